@@ -1,0 +1,30 @@
+# Each folder lists its own files in a local.mk.
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) -DPINCH_LIBEXECDIR='"$(pkglibexecdir)"' \
+	$(BASE_CFLAGS) $(MSGPACK_CFLAGS) $(ZMQ_CFLAGS) $(ON_DEMAND_CFLAGS) $(CMOCKA_CFLAGS) $(FUSE_CFLAGS)
+AM_CFLAGS = $(PINCH_CFLAGS)
+AM_LDFLAGS = $(PINCH_LDFLAGS)
+ARFLAGS = cr
+
+noinst_LIBRARIES = libcommon.a libstates.a libagent.a
+libcommon_a_SOURCES =
+libstates_a_SOURCES =
+libagent_a_SOURCES =
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+check_PROGRAMS = $(unit_tests)
+unit_tests =
+TESTS = $(unit_tests)
+EXTRA_DIST = LICENSE docs
+CLEANFILES =
+
+# Functions and states register themselves from the files that define them, so those archives are linked whole.
+whole_archives = -Wl,--whole-archive,libagent.a,libstates.a,--no-whole-archive
+pinch_libraries = libagent.a libstates.a libcommon.a $(BASE_LIBS) $(MSGPACK_LIBS) -lm -lpthread
+
+include common/local.mk
+include states/local.mk
+include agent/local.mk
+include tests/unit/local.mk
+
+check-programs: all $(check_PROGRAMS)
+.PHONY: check-programs

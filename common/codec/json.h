@@ -1,0 +1,19 @@
+#pragma once
+
+#include "common/buf.h"
+#include "common/err.h"
+#include "common/value.h"
+
+/* `origin` names the text in errors. */
+int json_decode(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
+                struct err *err);
+
+/* All zero gives one line, as Python's json.dumps does with ensure_ascii off. */
+struct json_format {
+    bool multiline;
+    int indent;
+    bool sort_keys;
+    bool ascii_only;
+};
+
+int json_encode(struct buf *out, const struct value *value, const struct json_format *format, struct err *err);

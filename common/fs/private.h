@@ -1,0 +1,15 @@
+/* pinch's own files: keys, caches, records. States change the host through states/host/write.h instead. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/err.h"
+
+/* Makes the folder and its missing parents. */
+int fs_make_folders(const char *path, mode_t mode, struct err *err);
+
+/* Replaces the file whole or not at all. It has `mode` from its creation, whatever the umask. */
+int fs_save_private(const char *path, const void *bytes, size_t length, mode_t mode, bool durable, struct err *err);
+
+/* Through short writes and EINTR. `path` is for the error. */
+int fs_write_all(int fd, const void *bytes, size_t length, const char *path, struct err *err);

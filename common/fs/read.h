@@ -1,0 +1,15 @@
+/* Reading files on any filesystem: to the end, without mmap, and without trusting the size that stat gives. */
+#pragma once
+
+#include "common/err.h"
+#include "common/value.h"
+
+/* For files that are read whole. */
+#define FS_READ_MAX ((size_t)256 << 20)
+
+/* The content as a string value. More than `limit` bytes is an error; a missing file is ERR_MISSING. */
+int fs_read_file(struct arena *arena, const char *path, size_t limit, struct value **ret, struct err *err);
+int fs_read_fd(struct arena *arena, int fd, const char *path, size_t limit, struct value **ret, struct err *err);
+
+/* The names in a folder, sorted, without "." and "..". */
+int fs_list_folder(struct arena *arena, const char *path, struct value **ret, struct err *err);

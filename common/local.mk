@@ -1,0 +1,13 @@
+libcommon_a_SOURCES += common/arena.c common/arena.h
+libcommon_a_SOURCES += common/buf.c common/buf.h
+libcommon_a_SOURCES += common/cleanup.h
+libcommon_a_SOURCES += common/clock.c common/clock.h
+libcommon_a_SOURCES += common/compare.c
+libcommon_a_SOURCES += common/dict.c
+libcommon_a_SOURCES += common/err.c common/err.h
+libcommon_a_SOURCES += common/libexec.c common/libexec.h
+libcommon_a_SOURCES += common/log.c common/log.h
+libcommon_a_SOURCES += common/repr.c common/repr.h
+libcommon_a_SOURCES += common/text.c common/text.h
+libcommon_a_SOURCES += common/utf8.c common/utf8.h
+libcommon_a_SOURCES += common/value.c common/value.h

@@ -1,0 +1,80 @@
+#include "common/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/uio.h>
+#include <time.h>
+
+static const char *const level_names[] = { "QUIET", "CRITICAL", "ERROR", "WARNING", "INFO", "DEBUG", "TRACE" };
+
+static enum log_level console_level = LEVEL_WARNING;
+static enum log_level file_level = LEVEL_QUIET;
+static int file_fd = -1;
+
+bool log_level_parse(const char *name, enum log_level *ret)
+{
+    if (strcasecmp(name, "all") == 0 || strcasecmp(name, "garbage") == 0)
+        name = "trace";
+    else if (strcasecmp(name, "profile") == 0)
+        name = "info";
+    for (size_t level = 0; level < ARRAY_LENGTH(level_names); level++) {
+        if (strcasecmp(name, level_names[level]) == 0) {
+            *ret = (enum log_level)level;
+            return true;
+        }
+    }
+    return false;
+}
+
+void log_set_console_level(enum log_level level)
+{
+    console_level = level;
+}
+
+void log_set_file(int fd, enum log_level level)
+{
+    fd_close(&file_fd);
+    file_fd = fd;
+    file_level = fd < 0 ? LEVEL_QUIET : level;
+}
+
+bool log_enabled(enum log_level level)
+{
+    return level != LEVEL_QUIET && (level <= console_level || level <= file_level);
+}
+
+/* One write, so that lines of several processes do not mix. A full disk must not stop the work, so errors pass. */
+static void write_line(int fd, char *prefix, char *message)
+{
+    struct iovec parts[] = { { prefix, strlen(prefix) }, { message, strlen(message) }, { "\n", 1 } };
+    while (writev(fd, parts, ARRAY_LENGTH(parts)) < 0 && errno == EINTR)
+        continue;
+}
+
+void log_at(enum log_level level, const char *format, ...)
+{
+    if (!log_enabled(level))
+        return;
+    int saved = errno;
+    char message[LOG_LINE_MAX];
+    char prefix[96];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    if (level <= console_level) {
+        snprintf(prefix, sizeof prefix, "[%-8s] ", level_names[level]);
+        write_line(STDERR_FILENO, prefix, message);
+    }
+    if (level <= file_level) {
+        time_t now = time(NULL);
+        struct tm local;
+        size_t used = strftime(prefix, sizeof prefix, "%F %T", localtime_r(&now, &local));
+        snprintf(prefix + used, sizeof prefix - used, " [%-8s][%d] ", level_names[level], (int)getpid());
+        write_line(file_fd, prefix, message);
+    }
+    errno = saved;
+}

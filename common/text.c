@@ -1,0 +1,169 @@
+#include "common/text.h"
+
+#include <ctype.h>
+
+#include "common/repr.h"
+
+/* Longer words are not names that someone misspelt. */
+#define SPELLING_LENGTH_MAX 64
+
+const char *text_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return text_after(text, prefix) != NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+char *text_strip_end(struct arena *arena, const char *text)
+{
+    size_t length = strlen(text);
+    while (length > 0 && strchr(TEXT_WHITESPACE, text[length - 1]))
+        length--;
+    return arena_copy(arena, text, length);
+}
+
+char *text_strip(struct arena *arena, const char *text)
+{
+    return text_strip_end(arena, text + strspn(text, TEXT_WHITESPACE));
+}
+
+char *text_lower(struct arena *arena, const char *text)
+{
+    char *lower = arena_strdup(arena, text);
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
+}
+
+const char *text_replace(struct arena *arena, const char *text, const char *old, const char *replacement)
+{
+    return text_join(arena, text_split(arena, text, old), replacement);
+}
+
+struct value *text_split(struct arena *arena, const char *text, const char *separator)
+{
+    struct value *parts = list_new(arena);
+    for (const char *end = strstr(text, separator); end; end = strstr(text, separator)) {
+        list_add(parts, value_string_n(arena, text, (size_t)(end - text)));
+        text = end + strlen(separator);
+    }
+    list_add_string(parts, text);
+    return parts;
+}
+
+struct value *text_words(struct arena *arena, const char *text)
+{
+    struct value *words = list_new(arena);
+    for (text += strspn(text, TEXT_WHITESPACE); *text; text += strspn(text, TEXT_WHITESPACE)) {
+        size_t length = strcspn(text, TEXT_WHITESPACE);
+        list_add(words, value_string_n(arena, text, length));
+        text += length;
+    }
+    return words;
+}
+
+struct value *text_lines(struct arena *arena, const char *text, size_t length)
+{
+    struct value *lines = list_new(arena);
+    for (size_t start = 0; start < length;) {
+        const char *newline = memchr(text + start, '\n', length - start);
+        size_t end = newline ? (size_t)(newline - text) : length;
+        bool crlf = newline && end > start && text[end - 1] == '\r';
+        list_add(lines, value_string_n(arena, text + start, end - start - crlf));
+        start = end + 1;
+    }
+    return lines;
+}
+
+const char *text_join(struct arena *arena, const struct value *list, const char *separator)
+{
+    struct buf out = { .arena = arena };
+    LIST_EACH (item, list) {
+        buf_add_text(&out, item_index ? separator : "");
+        buf_add_str(&out, item);
+    }
+    return buf_text(&out);
+}
+
+bool text_to_int(const char *text, int base, int64_t *ret)
+{
+    char *end;
+    errno = 0;
+    long long number = strtoll(text, &end, base);
+    if (errno || end == text || *end)
+        return false;
+    *ret = number;
+    return true;
+}
+
+bool text_to_float(const char *text, double *ret)
+{
+    char *end;
+    double number = strtod(text, &end);
+    if (end == text || *end || strpbrk(text, "xX"))
+        return false;
+    *ret = number;
+    return true;
+}
+
+const char *text_hex(struct arena *arena, const void *bytes, size_t length)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *hex = arena_array(arena, length + 1, 2);
+    for (size_t index = 0; index < length; index++) {
+        unsigned char byte = ((const unsigned char *)bytes)[index];
+        hex[2 * index] = digits[byte >> 4];
+        hex[2 * index + 1] = digits[byte & 0xF];
+    }
+    return hex;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Levenshtein's, one row at a time. */
+static size_t edit_distance(const char *word, size_t length, const char *other)
+{
+    size_t row[SPELLING_LENGTH_MAX + 1];
+    for (size_t column = 0; column <= length; column++)
+        row[column] = column;
+    for (; *other; other++) {
+        size_t diagonal = row[0]++;
+        for (size_t column = 1; column <= length; column++) {
+            size_t substituted = diagonal + (word[column - 1] != *other);
+            diagonal = row[column];
+            row[column] = smaller(substituted, smaller(row[column], row[column - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const char *text_nearest(const char *word, const struct value *candidates)
+{
+    size_t length = strlen(word);
+    if (length > SPELLING_LENGTH_MAX)
+        return NULL;
+    const char *nearest = NULL;
+    size_t to_beat = length < 4 ? 2 : 3 + length / 8;
+    LIST_EACH (candidate, candidates) {
+        size_t distance = edit_distance(word, length, candidate->text);
+        if (distance < to_beat) {
+            nearest = candidate->text;
+            to_beat = distance;
+        }
+    }
+    return nearest;
+}

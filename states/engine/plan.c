@@ -1,0 +1,120 @@
+#include "states/engine/plan.h"
+
+#include "common/buf.h"
+
+struct plan *plan_new(struct job *job, struct arena *arena, const struct value *low)
+{
+    struct plan *plan = ARENA_NEW(arena, struct plan);
+    plan->job = job;
+    plan->arena = arena;
+    plan->low = low;
+    plan->changes = dict_new(arena);
+    plan->warnings = list_new(arena);
+    plan->extra = dict_new(arena);
+    return plan;
+}
+
+struct step *plan_step(struct plan *plan, step_action *action, const void *data)
+{
+    struct step *step = ARENA_NEW(plan->arena, struct step);
+    step->plan = plan;
+    step->action = action;
+    step->data = (void *)data;
+    step->changes = dict_new(plan->arena);
+    if (plan->last)
+        plan->last->next = step;
+    else
+        plan->first = step;
+    plan->last = step;
+    return step;
+}
+
+int plan_unchanged(struct plan *plan, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    plan->unchanged_comment = arena_vprintf(plan->arena, format, arguments);
+    va_end(arguments);
+    return 0;
+}
+
+void plan_comment(struct plan *plan, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    plan->comment = arena_vprintf(plan->arena, format, arguments);
+    va_end(arguments);
+}
+
+void plan_dry_comment(struct plan *plan, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    plan->dry_comment = arena_vprintf(plan->arena, format, arguments);
+    va_end(arguments);
+}
+
+void plan_warn(struct plan *plan, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    list_add_string(plan->warnings, arena_vprintf(plan->arena, format, arguments));
+    va_end(arguments);
+}
+
+const char *plan_saltenv(const struct plan *plan)
+{
+    return dict_text(plan->low, "__env__", "base");
+}
+
+static struct outcome conclude(const struct plan *plan, enum verdict verdict, const char *comment)
+{
+    return (struct outcome){
+        .verdict = verdict,
+        .comment = comment ? comment : "",
+        .changes = plan->changes,
+        .warnings = plan->warnings,
+        .extra = plan->extra,
+    };
+}
+
+static void add_comment(struct buf *comments, const char *comment)
+{
+    if (comment)
+        buf_printf(comments, "%s%s", comments->length > 0 ? "\n" : "", comment);
+}
+
+struct outcome plan_failure(struct plan *plan, const struct err *err)
+{
+    struct outcome outcome = conclude(plan, VERDICT_FAILED, err->text);
+    outcome.failure = err->kind;
+    return outcome;
+}
+
+struct outcome plan_describe(struct plan *plan)
+{
+    if (!plan->first)
+        return conclude(plan, VERDICT_OK, plan->unchanged_comment);
+    struct buf comments = { .arena = plan->arena };
+    for (const struct step *step = plan->first; step; step = step->next) {
+        dict_merge(plan->changes, step->dry_changes ? step->dry_changes : step->changes);
+        add_comment(&comments, step->dry_comment);
+    }
+    return conclude(plan, plan->dry_verdict, plan->dry_comment ? plan->dry_comment : buf_text(&comments));
+}
+
+struct outcome plan_apply(struct plan *plan)
+{
+    if (!plan->first)
+        return conclude(plan, VERDICT_OK, plan->unchanged_comment);
+    struct host host = { .job = plan->job, .arena = plan->arena };
+    struct err err = { .arena = plan->arena };
+    struct buf comments = { .arena = plan->arena };
+    for (struct step *step = plan->first; step; step = step->next) {
+        if (step->action(&host, step, &err) < 0)
+            return plan_failure(plan, &err);
+        dict_merge(plan->changes, step->changes);
+        add_comment(&comments, step->comment);
+    }
+    return conclude(plan, VERDICT_OK, plan->comment ? plan->comment : buf_text(&comments));
+}

@@ -1,0 +1,39 @@
+#include "states/engine/state.h"
+
+/* The linker provides the section's bounds under these names. */
+extern const struct registered_table *const tables_start[] __asm__("__start_pinch_states") __attribute__((weak));
+extern const struct registered_table *const tables_end[] __asm__("__stop_pinch_states") __attribute__((weak));
+
+const struct state *state_find(const char *name)
+{
+    return registry_find(tables_start, tables_end, name);
+}
+
+struct value *state_names(struct arena *arena)
+{
+    return registry_names(tables_start, tables_end, arena);
+}
+
+static int make_plan(struct plan *plan, const struct state_call *call, struct err *err)
+{
+    plan->state = state_find(call->name);
+    if (!plan->state)
+        return err_set_kind(err, ERR_UNAVAILABLE,
+                            "State '%s' was not found in SLS '%s'\nReason: '%s' is not available.\n", call->name,
+                            dict_text(call->low, "__sls__", "None"), call->name);
+    struct binding binding;
+    if (params_bind(plan->arena, call->name, &plan->state->signature, NULL, call->arguments, &binding, err) < 0)
+        return -1;
+    list_extend(plan->warnings, binding.warnings);
+    state_planner *planner = call->watch && plan->state->watch ? plan->state->watch : plan->state->plan;
+    return planner(plan, binding.args, err);
+}
+
+struct outcome state_call(struct job *job, struct arena *arena, const struct state_call *call)
+{
+    struct err err = { .arena = arena };
+    struct plan *plan = plan_new(job, arena, call->low);
+    if (make_plan(plan, call, &err) < 0)
+        return plan_failure(plan, &err);
+    return call->dry_run ? plan_describe(plan) : plan_apply(plan);
+}

@@ -1,0 +1,13 @@
+/*
+ * The right to change this machine. Every write and spawn primitive in this folder takes one, and the host's policy
+ * and the undo journal attach there. Only a step of a real run and an execution function are handed one, so code
+ * that plans a state has no way to change anything.
+ */
+#pragma once
+
+#include "states/job.h"
+
+struct host {
+    struct job *job;
+    struct arena *arena; /* the caller's scratch arena */
+};

@@ -1,0 +1,14 @@
+/* Running programs, under the host's policy and in a sandbox. */
+#pragma once
+
+#include "common/proc/proc.h"
+#include "states/host/host.h"
+
+/* A command that may change the host. */
+int host_run(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
+/* The same, where a non-zero status is an error that quotes the program's own message. `ret` may be NULL. */
+int host_run_checked(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
+
+/* A command that only asks, so a state may run it while planning. It gets a fixed locale. */
+int host_query(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
+               struct err *err);

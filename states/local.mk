@@ -1,0 +1,10 @@
+libstates_a_SOURCES += states/function.c states/function.h
+libstates_a_SOURCES += states/job.c states/job.h
+libstates_a_SOURCES += states/params.c states/params.h
+libstates_a_SOURCES += states/registry.c states/registry.h
+libstates_a_SOURCES += states/upstream/upstream.h
+libstates_a_SOURCES += states/engine/plan.c states/engine/plan.h
+libstates_a_SOURCES += states/engine/state.c states/engine/state.h
+libstates_a_SOURCES += states/host/host.h
+libstates_a_SOURCES += states/modules/test.c
+libstates_a_SOURCES += states/version.h

@@ -1,0 +1,31 @@
+#include "states/registry.h"
+
+#include <string.h>
+
+static const char *const *row_at(const struct registered_table *table, size_t index)
+{
+    return (const void *)((const char *)table->rows + index * table->row_size);
+}
+
+const void *registry_find(registry_bound start, registry_bound end, const char *name)
+{
+    for (registry_bound table = start; table != end; table++) {
+        for (size_t index = 0; index < (*table)->count; index++) {
+            const char *const *row = row_at(*table, index);
+            if (**row == *name && strcmp(*row, name) == 0)
+                return row;
+        }
+    }
+    return NULL;
+}
+
+struct value *registry_names(registry_bound start, registry_bound end, struct arena *arena)
+{
+    struct value *names = list_new(arena);
+    for (registry_bound table = start; table != end; table++) {
+        for (size_t index = 0; index < (*table)->count; index++)
+            list_add_string(names, *row_at(*table, index));
+    }
+    list_sort(names);
+    return names;
+}

@@ -1,0 +1,7 @@
+/* Files and pillar from this host's own folders, for runs without a master. */
+#pragma once
+
+#include "states/upstream/upstream.h"
+
+/* Each of the two maps an environment to a list of folders. */
+struct upstream *roots_upstream(struct arena *arena, const struct value *file_roots, const struct value *pillar_roots);
