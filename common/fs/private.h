@@ -13,3 +13,7 @@ int fs_save_private(const char *path, const void *bytes, size_t length, mode_t m
 
 /* Through short writes and EINTR. `path` is for the error. */
 int fs_write_all(int fd, const void *bytes, size_t length, const char *path, struct err *err);
+/* A filesystem that has no fsync is not an error. */
+int fs_sync(int fd, const char *path, struct err *err);
+/* Some filesystems report a failed write only here. Marks *fd closed either way. */
+int fs_close_written(int *fd, const char *path, struct err *err);

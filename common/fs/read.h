@@ -13,3 +13,9 @@ int fs_read_fd(struct arena *arena, int fd, const char *path, size_t limit, stru
 
 /* The names in a folder, sorted, without "." and "..". */
 int fs_list_folder(struct arena *arena, const char *path, struct value **ret, struct err *err);
+/* The same for `name` in the open folder `at`. `path` is for errors. */
+int fs_list_folder_at(struct arena *arena, int at, const char *name, const char *path, struct value **ret,
+                      struct err *err);
+
+/* Fills the buffer, through short reads and EINTR. A count below `size` means that the file has ended. */
+ssize_t fs_read_full(int fd, void *buffer, size_t size, const char *path, struct err *err);
