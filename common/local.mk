@@ -4,6 +4,7 @@ libcommon_a_SOURCES += common/cleanup.h
 libcommon_a_SOURCES += common/clock.c common/clock.h
 libcommon_a_SOURCES += common/compare.c
 libcommon_a_SOURCES += common/dict.c
+libcommon_a_SOURCES += common/diff.c common/diff.h
 libcommon_a_SOURCES += common/err.c common/err.h
 libcommon_a_SOURCES += common/libexec.c common/libexec.h
 libcommon_a_SOURCES += common/log.c common/log.h
