@@ -14,3 +14,4 @@ libcommon_a_SOURCES += common/text.c common/text.h
 libcommon_a_SOURCES += common/utf8.c common/utf8.h
 libcommon_a_SOURCES += common/value.c common/value.h
 include common/fs/local.mk
+include common/proc/local.mk

@@ -10,3 +10,4 @@ libstates_a_SOURCES += states/engine/state.c states/engine/state.h
 libstates_a_SOURCES += states/host/host.h
 libstates_a_SOURCES += states/modules/test.c
 libstates_a_SOURCES += states/version.h
+libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h

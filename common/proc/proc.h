@@ -6,26 +6,58 @@
 #include "common/err.h"
 #include "common/value.h"
 
+/* Kept of each output stream. The rest is read and dropped. */
+#define PROC_OUTPUT_MAX ((size_t)16 << 20)
+
+#define PROC_SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+/* Where a helper finds the descriptor that proc_start hands it. */
+#define PROC_CHANNEL_FD 3
+
 struct proc_spec {
     const struct value *argv; /* strings; the first is looked up in PATH */
     const struct value *env;  /* a dict laid over the inherited environment, or NULL; null removes a variable */
+    const char *prepend_path; /* goes in front of PATH */
     const char *cwd;
-    const char *user, *group;
+    const char *user, *group;  /* another user inherits only our locale, time zone, terminal and proxies */
     const struct value *input; /* for standard input, or NULL for /dev/null */
     double timeout;            /* seconds; 0 for none */
+    mode_t umask;
+    bool set_umask;
+    bool clean_env; /* inherit nothing */
     bool merge_stderr;
     bool fixed_locale; /* for a tool whose output is parsed */
+    bool background;   /* return once it has started, and send its output to /dev/null */
 };
 
 struct proc_result {
     pid_t pid;
     int status; /* the exit code, or minus the signal */
     bool timed_out;
-    struct value *out, *err; /* strings, as written */
+    struct value *out, *err;           /* strings, as written */
+    uint64_t out_dropped, err_dropped; /* bytes past PROC_OUTPUT_MAX */
 };
 
-/* Fails only when the command cannot be started; its own failure is in `ret`. */
+/*
+ * Returns when the command exits; what it left running lives on. If the time runs out, or this process dies first, the
+ * command and all its descendants end. Fails only when the command cannot be started; its own failure is in `ret`.
+ */
 int proc_run(struct arena *arena, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
+
+struct proc {
+    pid_t pid;    /* of the command */
+    pid_t keeper; /* our child, and the command's parent */
+    int reports;  /* becomes readable when the command has ended */
+};
+
+/*
+ * Starts a helper that runs beside us, with a copy of `channel` as PROC_CHANNEL_FD, our standard error, and /dev/null
+ * for input and output. It ends with the calling thread, or at proc_stop.
+ */
+int proc_start(struct arena *arena, const struct proc_spec *spec, int channel, struct proc *ret, struct err *err);
+
+/* Ends the command and its descendants, unless it has exited. Returns its exit code, or minus the signal. */
+int proc_stop(struct proc *proc);
 
 /* Where a program is in PATH or the usual system folders, or NULL. */
 const char *proc_which(struct arena *arena, const char *program);

@@ -12,3 +12,12 @@ int host_run_checked(struct host *host, const struct proc_spec *spec, struct pro
 /* A command that only asks, so a state may run it while planning. It gets a fixed locale. */
 int host_query(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
                struct err *err);
+
+/* What a state's global arguments, or a call's `sandbox`, ask of every program that runs for it. */
+struct spawn_scope {
+    const char *user;            /* for a program whose own spec names none */
+    const struct value *sandbox; /* as the user wrote it, or NULL */
+};
+
+/* The scope in force. Whoever changes it keeps a copy and puts that back afterwards. */
+struct spawn_scope *spawn_scope(struct job *job);
