@@ -4,7 +4,7 @@
 #include "common/err.h"
 #include "common/value.h"
 
-/* `origin` names the text in errors. */
+/* `origin` names the text in errors, which never quote it. */
 int json_decode(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
                 struct err *err);
 
@@ -14,6 +14,7 @@ struct json_format {
     int indent;
     bool sort_keys;
     bool ascii_only;
+    const char *item_separator, *key_separator; /* NULL for Python's */
 };
 
 int json_encode(struct buf *out, const struct value *value, const struct json_format *format, struct err *err);

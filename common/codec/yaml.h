@@ -5,9 +5,22 @@
 #include "common/err.h"
 #include "common/value.h"
 
-/* An empty document is null. `origin` names the text in errors. */
+/* How much data the aliases of one document may stand for, were each a copy. */
+#define YAML_ALIASED_BYTES_MAX ((size_t)64 << 20)
+
+/* An empty document is null. `origin` names the text in errors. An alias shares its anchor's value. */
 int yaml_decode(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
                 struct err *err);
+
+struct yaml_problem {
+    const char *text;
+    unsigned line, column; /* from 1 */
+    const char *context;   /* such as "while parsing a block mapping", or NULL */
+    unsigned context_line;
+};
+
+/* For a caller that words the error itself. NULL on failure. */
+struct value *yaml_try_decode(struct arena *arena, const char *text, size_t length, struct yaml_problem *problem);
 
 enum yaml_style {
     YAML_STYLE_BLOCK,
@@ -18,7 +31,13 @@ enum yaml_style {
 struct yaml_format {
     enum yaml_style style;
     bool sort_keys;
-    int indent; /* 0 for the usual 2 */
+    int indent;   /* 0 for the usual 2 */
+    int width;    /* 0 for the usual 80, negative for no folding */
+    char quoting; /* one of '"|> for all scalars, or 0 */
+    bool ascii_only;
+    bool canonical;
+    bool explicit_start, explicit_end;
+    bool aliases; /* a list or dict that occurs twice gets an anchor */
 };
 
 int yaml_encode(struct buf *out, const struct value *value, const struct yaml_format *format, struct err *err);
