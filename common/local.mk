@@ -6,6 +6,8 @@ libcommon_a_SOURCES += common/codec/base64.c common/codec/base64.h
 libcommon_a_SOURCES += common/codec/json.c common/codec/json.h
 libcommon_a_SOURCES += common/codec/yaml.h common/codec/yaml_decode.c common/codec/yaml_encode.c
 libcommon_a_SOURCES += common/codec/yaml_scalar.c common/codec/yaml_scalar.h
+libcommon_a_SOURCES += common/codec/msgpack.c common/codec/msgpack.h
+include common/crypto/local.mk
 libcommon_a_SOURCES += common/compare.c
 libcommon_a_SOURCES += common/dict.c
 libcommon_a_SOURCES += common/diff.c common/diff.h

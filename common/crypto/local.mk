@@ -1,0 +1,3 @@
+libcommon_a_SOURCES += common/crypto/digest.c common/crypto/digest.h
+libcommon_a_SOURCES += common/crypto/rsa.c common/crypto/rsa.h
+libcommon_a_SOURCES += common/crypto/seal.c common/crypto/seal.h

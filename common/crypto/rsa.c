@@ -1,0 +1,201 @@
+/* OpenSSL's generic key decoders take longer than a signature and stay resident, so keys are read by type. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+
+#include "common/crypto/rsa.h"
+
+#include <limits.h>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/pem.h>
+#include <openssl/rsa.h>
+
+DEFINE_CLEANUP(BIO *, BIO_free);
+DEFINE_CLEANUP(RSA *, RSA_free);
+DEFINE_CLEANUP(EVP_PKEY_CTX *, EVP_PKEY_CTX_free);
+DEFINE_CLEANUP(EVP_MD_CTX *, EVP_MD_CTX_free);
+
+typedef int (*operation)(EVP_PKEY_CTX *, unsigned char *, size_t *, const unsigned char *, size_t);
+
+static int failed(struct err *err, const char *what)
+{
+    const char *reason = ERR_reason_error_string(ERR_peek_last_error());
+    ERR_clear_error();
+    return err_set(err, "%s: %s", what, reason ? reason : "the input is not valid");
+}
+
+static const unsigned char *bytes_of(const struct value *value)
+{
+    return (const unsigned char *)value_text(value);
+}
+
+void rsa_free(EVP_PKEY *key)
+{
+    EVP_PKEY_free(key);
+}
+
+int rsa_generate(unsigned bits, EVP_PKEY **ret, struct err *err)
+{
+    *ret = EVP_RSA_gen(bits);
+    return *ret ? 0 : failed(err, "making an RSA key");
+}
+
+static BIO *bio_of(const struct value *pem)
+{
+    return value_text(pem) && pem->length < INT_MAX ? BIO_new_mem_buf(pem->text, (int)pem->length) : NULL;
+}
+
+static int wrap(RSA *rsa, const char *what, EVP_PKEY **ret, struct err *err)
+{
+    EVP_PKEY *key = rsa ? EVP_PKEY_new() : NULL;
+    if (!key || !EVP_PKEY_set1_RSA(key, rsa)) {
+        EVP_PKEY_free(key);
+        return failed(err, what);
+    }
+    ERR_clear_error();
+    *ret = key;
+    return 0;
+}
+
+/* Parses the first PEM block with this label. The empty passphrase keeps OpenSSL from asking at a terminal. */
+static RSA *read_block(const struct value *pem, const char *label, RSA *(*parse)(RSA **, const unsigned char **, long))
+{
+    AUTO(BIO_free) BIO *bio = bio_of(pem);
+    unsigned char *der = NULL;
+    long length = 0;
+    if (!bio || !PEM_bytes_read_bio(&der, &length, NULL, label, bio, NULL, ""))
+        return NULL;
+    const unsigned char *at = der;
+    RSA *rsa = parse(NULL, &at, length);
+    OPENSSL_clear_free(der, (size_t)length);
+    return rsa;
+}
+
+int rsa_read_private(const struct value *pem, EVP_PKEY **ret, struct err *err)
+{
+    AUTO(RSA_free) RSA *rsa = read_block(pem, PEM_STRING_RSA, d2i_RSAPrivateKey);
+    if (!rsa) {
+        AUTO(BIO_free) BIO *pkcs8 = bio_of(pem);
+        rsa = pkcs8 ? PEM_read_bio_RSAPrivateKey(pkcs8, NULL, NULL, "") : NULL;
+    }
+    return wrap(rsa, "reading an RSA private key", ret, err);
+}
+
+int rsa_read_public(const struct value *pem, EVP_PKEY **ret, struct err *err)
+{
+    AUTO(RSA_free) RSA *rsa = read_block(pem, PEM_STRING_PUBLIC, d2i_RSA_PUBKEY);
+    if (!rsa)
+        rsa = read_block(pem, PEM_STRING_RSA_PUBLIC, d2i_RSAPublicKey);
+    return wrap(rsa, "reading an RSA public key", ret, err);
+}
+
+static int write_key(struct arena *arena, EVP_PKEY *key, bool private, struct value **ret, struct err *err)
+{
+    AUTO(BIO_free) BIO *bio = BIO_new(BIO_s_secmem());
+    const RSA *rsa = EVP_PKEY_get0_RSA(key);
+    if (!bio || !rsa)
+        return failed(err, "writing an RSA key");
+    if (!(private ? PEM_write_bio_RSAPrivateKey(bio, rsa, NULL, NULL, 0, NULL, NULL) : PEM_write_bio_RSA_PUBKEY(bio, rsa)))
+        return failed(err, "writing an RSA key");
+    char *text = NULL;
+    long length = BIO_get_mem_data(bio, &text);
+    *ret = value_string_n(arena, text, (size_t)length);
+    return 0;
+}
+
+int rsa_write_private(struct arena *arena, EVP_PKEY *key, struct value **ret, struct err *err)
+{
+    return write_key(arena, key, true, ret, err);
+}
+
+int rsa_write_public(struct arena *arena, EVP_PKEY *key, struct value **ret, struct err *err)
+{
+    return write_key(arena, key, false, ret, err);
+}
+
+bool rsa_same_public(const EVP_PKEY *a, const EVP_PKEY *b)
+{
+    return EVP_PKEY_eq(a, b) == 1;
+}
+
+/* The result is written straight into the arena, so that a caller who wipes it leaves no copy. */
+static bool transform(struct arena *arena, EVP_PKEY_CTX *context, operation run, const struct value *input,
+                      struct value **ret)
+{
+    size_t length = (size_t)EVP_PKEY_get_size(EVP_PKEY_CTX_get0_pkey(context));
+    char *output = arena_zero(arena, length + 1);
+    if (!value_text(input) || run(context, (unsigned char *)output, &length, bytes_of(input), input->length) <= 0)
+        return false;
+    output[length] = '\0';
+    *ret = value_string_borrowed(arena, output, length);
+    (*ret)->type = V_BYTES;
+    return true;
+}
+
+static bool use_oaep(EVP_PKEY_CTX *context, const char *hash)
+{
+    return EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_OAEP_PADDING) > 0 &&
+           EVP_PKEY_CTX_set_rsa_oaep_md_name(context, hash, NULL) > 0;
+}
+
+int rsa_encrypt(struct arena *arena, EVP_PKEY *key, const char *hash, const struct value *plain, struct value **ret,
+                struct err *err)
+{
+    AUTO(EVP_PKEY_CTX_free) EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
+    if (!context || EVP_PKEY_encrypt_init(context) <= 0 || !use_oaep(context, hash) ||
+        !transform(arena, context, EVP_PKEY_encrypt, plain, ret))
+        return failed(err, "encrypting with RSA");
+    return 0;
+}
+
+int rsa_decrypt(struct arena *arena, EVP_PKEY *key, const char *hash, const struct value *cipher, struct value **ret,
+                struct err *err)
+{
+    AUTO(EVP_PKEY_CTX_free) EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
+    if (!context || EVP_PKEY_decrypt_init(context) <= 0 || !use_oaep(context, hash) ||
+        !transform(arena, context, EVP_PKEY_decrypt, cipher, ret))
+        return failed(err, "decrypting with RSA");
+    return 0;
+}
+
+int rsa_sign(struct arena *arena, EVP_PKEY *key, const char *hash, const struct value *message, struct value **ret,
+             struct err *err)
+{
+    AUTO(EVP_MD_CTX_free) EVP_MD_CTX *context = EVP_MD_CTX_new();
+    size_t length = (size_t)EVP_PKEY_get_size(key);
+    unsigned char *signature = arena_zero(arena, length);
+    if (!context || EVP_DigestSignInit_ex(context, NULL, hash, NULL, NULL, key, NULL) <= 0 ||
+        EVP_DigestSign(context, signature, &length, bytes_of(message), message->length) <= 0)
+        return failed(err, "signing with RSA");
+    *ret = value_bytes(arena, signature, length);
+    return 0;
+}
+
+bool rsa_verify(EVP_PKEY *key, const char *hash, const struct value *message, const struct value *signature)
+{
+    AUTO(EVP_MD_CTX_free) EVP_MD_CTX *context = EVP_MD_CTX_new();
+    bool good = context && value_text(message) && value_text(signature) &&
+                EVP_DigestVerifyInit_ex(context, NULL, hash, NULL, NULL, key, NULL) > 0 &&
+                EVP_DigestVerify(context, bytes_of(signature), signature->length, bytes_of(message), message->length) == 1;
+    ERR_clear_error();
+    return good;
+}
+
+int rsa_sign_x931(struct arena *arena, EVP_PKEY *key, const struct value *message, struct value **ret, struct err *err)
+{
+    AUTO(EVP_PKEY_CTX_free) EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
+    if (!context || EVP_PKEY_sign_init(context) <= 0 || EVP_PKEY_CTX_set_rsa_padding(context, RSA_X931_PADDING) <= 0 ||
+        !transform(arena, context, EVP_PKEY_sign, message, ret))
+        return failed(err, "signing with RSA");
+    return 0;
+}
+
+int rsa_recover_x931(struct arena *arena, EVP_PKEY *key, const struct value *signature, struct value **ret,
+                     struct err *err)
+{
+    AUTO(EVP_PKEY_CTX_free) EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
+    if (!context || EVP_PKEY_verify_recover_init(context) <= 0 ||
+        EVP_PKEY_CTX_set_rsa_padding(context, RSA_X931_PADDING) <= 0 ||
+        !transform(arena, context, EVP_PKEY_verify_recover, signature, ret))
+        return failed(err, "checking an RSA signature");
+    return 0;
+}
