@@ -1,12 +1,18 @@
 """Fixtures and rules for every test. docs/testing.md describes them."""
 
+import functools
 import os
-from contextlib import closing
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
 from support import sanitizers
 from support.minion import Minion
+from support.mock_master import MockMaster
+from support.paths import ORACLE, RELEASES
+from support.real_master import RealMaster
 from support.root import Root
 
 
@@ -42,6 +48,14 @@ def pytest_make_collect_report():
 
 
 @pytest.fixture
+def tmp_path():
+    """In place of pytest's: short enough for Unix sockets below it, and open to the users that tests switch to."""
+    with tempfile.TemporaryDirectory(prefix="pinch-") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture
 def minion(tmp_path):
     """A scratch minion on this host."""
     with closing(Minion(tmp_path)) as made:
@@ -74,3 +88,28 @@ def systemd_minion(tmp_path, systemd_root):
     """A scratch minion that runs inside `systemd_root`."""
     with closing(Minion(tmp_path, systemd_root)) as made:
         yield made
+
+
+@pytest.fixture
+def mock_master():
+    with closing(MockMaster()) as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def real_masters():
+    """Gives a release's shared master, which starts when it is first asked for."""
+    with ExitStack() as stack:
+        yield functools.cache(lambda release: stack.enter_context(closing(RealMaster(release))))
+
+
+@pytest.fixture
+def real_master(real_masters):
+    """The shared master of the release that pinch follows."""
+    return real_masters(ORACLE)
+
+
+@pytest.fixture(params=RELEASES)
+def each_master(request, real_masters):
+    """Runs the test once with the shared master of each reference release."""
+    return real_masters(request.param)

@@ -19,7 +19,12 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 PR_CAPBSET_DROP = 24
-PRELOADED = ["salt.scripts", "salt.cli.call", "salt.minion", "salt.state", "salt.template", "salt.output", "salt.client.ssh.client", "salt.utils.templates", "salt.utils.jinja", "salt.utils.gitfs", "salt.utils.http", "salt.utils.cloud", "salt.utils.dns", "salt.utils.pkg.deb", "salt.utils.pkg.rpm", "salt.utils.systemd", "salt.utils.timed_subprocess", "salt.utils.vt", "salt.utils.find", "salt.utils.filebuffer", "salt.serializers.yaml", "salt.serializers.json"]
+PRELOADED = """
+    salt.scripts salt.cli.call salt.minion salt.state salt.template salt.output salt.client.ssh.client
+    salt.utils.templates salt.utils.jinja salt.utils.gitfs salt.utils.http salt.utils.cloud salt.utils.dns
+    salt.utils.pkg.deb salt.utils.pkg.rpm salt.utils.systemd salt.utils.timed_subprocess salt.utils.vt
+    salt.utils.find salt.utils.filebuffer salt.serializers.yaml salt.serializers.json
+"""
 
 
 def checked(status: int) -> None:
@@ -86,7 +91,7 @@ def serve(channel: socket.socket) -> None:
 
 
 def main() -> None:
-    for name in PRELOADED:
+    for name in PRELOADED.split():
         # The releases differ in what they ship.
         with suppress(ImportError):
             importlib.import_module(name)

@@ -19,7 +19,7 @@ from typing import IO, Any, TypeVar
 T = TypeVar("T")
 
 # Only a hung test meets this, however loaded the machine is.
-PATIENCE = 180.0
+PATIENCE = float(os.environ.get("PINCH_PATIENCE", 120))
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
