@@ -15,6 +15,7 @@ libcommon_a_SOURCES += common/err.c common/err.h
 libcommon_a_SOURCES += common/glob.c common/glob.h
 libcommon_a_SOURCES += common/libexec.c common/libexec.h
 libcommon_a_SOURCES += common/log.c common/log.h
+libcommon_a_SOURCES += common/regex.c common/regex.h
 libcommon_a_SOURCES += common/repr.c common/repr.h
 libcommon_a_SOURCES += common/text.c common/text.h
 libcommon_a_SOURCES += common/utf8.c common/utf8.h

@@ -11,6 +11,7 @@ struct render_source {
     const char *sls;             /* the SLS name, or NULL */
     struct upstream *files;      /* where imports come from; NULL for the job's */
     const struct value *context; /* more variables, or NULL */
+    const char *renderers;       /* for a file without a renderer line; NULL for the `renderer` setting */
 };
 
 /* An SLS, top or pillar file: through the renderers that its first line or the `renderer` setting names. */

@@ -1,0 +1,2 @@
+libstates_a_SOURCES += states/render/formats.c
+libstates_a_SOURCES += states/render/render.c states/render/render.h states/render/renderer.h

@@ -1,0 +1,111 @@
+#include "common/fs/read.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "common/utf8.h"
+#include "states/render/renderer.h"
+
+#define DEFAULT_RENDERERS "jinja|yaml"
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+extern const struct registered_table *const __start_pinch_renderers[], *const __stop_pinch_renderers[];
+
+const struct renderer *renderer_find(const char *name)
+{
+    return registry_find(__start_pinch_renderers, __stop_pinch_renderers, name);
+}
+
+struct value *renderer_line(struct arena *arena, const struct value *text, const char *fallback)
+{
+    const char *line = text_after(text->text + utf8_bom_length(text->text, text->length), "#!");
+    line = line && *line != '/' ? text_strip(arena, arena_copy(arena, line, strcspn(line, "\r\n"))) : fallback;
+
+    /* The old spelling "yaml_jinja" names the stages backwards. */
+    const char *engine = text_after(line, "yaml_") ? text_after(line, "yaml_") : text_after(line, "json_");
+    if (engine && !strpbrk(line, "| "))
+        line = arena_printf(arena, "%s|%.4s", engine, line);
+
+    struct value *stages = list_new(arena), *parts = text_split(arena, line, "|");
+    LIST_EACH (part, parts) {
+        char *name = text_strip(arena, part->text);
+        char *end = name + strcspn(name, " ");
+        const char *arguments = text_strip(arena, end);
+        *end = '\0';
+        list_add(stages, list_of_strings(arena, name, arguments, NULL));
+    }
+    return stages;
+}
+
+static int begin(struct job *job, struct arena *arena, const struct render_source *source, struct rendering *rendering,
+                 struct value **text, struct err *err)
+{
+    const char *name = source->name ? source->name : source->path;
+    *rendering = (struct rendering){
+        .job = job, .arena = arena, .source = source, .name = name ? name : "<template>", .arguments = ""
+    };
+    if (!source->text)
+        return fs_read_file(arena, source->path, FS_READ_MAX, text, err);
+    *text = value_string_n(arena, source->text->text, source->text->length);
+    return 0;
+}
+
+static bool is_allowed(const struct job *job, const char *name)
+{
+    const struct value *only = dict_get(job->opts, "renderer_whitelist");
+    return (list_length(only) == 0 || list_contains_text(only, name)) &&
+           !list_contains_text(dict_get(job->opts, "renderer_blacklist"), name);
+}
+
+static int run_stage(struct rendering *rendering, const struct value *stage, struct value **data, struct err *err)
+{
+    const char *name = stage->items[0]->text;
+    if (!is_allowed(rendering->job, name)) {
+        log_warning("The renderer \"%s\" is disallowed by configuration and will be skipped.", name);
+        return 0;
+    }
+    const struct renderer *renderer = renderer_find(name);
+    if (!renderer)
+        return err_set_kind(err, ERR_UNAVAILABLE, "%s: the renderer '%s' is not available", rendering->name, name);
+    if (renderer->needs_text && !value_text(*data))
+        return err_set(err, "%s: the renderer '%s' needs text, but the one before it gave a %s", rendering->name, name,
+                       value_type_name(*data));
+    rendering->arguments = stage->items[1]->text;
+    return renderer->run(rendering, *data, data, err);
+}
+
+int render_data(struct job *job, struct arena *arena, const struct render_source *source, struct value **ret,
+                struct err *err)
+{
+    struct rendering rendering;
+    struct value *data;
+    if (begin(job, arena, source, &rendering, &data, err) < 0)
+        return -1;
+    size_t mark = utf8_bom_length(data->text, data->length);
+    data = value_string_borrowed(arena, data->text + mark, data->length - mark);
+    if (strspn(data->text, TEXT_WHITESPACE) == data->length) {
+        *ret = dict_new(arena);
+        return 0;
+    }
+
+    const char *fallback = source->renderers ? source->renderers : dict_text(job->opts, "renderer", DEFAULT_RENDERERS);
+    struct value *stages = renderer_line(arena, data, fallback);
+    LIST_EACH (stage, stages) {
+        if (run_stage(&rendering, stage, &data, err) < 0)
+            return -1;
+    }
+    *ret = data;
+    return 0;
+}
+
+int render_text(struct job *job, struct arena *arena, const char *engine, const struct render_source *source,
+                struct value **ret, struct err *err)
+{
+    const struct renderer *renderer = renderer_find(engine);
+    if (!renderer || !renderer->is_template)
+        return err_set_kind(err, ERR_UNAVAILABLE, "Specified template format %s is not supported", engine);
+    struct rendering rendering;
+    struct value *text;
+    if (begin(job, arena, source, &rendering, &text, err) < 0)
+        return -1;
+    rendering.is_template = true;
+    return renderer->run(&rendering, text, ret, err);
+}
