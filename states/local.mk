@@ -12,3 +12,4 @@ libstates_a_SOURCES += states/host/host.h
 libstates_a_SOURCES += states/modules/test.c
 libstates_a_SOURCES += states/version.h
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
+include states/cmd/local.mk

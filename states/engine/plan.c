@@ -96,7 +96,11 @@ struct outcome plan_describe(struct plan *plan)
     if (!plan->first)
         return conclude(plan, VERDICT_OK, plan->unchanged_comment);
     struct buf comments = { .arena = plan->arena };
-    for (const struct step *step = plan->first; step; step = step->next) {
+    struct host host = { .job = plan->job, .arena = plan->arena };
+    struct err err = { .arena = plan->arena };
+    for (struct step *step = plan->first; step; step = step->next) {
+        if (step->dry_action && step->dry_action(&host, step, &err) < 0)
+            return plan_failure(plan, &err);
         dict_merge(plan->changes, step->dry_changes ? step->dry_changes : step->changes);
         add_comment(&comments, step->dry_comment);
     }

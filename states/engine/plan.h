@@ -20,6 +20,7 @@ struct step {
     struct plan *plan;
     struct step *next;
     step_action *action;
+    step_action *dry_action; /* optional: a command that the state's author gave for dry runs */
     void *data;
 
     struct value *changes;     /* a dict, merged into the result once the step has run */

@@ -14,6 +14,13 @@ struct spawn_scope *spawn_scope(struct job *job)
     return job_cache(job, "spawn scope", sizeof(struct spawn_scope));
 }
 
+struct spawn_scope spawn_scope_enter(struct job *job, const struct value *declaration)
+{
+    struct spawn_scope *scope = spawn_scope(job), outer = *scope;
+    scope->user = dict_text(declaration, "runas", outer.user);
+    return outer;
+}
+
 static const char *program_name(struct arena *arena, const struct proc_spec *spec)
 {
     return list_length(spec->argv) > 0 ? value_str(arena, list_at(spec->argv, 0)) : "";

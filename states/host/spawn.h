@@ -19,5 +19,7 @@ struct spawn_scope {
     const struct value *sandbox; /* as the user wrote it, or NULL */
 };
 
-/* The scope in force. Whoever changes it keeps a copy and puts that back afterwards. */
 struct spawn_scope *spawn_scope(struct job *job);
+
+/* Takes `runas` and `sandbox` from a declaration. Returns the scope to put back afterwards. */
+struct spawn_scope spawn_scope_enter(struct job *job, const struct value *declaration);

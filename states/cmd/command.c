@@ -1,0 +1,255 @@
+#include "states/cmd/command.h"
+
+#include <iconv.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include "common/log.h"
+#include "common/repr.h"
+#include "common/shell.h"
+#include "common/text.h"
+#include "common/utf8.h"
+#include "states/host/spawn.h"
+#include "states/render/render.h"
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static const char *home_folder(struct arena *arena, const char *user)
+{
+    const char *home = user ? NULL : getenv("HOME");
+    if (!home) {
+        const struct passwd *entry = user ? getpwnam(user) : getpwuid(geteuid());
+        home = entry ? arena_strdup(arena, entry->pw_dir) : "/";
+    }
+    return home[0] == '/' && is_folder(home) && access(home, R_OK) == 0 ? home : "/";
+}
+
+static int render_in_place(struct host *host, const struct command *command, struct value **text, struct err *err)
+{
+    struct render_source source = { .text = *text, .saltenv = command->saltenv ? command->saltenv : "base" };
+    if (value_text(*text) && render_text(host->job, host->arena, command->template, &source, text, err) < 0)
+        return err_note(err, "Failed to execute cmd with error");
+    return 0;
+}
+
+/* Fills in the defaults, and renders. */
+static int resolve(struct host *host, struct command *command, struct err *err)
+{
+    if (text_is_empty(command->runas))
+        command->runas = spawn_scope(host->job)->user;
+    if (text_is_empty(command->cwd))
+        command->cwd = home_folder(host->arena, command->runas);
+    if (text_is_empty(command->shell))
+        command->shell = getenv("SHELL");
+    if (text_is_empty(command->shell))
+        command->shell = "/bin/sh";
+    if (!proc_which(host->arena, command->shell))
+        return err_set(err, "The shell %s is not available", command->shell);
+    if (!text_is_empty(command->template)) {
+        struct value *cwd = value_string(host->arena, command->cwd);
+        if (render_in_place(host, command, &command->cmd, err) < 0 || render_in_place(host, command, &cwd, err) < 0)
+            return -1;
+        command->cwd = cwd->text;
+    }
+    if (command->cwd[0] != '/' || !is_folder(command->cwd))
+        return err_set(err, "Specified cwd '%s' either not absolute or does not exist", command->cwd);
+    return 0;
+}
+
+static int make_argv(struct arena *arena, const struct command *command, const struct value **ret, struct err *err)
+{
+    struct value *words = command->cmd;
+    if (!value_is(words, V_LIST)) {
+        struct value *line = value_text(words) ? words : value_string(arena, value_str(arena, words));
+        if (command->python_shell.value) {
+            words = list_of_strings(arena, command->shell, "-c", NULL);
+            list_add(words, line);
+        } else if (shell_split(arena, line->text, &words, err) < 0) {
+            return err_note(err, "splitting the command into words");
+        }
+    }
+    *ret = words;
+    return 0;
+}
+
+static int make_spec(struct host *host, const struct command *command, struct proc_spec *spec, struct err *err)
+{
+    struct arena *arena = host->arena;
+    spec->cwd = command->cwd;
+    spec->user = command->runas;
+    spec->group = text_is_empty(command->group) ? NULL : command->group;
+    spec->prepend_path = command->prepend_path;
+    spec->clean_env = command->clean_env;
+    spec->background = command->bg;
+    if (command->input) {
+        const char *input = command->input;
+        spec->input = value_string(arena, command->stdin_raw_newlines ? input : text_replace(arena, input, "\\n", "\n"));
+    }
+    const char *timeout = value_truthy(command->timeout) ? value_str(arena, command->timeout) : "0";
+    if (!text_to_float(timeout, &spec->timeout) || !(spec->timeout >= 0))
+        return err_set(err, "Error: timeout %s must be a number", timeout);
+    int64_t mask = 0;
+    if (command->umask && (!text_to_int(command->umask, 8, &mask) || mask < 0 || mask > 0777))
+        return err_set(err, "Invalid umask: '%s'", command->umask);
+    spec->set_umask = command->umask != NULL;
+    spec->umask = (mode_t)mask;
+    if (make_argv(arena, command, &spec->argv, err) < 0)
+        return -1;
+    spec->env = command_environment(host, command, command->shell);
+    return 0;
+}
+
+/* A list, or a text with commas, as a list of strings. */
+static struct value *listed(struct arena *arena, const struct value *given)
+{
+    struct value *items = list_new(arena);
+    if (value_is(given, V_LIST)) {
+        LIST_EACH (item, given)
+            list_add_string(items, value_str(arena, item));
+    } else if (!value_is_none(given)) {
+        const struct value *parts = text_split(arena, value_str(arena, given), ",");
+        LIST_EACH (part, parts)
+            list_add_string(items, text_strip(arena, part->text));
+    }
+    return items;
+}
+
+static int parse_retcodes(struct arena *arena, const struct value *given, struct value **ret, struct err *err)
+{
+    struct value *codes = listed(arena, given);
+    LIST_EACH (code, codes) {
+        int64_t number;
+        if (!text_to_int(code->text, 10, &number))
+            return err_set(err, "success_retcodes must be a list of integers");
+        list_set(codes, code_index, value_int(arena, number));
+    }
+    *ret = codes;
+    return 0;
+}
+
+static bool mentions_any(struct arena *arena, const struct value *output, const struct value *given)
+{
+    const struct value *texts = listed(arena, given);
+    LIST_EACH (text, texts) {
+        if (memmem(output->text, output->length, text->text, text->length))
+            return true;
+    }
+    return false;
+}
+
+/* Output that is not in the named encoding stays as it is. */
+static const struct value *recode(struct arena *arena, const struct value *output, const char *encoding)
+{
+    iconv_t converter = iconv_open("UTF-8", text_replace(arena, encoding, "latin-", "latin"));
+    if ((intptr_t)converter == -1) {
+        log_warning("The output_encoding '%s' is unknown", encoding);
+        return output;
+    }
+    size_t unread = output->length, room = unread * 4;
+    char *from = (char *)output->text, *start = arena_zero(arena, room + 1), *to = start;
+    bool whole = iconv(converter, &from, &unread, &to, &room) != (size_t)-1;
+    iconv_close(converter);
+    return whole ? value_string_borrowed(arena, start, (size_t)(to - start)) : output;
+}
+
+static struct value *decode(struct arena *arena, const struct command *command, const struct value *output,
+                            uint64_t dropped)
+{
+    if (command->output_encoding)
+        output = recode(arena, output, command->output_encoding);
+    size_t length = output->length;
+    while (command->rstrip && length > 0 && output->text[length - 1] &&
+           strchr(TEXT_WHITESPACE, output->text[length - 1]))
+        length--;
+    struct buf text = { .arena = arena };
+    utf8_add_repaired(&text, output->text, length);
+    if (dropped > 0)
+        buf_printf(&text, "\n[output cut at %zu MiB: %" PRIu64 " more bytes were dropped]", PROC_OUTPUT_MAX >> 20,
+                   dropped);
+    return buf_value(&text);
+}
+
+/* Only the first word is logged, since arguments may hold secrets. */
+static const char *first_word(struct arena *arena, const struct value *cmd)
+{
+    const char *text = value_str(arena, list_length(cmd) > 0 ? list_at(cmd, 0) : cmd);
+    text += strspn(text, TEXT_WHITESPACE);
+    return arena_copy(arena, text, strcspn(text, TEXT_WHITESPACE "="));
+}
+
+static void log_result(struct arena *arena, const struct command *command, const struct command_result *result)
+{
+    enum log_level level = LEVEL_DEBUG;
+    if (command->output_loglevel && log_level_parse(command->output_loglevel, &level) && level == LEVEL_QUIET)
+        return;
+    if (result->retcode != 0 && !command->ignore_retcode) {
+        log_error("Command '%s' failed with return code: %" PRId64 "%s%s", first_word(arena, command->cmd),
+                  result->retcode, result->sandbox ? ", in the sandbox " : "", result->sandbox ? result->sandbox : "");
+        level = level > LEVEL_ERROR ? LEVEL_ERROR : level;
+    }
+    if (result->out->length > 0)
+        log_at(level, "stdout: %s", result->out->text);
+    if (result->err->length > 0)
+        log_at(level, "stderr: %s", result->err->text);
+}
+
+static struct command_result conclude(struct arena *arena, const struct command *command,
+                                      const struct proc_result *ended, const struct value *success_retcodes)
+{
+    struct command_result result = { .pid = ended->pid, .retcode = ended->status, .timed_out = ended->timed_out };
+    result.out = decode(arena, command, ended->out, ended->out_dropped);
+    result.err = decode(arena, command, ended->err, ended->err_dropped);
+    if (ended->timed_out) {
+        result.retcode = 1;
+        result.out = value_printf(arena, "%s : Timed out after %s seconds", value_str(arena, command->cmd),
+                                  value_str(arena, command->timeout));
+        result.err = value_string(arena, "");
+    } else if (list_contains(success_retcodes, value_int(arena, result.retcode)) ||
+               mentions_any(arena, result.out, command->success_stdout) ||
+               mentions_any(arena, result.err, command->success_stderr)) {
+        result.retcode = 0;
+    }
+    if (command->hide_output)
+        result.out = result.err = value_string(arena, "");
+    return result;
+}
+
+int command_run(struct host *host, const struct command *given, bool merge_stderr, struct command_result *ret,
+                struct err *err)
+{
+    struct arena *arena = host->arena;
+    struct command command = *given;
+    struct proc_spec spec = { 0 };
+    spec.merge_stderr = command.redirect_stderr.set ? command.redirect_stderr.value : merge_stderr;
+    struct value *success_retcodes;
+    if (parse_retcodes(arena, command.success_retcodes, &success_retcodes, err) < 0 ||
+        resolve(host, &command, err) < 0 || make_spec(host, &command, &spec, err) < 0)
+        return -1;
+    if (!text_equal(command.output_loglevel, "quiet"))
+        log_info("Executing command '%s' in directory '%s'", first_word(arena, command.cmd), command.cwd);
+    struct proc_result ended;
+    if (host_run(host, &spec, &ended, err) < 0) {
+        err->kind = err->kind == ERR_DENIED ? ERR_DENIED : ERR_FAILED;
+        return err->op ? err_note(err, "Unable to run command") : -1;
+    }
+    *ret = conclude(arena, &command, &ended, success_retcodes);
+    log_result(arena, &command, ret);
+    return 0;
+}
+
+struct value *command_result_value(struct arena *arena, const struct command_result *result)
+{
+    struct value *value = dict_new(arena);
+    dict_set_int(value, "pid", result->pid);
+    dict_set_int(value, "retcode", result->retcode);
+    dict_set(value, "stdout", result->out);
+    dict_set(value, "stderr", result->err);
+    if (result->sandbox && result->retcode != 0)
+        dict_set_string(value, "sandbox", result->sandbox);
+    return value;
+}

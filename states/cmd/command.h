@@ -1,0 +1,46 @@
+/* Salt's way of running a command, which the cmd states and functions share. */
+#pragma once
+
+#include "states/host/host.h"
+#include "states/params.h"
+
+struct command {
+    struct value *cmd; /* a line, or a list of words */
+    const char *cwd, *runas, *group, *shell, *prepend_path, *umask, *input;
+    const char *template, *saltenv, *output_encoding, *output_loglevel;
+    struct value *env, *timeout, *success_retcodes, *success_stdout, *success_stderr;
+    struct optional_bool python_shell, redirect_stderr;
+    bool clean_env, rstrip, hide_output, reset_system_locale, ignore_retcode, bg, raise_err, stdin_raw_newlines;
+};
+
+/* In the order in which Salt's functions take them, with `python_shell` between the two. */
+extern const struct param command_leading_params[5], command_trailing_params[27];
+
+struct command_result {
+    int64_t pid, retcode;
+    struct value *out, *err; /* valid UTF-8 */
+    bool timed_out;
+    const char *sandbox; /* what confined it, if more than the default did */
+};
+
+/* `merge_stderr` holds unless the command says otherwise. */
+int command_run(struct host *host, const struct command *command, bool merge_stderr, struct command_result *ret,
+                struct err *err);
+
+/* As cmd.run_all returns it. */
+struct value *command_result_value(struct arena *arena, const struct command_result *result);
+
+/* The environment for the command. With `runas`, it starts from what that user's login gives. */
+struct value *command_environment(struct host *host, const struct command *command, const char *shell);
+
+struct script {
+    const char *source;
+    struct value *args, *context;
+};
+
+/* Fetches and renders the script, and runs a private copy. A source that does not exist is ERR_MISSING. */
+int script_run(struct host *host, const struct script *script, const struct command *command,
+               struct command_result *ret, struct err *err);
+
+/* What Salt returns for a script that it cannot fetch. */
+struct value *script_missing_value(struct arena *arena);
