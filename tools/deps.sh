@@ -3,6 +3,7 @@
 
 # Each reference release, after the one whose dependencies it is installed over: its own do not resolve.
 declare -A salt_releases=([3008]="3008.4 3008.6" [3007]="3007.15 3007.17" [3006]="3006.28 3006.30")
+cache=${PINCH_CACHE:-$HOME/.cache/pinch}
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -25,10 +26,10 @@ need_packages() {
         install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# With an argument, only the list's entries above that heading.
+# The packages under the headings of tools/packages.txt that match a pattern.
 need_listed_packages() {
     local packages
-    mapfile -t packages < <(sed -e "/^# ${1:-\$^}/,\$d" -e '/^#/d' -e '/^$/d' tools/packages.txt)
+    mapfile -t packages < <(awk -v wanted="^# ($1)" '/^# [A-Z]/ { on = $0 ~ wanted } on && /^[a-z0-9]/' tools/packages.txt)
     need_packages "${packages[@]}"
 }
 
@@ -37,14 +38,15 @@ has_python_package() {
 }
 
 need_tools() {
-    local requirement
-    while read -r requirement; do
+    local requirement requirements
+    mapfile -t requirements <tools/requirements.txt
+    for requirement in "${requirements[@]}"; do
         has_python_package "$cache/tools" "${requirement%==*}" "${requirement#*==}" && continue
         say "Installing the Python tools into $cache/tools"
         python3 -m venv "$cache/tools"
         "$cache/tools/bin/pip" -q install -r tools/requirements.txt
         return
-    done <tools/requirements.txt
+    done
 }
 
 need_salt() {
@@ -63,7 +65,7 @@ need_debian_image() {
 
 need_everything() {
     local release jobs=() job
-    need_listed_packages
+    need_listed_packages 'Building|The mock master|Tests only'
     for release in "${!salt_releases[@]}"; do
         need_salt "$release" &
         jobs+=($!)

@@ -18,8 +18,8 @@ from pathlib import Path
 from support.paths import BUILD, CACHE, SOURCE
 
 TOOLS = Path(sys.executable).parent
-# Bounds the analyzer's search in each function; its default takes several times as long.
-ANALYZER_DEPTH = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=8000"]
+# One function at a time: following calls takes several times as long, and invents faults where it gives up.
+ANALYZER_DEPTH = ["-Xclang", "-analyzer-config", "-Xclang", "ipa=none,max-nodes=8000"]
 # Tests need no annotations; data for tests is not ours to restyle.
 UNTYPED = re.compile(r"(^|/)(test_[^/]*|conftest)\.py$")
 DATA = re.compile(r"^tests/.*/(data|fixtures|corpus)/")
@@ -57,7 +57,7 @@ class Tidy:
         complaints = complaints_of("clang-tidy", "--quiet", name, "--", *self.flags, *ANALYZER_DEPTH)
         if not complaints:
             mark.touch()
-        return complaints
+        return re.sub(r"^\d+ warnings? generated\.\n", "", complaints, flags=re.MULTILINE)
 
 
 def main() -> int:

@@ -6,6 +6,7 @@ import getpass
 import itertools
 import json
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,8 @@ class RealMaster:
             return bool(probe.poll(2000))
 
     def stop(self) -> None:
-        self.daemon.stop()
+        # An orderly stop takes Salt up to ten seconds, and a minion cannot tell the difference.
+        self.daemon.stop(signal.SIGKILL)
 
     def restart(self, **settings: Any) -> None:
         self.stop()
