@@ -24,6 +24,7 @@ pinch_libraries = libagent.a libstates.a libcommon.a $(BASE_LIBS) $(MSGPACK_LIBS
 include common/local.mk
 include states/local.mk
 include agent/local.mk
+include packaging/local.mk
 include tests/unit/local.mk
 
 check-programs: all $(check_PROGRAMS)
