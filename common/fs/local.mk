@@ -1,2 +1,12 @@
+libcommon_a_SOURCES += common/fs/attributes.c common/fs/attributes.h
+libcommon_a_SOURCES += common/fs/content.c common/fs/content.h
+libcommon_a_SOURCES += common/fs/locate.c
+libcommon_a_SOURCES += common/fs/mounts.c common/fs/mounts.h
+libcommon_a_SOURCES += common/fs/overwrite.c
+libcommon_a_SOURCES += common/fs/path.c common/fs/path.h
+libcommon_a_SOURCES += common/fs/place.c common/fs/place.h
 libcommon_a_SOURCES += common/fs/private.c common/fs/private.h
 libcommon_a_SOURCES += common/fs/read.c common/fs/read.h
+libcommon_a_SOURCES += common/fs/replace.c common/fs/replace.h
+libcommon_a_SOURCES += common/fs/stall.c common/fs/stall.h
+libcommon_a_SOURCES += common/fs/tree.c common/fs/tree.h

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "common/buf.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
 
 #define FIRST_READ_SIZE 4096
@@ -54,6 +55,7 @@ int fs_read_fd(struct arena *arena, int fd, const char *path, size_t limit, stru
 
 int fs_read_file(struct arena *arena, const char *path, size_t limit, struct value **ret, struct err *err)
 {
+    FS_WORKING_ON(path);
     AUTO_CLOSE int fd = TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     if (fd < 0)
         return err_sys(err, errno, "open", path);
@@ -86,5 +88,6 @@ int fs_list_folder_at(struct arena *arena, int at, const char *name, const char 
 
 int fs_list_folder(struct arena *arena, const char *path, struct value **ret, struct err *err)
 {
+    FS_WORKING_ON(path);
     return fs_list_folder_at(arena, AT_FDCWD, path, path, ret, err);
 }

@@ -1,0 +1,158 @@
+#include "common/fs/attributes.h"
+
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/xattr.h>
+
+#include "common/fs/stall.h"
+#include "common/text.h"
+
+struct fs_attributes fs_attributes_of(const struct stat *status)
+{
+    return (struct fs_attributes){
+        .has_user = true,
+        .has_group = true,
+        .has_mode = true,
+        .user = status->st_uid,
+        .group = status->st_gid,
+        .mode = status->st_mode & FS_MODE_BITS,
+    };
+}
+
+struct fs_attributes fs_attributes_unmet(const struct fs_attributes *wanted, const struct stat *status)
+{
+    struct fs_attributes unmet = *wanted;
+    unmet.has_user = wanted->has_user && wanted->user != status->st_uid;
+    unmet.has_group = wanted->has_group && wanted->group != status->st_gid;
+    unmet.has_mode = wanted->has_mode && !S_ISLNK(status->st_mode) && wanted->mode != (status->st_mode & FS_MODE_BITS);
+    return unmet;
+}
+
+struct fs_attributes fs_attributes_over(const struct fs_attributes *wanted, const struct stat *status)
+{
+    struct fs_attributes all = fs_attributes_of(status);
+    all.user = wanted->has_user ? wanted->user : all.user;
+    all.group = wanted->has_group ? wanted->group : all.group;
+    /* As with chown, a program does not come to run as a new owner unless the mode asks for it. */
+    if (all.user != status->st_uid || all.group != status->st_gid)
+        all.mode &= ~(mode_t)(S_ISUID | S_ISGID);
+    all.mode = wanted->has_mode ? wanted->mode : all.mode;
+    return all;
+}
+
+static int ignored(const char *op, const char *path, struct err *err)
+{
+    err_record(err, ERR_FAILED, "%s %s: the filesystem ignored the change", op, path);
+    err->errnum = EOPNOTSUPP;
+    return -1;
+}
+
+/* `by_name` serves a descriptor that was opened with O_PATH, which fchmod does not take. */
+static int set_attributes(int fd, const struct fs_place *by_name, const char *path, const struct fs_attributes *wanted,
+                          struct err *err)
+{
+    struct stat status;
+    if (TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
+        return err_sys(err, errno, "stat", path);
+    struct fs_attributes unmet = fs_attributes_unmet(wanted, &status);
+    if (unmet.has_user || unmet.has_group) {
+        uid_t user = unmet.has_user ? unmet.user : (uid_t)-1;
+        gid_t group = unmet.has_group ? unmet.group : (gid_t)-1;
+        if (TEMP_FAILURE_RETRY(fchownat(fd, "", user, group, AT_EMPTY_PATH)) < 0 ||
+            TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
+            return err_sys(err, errno, "chown", path);
+        unmet = fs_attributes_unmet(wanted, &status);
+        if (unmet.has_user || unmet.has_group)
+            return ignored("chown", path, err);
+    }
+    if (!unmet.has_mode)
+        return 0;
+    if (TEMP_FAILURE_RETRY(by_name ? fchmodat(by_name->folder, by_name->name, unmet.mode, AT_SYMLINK_NOFOLLOW)
+                                   : fchmod(fd, unmet.mode)) < 0 ||
+        TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
+        return err_sys(err, errno, "chmod", path);
+    return fs_attributes_unmet(wanted, &status).has_mode ? ignored("chmod", path, err) : 0;
+}
+
+int fs_set_attributes_fd(int fd, const char *path, const struct fs_attributes *wanted, struct err *err)
+{
+    return fs_attributes_any(wanted) ? set_attributes(fd, NULL, path, wanted, err) : 0;
+}
+
+int fs_set_attributes(const struct fs_place *place, const struct fs_attributes *wanted, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    if (fs_need_existing(place, "set the owner and mode of", err) < 0)
+        return -1;
+    struct fs_attributes unmet = fs_attributes_unmet(wanted, &place->status);
+    if (!fs_attributes_any(&unmet))
+        return 0;
+    if (place->borrowed)
+        return err_set(err, "Refusing to change the owner or mode of %s through another user's symbolic link",
+                       place->real);
+    int flags = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    AUTO_CLOSE int fd = -1;
+    if (fs_is_file(place) || fs_is_folder(place))
+        fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, O_RDONLY | flags));
+    if (fd >= 0)
+        return set_attributes(fd, NULL, place->path, wanted, err);
+    fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, O_PATH | flags));
+    return fd < 0 ? err_sys(err, errno, "open", place->path) : set_attributes(fd, place, place->path, wanted, err);
+}
+
+int fs_open_for_xattrs(const struct fs_place *place, struct err *err)
+{
+    if (!fs_is_folder(place))
+        return fs_open(place, O_RDONLY, err);
+    FS_WORKING_ON(place->real);
+    int fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    return fd < 0 ? err_sys(err, errno, "open", place->path) : fd;
+}
+
+/* The kernel derives these two from the content. */
+static bool follows_content(const char *name)
+{
+    return text_equal(name, "security.ima") || text_equal(name, "security.evm");
+}
+
+int fs_read_xattrs(struct arena *arena, int fd, const char *path, struct value **ret, struct err *err)
+{
+    *ret = dict_new(arena);
+    ssize_t length = TEMP_FAILURE_RETRY(flistxattr(fd, NULL, 0));
+    if (length == 0 || (length < 0 && (errno == EOPNOTSUPP || errno == ENOSYS)))
+        return 0;
+    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
+    char *names = arena_zero(scratch, XATTR_LIST_MAX + 1);
+    char *bytes = arena_zero(scratch, XATTR_SIZE_MAX);
+    length = TEMP_FAILURE_RETRY(flistxattr(fd, names, XATTR_LIST_MAX));
+    if (length < 0)
+        return err_sys(err, errno, "listxattr", path);
+    for (const char *name = names; name < names + length; name += strlen(name) + 1) {
+        ssize_t size = TEMP_FAILURE_RETRY(fgetxattr(fd, name, bytes, XATTR_SIZE_MAX));
+        if (size < 0 && errno != ENODATA)
+            return err_sys(err, errno, "getxattr", path);
+        if (size >= 0 && !follows_content(name))
+            dict_set(*ret, name, value_bytes(arena, bytes, (size_t)size));
+    }
+    return 0;
+}
+
+int fs_set_xattrs(struct arena *arena, int fd, const char *path, const struct value *wanted, struct err *err)
+{
+    struct value *present;
+    if (fs_read_xattrs(arena, fd, path, &present, err) < 0)
+        return -1;
+    DICT_EACH (pair, present) {
+        /* SELinux lets a label change, but never go. */
+        if (!dict_lookup(wanted, pair->key) && !value_is_text(pair->key, "security.selinux") &&
+            TEMP_FAILURE_RETRY(fremovexattr(fd, pair->key->text)) < 0)
+            return err_sys(err, errno, "removexattr", path);
+    }
+    DICT_EACH (pair, wanted) {
+        const struct value *held = dict_lookup(present, pair->key);
+        if ((!held || !value_equal(held, pair->value)) &&
+            TEMP_FAILURE_RETRY(fsetxattr(fd, pair->key->text, pair->value->text, pair->value->length, 0)) < 0)
+            return err_sys(err, errno, "setxattr", path);
+    }
+    return 0;
+}

@@ -1,0 +1,59 @@
+#include "common/fs/path.h"
+
+#include "common/buf.h"
+#include "common/text.h"
+
+const char *path_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_dirname(struct arena *arena, const char *path)
+{
+    size_t with_slashes = (size_t)(path_basename(path) - path);
+    size_t length = with_slashes;
+    while (length > 0 && path[length - 1] == '/')
+        length--;
+    return arena_copy(arena, path, length > 0 ? length : with_slashes);
+}
+
+const char *path_join(struct arena *arena, const char *folder, const char *name)
+{
+    if (*name == '/' || !*folder)
+        return arena_strdup(arena, name);
+    return arena_printf(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+const char *path_normal(struct arena *arena, const char *path)
+{
+    bool absolute = *path == '/';
+    struct buf out = { .arena = arena };
+    buf_add_text(&out, absolute ? "/" : "");
+    size_t start = out.length;
+    size_t removable = 0;
+    for (const char *part = path; *part; part += strspn(part, "/")) {
+        size_t length = strcspn(part, "/");
+        bool up = length == 2 && text_starts_with(part, "..");
+        bool stays = length == 0 || (length == 1 && *part == '.') || (up && absolute);
+        if (up && removable > 0) {
+            const char *slash = memrchr(out.data + start, '/', out.length - start);
+            buf_set_length(&out, slash ? (size_t)(slash - out.data) : start);
+            removable--;
+        } else if (!stays) {
+            buf_add_text(&out, out.length > start ? "/" : "");
+            buf_add(&out, part, length);
+            removable += up ? 0 : 1;
+        }
+        part += length;
+    }
+    return out.length > 0 ? buf_text(&out) : ".";
+}
+
+const char *path_below(const char *path, const char *folder)
+{
+    const char *rest = text_after(path, folder);
+    if (!rest || !*rest || text_equal(folder, "/"))
+        return rest;
+    return *rest == '/' ? rest + 1 : NULL;
+}

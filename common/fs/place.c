@@ -1,0 +1,127 @@
+#include "common/fs/place.h"
+
+#include <fcntl.h>
+#include <limits.h>
+
+#include "common/fs/path.h"
+#include "common/fs/read.h"
+#include "common/fs/stall.h"
+#include "common/text.h"
+
+void fs_place_close(struct fs_place *place)
+{
+    fd_close(&place->folder);
+}
+
+int fs_refresh(struct fs_place *place, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    place->exists = TEMP_FAILURE_RETRY(fstatat(place->folder, place->name, &place->status, AT_SYMLINK_NOFOLLOW)) == 0;
+    return place->exists || errno == ENOENT ? 0 : err_sys(err, errno, "stat", place->path);
+}
+
+int fs_locate_child(struct arena *arena, const struct fs_place *parent, const char *name, struct fs_place *ret,
+                    struct err *err)
+{
+    FS_WORKING_ON(parent->real);
+    *ret = (struct fs_place){
+        .name = name,
+        .path = path_join(arena, parent->path, name),
+        .real = path_join(arena, parent->real, name),
+        .borrowed = parent->borrowed,
+    };
+    ret->folder =
+        TEMP_FAILURE_RETRY(openat(parent->folder, parent->name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    return ret->folder < 0 ? err_sys(err, errno, "open", parent->path) : fs_refresh(ret, err);
+}
+
+int fs_need_folder(const struct fs_place *place, const char *op, struct err *err)
+{
+    return place->blocked ? err_sys(err, place->blocked, op, place->path) : 0;
+}
+
+int fs_need_existing(const struct fs_place *place, const char *op, struct err *err)
+{
+    return place->exists ? 0 : err_sys(err, place->blocked ? place->blocked : ENOENT, op, place->path);
+}
+
+static int need_regular(const struct stat *status, const char *path, struct err *err)
+{
+    if (S_ISREG(status->st_mode))
+        return 0;
+    return S_ISDIR(status->st_mode) ? err_sys(err, EISDIR, "open", path)
+                                    : err_set(err, "open %s: Not a regular file", path);
+}
+
+int fs_open(const struct fs_place *place, int flags, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    if (fs_need_existing(place, "open", err) < 0 || need_regular(&place->status, place->path, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd =
+        TEMP_FAILURE_RETRY(openat(place->folder, place->name, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    return fd < 0 ? err_sys(err, errno, "open", place->path) : fd_take(&fd);
+}
+
+int fs_read_place(struct arena *arena, const struct fs_place *place, size_t limit, struct value **ret, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
+    return fd < 0 ? -1 : fs_read_fd(arena, fd, place->path, limit, ret, err);
+}
+
+int fs_read_link(struct arena *arena, const struct fs_place *place, const char **ret, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    if (fs_need_existing(place, "readlink", err) < 0)
+        return -1;
+    char target[PATH_MAX];
+    ssize_t length = TEMP_FAILURE_RETRY(readlinkat(place->folder, place->name, target, sizeof target));
+    if (length < 0)
+        return err_sys(err, errno, "readlink", place->path);
+    *ret = arena_copy(arena, target, (size_t)length);
+    return 0;
+}
+
+int fs_list_place(struct arena *arena, const struct fs_place *place, struct value **ret, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    if (fs_need_existing(place, "list", err) < 0)
+        return -1;
+    AUTO_CLOSE int fd =
+        TEMP_FAILURE_RETRY(openat(place->folder, place->name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (fd < 0)
+        return err_sys(err, errno, "open", place->path);
+    return fs_list_folder_at(arena, fd, ".", place->path, ret, err);
+}
+
+static int walk(struct arena *arena, const struct fs_place *folder, const char *relative, unsigned depth,
+                const struct fs_visitor *visitor, struct err *err)
+{
+    if (depth >= FS_DEPTH_MAX)
+        return err_set(err, "%s: folders are nested more than %d deep", folder->path, FS_DEPTH_MAX);
+    struct value *names;
+    if (fs_list_place(arena, folder, &names, err) < 0)
+        return -1;
+    LIST_EACH (name, names) {
+        AUTO_ARENA struct arena *scratch = arena_scratch(arena);
+        const char *below = path_join(scratch, relative, name->text);
+        FS_PLACE(child);
+        if (fs_locate_child(scratch, folder, name->text, &child, err) < 0)
+            return -1;
+        if (!child.exists)
+            continue;
+        int verdict = visitor->enter ? visitor->enter(visitor->context, &child, below, err) : 0;
+        if (verdict == FS_SKIP)
+            continue;
+        if (verdict < 0 || (fs_is_folder(&child) && walk(scratch, &child, below, depth + 1, visitor, err) < 0) ||
+            (visitor->leave && visitor->leave(visitor->context, &child, below, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+int fs_walk(struct arena *arena, const struct fs_place *top, const struct fs_visitor *visitor, struct err *err)
+{
+    return walk(arena, top, "", 0, visitor, err);
+}

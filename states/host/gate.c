@@ -1,0 +1,19 @@
+#include "states/host/gate.h"
+
+#include "common/fs/mounts.h"
+
+int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
+              struct err *err)
+{
+    if (fs_locate(host->arena, path, flags, place, err) < 0)
+        return -1;
+    host->job->host_changes++;
+    return 0;
+}
+
+int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope, int status, struct err *err)
+{
+    if (status < 0)
+        fs_explain(place->real, err);
+    return status;
+}

@@ -1,0 +1,18 @@
+/* The one gate that every change to a file passes. Only the primitives in this folder use it. */
+#pragma once
+
+#include "common/fs/place.h"
+#include "states/host/host.h"
+
+enum gate_scope {
+    GATE_ATTRIBUTES, /* owner, mode, xattrs or times */
+    GATE_ENTRY,      /* the content, or what the name stands for */
+    GATE_TREE,       /* the entry and all below it */
+};
+
+/* Finds the place and asks whether it may change. */
+int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
+              struct err *err);
+
+/* Takes the status of the change, and returns it. */
+int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope, int status, struct err *err);

@@ -1,0 +1,145 @@
+#include "states/host/write.h"
+
+#include "common/fs/path.h"
+#include "common/fs/replace.h"
+#include "common/fs/tree.h"
+#include "states/host/gate.h"
+
+static const struct fs_attributes *or_nothing(const struct fs_attributes *wanted)
+{
+    static const struct fs_attributes nothing;
+    return wanted ? wanted : &nothing;
+}
+
+int host_write_content(struct host *host, const char *path, unsigned flags, const struct fs_content *content,
+                       const struct fs_attributes *wanted, struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, flags, GATE_ENTRY, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ENTRY, fs_replace(host->arena, &place, content, or_nothing(wanted), err), err);
+}
+
+int host_write_file(struct host *host, const char *path, const void *bytes, size_t length, struct err *err)
+{
+    struct fs_content content = fs_content_bytes(bytes, length);
+    return host_write_content(host, path, FS_FOLLOW, &content, NULL, err);
+}
+
+static int make_folders(struct host *host, const char *path, const struct fs_attributes *wanted, unsigned depth,
+                        struct err *err)
+{
+    FS_PLACE(place);
+    if (fs_locate(host->arena, path, FS_FOLLOW, &place, err) < 0)
+        return -1;
+    if (fs_is_folder(&place))
+        return 0;
+    if (place.exists || place.blocked == ENOTDIR)
+        return err_sys(err, ENOTDIR, "mkdir", path);
+    if (depth >= FS_DEPTH_MAX)
+        return err_set(err, "mkdir %s: more than %d folders are missing", path, FS_DEPTH_MAX);
+    const char *real = place.real;
+    bool orphan = place.blocked;
+    fs_place_close(&place);
+    if (orphan && make_folders(host, path_dirname(host->arena, real), wanted, depth + 1, err) < 0)
+        return -1;
+    if (gate_open(host, real, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ENTRY, fs_is_folder(&place) ? 0 : fs_make_folder(&place, wanted, err), err);
+}
+
+int host_make_folders_as(struct host *host, const char *path, const struct fs_attributes *wanted, struct err *err)
+{
+    return make_folders(host, path, or_nothing(wanted), 0, err);
+}
+
+int host_make_folders(struct host *host, const char *path, struct err *err)
+{
+    return host_make_folders_as(host, path, NULL, err);
+}
+
+int host_set_attributes(struct host *host, const char *path, unsigned flags, const struct fs_attributes *wanted,
+                        struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, flags, GATE_ATTRIBUTES, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ATTRIBUTES, fs_set_attributes(&place, or_nothing(wanted), err), err);
+}
+
+int host_set_xattrs(struct host *host, const char *path, const struct value *xattrs, struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, FS_FOLLOW, GATE_ATTRIBUTES, &place, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = fs_open_for_xattrs(&place, err);
+    return gate_close(host, &place, GATE_ATTRIBUTES, fd < 0 ? -1 : fs_set_xattrs(host->arena, fd, path, xattrs, err),
+                      err);
+}
+
+int host_set_times(struct host *host, const char *path, unsigned flags, const struct timespec times[2], struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, flags, GATE_ATTRIBUTES, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ATTRIBUTES, fs_set_times(&place, times, err), err);
+}
+
+int host_make_symlink(struct host *host, const char *path, const char *target, const struct fs_attributes *wanted,
+                      struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ENTRY, fs_make_symlink(host->arena, &place, target, or_nothing(wanted), err),
+                      err);
+}
+
+int host_make_hardlink(struct host *host, const char *path, const char *target, struct err *err)
+{
+    /* A second name is a way to change the file, so the target passes the gate too. */
+    FS_PLACE(existing);
+    FS_PLACE(place);
+    if (gate_open(host, target, FS_NO_FOLLOW, GATE_ATTRIBUTES, &existing, err) < 0 ||
+        gate_close(host, &existing, GATE_ATTRIBUTES, 0, err) < 0 ||
+        gate_open(host, path, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ENTRY, fs_make_hardlink(host->arena, &place, &existing, err), err);
+}
+
+int host_make_node(struct host *host, const char *path, mode_t type, dev_t device, const struct fs_attributes *wanted,
+                   struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ENTRY, fs_make_node(&place, type, device, or_nothing(wanted), err), err);
+}
+
+int host_remove(struct host *host, const char *path, struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ENTRY, fs_remove(&place, err), err);
+}
+
+int host_remove_tree(struct host *host, const char *path, struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, FS_NO_FOLLOW, GATE_TREE, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_TREE, fs_remove_tree(host->arena, &place, err), err);
+}
+
+int host_rename(struct host *host, const char *from, const char *to, struct err *err)
+{
+    FS_PLACE(source);
+    FS_PLACE(target);
+    if (gate_open(host, from, FS_NO_FOLLOW, GATE_TREE, &source, err) < 0 ||
+        gate_open(host, to, FS_NO_FOLLOW, GATE_TREE, &target, err) < 0)
+        return -1;
+    int status = fs_rename(&source, &target, err);
+    gate_close(host, &source, GATE_TREE, 0, err);
+    return gate_close(host, &target, GATE_TREE, status, err);
+}
