@@ -15,3 +15,4 @@ libstates_a_SOURCES += states/modules/test.c
 libstates_a_SOURCES += states/version.h
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
 include states/cmd/local.mk
+include states/edit/local.mk
