@@ -2,6 +2,7 @@
 
 import copy
 import json
+import signal
 from pathlib import Path
 
 import pytest
@@ -22,17 +23,20 @@ def test_the_real_minion_works_with_the_mock_master(mock_master, minion):
     mock_master.pillar = {"word": "from pillar"}
     mock_master.files["a.sls"] = "a: {test.succeed_without_changes: [{comment: {{ pillar.word }}}]}"
     minion.configure(**mock_master.minion_settings, sign_pub_messages=True, master_finger=mock_master.fingerprint)
-    minion.start(program=SALT_MINION)
+    daemon = minion.start(program=SALT_MINION)
     mock_master.wait_for_minion()
     (state,) = mock_master.run("state.apply", "a")["return"].values()
     assert (state["result"], state["comment"]) == (True, "from pillar")
+    daemon.stop(signal.SIGKILL)
 
 
 @pytest.mark.soak
 def test_the_real_minion_works_with_each_real_master(each_master, minion):
     each_master.enrol(minion)
-    minion.start(program=[salt_bin(each_master.release) / "salt-minion"]).wait_for_log("ready to receive requests")
+    daemon = minion.start(program=[salt_bin(each_master.release) / "salt-minion"])
+    daemon.wait_for_log("ready to receive requests")
     assert each_master.salt(minion.id, "test.ping") == {minion.id: True}
+    daemon.stop(signal.SIGKILL)
 
 
 def test_the_forking_oracle_answers_as_a_new_salt_call_does():

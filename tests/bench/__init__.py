@@ -1,0 +1,1 @@
+"""./dev bench: pinch beside its peers, in one run. docs/performance.md gives the method."""
