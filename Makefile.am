@@ -10,6 +10,7 @@ libcommon_a_SOURCES =
 libstates_a_SOURCES =
 libagent_a_SOURCES =
 bin_PROGRAMS =
+noinst_PROGRAMS =
 pkglibexec_PROGRAMS =
 check_PROGRAMS = $(unit_tests)
 unit_tests =
@@ -25,6 +26,7 @@ include common/local.mk
 include states/local.mk
 include agent/local.mk
 include packaging/local.mk
+include tests/fuse/local.mk
 include tests/unit/local.mk
 
 check-programs: all $(check_PROGRAMS)

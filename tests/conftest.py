@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import sanitizers
+from support.fuse import Mount
 from support.minion import Minion
 from support.mock_master import MockMaster
 from support.paths import ORACLE, RELEASES
@@ -113,3 +114,9 @@ def real_master(real_masters):
 def each_master(request, real_masters):
     """Runs the test once with the shared master of each reference release."""
     return real_masters(request.param)
+
+
+@pytest.fixture
+def pve(root):
+    """A filesystem that behaves as Proxmox's does, at /etc/pve inside `root`."""
+    return Mount(root, "/etc/pve", "pmxcfs")
