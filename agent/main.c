@@ -1,7 +1,7 @@
-#include <stdio.h>
+#include "agent/cli/command.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
-    puts(PACKAGE_STRING);
-    return 0;
+    AUTO_ARENA struct arena *arena = arena_new();
+    return command_main(arena, argc, argv);
 }

@@ -1,0 +1,187 @@
+/* pinch call, also known as salt-call. */
+#include <stdio.h>
+
+#include "agent/arguments.h"
+#include "agent/cli/local_job.h"
+#include "agent/cli/setup.h"
+#include "common/fs/read.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "states/function.h"
+#include "states/grains/grains.h"
+#include "states/upstream/upstream.h"
+
+static const struct flag call_flags[] = {
+    { "local", .doc = "Use this host's states and pillar, and no master.", .setting = "local" },
+    { "master", 0, "HOST", .doc = "Use this master.", .setting = "master" },
+    { "grains", 'g', .doc = "Show the grains." },
+    { "doc", 'd', .doc = "Describe the functions whose names start with FUNCTION.", .alias = "documentation" },
+    { "retcode-passthrough", .doc = "Exit with the function's own code." },
+    { "metadata", .doc = "Show the job's id, function and code along with its return." },
+    { "set-metadata", 0, "DATA", .doc = "Send DATA to the master with the return." },
+    { "no-return-event", .doc = "Do not send the return to the master." },
+    { "no-parse", 0, "NAME,...", .doc = "Leave the values of these keywords as text." },
+    { "args-stdin", .doc = "Read more arguments from standard input, one a line." },
+    { "timeout", 't', "SECONDS", .doc = "Wait this long for the master to answer a sign-in.",
+      .setting = "auth_timeout" },
+    { "cachedir", 0, "DIR", .doc = "Keep caches in DIR.", .setting = "cachedir" },
+    { "module-dirs", 'm', "DIR", .doc = "Look for Python modules in DIR too." },
+    { "states-dir", 0, "DIR", .doc = "Look for Python states in DIR too." },
+    { "priv", 0, "USER", .doc = "Run as this user.", .setting = "user" },
+    { "log-file", 0, "FILE", .doc = "Log to this file.", .setting = "log_file" },
+    { "log-file-level", 0, "LEVEL", .doc = "The level for the log file.", .setting = "log_level_logfile" },
+    /* Grains are computed when they are read, and never cached. */
+    { .name = "skip-grains" },
+    { .name = "refresh-grains-cache" },
+    { .name = "hard-crash" },
+    { "return", 0, "NAME", .refusal = "pinch has no returners" },
+    { "module-executors", 0, "LIST", .refusal = "pinch has no executors" },
+    { "executor-opts", 0, "DATA", .refusal = "pinch has no executors" },
+    { "proxyid", 0, "ID", .refusal = "pinch is no proxy minion" },
+    { "saltfile", 0, "FILE", .refusal = "give its options on the command line" },
+    { 0 },
+};
+
+static int read_more_arguments(struct command_line *line, struct err *err)
+{
+    struct value *input;
+    if (fs_read_fd(line->arena, STDIN_FILENO, "standard input", FS_READ_MAX, &input, err) < 0)
+        return -1;
+    struct value *lines = text_lines(line->arena, input->text, input->length);
+    char **argv = (char **)arena_array(line->arena, lines->length + 2, sizeof *argv);
+    argv[0] = arena_strdup(line->arena, line->title);
+    LIST_EACH (word, lines)
+        argv[word_index + 1] = arena_strdup(line->arena, word->text);
+    return flags_parse(line, (int)lines->length + 1, argv, err);
+}
+
+static void add_folders(const struct command_line *line, const char *flag, const char *setting, struct value *opts)
+{
+    LIST_EACH (given, flag_list(line, flag)) {
+        struct value *folders = text_split(line->arena, given->text, ",");
+        LIST_EACH (folder, folders)
+            list_add_string(dict_child_list(opts, setting), config_absolute_path(line->arena, folder->text));
+    }
+}
+
+static int report_failure(struct arena *arena, const char *function, const struct err *err)
+{
+    if (err->kind == ERR_UNAVAILABLE && !function_find(function)) {
+        fprintf(stderr, "%s\n", err->text);
+        const char *nearest = text_nearest(function, function_names(arena));
+        if (nearest && isatty(STDERR_FILENO))
+            fprintf(stderr, "Did you mean %s?\n", nearest);
+        return EXIT_NO_FUNCTION;
+    }
+    if (err->kind == ERR_USAGE)
+        fprintf(stderr, "Passed invalid arguments: %s\nTry 'pinch call --doc %s'.\n", err->text, function);
+    else
+        fprintf(stderr, "Error running '%s': %s\n", function, err->text);
+    return EXIT_FAILED;
+}
+
+/* The return as the master and --metadata see it. */
+static struct value *describe_return(const struct command_line *line, const struct local_job *local)
+{
+    const struct function *function = function_find(local->function);
+    struct value *record = dict_new(line->arena);
+    dict_set_string(record, "jid", local->job->jid);
+    dict_set(record, "return", local->result);
+    dict_set_int(record, "retcode", local->retcode);
+    if (function && function->outputter)
+        dict_set_string(record, "out", function->outputter);
+    dict_set(record, "id", dict_get(local->job->opts, "id"));
+    dict_set_string(record, "fun", local->function);
+    dict_set(record, "fun_args", line->words);
+    if (flag_given(line, "set-metadata"))
+        dict_set(record, "metadata", argument_type(line->arena, flag_text(line, "set-metadata")));
+    return record;
+}
+
+static void tell_master(const struct command_line *line, const struct local_job *local)
+{
+    struct upstream *upstream = local->job->upstream;
+    if (!upstream->ask || flag_given(line, "no-return-event"))
+        return;
+    struct value *record = describe_return(line, local), *reply;
+    /* The master chooses the id of a job that it did not publish. */
+    dict_set_string(record, "jid", "req");
+    struct err err = { .arena = line->arena };
+    if (upstream->ask(upstream, line->arena, "_return", record, &reply, &err) < 0)
+        log_warning("The master was not told of this call: %s", err.text);
+}
+
+static int show_documentation(struct command_line *line, struct local_job *local, struct err *err)
+{
+    const char *prefix = list_length(line->words) ? list_at(line->words, 0)->text : "";
+    struct value *arg = list_of_strings(line->arena, arena_printf(line->arena, "%s*", prefix), NULL);
+    if (local_job_run(local, "sys.doc", arg, err) < 0)
+        return -1;
+    if (!dict_length(local->result))
+        return err_set(err, "no function's name starts with '%s'", prefix);
+    DICT_EACH (function, local->result)
+        printf("%s:\n%s\n\n", function->key->text, function->value->text);
+    return EXIT_OK;
+}
+
+static int call_function(struct command_line *line, struct local_job *local, struct err *err)
+{
+    const char *function = list_at(line->words, 0)->text;
+    list_remove(line->words, 0);
+    const char *no_parse = flag_text(line, "no-parse");
+    struct value *verbatim = no_parse ? text_split(line->arena, no_parse, ",") : NULL;
+    dict_set_string(local->job->opts, "fun", function);
+    dict_set(local->job->opts, "arg", line->words);
+    if (local_job_run(local, function, arguments_from_words(line->arena, line->words, verbatim), err) < 0)
+        return report_failure(line->arena, function, err);
+
+    struct value *shown = flag_given(line, "metadata") ? describe_return(line, local) : local->result;
+    int status = local_job_show(line, local, shown, err);
+    tell_master(line, local);
+    if (status < 0)
+        return -1;
+    if (local->retcode == RETCODE_OK)
+        return EXIT_OK;
+    /* A code that an exit status cannot hold must not read as success. */
+    return flag_given(line, "retcode-passthrough") && (local->retcode & 0xFF) ? local->retcode & 0xFF : EXIT_FAILED;
+}
+
+static int run_call(struct command_line *line, struct err *err)
+{
+    if (flag_given(line, "args-stdin") && read_more_arguments(line, err) < 0)
+        return -1;
+    if (!list_length(line->words) && !flag_given(line, "grains") && !flag_given(line, "doc"))
+        return err_set_kind(err, ERR_USAGE, "name a function, such as test.ping");
+
+    struct value *opts;
+    struct local_job local;
+    if (command_settings(line, CONFIG_CALL, &opts, err) < 0)
+        return -1;
+    add_folders(line, "module-dirs", "module_dirs", opts);
+    add_folders(line, "states-dir", "states_dirs", opts);
+    command_log_to_file(line->arena, opts);
+    if (command_become_user(opts, err) < 0 || local_job_prepare(line, opts, &local, err) < 0)
+        return -1;
+    if (local.job->upstream->ask && (flag_given(line, "file-root") || flag_given(line, "pillar-root")))
+        log_warning("--file-root and --pillar-root have no effect without --local");
+
+    if (flag_given(line, "doc"))
+        return show_documentation(line, &local, err);
+    if (flag_given(line, "grains"))
+        return local_job_show(line, &local, job_grains(local.job), err);
+    return call_function(line, &local, err);
+}
+
+const struct command call_command = {
+    .name = "call",
+    .salt_name = "salt-call",
+    .usage = "FUNCTION [ARGUMENT...] [KEY=VALUE...]",
+    .summary = "Run one function on this host.",
+    .details = "Arguments are read as YAML: 1, true, [a, b], {a: b}.\n"
+               "Exits with 1 when the function fails, 2 for a wrong command line, 255 for an unknown function.\n\n"
+               "Examples:\n"
+               "  pinch call --local grains.get os\n"
+               "  pinch call state.apply web test=True\n",
+    .flags = { call_flags, config_flags, tree_flags, output_flags },
+    .run = run_call,
+};

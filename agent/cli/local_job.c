@@ -1,0 +1,103 @@
+#include "agent/cli/local_job.h"
+
+#include <fcntl.h>
+
+#include "agent/arguments.h"
+#include "agent/session/master.h"
+#include "common/fs/private.h"
+#include "common/text.h"
+#include "states/function.h"
+#include "states/upstream/roots.h"
+
+const struct flag output_flags[] = {
+    { "out", 0, "FORMAT", .doc = "nested, highstate, json, yaml, txt, raw, pprint, key or quiet.", .alias = "output",
+      .setting = "output" },
+    { "out-indent", 0, "N", .doc = "Indent JSON or YAML by N; -1 for one line.", .alias = "output-indent",
+      .setting = "output_indent" },
+    { "out-file", 0, "FILE", .doc = "Write the output to FILE.", .alias = "output-file" },
+    { "out-file-append", .doc = "Add to that file instead.", .alias = "output-file-append" },
+    { "no-color", .doc = "Never use colour.", .alias = "no-colour" },
+    { "force-color", .doc = "Use colour even in a pipe.", .alias = "force-colour" },
+    { "state-output", 0, "MODE", .doc = "full, terse, mixed, changes or filter.", .alias = "state_output",
+      .setting = "state_output" },
+    { "state-verbose", 0, "BOOL", .doc = "False hides states with nothing to do.", .alias = "state_verbose",
+      .setting = "state_verbose" },
+    { "output-diff", .doc = "Show only states that changed or failed.", .setting = "state_output_diff" },
+    { 0 },
+};
+
+static bool wants_terminal_colour(const struct command_line *line, const struct value *opts)
+{
+    return !flag_given(line, "no-color") && !flag_given(line, "out-file") && dict_flag(opts, "color", true) &&
+           text_is_empty(getenv("NO_COLOR")) && !text_equal(getenv("TERM"), "dumb") && isatty(STDOUT_FILENO);
+}
+
+static bool uses_master(const struct value *opts)
+{
+    return !text_equal(dict_text(opts, "file_client", NULL), "local") &&
+           !text_equal(dict_text(opts, "master_type", NULL), "disable");
+}
+
+int local_job_prepare(const struct command_line *line, struct value *opts, struct local_job *ret, struct err *err)
+{
+    struct arena *arena = line->arena;
+    const char *format = dict_text(opts, "output", NULL);
+    if (format && output_check_format(arena, format, err) < 0)
+        return -1;
+    bool terminal = wants_terminal_colour(line, opts);
+    struct upstream *upstream =
+        uses_master(opts) ? master_upstream(arena, opts)
+                          : roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots"));
+    *ret = (struct local_job){
+        .job = job_new(arena, opts, upstream),
+        .output = { .opts = opts, .colour = terminal || flag_given(line, "force-color"), .colour_diffs = terminal },
+    };
+    return 0;
+}
+
+int local_job_run(struct local_job *local, const char *function, const struct value *arg, struct err *err)
+{
+    struct job *job = local->job;
+    struct value *positional, *keywords;
+    arguments_parse(job->arena, arg, false, &positional, &keywords);
+    struct invocation invocation = { function, positional, keywords, ORIGIN_USER };
+    local->function = function;
+    if (function_call(job, job->arena, &invocation, &local->result, err) < 0)
+        return -1;
+
+    local->retcode = job->retcode;
+    const struct value *result = dict_get(local->result, "result"), *success = dict_get(local->result, "success");
+    if (local->retcode == RETCODE_OK && ((result && !value_truthy(result)) || (success && !value_truthy(success))))
+        local->retcode = RETCODE_FAILED;
+    local->output.failed = local->retcode != RETCODE_OK;
+    return 0;
+}
+
+static int write_out_file(const char *path, bool append, const struct buf *text, struct err *err)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666);
+    if (fd < 0)
+        return err_sys(err, errno, "open", path);
+    if (fs_write_all(fd, buf_text(text), text->length, path, err) < 0)
+        return -1;
+    return close(fd_take(&fd)) < 0 ? err_sys(err, errno, "close", path) : 0;
+}
+
+int local_job_show(const struct command_line *line, struct local_job *local, struct value *data, struct err *err)
+{
+    const struct function *function = local->function ? function_find(local->function) : NULL;
+    const char *format = dict_text(local->job->opts, "output", NULL);
+    /* As in Salt, asking for highstate leaves the choice to the function. */
+    if (!format || text_equal(format, "highstate"))
+        format = function && function->outputter && data == local->result ? function->outputter : "nested";
+
+    struct buf text = { .arena = line->arena };
+    if (output_format(&text, &local->output, format, data, err) < 0)
+        return -1;
+    const char *path = flag_text(line, "out-file");
+    if (path)
+        return write_out_file(path, flag_given(line, "out-file-append"), &text, err);
+    if (fs_write_all(STDOUT_FILENO, buf_text(&text), text.length, "standard output", err) < 0 && err->errnum != EPIPE)
+        return -1;
+    return 0;
+}

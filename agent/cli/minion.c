@@ -1,0 +1,52 @@
+/* pinch minion, also known as salt-minion. */
+#include "agent/cli/setup.h"
+#include "agent/daemon/daemon.h"
+#include "common/fs/private.h"
+#include "common/text.h"
+
+#include <libgen.h>
+
+static const struct flag minion_flags[] = {
+    { "daemon", 'd', .doc = "Go into the background." },
+    { "user", 'u', "USER", .doc = "Run as this user.", .setting = "user" },
+    { "pid-file", 0, "FILE", .doc = "With --daemon, where the process id goes.", .setting = "pidfile" },
+    { "log-file", 0, "FILE", .doc = "Log to this file.", .setting = "log_file" },
+    { "log-file-level", 0, "LEVEL", .doc = "The level for the log file.", .setting = "log_level_logfile" },
+    { .name = "disable-keepalive" },
+    { "saltfile", 0, "FILE", .refusal = "give its options on the command line" },
+    { 0 },
+};
+
+static int detach(struct arena *arena, const char *pidfile, struct err *err)
+{
+    if (fs_make_folders(dirname(arena_strdup(arena, pidfile)), 0755, err) < 0)
+        return -1;
+    if (daemon(0, 0) < 0)
+        return err_sys(err, errno, "go into the background", NULL);
+    const char *pid = arena_printf(arena, "%ld", (long)getpid());
+    return fs_save_private(pidfile, pid, strlen(pid), 0644, false, err);
+}
+
+static int run_minion(struct command_line *line, struct err *err)
+{
+    struct value *opts;
+    if (command_settings(line, CONFIG_MINION, &opts, err) < 0)
+        return -1;
+    command_log_to_file(line->arena, opts);
+    const char *pidfile = flag_given(line, "daemon") ? dict_text(opts, "pidfile", NULL) : NULL;
+    if (pidfile && detach(line->arena, pidfile, err) < 0)
+        return -1;
+    if (command_become_user(opts, err) < 0 || daemon_run(line->arena, opts, err) < 0)
+        return -1;
+    if (pidfile)
+        unlink(pidfile);
+    return EXIT_OK;
+}
+
+const struct command minion_command = {
+    .name = "minion",
+    .salt_name = "salt-minion",
+    .summary = "Connect to the master and run its jobs.",
+    .flags = { config_flags, minion_flags },
+    .run = run_minion,
+};

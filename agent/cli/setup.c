@@ -1,0 +1,95 @@
+#include "agent/cli/setup.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <libgen.h>
+#include <pwd.h>
+
+#include "common/fs/private.h"
+#include "common/log.h"
+#include "common/text.h"
+
+const struct flag config_flags[] = {
+    { "config-dir", 'c', "DIR", .doc = "Read the configuration from DIR, not /etc/salt." },
+    { "log-level", 'l', "LEVEL", .doc = "quiet, critical, error, warning, info, debug or trace.",
+      .setting = "log_level" },
+    { 0 },
+};
+
+const struct flag tree_flags[] = {
+    { "id", 0, "ID", .doc = "Act as the minion with this id.", .setting = "id" },
+    { "file-root", 0, "DIR", .doc = "Take states from DIR. May be repeated." },
+    { "pillar-root", 0, "DIR", .doc = "Take pillar from DIR. May be repeated." },
+    { 0 },
+};
+
+static void override_roots(const struct command_line *line, const char *flag, const char *setting, struct value *opts)
+{
+    LIST_EACH (folder, flag_list(line, flag))
+        list_add_string(dict_child_list(dict_child(opts, setting), "base"),
+                        config_absolute_path(line->arena, folder->text));
+}
+
+struct config_request command_config_request(const struct command_line *line, enum config_role role)
+{
+    struct value *overrides = dict_new(line->arena);
+    FLAG_EACH (flag, line->command) {
+        const struct value *given = flag_list(line, flag->name);
+        if (flag->setting && given)
+            dict_set(overrides, flag->setting, list_at(given, given->length - 1));
+    }
+    override_roots(line, "file-root", "file_roots", overrides);
+    override_roots(line, "pillar-root", "pillar_roots", overrides);
+    return (struct config_request){ .role = role, .folder = flag_text(line, "config-dir"), .overrides = overrides };
+}
+
+int command_settings(const struct command_line *line, enum config_role role, struct value **ret, struct err *err)
+{
+    struct config_request request = command_config_request(line, role);
+    struct config config;
+    if (config_load(line->arena, &request, &config, err) < 0)
+        return -1;
+    enum log_level level;
+    if (log_level_parse(dict_text(config.opts, "log_level", "warning"), &level))
+        log_set_console_level(level);
+    LIST_EACH (warning, config.warnings)
+        log_warning("%s", warning->text);
+    *ret = config.opts;
+    return 0;
+}
+
+void command_log_to_file(struct arena *arena, const struct value *opts)
+{
+    const char *path = dict_text(opts, "log_file", "");
+    enum log_level level = LEVEL_WARNING;
+    log_level_parse(dict_text(opts, "log_level_logfile", dict_text(opts, "log_level", "warning")), &level);
+    if (level == LEVEL_QUIET || *path != '/')
+        return;
+    struct err err = { .arena = arena };
+    int fd = -1;
+    if (fs_make_folders(dirname(arena_strdup(arena, path)), 0750, &err) == 0) {
+        fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0640);
+        if (fd < 0)
+            err_sys(&err, errno, "open", path);
+    }
+    if (fd >= 0)
+        log_set_file(fd, level);
+    else
+        log_at(geteuid() == 0 ? LEVEL_WARNING : LEVEL_DEBUG, "Not logging to a file: %s", err.text);
+}
+
+int command_become_user(const struct value *opts, struct err *err)
+{
+    const char *name = dict_text(opts, "user", "root");
+    if (geteuid() != 0 || text_equal(name, "root"))
+        return 0;
+    const struct passwd *user = getpwnam(name);
+    if (!user)
+        return err_set_kind(err, ERR_MISSING, "the setting 'user' names '%s', who does not exist", name);
+    uid_t uid = user->pw_uid;
+    gid_t gid = user->pw_gid;
+    if (setenv("HOME", user->pw_dir, 1) < 0 || setenv("USER", name, 1) < 0 || setenv("LOGNAME", name, 1) < 0 ||
+        initgroups(name, gid) < 0 || setgid(gid) < 0 || setuid(uid) < 0)
+        return err_sys(err, errno, "become the user", name);
+    return 0;
+}

@@ -1,0 +1,106 @@
+#include "common/net/resolve.h"
+
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "common/log.h"
+#include "common/text.h"
+
+#define ANSWERS_MAX 32
+#define NAME_SIZE 256
+
+/* Static, because a thread that was given up on may still write to it. */
+static struct lookup {
+    atomic_bool busy;
+    char question[NAME_SIZE];
+    int family;
+    bool reverse;
+    char answers[ANSWERS_MAX][NAME_SIZE];
+    size_t count;
+} lookup;
+
+static void *look_up(void *unused)
+{
+    struct addrinfo hints = { .ai_family = lookup.family, .ai_socktype = SOCK_STREAM }, *found;
+    hints.ai_flags = lookup.reverse ? AI_NUMERICHOST : 0;
+    if (getaddrinfo(lookup.question, NULL, &hints, &found) == 0) {
+        for (const struct addrinfo *at = found; at && lookup.count < ANSWERS_MAX; at = at->ai_next) {
+            if (getnameinfo(at->ai_addr, at->ai_addrlen, lookup.answers[lookup.count], NAME_SIZE, NULL, 0,
+                            lookup.reverse ? NI_NAMEREQD : NI_NUMERICHOST) == 0)
+                lookup.count++;
+        }
+        freeaddrinfo(found);
+    }
+    lookup.busy = false;
+    return NULL;
+}
+
+static bool run_with_deadline(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, look_up, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure) {
+        lookup.busy = false;
+        log_warning("Cannot look up %s: %s", lookup.question, strerror(failure));
+        return false;
+    }
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += RESOLVE_TIMEOUT_SECONDS;
+    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+        return true;
+    pthread_detach(thread);
+    log_warning("Gave up looking up %s after %d seconds", lookup.question, RESOLVE_TIMEOUT_SECONDS);
+    return false;
+}
+
+static struct value *ask(struct arena *arena, const char *question, int family, bool reverse)
+{
+    struct value *answers = list_new(arena);
+    if (strlen(question) >= NAME_SIZE || atomic_exchange(&lookup.busy, true))
+        return answers;
+    snprintf(lookup.question, sizeof lookup.question, "%s", question);
+    lookup.family = family;
+    lookup.reverse = reverse;
+    lookup.count = 0;
+    if (!run_with_deadline())
+        return answers;
+    for (size_t index = 0; index < lookup.count; index++) {
+        if (!list_contains_text(answers, lookup.answers[index]))
+            list_add_string(answers, lookup.answers[index]);
+    }
+    return answers;
+}
+
+struct value *resolve_addresses(struct arena *arena, const char *name, int family)
+{
+    return ask(arena, name, family, false);
+}
+
+const char *resolve_name(struct arena *arena, const char *address)
+{
+    return value_text(list_at(ask(arena, address, AF_UNSPEC, true), 0));
+}
+
+const char *resolve_host_name(struct arena *arena)
+{
+    struct utsname system;
+    return uname(&system) == 0 ? arena_strdup(arena, system.nodename) : "localhost";
+}
+
+const char *resolve_qualified(struct arena *arena, const char *name)
+{
+    const char *address = value_text(list_at(resolve_addresses(arena, name, AF_UNSPEC), 0));
+    const char *qualified = address ? resolve_name(arena, address) : NULL;
+    return qualified ? qualified : name;
+}

@@ -1,0 +1,21 @@
+/* Name look-ups that give up: the C library's own can block for minutes. */
+#pragma once
+
+#include "common/value.h"
+
+#define RESOLVE_TIMEOUT_SECONDS 3
+
+/*
+ * The addresses of a name as text, for AF_INET, AF_INET6 or AF_UNSPEC. Once a look-up has timed out, all answer with
+ * nothing until it ends, so a dead resolver costs one wait.
+ */
+struct value *resolve_addresses(struct arena *arena, const char *name, int family);
+
+/* The name of an address, or NULL. */
+const char *resolve_name(struct arena *arena, const char *address);
+
+/* The kernel's name for this host. */
+const char *resolve_host_name(struct arena *arena);
+
+/* The fully qualified form of `name`, or `name` itself. */
+const char *resolve_qualified(struct arena *arena, const char *name);
