@@ -2,3 +2,7 @@ bin_PROGRAMS += pinch
 pinch_SOURCES = agent/main.c
 pinch_LDFLAGS = $(AM_LDFLAGS) $(whole_archives)
 pinch_LDADD = $(pinch_libraries)
+include agent/cli/local.mk
+include agent/config/local.mk
+include agent/output/local.mk
+libagent_a_SOURCES += agent/arguments.c agent/arguments.h

@@ -23,3 +23,4 @@ libcommon_a_SOURCES += common/utf8.c common/utf8.h
 libcommon_a_SOURCES += common/value.c common/value.h
 include common/fs/local.mk
 include common/proc/local.mk
+libcommon_a_SOURCES += common/net/resolve.c common/net/resolve.h

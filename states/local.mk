@@ -16,3 +16,8 @@ libstates_a_SOURCES += states/version.h
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
 include states/cmd/local.mk
 include states/edit/local.mk
+include states/data/local.mk
+include states/grains/local.mk
+include states/network/local.mk
+include states/pillar/local.mk
+libstates_a_SOURCES += states/pillar.h

@@ -9,6 +9,8 @@
 #include "states/function.h"
 #include "states/upstream/roots.h"
 
+#pragma weak master_upstream
+
 const struct flag output_flags[] = {
     { "out", 0, "FORMAT", .doc = "nested, highstate, json, yaml, txt, raw, pprint, key or quiet.", .alias = "output",
       .setting = "output" },

@@ -6,6 +6,8 @@
 
 #include <libgen.h>
 
+#pragma weak daemon_run
+
 static const struct flag minion_flags[] = {
     { "daemon", 'd', .doc = "Go into the background." },
     { "user", 'u', "USER", .doc = "Run as this user.", .setting = "user" },

@@ -1,0 +1,1 @@
+libstates_a_SOURCES += states/data/data.c states/data/data.h

@@ -1,0 +1,1 @@
+libstates_a_SOURCES += states/network/interfaces.c states/network/interfaces.h
