@@ -2,6 +2,8 @@ libstates_a_SOURCES += states/function.c states/function.h
 libstates_a_SOURCES += states/job.c states/job.h
 libstates_a_SOURCES += states/params.c states/params.h
 libstates_a_SOURCES += states/registry.c states/registry.h
+libstates_a_SOURCES += states/types/tool.c states/types/tool.h
+include states/types/pkg/local.mk
 include states/render/local.mk
 libstates_a_SOURCES += states/match.c states/match.h
 libstates_a_SOURCES += states/upstream/roots.c states/upstream/roots.h

@@ -1,0 +1,62 @@
+/* The work on packages that states and functions share, whatever the provider. Errors go to packages->err. */
+#pragma once
+
+#include "states/types/pkg/provider.h"
+
+extern const struct param pkg_option_params[21];
+
+/* This host's provider, without reading its database. */
+int pkg_provider_find(struct job *job, const struct pkg_provider **ret, struct err *err);
+
+/* Reads the database, unless the job has it already and it has not changed. `options` may be NULL. */
+int packages_open(struct packages *packages, struct job *job, struct arena *arena, const struct pkg_options *options,
+                  struct err *err);
+int packages_reload(struct packages *packages);
+
+/* The installed versions joined by commas, or "". */
+const char *packages_version(const struct packages *packages, const char *name);
+/* A copy of one of the database's dicts, with the versions joined likewise. */
+struct value *packages_flatten(struct arena *arena, const struct value *versions_by_name);
+struct version_rules packages_rules(const struct packages *packages);
+/* Whether an installed version meets the conditions; NULL takes any. */
+bool packages_satisfy(const struct packages *packages, const char *name, const char *conditions, bool allow_updates);
+
+/* Unset, it fetches the lists once a job. True fetches them again if the host has changed since. */
+int packages_refresh(struct packages *packages, struct optional_bool wanted);
+int packages_refresh_now(struct packages *packages, struct value **ret);
+/* The lists no longer match the configured repositories. */
+void packages_forget_refresh(struct job *job);
+int packages_offers(struct packages *packages, const struct value *names, struct value **ret);
+/* The offered version if it is newer than all installed ones, or NULL. */
+const char *packages_newer(const struct packages *packages, const struct value *offers, const char *name);
+
+/* {name: conditions or null} from `pkgs` or `sources`, a list of names and of {name: text}, or else from `name`. */
+int packages_targets(struct packages *packages, const char *name, const char *version, const struct value *list,
+                     struct value **ret);
+/* A local copy of a package file. */
+int packages_fetch(struct packages *packages, const char *source, const char **ret);
+
+struct pkg_request {
+    const struct value *targets; /* from packages_targets */
+    const struct value *offers;  /* for the targets, if known already */
+    bool from_files;             /* the targets' values are sources */
+    bool reinstall;
+};
+
+/* Each adds what changed, as {name: {old, new}}, to `changes`, also when it fails. */
+int packages_install(struct packages *packages, struct host *host, const struct pkg_request *request,
+                     struct value *changes);
+int packages_remove(struct packages *packages, struct host *host, const struct value *targets, bool purge,
+                    struct value *changes);
+int packages_upgrade(struct packages *packages, struct host *host, const struct value *targets, struct value *changes);
+int packages_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction,
+                      struct value *changes);
+/* Those of `targets`, which may have wildcards, that there is something to remove of. */
+struct value *packages_removable(const struct packages *packages, const struct value *targets, bool purge);
+
+int packages_holds(struct packages *packages, struct value **ret);
+/* Gives Salt's {name: {name, changes, result, comment}}. */
+int packages_hold(struct packages *packages, struct host *host, const struct value *names, bool hold,
+                  struct value **ret);
+
+void changes_add(struct value *changes, const char *name, const char *old, const char *new);
