@@ -85,6 +85,7 @@ def _use_rpms() -> None:
     _empty("/etc/yum.repos.d")
     _write(Path("/etc/yum.repos.d/local.repo"), f"[local]\nname=local\nbaseurl=file://{REPOSITORY}\ngpgcheck=0\n")
     _write(Path("/etc/dnf/vars/releasever"), "9\n")
+    _write(Path("/etc/dnf/plugins/local.conf"), "[main]\nenabled=0\n")
     _write(Path("/etc/rpm/macros"), "%_dbpath /var/lib/rpm\n")
 
 

@@ -28,6 +28,10 @@ states:
       pkg.latest
     gone:
       pkg.removed
+    held:
+      pkg.held:
+        - name: pinned
+  runs: [dry, real, second]
   calls:
     - pkg.list_pkgs
     - pkg.list_upgrades
