@@ -1,3 +1,4 @@
+libstates_a_SOURCES += states/edit/accumulator.c states/edit/accumulator.h
 libstates_a_SOURCES += states/edit/document.c states/edit/document.h
 libstates_a_SOURCES += states/edit/pattern.c states/edit/pattern.h
 libstates_a_SOURCES += states/edit/phrase.c states/edit/phrase.h

@@ -94,7 +94,7 @@ struct outcome plan_failure(struct plan *plan, const struct err *err)
 struct outcome plan_describe(struct plan *plan)
 {
     if (!plan->first)
-        return conclude(plan, VERDICT_OK, plan->unchanged_comment);
+        return conclude(plan, VERDICT_OK, plan->dry_unchanged ? plan->dry_unchanged : plan->unchanged_comment);
     struct buf comments = { .arena = plan->arena };
     struct host host = { .job = plan->job, .arena = plan->arena };
     struct err err = { .arena = plan->arena };

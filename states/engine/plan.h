@@ -37,6 +37,7 @@ struct plan {
     struct step *first, *last;
 
     const char *unchanged_comment; /* when there are no steps */
+    const char *dry_unchanged;     /* likewise for a dry run, where Salt words that differently */
     const char *comment;           /* when all steps ran, in place of their comments */
     const char *dry_comment;       /* likewise for a dry run */
     enum verdict dry_verdict;      /* of a dry run that has steps; pending unless set */
