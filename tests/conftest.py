@@ -22,7 +22,15 @@ def pytest_configure(config):
     sanitizers.redirect_reports()
 
 
-def pytest_collection_modifyitems(items):
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        # Each worker would start masters of its own, so all tests of the real ones go to one worker.
+        if "real_masters" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.xdist_group("real-masters"))
+            # The mock master reaches the same code, so the sanitizer pass of a full run spares them.
+            if hasattr(config, "workerinput"):
+                item.add_marker("release_only")
     if sanitizers.sanitized():
         items[:] = [item for item in items if not item.get_closest_marker("release_only")]
 

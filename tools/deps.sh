@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Installs what is missing, and nothing when all is there. Sourced by ./dev.
 
-# Each reference release, after the one whose dependencies it is installed over: its own do not resolve.
-declare -A salt_releases=([3008]="3008.4 3008.6" [3007]="3007.15 3007.17" [3006]="3006.28 3006.30")
+declare -A salt_releases=([3008]=3008.6 [3007]=3007.17 [3006]=3006.30)
+uv_version=0.13.15
 cache=${PINCH_CACHE:-$HOME/.cache/pinch}
 
 as_root() {
@@ -37,45 +37,54 @@ has_python_package() {
     [ -n "$(find "$1"/lib/python*/site-packages -maxdepth 1 -iname "${2//-/_}-$3.dist-info" 2>/dev/null)" ]
 }
 
+# usage: pip_install VENV ARG...
+pip_install() {
+    if ! has_python_package "$cache/uv" uv "$uv_version"; then
+        python3 -m venv "$cache/uv"
+        "$cache/uv/bin/pip" -q install "uv==$uv_version"
+    fi
+    [ -x "$1/bin/python" ] || python3 -m venv "$1"
+    # One of Salt's dependencies is a generated parser, which takes gcc over a minute to optimise.
+    CFLAGS=-O0 "$cache/uv/bin/uv" -q --system-certs --cache-dir "$cache/uv/cache" pip install --python "$@"
+}
+
 need_tools() {
     local requirement requirements
     mapfile -t requirements <tools/requirements.txt
     for requirement in "${requirements[@]}"; do
         has_python_package "$cache/tools" "${requirement%==*}" "${requirement#*==}" && continue
         say "Installing the Python tools into $cache/tools"
-        python3 -m venv "$cache/tools"
-        "$cache/tools/bin/pip" -q install -r tools/requirements.txt
+        pip_install "$cache/tools" -r tools/requirements.txt
         return
     done
 }
 
 need_salt() {
-    local venv=$cache/salt-$1 base version
-    read -r base version <<<"${salt_releases[$1]}"
+    local venv=$cache/salt-$1 version=${salt_releases[$1]}
     has_python_package "$venv" salt "$version" && return
     say "Installing Salt $version into $venv"
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" -q install "salt==$base"
-    "$venv/bin/pip" -q install --no-deps "salt==$version"
+    pip_install "$venv" --overrides tools/salt-overrides.txt "salt==$version"
+    # Throwaway roots see this folder read-only, so they could keep no bytecode of their own.
+    "$venv/bin/python" -m compileall -q "$venv"/lib/python*/site-packages/salt
+    "$venv/bin/salt-call" --version >/dev/null
 }
 
 need_debian_image() {
-    PYTHONPATH=tests python3 -c 'import support.root; support.root.debian_image()'
+    [ "$(id -u)" != 0 ] || python3 -c 'import support.root; support.root.debian_image()'
 }
 
-need_everything() {
-    local release jobs=() job
+need_test_packages() {
     need_listed_packages 'Building|The mock master|Tests only'
-    for release in "${!salt_releases[@]}"; do
-        need_salt "$release" &
-        jobs+=($!)
-    done
-    if [ "$(id -u)" = 0 ]; then
-        need_debian_image &
-        jobs+=($!)
-    fi
+}
+
+# All that the tests need and the compiler does not.
+need_peers() {
+    local release image
+    need_debian_image &
+    image=$!
     need_tools
-    for job in "${jobs[@]}"; do
-        wait "$job"
+    for release in "${!salt_releases[@]}"; do
+        need_salt "$release"
     done
+    wait "$image"
 }

@@ -24,6 +24,8 @@ PRELOADED = """
     salt.utils.templates salt.utils.jinja salt.utils.gitfs salt.utils.http salt.utils.cloud salt.utils.dns
     salt.utils.pkg.deb salt.utils.pkg.rpm salt.utils.systemd salt.utils.timed_subprocess salt.utils.vt
     salt.utils.find salt.utils.filebuffer salt.serializers.yaml salt.serializers.json
+    salt.master salt.runner salt.utils.x509 salt.utils.vmware salt.utils.aws salt.utils.dockermod salt.output.nested
+    salt.client.ssh.state pip._internal.exceptions OpenSSL smtplib sqlite3 plistlib
 """
 
 
