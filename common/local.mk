@@ -23,5 +23,6 @@ libcommon_a_SOURCES += common/text.c common/text.h
 libcommon_a_SOURCES += common/utf8.c common/utf8.h
 libcommon_a_SOURCES += common/value.c common/value.h
 include common/fs/local.mk
+libcommon_a_SOURCES += common/net/http.c common/net/http.h
 include common/proc/local.mk
 libcommon_a_SOURCES += common/net/resolve.c common/net/resolve.h

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "common/repr.h"
+#include "common/utf8.h"
 
 /* Longer words are not names that someone misspelt. */
 #define SPELLING_LENGTH_MAX 64
@@ -166,4 +167,22 @@ const char *text_nearest(const char *word, const struct value *candidates)
         }
     }
     return nearest;
+}
+
+bool text_looks_binary(const char *text, size_t length)
+{
+    size_t sample = length < TEXT_SAMPLE_SIZE ? length : TEXT_SAMPLE_SIZE;
+    if (memchr(text, '\0', sample))
+        return true;
+    size_t high = 0;
+    size_t controls = 0;
+    bool is_utf8 = true;
+    for (size_t at = 0; at < sample;) {
+        size_t start = at;
+        uint32_t character = utf8_next(text, length, &at);
+        high += character >= 0x80 ? at - start : 0;
+        controls += character == 0x7F || (character < ' ' && !strchr("\n\r\t\f\b", (int)character));
+        is_utf8 = is_utf8 && !utf8_is_stray_byte(character);
+    }
+    return (controls + (is_utf8 ? 0 : high)) * 10 > sample * 3;
 }

@@ -47,3 +47,7 @@ const char *text_hex(struct arena *arena, const void *bytes, size_t length);
 
 /* The candidate that `word` is most likely a misspelling of, or NULL when none is close. */
 const char *text_nearest(const char *word, const struct value *candidates);
+
+/* Judged by its start: it holds a NUL, or much of it is neither printable ASCII nor UTF-8. */
+#define TEXT_SAMPLE_SIZE 512
+bool text_looks_binary(const char *text, size_t length);

@@ -16,6 +16,7 @@ libstates_a_SOURCES += states/host/write.c states/host/write.h
 libstates_a_SOURCES += states/modules/test.c
 libstates_a_SOURCES += states/version.h
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
+include states/source/local.mk
 include states/cmd/local.mk
 include states/edit/local.mk
 include states/data/local.mk

@@ -1,0 +1,143 @@
+/* The cache of downloads. It has Salt's layout, so a host that switches either way keeps what it has. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "common/crypto/digest.h"
+#include "common/fs/path.h"
+#include "common/fs/private.h"
+#include "common/fs/read.h"
+#include "common/net/http.h"
+#include "common/text.h"
+#include "states/source/internal.h"
+
+#define ETAG_SUFFIX ".etag"
+#define ETAG_MAX 1024
+#define CACHE_NAME_MAX (NAME_MAX - strlen(ETAG_SUFFIX))
+
+/* The downloads of this job: asking a server once is enough. */
+struct downloads {
+    struct value *fresh;
+};
+
+static const char *plain_or_hashed(struct arena *arena, const char *name)
+{
+    const char *rooted = arena_printf(arena, "/%s", name);
+    bool plain = *name && strlen(name) <= CACHE_NAME_MAX && text_equal(rooted, path_normal(arena, rooted));
+    return plain ? name : digest_sha256(arena, name, strlen(name));
+}
+
+const char *source_cache_path(const struct job *job, struct arena *arena, const struct source_file *file)
+{
+    const char *authority = strstr(file->url, "://") + strlen("://");
+    size_t length = strcspn(authority, "/?#");
+    const char *host = arena_copy(arena, authority, length);
+    host = text_replace(arena, strrchr(host, '@') ? strrchr(host, '@') + 1 : host, ":", "");
+
+    const char *rest = authority + length + (authority[length] == '/');
+    char *name = arena_copy(arena, rest, strcspn(rest, "#"));
+    char *query = strchr(name, '?');
+    if (query)
+        *query = '-';
+    return arena_printf(arena, "%s/extrn_files/%s/%s/%s", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"),
+                        plain_or_hashed(arena, file->saltenv), plain_or_hashed(arena, host),
+                        plain_or_hashed(arena, name));
+}
+
+static const char *setting_or_null(const struct job *job, const char *name)
+{
+    const char *text = dict_text(job->opts, name, NULL);
+    return text_is_empty(text) ? NULL : text;
+}
+
+static struct http_request request_for(const struct job *job, struct arena *arena, const struct source_checks *checks,
+                                       const struct source_file *file)
+{
+    const char *proxy = setting_or_null(job, "proxy_host");
+    long long port = dict_int(job->opts, "proxy_port", 0);
+    return (struct http_request){
+        .url = file->url,
+        .ca_bundle = setting_or_null(job, "ca_bundle"),
+        .proxy = proxy && port ? arena_printf(arena, "%s:%lld", proxy, port) : NULL,
+        .proxy_user = setting_or_null(job, "proxy_username"),
+        .proxy_password = setting_or_null(job, "proxy_password"),
+        .no_proxy = text_join(arena, dict_get(job->opts, "no_proxy"), ","),
+        .connect_seconds = dict_number(job->opts, "http_connect_timeout", 20),
+        .total_seconds = dict_number(job->opts, "http_request_timeout", 3600),
+        .size_max = dict_int(job->opts, "http_max_body", (int64_t)100 << 30),
+        .skip_certificate_check = checks->verify_ssl.set && !checks->verify_ssl.value,
+        .allow_downgrade = file->hash,
+    };
+}
+
+static const char *stored_etag(struct arena *arena, const char *path)
+{
+    struct err absent = { .arena = arena };
+    struct value *etag;
+    if (fs_read_file(arena, path, ETAG_MAX, &etag, &absent) < 0)
+        return NULL;
+    return arena_copy(arena, etag->text, strcspn(etag->text, "\r\n"));
+}
+
+/* Nothing reaches the cache that is incomplete or has the wrong hash. */
+static int receive(struct arena *arena, const struct http_request *request, const struct source_file *file,
+                   struct http_reply *reply, struct err *err)
+{
+    const char *folder = path_dirname(arena, file->path);
+    char *partial = arena_printf(arena, "%s/.pinch-XXXXXX", folder);
+    if (fs_make_folders(folder, 0700, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = mkostemp(partial, O_CLOEXEC);
+    if (fd < 0)
+        return err_sys(err, errno, "create a file in", folder);
+
+    struct source_file received = *file;
+    received.path = partial;
+    int status = http_download(arena, request, fd, file->path, reply, err);
+    if (status < 0 || fs_sync(fd, file->path, err) < 0 || fs_close_written(&fd, file->path, err) < 0)
+        status = err_note(err, "Failed to cache %s", http_redact(arena, file->url));
+    if (status == 0 && !reply->unmodified) {
+        if (file->hash)
+            status = source_verify_hash(arena, &received, err);
+        if (status == 0 && rename(partial, file->path) == 0)
+            return 0;
+        if (status == 0)
+            status = err_sys(err, errno, "rename onto", file->path);
+    }
+    unlink(partial);
+    return status;
+}
+
+int source_download(struct job *job, struct arena *arena, const struct source *source, struct source_file *file,
+                    struct err *err)
+{
+    struct downloads *downloads = JOB_CACHE(job, struct downloads);
+    if (!downloads->fresh)
+        downloads->fresh = dict_new(job->arena);
+    file->path = source_cache_path(job, arena, file);
+    bool cached = access(file->path, F_OK) == 0;
+    bool must_ask = (source->refresh || source->checks.use_etag) && !dict_get(downloads->fresh, file->url);
+    if (cached && (file->hash ? source_hash_matches(arena, file, file->path) : !must_ask))
+        return 0;
+
+    const char *etag_path = arena_printf(arena, "%s" ETAG_SUFFIX, file->path);
+    struct http_request request = request_for(job, arena, &source->checks, file);
+    if (cached && source->checks.use_etag && !file->hash)
+        request.etag = stored_etag(arena, etag_path);
+    struct http_reply reply;
+    if (receive(arena, &request, file, &reply, err) < 0)
+        return -1;
+    dict_set_bool(downloads->fresh, file->url, true);
+    if (reply.unmodified)
+        return 0;
+    unlink(etag_path);
+    if (source->checks.use_etag && reply.etag)
+        return fs_save_private(etag_path, reply.etag, strlen(reply.etag), 0600, false, err);
+    return 0;
+}
+
+void source_release(const struct source_checks *checks, const struct source_file *file)
+{
+    if (file->kind == SOURCE_REMOTE && !file->is_target && checks->keep_source.set && !checks->keep_source.value)
+        unlink(file->path);
+}

@@ -1,0 +1,82 @@
+/* OpenPGP signatures of sources, verified by GnuPG. */
+#include "common/repr.h"
+#include "common/text.h"
+#include "states/host/spawn.h"
+#include "states/source/internal.h"
+
+static struct value *gpg_command(struct arena *arena, const struct source_checks *checks)
+{
+    struct value *argv = list_of_strings(arena, "gpg", "--batch", "--no-auto-check-trustdb", "--no-auto-key-retrieve",
+                                         "--status-fd", "1", NULL);
+    if (checks->gnupghome)
+        list_extend(argv, list_of_strings(arena, "--homedir", checks->gnupghome, NULL));
+    if (checks->keyring)
+        list_extend(argv, list_of_strings(arena, "--no-default-keyring", "--keyring", checks->keyring, NULL));
+    list_extend(argv, list_of_strings(arena, "--verify", "--", NULL));
+    return argv;
+}
+
+/* VALIDSIG also follows a signature by an expired or revoked key; only GOODSIG before it says that all is well. */
+static struct value *good_signers(struct arena *arena, const struct value *status)
+{
+    const struct value *lines = text_lines(arena, status->text, status->length);
+    struct value *signers = list_new(arena);
+    bool good = false;
+    LIST_EACH (line, lines) {
+        const struct value *words = text_words(arena, line->text);
+        const struct value *keyword = list_at(words, 1);
+        if (value_is_text(keyword, "VALIDSIG") && good)
+            list_add_string(signers, text_lower(arena, list_at(words, words->length - 1)->text));
+        if (keyword && text_ends_with(keyword->text, "SIG"))
+            good = value_is_text(keyword, "GOODSIG");
+    }
+    return signers;
+}
+
+static bool has_signed(struct arena *arena, const struct value *signers, const struct value *key)
+{
+    return list_contains_text(signers, text_lower(arena, value_str(arena, key)));
+}
+
+static int judge(struct arena *arena, const struct source_checks *checks, const struct proc_result *result,
+                 struct err *err)
+{
+    const struct value *signers = good_signers(arena, result->out);
+    if (signers->length == 0)
+        return err_set(err, "%s", text_strip(arena, result->err->text));
+    LIST_EACH (key, checks->signed_by_all) {
+        if (!has_signed(arena, signers, key))
+            return err_set(err, "Public key %s has not provided a valid signature, but was listed in signed_by_all",
+                           value_str(arena, key));
+    }
+    LIST_EACH (key, checks->signed_by_any) {
+        if (has_signed(arena, signers, key))
+            return 0;
+    }
+    if (list_length(checks->signed_by_any) > 0)
+        return err_set(err, "None of the public keys listed in signed_by_any provided a valid signature");
+    return 0;
+}
+
+int source_verify_signature(struct job *job, struct arena *arena, const struct source_checks *checks,
+                            const struct value *signature, const struct source_file *file, struct err *err)
+{
+    if (!value_truthy(signature))
+        return 0;
+    if (checks->sig_backend && !text_equal(checks->sig_backend, "gpg"))
+        return err_set_kind(err, ERR_UNAVAILABLE, "pinch verifies signatures with gpg, not with %s",
+                            checks->sig_backend);
+    struct value *argv = gpg_command(arena, checks);
+    if (!value_is(signature, V_BOOL)) {
+        struct source_file detached;
+        if (source_fetch_companion(job, arena, checks, value_str(arena, signature), file->saltenv, &detached, err) < 0)
+            return -1;
+        list_add_string(argv, detached.path);
+    }
+    list_add_string(argv, file->path);
+    struct proc_result result;
+    if (host_query(job, arena, &(struct proc_spec){ .argv = argv }, &result, err) < 0 ||
+        judge(arena, checks, &result, err) < 0)
+        return err_note(err, "The file's signature could not be verified");
+    return 0;
+}
