@@ -13,7 +13,6 @@ libstates_a_SOURCES += states/engine/state.c states/engine/state.h
 libstates_a_SOURCES += states/host/gate.c states/host/gate.h
 libstates_a_SOURCES += states/host/host.h
 libstates_a_SOURCES += states/host/write.c states/host/write.h
-libstates_a_SOURCES += states/modules/test.c
 libstates_a_SOURCES += states/version.h
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
 include states/source/local.mk
@@ -21,6 +20,7 @@ include states/cmd/local.mk
 include states/edit/local.mk
 include states/data/local.mk
 include states/grains/local.mk
+include states/info/local.mk
 include states/network/local.mk
 include states/pillar/local.mk
 libstates_a_SOURCES += states/pillar.h

@@ -1,6 +1,15 @@
+/* Pillar. One that did not render has its messages in a list under the key "_errors". */
 #pragma once
 
 #include "states/job.h"
+#include "states/upstream/upstream.h"
 
 /* The job's one shared dict, fetched from upstream when it is first read. */
 int job_pillar(struct job *job, struct value **ret, struct err *err);
+
+/* Fetches it anew, and leaves the job's own as it is. Environments that are NULL come from the settings. */
+int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct value **ret, struct err *err);
+
+/* What a master would do, with this host's `pillar_roots`. */
+int pillar_compile(struct arena *arena, const struct value *roots, const struct pillar_query *query,
+                   struct value **ret, struct err *err);

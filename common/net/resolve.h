@@ -17,5 +17,8 @@ const char *resolve_name(struct arena *arena, const char *address);
 /* The kernel's name for this host. */
 const char *resolve_host_name(struct arena *arena);
 
-/* The fully qualified form of `name`, or `name` itself. */
+/* The name of the first address of `name`, or `name` itself. */
 const char *resolve_qualified(struct arena *arena, const char *name);
+
+/* The name that `name` is an alias or a short form of, or `name` itself. */
+const char *resolve_canonical(struct arena *arena, const char *name);

@@ -1,6 +1,7 @@
 #include "states/data/data.h"
 
 #include "common/codec/yaml.h"
+#include "common/glob.h"
 #include "common/repr.h"
 #include "common/text.h"
 
@@ -124,21 +125,69 @@ static void pair_up(struct value *dict, const struct value *more)
     }
 }
 
-int data_merge(struct arena *arena, const struct value *a, const struct value *b, const char *strategy,
-               bool merge_lists, struct value **ret, struct err *err)
+int data_merge_into(struct value *dict, const struct value *more, const char *strategy, bool merge_lists,
+                    struct err *err)
 {
-    if (!value_is(a, V_DICT) || !value_is(b, V_DICT))
-        return err_set(err, "cannot merge %s with %s: both must be dicts", value_type_name(a), value_type_name(b));
-    struct value *merged = value_copy(arena, a);
+    if (!value_is(dict, V_DICT) || !value_is(more, V_DICT))
+        return err_set(err, "cannot merge %s with %s: both must be dicts", value_type_name(dict),
+                       value_type_name(more));
     if (text_equal(strategy, "smart") || text_equal(strategy, "recurse") || text_equal(strategy, "none"))
-        data_update(merged, b, merge_lists);
+        data_update(dict, more, merge_lists && !text_equal(strategy, "none"));
     else if (text_equal(strategy, "overwrite") || text_equal(strategy, "aggregate"))
-        dict_update(merged, b);
+        dict_update(dict, more);
     else if (text_equal(strategy, "list"))
-        pair_up(merged, b);
+        pair_up(dict, more);
     else
         return err_set(err, "no such merging strategy: %s (there are smart, recurse, aggregate, overwrite and list)",
                        strategy);
+    return 0;
+}
+
+int data_merge(struct arena *arena, const struct value *a, const struct value *b, const char *strategy,
+               bool merge_lists, struct value **ret, struct err *err)
+{
+    struct value *merged = value_copy(arena, a);
+    if (data_merge_into(merged, b, strategy, merge_lists, err) < 0)
+        return -1;
     *ret = merged;
+    return 0;
+}
+
+static struct value *first_match(struct arena *arena, const struct value *choices, const struct value *wanted)
+{
+    const char *text = value_str(arena, wanted);
+    DICT_EACH (pair, choices) {
+        if (glob_match(value_str(arena, pair->key), text))
+            return pair->value;
+    }
+    return NULL;
+}
+
+int data_filter_by(struct arena *arena, const struct data_filter *filter, const struct value *wanted,
+                   struct value **ret, struct err *err)
+{
+    if (filter->choices->type != V_DICT)
+        return err_set(err, "filter_by needs a dict to choose from, not %s", value_type_name(filter->choices));
+    struct value *chosen = wanted && wanted->type != V_LIST ? first_match(arena, filter->choices, wanted) : NULL;
+    LIST_EACH (item, wanted)
+        chosen = value_is_none(chosen) ? first_match(arena, filter->choices, item) : chosen;
+    if (value_is_none(chosen))
+        chosen = dict_lookup(filter->choices, filter->fallback);
+
+    struct value *base = value_truthy(filter->base) ? dict_lookup(filter->choices, filter->base) : NULL;
+    if (base && value_is_none(chosen))
+        chosen = base;
+    else if (value_is(base, V_DICT) && data_merge(arena, base, chosen, "recurse", false, &chosen, err) < 0)
+        return err_set(err, "filter_by default and look-up values must both be dictionaries.");
+
+    if (value_truthy(filter->merge)) {
+        if (filter->merge->type != V_DICT)
+            return err_set(err, "filter_by merge argument must be a dictionary.");
+        if (value_is_none(chosen))
+            chosen = filter->merge;
+        else if (data_merge_into(chosen, value_copy(arena, filter->merge), "recurse", false, err) < 0)
+            return -1;
+    }
+    *ret = chosen ? chosen : value_null();
     return 0;
 }

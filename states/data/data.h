@@ -23,3 +23,18 @@ void data_update(struct value *dict, const struct value *more, bool merge_lists)
 /* Merges by one of Salt's strategies: smart, recurse, aggregate, overwrite, list or none. `a` is left as it is. */
 int data_merge(struct arena *arena, const struct value *a, const struct value *b, const char *strategy,
                bool merge_lists, struct value **ret, struct err *err);
+/* The same in place. */
+int data_merge_into(struct value *dict, const struct value *more, const char *strategy, bool merge_lists,
+                    struct err *err);
+
+/* The arguments of grains.filter_by and pillar.filter_by. */
+struct data_filter {
+    struct value *choices; /* globs to values */
+    struct value *key;
+    struct value *merge;           /* laid over the choice, which changes it in `choices` too */
+    struct value *fallback, *base; /* keys of `choices` */
+};
+
+/* The choice for `wanted`, or for the first of a list that has one. `wanted` may be NULL. */
+int data_filter_by(struct arena *arena, const struct data_filter *filter, const struct value *wanted,
+                   struct value **ret, struct err *err);

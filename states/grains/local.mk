@@ -1,1 +1,9 @@
+libstates_a_SOURCES += states/grains/functions.c
 libstates_a_SOURCES += states/grains/grains.c states/grains/grains.h
+libstates_a_SOURCES += states/grains/groups.h
+libstates_a_SOURCES += states/grains/hardware.c
+libstates_a_SOURCES += states/grains/network.c
+libstates_a_SOURCES += states/grains/os.c
+libstates_a_SOURCES += states/grains/probe.c
+libstates_a_SOURCES += states/grains/system.c
+libstates_a_SOURCES += states/grains/virtual.c

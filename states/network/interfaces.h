@@ -11,3 +11,9 @@ struct value *interface_records(struct arena *arena, const struct value *interfa
 
 /* All addresses of a family as text, in numerical order and each once. */
 struct value *interfaces_addresses(struct arena *arena, const struct value *interfaces, int family);
+
+/* The names that DNS gives for the host's addresses, sorted. */
+struct value *interfaces_names(struct arena *arena);
+
+/* The main table's routes of a family, as network.routes reports them. */
+struct value *routes_read(struct arena *arena, int family, bool only_default);

@@ -1,17 +1,31 @@
 #include "states/pillar.h"
 
-#include "states/upstream/upstream.h"
+static int ask_upstream(struct arena *arena, struct pillar_query query, struct value **ret, struct err *err)
+{
+    const struct value *opts = query.job->opts;
+    if (!query.saltenv)
+        query.saltenv = dict_text(opts, "saltenv", NULL);
+    if (!query.pillarenv && dict_flag(opts, "pillarenv_from_saltenv", false))
+        query.pillarenv = query.saltenv;
+    if (!query.pillarenv)
+        query.pillarenv = dict_text(opts, "pillarenv", NULL);
+    return query.job->upstream->pillar(query.job->upstream, arena, &query, ret, err);
+}
 
 int job_pillar(struct job *job, struct value **ret, struct err *err)
 {
-    if (!job->pillar) {
-        struct pillar_query query = { job, dict_text(job->opts, "saltenv", NULL),
-                                      .pillarenv = dict_text(job->opts, "pillarenv", NULL) };
-        struct value *pillar;
-        if (job->upstream->pillar(job->upstream, job->arena, &query, &pillar, err) < 0)
-            return -1;
-        job->pillar = pillar;
-    }
-    *ret = job->pillar;
+    struct value *pillar = job->pillar;
+    if (!pillar && ask_upstream(job->arena, (struct pillar_query){ .job = job }, &pillar, err) < 0)
+        return -1;
+    *ret = job->pillar = pillar;
     return 0;
+}
+
+int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct value **ret, struct err *err)
+{
+    /* Without a master, Salt's pillar files see the pillar that the job started with. */
+    struct value *first;
+    if (!query->job->upstream->ask && job_pillar(query->job, &first, err) < 0)
+        return -1;
+    return ask_upstream(arena, *query, ret, err);
 }
