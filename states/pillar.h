@@ -11,5 +11,5 @@ int job_pillar(struct job *job, struct value **ret, struct err *err);
 int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct value **ret, struct err *err);
 
 /* What a master would do, with this host's `pillar_roots`. */
-int pillar_compile(struct arena *arena, const struct value *roots, const struct pillar_query *query,
-                   struct value **ret, struct err *err);
+int pillar_compile(struct arena *arena, const struct value *roots, const struct pillar_query *query, struct value **ret,
+                   struct err *err);

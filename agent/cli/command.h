@@ -58,6 +58,6 @@ struct value *flag_list(const struct command_line *line, const char *name);
 int flags_parse(struct command_line *line, int argc, char **argv, struct err *err);
 void flags_print_help(const struct command_line *line);
 
-#define FLAG_EACH(row, command)                                                                                       \
-    for (size_t row##_group = 0; row##_group < COMMAND_FLAG_GROUPS_MAX; row##_group++)                              \
+#define FLAG_EACH(row, command)                                                                                        \
+    for (size_t row##_group = 0; row##_group < COMMAND_FLAG_GROUPS_MAX; row##_group++)                                 \
         for (const struct flag *(row) = (command)->flags[row##_group]; (row) && (row)->name; (row)++)

@@ -20,7 +20,9 @@ static bool is_ipv4(const char *text)
 
 static bool names_this_host(const char *name)
 {
-    static const char *const loopback[] = { "localhost", "ip6-", "ipv6-", "127.", "0.0.0.0", "::1", "fe00::", "fe02::" };
+    static const char *const loopback[] = {
+        "localhost", "ip6-", "ipv6-", "127.", "0.0.0.0", "::1", "fe00::", "fe02::"
+    };
     for (size_t index = 0; index < ARRAY_LENGTH(loopback); index++) {
         if (text_starts_with(name, loopback[index]))
             return false;

@@ -335,8 +335,9 @@ void output_highstate(struct buf *out, const struct output *output, const char *
 {
     /* The heading's colour depends on what follows it. */
     struct buf body = { .arena = out->arena };
-    struct report report = { &body, out->arena, output, output->opts, output_colour(output, COLOUR_END),
-                             .heading = COLOUR_GREEN };
+    struct report report = {
+        &body, out->arena, output, output->opts, output_colour(output, COLOUR_END), .heading = COLOUR_GREEN
+    };
     if (value_is(data, V_DICT))
         add_states(&report, minion, data);
     else if (value_is(data, V_LIST))

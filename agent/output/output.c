@@ -175,8 +175,7 @@ int output_check_format(struct arena *arena, const char *format, struct err *err
                         text_join(arena, names, ", "));
 }
 
-int output_format(struct buf *out, const struct output *output, const char *format, struct value *data,
-                  struct err *err)
+int output_format(struct buf *out, const struct output *output, const char *format, struct value *data, struct err *err)
 {
     const struct outputter *outputter = find_outputter(format);
     struct value *returns = dict_new(out->arena);

@@ -93,5 +93,6 @@ static void add_value(struct buf *out, const struct value *data, size_t indent, 
 
 void output_pprint(struct buf *out, const struct value *data, size_t indent)
 {
-    add_value(out, with_sorted_keys(out->arena, value_shallow_copy(out->arena, data), 0), indent, (struct room){ 0 }, 0);
+    add_value(out, with_sorted_keys(out->arena, value_shallow_copy(out->arena, data), 0), indent, (struct room){ 0 },
+              0);
 }

@@ -48,7 +48,9 @@ static void keep_answers(const struct addrinfo *found)
 static void *look_up(void *unused)
 {
     static const int flags[] = { [WANT_NAME] = AI_NUMERICHOST, [WANT_CANONICAL] = AI_CANONNAME };
-    struct addrinfo hints = { .ai_flags = flags[lookup.wanted], .ai_family = lookup.family, .ai_socktype = SOCK_STREAM };
+    struct addrinfo hints = { .ai_flags = flags[lookup.wanted],
+                              .ai_family = lookup.family,
+                              .ai_socktype = SOCK_STREAM };
     struct addrinfo *found;
     if (getaddrinfo(lookup.question, NULL, &hints, &found) == 0) {
         keep_answers(found);

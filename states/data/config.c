@@ -10,7 +10,14 @@
 #include "states/pillar.h"
 
 /* The first that has a key wins. */
-enum layer { LAYER_OPTS, LAYER_GRAINS, LAYER_PILLAR, LAYER_MASTER, LAYER_DEFAULTS, LAYER_COUNT };
+enum layer {
+    LAYER_OPTS,
+    LAYER_GRAINS,
+    LAYER_PILLAR,
+    LAYER_MASTER,
+    LAYER_DEFAULTS,
+    LAYER_COUNT
+};
 
 struct config_args {
     struct value *key, *fallback;
@@ -89,8 +96,8 @@ static int all_merged(struct call *call, const struct config_args *args, struct 
     struct arena *arena = call->arena;
     const char *delimiter = text_is_empty(args->delimiter) ? ":" : args->delimiter;
     struct config_args top = *args;
-    top.key = list_at(value_is(args->key, V_LIST) ? args->key
-                                                  : text_split(arena, value_str(arena, args->key), delimiter), 0);
+    top.key =
+        list_at(value_is(args->key, V_LIST) ? args->key : text_split(arena, value_str(arena, args->key), delimiter), 0);
     top.delimiter = NULL;
     struct value *merged = dict_new(arena), *found = NULL;
     for (int layer = LAYER_COUNT - 1; top.key && layer >= 0; layer--) {
@@ -134,7 +141,8 @@ static int config_get(struct call *call, const void *bound, struct value **ret, 
 {
     const struct config_args *args = bound;
     struct value *found;
-    if ((args->merge ? all_merged(call, args, &found, err) : first_found(call->job, call->arena, args, &found, err)) < 0 ||
+    if ((args->merge ? all_merged(call, args, &found, err) : first_found(call->job, call->arena, args, &found, err)) <
+            0 ||
         follow_sdb(call, &found, err) < 0)
         return -1;
     if (!found)

@@ -60,8 +60,7 @@ struct value *data_get(struct arena *arena, const struct value *data, const char
     return follow(arena, data, text_split(arena, key, delimiter_or_colon(delimiter)));
 }
 
-struct value *data_lookup(struct arena *arena, const struct value *data, const struct value *key,
-                          const char *delimiter)
+struct value *data_lookup(struct arena *arena, const struct value *data, const struct value *key, const char *delimiter)
 {
     if (value_is(key, V_LIST))
         return follow(arena, data, key);

@@ -86,9 +86,9 @@ static int read_defaults(struct call *call, const char *formula, const char *for
                          struct err *err)
 {
     struct upstream *upstream = call->job->upstream;
-    struct render_source source = {
-        .name = arena_printf(call->arena, "%s/defaults.%s", formula, format), .saltenv = "base", .renderers = format
-    };
+    struct render_source source = { .name = arena_printf(call->arena, "%s/defaults.%s", formula, format),
+                                    .saltenv = "base",
+                                    .renderers = format };
     if (upstream->get_file(upstream, call->arena, source.saltenv, source.name, &source.path, err) == 0)
         return render_data(call->job, call->arena, &source, ret, err);
     if (err->kind != ERR_MISSING)
@@ -171,7 +171,8 @@ static int slsutil_merge_all(struct call *call, const void *bound, struct value 
     const struct merge_args *args = bound;
     *ret = dict_new(call->arena);
     LIST_EACH (item, args->lst) {
-        if (data_merge_into(*ret, value_copy(call->arena, item), args->strategy.name, args->strategy.merge_lists, err) < 0)
+        if (data_merge_into(*ret, value_copy(call->arena, item), args->strategy.name, args->strategy.merge_lists, err) <
+            0)
             return -1;
     }
     return 0;

@@ -120,8 +120,8 @@ static void compute(struct job *job, struct grains_so_far *state, size_t index)
     dict_update(state->core, found);
     DICT_EACH (pair, found) {
         const struct value *given = dict_lookup(state->given, pair->key);
-        bool merges = value_is(given, V_DICT) && pair->value->type == V_DICT &&
-                      dict_flag(job->opts, "grains_deep_merge", false);
+        bool merges =
+            value_is(given, V_DICT) && pair->value->type == V_DICT && dict_flag(job->opts, "grains_deep_merge", false);
         if (is_blocked(job, pair->key) || (given && !merges))
             continue;
         if (merges)

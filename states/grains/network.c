@@ -104,7 +104,8 @@ void grains_dns(struct job *job, struct value *grains)
     if (!lines)
         return;
     struct value *dns = dict_child(grains, "dns");
-    const struct value *lists = text_words(arena, "nameservers ip4_nameservers ip6_nameservers sortlist search options");
+    const struct value *lists =
+        text_words(arena, "nameservers ip4_nameservers ip6_nameservers sortlist search options");
     LIST_EACH (name, lists)
         dict_child_list(dns, name->text);
     dict_set_string(dns, "domain", "");

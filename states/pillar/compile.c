@@ -66,8 +66,9 @@ static const struct value *available_names(struct environment *environment)
     LIST_EACH (path, paths) {
         const char *ending = text_ends_with(path->text, "/init.sls") ? "/init.sls" : ".sls";
         if (text_ends_with(path->text, ending))
-            list_add_string(environment->available,
-                            text_replace(arena, arena_copy(arena, path->text, path->length - strlen(ending)), "/", "."));
+            list_add_string(
+                environment->available,
+                text_replace(arena, arena_copy(arena, path->text, path->length - strlen(ending)), "/", "."));
     }
     list_sort(environment->available);
     return environment->available;
@@ -208,8 +209,8 @@ static void add_environment(struct pillar_compiler *compiler, const char *name, 
     }
 }
 
-int pillar_compile(struct arena *arena, const struct value *roots, const struct pillar_query *query,
-                   struct value **ret, struct err *err)
+int pillar_compile(struct arena *arena, const struct value *roots, const struct pillar_query *query, struct value **ret,
+                   struct err *err)
 {
     struct job *job = query->job;
     if (value_truthy(query->override) && query->override->type != V_DICT)

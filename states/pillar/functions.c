@@ -143,8 +143,8 @@ static int pillar_item(struct call *call, const void *bound, struct value **ret,
     struct value *pillar;
     if (read_pillar(call, &args->source, &pillar, err) < 0)
         return -1;
-    *ret = for_caller(call, args->source.unmask,
-                      pick(call->arena, pillar, args->keys, args->fallback, args->delimiter));
+    *ret =
+        for_caller(call, args->source.unmask, pick(call->arena, pillar, args->keys, args->fallback, args->delimiter));
     return 0;
 }
 
@@ -160,7 +160,11 @@ static const struct param items_params[] = {
     PARAM_GROUP(items_args, source, source_params),
 };
 
-enum items_form { ITEMS_VALUES, ITEMS_KEYS, ITEMS_TYPES };
+enum items_form {
+    ITEMS_VALUES,
+    ITEMS_KEYS,
+    ITEMS_TYPES
+};
 
 static int pillar_items(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
@@ -197,8 +201,8 @@ static int pillar_raw(struct call *call, const void *bound, struct value **ret, 
     struct value *pillar;
     if (job_pillar(call->job, &pillar, err) < 0)
         return -1;
-    struct value *found = value_truthy(args->key) ? dict_lookup(pillar, args->key)
-                                                  : value_shallow_copy(call->arena, pillar);
+    struct value *found =
+        value_truthy(args->key) ? dict_lookup(pillar, args->key) : value_shallow_copy(call->arena, pillar);
     *ret = for_caller(call, (struct optional_bool){ true, args->unmask }, found ? found : dict_new(call->arena));
     return 0;
 }

@@ -37,8 +37,10 @@ static const struct value *add_top(struct pillar_compiler *compiler, const char 
             malformed = malformed || target->value->type != V_LIST;
     }
     if (malformed) {
-        pillar_error(compiler, "Error encountered while rendering pillar top file: %s must map environments to "
-                     "targets, and each target to a list", path);
+        pillar_error(compiler,
+                     "Error encountered while rendering pillar top file: %s must map environments to "
+                     "targets, and each target to a list",
+                     path);
         return NULL;
     }
     DICT_EACH (body, top)

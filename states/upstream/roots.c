@@ -9,6 +9,7 @@
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/pillar.h"
 
 /* An environment of this name stands for every other, and its folders may hold the word too. */
 #define ANY_ENVIRONMENT "__env__"
@@ -213,8 +214,7 @@ static int roots_list(struct upstream *self, struct arena *arena, enum listing w
 static int roots_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query,
                         struct value **ret, struct err *err)
 {
-    *ret = query->override ? value_copy(arena, query->override) : dict_new(arena);
-    return 0;
+    return pillar_compile(arena, ((struct roots *)self)->pillar_roots, query, ret, err);
 }
 
 struct upstream *roots_upstream(struct arena *arena, const struct value *file_roots, const struct value *pillar_roots)
