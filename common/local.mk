@@ -25,4 +25,5 @@ libcommon_a_SOURCES += common/value.c common/value.h
 include common/fs/local.mk
 libcommon_a_SOURCES += common/net/http.c common/net/http.h
 include common/proc/local.mk
+libcommon_a_SOURCES += common/net/ip.c common/net/ip.h
 libcommon_a_SOURCES += common/net/resolve.c common/net/resolve.h

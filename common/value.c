@@ -143,6 +143,7 @@ static struct value *copy_to_depth(struct arena *arena, const struct value *valu
 
     struct value *copy = value_new(arena, value->type);
     copy->flavor = value->flavor;
+    copy->is_ordered = value->is_ordered;
     copy->line = value->line;
     if (value->type == V_LIST) {
         LIST_EACH (item, value)
@@ -221,6 +222,15 @@ void list_remove(struct value *list, size_t index)
 {
     list->length--;
     memmove(list->items + index, list->items + index + 1, (list->length - index) * sizeof(struct value *));
+}
+
+void list_reverse(struct value *list)
+{
+    for (size_t index = 0; index < list->length / 2; index++) {
+        struct value *item = list->items[index];
+        list->items[index] = list->items[list->length - 1 - index];
+        list->items[list->length - 1 - index] = item;
+    }
 }
 
 bool list_contains(const struct value *list, const struct value *item)

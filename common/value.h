@@ -52,6 +52,7 @@ struct value {
     uint8_t type;          /* enum value_type */
     uint8_t flavor;        /* enum value_flavor */
     uint8_t capacity_log2; /* of a list or dict that has storage */
+    bool is_ordered;       /* a dict that Salt holds as an OrderedDict, whose keys the yaml filter leaves unsorted */
     uint32_t line;         /* where a decoder found it, from 1; 0 when unknown */
     struct arena *arena;   /* NULL for null and the booleans, which are shared constants */
     union {
@@ -133,6 +134,7 @@ void list_extend(struct value *list, const struct value *more);
 void list_insert(struct value *list, size_t index, struct value *item);
 void list_set(struct value *list, size_t index, struct value *item);
 void list_remove(struct value *list, size_t index);
+void list_reverse(struct value *list);
 bool list_contains(const struct value *list, const struct value *item);
 bool list_contains_text(const struct value *list, const char *text);
 /* Stable and ascending. Items that have no order among them are grouped by type. */
