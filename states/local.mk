@@ -5,6 +5,8 @@ libstates_a_SOURCES += states/registry.c states/registry.h
 libstates_a_SOURCES += states/types/tool.c states/types/tool.h
 include states/types/pkg/local.mk
 include states/render/local.mk
+include states/compile/local.mk
+include states/engine/local.mk
 libstates_a_SOURCES += states/match.c states/match.h
 libstates_a_SOURCES += states/upstream/roots.c states/upstream/roots.h
 libstates_a_SOURCES += states/upstream/upstream.h

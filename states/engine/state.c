@@ -1,5 +1,7 @@
 #include "states/engine/state.h"
 
+#include <string.h>
+
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_states") __attribute__((weak));
 extern const struct registered_table *const tables_end[] __asm__("__stop_pinch_states") __attribute__((weak));
@@ -12,6 +14,19 @@ const struct state *state_find(const char *name)
 struct value *state_names(struct arena *arena)
 {
     return registry_names(tables_start, tables_end, arena);
+}
+
+bool state_module_reacts(struct job *job, const char *module)
+{
+    static const char *const reacting[] = {
+        "at",    "cmd", "docker_container", "docker_image", "etcd", "module",
+        "mount", "pkg", "service",          "supervisord",  "test", "tomcat",
+    };
+    for (size_t index = 0; index < ARRAY_LENGTH(reacting); index++) {
+        if (strcmp(reacting[index], module) == 0)
+            return true;
+    }
+    return false;
 }
 
 static int make_plan(struct plan *plan, const struct state_call *call, struct err *err)

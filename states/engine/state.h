@@ -29,6 +29,9 @@ const struct state *state_find(const char *name);
 /* Of all built-in states, sorted. */
 struct value *state_names(struct arena *arena);
 
+/* Whether the module, such as "service", has a reaction to watched changes. Elsewhere a watch is a plain require. */
+bool state_module_reacts(struct job *job, const char *module);
+
 struct state_call {
     const char *name;              /* "file.managed" */
     const struct value *arguments; /* the state's own: without requisites and the other global arguments */

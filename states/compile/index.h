@@ -1,0 +1,16 @@
+/* Finding the chunks that a requisite means, by ID, name, SLS or glob, without looking at all of them. */
+#pragma once
+
+#include "common/value.h"
+
+struct chunk_index;
+
+struct chunk_set {
+    size_t *positions; /* in the list of chunks, ascending */
+    size_t count;
+};
+
+struct chunk_index *chunk_index_new(struct arena *arena, const struct value *chunks);
+
+/* `module` is a state module, "id" for any, or "sls". */
+struct chunk_set chunk_index_find(struct chunk_index *index, const char *module, const char *target);

@@ -1,0 +1,10 @@
+libstates_a_SOURCES += states/compile/extend.c
+libstates_a_SOURCES += states/compile/graph.c states/compile/graph.h
+libstates_a_SOURCES += states/compile/high.c states/compile/high.h
+libstates_a_SOURCES += states/compile/index.c states/compile/index.h
+libstates_a_SOURCES += states/compile/keywords.c states/compile/keywords.h
+libstates_a_SOURCES += states/compile/low.c
+libstates_a_SOURCES += states/compile/order.c
+libstates_a_SOURCES += states/compile/top.c
+libstates_a_SOURCES += states/compile/tree.c states/compile/tree.h
+libstates_a_SOURCES += states/compile/verify.c

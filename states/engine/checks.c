@@ -1,0 +1,161 @@
+/* onlyif, unless, creates and check_cmd. */
+#include <sys/stat.h>
+
+#include "common/fs/stall.h"
+#include "common/repr.h"
+#include "common/text.h"
+#include "states/data/data.h"
+#include "states/engine/internal.h"
+#include "states/function.h"
+#include "states/grains/grains.h"
+
+struct checker {
+    struct job *job;
+    struct arena *arena;
+    const struct value *low;
+    struct err *err;
+};
+
+static struct value *as_list(struct arena *arena, struct value *value)
+{
+    if (value_is(value, V_LIST))
+        return value;
+    struct value *list = list_new(arena);
+    list_add(list, value);
+    return list;
+}
+
+/* A check runs as the state's own command would. */
+static void inherit_options(const struct checker *checker, struct value *options)
+{
+    static const char *const inherited[] = {
+        "cwd", "root", "runas", "env", "prepend_path", "timeout", "success_retcodes", "shell",
+    };
+    const struct value *excluded = dict_get(checker->low, "cmd_opts_exclude");
+    for (size_t index = 0; index < ARRAY_LENGTH(inherited); index++) {
+        const char *name = inherited[index];
+        struct value *value = dict_get(checker->low, name);
+        if (!value_is_none(value) && !value_is_text(excluded, name) && !list_contains_text(excluded, name))
+            dict_set(options, name, value);
+    }
+}
+
+static int run_command(const struct checker *checker, struct value *command, bool inherits, bool *ret)
+{
+    struct value *options = dict_new(checker->arena), *shell = job_grain(checker->job, "shell"), *retcode;
+    dict_set(options, "cmd", command);
+    dict_set_bool(options, "python_shell", true);
+    dict_set_bool(options, "ignore_retcode", true);
+    if (shell)
+        dict_set(options, "shell", shell);
+    if (inherits)
+        inherit_options(checker, options);
+    struct invocation invocation = { "cmd.retcode", NULL, options, ORIGIN_STATE };
+    if (function_call(checker->job, checker->arena, &invocation, &retcode, checker->err) < 0)
+        return -1;
+    *ret = !value_truthy(retcode);
+    return 0;
+}
+
+static int run_function(const struct checker *checker, const struct value *check, bool *ret)
+{
+    struct arena *arena = checker->arena;
+    struct value *keywords = value_shallow_copy(arena, check), *result;
+    const struct value *name = dict_remove(keywords, "fun"), *path = dict_remove(keywords, "get_return");
+    struct value *given = dict_remove(keywords, "args");
+    struct value *positional =
+        value_is_none(given) ? list_new(arena) : value_shallow_copy(arena, as_list(arena, given));
+    if (!name)
+        return err_set(checker->err, "no `fun` argument");
+    struct invocation invocation = { value_str(arena, name), positional, keywords, ORIGIN_STATE };
+    checker->job->retcode = RETCODE_OK;
+    if (slots_fill(checker->job, arena, positional, checker->err) < 0 ||
+        slots_fill(checker->job, arena, keywords, checker->err) < 0 ||
+        function_call(checker->job, arena, &invocation, &result, checker->err) < 0)
+        return -1;
+    if (value_truthy(path))
+        result = data_lookup(arena, result, path, NULL);
+    *ret = checker->job->retcode == RETCODE_OK && value_truthy(result);
+    return 0;
+}
+
+/* Whether all checks under `keyword` hold. Anything but text or a mapping leaves the state to run, as in Salt. */
+static int all_hold(const struct checker *checker, const char *keyword, const char **comment, bool *holds_back)
+{
+    bool is_unless = text_equal(keyword, "unless"), holds = true;
+    const struct value *checks = as_list(checker->arena, dict_get(checker->low, keyword));
+    LIST_EACH (check, checks) {
+        if (!value_text(check) && !value_is(check, V_DICT)) {
+            *comment =
+                is_unless ? "unless condition is false, bad type passed" : "onlyif execution failed, bad type passed";
+            return 0;
+        }
+        if ((value_text(check) ? run_command(checker, check, true, &holds) : run_function(checker, check, &holds)) <
+            0) {
+            /* Salt holds the state back when its user or working folder does not exist yet. */
+            if (!value_text(check) || checker->err->kind != ERR_MISSING)
+                return err_note(checker->err, "%s", keyword);
+            holds = is_unless;
+        }
+        if (!holds)
+            break;
+    }
+    *comment = arena_printf(checker->arena, "%s condition is %s", keyword, holds ? "true" : "false");
+    *holds_back |= checks->length > 0 && holds == is_unless;
+    return 0;
+}
+
+static bool path_exists(const struct value *path)
+{
+    if (!value_text(path))
+        return false;
+    FS_WORKING_ON(path->text);
+    struct stat status;
+    return stat(path->text, &status) == 0;
+}
+
+static const char *check_creates(struct arena *arena, const struct value *paths, bool *holds_back)
+{
+    bool exist = value_is(paths, V_LIST) || path_exists(paths);
+    LIST_EACH (path, paths)
+        exist &= path_exists(path);
+    *holds_back |= exist;
+    if (!exist)
+        return "Creates files not found";
+    return value_text(paths) ? arena_printf(arena, "%s exists", paths->text) : "All files in creates exist";
+}
+
+int checks_before(struct job *job, struct arena *arena, const struct value *low, const char **ret, struct err *err)
+{
+    static const char *const keywords[] = { "onlyif", "unless" };
+    struct checker checker = { job, arena, low, err };
+    struct value *comments = list_new(arena);
+    bool holds_back = false;
+    for (size_t index = 0; index < ARRAY_LENGTH(keywords); index++) {
+        const char *comment;
+        if (!dict_get(low, keywords[index]))
+            continue;
+        if (all_hold(&checker, keywords[index], &comment, &holds_back) < 0)
+            return -1;
+        list_add_string(comments, comment);
+    }
+    if (dict_get(low, "creates"))
+        list_add_string(comments, check_creates(arena, dict_get(low, "creates"), &holds_back));
+    *ret = holds_back ? text_join(arena, comments, "\n") : NULL;
+    return 0;
+}
+
+int checks_after(struct job *job, struct arena *arena, const struct value *low, struct outcome *outcome,
+                 struct err *err)
+{
+    struct checker checker = { job, arena, low, err };
+    const struct value *commands = as_list(arena, dict_get(low, "check_cmd"));
+    bool succeeded = true;
+    for (size_t index = 0; index < commands->length && succeeded; index++) {
+        if (run_command(&checker, commands->items[index], false, &succeeded) < 0)
+            return err_note(err, "check_cmd");
+    }
+    outcome->verdict = succeeded ? VERDICT_OK : VERDICT_FAILED;
+    outcome->comment = succeeded ? "check_cmd determined the state succeeded" : "check_cmd determined the state failed";
+    return 0;
+}

@@ -1,0 +1,292 @@
+/* One state with its global arguments: checks, slots, umask, the reaction to a watch, retry and reloads. */
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#include "common/clock.h"
+#include "common/glob.h"
+#include "common/log.h"
+#include "common/repr.h"
+#include "common/text.h"
+#include "states/engine/internal.h"
+#include "states/engine/settings.h"
+#include "states/engine/state.h"
+#include "states/grains/grains.h"
+#include "states/host/spawn.h"
+#include "states/match.h"
+
+#define RETRY_ATTEMPTS 2
+#define RETRY_SECONDS 30
+
+struct attempt {
+    struct state_run *run;
+    struct arena *arena;
+    struct state_call call;
+    bool checks_before; /* false once they have let the state through */
+};
+
+static bool state_names_argument(const char *function, const char *keyword)
+{
+    const struct state *state = state_find(function);
+    struct param rows[PARAMS_MAX];
+    for (size_t index = 0, count = state ? params_flatten(&state->signature, rows) : 0; index < count; index++) {
+        if (param_is_named(&rows[index]) && text_equal(rows[index].name, keyword))
+            return true;
+    }
+    return false;
+}
+
+static bool is_own_argument(const char *function, const char *keyword)
+{
+    if (!keyword_is_global(keyword))
+        return true;
+    bool may_be_shared = text_equal(keyword, "runas") || text_equal(keyword, "umask") ||
+                         text_equal(keyword, "saltenv") || text_equal(keyword, "check_cmd");
+    return may_be_shared && state_names_argument(function, keyword);
+}
+
+static struct value *own_arguments(const struct attempt *attempt)
+{
+    struct value *arguments = dict_new(attempt->arena);
+    DICT_EACH (pair, attempt->call.low) {
+        if (is_own_argument(attempt->call.name, pair->key->text))
+            dict_put(arguments, pair->key, pair->value);
+    }
+    return arguments;
+}
+
+static struct outcome failure(struct arena *arena, const struct err *err)
+{
+    struct outcome outcome = outcome_of(arena, VERDICT_FAILED, err->text);
+    outcome.failure = err->kind;
+    return outcome;
+}
+
+/* global_state_conditions lets a state run when no condition applies to it, or any that does holds. */
+static int meets_conditions(const struct attempt *attempt, bool *ret, struct err *err)
+{
+    struct job *job = attempt->run->job;
+    bool applies = false, met = false;
+    DICT_EACH (rule, dict_get(job->opts, "global_state_conditions")) {
+        if (!value_is_text(rule->key, "*") && !value_is_text(rule->key, attempt->call.name) &&
+            !value_equal(rule->key, dict_get(attempt->call.low, "state")))
+            continue;
+        const struct value *conditions =
+            value_text(rule->value) ? list_of_strings(attempt->arena, rule->value->text, NULL) : rule->value;
+        LIST_EACH (condition, conditions) {
+            applies = true;
+            if (!met && match_target(job, attempt->arena, "compound", condition, NULL, &met, err) < 0)
+                return err_note(err, "global_state_conditions");
+        }
+    }
+    *ret = met || !applies;
+    return 0;
+}
+
+static struct outcome call_function(struct attempt *attempt, struct err *err)
+{
+    struct state_run *run = attempt->run;
+    struct arena *arena = attempt->arena;
+    const struct value *given_umask = dict_get(attempt->call.low, "umask");
+    struct value *arguments = own_arguments(attempt);
+    int64_t mask = 0;
+    bool allowed;
+    if (run->mock)
+        return outcome_of(arena, VERDICT_OK, "Not called, mocked");
+    if (given_umask && (!text_to_int(value_str(arena, given_umask), 8, &mask) || mask < 0 || mask > ALLPERMS))
+        return outcome_of(arena, VERDICT_FAILED,
+                          arena_printf(arena, "Invalid umask: %s\n", value_str(arena, given_umask)));
+    if (meets_conditions(attempt, &allowed, err) < 0 || (allowed && slots_fill(run->job, arena, arguments, err) < 0))
+        return failure(arena, err);
+    if (!allowed)
+        return outcome_of(arena, VERDICT_PENDING, "Failed to meet global state conditions. State not called.");
+
+    attempt->call.arguments = arguments;
+    mode_t outer_mask = given_umask ? umask((mode_t)mask) : 0;
+    struct outcome outcome = state_call(run->job, arena, &attempt->call);
+    if (given_umask)
+        umask(outer_mask);
+    if (dict_get(arguments, "name") != dict_get(attempt->call.low, "name") && !dict_get(outcome.extra, "name"))
+        dict_set(outcome.extra, "name", dict_get(arguments, "name"));
+    return outcome;
+}
+
+/* What a dry run misses may be what an earlier state would have provided. */
+static struct outcome excuse_missing(const struct attempt *attempt, struct outcome outcome)
+{
+    if (!attempt->call.dry_run || !attempt->run->changes_pending || outcome.verdict != VERDICT_FAILED ||
+        outcome.failure != ERR_MISSING)
+        return outcome;
+    outcome.verdict = VERDICT_PENDING;
+    outcome.comment =
+        arena_printf(attempt->arena, "%s\nAn earlier state may provide this in a real run.", outcome.comment);
+    return outcome;
+}
+
+static struct outcome call_checked(struct attempt *attempt)
+{
+    struct job *job = attempt->run->job;
+    struct arena *arena = attempt->arena;
+    const struct value *low = attempt->call.low;
+    struct err err = { .arena = arena };
+    const char *held_back = NULL;
+    if (attempt->checks_before && checks_before(job, arena, low, &held_back, &err) < 0)
+        return excuse_missing(attempt, failure(arena, &err));
+    struct outcome outcome =
+        held_back ? outcome_of(arena, VERDICT_OK, held_back) : excuse_missing(attempt, call_function(attempt, &err));
+    if (held_back)
+        dict_set_bool(outcome.extra, "skip_watch", true);
+
+    /* A check cannot judge a change that was not made, nor vouch for a state that was refused. */
+    bool refused =
+        outcome.verdict == VERDICT_FAILED && (outcome.failure == ERR_DENIED || outcome.failure == ERR_UNAVAILABLE);
+    if (value_truthy(dict_get(low, "check_cmd")) && outcome.verdict != VERDICT_PENDING && !refused &&
+        !state_names_argument(attempt->call.name, "check_cmd") && checks_after(job, arena, low, &outcome, &err) < 0) {
+        outcome.verdict = VERDICT_FAILED;
+        outcome.comment = err.text;
+    }
+    return outcome;
+}
+
+struct retry {
+    int64_t attempts, interval, splay;
+    bool until;
+};
+
+static struct retry read_retry(const struct value *given)
+{
+    bool refused = value_is(given, V_BOOL) && !given->boolean;
+    const struct value *until = dict_get(given, "until");
+    return (struct retry){
+        .attempts = refused ? 0 : dict_int(given, "attempts", RETRY_ATTEMPTS),
+        .interval = dict_int(given, "interval", RETRY_SECONDS),
+        .splay = dict_int(given, "splay", 0),
+        .until = !value_is(until, V_BOOL) || until->boolean,
+    };
+}
+
+static void pause_before_retry(const struct retry *retry)
+{
+    uint32_t random = 0;
+    if (retry->splay > 0 && getrandom(&random, sizeof random, 0) == sizeof random)
+        random %= (uint64_t)retry->splay + 1;
+    double seconds = (double)retry->interval + random;
+    log_info("State result does not match retry until value, state will be re-run in %.0f seconds", seconds);
+    clock_sleep(seconds);
+}
+
+static struct outcome call_with_retry(struct attempt *attempt)
+{
+    static const char *const verdicts[] = {
+        [VERDICT_PENDING] = "None", [VERDICT_OK] = "True", [VERDICT_FAILED] = "False"
+    };
+    const struct value *given = dict_get(attempt->call.low, "retry");
+    struct outcome outcome = call_checked(attempt);
+    if (!given)
+        return outcome;
+    struct retry retry = read_retry(given);
+    enum verdict wanted = retry.until ? VERDICT_OK : VERDICT_FAILED;
+    struct buf comment = { .arena = attempt->arena };
+    for (int64_t number = 1; !attempt->call.dry_run && outcome.verdict != wanted && number < retry.attempts; number++) {
+        buf_printf(&comment, "Attempt %lld: Returned a result of \"%s\", with the following comment: \"%s\"\n",
+                   (long long)number, verdicts[outcome.verdict], outcome.comment);
+        pause_before_retry(&retry);
+        attempt->run->next_number++;
+        attempt->checks_before = true;
+        outcome = call_checked(attempt);
+    }
+    buf_add_text(&comment, outcome.comment);
+    if (attempt->call.dry_run)
+        buf_printf(&comment,
+                   "  The state would be retried every %lld seconds (with a splay of up to %lld seconds) a maximum of "
+                   "%lld times or until a result of %s is returned",
+                   (long long)retry.interval, (long long)retry.splay, (long long)retry.attempts, verdicts[wanted]);
+    outcome.comment = buf_text(&comment);
+    return outcome;
+}
+
+static const char *disabling_pattern(struct job *job, const char *function)
+{
+    const struct value *patterns = job_grain(job, "state_runs_disabled");
+    LIST_EACH (pattern, patterns) {
+        if (value_text(pattern) && glob_match(pattern->text, function))
+            return pattern->text;
+    }
+    return NULL;
+}
+
+static struct outcome call_state(struct attempt *attempt, enum chunk_mode mode)
+{
+    struct arena *arena = attempt->arena;
+    const struct value *low = attempt->call.low, *name = dict_get(low, "name");
+    const char *function = attempt->call.name, *disabled_by = disabling_pattern(attempt->run->job, function);
+    if (disabled_by)
+        return outcome_of(
+            arena, VERDICT_FAILED,
+            arena_printf(
+                arena, "The state function \"%s\" is currently disabled by \"%s\", to re-enable, run state.enable %s.",
+                function, disabled_by, disabled_by));
+    if (value_truthy(name) && !value_text(name))
+        return outcome_of(arena, VERDICT_FAILED,
+                          arena_printf(arena, "ID '%s' in SLS '%s' is not formed as a string, but is a %s\n",
+                                       value_str(arena, name), dict_text(low, "__sls__", "None"),
+                                       value_type_name(name)));
+
+    struct outcome outcome = call_with_retry(attempt);
+    if (mode != CHUNK_RUN_AND_REACT || dict_length(outcome.changes) > 0 || dict_get(outcome.extra, "skip_watch"))
+        return outcome;
+    /* Salt counts the reaction as a call of its own. */
+    attempt->run->next_number++;
+    attempt->call.watch = true;
+    attempt->checks_before = false;
+    return call_with_retry(attempt);
+}
+
+/* A state's `saltenv` says where its sources are. */
+static const struct value *with_saltenv(const struct attempt *attempt, const struct value *low)
+{
+    const struct value *saltenv = dict_get(low, "saltenv");
+    if (value_is_none(saltenv) || dict_flag(attempt->run->job->opts, "lock_saltenv", false))
+        return low;
+    struct value *copy = value_shallow_copy(attempt->arena, low);
+    dict_set_string(copy, "__env__", value_str(attempt->arena, saltenv));
+    return copy;
+}
+
+static void reload_data(struct state_run *run, const struct value *low, struct outcome *outcome)
+{
+    struct err err = { .arena = outcome->changes->arena };
+    if (dict_flag(low, "reload_grains", false))
+        job_grains_forget(run->job);
+    if (dict_flag(low, "reload_pillar", false) && run_reload_pillar(run, &err) < 0) {
+        outcome->verdict = VERDICT_FAILED;
+        outcome->comment = arena_printf(err.arena, "%s\nreload_pillar: %s", outcome->comment, err.text);
+    }
+}
+
+struct value *chunk_run(struct state_run *run, const struct value *low, enum chunk_mode mode)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
+    struct job *job = run->job;
+    struct attempt attempt = { run, scratch, .checks_before = true };
+    attempt.call = (struct state_call){
+        .name = arena_printf(scratch, "%s.%s", dict_text(low, "state", ""), dict_text(low, "fun", "")),
+        .low = with_saltenv(&attempt, low),
+        .dry_run = run->dry_run || mode == CHUNK_PREVIEW,
+        .watch = mode == CHUNK_REACT,
+    };
+    run->current = low;
+    observers_state_begin(run, low);
+    struct stopwatch started = stopwatch_start();
+    struct spawn_scope outer_scope = spawn_scope_enter(job, low);
+    /* Templates and Python modules learn of a dry run from the settings. */
+    if (mode == CHUNK_PREVIEW)
+        dict_set_bool(job->opts, "test", true);
+    struct outcome outcome = call_state(&attempt, mode);
+    if (mode == CHUNK_PREVIEW)
+        dict_set_bool(job->opts, "test", run->dry_run);
+    *spawn_scope(job) = outer_scope;
+    if (mode != CHUNK_PREVIEW)
+        reload_data(run, low, &outcome);
+    run->current = NULL;
+    return result_new(run, low, &outcome, &started);
+}

@@ -1,0 +1,168 @@
+/* Going through the graph. */
+#include "states/engine/internal.h"
+#include "states/engine/lock.h"
+
+bool run_fails_hard(const struct state_run *run, const struct value *low, const struct value *result)
+{
+    return !run->dry_run && result_verdict(result) == VERDICT_FAILED &&
+           dict_flag(low, "failhard", dict_flag(run->job->opts, "failhard", false));
+}
+
+static struct value *hold_back(struct state_run *run, const struct progress *progress, const struct graph_node *node,
+                               enum decision decision)
+{
+    static const char *const comments[] = {
+        [DECISION_NO_PREREQ_CHANGES] = "No changes detected",
+        [DECISION_NO_FAILURE] = "State was not run because onfail req did not change",
+        [DECISION_NO_CHANGES] = "State was not run because none of the onchanges reqs changed",
+    };
+    if (decision != DECISION_FAILED_REQUISITE)
+        return result_held_back(run, node->low, VERDICT_OK, comments[decision]);
+    /* A failed preview is what failed the state that this one waits for, so it is the cause to report. */
+    struct value *preview = node->twin ? progress->results[node->twin->number] : NULL;
+    if (preview && result_verdict(preview) == VERDICT_FAILED) {
+        dict_clear(dict_child(preview, "changes"));
+        return preview;
+    }
+    AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
+    return result_held_back(run, node->low, VERDICT_FAILED, requisites_failure_comment(scratch, progress, node));
+}
+
+static void visit(struct state_run *run, struct progress *progress, struct graph_node *node)
+{
+    if (node->kind == NODE_GROUP) {
+        requisites_sum_group(progress, node);
+        return;
+    }
+    if (progress->results[node->number])
+        return;
+    enum decision decision = requisites_decide(progress, node);
+    struct value *result;
+    run->node = node;
+    if (decision == DECISION_RUN || decision == DECISION_REACT) {
+        enum chunk_mode mode = decision == DECISION_REACT ? CHUNK_RUN_AND_REACT : CHUNK_RUN;
+        result = chunk_run(run, node->low, node->kind == NODE_PREVIEW ? CHUNK_PREVIEW : mode);
+        progress->results[node->number] = result;
+        if (node->kind == NODE_PREVIEW)
+            return;
+    } else {
+        result = progress->results[node->number] = hold_back(run, progress, node, decision);
+        if (node->kind == NODE_PREVIEW)
+            progress->results[node->twin->number] = result;
+    }
+    result_record(run, node->low, result);
+    run->halted = run_fails_hard(run, node->low, result);
+}
+
+static bool *select_id(struct arena *arena, const struct graph *graph, const char *id)
+{
+    bool *selected = arena_array(arena, graph->count, sizeof(bool));
+    for (size_t index = graph->count; index-- > 0;) {
+        const struct graph_node *node = graph->sequence[index];
+        selected[node->number] |= value_is_text(dict_get(node->low, "__id__"), id);
+        for (const struct edge *edge = node->first_in; edge && selected[node->number]; edge = edge->next_in)
+            selected[edge->from->number] = true;
+    }
+    return selected;
+}
+
+/* A failure does not count when states with `onfail_stop: False` took care of it, and all of them succeeded. */
+static bool is_handled(const struct progress *progress, const struct graph_node *node)
+{
+    bool handled = false;
+    for (const struct edge *edge = node->first_out; edge; edge = edge->next_out) {
+        if (edge->requisite != REQUISITE_ONFAIL || dict_flag(edge->to->low, "onfail_stop", true))
+            continue;
+        if (result_verdict(progress->results[edge->to->number]) != VERDICT_OK)
+            return false;
+        handled = true;
+    }
+    return handled;
+}
+
+static int retcode_of(const struct state_run *run, const struct progress *progress)
+{
+    size_t failed = 0, handled = 0;
+    DICT_EACH (result, run->results)
+        failed += result_verdict(result->value) == VERDICT_FAILED;
+    for (size_t number = 0; failed > 0 && number < run->chunks->length; number++)
+        handled += result_verdict(progress->results[number]) == VERDICT_FAILED &&
+                   is_handled(progress, run->graph->nodes[number]);
+    return failed > handled ? RETCODE_STATE_FAILED : RETCODE_OK;
+}
+
+int run_execute(struct state_run *run, const char *only_id)
+{
+    const struct graph *graph = run->graph;
+    struct progress progress = {
+        .results = arena_array(run->arena, graph->count, sizeof(struct value *)),
+        .group_signals = arena_array(run->arena, graph->count, sizeof(unsigned)),
+    };
+    const bool *selected = only_id ? select_id(run->arena, graph, only_id) : NULL;
+    for (size_t index = 0; index < graph->count && !run->halted; index++) {
+        if (!selected || selected[graph->sequence[index]->number])
+            visit(run, &progress, graph->sequence[index]);
+    }
+    run->node = NULL;
+    if (!only_id)
+        listeners_run(run, &progress);
+    return retcode_of(run, &progress);
+}
+
+static void collect_sources(const struct graph_node *node, enum requisite requisite, struct value *seen,
+                            struct value *chunks)
+{
+    for (const struct edge *edge = node->first_in; edge; edge = edge->next_in) {
+        if (edge->requisite != requisite)
+            continue;
+        struct value *number = value_int(seen->arena, (int64_t)edge->from->number);
+        if (dict_lookup(seen, number))
+            continue;
+        dict_put(seen, number, number);
+        if (edge->from->low)
+            list_add(chunks, edge->from->low);
+        else
+            collect_sources(edge->from, requisite, seen, chunks);
+    }
+}
+
+static struct value *sources_of_current(const struct job *job, struct arena *arena, enum requisite requisite)
+{
+    struct value *chunks = list_new(arena);
+    if (job->run && job->run->node)
+        collect_sources(job->run->node, requisite, dict_new(arena), chunks);
+    return chunks;
+}
+
+struct value *run_required_chunks(const struct job *job, struct arena *arena)
+{
+    return sources_of_current(job, arena, REQUISITE_REQUIRE);
+}
+
+struct value *run_changed_watches(const struct job *job, struct arena *arena)
+{
+    struct value *watched = sources_of_current(job, arena, REQUISITE_WATCH), *changed = list_new(arena);
+    LIST_EACH (low, watched) {
+        if (result_has_changes(dict_lookup(job->run->results, chunk_tag(arena, low))))
+            list_add(changed, low);
+    }
+    return changed;
+}
+
+struct value *run_abandon(struct job *job, const char *message)
+{
+    struct state_run *run = job->run;
+    while (run && run->outer)
+        run = run->outer;
+    run_lock_release(job);
+    if (!run || !run->current)
+        return NULL;
+    /* Observers might touch the same dead mount, so none is told. */
+    struct stopwatch now = stopwatch_start();
+    struct outcome outcome = outcome_of(run->arena, VERDICT_FAILED, message);
+    struct value *result = result_new(run, run->current, &outcome, &now);
+    dict_set_int(result, "__run_num__", run->next_number);
+    dict_put(run->results, chunk_tag(run->arena, run->current), result);
+    job->retcode = RETCODE_STATE_FAILED;
+    return run->results;
+}

@@ -1,0 +1,97 @@
+/* listen and listen_in: reactions that wait until all states have run. */
+#include "common/repr.h"
+#include "common/text.h"
+#include "states/engine/internal.h"
+
+struct listening {
+    struct state_run *run;
+    const struct progress *progress;
+    struct arena *scratch;
+    bool *queued; /* by position */
+    struct value *queue, *missing;
+};
+
+static struct chunk_set find(const struct listening *listening, const struct value *item)
+{
+    const struct entry *pair = dict_at(item, 0);
+    const char *module = pair ? value_str(listening->scratch, pair->key) : "id";
+    const char *target = value_str(listening->scratch, pair ? pair->value : item);
+    struct chunk_set set = chunk_index_find(listening->run->graph->index, module, target);
+    if (set.count == 0)
+        list_add(listening->missing, list_of_strings(listening->scratch, module, target, NULL));
+    return set;
+}
+
+static bool has_changed(const struct listening *listening, size_t position)
+{
+    return result_has_changes(listening->progress->results[position]);
+}
+
+static void enqueue(struct listening *listening, size_t position)
+{
+    if (!listening->queued[position])
+        list_add(listening->queue, listening->run->chunks->items[position]);
+    listening->queued[position] = true;
+}
+
+static void take_listens(struct listening *listening, size_t position, const struct value *low)
+{
+    LIST_EACH (item, dict_get(low, "listen")) {
+        struct chunk_set heard = find(listening, item);
+        for (size_t index = 0; index < heard.count; index++) {
+            if (has_changed(listening, heard.positions[index]))
+                enqueue(listening, position);
+        }
+    }
+    LIST_EACH (item, has_changed(listening, position) ? dict_get(low, "listen_in") : NULL) {
+        struct chunk_set listeners = find(listening, item);
+        for (size_t index = 0; index < listeners.count; index++)
+            enqueue(listening, listeners.positions[index]);
+    }
+}
+
+static struct value *react(struct state_run *run, const struct value *declared)
+{
+    struct value *low = value_shallow_copy(run->arena, declared);
+    dict_set(low, "__id__", value_printf(run->arena, "listener_%s", dict_text(declared, "__id__", "")));
+    struct value *result = chunk_run(run, low, CHUNK_REACT);
+    dict_set_string(low, "fun", "mod_watch");
+    result_record(run, low, result);
+    return result;
+}
+
+static void report_missing(struct state_run *run, const char *module, const char *target)
+{
+    struct value *low = dict_new(run->arena), *name = value_printf(run->arena, "listen_%s:%s", module, target);
+    dict_set_string(low, "state", "listen_Error");
+    dict_set(low, "__id__", name);
+    dict_set(low, "name", name);
+    dict_set_string(low, "fun", "Listen_Error");
+    const char *comment = arena_printf(run->arena, "Referenced state %s: %s does not exist", module, target);
+    result_record(run, low, result_held_back(run, low, VERDICT_FAILED, comment));
+}
+
+void listeners_run(struct state_run *run, const struct progress *progress)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
+    const struct graph *graph = run->graph;
+    struct listening listening = {
+        run,
+        progress,
+        scratch,
+        arena_array(scratch, run->chunks->length, sizeof(bool)),
+        list_new(scratch),
+        list_new(scratch),
+    };
+    for (size_t index = 0; index < graph->count; index++) {
+        const struct graph_node *node = graph->sequence[index];
+        if (node->kind == NODE_STATE)
+            take_listens(&listening, node->number, node->low);
+    }
+    LIST_EACH (low, listening.queue) {
+        if (run_fails_hard(run, low, react(run, low)))
+            break;
+    }
+    LIST_EACH (reference, listening.missing)
+        report_missing(run, reference->items[0]->text, reference->items[1]->text);
+}

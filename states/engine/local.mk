@@ -1,0 +1,15 @@
+libstates_a_SOURCES += states/engine/checks.c
+libstates_a_SOURCES += states/engine/chunk.c
+libstates_a_SOURCES += states/engine/execute.c
+libstates_a_SOURCES += states/engine/internal.h
+libstates_a_SOURCES += states/engine/listen.c
+libstates_a_SOURCES += states/engine/lock.c states/engine/lock.h
+libstates_a_SOURCES += states/engine/observers.c
+libstates_a_SOURCES += states/engine/request.c states/engine/request.h
+libstates_a_SOURCES += states/engine/requisites.c
+libstates_a_SOURCES += states/engine/results.c
+libstates_a_SOURCES += states/engine/run.h
+libstates_a_SOURCES += states/engine/settings.c states/engine/settings.h
+libstates_a_SOURCES += states/engine/slots.c
+libstates_a_SOURCES += states/modules/state.c
+libstates_a_SOURCES += states/types/test.c

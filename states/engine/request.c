@@ -1,0 +1,298 @@
+#include "states/engine/request.h"
+
+#include "common/codec/yaml.h"
+#include "common/repr.h"
+#include "states/engine/internal.h"
+#include "states/engine/lock.h"
+#include "states/engine/settings.h"
+#include "states/grains/grains.h"
+#include "states/pillar.h"
+#include "states/render/renderer.h"
+
+const struct param run_test_param[] = {
+    PARAM(run_options, test, P_ANY, .doc = "Make a dry run. By default, the `test` setting decides."),
+};
+
+const struct param run_queue_param[] = {
+    PARAM(run_options, queue, P_ANY,
+          .doc = "Wait for a run in progress instead of failing; a number limits the queue."),
+};
+
+const struct param run_exclude_param[] = {
+    PARAM(run_options, exclude, P_ANY, .doc = "SLS names to leave out, or a list of `sls:` and `id:` mappings."),
+};
+
+const struct param run_option_params[] = {
+    PARAM(run_options, sync_mods, P_ANY, .doc = "Kinds of Python extension to sync first, or `all`."),
+    PARAM(run_options, state_events, P_OPTIONAL_BOOL, .doc = "Send the master an event after each state."),
+    PARAM(run_options, saltenv, P_STRING, .doc = "The environment of the state tree."),
+    PARAM(run_options, pillarenv, P_ANY, .doc = "The environment of the pillar."),
+    PARAM(run_options, pillar, P_ANY, .doc = "A mapping to merge over the pillar."),
+    PARAM(run_options, pillar_enc, P_STRING, .doc = "The renderer that decrypts `pillar`, such as gpg."),
+    PARAM(run_options, concurrent, P_BOOL, .doc = "Run even while another run is in progress."),
+    PARAM(run_options, mock, P_BOOL, .doc = "Compile and order the states, and call none."),
+    PARAM(run_options, force, P_BOOL, .doc = "Run even if pillar did not render."),
+    PARAM(run_options, terse, P_BOOL, .doc = "Return only the states that failed or changed something."),
+    PARAM(run_options, keywords, P_KEYWORDS, .doc = "Arguments for the state, in state.single."),
+};
+
+bool request_failed(const struct request *request)
+{
+    return request->errors->length > 0;
+}
+
+/* Only a plain False asks for a real run: whatever else was meant, a dry run does no harm. */
+static bool wants_dry_run(const struct request *request)
+{
+    struct job *job = request->run.job;
+    const struct value *given = request->options->test;
+    if (!value_is_none(given))
+        return !value_is(given, V_BOOL) || given->boolean;
+    return dict_flag(job->opts, "test", false) || value_equal(dict_get(job->pillar, "test"), value_bool(true)) ||
+           value_equal(job_grain(job, "test"), value_bool(true));
+}
+
+static int choose_environments(struct request *request, unsigned flags, struct err *err)
+{
+    struct value *opts = request->run.job->opts;
+    const struct run_options *options = request->options;
+    if (options->saltenv && dict_flag(opts, "lock_saltenv", false) &&
+        !text_equal(options->saltenv, dict_text(opts, "saltenv", NULL)))
+        return err_set(err, "lock_saltenv is enabled, saltenv cannot be changed");
+    if (options->saltenv)
+        dict_set_string(opts, "saltenv", options->saltenv);
+    if (options->pillarenv)
+        dict_set_string(opts, "pillarenv",
+                        value_is_none(options->pillarenv) ? NULL : value_str(opts->arena, options->pillarenv));
+    else if (options->saltenv && dict_flag(opts, "pillarenv_from_saltenv", false))
+        dict_set_string(opts, "pillarenv", options->saltenv);
+    if ((flags & REQUEST_BASE_ENV) && !dict_text(opts, "saltenv", NULL))
+        dict_set_string(opts, "saltenv", "base");
+    return 0;
+}
+
+static int read_pillar_override(struct request *request, struct err *err)
+{
+    struct state_run *run = &request->run;
+    struct value *pillar = request->options->pillar;
+    const char *decrypter = request->options->pillar_enc;
+    if (value_is_none(pillar))
+        return 0;
+    if (decrypter) {
+        const struct renderer *renderer = renderer_find(decrypter);
+        struct rendering rendering = { .job = run->job,
+                                       .arena = run->arena,
+                                       .source = &(struct render_source){ 0 },
+                                       .name = "pillar",
+                                       .arguments = "" };
+        if (!renderer || (!text_equal(decrypter, "gpg") && !text_equal(decrypter, "nacl")))
+            return err_set_kind(err, ERR_USAGE, "'%s' is not a valid decryption renderer", decrypter);
+        if (renderer->run(&rendering, pillar, &pillar, err) < 0 ||
+            (value_text(pillar) && yaml_decode(run->arena, pillar->text, pillar->length, "pillar", &pillar, err) < 0))
+            return -1;
+    }
+    if (!value_is(pillar, V_DICT))
+        return err_set_kind(err, ERR_USAGE,
+                            "Pillar data must be formatted as a dictionary, unless pillar_enc is specified.");
+    run->pillar_override = pillar;
+    return 0;
+}
+
+static void take_lock(struct request *request)
+{
+    struct job *job = request->run.job;
+    struct err err = { .arena = request->run.arena };
+    const struct value *queue = request->options->queue;
+    if (request->run.outer || request->options->concurrent)
+        return;
+    if (value_is_none(queue))
+        queue = dict_get(job->opts, "state_queue");
+    int64_t length = value_truthy(queue) ? RUN_QUEUE_ENDLESS : 0;
+    if (value_is(queue, V_INT) && queue->integer > 0)
+        length = queue->integer;
+    request->locked = run_lock_take(job, request->call->function->name, length, &err) == 0;
+    if (!request->locked)
+        list_add_string(request->errors, err.text);
+}
+
+/* A command's own pillar is fresh. A daemon's may be old, so a run fetches another. */
+static int choose_pillar(struct request *request, struct err *err)
+{
+    struct state_run *run = &request->run;
+    struct job *job = run->job;
+    struct value *run_opts = job->opts;
+    if (run->pillar_override || !text_equal(dict_text(run_opts, "__cli", NULL), "salt-call") ||
+        !text_equal(dict_text(run_opts, "pillarenv", NULL), dict_text(request->outer_opts, "pillarenv", NULL)))
+        return run_reload_pillar(run, err);
+    job->opts = request->outer_opts;
+    int status = job_pillar(job, &request->outer_pillar, err);
+    job->opts = run_opts;
+    return status < 0 ? -1 : run_take_pillar(run, request->outer_pillar, err);
+}
+
+static void load_pillar(struct request *request)
+{
+    struct state_run *run = &request->run;
+    struct err err = { .arena = run->arena };
+    if (choose_pillar(request, &err) == 0)
+        return;
+    request->error_retcode = RETCODE_PILLAR_FAILED;
+    list_add_string(request->errors, "Pillar failed to render with the following messages:");
+    if (list_length(run->pillar_errors) > 0)
+        list_extend(request->errors, run->pillar_errors);
+    else
+        list_add_string(request->errors, err.text);
+}
+
+static void sync_extensions(struct request *request)
+{
+    struct state_run *run = &request->run;
+    const struct value *given = request->options->sync_mods;
+    if (!value_truthy(given))
+        return;
+    struct err err = { .arena = run->arena };
+    struct value *keywords = dict_new(run->arena), *synced;
+    const struct value *kinds =
+        value_is(given, V_BOOL) ? list_of_strings(run->arena, "all", NULL) : request_names(run->arena, given);
+    dict_set_string(keywords, "saltenv", dict_text(run->job->opts, "saltenv", "base"));
+    LIST_EACH (kind, kinds) {
+        struct invocation invocation = { arena_printf(run->arena, "saltutil.sync_%s", value_str(run->arena, kind)),
+                                         NULL, keywords, ORIGIN_STATE };
+        if (function_call(run->job, run->arena, &invocation, &synced, &err) < 0)
+            list_add(request->errors, value_printf(run->arena, "sync_mods: %s", err.text));
+    }
+}
+
+static int prepare(struct request *request, unsigned flags, struct err *err)
+{
+    struct state_run *run = &request->run;
+    struct value *opts = run->job->opts;
+    if (choose_environments(request, flags, err) < 0 || read_pillar_override(request, err) < 0)
+        return -1;
+    if (flags & REQUEST_APPLIES)
+        take_lock(request);
+    if (!request_failed(request))
+        sync_extensions(request);
+    if (!request_failed(request))
+        load_pillar(request);
+    if (request_failed(request))
+        return 0;
+    run->dry_run = wants_dry_run(request);
+    dict_set_bool(opts, "test", run->dry_run);
+    if (run_take_master_settings(run, err) < 0)
+        return -1;
+    if (request->options->state_events.set)
+        dict_set_bool(opts, "state_events", request->options->state_events.value);
+    request->tree = tree_new(run->job, arena_scratch(run->arena), request->errors);
+    return 0;
+}
+
+int request_serve(struct call *call, const struct run_options *options, unsigned flags, request_work *work,
+                  const void *args, struct value **ret, struct err *err)
+{
+    struct job *job = call->job;
+    struct request request = {
+        .run = { job, call->arena, job->run, options->keywords, .mock = options->mock,
+                 .ignores_pillar_errors = options->force },
+        .call = call,
+        .options = options,
+        .errors = list_new(call->arena),
+        .error_retcode = RETCODE_FAILED,
+        .outer_opts = job->opts,
+        .outer_pillar = job->pillar,
+    };
+    job->opts = value_shallow_copy(job->arena, job->opts);
+    job->run = &request.run;
+    int status = prepare(&request, flags, err);
+    struct value *answer = status == 0 && !request_failed(&request) ? work(&request, args) : NULL;
+    if (request.locked)
+        run_lock_release(job);
+    job->run = request.run.outer;
+    job->opts = request.outer_opts;
+    job->pillar = request.outer_pillar;
+    if (request_failed(&request))
+        job->retcode = request.error_retcode;
+    *ret = request_failed(&request) ? request.errors : answer;
+    return status;
+}
+
+struct value *request_names(struct arena *arena, const struct value *given)
+{
+    if (value_is(given, V_LIST))
+        return value_shallow_copy(arena, given);
+    struct value *names = list_new(arena), *parts = text_split(arena, value_str(arena, given), ",");
+    LIST_EACH (part, parts)
+        list_add_string(names, text_strip(arena, part->text));
+    return names;
+}
+
+struct value *request_render(struct request *request, const struct value *mods)
+{
+    struct arena *arena = request->tree->arena;
+    struct value *matches = dict_new(arena);
+    dict_set(matches, dict_text(request->run.job->opts, "saltenv", "base"), request_names(arena, mods));
+    return high_render(request->tree, matches);
+}
+
+void request_resolve(struct request *request, struct value *high)
+{
+    struct tree *tree = request->tree;
+    if (request_failed(request))
+        return;
+    if (value_truthy(request->options->exclude))
+        list_extend(dict_child_list(high, "__exclude__"), request_names(tree->arena, request->options->exclude));
+    high_apply_extend(tree, high);
+    high_verify(tree, high);
+    if (request_failed(request))
+        return;
+    high_apply_inverse(tree, high);
+    high_apply_exclude(tree, high);
+}
+
+void request_link(struct request *request, const struct value *high)
+{
+    struct state_run *run = &request->run;
+    if (request_failed(request))
+        return;
+    run->chunks = high_to_low(run->arena, high);
+    const struct value *rendered = value_copy(run->arena, request->tree->rendered);
+    arena_free(request->tree->arena);
+    request->tree = NULL;
+    run->graph = graph_build(run->job, run->arena, run->chunks, rendered, request->errors);
+}
+
+static struct value *only_notable(struct arena *arena, const struct value *results)
+{
+    struct value *notable = dict_new(arena);
+    DICT_EACH (result, results) {
+        if (result_verdict(result->value) != VERDICT_OK || result_has_changes(result->value))
+            dict_put(notable, result->key, result->value);
+    }
+    return notable;
+}
+
+struct value *request_execute(struct request *request, const char *only_id)
+{
+    struct state_run *run = &request->run;
+    struct err err = { .arena = run->arena };
+    if (request_failed(request))
+        return NULL;
+    run->results = dict_new(run->arena);
+    run->result_keys = dict_new(run->arena);
+    int retcode = RETCODE_FAILED;
+    if (observers_begin(run, &err) < 0)
+        list_add_string(request->errors, err.text);
+    else
+        retcode = run_execute(run, only_id);
+    run->job->retcode = retcode;
+    observers_end(run);
+    bool terse = request->options->terse || text_equal(dict_text(run->job->opts, "state_data", NULL), "terse");
+    return terse ? only_notable(run->arena, run->results) : run->results;
+}
+
+struct value *request_apply(struct request *request, struct value *high)
+{
+    request_resolve(request, high);
+    request_link(request, high);
+    return request_execute(request, NULL);
+}

@@ -1,0 +1,114 @@
+/* The result of a state, in Salt's shape. */
+#include <math.h>
+#include <time.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/repr.h"
+#include "states/engine/internal.h"
+
+#define MASK "**********"
+
+struct stopwatch stopwatch_start(void)
+{
+    return (struct stopwatch){ clock_wall_seconds(), clock_monotonic_seconds() };
+}
+
+struct outcome outcome_of(struct arena *arena, enum verdict verdict, const char *comment)
+{
+    return (struct outcome){ .verdict = verdict,
+                             .comment = comment,
+                             .changes = dict_new(arena),
+                             .warnings = list_new(arena),
+                             .extra = dict_new(arena) };
+}
+
+/* All results of a run share their keys. */
+static void set(struct state_run *run, struct value *result, const char *name, struct value *value)
+{
+    struct value *key = dict_get(run->result_keys, name);
+    if (!key) {
+        key = value_string(run->arena, name);
+        dict_put(run->result_keys, key, key);
+    }
+    dict_put(result, key, value ? value : value_null());
+}
+
+static struct value *time_of_day(struct arena *arena, double wall)
+{
+    time_t seconds = (time_t)wall;
+    struct tm local;
+    localtime_r(&seconds, &local);
+    return value_printf(arena, "%02d:%02d:%02d.%06d", local.tm_hour, local.tm_min, local.tm_sec,
+                        (int)((wall - (double)seconds) * 1e6));
+}
+
+static struct value *masked(struct arena *arena, const struct value *value)
+{
+    if (!value_is(value, V_DICT))
+        return value_string(arena, MASK);
+    struct value *copy = dict_new(arena);
+    DICT_EACH (pair, value)
+        dict_put(copy, pair->key, masked(arena, pair->value));
+    return copy;
+}
+
+struct value *result_new(struct state_run *run, const struct value *low, const struct outcome *outcome,
+                         const struct stopwatch *started)
+{
+    struct arena *arena = run->arena;
+    struct value *result = dict_new(arena);
+    set(run, result, "name", dict_get(low, "name"));
+    set(run, result, "changes", value_copy(arena, outcome->changes));
+    set(run, result, "result", outcome->verdict == VERDICT_PENDING ? NULL : value_bool(outcome->verdict == VERDICT_OK));
+    set(run, result, "comment", value_string(arena, outcome->comment));
+    if (list_length(outcome->warnings) > 0)
+        set(run, result, "warnings", value_copy(arena, outcome->warnings));
+    DICT_EACH (pair, outcome->extra)
+        set(run, result, value_str(arena, pair->key), value_copy(arena, pair->value));
+    set(run, result, "__sls__", dict_get(low, "__sls__"));
+    set(run, result, "__run_num__", NULL);
+    set(run, result, "start_time", time_of_day(arena, started->wall));
+    set(run, result, "duration",
+        value_float(arena, round((clock_monotonic_seconds() - started->monotonic) * 1e6) / 1e3));
+    set(run, result, "__id__", dict_get(low, "__id__"));
+    if (dict_flag(low, "no_log", false)) {
+        set(run, result, "comment", masked(arena, dict_get(result, "comment")));
+        set(run, result, "changes", masked(arena, dict_get(result, "changes")));
+    }
+    return result;
+}
+
+struct value *result_held_back(struct state_run *run, const struct value *low, enum verdict verdict,
+                               const char *comment)
+{
+    struct stopwatch started = stopwatch_start();
+    struct outcome outcome = { .verdict = verdict, .comment = comment, .changes = dict_new(run->arena) };
+    struct value *result = result_new(run, low, &outcome, &started);
+    set(run, result, "__state_ran__", value_bool(false));
+    return result;
+}
+
+enum verdict result_verdict(const struct value *result)
+{
+    const struct value *verdict = dict_get(result, "result");
+    if (value_is_none(verdict))
+        return VERDICT_PENDING;
+    return value_truthy(verdict) ? VERDICT_OK : VERDICT_FAILED;
+}
+
+bool result_has_changes(const struct value *result)
+{
+    return value_truthy(dict_get(result, "changes"));
+}
+
+void result_record(struct state_run *run, const struct value *low, struct value *result)
+{
+    set(run, result, "__run_num__", value_int(run->arena, run->next_number++));
+    dict_put(run->results, chunk_tag(run->arena, low), result);
+    if (run->dry_run && (result_verdict(result) == VERDICT_PENDING || result_has_changes(result)))
+        run->changes_pending = true;
+    log_at(result_verdict(result) == VERDICT_FAILED ? LEVEL_ERROR : LEVEL_INFO, "State [%s]: %s",
+           dict_text(low, "__id__", ""), dict_text(result, "comment", ""));
+    observers_state_end(run, low, result);
+}
