@@ -1,0 +1,134 @@
+"""What every command gets: clean descriptors and signals, bounded output, and no stray descendants."""
+
+import json
+import os
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from support.paths import PINCH
+from support.process import Daemon, wait_for
+
+OUTPUT_MAX = 16 << 20
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@pytest.fixture
+def sleepers(minion):
+    """Gives the pids that commands wrote to the file `pids`, and ends those that a test leaves."""
+    listing = minion.work / "pids"
+    listing.touch()
+    yield lambda: [int(word) for word in listing.read_text().split()]
+    for pid in map(int, listing.read_text().split()):
+        with suppress(OSError):
+            if Path(f"/proc/{pid}/cwd").resolve() == minion.work:
+                os.kill(pid, signal.SIGKILL)
+
+
+SLEEPER = "sh -c 'echo $$ >> pids; exec sleep 600'"
+STUBBORN = "sh -c 'trap \"\" TERM; echo $$ >> pids; exec sleep 600'"
+FAMILY = f"{SLEEPER} & setsid {SLEEPER} & (setsid {STUBBORN} &); wait"
+
+
+def test_a_command_inherits_nothing_it_should_not(minion):
+    def spoil():
+        signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+
+    service = {"NOTIFY_SOCKET": str(minion.work / "notify"), "WATCHDOG_USEC": "1", "WATCHDOG_PID": "1", "KEPT": "yes"}
+    with open(minion.work / "leak", "w") as leak:
+        options = {"env": service, "pass_fds": [leak.fileno()], "preexec_fn": spoil, "stdin": "typed"}
+        assert minion.call("cmd.run", "ls /proc/$$/fd; readlink /proc/$$/fd/0", **options).split() == [
+            *"012",
+            "/dev/null",
+        ]
+        masks = minion.call("cmd.run", "grep -E '^Sig(Blk|Ign)' /proc/self/status", "python_shell=False", **options)
+        assert masks.split()[1::2] == ["0" * 16] * 2
+        names = {line.partition("=")[0] for line in minion.call("cmd.run", "env", **options).splitlines()}
+    assert names & set(service) == {"KEPT"}
+
+
+def test_runas_leaves_nothing_of_root(root, root_minion):
+    root.sh("useradd -m -u 4321 -G adm alice")
+    script = "grep -E '^(Uid|Gid|Groups|CapPrm|CapEff|CapAmb)' /proc/self/status; echo $HOME ${SECRET-unset} >/dev/stdout"
+    lines = root_minion.call("cmd.run", script, "runas=alice", env={"SECRET": "x"}).splitlines()
+    assert [line.split()[1:] for line in lines[:3]] == [["4321"] * 4, ["4321"] * 4, ["4", "4321"]]
+    assert {line.split()[1] for line in lines[3:6]} == {"0" * 16}
+    assert lines[6] == "/home/alice unset"
+    assert root_minion.call("cmd.run", "id -gn", "runas=alice", "group=staff") == "staff"
+
+
+def test_a_daemon_that_keeps_the_pipe_neither_blocks_the_job_nor_dies(minion, sleepers):
+    os.mkfifo(minion.work / "go")
+    daemon = "sh -c 'echo $$ >> pids; read x < go; head -c 5000000 /dev/zero && touch survived'"
+    assert minion.call("cmd.run", f"{daemon} & echo started", f"cwd={minion.work}") == "started"
+    (minion.work / "go").write_text("\n")
+    wait_for((minion.work / "survived").exists, "the daemon to write its output")
+
+
+def test_a_timeout_ends_every_descendant_and_spares_earlier_daemons(minion, sleepers):
+    earlier = f"setsid {SLEEPER} & until [ -s pids ]; do sleep 0.01; done"
+    states = {
+        "earlier": {"cmd.run": [{"name": earlier}, {"cwd": str(minion.work)}]},
+        "late": {"cmd.run": [{"name": FAMILY}, {"cwd": str(minion.work)}, {"timeout": 2}, {"require": ["earlier"]}]},
+    }
+    late = minion.apply(json.dumps(states))["late"]
+    assert late["result"] is False
+    assert late["changes"]["stdout"].endswith("Timed out after 2 seconds")
+    assert [alive(pid) for pid in sleepers()] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM], ids=["KILL", "TERM"])
+def test_a_killed_job_ends_every_descendant(minion, sleepers, number):
+    argv = [PINCH, "call", "--local", "-c", minion.config_dir, "cmd.run", FAMILY, f"cwd={minion.work}"]
+    with Daemon(argv, minion.folder / "log") as job:
+        wait_for(lambda: len(sleepers()) == 3, "the command to start")
+        os.killpg(job.pid, number)
+        wait_for(lambda: not any(map(alive, sleepers())), "the descendants to end")
+
+
+def test_large_input_and_output_do_not_deadlock(minion):
+    text = "x" * 100_000
+    assert minion.call("cmd.run", "cat", f"stdin={text}") == text
+    assert minion.call("cmd.run", "exec <&-; echo unread", f"stdin={text}") == "unread"
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("size", [200_000_000, pytest.param(10_000_000_000, marks=pytest.mark.soak)])
+def test_output_is_capped(minion, size):
+    argv = [PINCH, "call", "--local", "-c", minion.config_dir, "--out=json", "cmd.run_all", "success_retcodes=0"]
+    argv += [f"yes | head -c {size}; exit 7", "output_loglevel=quiet"]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE) as job:
+        result = json.load(job.stdout)["local"]
+        usage = os.wait4(job.pid, 0)[2]
+    assert result["retcode"] == 7
+    assert result["stdout"].endswith(f"y\n[output cut at 16 MiB: {size - OUTPUT_MAX} more bytes were dropped]")
+    assert usage.ru_maxrss < 200 << 10
+
+
+def test_any_bytes_become_text(minion):
+    assert minion.call("cmd.run", r"printf 'a\000b\377\355\240\200'") == "a\0b" + "\ufffd" * 4
+
+
+def test_a_program_that_cannot_start_is_named(minion):
+    (minion.work / "plain").touch()
+    for program, cause in [("no-such-program", "No such file"), (f"{minion.work}/plain", "Permission denied")]:
+        result = minion.run("cmd.run", program, "python_shell=False")
+        assert result.code != 0
+        assert f"{program}: {cause}" in result.out + result.err
+
+
+@pytest.mark.parametrize(("text", "cause"), [("#!/bin/sh\r\ntrue\r\n", "CRLF"), ("\ufeff#!/bin/sh\n", "byte order mark")])
+def test_a_script_saved_on_windows_gets_the_cause(minion, text, cause):
+    minion.state("script.sh", text)
+    assert cause in minion.apply("s: {cmd.script: [name: 'salt://script.sh']}")["s"]["comment"]
