@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/capability.h"
+
 void err_clear(struct err *err)
 {
     *err = (struct err){ .arena = err->arena };
@@ -29,6 +31,9 @@ void err_record_errno(struct err *err, int errnum, const char *op, const char *p
 {
     enum err_kind kind = errnum == ENOENT ? ERR_MISSING : ERR_FAILED;
     err_record(err, kind, "%s%s%s: %s", op, path ? " " : "", path ? path : "", strerror(errnum));
+    const char *lacking = errnum == EPERM ? capability_lacking_for(op) : NULL;
+    if (lacking)
+        err->text = arena_printf(err->arena, "%s (pinch lacks %s)", err->text, lacking);
     err->op = arena_strdup(err->arena, op);
     err->path = path ? arena_strdup(err->arena, path) : NULL;
     err->errnum = errnum;

@@ -38,7 +38,7 @@ static inline int err_failure(void)
 #define err_set_kind(err, kind, ...) (err_record(err, kind, __VA_ARGS__), err_failure())
 #define err_note(err, ...) (err_prepend(err, __VA_ARGS__), err_failure())
 
-/* "op path: cause". `path` may be NULL. ENOENT gives ERR_MISSING. */
+/* "op path: cause". `path` may be NULL. ENOENT gives ERR_MISSING; EPERM names a capability that we lack. */
 static inline int err_sys(struct err *err, int errnum, const char *op, const char *path)
 {
     err_record_errno(err, errnum, op, path);

@@ -1,5 +1,6 @@
 libcommon_a_SOURCES += common/arena.c common/arena.h
 libcommon_a_SOURCES += common/buf.c common/buf.h
+libcommon_a_SOURCES += common/capability.c common/capability.h
 libcommon_a_SOURCES += common/cleanup.h
 libcommon_a_SOURCES += common/clock.c common/clock.h
 libcommon_a_SOURCES += common/codec/base64.c common/codec/base64.h
@@ -26,4 +27,5 @@ include common/fs/local.mk
 libcommon_a_SOURCES += common/net/http.c common/net/http.h
 include common/proc/local.mk
 libcommon_a_SOURCES += common/net/ip.c common/net/ip.h
+include common/sandbox/local.mk
 libcommon_a_SOURCES += common/net/resolve.c common/net/resolve.h

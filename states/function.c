@@ -1,6 +1,8 @@
 #include "states/function.h"
 
 #include "common/log.h"
+#include "states/host/spawn.h"
+#include "states/policy/policy.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_functions") __attribute__((weak));
@@ -16,6 +18,23 @@ struct value *function_names(struct arena *arena)
     return registry_names(tables_start, tables_end, arena);
 }
 
+/* Any call may name a sandbox. A function that takes whatever keywords it is given sees that one too. */
+static const struct value *own_keywords(struct arena *arena, const struct function *function,
+                                        const struct value *keywords)
+{
+    if (!dict_get(keywords, "sandbox"))
+        return keywords;
+    struct param rows[PARAMS_MAX];
+    size_t count = params_flatten(&function->signature, rows);
+    for (size_t index = 0; index < count; index++) {
+        if (rows[index].type == P_KEYWORDS)
+            return keywords;
+    }
+    struct value *others = value_shallow_copy(arena, keywords);
+    dict_remove(others, "sandbox");
+    return others;
+}
+
 static int call_builtin(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
                         struct err *err)
 {
@@ -24,8 +43,8 @@ static int call_builtin(struct job *job, struct arena *arena, const struct invoc
         return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available.", invocation->name);
 
     struct binding binding;
-    if (params_bind(arena, function->name, &function->signature, invocation->positional, invocation->keywords, &binding,
-                    err) < 0)
+    const struct value *keywords = own_keywords(arena, function, invocation->keywords);
+    if (params_bind(arena, function->name, &function->signature, invocation->positional, keywords, &binding, err) < 0)
         return -1;
     LIST_EACH (warning, binding.warnings)
         log_warning("%s", warning->text);
@@ -42,10 +61,14 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
     if (job->call_depth >= FUNCTION_DEPTH_MAX)
         return err_set(err, "calling %s: functions call one another more than %d deep", invocation->name,
                        FUNCTION_DEPTH_MAX);
+    if (policy_check_function(invocation->name, err) < 0)
+        return -1;
     struct value *result = value_null();
+    struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));
     job->call_depth++;
     int status = call_builtin(job, arena, invocation, &result, err);
     job->call_depth--;
+    *spawn_scope(job) = outer;
     if (status < 0)
         return -1;
     *ret = result;

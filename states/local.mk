@@ -16,9 +16,11 @@ libstates_a_SOURCES += states/host/gate.c states/host/gate.h
 libstates_a_SOURCES += states/host/host.h
 libstates_a_SOURCES += states/host/write.c states/host/write.h
 libstates_a_SOURCES += states/version.h
+libstates_a_SOURCES += states/host/scope.c
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
 include states/source/local.mk
 include states/cmd/local.mk
+include states/policy/local.mk
 include states/edit/local.mk
 include states/data/local.mk
 include states/grains/local.mk

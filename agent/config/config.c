@@ -10,6 +10,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/data/data.h"
+#include "states/policy/policy.h"
 
 #define DEFAULT_FOLDER "/etc/salt"
 
@@ -211,6 +212,8 @@ int config_load(struct arena *arena, const struct config_request *request, struc
         resolve_roots(arena, opts, "pillar_roots", "pillar", err) < 0)
         return -1;
     place_below_root(arena, opts);
+    if (policy_load(opts, err) < 0)
+        return -1;
     *ret = (struct config){ opts, reader.warnings };
     return 0;
 }

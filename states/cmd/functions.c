@@ -1,13 +1,20 @@
 /* cmd.*: the execution functions. */
-#include <fnmatch.h>
-
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/cmd/command.h"
 #include "states/function.h"
 #include "states/host/spawn.h"
+#include "states/policy/policy.h"
 
-enum variant { RUN, SHELL, RUN_ALL, RUN_STDOUT, RUN_STDERR, RETCODE, RUN_BG };
+enum variant {
+    RUN,
+    SHELL,
+    RUN_ALL,
+    RUN_STDOUT,
+    RUN_STDERR,
+    RETCODE,
+    RUN_BG
+};
 
 struct run_args {
     struct command command;
@@ -32,24 +39,11 @@ static const struct param shell_params[] = {
     PARAM_EXTRAS_IGNORED,
 };
 
-static bool matches_any(const struct value *globs, const char *line)
-{
-    LIST_EACH (glob, globs) {
-        if (value_text(glob) && fnmatch(glob->text, line, FNM_NOESCAPE) == 0)
-            return true;
-    }
-    return value_text(globs) && fnmatch(globs->text, line, FNM_NOESCAPE) == 0;
-}
-
 /* Salt's own lists, which it applies to direct calls only. */
 static int check_permitted(const struct call *call, const struct value *cmd, struct err *err)
 {
     const char *line = value_is(cmd, V_LIST) ? text_join(call->arena, cmd, " ") : value_str(call->arena, cmd);
-    const struct value *allowed = dict_get(call->job->opts, "cmd_whitelist_glob");
-    if (call->origin == ORIGIN_USER && (matches_any(dict_get(call->job->opts, "cmd_blacklist_glob"), line) ||
-                                        (value_truthy(allowed) && !matches_any(allowed, line))))
-        return err_set(err, "The shell command \"%s\" is not permitted", line);
-    return 0;
+    return call->origin == ORIGIN_USER ? policy_check_command_line(line, err) : 0;
 }
 
 static struct value *answer(struct call *call, const struct command *command, const struct command_result *result)

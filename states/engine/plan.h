@@ -27,6 +27,8 @@ struct step {
     struct value *dry_changes; /* for a dry run, when that differs */
     const char *comment;       /* these two are optional; the comments of steps are joined by newlines */
     const char *dry_comment;
+
+    bool live; /* changes the running system (a service, the kernel, a mount), so a rehearsal can only predict it */
 };
 
 struct plan {

@@ -1,6 +1,8 @@
 #include "states/engine/state.h"
 
-#include <string.h>
+#include "common/text.h"
+#include "states/host/spawn.h"
+#include "states/policy/policy.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_states") __attribute__((weak));
@@ -44,11 +46,25 @@ static int make_plan(struct plan *plan, const struct state_call *call, struct er
     return planner(plan, binding.args, err);
 }
 
+/* A real run would be refused at the gate, which a dry run never reaches. */
+static int foresee_refusal(const struct plan *plan, const struct state_call *call, struct err *err)
+{
+    const char *path = dict_text(call->arguments, "name", "");
+    if (!plan->first || !policy_file() || !text_starts_with(call->name, "file.") || *path != '/')
+        return 0;
+    FS_PLACE(place);
+    if (fs_locate(plan->arena, path, FS_NO_FOLLOW, &place, err) < 0)
+        return -1;
+    enum gate_scope scope = text_equal(call->name, "file.absent") ? GATE_TREE : GATE_ATTRIBUTES;
+    return policy_check_place(plan->job, plan->arena, &place, scope, err);
+}
+
 struct outcome state_call(struct job *job, struct arena *arena, const struct state_call *call)
 {
     struct err err = { .arena = arena };
     struct plan *plan = plan_new(job, arena, call->low);
-    if (make_plan(plan, call, &err) < 0)
+    if (policy_check_state(call->name, &err) < 0 || spawn_scope_check(job, arena, &err) < 0 ||
+        make_plan(plan, call, &err) < 0 || (call->dry_run && foresee_refusal(plan, call, &err) < 0))
         return plan_failure(plan, &err);
     return call->dry_run ? plan_describe(plan) : plan_apply(plan);
 }

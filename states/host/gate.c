@@ -1,11 +1,13 @@
 #include "states/host/gate.h"
 
 #include "common/fs/mounts.h"
+#include "states/policy/policy.h"
 
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
               struct err *err)
 {
-    if (fs_locate(host->arena, path, flags, place, err) < 0)
+    if (fs_locate(host->arena, path, flags, place, err) < 0 ||
+        policy_check_place(host->job, host->arena, place, scope, err) < 0)
         return -1;
     host->job->host_changes++;
     return 0;

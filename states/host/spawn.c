@@ -9,18 +9,6 @@
 /* How much of a failed program's output its error quotes, from the end. */
 #define QUOTED_OUTPUT_MAX 8192
 
-struct spawn_scope *spawn_scope(struct job *job)
-{
-    return job_cache(job, "spawn scope", sizeof(struct spawn_scope));
-}
-
-struct spawn_scope spawn_scope_enter(struct job *job, const struct value *declaration)
-{
-    struct spawn_scope *scope = spawn_scope(job), outer = *scope;
-    scope->user = dict_text(declaration, "runas", outer.user);
-    return outer;
-}
-
 static const char *program_name(struct arena *arena, const struct proc_spec *spec)
 {
     return list_length(spec->argv) > 0 ? value_str(arena, list_at(spec->argv, 0)) : "";
@@ -82,4 +70,10 @@ int host_query(struct job *job, struct arena *arena, const struct proc_spec *spe
     if (ret->out_dropped > 0)
         return err_set(err, "%s printed more than %zu MiB", program_name(arena, spec), PROC_OUTPUT_MAX >> 20);
     return 0;
+}
+
+int host_start(struct job *job, struct arena *arena, const struct proc_spec *spec, int channel, struct proc *ret,
+               struct err *err)
+{
+    return proc_start(arena, spec, channel, ret, err);
 }

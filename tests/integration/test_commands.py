@@ -60,7 +60,9 @@ def test_a_command_inherits_nothing_it_should_not(minion):
 
 def test_runas_leaves_nothing_of_root(root, root_minion):
     root.sh("useradd -m -u 4321 -G adm alice")
-    script = "grep -E '^(Uid|Gid|Groups|CapPrm|CapEff|CapAmb)' /proc/self/status; echo $HOME ${SECRET-unset} >/dev/stdout"
+    script = (
+        "grep -E '^(Uid|Gid|Groups|CapPrm|CapEff|CapAmb)' /proc/self/status; echo $HOME ${SECRET-unset} >/dev/stdout"
+    )
     lines = root_minion.call("cmd.run", script, "runas=alice", env={"SECRET": "x"}).splitlines()
     assert [line.split()[1:] for line in lines[:3]] == [["4321"] * 4, ["4321"] * 4, ["4", "4321"]]
     assert {line.split()[1] for line in lines[3:6]} == {"0" * 16}
@@ -128,7 +130,9 @@ def test_a_program_that_cannot_start_is_named(minion):
         assert f"{program}: {cause}" in result.out + result.err
 
 
-@pytest.mark.parametrize(("text", "cause"), [("#!/bin/sh\r\ntrue\r\n", "CRLF"), ("\ufeff#!/bin/sh\n", "byte order mark")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [("#!/bin/sh\r\ntrue\r\n", "CRLF"), ("\ufeff#!/bin/sh\n", "byte order mark")]
+)
 def test_a_script_saved_on_windows_gets_the_cause(minion, text, cause):
     minion.state("script.sh", text)
     assert cause in minion.apply("s: {cmd.script: [name: 'salt://script.sh']}")["s"]["comment"]

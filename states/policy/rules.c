@@ -1,0 +1,161 @@
+#include "states/policy/rules.h"
+
+#include <sys/stat.h>
+
+#include "common/codec/yaml.h"
+#include "common/fs/path.h"
+#include "common/fs/read.h"
+#include "common/glob.h"
+#include "common/log.h"
+#include "common/repr.h"
+#include "common/text.h"
+
+#define POLICY_FILE_MAX ((size_t)1 << 20)
+
+static const char *const salt_lists[] = {
+    "disable_modules",         "whitelist_modules",  "disable_states",
+    "whitelist_state_modules", "cmd_blacklist_glob", "cmd_whitelist_glob",
+};
+
+static struct rules in_force;
+
+const struct rules *policy_rules(void)
+{
+    return &in_force;
+}
+
+const char *policy_file(void)
+{
+    return in_force.present ? in_force.path : NULL;
+}
+
+struct sandbox policy_min_sandbox(void)
+{
+    return in_force.min_sandbox;
+}
+
+int policy_refuse(struct err *err, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *reason = arena_vprintf(err->arena, format, arguments);
+    va_end(arguments);
+    err_record(err, ERR_DENIED, "The host's policy %s", reason);
+    /* The sender chose the names in it, and must not be able to forge a line of the log. */
+    log_warning("Refused: %s", text_replace(err->arena, err->text, "\n", "\\n"));
+    return -1;
+}
+
+static int read_texts(const struct entry *pair, struct err *err)
+{
+    if (pair->value->type != V_LIST)
+        return err_set(err, "%s must be a list", pair->key->text);
+    LIST_EACH (item, pair->value) {
+        if (item->type != V_STRING || strlen(item->text) != item->length)
+            return err_set(err, "%s: %s is not text", pair->key->text, value_repr(err->arena, item));
+    }
+    return 0;
+}
+
+static int read_globs(const struct entry *pair, const struct value **ret, struct err *err)
+{
+    if (read_texts(pair, err) < 0)
+        return -1;
+    LIST_EACH (glob, pair->value) {
+        if (strpbrk(glob->text, ", ") || (!strchr(glob->text, '.') && !glob_has_wildcards(glob->text)))
+            return err_set(err, "%s: '%s' matches no function; write each as in cmd.run or cmd.*", pair->key->text,
+                           glob->text);
+    }
+    *ret = pair->value;
+    return 0;
+}
+
+static int read_paths(struct rules *rules, const struct entry *pair, struct err *err)
+{
+    if (read_texts(pair, err) < 0)
+        return -1;
+    LIST_EACH (path, pair->value) {
+        if (path->text[0] != '/')
+            return err_set(err, "%s: '%s' is not an absolute path", pair->key->text, path->text);
+    }
+    rules->protected_paths = pair->value;
+    return 0;
+}
+
+static int read_rule(struct rules *rules, const struct entry *pair, struct err *err)
+{
+    const char *key = value_str(rules->arena, pair->key);
+    bool empty = pair->value->type == V_NULL;
+    if (text_equal(key, "deny_functions"))
+        return empty ? 0 : read_globs(pair, &rules->denied, err);
+    if (text_equal(key, "allow_functions"))
+        return read_globs(pair, &rules->allowed, err);
+    if (text_equal(key, "protect_paths"))
+        return empty ? 0 : read_paths(rules, pair, err);
+    if (text_equal(key, "min_sandbox"))
+        return sandbox_parse(rules->arena, pair->value, &rules->min_sandbox, err) < 0 ? err_note(err, "%s", key) : 0;
+    if (!text_equal(key, "python_bridge"))
+        return err_set(
+            err, "'%s' is none of deny_functions, allow_functions, protect_paths, min_sandbox and python_bridge", key);
+    if (pair->value->type != V_BOOL)
+        return err_set(err, "%s must be true or false", key);
+    rules->no_python = !pair->value->boolean;
+    return 0;
+}
+
+static int read_file(struct rules *rules, struct err *err)
+{
+    /* A link to nowhere is a policy that went missing, not the lack of one. */
+    struct stat status;
+    rules->present = lstat(rules->path, &status) == 0 || errno != ENOENT;
+    if (!rules->present)
+        return 0;
+    struct value *content, *document;
+    if (fs_read_file(rules->arena, rules->path, POLICY_FILE_MAX, &content, err) < 0 ||
+        yaml_decode(rules->arena, content->text, content->length, rules->path, &document, err) < 0)
+        return -1;
+    if (document->type != V_DICT && document->type != V_NULL)
+        return err_set(err, "%s must hold rules as 'name: value', not a %s", rules->path, value_type_name(document));
+    DICT_EACH (pair, document) {
+        if (read_rule(rules, pair, err) < 0)
+            return err_note(err, "%s", rules->path);
+    }
+    return 0;
+}
+
+static void take_settings(struct rules *rules, const struct value *opts)
+{
+    struct arena *arena = rules->arena;
+    struct value *salt = dict_new(arena);
+    for (size_t index = 0; index < ARRAY_LENGTH(salt_lists); index++) {
+        const struct value *given = dict_get(opts, salt_lists[index]);
+        struct value *list = dict_child_list(salt, salt_lists[index]);
+        LIST_EACH (item, given)
+            list_add_string(list, value_str(arena, item));
+        if (!text_is_empty(value_text(given)))
+            list_add_string(list, given->text);
+    }
+    rules->salt = salt;
+
+    const char *folder = path_dirname(arena, rules->path);
+    const char *keys = dict_text(opts, "pki_dir", path_join(arena, folder, "pki/minion"));
+    const char *own = path_join(arena, dict_text(opts, "cachedir", "/var/cache/salt/minion"), "pinch");
+    rules->secrets = list_of_strings(arena, keys, path_join(arena, keys, "minion.pem"), own,
+                                     dict_text(opts, "gpg_keydir", path_join(arena, folder, "gpgkeys")),
+                                     path_join(arena, folder, "pki/master"), NULL);
+}
+
+int policy_load(const struct value *opts, struct err *err)
+{
+    struct rules rules = { .arena = arena_new() };
+    rules.path = path_join(rules.arena, dict_text(opts, "config_dir", "/etc/salt"), POLICY_FILE_NAME);
+    if (read_file(&rules, err) < 0) {
+        arena_free(rules.arena);
+        return err_note(err, "the host's policy is invalid");
+    }
+    take_settings(&rules, opts);
+    if (in_force.arena)
+        arena_free(in_force.arena);
+    in_force = rules;
+    return 0;
+}
