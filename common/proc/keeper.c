@@ -11,6 +11,7 @@
 #include <grp.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdnoreturn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -18,8 +19,11 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "common/capability.h"
 #include "common/clock.h"
 #include "common/proc/launch.h"
+#include "common/sandbox/filter.h"
+#include "common/sandbox/strict.h"
 
 /* A real-time signal, so that a SIGTERM for every process of ours is left to the job to act on. */
 #define STOP_SIGNAL SIGRTMIN
@@ -33,18 +37,27 @@ struct report {
     pid_t pid;
     int status, errnum;
     const char *op, *object;
+    char unconfined[512]; /* why the sandbox could not be had */
 };
 
 struct keeper {
     const struct launch *launch;
     pid_t parent;
     int reports;
-    int failure; /* where the command's process says why it was not executed */
+    int failure;           /* where the command's process says why it was not executed */
+    struct strict *strict; /* or NULL */
 };
 
 static noreturn void fail(int fd, const char *op, const char *object)
 {
     struct report report = { .errnum = errno, .op = op, .object = object };
+    _exit(write(fd, &report, sizeof report) < 0 ? 126 : 127);
+}
+
+static noreturn void fail_to_confine(int fd, const struct err *err)
+{
+    struct report report = { .op = "confine" };
+    snprintf(report.unconfined, sizeof report.unconfined, "%s", err->text);
     _exit(write(fd, &report, sizeof report) < 0 ? 126 : 127);
 }
 
@@ -86,6 +99,9 @@ static void become(const struct keeper *keeper)
         fail(keeper->failure, "take the group of", spec->group ? spec->group : spec->user);
     if (setresuid(identity->uid, identity->uid, identity->uid) < 0)
         fail(keeper->failure, "become", spec->user);
+    /* The kernel clears them only on the way from root, and pinch may hold some as another user. */
+    if (identity->uid != 0 && spec->user && !keeper->strict && capabilities_keep(0) < 0)
+        fail(keeper->failure, "drop capabilities for", spec->user);
 }
 
 static int run_command(void *argument)
@@ -93,17 +109,27 @@ static int run_command(void *argument)
     const struct keeper *keeper = argument;
     const struct launch *launch = keeper->launch;
     const struct proc_spec *spec = launch->spec;
+    struct err err = { .arena = launch->arena };
     setsid();
+    if (keeper->strict && strict_enter(keeper->strict, &err) < 0)
+        fail_to_confine(keeper->failure, &err);
+    if (launch->filter)
+        filter_load(launch->filter);
     if (spec->set_umask)
         umask(spec->umask);
     if (spec->cwd && chdir(spec->cwd) < 0)
         fail(keeper->failure, "enter", spec->cwd);
     if (launch->identity.change)
         become(keeper);
+    if (keeper->strict && strict_seal(keeper->strict, &err) < 0)
+        fail_to_confine(keeper->failure, &err);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execve(launch->program, launch->argv, launch->envp);
+    if (!launch->helper_argv)
+        execve(launch->program, launch->argv, launch->envp);
+    else if (access(launch->program, X_OK) == 0)
+        execve(launch->helper_argv[0], launch->helper_argv, launch->envp);
     if (errno == ENOEXEC)
         execve(launch->script_argv[0], launch->script_argv, launch->envp);
     fail(keeper->failure, "run", launch->program);
@@ -112,7 +138,9 @@ static int run_command(void *argument)
 /* Leaves the command's descriptors under their numbers, the reports next, and nothing else. */
 static void arrange_descriptors(struct keeper *keeper)
 {
-    enum { COUNT = PROC_CHANNEL_FD + 2 };
+    enum {
+        COUNT = PROC_CHANNEL_FD + 2
+    };
     int wanted[COUNT];
     for (int fd = 0; fd < COUNT; fd++) {
         wanted[fd] = fd <= PROC_CHANNEL_FD ? keeper->launch->fds[fd] : keeper->reports;
@@ -231,25 +259,49 @@ static int await_command(const struct keeper *keeper, pid_t command)
             if (pid == command)
                 return exit_status(status);
         }
+        /* Ending all descendants takes in the sandbox's init. */
+        if (stop && keeper->strict)
+            keeper->strict->init = 0;
         if (stop)
             return end_descendants(command);
+    }
+}
+
+static void begin_sandbox(struct keeper *keeper, struct strict *strict)
+{
+    const struct launch *launch = keeper->launch;
+    struct err err = { .arena = launch->arena };
+    *strict = (struct strict){ .arena = launch->arena, .sandbox = launch->spec->sandbox, .uid = launch->identity.uid };
+    keeper->strict = strict;
+    if (strict_begin(strict, &err) < 0) {
+        strict_end(strict);
+        fail_to_confine(keeper->reports, &err);
     }
 }
 
 static int run_keeper(void *argument)
 {
     struct keeper keeper = *(const struct keeper *)argument;
+    const struct proc_spec *spec = keeper.launch->spec;
+    struct strict strict;
     /* Whoever kills the job's process group must leave us to clean up. */
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     reset_signals();
     arrange_descriptors(&keeper);
+    if (proc_is_strict(spec))
+        begin_sandbox(&keeper, &strict);
+    prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
     struct report report = start_command(&keeper);
+    if (keeper.strict)
+        strict_started(&strict);
     bool heard = write(keeper.reports, &report, sizeof report) > 0;
-    if (report.op || keeper.launch->spec->background)
+    if (!report.op && spec->background)
         return 0;
-    report.status = heard ? await_command(&keeper, report.pid) : end_descendants(report.pid);
+    if (!report.op)
+        report.status = heard ? await_command(&keeper, report.pid) : end_descendants(report.pid);
+    if (keeper.strict)
+        strict_end(&strict);
     return write(keeper.reports, &report, sizeof report) < 0;
 }
 
@@ -258,7 +310,7 @@ static bool may_share_memory(const struct launch *launch)
 #if defined __SANITIZE_ADDRESS__ || defined __hppa__ || defined __ia64__
     return false; /* the sanitizer tracks stacks, and those two lay theirs out differently */
 #else
-    return !launch->identity.change;
+    return !launch->identity.change && !proc_is_strict(launch->spec);
 #endif
 }
 
@@ -286,6 +338,9 @@ int keeper_start(const struct launch *launch, struct proc *ret, struct err *err)
     if (!report.op)
         return 0;
     keeper_wait(ret);
+    if (*report.unconfined)
+        return err_set(err, "Cannot set up the sandbox %s: %s", sandbox_describe(err->arena, launch->spec->sandbox),
+                       report.unconfined);
     return err_sys(err, report.errnum, report.op, report.object);
 }
 

@@ -5,6 +5,9 @@
 #include <sys/stat.h>
 
 #include "common/repr.h"
+#include "common/sandbox/filter.h"
+#include "common/sandbox/mount.h"
+#include "common/sandbox/view.h"
 #include "common/text.h"
 
 #define USER_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -13,6 +16,13 @@
 static const char *const service_variables[] = {
     "NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "LISTEN_PID", "LISTEN_FDS", "LISTEN_FDNAMES",
 };
+
+static bool always_use_helper;
+
+void proc_always_use_helper(void)
+{
+    always_use_helper = true;
+}
 
 static bool is_executable(const char *path)
 {
@@ -78,6 +88,8 @@ static struct value *make_environment(struct arena *arena, const struct proc_spe
     }
     if (!dict_get(env, "PATH") && (user || !spec->clean_env))
         dict_set_string(env, "PATH", user && user->pw_uid != 0 ? USER_PATH : PROC_SYSTEM_PATH);
+    if (proc_is_strict(spec))
+        dict_set_string(env, "TMPDIR", SANDBOX_TMPDIR);
     if (spec->fixed_locale) {
         dict_set_string(env, "LC_ALL", "C");
         dict_set_string(env, "LANGUAGE", "C");
@@ -125,6 +137,11 @@ static int make_argv(struct arena *arena, const struct value *env, struct launch
         return err_sys(err, ENOENT, "run", name);
     launch->script_argv[0] = (char *)"/bin/sh";
     launch->script_argv[1] = (char *)launch->program;
+    if (always_use_helper || proc_is_strict(launch->spec)) {
+        char *const lead[] = { SANDBOX_HELPER_INSIDE, "exec", (char *)launch->program };
+        launch->helper_argv = arena_array(arena, ARRAY_LENGTH(lead) + count + 1, sizeof(char *));
+        memcpy(mempcpy(launch->helper_argv, lead, sizeof lead), launch->argv, count * sizeof(char *));
+    }
     return 0;
 }
 
@@ -152,7 +169,9 @@ static int find_identity(struct arena *arena, const struct passwd *user, const c
 
 int launch_prepare(struct arena *arena, const struct proc_spec *spec, struct launch *ret, struct err *err)
 {
-    *ret = (struct launch){ .spec = spec, .fds = { -1, -1, -1, -1 } };
+    *ret = (struct launch){ .arena = arena, .spec = spec, .fds = { -1, -1, -1, -1 } };
+    if (spec->sandbox && spec->sandbox->level == SANDBOX_DEFAULT)
+        ret->filter = filter_default();
     const struct passwd *user = spec->user ? getpwnam(spec->user) : NULL;
     if (spec->user && !user)
         return err_set_kind(err, ERR_MISSING, "User '%s' is not available", spec->user);

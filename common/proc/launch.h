@@ -1,6 +1,8 @@
 /* Inside the spawner: a command with every name resolved, so that starting it takes system calls only. */
 #pragma once
 
+#include <linux/filter.h>
+
 #include "common/proc/proc.h"
 
 struct identity {
@@ -11,10 +13,13 @@ struct identity {
 };
 
 struct launch {
+    struct arena *arena;
     const struct proc_spec *spec;
     const char *program;
     char **argv, **envp;
-    char **script_argv; /* for a program that has no #! line */
+    char **script_argv;              /* for a program that has no #! line */
+    char **helper_argv;              /* when pinch-sandbox is to execute it, or NULL */
+    const struct sock_fprog *filter; /* of the default sandbox, or NULL */
     struct identity identity;
     int fds[PROC_CHANNEL_FD + 1]; /* what the command gets under each number; the channel may be -1 */
     void *stack;                  /* KEEPER_STACK_SIZE bytes that outlive the keeper, or NULL to fork it */

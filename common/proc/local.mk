@@ -1,6 +1,7 @@
 libcommon_a_SOURCES += common/proc/keeper.c
 libcommon_a_SOURCES += common/proc/launch.c common/proc/launch.h
 libcommon_a_SOURCES += common/proc/proc.c common/proc/proc.h
+libcommon_a_SOURCES += common/proc/rights.c
 
 pkglibexec_PROGRAMS += pinch-drain
 pinch_drain_SOURCES = common/proc/drain.c

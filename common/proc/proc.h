@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "common/err.h"
+#include "common/sandbox/sandbox.h"
 #include "common/value.h"
 
 /* Kept of each output stream. The rest is read and dropped. */
@@ -19,9 +20,10 @@ struct proc_spec {
     const struct value *env;  /* a dict laid over the inherited environment, or NULL; null removes a variable */
     const char *prepend_path; /* goes in front of PATH */
     const char *cwd;
-    const char *user, *group;  /* another user inherits only our locale, time zone, terminal and proxies */
-    const struct value *input; /* for standard input, or NULL for /dev/null */
-    double timeout;            /* seconds; 0 for none */
+    const char *user, *group;      /* another user inherits only our locale, time zone, terminal and proxies */
+    const struct value *input;     /* for standard input, or NULL for /dev/null */
+    const struct sandbox *sandbox; /* NULL for none; states/host/spawn.h fills it in */
+    double timeout;                /* seconds; 0 for none */
     mode_t umask;
     bool set_umask;
     bool clean_env; /* inherit nothing */
@@ -30,12 +32,18 @@ struct proc_spec {
     bool background;   /* return once it has started, and send its output to /dev/null */
 };
 
+static inline bool proc_is_strict(const struct proc_spec *spec)
+{
+    return spec->sandbox && spec->sandbox->level == SANDBOX_STRICT;
+}
+
 struct proc_result {
     pid_t pid;
     int status; /* the exit code, or minus the signal */
     bool timed_out;
     struct value *out, *err;           /* strings, as written */
     uint64_t out_dropped, err_dropped; /* bytes past PROC_OUTPUT_MAX */
+    const char *circumstances;         /* of a failure, from states/host/spawn.h: its sandbox, lost rights; or NULL */
 };
 
 /*
@@ -43,6 +51,12 @@ struct proc_result {
  * command and all its descendants end. Fails only when the command cannot be started; its own failure is in `ret`.
  */
 int proc_run(struct arena *arena, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
+
+/* Why a command that failed may have lacked a right, or NULL. */
+const char *proc_explain(struct arena *arena, const struct proc_spec *spec, const struct proc_result *result);
+
+/* For a process that lives in a view of its own: from now on its commands start as those of a strict sandbox do. */
+void proc_always_use_helper(void);
 
 struct proc {
     pid_t pid;    /* of the command */

@@ -134,7 +134,7 @@ int sandbox_parse(struct arena *arena, const struct value *given, struct sandbox
     return 0;
 }
 
-static const char *describe_capabilities(struct arena *arena, uint64_t capabilities)
+const char *sandbox_capability_names(struct arena *arena, uint64_t capabilities)
 {
     struct value *names = list_new(arena);
     for (cap_value_t capability = 0; capability < 64; capability++) {
@@ -151,7 +151,9 @@ static const char *describe_size(struct arena *arena, uint64_t bytes)
     size_t unit = 0;
     for (; bytes % 1024 == 0 && unit < strlen(size_units); unit++)
         bytes /= 1024;
-    return arena_printf(arena, "%" PRIu64 "%.*s", bytes, unit > 0, unit > 0 ? &size_units[unit - 1] : "");
+    if (unit == 0)
+        return arena_printf(arena, "%" PRIu64, bytes);
+    return arena_printf(arena, "%" PRIu64 "%c", bytes, size_units[unit - 1]);
 }
 
 const char *sandbox_describe(struct arena *arena, const struct sandbox *sandbox)
@@ -162,7 +164,8 @@ const char *sandbox_describe(struct arena *arena, const struct sandbox *sandbox)
     if (sandbox->network)
         list_add_string(parts, "network: true");
     if (sandbox->capabilities)
-        list_add(parts, value_printf(arena, "capabilities: [%s]", describe_capabilities(arena, sandbox->capabilities)));
+        list_add(parts,
+                 value_printf(arena, "capabilities: [%s]", sandbox_capability_names(arena, sandbox->capabilities)));
     if (sandbox->memory)
         list_add(parts, value_printf(arena, "memory: %s", describe_size(arena, sandbox->memory)));
     if (sandbox->pids)

@@ -31,6 +31,7 @@ int sandbox_parse(struct arena *arena, const struct value *given, struct sandbox
 
 /* As a user would write it. */
 const char *sandbox_describe(struct arena *arena, const struct sandbox *sandbox);
+const char *sandbox_capability_names(struct arena *arena, uint64_t capabilities);
 
 /* Takes the links out of `write`. A path that does not exist is dropped, or with `must_exist` an error. */
 int sandbox_resolve(struct arena *arena, struct sandbox *sandbox, bool must_exist, struct err *err);

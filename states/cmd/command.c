@@ -1,10 +1,10 @@
 #include "states/cmd/command.h"
 
-#include <iconv.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <sys/stat.h>
 
+#include "common/encoding.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/shell.h"
@@ -88,7 +88,8 @@ static int make_spec(struct host *host, const struct command *command, struct pr
     spec->background = command->bg;
     if (command->input) {
         const char *input = command->input;
-        spec->input = value_string(arena, command->stdin_raw_newlines ? input : text_replace(arena, input, "\\n", "\n"));
+        spec->input =
+            value_string(arena, command->stdin_raw_newlines ? input : text_replace(arena, input, "\\n", "\n"));
     }
     const char *timeout = value_truthy(command->timeout) ? value_str(arena, command->timeout) : "0";
     if (!text_to_float(timeout, &spec->timeout) || !(spec->timeout >= 0))
@@ -145,16 +146,12 @@ static bool mentions_any(struct arena *arena, const struct value *output, const 
 /* Output that is not in the named encoding stays as it is. */
 static const struct value *recode(struct arena *arena, const struct value *output, const char *encoding)
 {
-    iconv_t converter = iconv_open("UTF-8", text_replace(arena, encoding, "latin-", "latin"));
-    if ((intptr_t)converter == -1) {
-        log_warning("The output_encoding '%s' is unknown", encoding);
-        return output;
-    }
-    size_t unread = output->length, room = unread * 4;
-    char *from = (char *)output->text, *start = arena_zero(arena, room + 1), *to = start;
-    bool whole = iconv(converter, &from, &unread, &to, &room) != (size_t)-1;
-    iconv_close(converter);
-    return whole ? value_string_borrowed(arena, start, (size_t)(to - start)) : output;
+    struct err err = { .arena = arena };
+    struct value *text;
+    if (encoding_decode(arena, encoding, output, &text, &err) == 0)
+        return text;
+    log_warning("The command's output is read as UTF-8: %s", err.text);
+    return output;
 }
 
 static struct value *decode(struct arena *arena, const struct command *command, const struct value *output,
@@ -189,7 +186,8 @@ static void log_result(struct arena *arena, const struct command *command, const
         return;
     if (result->retcode != 0 && !command->ignore_retcode) {
         log_error("Command '%s' failed with return code: %" PRId64 "%s%s", first_word(arena, command->cmd),
-                  result->retcode, result->sandbox ? ", in the sandbox " : "", result->sandbox ? result->sandbox : "");
+                  result->retcode, result->circumstances ? ". " : "",
+                  result->circumstances ? result->circumstances : "");
         level = level > LEVEL_ERROR ? LEVEL_ERROR : level;
     }
     if (result->out->length > 0)
@@ -202,6 +200,7 @@ static struct command_result conclude(struct arena *arena, const struct command 
                                       const struct proc_result *ended, const struct value *success_retcodes)
 {
     struct command_result result = { .pid = ended->pid, .retcode = ended->status, .timed_out = ended->timed_out };
+    result.circumstances = ended->circumstances;
     result.out = decode(arena, command, ended->out, ended->out_dropped);
     result.err = decode(arena, command, ended->err, ended->err_dropped);
     if (ended->timed_out) {
@@ -249,7 +248,7 @@ struct value *command_result_value(struct arena *arena, const struct command_res
     dict_set_int(value, "retcode", result->retcode);
     dict_set(value, "stdout", result->out);
     dict_set(value, "stderr", result->err);
-    if (result->sandbox && result->retcode != 0)
-        dict_set_string(value, "sandbox", result->sandbox);
+    if (result->circumstances && result->retcode != 0)
+        dict_set_string(value, "comment", result->circumstances);
     return value;
 }

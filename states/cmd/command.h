@@ -20,7 +20,7 @@ struct command_result {
     int64_t pid, retcode;
     struct value *out, *err; /* valid UTF-8 */
     bool timed_out;
-    const char *sandbox; /* what confined it, if more than the default did */
+    const char *circumstances; /* of a failure, or NULL */
 };
 
 /* `merge_stderr` holds unless the command says otherwise. */

@@ -3,27 +3,23 @@
 #include <sys/stat.h>
 
 #include "common/fs/private.h"
-#include "common/fs/read.h"
 #include "common/repr.h"
 #include "common/shell.h"
 #include "common/text.h"
 #include "states/cmd/command.h"
 #include "states/host/spawn.h"
-#include "states/render/render.h"
-#include "states/upstream/upstream.h"
+#include "states/source/source.h"
 
 static int fetch(struct host *host, const struct script *script, const struct command *command, struct value **ret,
                  struct err *err)
 {
-    struct render_source source = { .path = script->source, .context = script->context };
-    source.saltenv = command->saltenv ? command->saltenv : dict_text(host->job->opts, "saltenv", "base");
-    source.name = text_after(script->source, "salt://");
-    struct upstream *upstream = host->job->upstream;
-    if (source.name && upstream->get_file(upstream, host->arena, source.saltenv, source.name, &source.path, err) < 0)
+    struct source_file file;
+    struct source_template template = { .engine = command->template, .context = script->context };
+    if (source_fetch_plain(host->job, host->arena, script->source, command->saltenv, &file, err) < 0) {
+        err->kind = err->errnum == ENOENT ? ERR_MISSING : err->kind;
         return -1;
-    if (!text_is_empty(command->template))
-        return render_text(host->job, host->arena, command->template, &source, ret, err);
-    return fs_read_file(host->arena, source.path, FS_READ_MAX, ret, err);
+    }
+    return source_text(host->job, host->arena, &file, &template, NULL, ret, err);
 }
 
 /* Some interpreters go by it. */

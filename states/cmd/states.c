@@ -8,7 +8,10 @@
 #include "states/cmd/command.h"
 #include "states/engine/state.h"
 
-enum variant { COMMAND, SCRIPT };
+enum variant {
+    COMMAND,
+    SCRIPT
+};
 
 struct cmd_args {
     struct command command;
@@ -151,14 +154,15 @@ static int execute(struct host *host, struct step *step, const char *name, struc
     if (result.timed_out && args->ignore_timeout)
         result.retcode = 0;
     plan->changes = command_result_value(plan->arena, &result);
+    dict_remove(plan->changes, "comment");
     if (command.bg)
         dict_set(plan->changes, "retcode", value_null());
     const char *comment = about(plan, name, "run");
     if (is_stateful(args) && take_report(plan, &result, &comment, err) < 0)
         return -1;
     step->comment = step->dry_comment = comment;
-    if (result.retcode != 0 && result.sandbox)
-        return err_set(err, "%s\nIt failed in the sandbox %s", comment, result.sandbox);
+    if (result.retcode != 0 && result.circumstances)
+        return err_set(err, "%s\n%s", comment, result.circumstances);
     return result.retcode != 0 ? err_set(err, "%s", comment) : 0;
 }
 

@@ -14,13 +14,37 @@ static const char *program_name(struct arena *arena, const struct proc_spec *spe
     return list_length(spec->argv) > 0 ? value_str(arena, list_at(spec->argv, 0)) : "";
 }
 
+static int apply_scope(struct job *job, struct arena *arena, struct proc_spec *spec, struct sandbox *sandbox,
+                       struct err *err)
+{
+    if (!spec->user)
+        spec->user = spawn_scope(job)->user;
+    spec->sandbox = sandbox;
+    log_debug("Running %s", program_name(arena, spec));
+    return spawn_sandbox(job, arena, sandbox, err);
+}
+
+/* The default sandbox is named only where it was asked for, so that all else reads as it does under Salt. */
+static const char *circumstances(struct job *job, struct arena *arena, const struct proc_spec *spec,
+                                 const struct proc_result *result)
+{
+    struct value *sentences = list_new(arena);
+    if (proc_is_strict(spec) || (spawn_scope(job)->sandboxes && spec->sandbox->level == SANDBOX_DEFAULT))
+        list_add(sentences, value_printf(arena, "It ran in the sandbox %s", sandbox_describe(arena, spec->sandbox)));
+    const char *explanation = proc_explain(arena, spec, result);
+    if (explanation)
+        list_add_string(sentences, explanation);
+    return list_length(sentences) > 0 ? text_join(arena, sentences, "; ") : NULL;
+}
+
 static int spawn(struct job *job, struct arena *arena, struct proc_spec spec, struct proc_result *ret, struct err *err)
 {
-    const struct spawn_scope *scope = spawn_scope(job);
-    if (!spec.user)
-        spec.user = scope->user;
-    log_debug("Running %s", program_name(arena, &spec));
-    return proc_run(arena, &spec, ret, err);
+    struct sandbox sandbox;
+    if (apply_scope(job, arena, &spec, &sandbox, err) < 0 || proc_run(arena, &spec, ret, err) < 0)
+        return -1;
+    if (ret->status != 0 || ret->timed_out)
+        ret->circumstances = circumstances(job, arena, &spec, ret);
+    return 0;
 }
 
 int host_run(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err)
@@ -39,6 +63,8 @@ static const char *last_words(struct arena *arena, const struct proc_result *res
     struct buf words = { .arena = arena };
     buf_add_text(&words, skipped ? ": ..." : length ? ": " : "");
     utf8_add_repaired(&words, text + skipped, length - skipped);
+    if (result->circumstances)
+        buf_printf(&words, "\n%s", result->circumstances);
     return buf_text(&words);
 }
 
@@ -75,5 +101,7 @@ int host_query(struct job *job, struct arena *arena, const struct proc_spec *spe
 int host_start(struct job *job, struct arena *arena, const struct proc_spec *spec, int channel, struct proc *ret,
                struct err *err)
 {
-    return proc_start(arena, spec, channel, ret, err);
+    struct proc_spec scoped = *spec;
+    struct sandbox sandbox;
+    return apply_scope(job, arena, &scoped, &sandbox, err) < 0 ? -1 : proc_start(arena, &scoped, channel, ret, err);
 }

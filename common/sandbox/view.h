@@ -1,0 +1,10 @@
+/* What a strict sandbox sees of the files. */
+#pragma once
+
+#include "common/sandbox/sandbox.h"
+
+#define SANDBOX_PRIVATE_FOLDER "/dev/shm"
+#define SANDBOX_TMPDIR SANDBOX_PRIVATE_FOLDER "/tmp"
+
+/* Enters a mount namespace and arranges it. The caller is in the sandbox's PID namespace already. */
+int view_enter(struct arena *arena, const struct sandbox *sandbox, bool user_namespace, struct err *err);
