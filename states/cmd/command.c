@@ -57,7 +57,7 @@ static int resolve(struct host *host, struct command *command, struct err *err)
         command->cwd = cwd->text;
     }
     if (command->cwd[0] != '/' || !is_folder(command->cwd))
-        return err_set(err, "Specified cwd '%s' either not absolute or does not exist", command->cwd);
+        return err_set_kind(err, ERR_MISSING, "Specified cwd '%s' either not absolute or does not exist", command->cwd);
     return 0;
 }
 
@@ -233,8 +233,10 @@ int command_run(struct host *host, const struct command *given, bool merge_stder
         log_info("Executing command '%s' in directory '%s'", first_word(arena, command.cmd), command.cwd);
     struct proc_result ended;
     if (host_run(host, &spec, &ended, err) < 0) {
-        err->kind = err->kind == ERR_DENIED ? ERR_DENIED : ERR_FAILED;
-        return err->op ? err_note(err, "Unable to run command") : -1;
+        if (!err->op)
+            return -1;
+        err->kind = ERR_FAILED;
+        return err_note(err, "Unable to run command");
     }
     *ret = conclude(arena, &command, &ended, success_retcodes);
     log_result(arena, &command, ret);

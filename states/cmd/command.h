@@ -23,7 +23,7 @@ struct command_result {
     const char *circumstances; /* of a failure, or NULL */
 };
 
-/* `merge_stderr` holds unless the command says otherwise. */
+/* `merge_stderr` holds unless the command says otherwise. A folder or user that does not exist is ERR_MISSING. */
 int command_run(struct host *host, const struct command *command, bool merge_stderr, struct command_result *ret,
                 struct err *err);
 

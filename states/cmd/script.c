@@ -95,6 +95,8 @@ int script_run(struct host *host, const struct script *script, const struct comm
         run.cmd = value_string(arena, shell_quote(arena, path));
     }
     int status = command_run(host, &run, false, ret, err);
+    if (status < 0 && err->kind == ERR_MISSING)
+        err->kind = ERR_FAILED;
     if (status < 0 || !run.bg)
         unlink(path);
     return status;

@@ -8,6 +8,7 @@
 #include "states/engine/internal.h"
 #include "states/function.h"
 #include "states/grains/grains.h"
+#include "states/policy/policy.h"
 
 struct checker {
     struct job *job;
@@ -51,7 +52,8 @@ static int run_command(const struct checker *checker, struct value *command, boo
     if (inherits)
         inherit_options(checker, options);
     struct invocation invocation = { "cmd.retcode", NULL, options, ORIGIN_STATE };
-    if (function_call(checker->job, checker->arena, &invocation, &retcode, checker->err) < 0)
+    if (policy_check_command("a check", checker->err) < 0 ||
+        function_call(checker->job, checker->arena, &invocation, &retcode, checker->err) < 0)
         return -1;
     *ret = !value_truthy(retcode);
     return 0;
