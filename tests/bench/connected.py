@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -13,23 +14,39 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from bench.figure import PINCH, SALT, Effort, Figure
+from bench import workloads
+from bench.figure import FLOOR, PINCH, SALT, Effort, Figure
+from bench.runner import check_files, place
 from support import paths, process
 from support.minion import Minion
+from support.process import Daemon
 from support.real_master import RealMaster
 
 PROGRAMS = {PINCH: [paths.PINCH, "minion"], SALT: [paths.salt_bin() / "salt-minion"]}
-SETTLING_SECONDS = 3
+SETTLING_SECONDS = 2
+HIGHSTATE = workloads.templates(50)
+
+
+def private_libraries(folder: Path) -> Path:
+    """Copies of pinch's libraries but libc. Pages that it shared with the master would flatter its PSS."""
+    folder.mkdir()
+    linked = process.run(["ldd", paths.PINCH, paths.BUILD / "pinch-link"]).ok().out
+    for library in set(re.findall(r"=> (/\S+)", linked)):
+        if not Path(library).name.startswith("libc.so"):
+            shutil.copy(library, folder)
+    return folder
 
 
 class Fleet:
-    def __init__(self, stack: ExitStack, folder: Path) -> None:
+    def __init__(self, stack: ExitStack, folder: Path, effort: Effort) -> None:
         # The fixture's one-second maintenance tick and uncached file lists are for tests; these are Salt's defaults.
         self.master = stack.enter_context(closing(RealMaster(loop_interval=60, fileserver_list_cache_time=20)))
-        self.minions = {tool: Minion(folder / tool) for tool in PROGRAMS}
-        for tool, minion in self.minions.items():
+        self.minions = {tool: Minion(folder / tool) for tool in PROGRAMS if tool in effort.tools}
+        for minion in self.minions.values():
             self.master.enrol(minion)
-            stack.callback(minion.start(program=PROGRAMS[tool]).stop, signal.SIGKILL)
+        self._serve_highstate()
+        self.daemons: dict[str, Daemon] = {}
+        self._libraries = {"LD_LIBRARY_PATH": str(private_libraries(folder / "lib"))}
         driver = [paths.salt_bin() / "python3", "-P", Path(__file__).with_name("salt_driver.py")]
         self._driver = stack.enter_context(
             subprocess.Popen(
@@ -37,10 +54,25 @@ class Fleet:
             )
         )
 
-    def wait_until_ready(self) -> None:
-        self.minions[SALT].daemons[0].wait_for_log("ready to receive requests")
-        assert self.master.salt(self.minions[PINCH].id, "test.ping") == {self.minions[PINCH].id: True}
-        self.ping(SALT)
+    def _serve_highstate(self) -> None:
+        place(HIGHSTATE.states, self.master.file_root, Path())
+        self.master.state("top.sls", "base: {'*': [main]}")
+        self.master.pillar("top.sls", "base: {'*': [{{ grains.id }}]}")
+        for minion in self.minions.values():
+            place({f"{minion.id}.sls": HIGHSTATE.pillar}, self.master.pillar_root, minion.work)
+
+    def start_floor(self) -> Daemon:
+        endpoints = [f"tcp://127.0.0.1:{port}" for port in (self.master.publish_port, self.master.return_port)]
+        minion = self.minions[PINCH]
+        argv = [paths.BUILD / "tests/bench/floor_idle", *endpoints, minion.pki_dir / "minion.pem"]
+        return Daemon(argv, minion.folder / "floor.log", self._libraries)
+
+    def start_minions(self, stack: ExitStack) -> None:
+        for tool, minion in self.minions.items():
+            self.daemons[tool] = minion.start(program=PROGRAMS[tool], env=self._libraries if tool == PINCH else None)
+            stack.callback(self.daemons[tool].stop, signal.SIGKILL)
+        everyone = ["--timeout=2", "*", "test.ping"]
+        process.wait_for(lambda: self.master.tool("salt", *everyone).code == 0, "the minions to answer")
 
     def job(self, tool: str, fun: str) -> tuple[float, Any]:
         assert self._driver.stdin and self._driver.stdout
@@ -52,36 +84,61 @@ class Fleet:
         assert returned is True, returned
         return seconds
 
-    def processes(self, tool: str) -> list[Path]:
-        return [Path(f"/proc/{pid}") for pid in process.process_tree(self.minions[tool].daemons[0].pid)]
-
-    def megabytes(self, tool: str, kind: str) -> float:
-        rollups = "".join((folder / "smaps_rollup").read_text() for folder in self.processes(tool))
-        return sum(map(int, re.findall(rf"^{kind}: +(\d+) kB", rollups, re.MULTILINE))) / 1024
-
-    def cpu_milliseconds(self, tool: str) -> float:
-        threads = [thread for folder in self.processes(tool) for thread in folder.glob("task/*/schedstat")]
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e6
+    def highstate(self, tool: str) -> float:
+        seconds, returned = self.job(tool, "state.apply")
+        assert isinstance(returned, dict) and all(state["result"] for state in returned.values()), returned
+        check_files(tool, self.minions[tool].work, HIGHSTATE.leaves)
+        return seconds
 
 
-def memory(fleet: Fleet, when: str, tools: tuple[str, ...]) -> Iterator[Figure]:
-    time.sleep(SETTLING_SECONDS)
+def processes(daemon: Daemon) -> list[Path]:
+    assert daemon.alive(), daemon.log()
+    return [Path(f"/proc/{pid}") for pid in process.process_tree(daemon.pid)]
+
+
+def megabytes(daemon: Daemon) -> dict[str, float]:
+    rollups = "".join((folder / "smaps_rollup").read_text() for folder in processes(daemon))
+    kinds = ("Pss", "Private_Dirty")
+    return {kind: sum(map(int, re.findall(rf"^{kind}: +(\d+) kB", rollups, re.MULTILINE))) / 1024 for kind in kinds}
+
+
+def cpu_milliseconds(daemon: Daemon) -> float:
+    threads = [thread for folder in processes(daemon) for thread in folder.glob("task/*/schedstat")]
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e6
+
+
+def memory(when: str, sizes: dict[str, dict[str, float]]) -> Iterator[Figure]:
     for title, kind, limit in (("PSS", "Pss", 10), ("private dirty", "Private_Dirty", 2.5)):
-        yield Figure(f"{when}: {title}", "MB", {tool: [fleet.megabytes(tool, kind)] for tool in tools}).at_most(limit)
+        yield Figure(f"{when}: {title}", "MB", {tool: [size[kind]] for tool, size in sizes.items()}).at_most(limit)
 
 
 def idle_cpu(fleet: Fleet, seconds: float) -> Figure:
-    before = {tool: fleet.cpu_milliseconds(tool) for tool in PROGRAMS}
+    before = {tool: cpu_milliseconds(daemon) for tool, daemon in fleet.daemons.items()}
     time.sleep(seconds)
-    rates = {tool: [(fleet.cpu_milliseconds(tool) - before[tool]) / seconds] for tool in PROGRAMS}
+    rates = {tool: [(cpu_milliseconds(daemon) - before[tool]) / seconds] for tool, daemon in fleet.daemons.items()}
     return Figure("Idle and connected: CPU", "ms/s", rates).beats(SALT, 100)
 
 
 def figures(folder: Path, effort: Effort) -> Iterator[Figure]:
     with ExitStack() as stack:
-        fleet = Fleet(stack, folder)
-        fleet.wait_until_ready()
-        yield from memory(fleet, "Idle and connected", (PINCH, SALT))
+        fleet = Fleet(stack, folder, effort)
+        # Before pinch starts, or the two would share their libraries' pages.
+        with fleet.start_floor() as floor:
+            time.sleep(SETTLING_SECONDS)
+            sizes = {FLOOR: megabytes(floor)}
+        fleet.start_minions(stack)
+        time.sleep(SETTLING_SECONDS)
         yield idle_cpu(fleet, effort.idle_seconds)
-        pings = effort.interleave({tool: functools.partial(fleet.ping, tool) for tool in PROGRAMS})
+        sizes.update({tool: megabytes(daemon) for tool, daemon in fleet.daemons.items()})
+        yield from memory("Idle and connected", sizes)
+
+        pings = effort.interleave({tool: functools.partial(fleet.ping, tool) for tool in fleet.daemons})
         yield Figure("`test.ping` through the master", "s", pings).beats(SALT, 8)
+        for tool in fleet.daemons:
+            fleet.highstate(tool)
+        runs = effort.interleave({tool: functools.partial(fleet.highstate, tool) for tool in fleet.daemons})
+        yield Figure("Highstate of 50 templates through the master", "s", runs).beats(SALT, 10)
+        for _ in range(100 - len(runs[PINCH])):
+            fleet.highstate(PINCH)
+        time.sleep(SETTLING_SECONDS)
+        yield from memory("After 100 highstates", {PINCH: megabytes(fleet.daemons[PINCH])})

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 PINCH, SALT, CFENGINE, PUPPET, FLOOR = TOOLS = ("pinch", "Salt", "CFEngine", "Puppet", "Floor")
 
@@ -22,6 +23,11 @@ class Figure:
     unit: str
     samples: dict[str, list[float]]
     targets: list[Target] = field(default_factory=list)
+    group: str = ""
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Figure:
+        return cls(**{**fields, "targets": [Target(**target) for target in fields["targets"]]})
 
     def median(self, tool: str = PINCH) -> float:
         return statistics.median(self.samples[tool])
@@ -47,6 +53,11 @@ class Figure:
         self.targets.append(Target(f"at most {text or f'{limit} {self.unit}'}", self.median() <= limit))
         return self
 
+    def grows_from(self, smaller: Figure, most: float) -> Figure:
+        growth = self.median() / smaller.median()
+        self.targets.append(Target(f"at most {most}× a tenth of the work (is {growth:.1f}×)", growth <= most))
+        return self
+
 
 @dataclass
 class Effort:
@@ -57,6 +68,7 @@ class Effort:
     idle_seconds: float
     slowest_peers: bool
     most_rounds: int = 31
+    tools: Sequence[str] = TOOLS
 
     def interleave(self, runs: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
         """Take turns, so that a noisy moment hits every tool."""

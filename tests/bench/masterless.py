@@ -3,34 +3,97 @@
 from __future__ import annotations
 
 import functools
-import os
-import tempfile
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from bench.figure import PINCH, SALT, Effort, Figure
-from support import paths, process
+from bench import workloads
+from bench.figure import CFENGINE, FLOOR, PINCH, PUPPET, SALT, Effort, Figure
+from bench.runner import FLOOR_PROGRAM, Runner, call_command, seconds
+from bench.workloads import Workload
 from support.minion import Minion
 
-CALL = {PINCH: [paths.PINCH, "call"], SALT: [paths.salt_bin() / "salt-call"]}
+
+def _runners(folder: Path, effort: Effort, workload: Workload) -> dict[str, Runner]:
+    tools = [tool for tool in effort.tools if tool != FLOOR or workload.floor]
+    return {tool: Runner(tool, folder / tool, workload) for tool in tools}
 
 
-def seconds(argv: Sequence[object]) -> float:
-    """The wall time of a command that must succeed, with as little of our own around it as Python allows."""
-    words, env = [str(word) for word in argv], process.clean_env()
-    with tempfile.TemporaryFile() as output:
-        streams = [(os.POSIX_SPAWN_DUP2, output.fileno(), number) for number in (1, 2)]
-        started = time.perf_counter()
-        _, status = os.waitpid(os.posix_spawnp(words[0], words, env, file_actions=streams), 0)
-        elapsed = time.perf_counter() - started
-        assert status == 0, f"{words} failed:\n{process.read_text(output)[-3000:]}"
-    return elapsed
+def _nothing_to_do(title: str, folder: Path, effort: Effort, workload: Workload, seeded: bool = False) -> Figure:
+    """Unless the files are seeded, each tool makes its own in a first run, which also warms its caches."""
+    runners = _runners(folder, effort, workload)
+    for tool, runner in runners.items():
+        if seeded or tool == FLOOR:
+            runner.seed()
+        else:
+            runner.first_run()
+    samples = effort.interleave({tool: runner.run for tool, runner in runners.items()})
+    for runner in runners.values():
+        runner.check()
+    return Figure(title, "s", samples)
 
 
-def ping(folder: Path, effort: Effort) -> Iterator[Figure]:
-    runs = {}
-    for tool, call in CALL.items():
-        runs[tool] = functools.partial(seconds, [*call, "--local", "-c", Minion(folder / tool).config_dir, "test.ping"])
-        runs[tool]()
+def start_up(folder: Path, effort: Effort) -> Iterator[Figure]:
+    commands = {tool: [*call_command(tool, Minion(folder / tool)), "test.ping"] for tool in (PINCH, SALT)}
+    commands[FLOOR] = [FLOOR_PROGRAM, "nothing"]
+    runs = {tool: functools.partial(seconds, argv) for tool, argv in commands.items() if tool in effort.tools}
+    for run in runs.values():
+        run()
     yield Figure("`call --local test.ping`", "s", effort.interleave(runs)).beats(SALT, 150)
+    yield _nothing_to_do("One file, nothing to do", folder / "one", effort, workloads.files(1)).beats(SALT, 100)
+
+
+def many_files(folder: Path, effort: Effort) -> Iterator[Figure]:
+    thousand = _nothing_to_do("1,000 files, nothing to do", folder / "1000", effort, workloads.files(1000), seeded=True)
+    yield thousand.beats(SALT, 75).beats(CFENGINE, 10)
+
+    runners = _runners(folder / "10000", effort, workloads.files(10000))
+    if not effort.slowest_peers:
+        runners.pop(PUPPET, None)
+    peaks: dict[str, list[float]] = {tool: [] for tool in runners}
+
+    def run(tool: str) -> float:
+        elapsed, peak = runners[tool].run_for_memory()
+        peaks[tool].append(peak)
+        return elapsed
+
+    for runner in runners.values():
+        runner.seed()
+    samples = effort.interleave({tool: functools.partial(run, tool) for tool in runners})
+    for runner in runners.values():
+        runner.check()
+    yield Figure("10,000 files, nothing to do", "s", samples).grows_from(thousand, 12)
+    yield Figure("10,000 files, peak memory", "MB", peaks).at_most(48)
+
+
+def first_run(folder: Path, effort: Effort) -> Iterator[Figure]:
+    """The peers do not wait for the disk and keep no journal, so the first row turns both off in pinch."""
+    workload = workloads.files(1000, floor="create")
+    runners = _runners(folder, effort, workload)
+    runners[PINCH] = Runner(PINCH, folder / "bare", workload, pinch={"fsync": False, "undo": False})
+    extra = {
+        "journal": Runner(PINCH, folder / "journal", workload, pinch={"fsync": False}),
+        "fsync": Runner(PINCH, folder / "fsync", workload, pinch={"undo": False}),
+        "both": Runner(PINCH, folder / "both", workload),
+        "floor": Runner(FLOOR, folder / "synced", workloads.files(1000, floor="create-synced")),
+    }
+    samples = effort.interleave({name: runner.first_run for name, runner in {**runners, **extra}.items()})
+    title = "1,000 files, first run"
+    yield Figure(f"{title}, no fsync or journal", "s", {tool: samples[tool] for tool in runners}).beats(CFENGINE, 1)
+    yield Figure(f"{title}, journal only", "s", {PINCH: samples["journal"]})
+    yield Figure(f"{title}, fsync only", "s", {PINCH: samples["fsync"], FLOOR: samples["floor"]})
+    yield Figure(f"{title}, both (the default)", "s", {PINCH: samples["both"]})
+
+
+def commands(folder: Path, effort: Effort) -> Iterator[Figure]:
+    runners = _runners(folder, effort, workloads.commands(200))
+    samples = effort.interleave({tool: runner.first_run for tool, runner in runners.items()})
+    figure = Figure("200 shell commands, default sandbox", "s", samples).beats(CFENGINE, 1)
+    yield figure.at_most(figure.median(FLOOR) * 1.3, "1.3× the floor")
+
+
+def packages(folder: Path, effort: Effort) -> Iterator[Figure]:
+    yield _nothing_to_do("50 satisfied packages", folder, effort, workloads.packages(50)).beats(SALT, 50)
+
+
+def templates(folder: Path, effort: Effort) -> Iterator[Figure]:
+    yield _nothing_to_do("200 files from one template", folder, effort, workloads.templates(200)).beats(SALT, 75)

@@ -1,0 +1,7 @@
+floor_programs = tests/bench/floor tests/bench/floor_idle
+check_PROGRAMS += $(floor_programs)
+tests_bench_floor_LDADD =
+tests_bench_floor_idle_LDADD = $(BASE_LIBS) $(ZMQ_LIBS)
+
+bench-programs: all $(floor_programs)
+.PHONY: bench-programs
