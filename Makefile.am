@@ -30,5 +30,9 @@ include tests/bench/local.mk
 include tests/fuse/local.mk
 include tests/unit/local.mk
 
+# A header that no list names still builds here, and would be missed only in the tarball.
+dist-hook:
+	(cd $(srcdir) && find agent common states -name '*.h' | tar -cf - -T -) | tar -xf - -C $(distdir)
+
 check-programs: all $(check_PROGRAMS)
 .PHONY: check-programs

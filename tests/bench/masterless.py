@@ -66,7 +66,7 @@ def many_files(folder: Path, effort: Effort) -> Iterator[Figure]:
 
 
 def first_run(folder: Path, effort: Effort) -> Iterator[Figure]:
-    """The peers do not wait for the disk and keep no journal, so the first row turns both off in pinch."""
+    """CFEngine neither waits for the disk nor keeps a journal, so the first row turns both off in pinch."""
     workload = workloads.files(1000, floor="create")
     runners = _runners(folder, effort, workload)
     runners[PINCH] = Runner(PINCH, folder / "bare", workload, pinch={"fsync": False, "undo": False})

@@ -26,8 +26,7 @@ def unpack(root: Root) -> None:
     root.sh(f"""
         for package in {folder}/*.deb; do dpkg-deb --fsys-tarfile $package | tar -x --keep-directory-symlink -C /; done
         ldconfig -X
-        mkdir -p /var/lib/cfengine3/bin
-        ln -sf "$(command -v cf-promises)" /var/lib/cfengine3/bin/
+        chmod 700 /var/lib/cfengine3/ppkeys
     """)
 
 

@@ -120,9 +120,9 @@ _SITES = """
 _JINJA = """{% from 'site/map.jinja' import site -%}
 server_name site{{ number }}.{{ site.domain }};
 user {{ site.user }};
-{% for name, value in site.options | dictsort -%}
+{%- for name, value in site.options | dictsort %}
 {{ name }} {{ value }};
-{% endfor -%}
+{%- endfor %}
 """
 
 _MUSTACHE = """server_name site{{number}}.{{site.domain}};
