@@ -51,6 +51,7 @@ PKG_CHECK_MODULES([ZMQ], [libzmq >= 4.2])
 PKG_CHECK_MODULES([ON_DEMAND], [libcurl libarchive])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 PKG_CHECK_MODULES([FUSE], [fuse3], [have_fuse=yes], [have_fuse=no])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AM_CONDITIONAL([HAVE_FUSE], [test "$have_fuse" = yes])
 

@@ -1,6 +1,6 @@
-EXTRA_DIST += examples packaging/debian packaging/logrotate packaging/rpm packaging/selinux packaging/systemd
-EXTRA_DIST += packaging/completions/pinch.bash
-CLEANFILES += pinch.service packaging/completions/pinch
+EXTRA_DIST += examples packaging/completions/pinch.bash packaging/debian packaging/logrotate packaging/main-job.sh
+EXTRA_DIST += packaging/man packaging/rpm packaging/selinux packaging/systemd
+CLEANFILES += pinch.service
 
 # Set on make's command line where systemd looks elsewhere.
 systemdunitdir = $(prefix)/lib/systemd/system
@@ -10,24 +10,22 @@ pinch.service: packaging/systemd/pinch.service.in Makefile
 	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|' $(srcdir)/packaging/systemd/pinch.service.in >$@
 
 completiondir = $(datadir)/bash-completion/completions
-nodist_completion_DATA = packaging/completions/pinch
-
-packaging/completions/pinch: packaging/completions/pinch.bash
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $(srcdir)/packaging/completions/pinch.bash $@
-
-dist_man_MANS = packaging/man/pinch.1
 
 # The manual and the examples are installed as whole folders, so that no list of their files can fall behind.
 install-data-local:
-	$(MKDIR_P) '$(DESTDIR)$(docdir)/examples'
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/examples' '$(DESTDIR)$(completiondir)'
 	cp -R $(srcdir)/docs/. '$(DESTDIR)$(docdir)'
 	cp -R $(srcdir)/examples/. $(srcdir)/packaging/selinux $(srcdir)/packaging/systemd/ordinary-user.conf \
 		'$(DESTDIR)$(docdir)/examples'
 	chmod -R u=rwX,go=rX '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/packaging/completions/pinch.bash '$(DESTDIR)$(completiondir)/pinch'
+if !CROSS_COMPILING
+	umask 022 && $(srcdir)/packaging/man/generate.sh ./pinch '$(VERSION)' '$(docdir)' '$(DESTDIR)$(mandir)/man1'
+endif
 
 uninstall-local:
-	cd $(srcdir)/docs && for name in * examples; do rm -rf "$(DESTDIR)$(docdir)/$$name"; done
+	for name in examples $$(ls $(srcdir)/docs); do rm -rf "$(DESTDIR)$(docdir)/$$name"; done
+	rm -f '$(DESTDIR)$(completiondir)/pinch' '$(DESTDIR)$(mandir)/man1/pinch.1' '$(DESTDIR)$(mandir)/man1'/pinch-*.1
 
 installcheck-local:
 	$(srcdir)/packaging/main-job.sh '$(DESTDIR)$(bindir)/pinch' '$(DESTDIR)$(docdir)/examples/demo.sls'
-EXTRA_DIST += packaging/main-job.sh

@@ -4,9 +4,9 @@ _pinch_options() {
     "$1" "$2" --help 2>/dev/null | grep -oE -- '^ +(-., )?--[a-z-]+' | grep -oE -- '--[a-z-]+'
 }
 
-# With an empty configuration, since completing a word should not reach a master or need root.
+# From a folder with no configuration, since completing a word should not reach a master or need root.
 _pinch_functions() {
-    "$1" call --local -c /nonexistent --id completion -l quiet --out json sys.list_functions 2>/dev/null |
+    "$1" call --local -c / --id completion -l quiet --out json sys.list_functions 2>/dev/null |
         grep -oE '[a-z0-9_]+\.[a-z0-9_]+'
 }
 

@@ -26,6 +26,7 @@ def _policy(promises: str, bodies: str = "") -> str:
     return f"""
 body common control {{ bundlesequence => {{ "main" }}; }}
 body perms private {{ mode => "640"; rxdirs => "false"; }}
+body edit_defaults no_backup {{ edit_backup => "false"; }}
 {bodies}
 bundle agent main {{
 {promises}
@@ -145,6 +146,7 @@ def templates(count: int) -> Workload:
     site = repr({"domain": "example.org", "user": "www-data", "options": _OPTIONS})
     promises = "".join(
         f'"{OUT}/{number}.conf" create => "true", perms => private, template_method => "mustache",'
+        " edit_defaults => no_backup,"
         f' edit_template => "$(this.promise_dirname)/site.mustache",'
         f""" template_data => mergedata('{{"number": "{number}", "site": site}}');\n"""
         for number in range(count)
