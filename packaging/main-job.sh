@@ -7,10 +7,9 @@ trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 echo "root_dir: $folder" >minion
 
-apply() {
-    "$1" apply -c "$folder" --pillar folder="$folder" "$2"
-}
-
-apply "$@" | grep 'Appended 2 lines'
-apply "$@" | grep 'is in correct state'
+for expected in 'Appended 2 lines' 'is in correct state'; do
+    "$1" apply -c "$folder" --pillar folder="$folder" "$2" | tee output
+    grep -q "$expected" output
+    grep -q '^Failed: *0$' output
+done
 grep 'needs a restart' restart.txt
