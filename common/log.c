@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
 
@@ -12,6 +13,7 @@ static const char *const level_names[] = { "QUIET", "CRITICAL", "ERROR", "WARNIN
 static enum log_level console_level = LEVEL_WARNING;
 static enum log_level file_level = LEVEL_QUIET;
 static int file_fd = -1;
+static bool as_service, to_journal;
 
 bool log_level_parse(const char *name, enum log_level *ret)
 {
@@ -31,6 +33,17 @@ bool log_level_parse(const char *name, enum log_level *ret)
 void log_set_console_level(enum log_level level)
 {
     console_level = level;
+}
+
+void log_as_service(void)
+{
+    const char *journal = getenv("JOURNAL_STREAM");
+    struct stat stream;
+    char own[48] = "";
+    if (fstat(STDERR_FILENO, &stream) == 0)
+        snprintf(own, sizeof own, "%llu:%llu", (unsigned long long)stream.st_dev, (unsigned long long)stream.st_ino);
+    as_service = true;
+    to_journal = journal && strcmp(journal, own) == 0;
 }
 
 void log_set_file(int fd, enum log_level level)
@@ -66,7 +79,12 @@ void log_at(enum log_level level, const char *format, ...)
     va_end(arguments);
 
     if (level <= console_level) {
-        snprintf(prefix, sizeof prefix, "[%-8s] ", level_names[level]);
+        static const char *const priorities[] = { "", "<2>", "<3>", "<4>", "<6>", "<7>", "<7>" };
+        if (as_service)
+            snprintf(prefix, sizeof prefix, "%s[%-8s][%d] ", to_journal ? priorities[level] : "", level_names[level],
+                     (int)getpid());
+        else
+            snprintf(prefix, sizeof prefix, "[%-8s] ", level_names[level]);
         write_line(STDERR_FILENO, prefix, message);
     }
     if (level <= file_level) {

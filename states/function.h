@@ -53,3 +53,6 @@ struct invocation {
  */
 int function_call(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
                   struct err *err);
+
+/* The code of a call that gave `result`: the job's own, or failure when the result says that it failed. */
+int function_retcode(const struct job *job, const struct value *result);

@@ -6,3 +6,4 @@ libagent_a_SOURCES += agent/cli/flags.c
 libagent_a_SOURCES += agent/cli/local_job.c agent/cli/local_job.h
 libagent_a_SOURCES += agent/cli/minion.c
 libagent_a_SOURCES += agent/cli/setup.c agent/cli/setup.h
+libagent_a_SOURCES += agent/cli/status.c

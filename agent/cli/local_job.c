@@ -9,8 +9,6 @@
 #include "states/function.h"
 #include "states/upstream/roots.h"
 
-#pragma weak master_upstream
-
 const struct flag output_flags[] = {
     { "out", 0, "FORMAT", .doc = "nested, highstate, json, yaml, txt, raw, pprint, key or quiet.", .alias = "output",
       .setting = "output" },
@@ -67,10 +65,7 @@ int local_job_run(struct local_job *local, const char *function, const struct va
     if (function_call(job, job->arena, &invocation, &local->result, err) < 0)
         return -1;
 
-    local->retcode = job->retcode;
-    const struct value *result = dict_get(local->result, "result"), *success = dict_get(local->result, "success");
-    if (local->retcode == RETCODE_OK && ((result && !value_truthy(result)) || (success && !value_truthy(success))))
-        local->retcode = RETCODE_FAILED;
+    local->retcode = function_retcode(job, local->result);
     local->output.failed = local->retcode != RETCODE_OK;
     return 0;
 }

@@ -2,11 +2,10 @@
 #include "agent/cli/setup.h"
 #include "agent/daemon/daemon.h"
 #include "common/fs/private.h"
+#include "common/log.h"
 #include "common/text.h"
 
 #include <libgen.h>
-
-#pragma weak daemon_run
 
 static const struct flag minion_flags[] = {
     { "daemon", 'd', .doc = "Go into the background." },
@@ -29,16 +28,28 @@ static int detach(struct arena *arena, const char *pidfile, struct err *err)
     return fs_save_private(pidfile, pid, strlen(pid), 0644, false, err);
 }
 
+static int reload_settings(void *context, struct arena *arena, struct value **ret, struct err *err)
+{
+    struct command_line line = *(const struct command_line *)context;
+    line.arena = arena;
+    line.flags = value_copy(arena, line.flags);
+    if (command_settings(&line, CONFIG_MINION, ret, err) < 0)
+        return -1;
+    command_log_to_file(arena, *ret);
+    return 0;
+}
+
 static int run_minion(struct command_line *line, struct err *err)
 {
     struct value *opts;
+    log_as_service();
     if (command_settings(line, CONFIG_MINION, &opts, err) < 0)
         return -1;
     command_log_to_file(line->arena, opts);
     const char *pidfile = flag_given(line, "daemon") ? dict_text(opts, "pidfile", NULL) : NULL;
     if (pidfile && detach(line->arena, pidfile, err) < 0)
         return -1;
-    if (command_become_user(opts, err) < 0 || daemon_run(line->arena, opts, err) < 0)
+    if (command_become_user(opts, err) < 0 || daemon_run(opts, reload_settings, line, err) < 0)
         return -1;
     if (pidfile)
         unlink(pidfile);

@@ -3,5 +3,8 @@
 #include "common/err.h"
 #include "common/value.h"
 
+/* Loads the settings anew and opens the log again. The daemon calls it on SIGHUP. */
+typedef int daemon_reloader(void *context, struct arena *arena, struct value **ret, struct err *err);
+
 /* Runs the minion until it is told to stop. `opts` are the loaded settings. */
-int daemon_run(struct arena *arena, struct value *opts, struct err *err);
+int daemon_run(struct value *opts, daemon_reloader *reload, void *context, struct err *err);

@@ -1,7 +1,17 @@
 /* The master as a job's upstream. */
 #pragma once
 
+#include "agent/session/channel.h"
 #include "states/upstream/upstream.h"
 
 /* For `pinch call` without --local. It connects and signs in when it is first asked for something. */
 struct upstream *master_upstream(struct arena *arena, struct value *opts);
+
+/* For a job of the daemon, which is signed in already. */
+struct upstream *master_upstream_in_session(struct arena *arena, struct value *opts, struct session *session);
+
+/* NULL when the upstream is not a master. */
+struct channel *master_channel(struct upstream *upstream);
+
+/* The load of a _minion_event request. */
+struct value *master_event_load(struct arena *arena, const char *tag, struct value *data);

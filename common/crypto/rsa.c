@@ -15,6 +15,7 @@ DEFINE_CLEANUP(EVP_PKEY_CTX *, EVP_PKEY_CTX_free);
 DEFINE_CLEANUP(EVP_MD_CTX *, EVP_MD_CTX_free);
 
 typedef int (*operation)(EVP_PKEY_CTX *, unsigned char *, size_t *, const unsigned char *, size_t);
+typedef int (*raw_operation)(int, const unsigned char *, unsigned char *, RSA *, int);
 
 static int failed(struct err *err, const char *what)
 {
@@ -94,7 +95,8 @@ static int write_key(struct arena *arena, EVP_PKEY *key, bool private, struct va
     const RSA *rsa = EVP_PKEY_get0_RSA(key);
     if (!bio || !rsa)
         return failed(err, "writing an RSA key");
-    if (!(private ? PEM_write_bio_RSAPrivateKey(bio, rsa, NULL, NULL, 0, NULL, NULL) : PEM_write_bio_RSA_PUBKEY(bio, rsa)))
+    if (!(private ? PEM_write_bio_RSAPrivateKey(bio, rsa, NULL, NULL, 0, NULL, NULL)
+                  : PEM_write_bio_RSA_PUBKEY(bio, rsa)))
         return failed(err, "writing an RSA key");
     char *text = NULL;
     long length = BIO_get_mem_data(bio, &text);
@@ -173,29 +175,36 @@ int rsa_sign(struct arena *arena, EVP_PKEY *key, const char *hash, const struct 
 bool rsa_verify(EVP_PKEY *key, const char *hash, const struct value *message, const struct value *signature)
 {
     AUTO(EVP_MD_CTX_free) EVP_MD_CTX *context = EVP_MD_CTX_new();
-    bool good = context && value_text(message) && value_text(signature) &&
-                EVP_DigestVerifyInit_ex(context, NULL, hash, NULL, NULL, key, NULL) > 0 &&
-                EVP_DigestVerify(context, bytes_of(signature), signature->length, bytes_of(message), message->length) == 1;
+    bool good =
+        context && value_text(message) && value_text(signature) &&
+        EVP_DigestVerifyInit_ex(context, NULL, hash, NULL, NULL, key, NULL) > 0 &&
+        EVP_DigestVerify(context, bytes_of(signature), signature->length, bytes_of(message), message->length) == 1;
     ERR_clear_error();
     return good;
 }
 
+/* OpenSSL's providers insist on a digest's mark in an X9.31 block, which Salt's blocks lack. */
+static bool transform_x931(struct arena *arena, EVP_PKEY *key, raw_operation run, const struct value *input,
+                           struct value **ret)
+{
+    AUTO(RSA_free) RSA *rsa = EVP_PKEY_get1_RSA(key);
+    if (!rsa || !value_text(input) || input->length > INT_MAX)
+        return false;
+    unsigned char *output = arena_zero(arena, (size_t)RSA_size(rsa));
+    int length = run((int)input->length, bytes_of(input), output, rsa, RSA_X931_PADDING);
+    if (length >= 0)
+        *ret = value_bytes(arena, output, (size_t)length);
+    return length >= 0;
+}
+
 int rsa_sign_x931(struct arena *arena, EVP_PKEY *key, const struct value *message, struct value **ret, struct err *err)
 {
-    AUTO(EVP_PKEY_CTX_free) EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
-    if (!context || EVP_PKEY_sign_init(context) <= 0 || EVP_PKEY_CTX_set_rsa_padding(context, RSA_X931_PADDING) <= 0 ||
-        !transform(arena, context, EVP_PKEY_sign, message, ret))
-        return failed(err, "signing with RSA");
-    return 0;
+    return transform_x931(arena, key, RSA_private_encrypt, message, ret) ? 0 : failed(err, "signing with RSA");
 }
 
 int rsa_recover_x931(struct arena *arena, EVP_PKEY *key, const struct value *signature, struct value **ret,
                      struct err *err)
 {
-    AUTO(EVP_PKEY_CTX_free) EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
-    if (!context || EVP_PKEY_verify_recover_init(context) <= 0 ||
-        EVP_PKEY_CTX_set_rsa_padding(context, RSA_X931_PADDING) <= 0 ||
-        !transform(arena, context, EVP_PKEY_verify_recover, signature, ret))
-        return failed(err, "checking an RSA signature");
-    return 0;
+    return transform_x931(arena, key, RSA_public_decrypt, signature, ret) ? 0
+                                                                          : failed(err, "checking an RSA signature");
 }

@@ -9,7 +9,8 @@ from typing import Any
 
 import yaml
 
-from support import process
+from support import process, wire
+from support.mock_master import MockMaster
 from support.paths import PINCH
 from support.process import Daemon, Result
 from support.root import Root
@@ -100,6 +101,29 @@ class Minion:
         argv = self._command([*program, "-c", self.config_dir, *(words or ("-l", "info"))])
         self.daemons.append(Daemon(argv, self.folder / f"daemon-{len(self.daemons)}.log", **options))
         return self.daemons[-1]
+
+    def join(self, master: MockMaster, **settings: Any) -> Daemon:
+        """Start the daemon, and wait until it would hear this master's next job."""
+        if not (self.pki_dir / "minion.pem").exists():
+            self.give_key()
+        self.configure(**{**master.minion_settings, "mine_enabled": False, **settings})
+        starts = len(master.received("_minion_event", tag="minion_start"))
+        daemon = self.start()
+        master.wait_for_minion(starts + 1)
+        return daemon
+
+    def give_key(self) -> None:
+        """Leave a key as Salt would have, which spares making one."""
+        key = wire.rsa_key("minion")
+        write(self.pki_dir / "minion.pem", wire.private_pem(key)).chmod(0o400)
+        write(self.pki_dir / "minion.pub", wire.public_pem(key))
+
+    def remote(self, *words: object) -> Result:
+        """Run `pinch call` with its master."""
+        return self.pinch("call", "-c", self.config_dir, "--out", "json", *words)
+
+    def status(self) -> dict[str, Any]:
+        return self.pinch("status", "-c", self.config_dir, "--out", "json").json()
 
     def close(self) -> None:
         for daemon in self.daemons:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import functools
 import hashlib
 import itertools
 import threading
@@ -38,6 +40,11 @@ def new_jid() -> str:
     return (_FIRST_JID + timedelta(microseconds=next(_jobs))).strftime("%Y%m%d%H%M%S%f")
 
 
+@functools.cache
+def _token_holds(public_pem: str, token: bytes) -> bool:
+    return wire.x931_holds(wire.load_public(public_pem), token, b"salt")
+
+
 class MockMaster:
     """Tests steer it through its public attributes, from any thread.
 
@@ -47,6 +54,7 @@ class MockMaster:
     options     the answer to _master_opts
     handlers    {cmd: function of the load}, to add or replace an answer
     silent      when true, no request is answered
+    signer      the name of a key that vouches for the master's, as master_sign_pubkey has it
     requests    the load of each request so far, sign-ins included
     """
 
@@ -59,6 +67,7 @@ class MockMaster:
         self.files: dict[str, str | bytes] = {}
         self.options: Load = {"file_roots": {"base": []}, "state_top": "top.sls", "renderer": "jinja|yaml"}
         self.silent = False
+        self.signer: str | None = None
         self.zmq_filtering = False
         self.chunk_size = 1 << 20
         self.oversize = 300 << 20
@@ -139,7 +148,8 @@ class MockMaster:
 
     def received(self, cmd: str, **fields: Any) -> list[Load]:
         self._raise_failure()
-        return [load for load in self.requests if {**load, **fields, "cmd": cmd} == load]
+        wanted = {**fields, "cmd": cmd}.items()
+        return [load for load in self.requests if wanted <= load.items()]
 
     def wait_for_request(self, cmd: str, count: int = 1, timeout: float = PATIENCE, **fields: Any) -> Load:
         """Wait for the count-th request with this command and these fields."""
@@ -162,7 +172,9 @@ class MockMaster:
 
     # Publishing
 
-    def publish(self, fun: Any, *arg: Any, fault: Fault | None = None, **fields: Any) -> str:
+    def publish(
+        self, fun: Any, *arg: Any, fault: Fault | None = None, topic: bytes = b"broadcast", **fields: Any
+    ) -> str:
         """Send a job and return its jid. Fields such as tgt, tgt_type and jid replace the usual ones."""
         job = {
             "fun": fun,
@@ -180,7 +192,7 @@ class MockMaster:
             message.update(sig=wire.sign(self._signer(fault), sealed), sig_algo=wire.SIGNING)
         if fault is Fault.DOWNGRADED:
             message = {"enc": "clear", "load": job}
-        frames = [b"broadcast"] * self.zmq_filtering + [self._damage(wire.pack(message), fault)]
+        frames = [topic] * self.zmq_filtering + [self._damage(wire.pack(message), fault)]
         if fault is None:
             self._last_publish = frames
         if fault is not Fault.SILENT:
@@ -234,9 +246,8 @@ class MockMaster:
             load = self.sessions[request["id"]].open(wire.as_bytes(request["load"]))
         except (KeyError, ValueError):
             return None
-        minion_key = wire.load_public(self.minion_keys[request["id"]])
         assert load["id"] == request["id"] and isinstance(load["ts"], int)
-        assert wire.x931_holds(minion_key, wire.as_bytes(load["tok"]), b"salt")
+        assert _token_holds(self.minion_keys[request["id"]], wire.as_bytes(load["tok"]))
         return load
 
     def _answer(self, request: Load) -> bytes | None:
@@ -280,6 +291,10 @@ class MockMaster:
             "session": minion_key.encrypt(self.sessions.setdefault(load["id"], wire.Secret()).text, padding),
             "sig": wire.x931_sign(self.key, hashlib.sha256(shared).hexdigest().encode()),
         }
+        if self.signer:
+            reply["pub_sig"] = base64.b64encode(
+                wire.sign(wire.rsa_key(self.signer), wire.public_pem(self.key).encode())
+            )
         # A token that was meant for another master's key is left unanswered.
         with suppress(KeyError, ValueError):
             reply["token"] = minion_key.encrypt(self.key.decrypt(wire.as_bytes(load["token"]), padding), padding)

@@ -115,7 +115,13 @@ class RealMaster:
         """Point a scratch minion here under an id of its own. An accepted one gets its key without salt-key's cost."""
         minion.configure(id=f"minion-{next(_minions)}", **self.minion_settings)
         if accepted:
-            key = wire.rsa_key("minion")
-            write(minion.pki_dir / "minion.pem", wire.private_pem(key)).chmod(0o400)
-            write(minion.pki_dir / "minion.pub", wire.public_pem(key))
-            write(self.pki_dir / "minions" / minion.id, wire.public_pem(key))
+            minion.give_key()
+            write(self.pki_dir / "minions" / minion.id, (minion.pki_dir / "minion.pub").read_text())
+
+    def join(self, minion: Minion, **settings: Any) -> Daemon:
+        """Enrol a minion, start its daemon, and wait until that hears this master."""
+        self.enrol(minion)
+        minion.configure(**settings)
+        daemon = minion.start()
+        daemon.wait_for_log("Connected to the master")
+        return daemon

@@ -1,0 +1,266 @@
+#include "agent/daemon/outbox.h"
+
+#include "agent/daemon/jobs.h"
+#include "agent/daemon/supervisor.h"
+#include "common/log.h"
+#include "common/text.h"
+
+/* A master that answers within this time spares the disk. */
+#define SPOOL_AFTER_MS 2000
+#define SPOOL_AGAIN_MS 30000
+#define SPOOL_LOOK_MS 2000
+#define REFUSALS_MAX 8
+
+static const char *subject(const struct parcel *parcel)
+{
+    if (parcel->is_return)
+        return arena_printf(parcel->arena, "the return of job %s", dict_text(parcel->load, "jid", "?"));
+    return arena_printf(parcel->arena, "the event %s", dict_text(parcel->load, "tag", "of a beacon"));
+}
+
+static void mark_safe(struct supervisor *supervisor, struct parcel *parcel)
+{
+    if (parcel->jid)
+        jobs_settle(supervisor, parcel->jid);
+    parcel->jid = NULL;
+}
+
+static void discard(struct outbox *outbox, struct parcel **place)
+{
+    struct parcel *parcel = *place;
+    *place = parcel->next;
+    outbox->count--;
+    fd_close(&parcel->claim.fd);
+    arena_free(parcel->arena);
+}
+
+static void finish(struct supervisor *supervisor, struct parcel **place)
+{
+    spool_remove(&(*place)->claim);
+    mark_safe(supervisor, *place);
+    discard(&supervisor->outbox, place);
+}
+
+static struct parcel *add(struct supervisor *supervisor, struct arena *arena, struct value *load, const char *master)
+{
+    struct parcel *parcel = ARENA_NEW(arena, struct parcel);
+    *parcel = (struct parcel){ .arena = arena, .load = load, .claim.fd = -1, .nonce = nonce_new() };
+    parcel->master = master ? arena_strdup(arena, master) : NULL;
+    struct parcel **place = &supervisor->outbox.parcels;
+    while (*place)
+        place = &(*place)->next;
+    *place = parcel;
+    supervisor->outbox.count++;
+    supervisor_again(supervisor);
+    return parcel;
+}
+
+void outbox_return(struct supervisor *supervisor, const struct value *load, const char *master, const char *jid)
+{
+    struct arena *arena = arena_new();
+    struct parcel *parcel = add(supervisor, arena, value_copy(arena, load), master);
+    const struct uplink *uplink = supervisor_uplink(supervisor, master);
+    parcel->is_return = true;
+    parcel->jid = arena_strdup(arena, jid);
+    parcel->spool_due = supervisor->now + (uplink && uplink->connected ? SPOOL_AFTER_MS : 0);
+}
+
+void outbox_event(struct supervisor *supervisor, const struct value *load, const char *master)
+{
+    struct arena *arena = arena_new();
+    add(supervisor, arena, value_copy(arena, load), master);
+}
+
+bool outbox_has_return(const struct outbox *outbox, const char *jid)
+{
+    for (const struct parcel *parcel = outbox->parcels; parcel; parcel = parcel->next) {
+        if (text_equal(parcel->jid, jid))
+            return true;
+    }
+    return false;
+}
+
+static void spool(struct supervisor *supervisor, struct parcel *parcel)
+{
+    struct err err = { .arena = parcel->arena };
+    AUTO_ARENA struct arena *scratch = arena_scratch(parcel->arena);
+    const char *master = parcel->master ? parcel->master : "";
+    if (spool_add(scratch, supervisor->opts, master, parcel->load, &parcel->claim, &err) < 0) {
+        log_error("Cannot spool %s, so it waits in memory: %s", subject(parcel), err.text);
+        parcel->spool_due = supervisor->now + SPOOL_AGAIN_MS;
+        return;
+    }
+    parcel->claim.path = arena_strdup(parcel->arena, parcel->claim.path);
+    log_info("Spooled %s", subject(parcel));
+    mark_safe(supervisor, parcel);
+}
+
+static size_t count_for(const struct uplink *uplink, bool in_flight)
+{
+    size_t count = 0;
+    for (const struct parcel *parcel = uplink->supervisor->outbox.parcels; parcel; parcel = parcel->next)
+        count +=
+            in_flight ? parcel->sent_by == uplink : supervisor_uplink(uplink->supervisor, parcel->master) == uplink;
+    return count;
+}
+
+/* False when it can never be sent. */
+static bool send_parcel(struct uplink *uplink, struct parcel *parcel)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(parcel->arena);
+    struct err err = { .arena = scratch };
+    struct value *request;
+    if (session_seal_request(uplink->session, scratch, parcel->load, &parcel->nonce, &request, &err) < 0) {
+        log_error("Giving up %s: %s", subject(parcel), err.text);
+        return false;
+    }
+    wire_send(&uplink->link.wire, LINK_REQUEST, request->text, request->length);
+    parcel->sent_by = uplink;
+    parcel->answer_due = uplink->supervisor->now + session_patience_ms(uplink->session->opts, request->length);
+    return true;
+}
+
+static void send_what_is_due(struct uplink *uplink)
+{
+    struct supervisor *supervisor = uplink->supervisor;
+    size_t in_flight = count_for(uplink, true);
+    for (struct parcel **place = &supervisor->outbox.parcels; *place && uplink_can_send(uplink);) {
+        struct parcel *parcel = *place;
+        if (!parcel->sent_by && in_flight < OUTBOX_IN_FLIGHT_MAX &&
+            supervisor_uplink(supervisor, parcel->master) == uplink && supervisor_due(supervisor, parcel->send_due)) {
+            if (!send_parcel(uplink, parcel)) {
+                finish(supervisor, place);
+                continue;
+            }
+            in_flight++;
+        }
+        if (parcel->sent_by == uplink && supervisor_due(supervisor, parcel->answer_due)) {
+            uplink_lose(uplink, "it did not answer a request in time");
+            supervisor_again(supervisor);
+        }
+        place = &parcel->next;
+    }
+}
+
+static struct uplink *uplink_for_entry(struct supervisor *supervisor, struct arena *arena, const char *name)
+{
+    for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
+        if (spool_name_is_for(arena, name, uplink->session->master))
+            return uplink;
+    }
+    return supervisor->uplinks;
+}
+
+static void take_from_spool(struct supervisor *supervisor)
+{
+    AUTO_ARENA struct arena *scratch = arena_new();
+    const struct value *names = spool_list(scratch, supervisor->opts);
+    supervisor->outbox.spool_due = names->length > 0 ? supervisor->now + SPOOL_LOOK_MS : INT64_MAX;
+    LIST_EACH (name, names) {
+        struct uplink *uplink = uplink_for_entry(supervisor, scratch, name->text);
+        if (!uplink_can_send(uplink) || count_for(uplink, false) >= OUTBOX_IN_FLIGHT_MAX)
+            continue;
+        struct arena *arena = arena_new();
+        struct spool_claim claim;
+        struct value *load = spool_claim(arena, supervisor->opts, name->text, &claim);
+        if (!load) {
+            arena_free(arena);
+            continue;
+        }
+        struct parcel *parcel = add(supervisor, arena, load, uplink->session->master);
+        parcel->is_return = true;
+        parcel->claim = claim;
+    }
+}
+
+/* Leaves in memory only what is in flight or has no other place. */
+static void put_aside(struct supervisor *supervisor)
+{
+    struct outbox *outbox = &supervisor->outbox;
+    size_t claimed = 0;
+    for (struct parcel **place = &outbox->parcels; *place;) {
+        struct parcel *parcel = *place;
+        const struct uplink *uplink = supervisor_uplink(supervisor, parcel->master);
+        if (uplink && parcel->is_return && parcel->claim.fd < 0 && supervisor_due(supervisor, parcel->spool_due))
+            spool(supervisor, parcel);
+        if (!uplink) {
+            finish(supervisor, place);
+        } else if (parcel->claim.fd >= 0 && !parcel->sent_by &&
+                   (!uplink->connected || ++claimed > 2 * (size_t)OUTBOX_IN_FLIGHT_MAX)) {
+            outbox->spool_due = 0;
+            discard(outbox, place);
+        } else if (outbox->count > OUTBOX_PARCELS_MAX && !parcel->sent_by && !parcel->is_return) {
+            log_warning("Dropped %s: over %d requests wait for the master", subject(parcel), OUTBOX_PARCELS_MAX);
+            discard(outbox, place);
+        } else {
+            place = &parcel->next;
+        }
+    }
+}
+
+void outbox_turn(struct supervisor *supervisor)
+{
+    bool any_can_send = false;
+    for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
+        send_what_is_due(uplink);
+        any_can_send |= uplink_can_send(uplink);
+    }
+    put_aside(supervisor);
+    if (any_can_send && supervisor_due(supervisor, supervisor->outbox.spool_due)) {
+        take_from_spool(supervisor);
+        supervisor_due(supervisor, supervisor->outbox.spool_due);
+    }
+}
+
+void outbox_close(struct supervisor *supervisor)
+{
+    while (supervisor->outbox.parcels) {
+        struct parcel *parcel = supervisor->outbox.parcels;
+        if (supervisor->uplinks && parcel->is_return && parcel->claim.fd < 0)
+            spool(supervisor, parcel);
+        discard(&supervisor->outbox, &supervisor->outbox.parcels);
+    }
+}
+
+bool outbox_answered(struct uplink *uplink, const struct nonce *nonce)
+{
+    struct outbox *outbox = &uplink->supervisor->outbox;
+    for (struct parcel **place = &outbox->parcels; *place; place = &(*place)->next) {
+        if (text_equal((*place)->nonce.text, nonce->text)) {
+            finish(uplink->supervisor, place);
+            if (outbox->spool_due != INT64_MAX && count_for(uplink, true) == 0)
+                outbox->spool_due = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A failure names no request. It is laid to the oldest, and counts against that only when no other is in flight. */
+void outbox_refused(struct uplink *uplink, const char *answer)
+{
+    struct parcel **place = &uplink->supervisor->outbox.parcels;
+    while (*place && (*place)->sent_by != uplink)
+        place = &(*place)->next;
+    struct parcel *parcel = *place;
+    if (!parcel) {
+        uplink_dropped(uplink, "a reply", "no request waits for one");
+        return;
+    }
+    if (count_for(uplink, true) == 1 && ++parcel->refusals == REFUSALS_MAX) {
+        log_error("Giving up %s: the master answered %.200s each of %d times", subject(parcel), answer, REFUSALS_MAX);
+        finish(uplink->supervisor, place);
+        return;
+    }
+    log_warning("The master answered %.200s to %s. It will be sent again", answer, subject(parcel));
+    parcel->sent_by = NULL;
+    parcel->send_due = uplink->supervisor->now + backoff_ms(2 * parcel->refusals, 600000);
+}
+
+void outbox_unsend(struct uplink *uplink)
+{
+    for (struct parcel *parcel = uplink->supervisor->outbox.parcels; parcel; parcel = parcel->next) {
+        if (parcel->sent_by == uplink)
+            parcel->sent_by = NULL;
+    }
+}

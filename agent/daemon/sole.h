@@ -1,0 +1,14 @@
+/* Two minions under one id would run every job twice. */
+#pragma once
+
+#include "common/err.h"
+#include "common/value.h"
+
+/*
+ * Fails when another pinch daemon or a salt-minion runs with these settings. Leaves the record that keeps salt-minion
+ * from starting. `ret` holds the lock, or is -1.
+ */
+int sole_claim(const struct value *opts, int *ret, struct err *err);
+
+/* Where that record is. */
+const char *sole_record_path(struct arena *arena, const struct value *opts);

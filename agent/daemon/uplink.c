@@ -1,0 +1,324 @@
+#include "agent/daemon/uplink.h"
+
+#include <stdio.h>
+
+#include "agent/daemon/supervisor.h"
+#include "agent/session/channel.h"
+#include "common/clock.h"
+#include "common/crypto/digest.h"
+#include "common/log.h"
+#include "common/repr.h"
+#include "common/text.h"
+
+#define FRAMES_PER_TURN 64
+#define DROPS_LOGGED_PER_MINUTE 60
+/* A connection that lasted this long starts the back-off afresh. */
+#define STABLE_MS 2000
+/* A busy master gets up to this many times auth_timeout, so that retries do not add to its load. */
+#define SIGN_IN_PATIENCE_MAX 12
+
+static int add_uplink(struct supervisor *supervisor, const struct value *opts, const struct value *masters,
+                      struct uplink **place, struct err *err)
+{
+    struct session *session;
+    if (session_new(opts, list_at(masters, 0)->text, &session, err) < 0)
+        return -1;
+    struct arena *arena = arena_new();
+    *place = ARENA_NEW(arena, struct uplink);
+    **place = (struct uplink){
+        .supervisor = supervisor,
+        .arena = arena,
+        .masters = value_copy(arena, masters),
+        .session = session,
+        .pillar_wanted = true,
+        .key_state = "unknown",
+    };
+    return 0;
+}
+
+int uplinks_new(struct supervisor *supervisor, const struct value *opts, struct uplink **ret, struct err *err)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    const char *type = dict_text(opts, "master_type", "str");
+    struct value *masters;
+    struct uplink *first = NULL;
+    struct uplink **place = &first;
+    if (session_masters(arena, opts, &masters, err) < 0)
+        return -1;
+    size_t count = text_equal(type, "disable") ? 0 : text_equal(type, "failover") ? 1 : masters->length;
+    for (size_t index = 0; index < count; index++, place = &(*place)->next) {
+        struct value *own = count == 1 ? masters : list_of_strings(arena, masters->items[index]->text, NULL);
+        if (add_uplink(supervisor, opts, own, place, err) < 0) {
+            uplinks_free(first);
+            return -1;
+        }
+    }
+    *ret = first;
+    return 0;
+}
+
+void uplinks_free(struct uplink *first)
+{
+    while (first) {
+        struct uplink *uplink = first;
+        first = uplink->next;
+        while (uplink->held) {
+            struct held_publish *held = uplink->held;
+            uplink->held = held->next;
+            free(held);
+        }
+        link_stop(&uplink->link);
+        session_free(uplink->session);
+        packed_drop(&uplink->pillar);
+        arena_free(uplink->arena);
+    }
+}
+
+/* A problem that lasts is logged once. */
+static void report(struct uplink *uplink, enum log_level level, const char *problem)
+{
+    bool known = strncmp(uplink->problem, problem, sizeof uplink->problem - 1) == 0;
+    bool going_round = uplink->masters->length > 1 && uplink->failures > 2 * uplink->masters->length;
+    log_at(known || going_round ? LEVEL_DEBUG : level, "Master %s: %s", uplink->session->master, problem);
+    snprintf(uplink->problem, sizeof uplink->problem, "%s", problem);
+}
+
+void uplink_dropped(struct uplink *uplink, const char *what, const char *reason)
+{
+    if (uplink->supervisor->now - uplink->drops_since > 60000) {
+        uplink->drops_since = uplink->supervisor->now;
+        uplink->drops = 0;
+    }
+    if (++uplink->drops <= DROPS_LOGGED_PER_MINUTE)
+        log_warning("Dropped %s from %s: %s%s", what, uplink->session->master, reason,
+                    uplink->drops == DROPS_LOGGED_PER_MINUTE ? ". No more drops are logged this minute" : "");
+}
+
+static void back_off(struct uplink *uplink)
+{
+    const struct value *opts = uplink->supervisor->opts;
+    double usual = dict_number(opts, "acceptance_wait_time", 10);
+    double most = dict_number(opts, "acceptance_wait_time_max", 0);
+    double longest = most > usual ? most : usual > 0 ? usual : 0;
+    unsigned rounds = uplink->failures++ / (unsigned)uplink->masters->length;
+    uplink->due = uplink->supervisor->now + backoff_ms(rounds, (int64_t)(longest * 1000));
+}
+
+static void disconnect(struct uplink *uplink)
+{
+    if (uplink->up_since && uplink->supervisor->now - uplink->up_since > STABLE_MS)
+        uplink->failures = 0;
+    link_stop(&uplink->link);
+    uplink->connected = uplink->subscribing = uplink->subscribed = uplink->signing_in = false;
+    uplink->session->signed_in = false;
+    uplink->up_since = 0;
+    outbox_unsend(uplink);
+    back_off(uplink);
+    if (uplink->masters->length > 1) {
+        uplink->current = (uplink->current + 1) % uplink->masters->length;
+        uplink->session->master = uplink->masters->items[uplink->current]->text;
+        uplink->pillar_wanted = true;
+        uplink->announced = false;
+    }
+}
+
+void uplink_lose(struct uplink *uplink, const char *reason)
+{
+    report(uplink, LEVEL_WARNING, reason);
+    disconnect(uplink);
+}
+
+static void start_link(struct uplink *uplink)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    struct err err = { .arena = arena };
+    uplink->due = uplink->supervisor->now + CHANNEL_CONNECT_MS;
+    if (link_start(&uplink->link, uplink->supervisor->opts, uplink->session->master, true, &err) < 0)
+        uplink_lose(uplink, err.text);
+}
+
+static void sign_in(struct uplink *uplink)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    struct supervisor *supervisor = uplink->supervisor;
+    const struct value *grains = packed_open(arena, supervisor->grains);
+    struct value *request = session_sign_in_request(uplink->session, arena, grains);
+    wire_send(&uplink->link.wire, LINK_REQUEST, request->text, request->length);
+    unsigned patience = uplink->failures < SIGN_IN_PATIENCE_MAX ? uplink->failures + 1 : SIGN_IN_PATIENCE_MAX;
+    uplink->due = supervisor->now + (int64_t)(1000 * dict_number(supervisor->opts, "auth_timeout", 5)) * patience;
+    uplink->signing_in = true;
+    uplink->wants_sign_in = false;
+    uplink->sign_ins++;
+}
+
+static void subscribe(struct uplink *uplink, struct arena *arena)
+{
+    struct session *session = uplink->session;
+    const char *words = arena_printf(arena, "%d", session->publish_port);
+    struct err err = { .arena = arena };
+    const char *topic;
+    if (dict_flag(session->opts, "zmq_filtering", false) &&
+        digest_bytes(arena, "sha1", session->id, strlen(session->id), &topic, &err) == 0)
+        words = arena_printf(arena, "%s broadcast %s", words, topic);
+    wire_send(&uplink->link.wire, LINK_SUBSCRIBE, words, strlen(words));
+    uplink->subscribing = true;
+}
+
+static void accepted(struct uplink *uplink, struct arena *arena, bool new_key)
+{
+    if (uplink->subscribing)
+        log_info("Signed in to %s again", uplink->session->master);
+    else
+        subscribe(uplink, arena);
+    if (!uplink->refusals && uplink->subscribed)
+        uplink->problem[0] = '\0';
+    uplink->key_state = "accepted";
+    uplink->last_contact = clock_wall_seconds();
+    uplink->signed_in_at = uplink->sign_ins;
+    /* A sign-in that brought nothing must not be repeated at the pace of whoever provoked it. */
+    uplink->due = uplink->supervisor->now + (new_key ? 0 : backoff_ms(uplink->refusals, 10000));
+}
+
+/* False when the reply is to another request. */
+static bool take_sign_in_reply(struct uplink *uplink, struct arena *arena, const struct frame *frame)
+{
+    struct err err = { .arena = arena };
+    uint64_t key_before = uplink->session->key_tag;
+    enum sign_in outcome;
+    if (session_sign_in_reply(uplink->session, arena, frame->bytes, frame->length, &outcome, &err) < 0) {
+        report(uplink, LEVEL_ERROR, err.text);
+        disconnect(uplink);
+        return true;
+    }
+    if (outcome == SIGN_IN_UNRELATED)
+        return false;
+    uplink->signing_in = false;
+    if (outcome == SIGN_IN_ACCEPTED) {
+        accepted(uplink, arena, uplink->session->key_tag != key_before);
+        return true;
+    }
+    uplink->key_state = outcome == SIGN_IN_PENDING ? "pending" : outcome == SIGN_IN_REJECTED ? "rejected" : "unknown";
+    uplink->last_contact = clock_wall_seconds();
+    report(uplink, outcome == SIGN_IN_PENDING ? LEVEL_WARNING : LEVEL_ERROR,
+           session_describe_refusal(uplink->session, arena, outcome));
+    disconnect(uplink);
+    return true;
+}
+
+static void take_refusal(struct uplink *uplink)
+{
+    if (!uplink->session->signed_in)
+        return;
+    uplink->session->signed_in = false;
+    uplink->wants_sign_in = !uplink->signing_in;
+    outbox_unsend(uplink);
+    if (++uplink->refusals > 1)
+        report(uplink, LEVEL_ERROR, CHANNEL_SKEW_HINT);
+}
+
+static void take_reply(struct uplink *uplink, const struct frame *frame)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    struct err err = { .arena = arena };
+    struct reply reply;
+    if ((uplink->signing_in && take_sign_in_reply(uplink, arena, frame)) || !uplink->signed_in_at)
+        return;
+    if (session_open_reply(uplink->session, arena, frame->bytes, frame->length, &reply, &err) < 0) {
+        uplink_dropped(uplink, "a reply", err.text);
+    } else if (reply.kind == REPLY_STALE) {
+        take_refusal(uplink);
+    } else if (reply.kind == REPLY_FAILURE) {
+        outbox_refused(uplink, value_repr(arena, reply.value));
+    } else if (outbox_answered(uplink, &reply.nonce)) {
+        if (uplink->refusals)
+            uplink->problem[0] = '\0';
+        uplink->refusals = 0;
+        uplink->last_contact = clock_wall_seconds();
+    } else {
+        uplink_dropped(uplink, "a reply", "it does not carry the nonce of any request");
+    }
+}
+
+static void take_frame(struct uplink *uplink, const struct frame *frame)
+{
+    char text[sizeof uplink->problem];
+    snprintf(text, sizeof text, "%.*s", (int)frame->length, frame->bytes);
+    switch (frame->kind) {
+    case LINK_CONNECTED:
+        uplink->connected = uplink->wants_sign_in = true;
+        uplink->due = 0;
+        break;
+    case LINK_SUBSCRIBED:
+        log_at(uplink->problem[0] ? LEVEL_WARNING : LEVEL_INFO, "Connected to the master %s at %s",
+               uplink->session->master, text);
+        uplink->problem[0] = '\0';
+        uplink->subscribed = true;
+        uplink->up_since = uplink->supervisor->now;
+        break;
+    case LINK_REPLY:
+        take_reply(uplink, frame);
+        break;
+    case LINK_PUBLISH:
+        publish_received(uplink, frame->bytes, frame->length);
+        break;
+    case LINK_DROPPED:
+        uplink_dropped(uplink, "a message", text);
+        break;
+    case LINK_FAILED:
+        uplink_lose(uplink, text);
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_frames(struct uplink *uplink)
+{
+    struct frame frame;
+    wire_flush(&uplink->link.wire);
+    for (int count = 0; uplink->link.pid && wire_receive(&uplink->link.wire, &frame); count++) {
+        take_frame(uplink, &frame);
+        if (count == FRAMES_PER_TURN) {
+            supervisor_again(uplink->supervisor);
+            return;
+        }
+    }
+    if (uplink->link.pid && uplink->link.wire.ended) {
+        uplink->dead_link = uplink->link.pid;
+        uplink_lose(uplink, "the link died");
+    }
+}
+
+void uplink_turn(struct uplink *uplink)
+{
+    struct supervisor *supervisor = uplink->supervisor;
+    if (uplink->link.pid)
+        take_frames(uplink);
+    publishes_release(uplink);
+    if (!supervisor->refresh.grains_tried && list_length(dict_get(supervisor->opts, "autosign_grains")) > 0)
+        return;
+    while ((!uplink->connected || uplink->signing_in || uplink->wants_sign_in) &&
+           supervisor_due(supervisor, uplink->due)) {
+        if (!uplink->link.pid)
+            start_link(uplink);
+        else if (!uplink->connected)
+            uplink_lose(uplink, "resolving its name and connecting took too long");
+        else if (uplink->signing_in)
+            uplink_lose(uplink, "it did not answer the sign-in");
+        else
+            sign_in(uplink);
+    }
+}
+
+bool uplink_reaped(struct uplink *uplink, pid_t pid, int status)
+{
+    if (pid != uplink->link.pid && pid != uplink->dead_link)
+        return false;
+    AUTO_ARENA struct arena *arena = arena_new();
+    if (pid == uplink->link.pid)
+        uplink->link.pid = LINK_REAPED;
+    uplink->dead_link = 0;
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != LINK_EXIT_EXPLAINED)
+        log_error("The link (pid %d) %s. Starting another", (int)pid, describe_exit(arena, status));
+    return true;
+}

@@ -1,0 +1,175 @@
+#include "agent/daemon/worker.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "agent/daemon/control.h"
+#include "agent/daemon/crash.h"
+#include "agent/daemon/execute.h"
+#include "agent/daemon/records.h"
+#include "agent/daemon/refresh.h"
+#include "agent/daemon/supervisor.h"
+#include "agent/session/master.h"
+#include "common/clock.h"
+#include "common/codec/msgpack.h"
+#include "common/fs/stall.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "states/upstream/roots.h"
+
+/* Leaves room for the envelope and a signature. */
+#define RETURN_BYTES_MAX (WIRE_FRAME_MAX - 65536)
+#define DELIVER_AGAIN_MS 60000
+
+const char *worker_title(enum role role)
+{
+    return role == ROLE_JOB ? "job worker" : role == ROLE_REFRESH ? "grains and pillar worker" : "beacon worker";
+}
+
+/* A job with local files has no master as its upstream, but its return still goes to one. */
+static struct channel *way_to_master(struct job *job)
+{
+    struct channel *channel = master_channel(job->upstream);
+    return channel ? channel : JOB_CACHE(job, struct channel);
+}
+
+struct job *worker_new_job(struct supervisor *supervisor, const char *master)
+{
+    struct value *opts = supervisor->opts;
+    struct arena *arena = opts->arena;
+    struct uplink *uplink = supervisor_uplink(supervisor, master);
+    bool remote = uplink && (!text_equal(dict_text(opts, "file_client", NULL), "local") ||
+                             dict_flag(opts, "use_master_when_local", false));
+    struct job *job = job_new(arena, opts, NULL);
+    if (uplink) {
+        session_after_fork(uplink->session);
+        dict_set_string(opts, "master", uplink->session->master);
+        *JOB_CACHE(job, struct channel) = (struct channel){ .arena = arena, .opts = opts, .session = uplink->session };
+    }
+    job->upstream = remote ? master_upstream_in_session(arena, opts, uplink->session)
+                           : roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots"));
+    job->grains = packed_open(arena, supervisor->grains);
+    job->pillar = packed_open(arena, uplink ? uplink->pillar : supervisor->local_pillar);
+    return job;
+}
+
+void worker_send_event(struct job *job, struct value *load)
+{
+    struct wire *parent = control_parent();
+    if (parent) {
+        control_send(parent, CONTROL_EVENT, load);
+        if (wire_drain(parent, INT64_MAX))
+            return;
+    }
+    struct err err = { .arena = job->arena };
+    struct value *answer;
+    if (way_to_master(job)->session && channel_request(way_to_master(job), job->arena, load, &answer, &err) < 0)
+        log_warning("An event was not sent: %s", err.text);
+}
+
+static bool hand_to_supervisor(const struct value *bytes)
+{
+    struct wire *parent = control_parent();
+    struct frame frame;
+    if (!parent)
+        return false;
+    wire_send(parent, CONTROL_RETURN, bytes->text, bytes->length);
+    while (wire_wait(parent, INT64_MAX, &frame)) {
+        if (frame.kind == CONTROL_SETTLED)
+            return true;
+    }
+    return false;
+}
+
+/* The daemon that started this job is gone. The spool comes first, since the host may be going down too. */
+static void deliver_alone(struct job *job, struct value *load)
+{
+    struct channel *channel = way_to_master(job);
+    struct spool_claim claim = { .fd = -1 };
+    struct value *answer;
+    channel->patient = false;
+    for (unsigned failures = 0;; failures++) {
+        AUTO_ARENA struct arena *arena = arena_scratch(job->arena);
+        struct err err = { .arena = arena };
+        if (spool_add(arena, job->opts, channel->session->master, load, &claim, &err) == 0)
+            record_remove(job->opts, job->jid);
+        else
+            log_error("Cannot spool the return of job %s: %s", job->jid, err.text);
+        if (channel_request(channel, arena, load, &answer, &err) == 0) {
+            spool_remove(&claim);
+            return;
+        }
+        log_warning("The return of job %s is not delivered yet: %s", job->jid, err.text);
+        if (claim.fd >= 0) {
+            fd_close(&claim.fd);
+            control_ask(arena, job->opts, control_question(arena, "spooled"), CONTROL_PATIENCE_SECONDS, &answer, &err);
+            return;
+        }
+        clock_sleep((double)backoff_ms(failures, DELIVER_AGAIN_MS) / 1000);
+    }
+}
+
+static void deliver(struct job *job, struct value *load)
+{
+    bool wanted = execute_wants_return(job->request) && way_to_master(job)->session;
+    struct value *bytes = msgpack_bytes(job->arena, wanted ? load : value_null());
+    if (bytes->length > RETURN_BYTES_MAX) {
+        dict_set(job->request, "arg", list_new(job->arena));
+        load = execute_failure(job->arena, job->request,
+                               arena_printf(job->arena,
+                                            "The job ran, but its result of %zu MiB is over the limit of %zu MiB.",
+                                            bytes->length >> 20, WIRE_FRAME_MAX >> 20));
+        bytes = msgpack_bytes(job->arena, load);
+    }
+    if (hand_to_supervisor(bytes))
+        return;
+    if (wanted)
+        deliver_alone(job, load);
+    record_remove(job->opts, job->jid);
+}
+
+static noreturn void finish(struct job *job, struct value *load)
+{
+    fs_stall_watch(0, NULL, NULL);
+    deliver(job, load);
+    execute_returners(job, load);
+    channel_disconnect(way_to_master(job));
+    _exit(0);
+}
+
+static void report_stall(void *context, const char *message)
+{
+    struct job *job = context;
+    log_error("Job %s is stuck: %s", job->jid, message);
+    finish(job, execute_failure(job->arena, job->request, arena_printf(job->arena, "ERROR: %s", message)));
+}
+
+static noreturn void run_job(struct supervisor *supervisor, const struct peer *self)
+{
+    /* The lock lasts as long as this process. */
+    (void)record_save(supervisor->opts, self->request, self->master ? self->master : "", getpid());
+    struct job *job = worker_new_job(supervisor, self->master);
+    job->request = value_copy(job->arena, self->request);
+    job->jid = self->jid;
+    fs_stall_watch(FS_STALL_SECONDS, report_stall, job);
+    finish(job, execute_request(job));
+}
+
+void worker_main(struct supervisor *supervisor, struct peer *self, int fd)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    /* What stops the daemon, such as Ctrl-C, must not stop a job halfway. */
+    setsid();
+    prctl(PR_SET_NAME, self->role == ROLE_JOB       ? "pinch-job"
+                       : self->role == ROLE_REFRESH ? "pinch-refresh"
+                                                    : "pinch-beacons");
+    crash_set_title(worker_title(self->role));
+    supervisor_close_descriptors(supervisor);
+    control_adopt(fd);
+    if (self->role == ROLE_JOB)
+        run_job(supervisor, self);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    _exit(refresh_work(supervisor));
+}

@@ -1,0 +1,2 @@
+libagent_a_SOURCES += agent/functions/key.c
+libagent_a_SOURCES += agent/functions/saltutil.c

@@ -1,0 +1,26 @@
+/* The parent's side of a link. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "agent/link/protocol.h"
+#include "agent/link/wire.h"
+#include "common/err.h"
+#include "common/value.h"
+
+/* In place of the pid of a link that is reaped while its last frames are still unread. */
+#define LINK_REAPED (-1)
+
+/* All zero when none runs. */
+struct link {
+    pid_t pid;
+    struct wire wire;
+};
+
+/* `master` is a name or address, with a port or without. Only a link that `listens` uses the fixed source ports. */
+int link_start(struct link *link, const struct value *opts, const char *master, bool listens, struct err *err);
+
+/* Kills the link and leaves it to be reaped. */
+void link_stop(struct link *link);
+/* Kills and reaps it. */
+void link_end(struct link *link);

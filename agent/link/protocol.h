@@ -1,0 +1,24 @@
+/*
+ * Between `pinch-link HOST PORT [SETTING=VALUE...]` and its parent, as wire frames on the link's standard input.
+ * Each side passes over kinds and settings that it does not know.
+ */
+#pragma once
+
+#define LINK_PROGRAM "pinch-link"
+
+/* A silent connection is probed this often, and given up when a probe stays unanswered for as long again. */
+#define LINK_HEARTBEAT_SECONDS 30
+#define LINK_CONNECT_SECONDS 10
+/* The exit status of a link that has said why it ends. */
+#define LINK_EXIT_EXPLAINED 3
+
+enum link_frame {
+    LINK_REQUEST = 'q',   /* to the link: bytes for the return port */
+    LINK_SUBSCRIBE = 's', /* to the link: the publish port, then any topics, separated by spaces */
+    LINK_CONNECTED = 'C', /* the address that answered */
+    LINK_SUBSCRIBED = 'S',
+    LINK_REPLY = 'R',
+    LINK_PUBLISH = 'P',
+    LINK_DROPPED = 'D', /* why a message was not passed on */
+    LINK_FAILED = 'F',  /* why the link ends */
+};

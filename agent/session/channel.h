@@ -1,0 +1,30 @@
+/* One job's requests to the master, through a link of its own. Each call blocks until it has an answer. */
+#pragma once
+
+#include "agent/link/client.h"
+#include "agent/session/session.h"
+
+/* Name resolution and every address have their time within this. */
+#define CHANNEL_CONNECT_MS 60000
+
+/* Set the first two or three; the channel connects and signs in when it is first used. */
+struct channel {
+    struct arena *arena;
+    struct value *opts;
+    struct session *session; /* inherited from the daemon, or NULL to try each configured master */
+    bool patient;            /* wait out a master's restart, as a job that it published should */
+    bool clean_pillar_cache; /* have the master drop its cached copy when it is asked for the pillar */
+    struct link link;
+};
+
+/* `load` holds `cmd` and the command's fields. */
+int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
+                    struct err *err);
+
+/* Ends the link. The channel can be used again. */
+void channel_disconnect(struct channel *channel);
+
+/* A hint for a master that answers "bad load" to a minion that it has just signed in. */
+#define CHANNEL_SKEW_HINT                                                                                              \
+    "the master accepts this minion's key but refuses its requests. With request_server_ttl set there, that means "    \
+    "clock skew: check this host's clock"

@@ -1,0 +1,197 @@
+#include "agent/session/master.h"
+
+#include "agent/session/file_cache.h"
+#include "common/repr.h"
+#include "states/grains/grains.h"
+
+struct master {
+    struct upstream upstream;
+    struct channel channel;
+    /* The master's time per answer is most of a run, so it is asked about each file and listing once. */
+    struct value *answers;
+};
+
+static struct master *master_of(struct upstream *self)
+{
+    return (struct master *)self;
+}
+
+static const char *answer_key(struct arena *arena, const char *command, const char *saltenv, const char *path)
+{
+    return arena_printf(arena, "%s\n%s\n%s", command, saltenv, path);
+}
+
+static int master_get_file(struct upstream *self, struct arena *arena, const char *saltenv, const char *path,
+                           const char **local_path, struct err *err)
+{
+    struct master *master = master_of(self);
+    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
+    const char *key = answer_key(scratch, "file", saltenv, path);
+    if (!dict_get(master->answers, key)) {
+        const char *cached = NULL;
+        if (file_cache_get(&master->channel, scratch, saltenv, path, &cached, err) < 0 && err->kind != ERR_MISSING)
+            return -1;
+        dict_set_string(master->answers, key, cached);
+    }
+    const char *known = dict_text(master->answers, key, NULL);
+    if (!known)
+        return err_set_kind(err, ERR_MISSING, "salt://%s is not in saltenv '%s'", path, saltenv);
+    *local_path = known;
+    return 0;
+}
+
+static int ask_once(struct master *master, const char *key, const struct value *load, struct value **ret,
+                    struct err *err)
+{
+    *ret = dict_get(master->answers, key);
+    if (*ret)
+        return 0;
+    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
+    struct value *answer;
+    if (channel_request(&master->channel, scratch, load, &answer, err) < 0)
+        return -1;
+    *ret = value_copy(master->channel.arena, answer);
+    dict_set(master->answers, key, *ret);
+    return 0;
+}
+
+static int master_file_mode(struct upstream *self, const char *saltenv, const char *path, unsigned *ret,
+                            struct err *err)
+{
+    struct master *master = master_of(self);
+    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
+    struct value *found;
+    if (ask_once(master, answer_key(scratch, "mode", saltenv, path), file_request(scratch, "_file_find", saltenv, path),
+                 &found, err) < 0)
+        return -1;
+    const struct value *mode = list_at(dict_get(found, "stat"), 0);
+    if (!value_is(mode, V_INT))
+        return err_set_kind(err, ERR_MISSING, "the master gives no mode for salt://%s", path);
+    *ret = (unsigned)mode->integer & 07777;
+    return 0;
+}
+
+static int master_list(struct upstream *self, struct arena *arena, enum listing what, const char *saltenv,
+                       const char *prefix, struct value **ret, struct err *err)
+{
+    static const char *const commands[] = {
+        [LISTING_ENVIRONMENTS] = "_file_envs", [LISTING_FILES] = "_file_list",
+        [LISTING_FOLDERS] = "_dir_list",       [LISTING_EMPTY_FOLDERS] = "_file_list_emptydirs",
+        [LISTING_SYMLINKS] = "_symlink_list",
+    };
+    struct value *load = dict_new(arena);
+    dict_set_string(load, "cmd", commands[what]);
+    saltenv = what == LISTING_ENVIRONMENTS ? "" : saltenv;
+    prefix = what == LISTING_ENVIRONMENTS || !prefix ? "" : prefix;
+    if (what != LISTING_ENVIRONMENTS) {
+        dict_set_string(load, "saltenv", saltenv);
+        dict_set_string(load, "prefix", prefix);
+    }
+    struct value *answer;
+    if (ask_once(master_of(self), answer_key(arena, commands[what], saltenv, prefix), load, &answer, err) < 0)
+        return -1;
+
+    /* Callers rely on text, whatever the master sent. */
+    *ret = what == LISTING_SYMLINKS ? dict_new(arena) : list_new(arena);
+    if (what == LISTING_SYMLINKS) {
+        DICT_EACH (pair, answer) {
+            if (value_text(pair->key) && value_text(pair->value))
+                dict_set_string(*ret, pair->key->text, pair->value->text);
+        }
+        return 0;
+    }
+    LIST_EACH (name, answer) {
+        if (value_text(name))
+            list_add_string(*ret, name->text);
+    }
+    list_sort(*ret);
+    return 0;
+}
+
+/* The settings that pass_to_ext_pillars names. */
+static struct value *extra_minion_data(struct arena *arena, const struct value *opts)
+{
+    struct value *extra = dict_new(arena);
+    LIST_EACH (name, dict_get(opts, "pass_to_ext_pillars")) {
+        struct value *setting = dict_lookup(opts, name);
+        if (setting)
+            dict_put(extra, name, setting);
+    }
+    return extra;
+}
+
+static int master_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query,
+                         struct value **ret, struct err *err)
+{
+    struct master *master = master_of(self);
+    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
+    struct value *load = dict_new(scratch);
+    dict_set_string(load, "cmd", "_pillar");
+    dict_set_string(load, "ver", "2");
+    dict_set(load, "grains", job_grains(query->job));
+    dict_set_string(load, "saltenv", query->saltenv);
+    dict_set_string(load, "pillarenv", query->pillarenv);
+    dict_set(load, "pillar_override", query->override ? query->override : dict_new(scratch));
+    dict_set(load, "extra_minion_data", extra_minion_data(scratch, query->job->opts));
+    if (master->channel.clean_pillar_cache)
+        dict_set_bool(load, "clean_cache", true);
+    struct value *pillar;
+    if (channel_request(&master->channel, scratch, load, &pillar, err) < 0)
+        return -1;
+    if (!value_is(pillar, V_DICT))
+        return err_set(err, "the master sent a pillar of type %s, not a dict", value_type_name(pillar));
+    *ret = value_copy(arena, pillar);
+    return 0;
+}
+
+static int master_ask(struct upstream *self, struct arena *arena, const char *command, const struct value *fields,
+                      struct value **ret, struct err *err)
+{
+    struct value *load = fields ? value_shallow_copy(arena, fields) : dict_new(arena);
+    dict_set_string(load, "cmd", command);
+    return channel_request(&master_of(self)->channel, arena, load, ret, err);
+}
+
+struct value *master_event_load(struct arena *arena, const char *tag, struct value *data)
+{
+    struct value *load = dict_new(arena);
+    dict_set_string(load, "cmd", "_minion_event");
+    dict_set(load, "pretag", value_null());
+    dict_set_string(load, "tag", tag);
+    dict_set(load, "data", value_is_none(data) ? dict_new(arena) : data);
+    return load;
+}
+
+static int master_send_event(struct upstream *self, const char *tag, struct value *data, struct err *err)
+{
+    struct channel *channel = &master_of(self)->channel;
+    AUTO_ARENA struct arena *scratch = arena_scratch(channel->arena);
+    struct value *answer;
+    return channel_request(channel, scratch, master_event_load(scratch, tag, data), &answer, err);
+}
+
+struct upstream *master_upstream_in_session(struct arena *arena, struct value *opts, struct session *session)
+{
+    struct master *master = ARENA_NEW(arena, struct master);
+    master->upstream = (struct upstream){
+        .get_file = master_get_file,
+        .file_mode = master_file_mode,
+        .list = master_list,
+        .pillar = master_pillar,
+        .ask = master_ask,
+        .send_event = master_send_event,
+    };
+    master->channel = (struct channel){ .arena = arena, .opts = opts, .session = session, .patient = session != NULL };
+    master->answers = dict_new(arena);
+    return &master->upstream;
+}
+
+struct upstream *master_upstream(struct arena *arena, struct value *opts)
+{
+    return master_upstream_in_session(arena, opts, NULL);
+}
+
+struct channel *master_channel(struct upstream *upstream)
+{
+    return upstream && upstream->ask == master_ask ? &master_of(upstream)->channel : NULL;
+}
