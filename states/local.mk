@@ -19,6 +19,7 @@ libstates_a_SOURCES += states/version.h
 libstates_a_SOURCES += states/host/scope.c
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
 include states/source/local.mk
+include states/file/local.mk
 include states/cmd/local.mk
 include states/policy/local.mk
 include states/edit/local.mk

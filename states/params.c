@@ -138,14 +138,13 @@ static const char *expand_home(struct arena *arena, const char *path)
     return home ? arena_printf(arena, "%s%s", home, path + end) : path;
 }
 
-static int to_absolute_path(const struct binder *binder, const struct param *param, const struct value *value,
-                            const char **ret)
+static int to_path(const struct binder *binder, const struct param *param, const struct value *value, const char **ret)
 {
     if (to_string(binder, param, value, ret) < 0)
         return -1;
     if (**ret == '~')
         *ret = expand_home(binder->arena, *ret);
-    if (**ret != '/')
+    if (param->type == P_ABS_PATH && **ret != '/')
         return err_set_kind(binder->err, ERR_USAGE, "Specified file %s is not an absolute path", *ret);
     return 0;
 }
@@ -211,8 +210,9 @@ static int convert(const struct binder *binder, const struct param *param, struc
         return 0;
     case P_STRING:
         return to_string(binder, param, value, field);
+    case P_PATH:
     case P_ABS_PATH:
-        return to_absolute_path(binder, param, value, field);
+        return to_path(binder, param, value, field);
     case P_BOOL:
         *(bool *)field = to_bool(value);
         return 0;

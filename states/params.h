@@ -23,7 +23,8 @@ struct optional_int {
 enum param_type {
     P_ANY,           /* NULL when not given */
     P_STRING,        /* numbers and booleans become their text; a NUL inside is refused */
-    P_ABS_PATH,      /* a string that starts with a slash, after a leading ~ or ~user is expanded */
+    P_PATH,          /* a string in which a leading ~ or ~user is expanded */
+    P_ABS_PATH,      /* such a path that then starts with a slash */
     P_BOOL,          /* by truth, except that the strings "false", "no", "off" and "0" are false */
     P_INT,           /* also from a string of digits */
     P_FLOAT,         /* also from an integer or a string */
@@ -41,7 +42,7 @@ enum param_type {
 
 /* The type of field that each kind of row fills. PARAM does not compile for a field of another type. */
 typedef struct value *P_ANY_FIELD, *P_LIST_FIELD, *P_DICT_FIELD, *P_REST_FIELD, *P_KEYWORDS_FIELD;
-typedef const char *P_STRING_FIELD, *P_ABS_PATH_FIELD;
+typedef const char *P_STRING_FIELD, *P_PATH_FIELD, *P_ABS_PATH_FIELD;
 typedef bool P_BOOL_FIELD;
 typedef int64_t P_INT_FIELD;
 typedef double P_FLOAT_FIELD;

@@ -1,11 +1,20 @@
 #include "common/fs/attributes.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/limits.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 
+#include "common/fs/replace.h"
 #include "common/fs/stall.h"
 #include "common/text.h"
+
+#define EXFAT_MAGIC 0x2011BAB0
+#define CIFS_MAGIC 0xFF534D42
+#define SMB2_MAGIC 0xFE534D42
 
 struct fs_attributes fs_attributes_of(const struct stat *status)
 {
@@ -28,6 +37,11 @@ struct fs_attributes fs_attributes_unmet(const struct fs_attributes *wanted, con
     return unmet;
 }
 
+static unsigned asked_for(const struct fs_attributes *wanted)
+{
+    return (wanted->has_user ? FS_USER : 0) | (wanted->has_group ? FS_GROUP : 0) | (wanted->has_mode ? FS_MODE : 0);
+}
+
 struct fs_attributes fs_attributes_over(const struct fs_attributes *wanted, const struct stat *status)
 {
     struct fs_attributes all = fs_attributes_of(status);
@@ -37,17 +51,78 @@ struct fs_attributes fs_attributes_over(const struct fs_attributes *wanted, cons
     if (all.user != status->st_uid || all.group != status->st_gid)
         all.mode &= ~(mode_t)(S_ISUID | S_ISGID);
     all.mode = wanted->has_mode ? wanted->mode : all.mode;
+    all.optional = wanted->optional & asked_for(wanted);
     return all;
+}
+
+mode_t fs_first_mode(const struct fs_attributes *wanted, mode_t usual)
+{
+    if (!wanted->has_mode)
+        return usual;
+    mode_t for_all = wanted->mode & (S_IROTH | S_IXOTH) & (wanted->mode >> 3);
+    return (wanted->mode & S_IRWXU) | S_IRUSR | for_all << 3 | for_all;
+}
+
+static bool keeps_attributes(const struct fs_place *place)
+{
+    static const uint32_t kinds[] = { FUSE_SUPER_MAGIC, MSDOS_SUPER_MAGIC, EXFAT_MAGIC, CIFS_MAGIC, SMB2_MAGIC };
+    FS_WORKING_ON(place->real);
+    struct statfs filesystem;
+    if (fstatfs(place->folder, &filesystem) < 0)
+        return true;
+    for (size_t index = 0; index < ARRAY_LENGTH(kinds); index++) {
+        if ((uint32_t)filesystem.f_type == kinds[index])
+            return false;
+    }
+    return true;
+}
+
+bool fs_attributes_are_due(const struct fs_attributes *wanted, const struct fs_place *place)
+{
+    struct fs_attributes unmet = fs_attributes_unmet(wanted, &place->status);
+    return (asked_for(&unmet) & ~(unsigned)unmet.optional) || (asked_for(&unmet) && keeps_attributes(place));
 }
 
 static int ignored(const char *op, const char *path, struct err *err)
 {
     err_record(err, ERR_FAILED, "%s %s: the filesystem ignored the change", op, path);
+    err->op = op;
     err->errnum = EOPNOTSUPP;
     return -1;
 }
 
+static int set_owner(int fd, const char *path, struct fs_attributes unmet, struct stat *status, struct err *err)
+{
+    if (!unmet.has_user && !unmet.has_group)
+        return 0;
+    uid_t user = unmet.has_user ? unmet.user : (uid_t)-1;
+    gid_t group = unmet.has_group ? unmet.group : (gid_t)-1;
+    if (TEMP_FAILURE_RETRY(fchownat(fd, "", user, group, AT_EMPTY_PATH)) < 0 ||
+        TEMP_FAILURE_RETRY(fstat(fd, status)) < 0)
+        return err_sys(err, errno, "chown", path);
+    unmet = fs_attributes_unmet(&unmet, status);
+    return unmet.has_user || unmet.has_group ? ignored("chown", path, err) : 0;
+}
+
 /* `by_name` serves a descriptor that was opened with O_PATH, which fchmod does not take. */
+static int set_mode(int fd, const struct fs_place *by_name, const char *path, mode_t mode, struct err *err)
+{
+    struct stat status;
+    if (TEMP_FAILURE_RETRY(by_name ? fchmodat(by_name->folder, by_name->name, mode, AT_SYMLINK_NOFOLLOW)
+                                   : fchmod(fd, mode)) < 0 ||
+        TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
+        return err_sys(err, errno, "chmod", path);
+    return (status.st_mode & FS_MODE_BITS) == mode ? 0 : ignored("chmod", path, err);
+}
+
+static bool forgive_refusal(bool optional, struct err *err)
+{
+    if (!optional || !fs_is_refusal(err->errnum))
+        return false;
+    err_clear(err);
+    return true;
+}
+
 static int set_attributes(int fd, const struct fs_place *by_name, const char *path, const struct fs_attributes *wanted,
                           struct err *err)
 {
@@ -55,23 +130,19 @@ static int set_attributes(int fd, const struct fs_place *by_name, const char *pa
     if (TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
         return err_sys(err, errno, "stat", path);
     struct fs_attributes unmet = fs_attributes_unmet(wanted, &status);
-    if (unmet.has_user || unmet.has_group) {
-        uid_t user = unmet.has_user ? unmet.user : (uid_t)-1;
-        gid_t group = unmet.has_group ? unmet.group : (gid_t)-1;
-        if (TEMP_FAILURE_RETRY(fchownat(fd, "", user, group, AT_EMPTY_PATH)) < 0 ||
-            TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
-            return err_sys(err, errno, "chown", path);
-        unmet = fs_attributes_unmet(wanted, &status);
-        if (unmet.has_user || unmet.has_group)
-            return ignored("chown", path, err);
+    if (set_owner(fd, path, unmet, &status, err) < 0) {
+        unmet.has_user = unmet.has_user && !(wanted->optional & FS_USER);
+        unmet.has_group = unmet.has_group && !(wanted->optional & FS_GROUP);
+        if (!forgive_refusal(wanted->optional & (FS_USER | FS_GROUP), err) ||
+            set_owner(fd, path, unmet, &status, err) < 0)
+            return -1;
     }
-    if (!unmet.has_mode)
+    unmet = fs_attributes_unmet(wanted, &status);
+    /* A program must not come to run as an owner that it was not meant to have. */
+    mode_t mode = wanted->mode & ~(mode_t)((unmet.has_user ? S_ISUID : 0) | (unmet.has_group ? S_ISGID : 0));
+    if (!unmet.has_mode || set_mode(fd, by_name, path, mode, err) == 0)
         return 0;
-    if (TEMP_FAILURE_RETRY(by_name ? fchmodat(by_name->folder, by_name->name, unmet.mode, AT_SYMLINK_NOFOLLOW)
-                                   : fchmod(fd, unmet.mode)) < 0 ||
-        TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
-        return err_sys(err, errno, "chmod", path);
-    return fs_attributes_unmet(wanted, &status).has_mode ? ignored("chmod", path, err) : 0;
+    return forgive_refusal(wanted->optional & FS_MODE, err) ? 0 : -1;
 }
 
 int fs_set_attributes_fd(int fd, const char *path, const struct fs_attributes *wanted, struct err *err)
@@ -90,6 +161,8 @@ int fs_set_attributes(const struct fs_place *place, const struct fs_attributes *
     if (place->borrowed)
         return err_set(err, "Refusing to change the owner or mode of %s through another user's symbolic link",
                        place->real);
+    if (!fs_hard_links_are_protected() && fs_check_hard_link(place, err) < 0)
+        return -1;
     int flags = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
     AUTO_CLOSE int fd = -1;
     if (fs_is_file(place) || fs_is_folder(place))
@@ -155,4 +228,22 @@ int fs_set_xattrs(struct arena *arena, int fd, const char *path, const struct va
             return err_sys(err, errno, "setxattr", path);
     }
     return 0;
+}
+
+int fs_read_flags(const struct fs_place *place, int *ret, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    AUTO_CLOSE int fd = fs_open_for_xattrs(place, err);
+    if (fd < 0)
+        return -1;
+    return ioctl(fd, FS_IOC_GETFLAGS, ret) < 0 ? err_sys(err, errno, "read the flags of", place->path) : 0;
+}
+
+int fs_set_flags(const struct fs_place *place, int flags, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    AUTO_CLOSE int fd = fs_open_for_xattrs(place, err);
+    if (fd < 0)
+        return -1;
+    return ioctl(fd, FS_IOC_SETFLAGS, &flags) < 0 ? err_sys(err, errno, "set the flags of", place->path) : 0;
 }

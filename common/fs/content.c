@@ -4,9 +4,16 @@
 
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "common/fs/stall.h"
 
 /* Syncing as it goes keeps each wait on a slow disk short, so that none looks like a dead mount. */
 #define SYNC_INTERVAL ((uint64_t)64 << 20)
+
+static ssize_t read_chunk(const struct fs_content *content, char chunk[static FS_CHUNK_SIZE], struct err *err)
+{
+    FS_WORKING_ON(content->path);
+    return fs_read_full(content->fd, chunk, FS_CHUNK_SIZE, content->path, err);
+}
 
 int fs_content_each(const struct fs_content *content, fs_chunk_handler *handler, void *context, struct err *err)
 {
@@ -18,7 +25,7 @@ int fs_content_each(const struct fs_content *content, fs_chunk_handler *handler,
     ssize_t count;
     int answer;
     do {
-        count = fs_read_full(content->fd, chunk, sizeof chunk, content->path, err);
+        count = read_chunk(content, chunk, err);
         answer = count < 0 ? -1 : handler(context, chunk, (size_t)count, err);
     } while (answer == 0 && (size_t)count == sizeof chunk);
     return answer;
@@ -37,7 +44,7 @@ static int write_chunk(void *context, const void *bytes, size_t length, struct e
         return -1;
     bool due = (stream->length + length) / SYNC_INTERVAL > stream->length / SYNC_INTERVAL;
     stream->length += length;
-    return due ? fs_sync(stream->fd, stream->path, err) : 0;
+    return due ? fs_sync_change(stream->fd, stream->path, err) : 0;
 }
 
 int fs_content_write(const struct fs_content *content, int fd, const char *path, uint64_t *length, struct err *err)

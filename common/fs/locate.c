@@ -81,6 +81,32 @@ static int judge_foreign_links(const struct search *search, unsigned flags, stru
     return 0;
 }
 
+bool fs_hard_links_are_protected(void)
+{
+    static char setting;
+    if (!setting) {
+        AUTO_CLOSE int fd = open("/proc/sys/fs/protected_hardlinks", O_RDONLY | O_CLOEXEC);
+        if (fd < 0 || read(fd, &setting, 1) != 1)
+            setting = '0';
+    }
+    return setting != '0';
+}
+
+int fs_check_hard_link(const struct fs_place *place, struct err *err)
+{
+    if (!fs_is_file(place) || place->status.st_nlink < 2)
+        return 0;
+    struct stat folder;
+    if (fstat(place->folder, &folder) < 0)
+        return err_sys(err, errno, "stat the folder of", place->path);
+    bool by_owner = !is_trusted(folder.st_uid) && !has_right(folder.st_uid, &place->status, S_IWOTH);
+    bool by_anyone = (folder.st_mode & ~place->status.st_mode & S_IWOTH) && !fs_hard_links_are_protected();
+    if (!by_owner && !by_anyone)
+        return 0;
+    return err_set(err, "Refusing to change %s: it is a hard link in a folder of users who may not write the file",
+                   place->path);
+}
+
 /* Takes over `fd`, an open folder, and makes that folder itself the place. */
 static int stand_in(struct search *search, int fd, const char *real, struct err *err)
 {

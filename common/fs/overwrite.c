@@ -43,14 +43,13 @@ static int put(const struct fs_place *place, const struct fs_content *content, i
         return -1;
     if (!(flags & O_TRUNC) && length < old_length && TEMP_FAILURE_RETRY(ftruncate(fd, (off_t)length)) < 0)
         return err_sys(err, errno, "truncate", place->path);
-    return fs_sync(fd, place->path, err) < 0 ? -1 : fs_close_written(&fd, place->path, err);
+    return fs_sync_change(fd, place->path, err) < 0 ? -1 : fs_close_written(&fd, place->path, err);
 }
 
 static int verify(const struct fs_place *place, const struct fs_content *content, struct err *err)
 {
-    AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
     bool equal;
-    if (fd < 0 || fs_content_equal(content, fd, place->path, &equal, err) < 0)
+    if (fs_holds(place, content, &equal, err) < 0)
         return -1;
     return equal ? 0 : err_set(err, "verify %s: it does not read back as it was written", place->path);
 }
@@ -135,6 +134,8 @@ int fs_overwrite(struct arena *arena, const struct fs_place *place, const struct
                  const struct fs_attributes *wanted, struct err *err)
 {
     FS_WORKING_ON(place->real);
+    if (fs_check_hard_link(place, err) < 0)
+        return -1;
     if (is_kernel_setting(place))
         return fs_set_attributes(place, wanted, err) < 0 ? -1 : write_kernel_setting(arena, place, content, err);
 

@@ -20,6 +20,18 @@ int fs_refresh(struct fs_place *place, struct err *err)
     return place->exists || errno == ENOENT ? 0 : err_sys(err, errno, "stat", place->path);
 }
 
+bool fs_peek(const char *path, unsigned flags, struct stat *ret)
+{
+    FS_WORKING_ON(path);
+    return TEMP_FAILURE_RETRY(fstatat(AT_FDCWD, path, ret, flags & FS_NO_FOLLOW ? AT_SYMLINK_NOFOLLOW : 0)) == 0;
+}
+
+bool fs_peek_type(const char *path, mode_t type)
+{
+    struct stat status;
+    return fs_peek(path, type == S_IFLNK ? FS_NO_FOLLOW : FS_FOLLOW, &status) && (status.st_mode & S_IFMT) == type;
+}
+
 int fs_locate_child(struct arena *arena, const struct fs_place *parent, const char *name, struct fs_place *ret,
                     struct err *err)
 {
@@ -68,6 +80,13 @@ int fs_read_place(struct arena *arena, const struct fs_place *place, size_t limi
     FS_WORKING_ON(place->real);
     AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
     return fd < 0 ? -1 : fs_read_fd(arena, fd, place->path, limit, ret, err);
+}
+
+int fs_holds(const struct fs_place *place, const struct fs_content *content, bool *ret, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
+    return fd < 0 ? -1 : fs_content_equal(content, fd, place->path, ret, err);
 }
 
 int fs_read_link(struct arena *arena, const struct fs_place *place, const char **ret, struct err *err)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/err.h"
+#include "common/fs/content.h"
 #include "common/value.h"
 
 #define FS_LINKS_MAX 40
@@ -42,6 +43,15 @@ int fs_locate_child(struct arena *arena, const struct fs_place *parent, const ch
 /* Looks again, after a change. */
 int fs_refresh(struct fs_place *place, struct err *err);
 
+/* For a look that changes nothing and reads no content, so any link may be followed. False when there is no answer. */
+bool fs_peek(const char *path, unsigned flags, struct stat *ret);
+bool fs_peek_type(const char *path, mode_t type);
+
+/* Refuses a file of several names when this one lies in the folder of a user who may not write the file. */
+int fs_check_hard_link(const struct fs_place *place, struct err *err);
+/* Whether the kernel keeps users from making such names. */
+bool fs_hard_links_are_protected(void);
+
 static inline bool fs_is_file(const struct fs_place *place)
 {
     return place->exists && S_ISREG(place->status.st_mode);
@@ -69,6 +79,8 @@ int fs_need_existing(const struct fs_place *place, const char *op, struct err *e
 /* Opens a regular file and returns the descriptor. Anything else is refused, so a FIFO cannot hold up a run. */
 int fs_open(const struct fs_place *place, int flags, struct err *err);
 int fs_read_place(struct arena *arena, const struct fs_place *place, size_t limit, struct value **ret, struct err *err);
+/* Whether the file has exactly this content. */
+int fs_holds(const struct fs_place *place, const struct fs_content *content, bool *ret, struct err *err);
 int fs_read_link(struct arena *arena, const struct fs_place *place, const char **ret, struct err *err);
 int fs_list_place(struct arena *arena, const struct fs_place *place, struct value **ret, struct err *err);
 

@@ -57,6 +57,18 @@ int fs_sync(int fd, const char *path, struct err *err)
     return err_sys(err, errno, "fsync", path);
 }
 
+static bool syncing_changes = true;
+
+void fs_set_syncing(bool syncing)
+{
+    syncing_changes = syncing;
+}
+
+int fs_sync_change(int fd, const char *path, struct err *err)
+{
+    return syncing_changes ? fs_sync(fd, path, err) : 0;
+}
+
 int fs_close_written(int *fd, const char *path, struct err *err)
 {
     /* Linux has released the descriptor even when it says EINTR. */

@@ -15,5 +15,8 @@ int fs_save_private(const char *path, const void *bytes, size_t length, mode_t m
 int fs_write_all(int fd, const void *bytes, size_t length, const char *path, struct err *err);
 /* A filesystem that has no fsync is not an error. */
 int fs_sync(int fd, const char *path, struct err *err);
+/* fs_sync for a change to the host, which the host's owner may turn off to gain speed. */
+int fs_sync_change(int fd, const char *path, struct err *err);
+void fs_set_syncing(bool syncing);
 /* Some filesystems report a failed write only here. Marks *fd closed either way. */
 int fs_close_written(int *fd, const char *path, struct err *err);

@@ -14,7 +14,9 @@ struct replacement {
     const struct fs_content *content;
     struct fs_attributes attributes;
     struct value *xattrs; /* NULL for a new file, which keeps what it inherits */
-    bool refused;         /* the filesystem does not allow this method */
+    mode_t first_mode;
+    bool refused;            /* the filesystem does not allow this method */
+    bool attributes_refused; /* nor that the new file gets its owner, mode or xattrs */
 };
 
 bool fs_is_refusal(int errnum)
@@ -58,19 +60,20 @@ static int fill(struct replacement *job, int *fd, struct err *err)
     if (fs_content_write(job->content, *fd, path, NULL, err) < 0)
         return -1;
     if (dress(job, *fd, err) < 0) {
-        job->refused = fs_is_file(job->place) && fs_is_refusal(err->errnum);
+        job->attributes_refused = fs_is_refusal(err->errnum);
+        job->refused = job->attributes_refused && fs_is_file(job->place);
         return -1;
     }
-    return fs_sync(*fd, path, err) < 0 ? -1 : fs_close_written(fd, path, err);
+    return fs_sync_change(*fd, path, err) < 0 ? -1 : fs_close_written(fd, path, err);
 }
 
 /* Makes a complete file of this name beside the place, or none. */
 static int create(struct replacement *job, const char *name, struct err *err)
 {
     const struct fs_place *place = job->place;
-    mode_t mode = job->attributes.has_mode ? 0600 : 0666;
-    AUTO_CLOSE int fd =
-        TEMP_FAILURE_RETRY(openat(place->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_NOCTTY | O_CLOEXEC, mode));
+    int flags = O_WRONLY | O_CREAT | O_EXCL | O_NOCTTY | O_CLOEXEC;
+    job->refused = false;
+    AUTO_CLOSE int fd = TEMP_FAILURE_RETRY(openat(place->folder, name, flags, job->first_mode));
     if (fd < 0) {
         /* procfs answers a new name with ENOENT. */
         job->refused = fs_is_refusal(errno) || errno == ENOENT;
@@ -83,11 +86,25 @@ static int create(struct replacement *job, const char *name, struct err *err)
     return -1;
 }
 
+/* Where chmod is refused, the mode that a file is created with may still hold. */
+static int create_either_way(struct replacement *job, const char *name, struct err *err)
+{
+    job->first_mode = fs_first_mode(&job->attributes, 0666);
+    if (create(job, name, err) == 0)
+        return 0;
+    mode_t exact = job->attributes.mode & ACCESSPERMS;
+    if (!job->attributes_refused || !text_equal(err->op, "chmod") || exact == job->first_mode)
+        return -1;
+    err_clear(err);
+    job->first_mode = exact;
+    return create(job, name, err);
+}
+
 static int replace_by_rename(struct replacement *job, struct err *err)
 {
     const struct fs_place *place = job->place;
     const char *temporary = fs_temporary_name(job->arena);
-    if (create(job, temporary, err) < 0)
+    if (create_either_way(job, temporary, err) < 0)
         return -1;
     if (TEMP_FAILURE_RETRY(renameat(place->folder, temporary, place->folder, place->name)) == 0)
         return 0;
@@ -125,5 +142,5 @@ int fs_replace(struct arena *arena, const struct fs_place *place, const struct f
     if (!job.refused || fs_is_link(place))
         return -1;
     err_clear(err);
-    return is_new ? create(&job, place->name, err) : fs_overwrite(arena, place, content, wanted, err);
+    return is_new ? create_either_way(&job, place->name, err) : fs_overwrite(arena, place, content, wanted, err);
 }

@@ -27,7 +27,7 @@ int fs_make_folder(const struct fs_place *place, const struct fs_attributes *wan
     FS_WORKING_ON(place->real);
     if (fs_need_folder(place, "mkdir", err) < 0)
         return -1;
-    if (TEMP_FAILURE_RETRY(mkdirat(place->folder, place->name, wanted->has_mode ? 0700 : 0777)) < 0)
+    if (TEMP_FAILURE_RETRY(mkdirat(place->folder, place->name, fs_first_mode(wanted, 0777))) < 0)
         return err_sys(err, errno, "mkdir", place->path);
     return dress_new(place, place->name, AT_REMOVEDIR, wanted, err);
 }
@@ -38,7 +38,7 @@ int fs_make_node(const struct fs_place *place, mode_t type, dev_t device, const 
     FS_WORKING_ON(place->real);
     if (fs_need_folder(place, "mknod", err) < 0)
         return -1;
-    if (TEMP_FAILURE_RETRY(mknodat(place->folder, place->name, type | (wanted->has_mode ? 0600 : 0666), device)) < 0)
+    if (TEMP_FAILURE_RETRY(mknodat(place->folder, place->name, type | fs_first_mode(wanted, 0666), device)) < 0)
         return err_sys(err, errno, "mknod", place->path);
     return dress_new(place, place->name, 0, wanted, err);
 }

@@ -116,6 +116,8 @@ static struct outcome excuse_missing(const struct attempt *attempt, struct outco
     if (!attempt->call.dry_run || !attempt->run->changes_pending || outcome.verdict != VERDICT_FAILED ||
         outcome.failure != ERR_MISSING)
         return outcome;
+    if (outcome.if_provided && outcome.if_provided->verdict != VERDICT_OK)
+        return *outcome.if_provided;
     outcome.verdict = VERDICT_PENDING;
     outcome.comment =
         arena_printf(attempt->arena, "%s\nAn earlier state may provide this in a real run.", outcome.comment);

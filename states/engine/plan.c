@@ -62,6 +62,15 @@ void plan_warn(struct plan *plan, const char *format, ...)
     va_end(arguments);
 }
 
+void plan_lacks(struct plan *plan, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!plan->lacking)
+        plan->lacking = arena_vprintf(plan->arena, format, arguments);
+    va_end(arguments);
+}
+
 const char *plan_saltenv(const struct plan *plan)
 {
     return dict_text(plan->low, "__env__", "base");
@@ -91,7 +100,7 @@ struct outcome plan_failure(struct plan *plan, const struct err *err)
     return outcome;
 }
 
-struct outcome plan_describe(struct plan *plan)
+static struct outcome describe_steps(struct plan *plan)
 {
     if (!plan->first)
         return conclude(plan, VERDICT_OK, plan->dry_unchanged ? plan->dry_unchanged : plan->unchanged_comment);
@@ -107,8 +116,27 @@ struct outcome plan_describe(struct plan *plan)
     return conclude(plan, plan->dry_verdict, plan->dry_comment ? plan->dry_comment : buf_text(&comments));
 }
 
+static struct outcome fail_for_lack(struct plan *plan)
+{
+    plan->changes = dict_new(plan->arena);
+    return plan_failure(plan, &(struct err){ .text = plan->lacking, .kind = ERR_MISSING });
+}
+
+struct outcome plan_describe(struct plan *plan)
+{
+    if (!plan->lacking)
+        return describe_steps(plan);
+    struct outcome *if_provided = ARENA_NEW(plan->arena, struct outcome);
+    *if_provided = describe_steps(plan);
+    struct outcome outcome = fail_for_lack(plan);
+    outcome.if_provided = if_provided;
+    return outcome;
+}
+
 struct outcome plan_apply(struct plan *plan)
 {
+    if (plan->lacking)
+        return fail_for_lack(plan);
     if (!plan->first)
         return conclude(plan, VERDICT_OK, plan->unchanged_comment);
     struct host host = { .job = plan->job, .arena = plan->arena };

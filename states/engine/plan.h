@@ -37,6 +37,7 @@ struct plan {
     const struct state *state;
     const struct value *low; /* the whole declaration, with __id__, __sls__ and __env__ */
     struct step *first, *last;
+    const char *lacking; /* see plan_lacks */
 
     const char *unchanged_comment; /* when there are no steps */
     const char *dry_unchanged;     /* likewise for a dry run, where Salt words that differently */
@@ -54,6 +55,8 @@ struct outcome {
     const char *comment;
     struct value *changes, *warnings, *extra; /* never NULL */
     enum err_kind failure;                    /* when it failed */
+    /* Of a dry run that failed through plan_lacks: what it reports if an earlier state provides what is lacking. */
+    const struct outcome *if_provided;
 };
 
 struct plan *plan_new(struct job *job, struct arena *arena, const struct value *low);
@@ -66,6 +69,12 @@ PRINTF_LIKE(2, 3) int plan_unchanged(struct plan *plan, const char *format, ...)
 PRINTF_LIKE(2, 3) void plan_comment(struct plan *plan, const char *format, ...);
 PRINTF_LIKE(2, 3) void plan_dry_comment(struct plan *plan, const char *format, ...);
 PRINTF_LIKE(2, 3) void plan_warn(struct plan *plan, const char *format, ...);
+
+/*
+ * Fails the state with ERR_MISSING, like an error, but lets planning go on. So a dry run can still show the changes
+ * where an earlier state would make the missing user or folder. The first complaint counts.
+ */
+PRINTF_LIKE(2, 3) void plan_lacks(struct plan *plan, const char *format, ...);
 
 /* The environment that the declaration came from, for its salt:// sources. */
 const char *plan_saltenv(const struct plan *plan);

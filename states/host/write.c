@@ -77,6 +77,14 @@ int host_set_xattrs(struct host *host, const char *path, const struct value *xat
                       err);
 }
 
+int host_set_flags(struct host *host, const char *path, int flags, struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, FS_FOLLOW, GATE_ATTRIBUTES, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ATTRIBUTES, fs_set_flags(&place, flags, err), err);
+}
+
 int host_set_times(struct host *host, const char *path, unsigned flags, const struct timespec times[2], struct err *err)
 {
     FS_PLACE(place);

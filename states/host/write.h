@@ -22,6 +22,8 @@ int host_set_attributes(struct host *host, const char *path, unsigned flags, con
                         struct err *err);
 /* Makes the extended attributes of a file or folder exactly those of the dict. */
 int host_set_xattrs(struct host *host, const char *path, const struct value *xattrs, struct err *err);
+/* The flags of chattr(1). */
+int host_set_flags(struct host *host, const char *path, int flags, struct err *err);
 /* Access time, then modification time. */
 int host_set_times(struct host *host, const char *path, unsigned flags, const struct timespec times[2],
                    struct err *err);

@@ -129,8 +129,10 @@ int source_verify_hash(struct arena *arena, const struct source_file *file, stru
         return -1;
     if (text_equal(actual, file->hash))
         return 0;
-    return err_set(err, "Specified %s checksum for %s (%s) does not match actual checksum (%s)", file->hash_type,
-                   http_redact(arena, file->url), file->hash, actual);
+    err_record(err, ERR_FAILED, "Specified %s checksum for %s (%s) does not match actual checksum (%s)",
+               file->hash_type, http_redact(arena, file->url), file->hash, actual);
+    err->errnum = EBADMSG;
+    return -1;
 }
 
 bool source_hash_matches(struct arena *arena, const struct source_file *file, const char *path)

@@ -89,5 +89,5 @@ const char *source_cache_path(const struct job *job, struct arena *arena, const 
 /* Fills in the hash_type and hash that `file` must have, fetching the list of digests if checks->hash names one. */
 int source_expect_hash(struct job *job, struct arena *arena, const struct source_checks *checks, const char *target,
                        struct source_file *file, struct err *err);
-/* Fails in Salt's words unless the file at file->path has that hash. */
+/* Fails with errnum EBADMSG unless the file at file->path has that hash. */
 int source_verify_hash(struct arena *arena, const struct source_file *file, struct err *err);

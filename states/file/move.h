@@ -1,0 +1,24 @@
+/* Copying and moving files and trees, between any filesystems. */
+#pragma once
+
+#include "common/fs/attributes.h"
+#include "states/engine/plan.h"
+
+struct copying {
+    const char *from, *to;
+    struct fs_attributes top;   /* for `to` itself; where it has no mode, the source's is preferred */
+    struct fs_attributes below; /* the owner of what a folder holds; modes are the source's */
+    bool exact;                 /* copy a link as a link, and prefer the source's owners, times and xattrs */
+    bool mirror;                /* remove from a folder at `to` what the source lacks */
+};
+
+/* Plans only what differs, so an equal copy gives no steps. The folder of `to` must exist by the time they run. */
+int plan_copy(struct plan *plan, const struct copying *copying, struct err *err);
+int host_copy(struct host *host, const struct copying *copying, struct err *err);
+
+/*
+ * Replaces whatever is at `to`. Where the filesystem cannot rename, and `may_copy` allows it, the source goes only once
+ * its copy is whole.
+ */
+int host_move(struct host *host, const char *from, const char *to, bool may_copy, struct err *err);
+struct step *plan_move(struct plan *plan, const char *from, const char *to, bool may_copy);

@@ -1,0 +1,118 @@
+/* From a source or a text to the bytes of a managed file. */
+#include "common/encoding.h"
+#include "common/repr.h"
+#include "common/text.h"
+#include "common/utf8.h"
+#include "states/edit/accumulator.h"
+#include "states/engine/state.h"
+#include "states/types/file/managed_file.h"
+#include "states/upstream/upstream.h"
+
+static int keep_source_mode(struct job *job, struct managed_file *file, struct err *err)
+{
+    const struct source_file *source = file->source;
+    struct stat status = { 0 };
+    if (source->kind == SOURCE_REMOTE)
+        return 0;
+    if (source->kind == SOURCE_LOCAL && !fs_peek(source->path, FS_FOLLOW, &status))
+        return err_sys(err, errno, "stat", source->path);
+    unsigned mode = status.st_mode;
+    if (source->kind == SOURCE_SALT &&
+        job->upstream->file_mode(job->upstream, source->saltenv, source->name, &mode, err) < 0)
+        return -1;
+    file->ownership.wanted.has_mode = true;
+    file->ownership.wanted.mode = mode & FS_MODE_BITS;
+    return 0;
+}
+
+static struct value *or_null(struct value *value)
+{
+    return value ? value : value_null();
+}
+
+int managed_take_source(struct plan *plan, struct managed_file *file, const struct value *mode,
+                        const struct source_template *template, const struct value *extras, struct err *err)
+{
+    if (mode_is_keep(mode) && keep_source_mode(plan->job, file, err) < 0)
+        return -1;
+    if (text_is_empty(template->engine))
+        return 0;
+    const struct ownership *ownership = &file->ownership;
+    struct value *variables = dict_new(plan->arena);
+    dict_update(variables, extras);
+    dict_set_string(variables, "name", file->name);
+    dict_set(variables, "user", or_null(ownership->given.user));
+    dict_set(variables, "group", or_null(ownership->given.group));
+    bool has_mode = ownership->wanted.has_mode && !mode_is_keep(mode);
+    dict_set(variables, "mode", has_mode ? mode_text(plan->arena, ownership->wanted.mode) : value_null());
+    dict_set_string(variables, "attrs", file->options->attrs);
+    struct value *accumulator = accumulator_all(plan->job, file->name);
+    if (accumulator)
+        dict_set(variables, "accumulator", accumulator);
+    struct value *text;
+    if (source_text(plan->job, plan->arena, file->source, template, variables, &text, err) < 0)
+        return -1;
+    file->text = text;
+    return 0;
+}
+
+void managed_warn_of_extras(struct plan *plan, const struct source_template *template, const struct value *extras)
+{
+    DICT_EACH (extra, extras) {
+        const char *name = value_str(plan->arena, extra->key);
+        if (text_equal(name, "file_mode"))
+            plan_warn(plan, "The 'file_mode' argument will be ignored.  Please use 'mode' instead to set file "
+                            "permissions.");
+        else if (text_is_empty(template->engine))
+            plan_warn(plan, "%s ignores the argument %s", plan->state->name,
+                      params_describe_unknown(plan->arena, &plan->state->signature, name));
+    }
+}
+
+static int add_stand_in(struct buf *out, uint32_t character, const char *errors, struct err *err)
+{
+    if (text_equal(errors, "replace"))
+        buf_add_char(out, '?');
+    else if (text_equal(errors, "xmlcharrefreplace"))
+        buf_printf(out, "&#%u;", character);
+    else if (text_equal(errors, "backslashreplace") && character <= 0xFF)
+        buf_printf(out, "\\x%02x", character);
+    else if (text_equal(errors, "backslashreplace"))
+        buf_printf(out, character <= 0xFFFF ? "\\u%04x" : "\\U%08x", character);
+    else if (!text_equal(errors, "ignore"))
+        return err_set_kind(err, ERR_USAGE, "unknown error handler name '%s'", errors);
+    return 0;
+}
+
+/* Puts a stand-in for each character that the encoding lacks. */
+static int substitute(struct arena *arena, const char *encoding, const char *errors, const struct value **text,
+                      struct err *err)
+{
+    struct buf out = { .arena = arena };
+    for (size_t at = 0; at < (*text)->length;) {
+        size_t start = at;
+        uint32_t character = utf8_next((*text)->text, (*text)->length, &at);
+        AUTO_ARENA struct arena *scratch = character < 0x80 ? NULL : arena_scratch(arena);
+        struct value *encoded;
+        if (!scratch || encoding_encode(scratch, encoding, value_string_n(scratch, (*text)->text + start, at - start),
+                                        &encoded, &(struct err){ .arena = scratch }) == 0)
+            buf_add(&out, (*text)->text + start, at - start);
+        else if (add_stand_in(&out, character, errors, err) < 0)
+            return -1;
+    }
+    *text = buf_value(&out);
+    return 0;
+}
+
+int managed_encode(struct arena *arena, const char *encoding, const char *errors, const struct value **text,
+                   struct err *err)
+{
+    if (text_is_empty(encoding))
+        return 0;
+    struct value *encoded;
+    if ((!text_equal(errors, "strict") && substitute(arena, encoding, errors, text, err) < 0) ||
+        encoding_encode(arena, encoding, *text, &encoded, err) < 0)
+        return -1;
+    *text = encoded;
+    return 0;
+}
