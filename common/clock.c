@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <time.h>
 
+#include "common/buf.h"
+
 static double seconds_on(clockid_t clock)
 {
     struct timespec now;
@@ -35,4 +37,26 @@ void clock_sleep(double seconds)
     left.tv_nsec = (long)((seconds - (double)left.tv_sec) * 1e9);
     while (clock_nanosleep(CLOCK_MONOTONIC, 0, &left, &left) == EINTR)
         continue;
+}
+
+const char *clock_format_local(struct arena *arena, const char *format, double seconds)
+{
+    time_t whole = (time_t)seconds;
+    struct buf plain = { .arena = arena };
+    for (const char *at = format; *at; at++) {
+        size_t length = at[0] == '%' && at[1] ? 2 : 1;
+        if (length == 2 && at[1] == 'f')
+            buf_printf(&plain, "%06d", (int)((seconds - (double)whole) * 1e6));
+        else
+            buf_add(&plain, at, length);
+        at += length - 1;
+    }
+    struct tm local;
+    tzset();
+    size_t size = (32 * plain.length) + 1;
+    char *text = arena_zero(arena, size);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    return localtime_r(&whole, &local) && strftime(text, size, buf_text(&plain), &local) ? text : "";
+#pragma GCC diagnostic pop
 }

@@ -2,6 +2,8 @@
 
 #include <stdint.h>
 
+#include "common/arena.h"
+
 /* For deadlines and durations: stepping the wall clock does not move it. */
 int64_t clock_monotonic_ms(void);
 double clock_monotonic_seconds(void);
@@ -11,3 +13,6 @@ double clock_wall_seconds(void);
 
 /* Sleeps the whole time, also through signals. */
 void clock_sleep(double seconds);
+
+/* As Python's strftime, so %f gives microseconds. */
+const char *clock_format_local(struct arena *arena, const char *format, double seconds);

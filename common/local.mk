@@ -29,3 +29,7 @@ include common/proc/local.mk
 libcommon_a_SOURCES += common/net/ip.c common/net/ip.h
 include common/sandbox/local.mk
 libcommon_a_SOURCES += common/net/resolve.c common/net/resolve.h
+libcommon_a_SOURCES += common/net/probe.c common/net/probe.h
+libcommon_a_SOURCES += common/deadline.c common/deadline.h
+libcommon_a_SOURCES += common/random.c common/random.h
+libcommon_a_SOURCES += common/wrap.c common/wrap.h

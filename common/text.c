@@ -186,3 +186,15 @@ bool text_looks_binary(const char *text, size_t length)
     }
     return (controls + (is_utf8 ? 0 : high)) * 10 > sample * 3;
 }
+
+struct value *text_fields(struct arena *arena, const struct value *lines, char separator)
+{
+    struct value *fields = dict_new(arena);
+    LIST_EACH (line, lines) {
+        const char *at = strchr(line->text, separator);
+        if (at)
+            dict_set_string(fields, text_strip(arena, arena_copy(arena, line->text, (size_t)(at - line->text))),
+                            text_strip(arena, at + 1));
+    }
+    return fields;
+}

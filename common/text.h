@@ -36,6 +36,8 @@ struct value *text_split(struct arena *arena, const char *text, const char *sepa
 struct value *text_words(struct arena *arena, const char *text);
 /* Without their LF or CRLF. A last line needs no end. */
 struct value *text_lines(struct arena *arena, const char *text, size_t length);
+/* Lines of "name<separator>value" as a dict, both parts stripped. The last of a name counts. */
+struct value *text_fields(struct arena *arena, const struct value *lines, char separator);
 /* Items that are not strings are printed as Python's str() does. */
 const char *text_join(struct arena *arena, const struct value *list, const char *separator);
 

@@ -4,7 +4,7 @@
 #include "agent/output/formats.h"
 #include "common/repr.h"
 #include "common/text.h"
-#include "common/utf8.h"
+#include "common/wrap.h"
 
 #define VALUE_COLUMN 14
 #define WARNING_WIDTH 80
@@ -104,39 +104,6 @@ static void add_field(struct report *report, const struct shown_state *state, co
     buf_printf(report->out, "    %s%8s: %s%s\n", state->colour, label, text, report->end);
 }
 
-/* The end of the piece that starts at `text`: a run of spaces, or a word up to a hyphen between letters. */
-static size_t piece_length(const char *text)
-{
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
-    if (*text == ' ')
-        return strspn(text, " ");
-    size_t length = strcspn(text, " ");
-    for (size_t at = 2; at < length; at++) {
-        if (text[at] == '-' && strspn(text + at - 2, letters) == 2 && strspn(text + at + 1, letters) >= 2)
-            return at + 1;
-    }
-    return length;
-}
-
-static void add_wrapped(struct buf *out, const char *text)
-{
-    const size_t room = WARNING_WIDTH - VALUE_COLUMN;
-    while (*text) {
-        size_t length = 0, piece = 0;
-        while (text[length] && utf8_count(text, length + (piece = piece_length(text + length))) <= room)
-            length += piece;
-        /* A word longer than any line fills this one. */
-        if (text[length] && utf8_count(text + length, piece) > room) {
-            while (utf8_count(text, length) < room)
-                utf8_next(text, strlen(text), &length);
-        }
-        buf_add_text(out, text_strip_end(out->arena, arena_copy(out->arena, text, length)));
-        text += length + strspn(text + length, " ");
-        if (*text)
-            buf_printf(out, "\n%*s", VALUE_COLUMN, "");
-    }
-}
-
 static void add_changes(struct report *report, const struct shown_state *state)
 {
     const struct value *changes = dict_get(state->fields, "changes");
@@ -174,9 +141,9 @@ static void add_full(struct report *report, const struct shown_state *state)
     const struct value *warnings = dict_get(state->fields, "warnings");
     if (warnings) {
         report->warned++;
-        buf_printf(report->out, "   %s Warnings: ", colour(report, COLOUR_LIGHT_RED));
-        add_wrapped(report->out, text_replace(arena, text_join(arena, warnings, " "), "\n", " "));
-        buf_printf(report->out, "%s\n", report->end);
+        const struct value *lines = text_wrap(arena, text_join(arena, warnings, " "), WARNING_WIDTH - VALUE_COLUMN);
+        buf_printf(report->out, "   %s Warnings: %s%s\n", colour(report, COLOUR_LIGHT_RED),
+                   text_join(arena, lines, "\n              "), report->end);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/md5.h>
 #include <openssl/sha.h>
 #include <strings.h>
@@ -12,7 +13,15 @@
 #include "common/buf.h"
 #include "common/text.h"
 
-enum algorithm { ALG_MD5, ALG_SHA1, ALG_SHA224, ALG_SHA256, ALG_SHA384, ALG_SHA512, ALG_OTHER };
+enum algorithm {
+    ALG_MD5,
+    ALG_SHA1,
+    ALG_SHA224,
+    ALG_SHA256,
+    ALG_SHA384,
+    ALG_SHA512,
+    ALG_OTHER
+};
 
 static const struct {
     const char *name;
@@ -191,4 +200,17 @@ const char *digest_name_for_length(size_t hex_length)
             return direct[index].name;
     }
     return NULL;
+}
+
+int digest_hmac(struct arena *arena, const char *name, const struct value *key, const struct value *message,
+                struct value **ret, struct err *err)
+{
+    const EVP_MD *type = find_other(arena, name);
+    unsigned char sum[EVP_MAX_MD_SIZE];
+    unsigned size;
+    if (!type ||
+        !HMAC(type, key->text, (int)key->length, (const unsigned char *)message->text, message->length, sum, &size))
+        return err_set_kind(err, ERR_USAGE, "Invalid hash type: %s", name);
+    *ret = value_bytes(arena, sum, size);
+    return 0;
 }

@@ -4,6 +4,7 @@
 #include "common/err.h"
 
 struct digest;
+struct value;
 
 /* `name` is as Python's hashlib spells it: md5, sha1, sha256, sha3_256, blake2b... An unknown one is ERR_USAGE. */
 int digest_start(struct arena *arena, const char *name, struct digest **ret, struct err *err);
@@ -18,6 +19,10 @@ int digest_bytes(struct arena *arena, const char *name, const void *bytes, size_
 int digest_fd(struct arena *arena, const char *name, int fd, const char *path, const char **ret, struct err *err);
 int digest_file(struct arena *arena, const char *name, const char *path, const char **ret, struct err *err);
 const char *digest_sha256(struct arena *arena, const void *bytes, size_t length);
+
+/* The HMAC of a string or bytes, as bytes. This loads OpenSSL's providers. */
+int digest_hmac(struct arena *arena, const char *name, const struct value *key, const struct value *message,
+                struct value **ret, struct err *err);
 
 /* The MD5, SHA-1 or SHA-2 digest whose hex has this many characters, or NULL. */
 const char *digest_name_for_length(size_t hex_length);

@@ -7,7 +7,7 @@
 
 /*
  * The addresses of a name as text, for AF_INET, AF_INET6 or AF_UNSPEC. Once a look-up has timed out, all answer with
- * nothing until it ends, so a dead resolver costs one wait.
+ * nothing for a while, so a dead resolver costs one wait.
  */
 struct value *resolve_addresses(struct arena *arena, const char *name, int family);
 

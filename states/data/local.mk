@@ -1,3 +1,7 @@
 libstates_a_SOURCES += states/data/config.c states/data/config.h
 libstates_a_SOURCES += states/data/data.c states/data/data.h
+libstates_a_SOURCES += states/data/hashutil.c
 libstates_a_SOURCES += states/data/merging.c
+libstates_a_SOURCES += states/data/random.c
+libstates_a_SOURCES += states/data/serialize.c states/data/serialize.h
+libstates_a_SOURCES += states/data/slsutil.c

@@ -25,6 +25,3 @@ bool probe_exists(const char *path);
 const char *probe_tool(struct arena *arena, const char *program);
 /* What such a program printed; NULL when it is missing, fails or takes too long. `command` is split at spaces. */
 const char *probe_run(struct job *job, const char *command);
-
-/* Lines of "name<separator>value" as a dict, both parts stripped. The last of a name counts. */
-struct value *probe_fields(struct arena *arena, const struct value *lines, char separator);

@@ -16,7 +16,7 @@ void grains_cpu(struct job *job, struct value *grains)
     dict_set_int(grains, "num_cpus", count);
 
     /* Each architecture has its own words. */
-    const struct value *fields = probe_fields(scratch, lines, ':');
+    const struct value *fields = text_fields(scratch, lines, ':');
     const char *model = dict_text(fields, "cpu", dict_text(fields, "vendor_id", "Unknown"));
     dict_set_string(grains, "cpu_model", dict_text(fields, "model name", dict_text(fields, "Processor", model)));
     dict_set(grains, "cpu_flags",
@@ -26,7 +26,7 @@ void grains_cpu(struct job *job, struct value *grains)
 void grains_memory(struct job *job, struct value *grains)
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(job->arena);
-    const struct value *fields = probe_fields(scratch, probe_lines(scratch, "/proc/meminfo"), ':');
+    const struct value *fields = text_fields(scratch, probe_lines(scratch, "/proc/meminfo"), ':');
     dict_set_int(grains, "mem_total", strtoll(dict_text(fields, "MemTotal", "0"), NULL, 10) / 1024);
     dict_set_int(grains, "swap_total", strtoll(dict_text(fields, "SwapTotal", "0"), NULL, 10) / 1024);
 }
@@ -99,7 +99,7 @@ void grains_gpus(struct job *job, struct value *grains)
                                                   "Display controller", "Processing accelerators", NULL);
     struct value *gpus = dict_child_list(grains, "gpus");
     LIST_EACH (device, devices) {
-        const struct value *fields = probe_fields(arena, text_lines(arena, device->text, device->length), ':');
+        const struct value *fields = text_fields(arena, text_lines(arena, device->text, device->length), ':');
         if (!list_contains_text(classes, dict_text(fields, "Class", "")))
             continue;
         struct value *gpu = dict_new(arena);

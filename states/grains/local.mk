@@ -1,3 +1,4 @@
+libstates_a_SOURCES += states/grains/edit.c states/grains/edit.h
 libstates_a_SOURCES += states/grains/functions.c
 libstates_a_SOURCES += states/grains/grains.c states/grains/grains.h
 libstates_a_SOURCES += states/grains/groups.h
@@ -5,5 +6,6 @@ libstates_a_SOURCES += states/grains/hardware.c
 libstates_a_SOURCES += states/grains/network.c
 libstates_a_SOURCES += states/grains/os.c
 libstates_a_SOURCES += states/grains/probe.c
+libstates_a_SOURCES += states/grains/states.c
 libstates_a_SOURCES += states/grains/system.c
 libstates_a_SOURCES += states/grains/virtual.c

@@ -56,7 +56,7 @@ static struct value *read_assignments(struct arena *arena, const char *path)
     const struct value *lines = probe_lines(arena, path);
     if (!lines)
         return NULL;
-    struct value *fields = probe_fields(arena, lines, '='), *words;
+    struct value *fields = text_fields(arena, lines, '='), *words;
     struct err err = { .arena = arena };
     DICT_EACH (pair, fields) {
         if (shell_split(arena, pair->value->text, &words, &err) == 0)

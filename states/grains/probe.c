@@ -65,15 +65,3 @@ const char *probe_run(struct job *job, const char *command)
         log_warning("Some grains are missing: '%s' took more than %d seconds", command, GRAINS_TOOL_SECONDS);
     return result.status == 0 && !result.timed_out ? text_strip(job->arena, result.out->text) : NULL;
 }
-
-struct value *probe_fields(struct arena *arena, const struct value *lines, char separator)
-{
-    struct value *fields = dict_new(arena);
-    LIST_EACH (line, lines) {
-        const char *at = strchr(line->text, separator);
-        if (at)
-            dict_set_string(fields, text_strip(arena, arena_copy(arena, line->text, (size_t)(at - line->text))),
-                            text_strip(arena, at + 1));
-    }
-    return fields;
-}

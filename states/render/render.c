@@ -14,6 +14,11 @@ const struct renderer *renderer_find(const char *name)
     return registry_find(__start_pinch_renderers, __stop_pinch_renderers, name);
 }
 
+struct value *renderer_names(struct arena *arena)
+{
+    return registry_names(__start_pinch_renderers, __stop_pinch_renderers, arena);
+}
+
 struct value *renderer_line(struct arena *arena, const struct value *text, const char *fallback)
 {
     const char *line = text_after(text->text + utf8_bom_length(text->text, text->length), "#!");

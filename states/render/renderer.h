@@ -29,6 +29,7 @@ struct renderer {
 #define REGISTER_RENDERERS(table) REGISTER_TABLE("pinch_renderers", table)
 
 const struct renderer *renderer_find(const char *name);
+struct value *renderer_names(struct arena *arena);
 
 /* A list of [name, arguments], from the first line of `text` or else from `fallback`. */
 struct value *renderer_line(struct arena *arena, const struct value *text, const char *fallback);

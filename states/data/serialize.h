@@ -1,0 +1,13 @@
+/* Salt's serializers. */
+#pragma once
+
+#include "common/err.h"
+#include "common/value.h"
+
+/* `format` is json or yaml. `options` are the keywords of Python's json.dumps or yaml.dump, or NULL. */
+int data_serialize(struct arena *arena, const char *format, const struct value *data, const struct value *options,
+                   struct value **ret, struct err *err);
+
+/* `origin` names the text in errors. */
+int data_deserialize(struct arena *arena, const char *format, const struct value *text, const char *origin,
+                     struct value **ret, struct err *err);
