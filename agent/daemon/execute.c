@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/engine/run.h"
 #include "states/function.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
@@ -137,6 +138,14 @@ static struct value *single_return(struct arena *arena, struct value *request, s
 struct value *execute_failure(struct arena *arena, struct value *request, const char *message)
 {
     return single_return(arena, request, (struct result){ value_string(arena, message), RETCODE_FAILED, "nested" });
+}
+
+struct value *execute_abandon(struct job *job, const char *message)
+{
+    struct value *results = run_abandon(job, message);
+    if (!results)
+        return execute_failure(job->arena, job->request, arena_printf(job->arena, "ERROR: %s", message));
+    return single_return(job->arena, job->request, (struct result){ results, job->retcode, "highstate" });
 }
 
 static void add_part(struct value *load, const char *key, const char *function, bool ordered, struct value *value)

@@ -14,6 +14,7 @@
 #include "common/codec/msgpack.h"
 #include "common/fs/stall.h"
 #include "common/log.h"
+#include "common/sandbox/mdwe.h"
 #include "common/text.h"
 #include "states/upstream/roots.h"
 
@@ -141,7 +142,7 @@ static void report_stall(void *context, const char *message)
 {
     struct job *job = context;
     log_error("Job %s is stuck: %s", job->jid, message);
-    finish(job, execute_failure(job->arena, job->request, arena_printf(job->arena, "ERROR: %s", message)));
+    finish(job, execute_abandon(job, message));
 }
 
 static noreturn void run_job(struct supervisor *supervisor, const struct peer *self)
@@ -162,6 +163,7 @@ void worker_main(struct supervisor *supervisor, struct peer *self, int fd)
     sigprocmask(SIG_SETMASK, &none, NULL);
     /* What stops the daemon, such as Ctrl-C, must not stop a job halfway. */
     setsid();
+    memory_forbid_exec();
     prctl(PR_SET_NAME, self->role == ROLE_JOB       ? "pinch-job"
                        : self->role == ROLE_REFRESH ? "pinch-refresh"
                                                     : "pinch-beacons");

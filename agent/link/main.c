@@ -11,6 +11,7 @@
 #include "agent/link/wire.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/sandbox/mdwe.h"
 
 #define ENDPOINT_SIZE 256
 /* Messages that ZeroMQ may hold for us. Beyond them TCP pushes back on the master. */
@@ -296,6 +297,7 @@ int main(int argc, char **argv)
     relay.return_port = argv[2];
     for (int index = 3; index < argc; index++)
         read_setting(&relay, argv[index]);
+    memory_forbid_exec();
     resolve(&relay);
 
     /* The context starts its threads with the first socket, so they are born confined. */

@@ -129,3 +129,17 @@ int keys_fingerprint(struct arena *arena, const struct value *pem, const char *h
     *ret = buf_text(&pairs);
     return 0;
 }
+
+bool keys_whole_text_has_fingerprint(struct arena *arena, const struct value *pem, const char *hash_type,
+                                     const char *wanted)
+{
+    struct err err = { .arena = arena };
+    const char *ended = arena_printf(arena, "%s\n", text_strip(arena, pem->text));
+    const char *wanted_hex = text_replace(arena, text_lower(arena, wanted), ":", "");
+    for (size_t length = strlen(ended) - 1; length <= strlen(ended); length++) {
+        const char *hex;
+        if (digest_bytes(arena, hash_type, ended, length, &hex, &err) == 0 && text_equal(hex, wanted_hex))
+            return true;
+    }
+    return false;
+}

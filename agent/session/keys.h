@@ -17,6 +17,10 @@ int keys_load_minion(struct arena *arena, const struct value *opts, EVP_PKEY **r
 int keys_load_public(const struct value *opts, const char *name, EVP_PKEY **ret, struct err *err);
 int keys_pin_master(const struct value *opts, const struct value *pem, struct err *err);
 
-/* As salt-key prints it. */
+/* salt-key 3008 prints the digest of the whole PEM text, and users copy that into master_finger. */
+bool keys_whole_text_has_fingerprint(struct arena *arena, const struct value *pem, const char *hash_type,
+                                     const char *wanted);
+
+/* The digest of the PEM's body, as key.finger and earlier releases of salt-key print it. */
 int keys_fingerprint(struct arena *arena, const struct value *pem, const char *hash_type, const char **ret,
                      struct err *err);

@@ -64,6 +64,15 @@ static int choose_algorithm(const struct value *opts, const char *setting, const
     return 0;
 }
 
+static void warn_once_if_unlocked(struct session *session)
+{
+    static bool warned;
+    if (warned || sodium_mlock(session->secrets, sizeof *session->secrets) == 0)
+        return;
+    warned = true;
+    log_warning("The session keys may reach swap: mlock: %s. Grant CAP_IPC_LOCK, or raise RLIMIT_MEMLOCK", strerror(errno));
+}
+
 int session_new(const struct value *opts, const char *master, struct session **ret, struct err *err)
 {
     if (check_settings(opts, err) < 0)
@@ -86,6 +95,7 @@ int session_new(const struct value *opts, const char *master, struct session **r
         session_free(session);
         return -1;
     }
+    warn_once_if_unlocked(session);
     session->public_pem = value_copy(arena, public_pem);
     *ret = session;
     return 0;
@@ -140,12 +150,13 @@ struct value *session_sign_in_request(struct session *session, struct arena *are
 static int check_fingerprint(struct session *session, struct arena *arena, const struct value *pem, struct err *err)
 {
     const char *wanted = dict_text(session->opts, "master_finger", "");
+    const char *hash_type = dict_text(session->opts, "hash_type", "sha256");
     const char *actual;
     if (!value_truthy(dict_get(session->opts, "master_finger")))
         return 0;
-    if (keys_fingerprint(arena, pem, dict_text(session->opts, "hash_type", "sha256"), &actual, err) < 0)
+    if (keys_fingerprint(arena, pem, hash_type, &actual, err) < 0)
         return err_note(err, "checking master_finger");
-    if (strcasecmp(wanted, actual) != 0)
+    if (strcasecmp(wanted, actual) != 0 && !keys_whole_text_has_fingerprint(arena, pem, hash_type, wanted))
         return err_set(err, "the master's key has the fingerprint %s, but master_finger is %s", actual, wanted);
     return 0;
 }

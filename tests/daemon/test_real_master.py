@@ -36,7 +36,6 @@ def test_main_job(each_master, networked_minion):
     daemon = minion.start()
     daemon.wait_for_log("key is pending")
     master.wait_for_key(minion.id)
-    assert minion.call("key.finger") in master.key("-f", minion.id).out
     master.key("-a", minion.id)
     daemon.wait_for_log("Connected to the master")
 
@@ -59,15 +58,15 @@ def test_session(each_master, minion):
     master = each_master
     master.pillar("top.sls", "base: {'role:web': [{match: grain}, web]}")
     master.pillar("web.sls", "port: 8080")
-    daemon = master.join(minion, grains={"role": "web"}, pillar_mask_output=False)
+    finger = json.loads(master.key("--out=json", "-F").out)["local"]["master.pub"]
+    daemon = master.join(minion, grains={"role": "web"}, pillar_mask_output=False, master_finger=finger)
     assert master.salt("-L", minion.id, "pillar.items") == {minion.id: {"port": 8080}}
     assert master.salt("-t", "1", minion.id, "test.sleep", "2.5") == {minion.id: True}
 
     key = (master.pki_dir / "minions" / minion.id).read_text()
     (master.pki_dir / "minions/other").write_text(key)
-    rotations = master.daemon.log().count("Rotating master AES key")
     master.key("-d", "other")
-    master.daemon.wait_for_log("Rotating master AES key", rotations + 1)
+    master.wait_for_rotation()
     failed = master.tool("salt", "--out=json", minion.id, "cmd.run", f"echo ran >>{minion.work}/runs; exit 3")
     assert (failed.code, json.loads(failed.out)) == (1, {minion.id: ""})
     assert (minion.work / "runs").read_text() == "ran\n"

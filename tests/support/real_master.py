@@ -111,6 +111,11 @@ class RealMaster:
     def wait_for_key(self, minion_id: str, folder: str = "minions_pre") -> None:
         process.wait_for((self.pki_dir / folder / minion_id).exists, f"{minion_id} in {folder}")
 
+    def wait_for_rotation(self) -> None:
+        """salt-key -d leaves a file, which the master removes as it changes the shared key."""
+        request = self.folder / "var/cache/salt/master/.dfn"
+        process.wait_for(lambda: not request.exists(), "the master to rotate its key")
+
     def enrol(self, minion: Minion, accepted: bool = True) -> None:
         """Point a scratch minion here under an id of its own. An accepted one gets its key without salt-key's cost."""
         minion.configure(id=f"minion-{next(_minions)}", **self.minion_settings)
