@@ -1,4 +1,4 @@
-# Runs a command that may write to one folder and do nothing else: no network, no capabilities, no other files.
+# Runs a command that may write to one folder only, and has no network and no capabilities.
 #   pinch apply sandboxed-job.sls
 {% set folder = pillar.get('folder', '/var/backups/etc') %}
 
