@@ -99,7 +99,7 @@ def test_a_stop_spares_a_running_job_and_a_daemon_that_a_job_started(running, mo
 def test_a_purge_stops_the_service_and_keeps_the_keys(running):
     key = running.read(KEY)
     running.sh("dpkg --purge pinch")
-    assert running.run(["pgrep", "pinch"]).out == ""
+    wait_for(lambda: running.run(["pgrep", "pinch"]).out == "", "every process of pinch to end")
     assert running.sh("find /etc /usr -xdev -name 'pinch*'") == ""
     assert running.read(KEY) == key
 

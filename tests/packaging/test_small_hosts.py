@@ -25,16 +25,17 @@ CONFINEMENTS = {
 
 
 @pytest.mark.parametrize("confinement", CONFINEMENTS)
-def test_the_daemon_runs_the_main_job(confinement, mock_master, minion):
+def test_the_daemon_runs_the_main_job(confinement, mock_master, minion, request):
     mock_master.files["demo.sls"] = (SOURCE / "examples/demo.sls").read_text()
     mock_master.pillar = {"folder": str(minion.work)}
     minion.configure(**mock_master.minion_settings)
     daemon = minion.start(program=[*CONFINEMENTS[confinement], PINCH, "minion"])
+    # The wrappers pass no gentler signal on.
+    request.addfinalizer(lambda: daemon.stop(signal.SIGKILL))
     mock_master.wait_for_minion()
     returned = mock_master.run("state.apply", "demo")
     assert [state["result"] for state in returned["return"].values()] == [True, True]
     assert (minion.work / "restart.txt").read_text() == "container 101 needs a restart\n"
-    daemon.stop(signal.SIGKILL)
 
 
 def sysroot(architecture):
@@ -80,7 +81,7 @@ def test_a_cross_build_passes_the_unit_tests_and_applies_states(architecture, tr
         tar -xf {installed.tarball(tmp_path)} --strip-components=1
         ./configure -q --host={triplet} --enable-werror
         make -s -k -j{os.cpu_count()} check LOG_COMPILER={qemu} VERBOSE=yes
-        for program in pinch pinch-drain; do
+        for program in pinch pinch-*; do
             mv $program $program.arm
             printf '#!/bin/sh\\nexec {qemu} -L {libraries} %s "$@"\\n' "$PWD/$program.arm" >$program
             chmod +x $program

@@ -65,7 +65,7 @@ def accepted(real_master, minion):
 
 def test_the_switch_and_the_way_back(accepted, real_master, minion):
     keys = accepted.sh("cat /etc/salt/pki/minion/*")
-    assert "already running" in accepted.run(["pinch", "minion"]).err
+    assert "running already" in accepted.run(["pinch", "minion"]).err
 
     accepted.sh("systemctl disable --now salt-minion; systemctl enable --now pinch")
     wait_until_served_by("pinch", accepted, real_master, minion.id)

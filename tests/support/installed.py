@@ -14,7 +14,11 @@ from support.paths import BUILD, PINCH, SOURCE, locked
 from support.root import Root
 
 # Builds like build/release, so that ccache has every object.
-CACHED_BUILD = {"CONFIG_SITE": str(SOURCE / "tools/config.site"), "CCACHE_NOHASHDIR": "1"}
+CACHED_BUILD = {
+    "CONFIG_SITE": str(SOURCE / "tools/config.site"),
+    "CCACHE_DIR": process.run(["ccache", "--get-config", "cache_dir"], env=os.environ).ok().out.strip(),
+    "CCACHE_NOHASHDIR": "1",
+}
 BUILD_SECONDS = 3000
 
 
