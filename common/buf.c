@@ -57,16 +57,15 @@ void buf_add_repeated(struct buf *buf, char character, size_t count)
 
 void buf_printf(struct buf *buf, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-
-    size_t size = length < 0 ? SIZE_MAX : (size_t)length;
-    char *end = buf_reserve(buf, size);
-    va_start(arguments, format);
-    vsnprintf(end, buf->capacity - buf->length, format, arguments);
-    va_end(arguments);
+    size_t size = 0;
+    do {
+        char *end = buf_reserve(buf, size);
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(end, buf->capacity - buf->length, format, arguments);
+        va_end(arguments);
+        size = length < 0 ? SIZE_MAX : (size_t)length;
+    } while (size >= buf->capacity - buf->length);
     buf->length += size;
 }
 

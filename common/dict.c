@@ -9,15 +9,26 @@
 
 #define FIRST_CAPACITY_LOG2 2
 #define INDEXED_FROM_LOG2 4
-#define FNV_OFFSET 2166136261U
-#define FNV_PRIME 16777619U
+#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
 
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * GOLDEN_RATIO;
+    return hash ^ (hash >> 32);
+}
+
+/* Eight bytes at a time: every lookup of a setting or an argument comes through here. */
 static uint32_t hash_bytes(const void *bytes, size_t length)
 {
-    uint32_t hash = FNV_OFFSET;
-    for (size_t index = 0; index < length; index++)
-        hash = (hash ^ ((const unsigned char *)bytes)[index]) * FNV_PRIME;
-    return hash ^ (hash >> 16);
+    const unsigned char *at = bytes;
+    uint64_t hash = length, word;
+    for (; length >= sizeof word; length -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = mix(hash, word);
+    }
+    for (word = 0; length > 0; length--)
+        word = word << 8 | *at++;
+    return (uint32_t)mix(mix(hash, word), 0);
 }
 
 static uint32_t hash_scalar(const struct value *key)
@@ -36,7 +47,7 @@ static uint32_t hash_key(const struct value *key)
 {
     uint32_t hash = hash_scalar(key);
     LIST_EACH (item, key)
-        hash = (hash * FNV_PRIME) ^ hash_scalar(item);
+        hash = (uint32_t)mix(mix(hash, 0), hash_scalar(item));
     return hash;
 }
 
