@@ -1,3 +1,4 @@
+libcommon_a_SOURCES += common/archive.c common/archive.h
 libcommon_a_SOURCES += common/arena.c common/arena.h
 libcommon_a_SOURCES += common/buf.c common/buf.h
 libcommon_a_SOURCES += common/capability.c common/capability.h

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "common/diff.h"
+#include "common/encoding.h"
 #include "common/fs/replace.h"
+#include "common/repr.h"
 #include "common/utf8.h"
 #include "states/host/write.h"
 
@@ -56,6 +58,23 @@ int document_read(struct arena *arena, const char *path, unsigned flags, struct 
     return 0;
 }
 
+int document_read_encoded(struct arena *arena, const char *path, unsigned flags, const char *encoding,
+                          struct document **ret, struct err *err)
+{
+    struct document *raw;
+    struct value *text;
+    if (!encoding)
+        return document_read(arena, path, flags, ret, err);
+    if (document_read(arena, path, flags, &raw, err) < 0)
+        return -1;
+    if (encoding_decode(arena, encoding, raw->stored, &text, err) < 0)
+        return err_note(err, "reading %s", path);
+    *ret = document_from_text(arena, path, text, flags);
+    (*ret)->exists = raw->exists;
+    (*ret)->encoding = encoding;
+    return 0;
+}
+
 static struct value *current_text(const struct document *document)
 {
     if (document->text)
@@ -99,6 +118,19 @@ struct value *document_line(struct document *document, size_t index)
 {
     const struct value *line = document_lines(document)->items[index];
     return value_string_n(document->arena, line->text, line_length_without_end(line));
+}
+
+bool document_holds_at(struct document *document, size_t index, const char *text)
+{
+    for (const struct value *lines = document_lines(document); index < lines->length; index++) {
+        size_t length = line_length_without_end(lines->items[index]);
+        if (strcspn(text, "\n") != length || memcmp(text, lines->items[index]->text, length) != 0)
+            return false;
+        if (text[length] == '\0')
+            return true;
+        text += length + 1;
+    }
+    return false;
 }
 
 static struct value *with_end(struct arena *arena, const char *text, size_t length, const char *end)
@@ -158,10 +190,12 @@ struct value *document_diff(struct document *document)
 static int save_backup(struct host *host, const struct document *document, const char *suffix, struct err *err)
 {
     FS_PLACE(place);
-    if (fs_locate(host->arena, document->path, FS_FOLLOW, &place, err) < 0)
+    struct value *old;
+    if (fs_locate(host->arena, document->path, FS_FOLLOW, &place, err) < 0 ||
+        fs_read_place(host->arena, &place, DOCUMENT_SIZE_MAX, &old, err) < 0)
         return -1;
     const char *path = arena_printf(host->arena, "%s%s", place.real, suffix);
-    struct fs_content content = fs_content_bytes(document->stored->text, document->stored->length);
+    struct fs_content content = fs_content_bytes(old->text, old->length);
     struct fs_attributes wanted = fs_attributes_of(&place.status);
     if (host_write_content(host, path, FS_NO_FOLLOW, &content, &wanted, err) == 0)
         return 0;
@@ -174,10 +208,17 @@ static int save_backup(struct host *host, const struct document *document, const
 
 int document_save(struct host *host, struct document *document, const char *backup_suffix, struct err *err)
 {
+    struct value *bytes = document_bytes(document);
+    if (document->encoding && encoding_encode(host->arena, document->encoding, bytes, &bytes, err) < 0)
+        return err_note(err, "writing %s", document->path);
     if (backup_suffix && document->exists && save_backup(host, document, backup_suffix, err) < 0)
         return err_note(err, "backing up %s", document->path);
-    const struct value *bytes = document_bytes(document);
     return host_write_file(host, document->path, bytes->text, bytes->length, err);
+}
+
+const char *document_backup_suffix(struct arena *arena, const struct value *backup)
+{
+    return value_truthy(backup) ? value_str(arena, backup) : NULL;
 }
 
 struct saving {

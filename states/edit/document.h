@@ -19,7 +19,8 @@ struct document {
     struct arena *arena;
     const char *path;
     bool exists;
-    struct value *stored; /* the bytes that were read */
+    struct value *stored; /* the bytes that were read; with an `encoding`, as UTF-8 */
+    const char *encoding;
 
     size_t bom_length;
     bool restore_crlf;
@@ -30,6 +31,9 @@ struct document {
 };
 
 int document_read(struct arena *arena, const char *path, unsigned flags, struct document **ret, struct err *err);
+/* The same for a file in another encoding. NULL asks for none. */
+int document_read_encoded(struct arena *arena, const char *path, unsigned flags, const char *encoding,
+                          struct document **ret, struct err *err);
 struct document *document_from_text(struct arena *arena, const char *path, struct value *stored, unsigned flags);
 
 struct value *document_text(struct document *document);
@@ -40,6 +44,8 @@ struct value *document_lines(struct document *document);
 /* A line without its end. */
 struct value *document_line(struct document *document, size_t index);
 size_t line_length_without_end(const struct value *line);
+/* Whether the lines from `index` on are those of `text`. */
+bool document_holds_at(struct document *document, size_t index, const char *text);
 
 /* `text` has no end of line. A replaced line keeps the end that it had. */
 void document_insert_line(struct document *document, size_t index, const char *text);
@@ -54,4 +60,6 @@ struct value *document_diff(struct document *document);
 
 /* `backup_suffix`, unless NULL, names a copy of the old content beside the file, with the file's owner and mode. */
 int document_save(struct host *host, struct document *document, const char *backup_suffix, struct err *err);
+/* The suffix that a `backup` argument asks for. */
+const char *document_backup_suffix(struct arena *arena, const struct value *backup);
 struct step *plan_save_document(struct plan *plan, struct document *document, const char *backup_suffix);

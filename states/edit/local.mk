@@ -1,7 +1,17 @@
 libstates_a_SOURCES += states/edit/accumulator.c states/edit/accumulator.h
+libstates_a_SOURCES += states/edit/block.c states/edit/block.h
 libstates_a_SOURCES += states/edit/document.c states/edit/document.h
+libstates_a_SOURCES += states/edit/ini.c states/edit/ini.h
+libstates_a_SOURCES += states/edit/line.c states/edit/line.h
 libstates_a_SOURCES += states/edit/pattern.c states/edit/pattern.h
 libstates_a_SOURCES += states/edit/phrase.c states/edit/phrase.h
 libstates_a_SOURCES += states/modules/file_lines.c
 libstates_a_SOURCES += states/types/edit/append.c
+libstates_a_SOURCES += states/types/edit/blockreplace.c
+libstates_a_SOURCES += states/types/edit/comment.c
+libstates_a_SOURCES += states/types/edit/ini.c
+libstates_a_SOURCES += states/types/edit/keyvalue.c
+libstates_a_SOURCES += states/types/edit/line.c
+libstates_a_SOURCES += states/types/edit/replace.c
 libstates_a_SOURCES += states/types/edit/shared.c states/types/edit/shared.h
+libstates_a_SOURCES += states/types/edit/texts.c states/types/edit/texts.h

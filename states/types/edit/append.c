@@ -6,10 +6,12 @@
 #include "states/edit/phrase.h"
 #include "states/engine/state.h"
 #include "states/types/edit/shared.h"
+#include "states/types/edit/texts.h"
 
 struct addition_args {
     const char *name;
     struct value *text;
+    struct text_sources sources;
     bool makedirs;
     bool show_changes;
 };
@@ -18,6 +20,7 @@ static const struct param addition_params[] = {
     PARAM(addition_args, name, P_ABS_PATH, .required = true, .doc = "The file, which is created if it is missing."),
     PARAM(addition_args, text, P_LIST, .doc = "A text or a list of texts. Each is added unless it is there."),
     PARAM(addition_args, makedirs, P_BOOL, .doc = "Create missing parent folders."),
+    PARAM_GROUP(addition_args, sources, text_source_params),
     PARAM(addition_args, show_changes, P_BOOL, .fallback = "true", .doc = "Report the diff."),
 };
 
@@ -44,9 +47,12 @@ static const struct param prepend_params[] = {
 
 static int gather_texts(struct plan *plan, const struct addition_args *args, struct value **ret, struct err *err)
 {
+    if (text_sources_read(plan, &args->sources, ret, err) < 0)
+        return -1;
+    if ((*ret)->length > 0)
+        return 0;
     if (!args->text)
         return err_set_kind(err, ERR_USAGE, "No text found to add to %s: give text or source", args->name);
-    *ret = list_new(plan->arena);
     LIST_EACH (text, args->text)
         list_add(*ret, value_text(text) ? text : value_string(plan->arena, value_repr(plan->arena, text)));
     return 0;
@@ -54,7 +60,7 @@ static int gather_texts(struct plan *plan, const struct addition_args *args, str
 
 static int open_target(struct plan *plan, const struct addition_args *args, struct document **ret, struct err *err)
 {
-    if (edit_open(plan, args->name, DOCUMENT_MAY_BE_MISSING, ret, err) < 0)
+    if (edit_open(plan, args->name, DOCUMENT_MAY_BE_MISSING, NULL, ret, err) < 0)
         return -1;
     return (*ret)->exists ? 0 : edit_plan_parent(plan, args->name, args->makedirs, err);
 }
@@ -124,17 +130,6 @@ static int append_plan(struct plan *plan, const void *bound, struct err *err)
     return plan_addition(plan, &args->addition, document, lines->length, append_diff);
 }
 
-static bool starts_with_lines(struct document *document, const struct value *lines)
-{
-    if (document_lines(document)->length < lines->length)
-        return false;
-    LIST_EACH (line, lines) {
-        if (!value_equal(line, document_line(document, line_index)))
-            return false;
-    }
-    return true;
-}
-
 static int prepend_plan(struct plan *plan, const void *bound, struct err *err)
 {
     const struct prepend_args *args = bound;
@@ -148,7 +143,7 @@ static int prepend_plan(struct plan *plan, const void *bound, struct err *err)
         if (args->header || !phrase_is_present(plan->arena, document_text(document), text))
             add_lines_of(lines, text);
     }
-    if (args->header && starts_with_lines(document, lines))
+    if (args->header && document_holds_at(document, 0, text_join(plan->arena, lines, "\n")))
         lines = list_new(plan->arena);
     LIST_EACH (line, lines)
         document_insert_line(document, line_index, line->text);

@@ -3,23 +3,19 @@
 #include <string.h>
 
 #include "common/fs/path.h"
-#include "states/host/write.h"
+#include "states/file/steps.h"
 
 static int not_found(const char *path, struct err *err)
 {
     return err_set_kind(err, ERR_MISSING, "%s: file not found", path);
 }
 
-int edit_open(struct plan *plan, const char *path, unsigned flags, struct document **ret, struct err *err)
+int edit_open(struct plan *plan, const char *path, unsigned flags, const char *encoding, struct document **ret,
+              struct err *err)
 {
-    if (document_read(plan->arena, path, flags, ret, err) < 0)
+    if (document_read_encoded(plan->arena, path, flags, encoding, ret, err) < 0)
         return err->errnum == ENOENT ? not_found(path, err) : -1;
     return 0;
-}
-
-static int make_folders_step(struct host *host, struct step *step, struct err *err)
-{
-    return host_make_folders(host, step->data, err);
 }
 
 int edit_plan_parent(struct plan *plan, const char *path, bool makedirs, struct err *err)
@@ -30,7 +26,7 @@ int edit_plan_parent(struct plan *plan, const char *path, bool makedirs, struct 
     if (place.blocked && !makedirs)
         return not_found(path, err);
     if (place.blocked)
-        plan_step(plan, make_folders_step, path_dirname(plan->arena, path));
+        plan_make_folders(plan, path_dirname(plan->arena, path), NULL);
     return 0;
 }
 
@@ -39,4 +35,31 @@ struct value *edit_shown_diff(struct document *document, struct value *(*make_di
     if (memchr(document->stored->text, '\0', document->stored->length))
         return value_string(document->arena, "Replace binary file");
     return make_diff(document);
+}
+
+static struct value *shown_change(struct document *document, const struct edit_ending *ending)
+{
+    if (!ending->show_changes)
+        return value_bool(document_changed(document));
+    return document_changed(document) ? edit_shown_diff(document, document_diff) : value_string(document->arena, "");
+}
+
+int edit_plan_ending(struct plan *plan, struct document *document, const struct edit_ending *ending)
+{
+    plan_comment(plan, "Changes were made");
+    plan_dry_comment(plan, "Changes would be made");
+    if (document_changed(document)) {
+        struct step *step = plan_save_document(plan, document, ending->backup_suffix);
+        dict_set(step->changes, "diff", shown_change(document, ending));
+    }
+    return plan_unchanged(plan, "No changes needed to be made");
+}
+
+int edit_end_call(struct call *call, struct document *document, const struct edit_ending *ending, struct value **ret,
+                  struct err *err)
+{
+    *ret = shown_change(document, ending);
+    if (ending->dry_run || !document_changed(document))
+        return 0;
+    return document_save(call->host, document, ending->backup_suffix, err);
 }

@@ -1,0 +1,67 @@
+/* The `user` and `group` of archive.extracted, which hold for all below the archive's top-level paths. */
+#include "common/fs/path.h"
+#include "states/host/write.h"
+#include "states/types/archive/extracted.h"
+
+struct owning {
+    const struct fs_attributes *wanted;
+    struct host *host; /* NULL only to look */
+    bool differs;
+};
+
+static int own_entry(void *context, const struct fs_place *place, const char *relative, struct err *err)
+{
+    struct owning *owning = context;
+    struct fs_attributes unmet = fs_attributes_unmet(owning->wanted, &place->status);
+    if (!fs_attributes_any(&unmet))
+        return 0;
+    owning->differs = true;
+    return owning->host ? host_set_attributes(owning->host, place->real, FS_NO_FOLLOW, &unmet, err) : 0;
+}
+
+static int own_tree(struct arena *arena, const char *path, struct owning *owning, struct err *err)
+{
+    FS_PLACE(place);
+    struct fs_visitor visitor = { .enter = own_entry, .context = owning };
+    if (fs_locate(arena, path, FS_NO_FOLLOW, &place, err) < 0 || fs_need_existing(&place, "chown", err) < 0 ||
+        own_entry(owning, &place, "", err) < 0)
+        return -1;
+    return fs_is_folder(&place) ? fs_walk(arena, &place, &visitor, err) : 0;
+}
+
+static int own_all(struct arena *arena, const struct extraction *extraction, struct owning *owning, struct err *err)
+{
+    if (extraction->args->enforce_ownership_on)
+        return own_tree(arena, extraction->args->enforce_ownership_on, owning, err);
+    LIST_EACH (top, extraction->tops) {
+        if (own_tree(arena, path_join(arena, extraction->unpacking.target, top->text), owning, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int own_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct extraction *extraction = step->data;
+    struct owning owning = { .wanted = &extraction->ownership.wanted, .host = host };
+    if (own_all(host->arena, extraction, &owning, err) < 0)
+        return err_note(err, "enforcing the ownership");
+    if (owning.differs)
+        dict_set_bool(step->changes, "updated ownership", true);
+    return 0;
+}
+
+int extraction_plan_ownership(struct plan *plan, const struct extraction *extraction, bool extracting, struct err *err)
+{
+    struct owning owning = { .wanted = &extraction->ownership.wanted };
+    if (!fs_attributes_any(owning.wanted))
+        return 0;
+    if (!extracting && own_all(plan->arena, extraction, &owning, err) < 0)
+        return err_note(err, "checking the ownership");
+    if (!extracting && !owning.differs)
+        return 0;
+    struct step *step = plan_step(plan, own_step, extraction);
+    if (owning.differs)
+        dict_set_bool(step->changes, "updated ownership", true);
+    return 0;
+}

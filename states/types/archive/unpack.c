@@ -1,0 +1,219 @@
+#include "states/types/archive/unpack.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "common/fs/path.h"
+#include "common/fs/private.h"
+#include "common/fs/replace.h"
+#include "states/file/ownership.h"
+#include "states/host/write.h"
+
+/* A larger member waits in the cache folder until it is whole. */
+#define MEMORY_MEMBER_MAX ((size_t)1 << 20)
+
+/* A folder gets its mode and time last, since filling it changes the one and may need the other. */
+struct pending_folder {
+    struct pending_folder *next;
+    const char *path;
+    struct fs_attributes wanted;
+    struct timespec time;
+};
+
+struct unpacker {
+    struct host *host;
+    const struct unpacking *unpacking;
+    struct archive_reader *reader;
+    const char *real_target;
+    char *buffer;
+    struct pending_folder *folders;
+    struct arena *arena;
+};
+
+static struct fs_attributes attributes_of(const struct unpacker *unpacker, const struct archive_member *member)
+{
+    struct job *job = unpacker->host->job;
+    struct arena *arena = unpacker->host->arena;
+    const struct unpacking *unpacking = unpacker->unpacking;
+    struct fs_attributes wanted = { .user = member->status.st_uid, .group = member->status.st_gid };
+    wanted.has_user = wanted.has_group = unpacking->keep_owner;
+    if (unpacking->keep_owner && member->user)
+        user_id_of(job, value_string(arena, member->user), &wanted.user);
+    if (unpacking->keep_owner && member->group)
+        group_id_of(job, value_string(arena, member->group), &wanted.group);
+
+    mode_t mask = umask(0);
+    umask(mask);
+    wanted.has_mode = unpacking->keep_mode || unpacking->kind == ARCHIVE_TAR;
+    wanted.mode = member->status.st_mode & (unpacking->keep_mode ? FS_MODE_BITS : ACCESSPERMS & ~mask);
+    return wanted;
+}
+
+/*
+ * Nobody asked for the archive's owners and modes, so a refusal is passed over: first the owner goes, and the set-id
+ * bits with it, then the mode. Returns whether there is less left to try.
+ */
+static bool ask_for_less(struct fs_attributes *wanted, struct err *err)
+{
+    if (!fs_attributes_any(wanted) || !(fs_is_refusal(err->errnum) || err->errnum == EINVAL))
+        return false;
+    err_clear(err);
+    *wanted =
+        (struct fs_attributes){ .has_mode = wanted->has_mode && wanted->has_user, .mode = wanted->mode & ACCESSPERMS };
+    return true;
+}
+
+static int set_time(const struct unpacker *unpacker, const char *path, struct timespec time, struct err *err)
+{
+    /* Salt's zip reader keeps no times. */
+    if (unpacker->unpacking->kind == ARCHIVE_ZIP && !unpacker->unpacking->as_command)
+        return 0;
+    const struct timespec times[] = { time, time };
+    if (host_set_times(unpacker->host, path, FS_NO_FOLLOW, times, err) < 0 && !fs_is_refusal(err->errnum))
+        return -1;
+    err_clear(err);
+    return 0;
+}
+
+/* `filled` bytes are in the buffer already. Returns a descriptor of a file without a name. */
+static int spool_member(const struct unpacker *unpacker, ssize_t filled, struct err *err)
+{
+    const char *folder = job_own_path(unpacker->host->job, unpacker->host->arena, "");
+    char *path = arena_printf(unpacker->host->arena, "%smember-XXXXXX", folder);
+    if (fs_make_folders(folder, 0700, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        return err_sys(err, errno, "create", path);
+    unlink(path);
+    for (; filled > 0; filled = archive_read(unpacker->reader, unpacker->buffer, MEMORY_MEMBER_MAX, err)) {
+        if (fs_write_all(fd, unpacker->buffer, (size_t)filled, path, err) < 0)
+            return -1;
+    }
+    return filled < 0 ? -1 : fd_take(&fd);
+}
+
+static int make_entry(const struct unpacker *unpacker, const struct archive_member *member, const char *path,
+                      const struct fs_content *content, const struct fs_attributes *wanted, struct err *err)
+{
+    mode_t type = member->status.st_mode & S_IFMT;
+    if (type == S_IFLNK)
+        return host_make_symlink(unpacker->host, path, member->symlink ? member->symlink : "", wanted, err);
+    if (type == S_IFIFO || type == S_IFCHR || type == S_IFBLK)
+        return host_make_node(unpacker->host, path, type, member->status.st_rdev, wanted, err);
+    return host_write_content(unpacker->host, path, FS_NO_FOLLOW, content, wanted, err);
+}
+
+static int unpack_entry(const struct unpacker *unpacker, const struct archive_member *member, const char *path,
+                        struct err *err)
+{
+    ssize_t filled = archive_read(unpacker->reader, unpacker->buffer, MEMORY_MEMBER_MAX, err);
+    if (filled < 0)
+        return -1;
+    AUTO_CLOSE int spool = -1;
+    struct fs_content content = fs_content_bytes(unpacker->buffer, (size_t)filled);
+    if ((size_t)filled == MEMORY_MEMBER_MAX) {
+        spool = spool_member(unpacker, filled, err);
+        if (spool < 0)
+            return -1;
+        content = fs_content_file(spool, member->name);
+    }
+    struct fs_attributes wanted = attributes_of(unpacker, member);
+    while (make_entry(unpacker, member, path, &content, &wanted, err) < 0) {
+        if (!ask_for_less(&wanted, err))
+            return -1;
+    }
+    return set_time(unpacker, path, member->status.st_mtim, err);
+}
+
+/* The listing has ruled out the archive's own links. This is for those that were in the folder before. */
+static int resolve(const struct unpacker *unpacker, const char *name, const char **ret, struct err *err)
+{
+    struct arena *arena = unpacker->host->arena;
+    const char *relative;
+    *ret = NULL;
+    if (unpacking_path(arena, unpacker->unpacking, name, &relative, err) < 0)
+        return -1;
+    if (!relative)
+        return 0;
+    FS_PLACE(place);
+    const char *path = path_normal(arena, path_join(arena, unpacker->real_target, relative));
+    if (fs_locate(arena, path, FS_NO_FOLLOW, &place, err) < 0)
+        return -1;
+    if (!path_below(place.real, unpacker->real_target))
+        return err_set(err, "Refusing to extract '%s': a link leads it out of the target folder", name);
+    *ret = path;
+    return 0;
+}
+
+/* Writing in place would also change the file's other names, which may lie outside the target. */
+static int detach(const struct unpacker *unpacker, const char *path, struct err *err)
+{
+    FS_PLACE(place);
+    if (fs_locate(unpacker->host->arena, path, FS_NO_FOLLOW, &place, err) < 0)
+        return -1;
+    return fs_is_file(&place) && place.status.st_nlink > 1 ? host_remove(unpacker->host, path, err) : 0;
+}
+
+static int unpack_member(struct unpacker *unpacker, const struct archive_member *member, struct err *err)
+{
+    const char *path;
+    const char *original = NULL;
+    if (resolve(unpacker, member->name, &path, err) < 0 ||
+        (path && member->hardlink && resolve(unpacker, member->hardlink, &original, err) < 0))
+        return -1;
+    if (!path || (original && strcmp(original, path) == 0))
+        return 0;
+    if (S_ISDIR(member->status.st_mode)) {
+        struct pending_folder *folder = ARENA_NEW(unpacker->arena, struct pending_folder);
+        *folder = (struct pending_folder){ unpacker->folders, arena_strdup(unpacker->arena, path),
+                                           attributes_of(unpacker, member), member->status.st_mtim };
+        unpacker->folders = folder;
+        return host_make_folders(unpacker->host, path, err);
+    }
+    if (host_make_folders(unpacker->host, path_dirname(unpacker->host->arena, path), err) < 0 ||
+        detach(unpacker, path, err) < 0)
+        return -1;
+    return original ? host_make_hardlink(unpacker->host, path, original, err)
+                    : unpack_entry(unpacker, member, path, err);
+}
+
+static int finish_folders(const struct unpacker *unpacker, struct err *err)
+{
+    for (struct pending_folder *folder = unpacker->folders; folder; folder = folder->next) {
+        while (host_set_attributes(unpacker->host, folder->path, FS_NO_FOLLOW, &folder->wanted, err) < 0) {
+            if (!ask_for_less(&folder->wanted, err))
+                return -1;
+        }
+        if (set_time(unpacker, folder->path, folder->time, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int unpacking_run(struct host *host, const struct unpacking *unpacking, struct err *err)
+{
+    FS_PLACE(target);
+    AUTO_CLOSE int fd = source_open(host->arena, &unpacking->source, err);
+    AUTO(archive_close) struct archive_reader *reader = NULL;
+    if (fd < 0 || fs_locate(host->arena, unpacking->target, FS_FOLLOW, &target, err) < 0 ||
+        archive_open(host->arena, fd, unpacking->shown_source, unpacking->kind, unpacking->password, &reader, err) < 0)
+        return -1;
+    struct unpacker unpacker = { .unpacking = unpacking, .reader = reader, .real_target = target.real };
+    unpacker.arena = host->arena;
+    unpacker.buffer = arena_zero(host->arena, MEMORY_MEMBER_MAX);
+
+    struct archive_member member;
+    int found;
+    while ((found = archive_next(reader, &member, err)) > 0) {
+        AUTO_ARENA struct arena *scratch = arena_scratch(host->arena);
+        struct host for_member = { .job = host->job, .arena = scratch };
+        unpacker.host = &for_member;
+        int status = unpack_member(&unpacker, &member, err);
+        unpacker.host = host;
+        if (status < 0)
+            return err_note(err, "extracting %s", unpacking->shown_source);
+    }
+    unpacker.host = host;
+    return found < 0 ? -1 : finish_folders(&unpacker, err);
+}

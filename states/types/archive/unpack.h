@@ -1,0 +1,41 @@
+/* What an archive holds, and putting that into a folder. No member reaches outside the folder. */
+#pragma once
+
+#include "common/archive.h"
+#include "states/host/host.h"
+#include "states/source/source.h"
+
+#define ARCHIVE_MEMBERS_MAX 1000000
+
+struct unpacking {
+    struct source_file source;
+    const char *shown_source; /* without a password */
+    const char *target;       /* with a last slash */
+    enum archive_kind kind;
+    const char *password;
+
+    bool as_command; /* `options` were given, so Salt would report the names as tar prints them */
+    int64_t strip_components;
+    bool junk_paths;
+    struct value *excludes; /* globs */
+    bool keep_owner, keep_mode;
+};
+
+/* Takes the options of tar or unzip that decide the result, and refuses those that it does not know. */
+int unpacking_take_options(struct arena *arena, struct unpacking *unpacking, const char *options, struct err *err);
+
+struct archive_listing {
+    struct value *names; /* as they are reported, in order */
+    struct value *types; /* by path below the target, S_IFDIR, S_IFLNK or S_IFREG for any other */
+    bool encrypted;
+};
+
+/* Reads every header, so that an archive that is cut short or hostile is refused before anything is written. */
+int unpacking_list(struct arena *arena, const struct unpacking *unpacking, struct archive_listing *ret,
+                   struct err *err);
+
+int unpacking_run(struct host *host, const struct unpacking *unpacking, struct err *err);
+
+/* The member's path below the target: "" for the target itself, NULL when the options leave it out. */
+int unpacking_path(struct arena *arena, const struct unpacking *unpacking, const char *name, const char **ret,
+                   struct err *err);

@@ -1,0 +1,16 @@
+/* The `source` and `sources` that file.append, file.prepend and file.blockreplace take their text from. */
+#pragma once
+
+#include "states/engine/plan.h"
+#include "states/source/source.h"
+
+struct text_sources {
+    const char *source, *source_hash;
+    struct value *sources, *source_hashes;
+    struct source_template template;
+};
+
+extern const struct param text_source_params[7];
+
+/* One rendered text for each source; an empty list when there is none. */
+int text_sources_read(struct plan *plan, const struct text_sources *from, struct value **ret, struct err *err);
