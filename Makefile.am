@@ -26,6 +26,7 @@ include common/local.mk
 include states/local.mk
 include agent/local.mk
 include packaging/local.mk
+include python/local.mk
 include tests/bench/local.mk
 include tests/fuse/local.mk
 include tests/unit/local.mk

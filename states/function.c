@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "states/host/spawn.h"
 #include "states/policy/policy.h"
+#include "states/python/python.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_functions") __attribute__((weak));
@@ -35,12 +36,12 @@ static const struct value *own_keywords(struct arena *arena, const struct functi
     return others;
 }
 
-static int call_builtin(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
-                        struct err *err)
+static int dispatch(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
+                    struct err *err)
 {
     const struct function *function = function_find(invocation->name);
-    if (!function)
-        return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available.", invocation->name);
+    if (!function || python_claims(job, PYTHON_MODULES, invocation->name))
+        return python_function(job, arena, invocation, ret, err);
 
     struct binding binding;
     const struct value *keywords = own_keywords(arena, function, invocation->keywords);
@@ -66,7 +67,7 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
     struct value *result = value_null();
     struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));
     job->call_depth++;
-    int status = call_builtin(job, arena, invocation, &result, err);
+    int status = dispatch(job, arena, invocation, &result, err);
     job->call_depth--;
     *spawn_scope(job) = outer;
     if (status < 0)

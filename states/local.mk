@@ -29,4 +29,5 @@ include states/grains/local.mk
 include states/info/local.mk
 include states/network/local.mk
 include states/pillar/local.mk
+include states/python/local.mk
 libstates_a_SOURCES += states/pillar.h

@@ -136,6 +136,14 @@ const struct setting settings[] = {
     /* Python */
     { "module_dirs", S_LIST, .fallback = "" },
     { "states_dirs", S_LIST, .fallback = "" },
+    { "grains_dirs", S_LIST, .fallback = NULL },
+    { "utils_dirs", S_LIST, .fallback = NULL },
+    { "autoload_dynamic_modules", S_BOOL, .fallback = "true" },
+    { "clean_dynamic_modules", S_BOOL, .fallback = "true" },
+    { "extmod_whitelist", S_DICT, .fallback = NULL },
+    { "extmod_blacklist", S_DICT, .fallback = NULL },
+    { "pinch:python", S_TEXT, .fallback = NULL },
+    { "pinch:python_timeout", S_NUMBER, .fallback = NULL },
 
     /* Safeguards that pinch does not have */
     { "ssl", S_ANY, NULL, REFUSED("pinch does not speak TLS to the master") },

@@ -197,12 +197,7 @@ static int save_backup(struct host *host, const struct document *document, const
     const char *path = arena_printf(host->arena, "%s%s", place.real, suffix);
     struct fs_content content = fs_content_bytes(old->text, old->length);
     struct fs_attributes wanted = fs_attributes_of(&place.status);
-    if (host_write_content(host, path, FS_NO_FOLLOW, &content, &wanted, err) == 0)
-        return 0;
-    if (!fs_is_refusal(err->errnum))
-        return -1;
-    /* Nobody asked for this owner, so a filesystem that refuses chown must not stop the edit. */
-    wanted = (struct fs_attributes){ .has_mode = true, .mode = wanted.mode & ACCESSPERMS };
+    wanted.optional = FS_USER | FS_GROUP | FS_MODE;
     return host_write_content(host, path, FS_NO_FOLLOW, &content, &wanted, err);
 }
 

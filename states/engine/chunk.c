@@ -13,6 +13,7 @@
 #include "states/grains/grains.h"
 #include "states/host/spawn.h"
 #include "states/match.h"
+#include "states/python/python.h"
 
 #define RETRY_ATTEMPTS 2
 #define RETRY_SECONDS 30
@@ -257,6 +258,10 @@ static const struct value *with_saltenv(const struct attempt *attempt, const str
 static void reload_data(struct state_run *run, const struct value *low, struct outcome *outcome)
 {
     struct err err = { .arena = outcome->changes->arena };
+    if (dict_flag(low, "force_reload_modules", false) ||
+        (dict_length(outcome->changes) > 0 &&
+         (dict_flag(low, "reload_modules", false) || value_is_text(dict_get(low, "state"), "pkg"))))
+        python_reload(run->job);
     if (dict_flag(low, "reload_grains", false))
         job_grains_forget(run->job);
     if (dict_flag(low, "reload_pillar", false) && run_reload_pillar(run, &err) < 0) {

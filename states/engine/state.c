@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "states/host/spawn.h"
 #include "states/policy/policy.h"
+#include "states/python/python.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_states") __attribute__((weak));
@@ -28,16 +29,12 @@ bool state_module_reacts(struct job *job, const char *module)
         if (strcmp(reacting[index], module) == 0)
             return true;
     }
-    return false;
+    AUTO_ARENA struct arena *scratch = arena_scratch(job->arena);
+    return python_claims(job, PYTHON_STATES, arena_printf(scratch, "%s.mod_watch", module));
 }
 
 static int make_plan(struct plan *plan, const struct state_call *call, struct err *err)
 {
-    plan->state = state_find(call->name);
-    if (!plan->state)
-        return err_set_kind(err, ERR_UNAVAILABLE,
-                            "State '%s' was not found in SLS '%s'\nReason: '%s' is not available.\n", call->name,
-                            dict_text(call->low, "__sls__", "None"), call->name);
     struct binding binding;
     if (params_bind(plan->arena, call->name, &plan->state->signature, NULL, call->arguments, &binding, err) < 0)
         return -1;
@@ -63,8 +60,12 @@ struct outcome state_call(struct job *job, struct arena *arena, const struct sta
 {
     struct err err = { .arena = arena };
     struct plan *plan = plan_new(job, arena, call->low);
-    if (policy_check_state(call->name, &err) < 0 || spawn_scope_check(job, arena, &err) < 0 ||
-        make_plan(plan, call, &err) < 0 || (call->dry_run && foresee_refusal(plan, call, &err) < 0))
+    if (policy_check_state(call->name, &err) < 0 || spawn_scope_check(job, arena, &err) < 0)
+        return plan_failure(plan, &err);
+    plan->state = state_find(call->name);
+    if (!plan->state || python_claims(job, PYTHON_STATES, call->name))
+        return python_state(job, arena, call);
+    if (make_plan(plan, call, &err) < 0 || (call->dry_run && foresee_refusal(plan, call, &err) < 0))
         return plan_failure(plan, &err);
     return call->dry_run ? plan_describe(plan) : plan_apply(plan);
 }

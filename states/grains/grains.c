@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "states/data/data.h"
 #include "states/grains/groups.h"
+#include "states/python/python.h"
 
 static const struct group {
     grains_group *compute;
@@ -82,7 +83,7 @@ static bool is_blocked(struct job *job, const struct value *name)
     return false;
 }
 
-/* Custom grains and the grains file, then the `grains` setting. */
+/* The grains file, then the `grains` setting. */
 static struct value *read_given(struct job *job)
 {
     struct err err = { .arena = job->arena };
@@ -99,25 +100,8 @@ static struct value *read_given(struct job *job)
     return given;
 }
 
-static struct grains_so_far *so_far(struct job *job)
+static void lay_under_given(struct job *job, struct grains_so_far *state, const struct value *found)
 {
-    struct grains_so_far *state = JOB_CACHE(job, struct grains_so_far);
-    if (!state->known) {
-        state->core = dict_new(job->arena);
-        state->given = read_given(job);
-        state->known = value_shallow_copy(job->arena, state->given);
-    }
-    return state;
-}
-
-static void compute(struct job *job, struct grains_so_far *state, size_t index)
-{
-    if (state->computed[index])
-        return;
-    state->computed[index] = true;
-    struct value *found = dict_new(job->arena);
-    groups[index].compute(job, found);
-    dict_update(state->core, found);
     DICT_EACH (pair, found) {
         const struct value *given = dict_lookup(state->given, pair->key);
         bool merges =
@@ -128,6 +112,44 @@ static void compute(struct job *job, struct grains_so_far *state, size_t index)
             data_update(pair->value, given, false);
         dict_put(state->known, pair->key, pair->value);
     }
+}
+
+static void compute(struct job *job, struct grains_so_far *state, size_t index)
+{
+    if (state->computed[index])
+        return;
+    state->computed[index] = true;
+    struct value *found = dict_new(job->arena);
+    groups[index].compute(job, found);
+    dict_update(state->core, found);
+    lay_under_given(job, state, found);
+}
+
+/* A tree's _grains may read any core grain, and rank between those and the static ones. */
+static void add_custom(struct job *job, struct grains_so_far *state)
+{
+    struct err err = { .arena = job->arena };
+    struct value *custom;
+    for (size_t index = 0; index < ARRAY_LENGTH(groups); index++)
+        compute(job, state, index);
+    if (python_grains(job, state->known, &custom, &err) < 0) {
+        log_warning("Skipping the custom grains: %s", err.text);
+        return;
+    }
+    lay_under_given(job, state, custom);
+}
+
+static struct grains_so_far *so_far(struct job *job)
+{
+    struct grains_so_far *state = JOB_CACHE(job, struct grains_so_far);
+    if (!state->known) {
+        state->core = dict_new(job->arena);
+        state->given = read_given(job);
+        state->known = value_shallow_copy(job->arena, state->given);
+        if (python_has_grains(job))
+            add_custom(job, state);
+    }
+    return state;
 }
 
 static bool group_sets(const struct group *group, const char *name)

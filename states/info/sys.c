@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "states/engine/state.h"
 #include "states/function.h"
+#include "states/python/python.h"
 #include "states/render/renderer.h"
 
 enum catalogue {
@@ -47,9 +48,19 @@ static struct value *builtin_names(struct call *call, const struct sys_args *arg
                        call->function->variant == STATES ? state_names(call->arena) : function_names(call->arena));
 }
 
+static enum python_kind kind_of(const struct call *call)
+{
+    return call->function->variant == STATES ? PYTHON_STATES : PYTHON_MODULES;
+}
+
+static struct value *all_names(struct call *call, const struct sys_args *args)
+{
+    return only_wanted(call, args, python_and_builtin_names(call->job, call->arena, kind_of(call)));
+}
+
 static int list_functions(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    *ret = builtin_names(call, bound);
+    *ret = all_names(call, bound);
     return 0;
 }
 
@@ -109,8 +120,17 @@ static void add_row(struct buf *out, const struct param *row)
 static int sys_doc(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct value *names = builtin_names(call, bound);
+    /* Asking Python is slow, so it is spared where a built-in answers. */
+    bool built_in = names->length > 0;
+    if (!built_in)
+        names = all_names(call, bound);
     *ret = dict_new(call->arena);
     LIST_EACH (name, names) {
+        if (!built_in || python_claims(call->job, kind_of(call), name->text)) {
+            const struct value *described = python_describe(call->job, call->arena, kind_of(call), name->text);
+            dict_set_string(*ret, name->text, dict_text(described, "doc", NULL));
+            continue;
+        }
         struct description description;
         describe(call, name->text, &description);
         struct buf out = { .arena = call->arena };

@@ -17,7 +17,7 @@ struct lines_args {
 };
 
 static const struct param lines_params[] = {
-    PARAM(lines_args, path, P_STRING, .required = true, .doc = "The file."),
+    PARAM(lines_args, path, P_PATH, .required = true, .doc = "The file."),
     PARAM(lines_args, lines, P_REST, .doc = "The lines."),
     PARAM(lines_args, args, P_LIST, .doc = "The lines again, for those that look like key=value."),
     PARAM_EXTRAS_IGNORED,
@@ -50,7 +50,7 @@ struct search_args {
 };
 
 static const struct param search_params[] = {
-    PARAM(search_args, path, P_STRING, .required = true, .doc = "The file."),
+    PARAM(search_args, path, P_PATH, .required = true, .doc = "The file."),
     PARAM(search_args, pattern, P_STRING, .required = true, .doc = "A Python regular expression."),
     PARAM(search_args, flags, P_ANY, .fallback = "8", .doc = "Python's flags, as a number or names."),
     PARAM_IGNORED(bufsize, "The whole file is always searched."),

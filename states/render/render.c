@@ -2,6 +2,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "states/python/python.h"
 #include "states/render/renderer.h"
 
 #define DEFAULT_RENDERERS "jinja|yaml"
@@ -68,12 +69,12 @@ static int run_stage(struct rendering *rendering, const struct value *stage, str
         return 0;
     }
     const struct renderer *renderer = renderer_find(name);
-    if (!renderer)
-        return err_set_kind(err, ERR_UNAVAILABLE, "%s: the renderer '%s' is not available", rendering->name, name);
+    rendering->arguments = stage->items[1]->text;
+    if (!renderer || python_claims(rendering->job, PYTHON_RENDERERS, arena_printf(rendering->arena, "%s.render", name)))
+        return python_render(rendering, name, *data, data, err);
     if (renderer->needs_text && !value_text(*data))
         return err_set(err, "%s: the renderer '%s' needs text, but the one before it gave a %s", rendering->name, name,
                        value_type_name(*data));
-    rendering->arguments = stage->items[1]->text;
     return renderer->run(rendering, *data, data, err);
 }
 
@@ -105,12 +106,12 @@ int render_text(struct job *job, struct arena *arena, const char *engine, const 
                 struct value **ret, struct err *err)
 {
     const struct renderer *renderer = renderer_find(engine);
-    if (!renderer || !renderer->is_template)
+    if (renderer && !renderer->is_template)
         return err_set_kind(err, ERR_UNAVAILABLE, "Specified template format %s is not supported", engine);
     struct rendering rendering;
     struct value *text;
     if (begin(job, arena, source, &rendering, &text, err) < 0)
         return -1;
     rendering.is_template = true;
-    return renderer->run(&rendering, text, ret, err);
+    return renderer ? renderer->run(&rendering, text, ret, err) : python_render(&rendering, engine, text, ret, err);
 }

@@ -36,6 +36,7 @@ static struct fs_attributes attributes_of(const struct unpacker *unpacker, const
     struct arena *arena = unpacker->host->arena;
     const struct unpacking *unpacking = unpacker->unpacking;
     struct fs_attributes wanted = { .user = member->status.st_uid, .group = member->status.st_gid };
+    wanted.optional = FS_USER | FS_GROUP | FS_MODE;
     wanted.has_user = wanted.has_group = unpacking->keep_owner;
     if (unpacking->keep_owner && member->user)
         user_id_of(job, value_string(arena, member->user), &wanted.user);
@@ -47,20 +48,6 @@ static struct fs_attributes attributes_of(const struct unpacker *unpacker, const
     wanted.has_mode = unpacking->keep_mode || unpacking->kind == ARCHIVE_TAR;
     wanted.mode = member->status.st_mode & (unpacking->keep_mode ? FS_MODE_BITS : ACCESSPERMS & ~mask);
     return wanted;
-}
-
-/*
- * Nobody asked for the archive's owners and modes, so a refusal is passed over: first the owner goes, and the set-id
- * bits with it, then the mode. Returns whether there is less left to try.
- */
-static bool ask_for_less(struct fs_attributes *wanted, struct err *err)
-{
-    if (!fs_attributes_any(wanted) || !(fs_is_refusal(err->errnum) || err->errnum == EINVAL))
-        return false;
-    err_clear(err);
-    *wanted =
-        (struct fs_attributes){ .has_mode = wanted->has_mode && wanted->has_user, .mode = wanted->mode & ACCESSPERMS };
-    return true;
 }
 
 static int set_time(const struct unpacker *unpacker, const char *path, struct timespec time, struct err *err)
@@ -119,10 +106,8 @@ static int unpack_entry(const struct unpacker *unpacker, const struct archive_me
         content = fs_content_file(spool, member->name);
     }
     struct fs_attributes wanted = attributes_of(unpacker, member);
-    while (make_entry(unpacker, member, path, &content, &wanted, err) < 0) {
-        if (!ask_for_less(&wanted, err))
-            return -1;
-    }
+    if (make_entry(unpacker, member, path, &content, &wanted, err) < 0)
+        return -1;
     return set_time(unpacker, path, member->status.st_mtim, err);
 }
 
@@ -180,12 +165,9 @@ static int unpack_member(struct unpacker *unpacker, const struct archive_member 
 
 static int finish_folders(const struct unpacker *unpacker, struct err *err)
 {
-    for (struct pending_folder *folder = unpacker->folders; folder; folder = folder->next) {
-        while (host_set_attributes(unpacker->host, folder->path, FS_NO_FOLLOW, &folder->wanted, err) < 0) {
-            if (!ask_for_less(&folder->wanted, err))
-                return -1;
-        }
-        if (set_time(unpacker, folder->path, folder->time, err) < 0)
+    for (const struct pending_folder *folder = unpacker->folders; folder; folder = folder->next) {
+        if (host_set_attributes(unpacker->host, folder->path, FS_NO_FOLLOW, &folder->wanted, err) < 0 ||
+            set_time(unpacker, folder->path, folder->time, err) < 0)
             return -1;
     }
     return 0;

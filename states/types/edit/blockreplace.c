@@ -42,7 +42,7 @@ static const struct param state_params[] = {
 };
 
 static const struct param function_params[] = {
-    PARAM_NAMED(block_args, name, "path", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(block_args, name, "path", P_PATH, .required = true, .doc = "The file."),
     PARAM_GROUP(block_args, edit, block_params),
     PARAM(block_args, backup, P_ANY, .fallback = ".bak", .doc = "The suffix for a copy of the old file, or False."),
     PARAM(block_args, dry_run, P_BOOL, .doc = "Return the diff and change nothing."),

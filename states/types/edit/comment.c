@@ -45,13 +45,13 @@ static const struct param comment_params[] = {
 };
 
 static const struct param function_params[] = {
-    PARAM_NAMED(comment_args, name, "path", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(comment_args, name, "path", P_PATH, .required = true, .doc = "The file."),
     PARAM_GROUP(comment_args, how, commenting_params),
     PARAM_GROUP(comment_args, how, backup_params),
 };
 
 static const struct param comment_line_params[] = {
-    PARAM_NAMED(comment_args, name, "path", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(comment_args, name, "path", P_PATH, .required = true, .doc = "The file."),
     PARAM_GROUP(comment_args, how, commenting_params),
     PARAM(comment_args, cmnt, P_OPTIONAL_BOOL, .doc = "False takes the marks away."),
     PARAM_GROUP(comment_args, how, backup_params),

@@ -23,7 +23,7 @@ struct ini_args {
 };
 
 static const struct param options_present_params[] = {
-    PARAM(ini_args, name, P_STRING, .required = true, .doc = "The file, which is created if it is missing."),
+    PARAM(ini_args, name, P_PATH, .required = true, .doc = "The file, which is created if it is missing."),
     PARAM(ini_args, sections, P_DICT, .doc = "Sections with their options, and options outside any section."),
     PARAM_GROUP(ini_args, file, file_params),
     PARAM(ini_args, strict, P_BOOL, .doc = "Remove all other options and sections."),
@@ -31,37 +31,37 @@ static const struct param options_present_params[] = {
 };
 
 static const struct param options_absent_params[] = {
-    PARAM(ini_args, name, P_STRING, .required = true, .doc = "The file."),
+    PARAM(ini_args, name, P_PATH, .required = true, .doc = "The file."),
     PARAM(ini_args, sections, P_DICT, .doc = "Sections with lists of options, and options outside any section."),
     PARAM_GROUP(ini_args, file, file_params),
 };
 
 static const struct param sections_params[] = {
-    PARAM(ini_args, name, P_STRING, .required = true, .doc = "The file."),
+    PARAM(ini_args, name, P_PATH, .required = true, .doc = "The file."),
     PARAM(ini_args, sections, P_LIST, .doc = "The names of the sections."),
     PARAM_GROUP(ini_args, file, file_params),
 };
 
 static const struct param set_option_params[] = {
-    PARAM_NAMED(ini_args, name, "file_name", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(ini_args, name, "file_name", P_PATH, .required = true, .doc = "The file."),
     PARAM(ini_args, sections, P_DICT, .doc = "Sections with their options, and options outside any section."),
     PARAM_GROUP(ini_args, file, file_params),
     PARAM(ini_args, no_spaces, P_BOOL, .doc = "Write no spaces around the separator."),
 };
 
 static const struct param whole_params[] = {
-    PARAM_NAMED(ini_args, name, "file_name", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(ini_args, name, "file_name", P_PATH, .required = true, .doc = "The file."),
     PARAM_GROUP(ini_args, file, file_params),
 };
 
 static const struct param section_params[] = {
-    PARAM_NAMED(ini_args, name, "file_name", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(ini_args, name, "file_name", P_PATH, .required = true, .doc = "The file."),
     PARAM(ini_args, section, P_STRING, .required = true, .doc = "The section."),
     PARAM_GROUP(ini_args, file, file_params),
 };
 
 static const struct param option_params[] = {
-    PARAM_NAMED(ini_args, name, "file_name", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(ini_args, name, "file_name", P_PATH, .required = true, .doc = "The file."),
     PARAM(ini_args, section, P_STRING, .doc = "The section, or None for an option outside any."),
     PARAM(ini_args, option, P_STRING, .required = true, .doc = "The option."),
     PARAM_GROUP(ini_args, file, file_params),

@@ -39,7 +39,7 @@ static const struct param state_params[] = {
 };
 
 static const struct param function_params[] = {
-    PARAM_NAMED(line_args, name, "path", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(line_args, name, "path", P_PATH, .required = true, .doc = "The file."),
     PARAM_GROUP(line_args, edit, edit_params),
     PARAM(line_args, show_changes, P_BOOL, .fallback = "true", .doc = "Return the diff."),
     PARAM(line_args, backup, P_BOOL, .doc = "Keep a copy of the old file, named by the time."),

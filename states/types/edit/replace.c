@@ -46,7 +46,7 @@ static const struct param state_params[] = {
 };
 
 static const struct param function_params[] = {
-    PARAM_NAMED(replace_args, name, "path", P_STRING, .required = true, .doc = "The file."),
+    PARAM_NAMED(replace_args, name, "path", P_PATH, .required = true, .doc = "The file."),
     PARAM_GROUP(replace_args, replacement, first_params),
     PARAM(replace_args, dry_run, P_BOOL, .doc = "Return the diff and change nothing."),
     PARAM(replace_args, search_only, P_BOOL, .doc = "Return whether the pattern occurs and change nothing."),

@@ -1,0 +1,23 @@
+bridge_files = python/pinch_bridge/__init__.py
+bridge_files += python/pinch_bridge/__main__.py
+bridge_files += python/pinch_bridge/channel.py
+bridge_files += python/pinch_bridge/extensions.py
+bridge_files += python/pinch_bridge/library.py
+bridge_files += python/pinch_bridge/renderers.py
+bridge_files += python/pinch_bridge/server.py
+bridge_files += python/pinch_bridge/standin.py
+bridge_files += python/pinch_bridge/states.py
+bridge_files += python/pinch_bridge/wire.py
+bridge_files += python/pinch_bridge/world.py
+EXTRA_DIST += $(bridge_files)
+
+if PYTHON_BRIDGE
+bridgedir = $(pkglibexecdir)/pinch_bridge
+bridge_DATA = $(bridge_files)
+
+# So that a pinch that is not installed finds the bridge beside itself.
+BUILT_SOURCES = pinch_bridge
+CLEANFILES += pinch_bridge
+pinch_bridge:
+	$(AM_V_GEN)ln -sfn $(abs_srcdir)/python/pinch_bridge $@
+endif

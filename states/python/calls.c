@@ -1,0 +1,224 @@
+/* What pinch asks of Python. */
+#include "common/log.h"
+#include "common/text.h"
+#include "states/host/spawn.h"
+#include "states/policy/policy.h"
+#include "states/python/helper.h"
+#include "states/render/renderer.h"
+
+static bool is_builtin(enum python_kind kind, const char *name)
+{
+    return kind == PYTHON_STATES ? state_find(name) != NULL : function_find(name) != NULL;
+}
+
+/* NULL when Python cannot say. */
+static struct value *inquire(struct job *job, struct arena *arena, const char *op, enum python_kind kind,
+                             const char *name)
+{
+    struct err err = { .arena = arena };
+    struct value *request = python_request(arena, op, name);
+    struct value *answer;
+    dict_set_string(request, "kind", python_kind_names[kind]);
+    if (python_ask(job, arena, request, &answer, &err) == 0)
+        return answer;
+    log_at(err.kind == ERR_FAILED ? LEVEL_WARNING : LEVEL_DEBUG, "Asking Python about %s: %s", name, err.text);
+    return NULL;
+}
+
+bool python_or_builtin_has(struct job *job, enum python_kind kind, const char *name)
+{
+    if (is_builtin(kind, name) || python_claims(job, kind, name))
+        return true;
+    AUTO_ARENA struct arena *scratch = arena_scratch(job->arena);
+    return strchr(name, '.') && value_truthy(inquire(job, scratch, "has", kind, name));
+}
+
+struct value *python_and_builtin_names(struct job *job, struct arena *arena, enum python_kind kind)
+{
+    struct value *all = kind == PYTHON_STATES ? state_names(arena) : function_names(arena);
+    struct value *unique = dict_new(arena);
+    list_extend(all, inquire(job, arena, "names", kind, python_kind_names[kind]));
+    list_sort(all);
+    LIST_EACH (name, all)
+        dict_put(unique, name, name);
+    return dict_keys(arena, unique);
+}
+
+struct value *python_describe(struct job *job, struct arena *arena, enum python_kind kind, const char *name)
+{
+    return inquire(job, arena, "describe", kind, name);
+}
+
+/* Says what to install where that would help, and otherwise only that the name is unknown. */
+static int explain_absence(struct job *job, struct arena *arena, enum python_kind kind, const char *name,
+                           struct err *err)
+{
+    const char *python;
+    struct err obstacle = { .arena = arena };
+    bool usable = python_interpreter(job, arena, &python, &obstacle) == 0;
+    if (usable && (err->kind != ERR_UNAVAILABLE || *err->text))
+        return -1;
+    const char *lacking = usable ? "" : arena_printf(arena, "; %s", obstacle.text);
+    if (python_claims(job, kind, name) || text_equal(name, "py.render"))
+        return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available. It needs Python%s", name, lacking);
+    if (python_salt_knows(kind, name))
+        return err_set_kind(err, ERR_UNAVAILABLE,
+                            "'%s' is not available. It needs Salt's Python library: install salt-common, or name a "
+                            "Python that has it in the setting pinch:python%s",
+                            name, lacking);
+    return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available.", name);
+}
+
+/* For a request that runs the code of `name`, which may do anything to the host. */
+static int run(struct job *job, struct arena *arena, enum python_kind kind, const char *name, struct value *request,
+               struct value **ret, struct err *err)
+{
+    struct sandbox sandbox;
+    if (policy_check_python(name, err) < 0 || spawn_sandbox(job, arena, &sandbox, err) < 0)
+        return -1;
+    /* The helper as a whole runs under the policy's least sandbox, but one call cannot have its own. */
+    if (sandbox.level == SANDBOX_STRICT && list_length(spawn_scope(job)->sandboxes) > 0)
+        return err_set(err, "%s is not built in, and a sandbox cannot confine Python code", name);
+    dict_set_string(request, "runas", spawn_scope(job)->user);
+    int status = python_ask(job, arena, request, ret, err);
+    job->host_changes++;
+    return status < 0 ? explain_absence(job, arena, kind, name, err) : 0;
+}
+
+static struct value *or_empty(const struct value *value, struct value *empty)
+{
+    return value ? (struct value *)value : empty;
+}
+
+/* The __pub_ keywords, which a function that takes any keyword gets when it is the job. */
+static struct value *published_fields(struct job *job, struct arena *arena, const struct invocation *invocation)
+{
+    struct value *fields = dict_new(arena);
+    if (invocation->origin != ORIGIN_USER)
+        return fields;
+    dict_set_string(fields, "__pub_fun", invocation->name);
+    dict_set_string(fields, "__pub_jid", job->jid);
+    if (!job->request) {
+        dict_set_int(fields, "__pub_pid", getpid());
+        dict_set_string(fields, "__pub_tgt", "salt-call");
+    }
+    DICT_EACH (field, job->request) {
+        if (value_text(field->key))
+            dict_set(fields, arena_printf(arena, "__pub_%s", field->key->text), field->value);
+    }
+    return fields;
+}
+
+int python_function(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
+                    struct err *err)
+{
+    struct value *request = python_request(arena, "function", invocation->name);
+    struct value *keywords = dict_child(request, "kwargs");
+    struct value *answer;
+    dict_update(keywords, invocation->keywords);
+    dict_remove(keywords, "sandbox");
+    dict_set(request, "args", or_empty(invocation->positional, list_new(arena)));
+    dict_set(request, "published", published_fields(job, arena, invocation));
+    dict_set_bool(request, "test", dict_flag(job->opts, "test", false));
+    if (run(job, arena, PYTHON_MODULES, invocation->name, request, &answer, err) < 0)
+        return -1;
+    if (dict_int(answer, "retcode", 0) != 0)
+        job->retcode = (int)dict_int(answer, "retcode", 0);
+    *ret = or_empty(dict_get(answer, "value"), value_null());
+    return 0;
+}
+
+static struct outcome outcome_of(struct arena *arena, struct value *result)
+{
+    const struct value *verdict = dict_remove(result, "result");
+    const char *comment = value_text(dict_remove(result, "comment"));
+    struct outcome outcome = { .comment = comment ? comment : "", .warnings = list_new(arena), .extra = result };
+    outcome.changes = dict_child(result, "changes");
+    list_extend(outcome.warnings, dict_remove(result, "warnings"));
+    dict_remove(result, "changes");
+    if (!value_is_none(verdict))
+        outcome.verdict = value_truthy(verdict) ? VERDICT_OK : VERDICT_FAILED;
+    return outcome;
+}
+
+struct outcome python_state(struct job *job, struct arena *arena, const struct state_call *call)
+{
+    struct err err = { .arena = arena };
+    struct value *request = python_request(arena, "state", call->name);
+    struct value *result;
+    dict_set(request, "kwargs", or_empty(call->arguments, dict_new(arena)));
+    dict_set(request, "low", or_empty(call->low, dict_new(arena)));
+    dict_set_bool(request, "test", call->dry_run);
+    dict_set_bool(request, "watch", call->watch);
+    dict_set_string(request, "jid", job->jid);
+    if (run(job, arena, PYTHON_STATES, call->name, request, &result, &err) == 0)
+        return outcome_of(arena, value_is(result, V_DICT) ? result : dict_new(arena));
+    if (err.kind == ERR_UNAVAILABLE && dict_get(call->low, "__sls__"))
+        err_record(&err, ERR_UNAVAILABLE, "State '%s' was not found in SLS '%s'\nReason: %s\n", call->name,
+                   dict_text(call->low, "__sls__", "None"), err.text);
+    else if (err.kind == ERR_UNAVAILABLE)
+        err_record(&err, ERR_UNAVAILABLE, "Specified state '%s' was not found\nReason: %s\n", call->name, err.text);
+    return plan_failure(plan_new(job, arena, call->low), &err);
+}
+
+int python_render(struct rendering *rendering, const char *name, struct value *input, struct value **ret,
+                  struct err *err)
+{
+    struct arena *arena = rendering->arena;
+    const struct render_source *source = rendering->source;
+    struct value *request = python_request(arena, "render", name);
+    dict_set(request, "data", input);
+    dict_set_string(request, "path", source->path ? source->path : rendering->name);
+    dict_set_string(request, "saltenv", source->saltenv ? source->saltenv : "base");
+    dict_set_string(request, "sls", source->sls ? source->sls : "");
+    dict_set_string(request, "arguments", rendering->arguments);
+    dict_set(request, "context", or_empty(source->context, dict_new(arena)));
+    dict_set_bool(request, "is_template", rendering->is_template);
+    if (run(rendering->job, arena, PYTHON_RENDERERS, arena_printf(arena, "%s.render", name), request, ret, err) < 0) {
+        if (err->kind != ERR_UNAVAILABLE)
+            return err_note(err, "%s", rendering->name);
+        const char *rest = strstr(err->text, "' is not available.");
+        const char *advice = rest ? rest + strlen("' is not available.") : arena_printf(arena, " %s", err->text);
+        if (rendering->is_template)
+            return err_set_kind(err, ERR_UNAVAILABLE, "Specified template format %s is not supported%s%s", name,
+                                *advice ? "." : "", advice);
+        return err_set_kind(err, ERR_UNAVAILABLE, "%s: the renderer '%s' is not available%s%s", rendering->name, name,
+                            *advice ? "." : "", advice);
+    }
+    if (rendering->is_template && !value_text(*ret))
+        return err_set(err, "%s: the template gave a %s, not text", rendering->name, value_type_name(*ret));
+    return 0;
+}
+
+int python_grains(struct job *job, struct value *core, struct value **ret, struct err *err)
+{
+    /* What custom grains call back for sees the core grains, and so does not ask for the custom ones again. */
+    struct value *before = job->grains;
+    job->grains = core;
+    int status = python_ask(job, job->arena, python_request(job->arena, "grains", "the custom grains"), ret, err);
+    job->grains = before;
+    return status;
+}
+
+int python_return(struct job *job, const char *name, struct value *load, struct err *err)
+{
+    struct value *request = python_request(job->arena, "returner", name);
+    struct value *ignored;
+    dict_set(request, "load", load);
+    return run(job, job->arena, PYTHON_RETURNERS, arena_printf(job->arena, "%s.returner", name), request, &ignored,
+               err);
+}
+
+int python_beacon(struct job *job, const char *name, struct value *config, struct value **memory, struct value **ret,
+                  struct err *err)
+{
+    struct value *request = python_request(job->arena, "beacon", name);
+    struct value *answer;
+    dict_set(request, "config", config);
+    dict_set(request, "memory", or_empty(*memory, dict_new(job->arena)));
+    if (run(job, job->arena, PYTHON_BEACONS, arena_printf(job->arena, "%s.beacon", name), request, &answer, err) < 0)
+        return -1;
+    *memory = dict_child(answer, "memory");
+    *ret = dict_child_list(answer, "events");
+    return 0;
+}

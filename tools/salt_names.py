@@ -1,0 +1,64 @@
+"""Rewrites states/python/salt_names.inc: what Salt has and pinch lacks, so that an error can say what to install.
+
+usage: salt_names.py PINCH SALT_FOLDER...
+"""
+
+import ast
+import json
+import subprocess
+import sys
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+
+OTHER_SYSTEMS = ("win_", "mac_", "aix", "freebsd", "netbsd", "openbsd", "solaris", "smartos")
+KINDS = {"modules": "sys.list_functions", "states": "sys.list_state_functions", "renderers": None}
+TARGET = Path(__file__).parent.parent / "states/python/salt_names.inc"
+
+
+def names_in(path: Path) -> tuple[str, set[str]]:
+    """The module's public name, and its functions."""
+    body = ast.parse(path.read_bytes()).body
+    assigned = {
+        node.targets[0].id: node.value
+        for node in body
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
+    }
+    virtual, aliases = assigned.get("__virtualname__"), assigned.get("__func_alias__")
+    renamed = ast.literal_eval(aliases) if isinstance(aliases, ast.Dict) else {}
+    functions = {renamed.get(node.name, node.name) for node in body if isinstance(node, ast.FunctionDef)}
+    functions |= {name for name, value in assigned.items() if "alias_function" in ast.unparse(value)}
+    module = str(virtual.value) if isinstance(virtual, ast.Constant) else path.stem
+    return module, {name for name in functions if not name.startswith(("_", "mod_"))}
+
+
+def native_names(pinch: str, function: str | None) -> set[str]:
+    if function is None:
+        return set()
+    answer = subprocess.run([pinch, "call", "--local", "--out=json", function], check=True, capture_output=True)
+    return set(json.loads(answer.stdout)["local"])
+
+
+def lacking(kind: str, native: set[str], folders: list[str]) -> list[str]:
+    """A module that pinch has no part of stands for all its functions."""
+    known: dict[str, set[str]] = defaultdict(set)
+    for folder in folders:
+        for path in Path(folder, kind).glob("[a-z]*.py"):
+            if not path.name.startswith(OTHER_SYSTEMS):
+                module, functions = names_in(path)
+                known[module] |= functions
+    covered = {name.partition(".")[0] for name in native}
+    partly = {f"{module}.{function}" for module in covered for function in known[module]} - native
+    return sorted(partly | (set(known) - covered))
+
+
+def main(pinch: str, *folders: str) -> None:
+    lines = ["/* Made by tools/salt_names.py. */"]
+    for kind, function in KINDS.items():
+        text = " ".join(lacking(kind, native_names(pinch, function), list(folders)))
+        lines += [f"[PYTHON_{kind.upper()}] =", *(f'" {line}"' for line in textwrap.wrap(text, 116)), '" ",']
+    TARGET.write_text("\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
