@@ -1,5 +1,7 @@
 #include "common/fs/path.h"
 
+#include <ctype.h>
+
 #include "common/buf.h"
 #include "common/text.h"
 
@@ -56,4 +58,22 @@ const char *path_below(const char *path, const char *folder)
     if (!rest || !*rest || text_equal(folder, "/"))
         return rest;
     return *rest == '/' ? rest + 1 : NULL;
+}
+
+const char *path_expand_variables(struct arena *arena, const char *path)
+{
+    struct buf out = { .arena = arena };
+    for (const char *dollar; (dollar = strchr(path, '$'));) {
+        bool braced = dollar[1] == '{';
+        const char *name = dollar + 1 + braced;
+        const char *end = name;
+        while (isalnum((unsigned char)*end) || *end == '_')
+            end++;
+        const char *value = braced && *end != '}' ? NULL : getenv(arena_copy(arena, name, (size_t)(end - name)));
+        buf_add(&out, path, (size_t)((value ? dollar : end) - path));
+        buf_add_text(&out, value ? value : "");
+        path = end + (value && braced);
+    }
+    buf_add_text(&out, path);
+    return buf_text(&out);
 }

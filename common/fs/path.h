@@ -13,3 +13,6 @@ const char *path_normal(struct arena *arena, const char *path);
 
 /* What follows `folder` in `path`: "" for the folder itself, NULL for a path outside it. Both are normal. */
 const char *path_below(const char *path, const char *folder);
+
+/* Replaces $NAME and ${NAME} where the environment has that variable. */
+const char *path_expand_variables(struct arena *arena, const char *path);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
@@ -87,6 +88,13 @@ int fs_holds(const struct fs_place *place, const struct fs_content *content, boo
     FS_WORKING_ON(place->real);
     AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
     return fd < 0 ? -1 : fs_content_equal(content, fd, place->path, ret, err);
+}
+
+int fs_digest(struct arena *arena, const struct fs_place *place, const char *type, const char **ret, struct err *err)
+{
+    FS_WORKING_ON(place->real);
+    AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
+    return fd < 0 ? -1 : digest_fd(arena, type, fd, place->path, ret, err);
 }
 
 int fs_read_link(struct arena *arena, const struct fs_place *place, const char **ret, struct err *err)

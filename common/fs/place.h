@@ -81,6 +81,8 @@ int fs_open(const struct fs_place *place, int flags, struct err *err);
 int fs_read_place(struct arena *arena, const struct fs_place *place, size_t limit, struct value **ret, struct err *err);
 /* Whether the file has exactly this content. */
 int fs_holds(const struct fs_place *place, const struct fs_content *content, bool *ret, struct err *err);
+/* `type` is as digest_start takes it. */
+int fs_digest(struct arena *arena, const struct fs_place *place, const char *type, const char **ret, struct err *err);
 int fs_read_link(struct arena *arena, const struct fs_place *place, const char **ret, struct err *err);
 int fs_list_place(struct arena *arena, const struct fs_place *place, struct value **ret, struct err *err);
 

@@ -36,6 +36,12 @@ int fs_make_folders(const char *path, mode_t mode, struct err *err)
     return cause == 0 ? 0 : err_sys(err, cause, "mkdir", path);
 }
 
+char *fs_scratch_template(struct arena *arena, const char *folder, const char *suffix)
+{
+    folder = folder && *folder ? folder : getenv("TMPDIR");
+    return arena_printf(arena, "%s/pinch-XXXXXX%s", folder && *folder ? folder : "/tmp", suffix);
+}
+
 int fs_write_all(int fd, const void *bytes, size_t length, const char *path, struct err *err)
 {
     for (size_t done = 0; done < length;) {

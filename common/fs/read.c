@@ -65,7 +65,10 @@ int fs_read_file(struct arena *arena, const char *path, size_t limit, struct val
 int fs_list_folder_at(struct arena *arena, int at, const char *name, const char *path, struct value **ret,
                       struct err *err)
 {
-    AUTO_CLOSE int fd = TEMP_FAILURE_RETRY(openat(at, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    /* A look must not make a folder seem used. Only its owner and root may ask for that. */
+    AUTO_CLOSE int fd = TEMP_FAILURE_RETRY(openat(at, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOATIME));
+    if (fd < 0 && errno == EPERM)
+        fd = TEMP_FAILURE_RETRY(openat(at, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     AUTO(closedir) DIR *folder = fd < 0 ? NULL : fdopendir(fd);
     if (!folder)
         return err_sys(err, errno, "open", path);

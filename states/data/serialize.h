@@ -4,10 +4,12 @@
 #include "common/err.h"
 #include "common/value.h"
 
-/* `format` is json or yaml. `options` are the keywords of Python's json.dumps or yaml.dump, or NULL. */
+/* `format` is json, yaml, toml, configparser, keyvalue or msgpack. `options` are as Salt's take them, or NULL. */
 int data_serialize(struct arena *arena, const char *format, const struct value *data, const struct value *options,
                    struct value **ret, struct err *err);
 
 /* `origin` names the text in errors. */
 int data_deserialize(struct arena *arena, const char *format, const struct value *text, const char *origin,
                      struct value **ret, struct err *err);
+int data_deserialize_with(struct arena *arena, const char *format, const struct value *text,
+                          const struct value *options, const char *origin, struct value **ret, struct err *err);

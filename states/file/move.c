@@ -203,8 +203,7 @@ static int leave_entry(void *context, const struct fs_place *source, const char 
     return 0;
 }
 
-static int check_apart(const struct fs_place *source, const struct fs_place *destination, const char *op,
-                       struct err *err)
+int places_are_apart(const struct fs_place *source, const struct fs_place *destination, const char *op, struct err *err)
 {
     if (fs_need_existing(source, op, err) < 0)
         return -1;
@@ -221,7 +220,7 @@ int plan_copy(struct plan *plan, const struct copying *copying, struct err *err)
     FS_PLACE(destination);
     if (fs_locate(plan->arena, copying->from, FS_FOR_SOURCE | (copying->exact ? FS_NO_FOLLOW : 0), &source, err) < 0 ||
         fs_locate(plan->arena, copying->to, copying->mirror ? FS_NO_FOLLOW : FS_FOLLOW, &destination, err) < 0 ||
-        check_apart(&source, &destination, "copy", err) < 0)
+        places_are_apart(&source, &destination, "copy", err) < 0)
         return -1;
     struct copier copier = { plan, copying, source.real, destination.real, NULL };
     struct fs_visitor visitor = { copy_entry, leave_entry, &copier };
@@ -272,7 +271,7 @@ int host_move(struct host *host, const char *from, const char *to, bool may_copy
     FS_PLACE(destination);
     if (fs_locate(host->arena, from, FS_NO_FOLLOW, &source, err) < 0 ||
         fs_locate(host->arena, to, FS_NO_FOLLOW, &destination, err) < 0 ||
-        check_apart(&source, &destination, "move", err) < 0 || fs_need_folder(&destination, "move onto", err) < 0)
+        places_are_apart(&source, &destination, "move", err) < 0 || fs_need_folder(&destination, "move onto", err) < 0)
         return -1;
     /* Between two names of one file, rename does nothing. */
     if (destination.exists && fs_is_file(&source) && source.status.st_nlink > 1 &&

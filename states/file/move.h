@@ -12,6 +12,10 @@ struct copying {
     bool mirror;                /* remove from a folder at `to` what the source lacks */
 };
 
+/* Fails, in the words of `op`, unless the source exists and neither place lies in the other. */
+int places_are_apart(const struct fs_place *source, const struct fs_place *destination, const char *op,
+                     struct err *err);
+
 /* Plans only what differs, so an equal copy gives no steps. The folder of `to` must exist by the time they run. */
 int plan_copy(struct plan *plan, const struct copying *copying, struct err *err);
 int host_copy(struct host *host, const struct copying *copying, struct err *err);

@@ -44,8 +44,12 @@ int managed_locate(struct plan *plan, const struct managed_file *file, struct fs
 {
     if (fs_locate(plan->arena, file->name, link_flags(file), ret, err) < 0)
         return -1;
-    if (fs_is_folder(ret) || text_ends_with(file->name, "/") || (fs_is_link(ret) && fs_peek_type(file->name, S_IFDIR)))
-        return err_set(err, "Specified target %s is a directory", file->name);
+    if (fs_is_folder(ret) || text_ends_with(file->name, "/") ||
+        (fs_is_link(ret) && fs_peek_type(file->name, S_IFDIR))) {
+        err_record(err, ERR_FAILED, "Specified target %s is a directory", file->name);
+        err->errnum = EISDIR;
+        return -1;
+    }
     return 0;
 }
 

@@ -28,7 +28,7 @@ struct managed_file {
     const struct source_checks *checks; /* with `source` */
 };
 
-/* Finds the file, through a last link unless follow_symlinks is off. Fails on anything but a file or such a link. */
+/* Finds the file, through a last link unless follow_symlinks is off. A folder is EISDIR. */
 int managed_locate(struct plan *plan, const struct managed_file *file, struct fs_place *ret, struct err *err);
 
 /* Plans content and attributes, with file.managed's comments. `file` must live in the plan's arena. */

@@ -63,9 +63,8 @@ static int run_check(struct host *host, struct step *step, const struct value *c
 static int check_step(struct host *host, struct step *step, struct err *err)
 {
     const struct managed_file *file = step->data;
-    const char *folder = file->options->tmp_dir ? file->options->tmp_dir : getenv("TMPDIR");
     const char *suffix = file->options->tmp_ext ? file->options->tmp_ext : "";
-    char *path = arena_printf(host->arena, "%s/pinch-XXXXXX%s", text_is_empty(folder) ? "/tmp" : folder, suffix);
+    char *path = fs_scratch_template(host->arena, file->options->tmp_dir, suffix);
     AUTO_CLOSE int fd = mkostemps(path, (int)strlen(suffix), O_CLOEXEC);
     if (fd < 0)
         return err_sys(err, errno, "create the file for check_cmd,", path);
