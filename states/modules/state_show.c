@@ -1,0 +1,145 @@
+/* state.show_* and their kin: a tree at each stage of compiling, with nothing applied. */
+#include "states/compile/graph.h"
+#include "states/engine/request.h"
+
+struct show_args {
+    struct run_options options;
+    struct value *mods, *ids;
+};
+
+static const struct param top_params[] = {
+    PARAM_GROUP(show_args, options, run_queue_param),
+    PARAM_GROUP(show_args, options, run_test_param),
+    PARAM_GROUP(show_args, options, run_option_params),
+};
+
+static const struct param sls_params[] = {
+    PARAM(show_args, mods, P_ANY, .required = true, .doc = "SLS names or globs: a list, or text with commas."),
+    PARAM_GROUP(show_args, options, run_test_param),
+    PARAM_GROUP(show_args, options, run_queue_param),
+    PARAM_GROUP(show_args, options, run_option_params),
+};
+
+static const struct param id_params[] = {
+    PARAM(show_args, ids, P_ANY, .required = true, .doc = "IDs: a list, or text with commas."),
+    PARAM_GROUP(show_args, options, sls_params),
+};
+
+/* sls_params fill the whole struct, through the group at its start. */
+_Static_assert(offsetof(struct show_args, options) == 0, "options come first");
+
+static struct value *show_top(struct request *request, const void *args)
+{
+    return top_matches(request->tree);
+}
+
+static struct value *show_highstate(struct request *request, const void *args)
+{
+    return high_render(request->tree, top_matches(request->tree));
+}
+
+static struct value *ordered_chunks(struct request *request, const struct value *high)
+{
+    request_link(request, high);
+    return request_failed(request) ? NULL : graph_chunks(request->run.arena, request->run.graph);
+}
+
+static struct value *show_lowstate(struct request *request, const void *args)
+{
+    struct value *high = show_highstate(request, args);
+    request_resolve(request, high);
+    return ordered_chunks(request, high);
+}
+
+static struct value *show_states(struct request *request, const void *args)
+{
+    struct value *chunks = show_lowstate(request, args), *names = dict_new(request->run.arena);
+    LIST_EACH (low, chunks)
+        dict_put(names, dict_get(low, "__sls__"), value_null());
+    return dict_keys(request->run.arena, names);
+}
+
+static struct value *show_state_usage(struct request *request, const void *args)
+{
+    struct value *matches = top_matches(request->tree), *usage = dict_new(request->run.arena);
+    const struct value *environments = tree_environments(request->tree);
+    LIST_EACH (saltenv, environments) {
+        struct value *counts = dict_child(usage, saltenv->text);
+        struct value *used = dict_child_list(counts, "used"), *unused = dict_child_list(counts, "unused");
+        const struct value *names = tree_sls_names(request->tree, saltenv->text);
+        LIST_EACH (name, names)
+            list_add(list_contains(dict_lookup(matches, saltenv), name) ? used : unused, name);
+        dict_set_int(counts, "count_all", (int64_t)names->length);
+        dict_set_int(counts, "count_used", (int64_t)used->length);
+        dict_set_int(counts, "count_unused", (int64_t)unused->length);
+    }
+    return usage;
+}
+
+static struct value *show_sls(struct request *request, const void *bound)
+{
+    const struct show_args *args = bound;
+    struct value *high = request_render(request, args->mods);
+    high_verify(request->tree, high);
+    return high;
+}
+
+/* As in Salt, extend, exclude and the _in forms are not applied. */
+static struct value *show_low_sls(struct request *request, const void *args)
+{
+    return ordered_chunks(request, show_sls(request, args));
+}
+
+static struct value *sls_exists(struct request *request, const void *args)
+{
+    show_sls(request, args);
+    bool exists = !request_failed(request);
+    request->errors = list_new(request->run.arena);
+    request->run.job->retcode = exists ? RETCODE_OK : RETCODE_FAILED;
+    return value_bool(exists);
+}
+
+static struct value *id_exists(struct request *request, const void *bound)
+{
+    const struct show_args *args = bound;
+    const struct value *high = show_sls(request, args), *ids = request_names(request->run.arena, args->ids);
+    bool exists = true;
+    LIST_EACH (id, ids)
+        exists &= dict_lookup(high, id) != NULL;
+    return value_bool(exists);
+}
+
+enum variant { TOP, HIGHSTATE, LOWSTATE, STATES, USAGE, SLS, LOW_SLS, SLS_EXISTS, ID_EXISTS };
+
+static int state_show(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    static request_work *const works[] = {
+        [TOP] = show_top, [HIGHSTATE] = show_highstate, [LOWSTATE] = show_lowstate, [STATES] = show_states,
+        [USAGE] = show_state_usage, [SLS] = show_sls, [LOW_SLS] = show_low_sls, [SLS_EXISTS] = sls_exists,
+        [ID_EXISTS] = id_exists,
+    };
+    const struct show_args *args = bound;
+    return request_serve(call, &args->options, args->mods ? REQUEST_BASE_ENV : 0, works[call->function->variant], args, ret, err);
+}
+
+static const struct function show_functions[] = {
+    { "state.show_top", state_show, SIGNATURE(show_args, top_params), .variant = TOP,
+      .doc = "Return the SLS names that the top file gives this minion." },
+    { "state.show_highstate", state_show, SIGNATURE(show_args, top_params), .variant = HIGHSTATE,
+      .doc = "Return the highstate's declarations." },
+    { "state.show_lowstate", state_show, SIGNATURE(show_args, top_params), .variant = LOWSTATE,
+      .doc = "Return the highstate's low chunks in running order." },
+    { "state.show_states", state_show, SIGNATURE(show_args, top_params), .variant = STATES,
+      .doc = "Return the names of the SLS files whose states the highstate runs." },
+    { "state.show_state_usage", state_show, SIGNATURE(show_args, top_params), .variant = USAGE,
+      .doc = "Return which SLS files the top file names for this minion, and which not." },
+    { "state.show_sls", state_show, SIGNATURE(show_args, sls_params), .variant = SLS,
+      .doc = "Return the declarations of SLS files." },
+    { "state.show_low_sls", state_show, SIGNATURE(show_args, sls_params), .variant = LOW_SLS,
+      .doc = "Return the low chunks of SLS files, before extend, exclude and the _in requisites apply." },
+    { "state.sls_exists", state_show, SIGNATURE(show_args, sls_params), .variant = SLS_EXISTS,
+      .doc = "Return whether SLS files exist and render." },
+    { "state.id_exists", state_show, SIGNATURE(show_args, id_params), .variant = ID_EXISTS,
+      .doc = "Return whether SLS files declare all these IDs." },
+};
+REGISTER_FUNCTIONS(show_functions);
