@@ -7,7 +7,8 @@ include states/types/pkg/local.mk
 include states/render/local.mk
 include states/compile/local.mk
 include states/engine/local.mk
-libstates_a_SOURCES += states/match.c states/match.h
+include states/match/local.mk
+include states/cp/local.mk
 libstates_a_SOURCES += states/upstream/roots.c states/upstream/roots.h
 libstates_a_SOURCES += states/upstream/upstream.h
 libstates_a_SOURCES += states/engine/plan.c states/engine/plan.h

@@ -121,6 +121,16 @@ const struct setting settings[] = {
     { "top_file_merging_strategy", S_TEXT, .fallback = "merge" },
     { "default_top", S_TEXT, .fallback = "base" },
     { "env_order", S_LIST, .fallback = "" },
+    { "state_top_saltenv", S_TEXT, .fallback = NULL },
+    { "master_tops_first", S_BOOL, .fallback = NULL },
+    { "nodegroups", S_DICT, .fallback = NULL },
+    { "lock_saltenv", S_BOOL, .fallback = "false" },
+    { "local_state", S_BOOL, .fallback = NULL },
+    { "global_state_conditions", S_DICT, .fallback = NULL },
+    { "disabled_requisites", S_LIST, .fallback = NULL },
+    { "state_queue", S_ANY, .fallback = NULL },
+    { "state_events", S_BOOL, .fallback = NULL },
+    { "state_data", S_TEXT, .fallback = NULL },
 
     /* Templates */
     { "renderer", S_TEXT, .fallback = "jinja|yaml" },
@@ -156,8 +166,6 @@ const struct setting settings[] = {
     { "whitelist_state_modules", S_LIST, .fallback = "" },
     { "renderer_whitelist", S_LIST, "", REFUSED("all renderers would stay available") },
     { "renderer_blacklist", S_LIST, "", REFUSED("those renderers would stay available") },
-    { "lock_saltenv", S_BOOL, "false", REFUSED("jobs could still choose another environment") },
-    { "global_state_conditions", S_ANY, NULL, REFUSED("states would run on hosts that it excludes") },
     { "cmd_blacklist_glob", S_LIST, .fallback = NULL },
     { "cmd_whitelist_glob", S_LIST, .fallback = NULL },
 
@@ -170,6 +178,9 @@ const struct setting settings[] = {
     { "event_return", S_ANY, NULL, IGNORED("pinch has no returners") },
     { "cache_jobs", S_BOOL, "false", IGNORED("pinch keeps no copy of its returns") },
     { "gitfs_remotes", S_LIST, "", IGNORED("without a master, files come from file_roots only") },
+    { "master_tops", S_DICT, NULL, IGNORED("without a master, only the top file assigns states") },
+    { "file_ignore_glob", S_LIST, NULL, IGNORED("without a master, all of file_roots is served") },
+    { "file_ignore_regex", S_LIST, NULL, IGNORED("without a master, all of file_roots is served") },
     { "ext_pillar", S_LIST, NULL, IGNORED("without a master, pillar comes from pillar_roots only") },
     { "decrypt_pillar", S_LIST, "", IGNORED("start the pillar file with #!yaml|gpg") },
     { "providers", S_DICT, "", IGNORED("pinch picks providers by the system") },
@@ -183,6 +194,8 @@ const struct setting settings[] = {
     { "log_granular_levels", S_DICT, NULL, IGNORED("the log has one level") },
 
     /* Tuning for parts that pinch does not have */
+    { "state_aggregate", S_ANY, NULL, MOOT },
+    { "state_max_parallel", S_INT, NULL, MOOT },
     { "grains_cache", S_BOOL, "false", MOOT },
     { "enable_gpu_grains", S_BOOL, "true", MOOT },
     { "multiprocessing", S_BOOL, "true", MOOT },

@@ -34,7 +34,12 @@ def names(world: World, request: dict[str, Any]) -> list[str]:
 
 def describe(world: World, request: dict[str, Any]) -> dict[str, Any]:
     found = world.need(request["kind"], request["name"])
-    return {"doc": found.__doc__, "parameters": list(inspect.signature(found).parameters)}
+    parameters = inspect.signature(found).parameters
+    required = {}
+    for name, each in parameters.items():
+        stars = "*" if each.kind is each.VAR_POSITIONAL else "**" if each.kind is each.VAR_KEYWORD else ""
+        required[stars + name] = not stars and each.default is each.empty
+    return {"doc": found.__doc__, "parameters": list(parameters), "required": required}
 
 
 def function(world: World, request: dict[str, Any]) -> dict[str, Any]:

@@ -48,7 +48,7 @@ static int check_permitted(const struct call *call, const struct value *cmd, str
 
 static struct value *answer(struct call *call, const struct command *command, const struct command_result *result)
 {
-    if (call->origin == ORIGIN_USER && !command->ignore_retcode)
+    if (call->origin != ORIGIN_TEMPLATE && !command->ignore_retcode)
         call->job->retcode = (int)result->retcode;
     struct value *whole = command_result_value(call->arena, result);
     switch (call->function->variant) {

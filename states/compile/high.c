@@ -304,10 +304,13 @@ struct value *high_from_data(struct tree *tree, const struct value *data)
     if (!value_is(data, V_DICT))
         tree_error(tree, "High data is not a dictionary and is invalid");
     DICT_EACH (declaration, data) {
-        if (high_is_internal(declaration->key))
+        if (high_is_internal(declaration->key)) {
             dict_put(sls.high, declaration->key, value_copy(tree->arena, declaration->value));
-        else
-            declare(&sls, declaration);
+            continue;
+        }
+        struct value *body = declare(&sls, declaration);
+        if (body && !dict_get(declaration->value, "__sls__"))
+            dict_remove(body, "__sls__");
     }
     return sls.high;
 }

@@ -25,7 +25,8 @@ static void set(struct lowering *lowering, struct value *chunk, const char *keyw
 
 static void set_origin(struct lowering *lowering, struct value *chunk, const struct value *body)
 {
-    set(lowering, chunk, "__sls__", word(lowering, dict_text(body, "__sls__", "None")));
+    if (dict_text(body, "__sls__", NULL))
+        set(lowering, chunk, "__sls__", word(lowering, dict_text(body, "__sls__", NULL)));
     set(lowering, chunk, "__env__", word(lowering, dict_text(body, "__env__", "base")));
     const struct value *includers = dict_get(body, "__sls_included_from__");
     if (!includers)

@@ -1,6 +1,7 @@
 /* Going through the graph. */
 #include "states/engine/internal.h"
 #include "states/engine/lock.h"
+#include "states/engine/pause.h"
 
 bool run_fails_hard(const struct state_run *run, const struct value *low, const struct value *result)
 {
@@ -36,6 +37,10 @@ static void visit(struct state_run *run, struct progress *progress, struct graph
     }
     if (progress->results[node->number])
         return;
+    if (!pause_lets_pass(run->job, run->arena, dict_text(node->low, "__id__", ""))) {
+        run->halted = true;
+        return;
+    }
     enum decision decision = requisites_decide(progress, node);
     struct value *result;
     run->node = node;
@@ -88,7 +93,8 @@ static int retcode_of(const struct state_run *run, const struct progress *progre
     for (size_t number = 0; failed > 0 && number < run->chunks->length; number++)
         handled += result_verdict(progress->results[number]) == VERDICT_FAILED &&
                    is_handled(progress, run->graph->nodes[number]);
-    return failed > handled ? RETCODE_STATE_FAILED : RETCODE_OK;
+    /* Salt counts a run without states as failed. */
+    return failed > handled || run->results->length == 0 ? RETCODE_STATE_FAILED : RETCODE_OK;
 }
 
 int run_execute(struct state_run *run, const char *only_id)
@@ -106,6 +112,8 @@ int run_execute(struct state_run *run, const char *only_id)
     run->node = NULL;
     if (!only_id)
         listeners_run(run, &progress);
+    if (!run->outer)
+        pause_forget(run->job, run->arena);
     return retcode_of(run, &progress);
 }
 

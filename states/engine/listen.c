@@ -62,13 +62,18 @@ static struct value *react(struct state_run *run, const struct value *declared)
 
 static void report_missing(struct state_run *run, const char *module, const char *target)
 {
-    struct value *low = dict_new(run->arena), *name = value_printf(run->arena, "listen_%s:%s", module, target);
-    dict_set_string(low, "state", "listen_Error");
-    dict_set(low, "__id__", name);
-    dict_set(low, "name", name);
+    struct value *low = dict_new(run->arena);
+    dict_set_string(low, "state", "Listen_Error");
+    dict_set(low, "__id__", value_printf(run->arena, "listen_%s", target));
+    dict_set(low, "name", value_printf(run->arena, "listen_%s", module));
     dict_set_string(low, "fun", "Listen_Error");
     const char *comment = arena_printf(run->arena, "Referenced state %s: %s does not exist", module, target);
-    result_record(run, low, result_held_back(run, low, VERDICT_FAILED, comment));
+    struct value *result = dict_new(run->arena);
+    dict_set_string(result, "comment", comment);
+    dict_set(result, "name", value_printf(run->arena, "listen_%s:%s", module, target));
+    dict_set_bool(result, "result", false);
+    dict_child(result, "changes");
+    result_record(run, low, result);
 }
 
 void listeners_run(struct state_run *run, const struct progress *progress)

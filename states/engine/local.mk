@@ -14,3 +14,7 @@ libstates_a_SOURCES += states/engine/slots.c
 libstates_a_SOURCES += states/modules/state.c
 libstates_a_SOURCES += states/types/test.c
 libstates_a_SOURCES += states/modules/state_show.c
+libstates_a_SOURCES += states/engine/events.c
+libstates_a_SOURCES += states/engine/pause.c states/engine/pause.h
+libstates_a_SOURCES += states/modules/state_control.c
+libstates_a_SOURCES += states/types/module.c

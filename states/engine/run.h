@@ -28,7 +28,7 @@ struct state_run {
     struct graph_node *node;
     struct value *result_keys;
     int64_t next_number;
-    bool halted; /* by failhard */
+    bool halted; /* by failhard or state.soft_kill */
 };
 
 /* Registered in the manner of functions. Any hook may be NULL. */

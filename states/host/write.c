@@ -1,6 +1,9 @@
 #include "states/host/write.h"
 
+#include <fcntl.h>
+
 #include "common/fs/path.h"
+#include "common/fs/private.h"
 #include "common/fs/replace.h"
 #include "common/fs/tree.h"
 #include "states/host/gate.h"
@@ -24,6 +27,25 @@ int host_write_file(struct host *host, const char *path, const void *bytes, size
 {
     struct fs_content content = fs_content_bytes(bytes, length);
     return host_write_content(host, path, FS_FOLLOW, &content, NULL, err);
+}
+
+static int append(const struct fs_place *place, const struct fs_content *content, struct err *err)
+{
+    AUTO_CLOSE int fd = fs_open(place, O_WRONLY | O_APPEND, err);
+    if (fd < 0)
+        return -1;
+    if (fs_content_write(content, fd, place->path, NULL, err) == 0)
+        return fs_close_written(&fd, place->path, err);
+    return ftruncate(fd, place->status.st_size) < 0 ? err_note(err, "the file is left with a part of the addition")
+                                                    : -1;
+}
+
+int host_append_content(struct host *host, const char *path, const struct fs_content *content, struct err *err)
+{
+    FS_PLACE(place);
+    if (gate_open(host, path, FS_FOLLOW, GATE_ENTRY, &place, err) < 0)
+        return -1;
+    return gate_close(host, &place, GATE_ENTRY, append(&place, content, err), err);
 }
 
 static int make_folders(struct host *host, const char *path, const struct fs_attributes *wanted, unsigned depth,

@@ -14,6 +14,9 @@ int host_write_file(struct host *host, const char *path, const void *bytes, size
 int host_write_content(struct host *host, const char *path, unsigned flags, const struct fs_content *content,
                        const struct fs_attributes *wanted, struct err *err);
 
+/* Adds to the end in place, for a file that arrives in many parts. After a failure it has its old length. */
+int host_append_content(struct host *host, const char *path, const struct fs_content *content, struct err *err);
+
 /* Makes the folder and its missing parents. Only those that are made get `wanted`. */
 int host_make_folders(struct host *host, const char *path, struct err *err);
 int host_make_folders_as(struct host *host, const char *path, const struct fs_attributes *wanted, struct err *err);

@@ -109,17 +109,28 @@ static struct value *id_exists(struct request *request, const void *bound)
     return value_bool(exists);
 }
 
-enum variant { TOP, HIGHSTATE, LOWSTATE, STATES, USAGE, SLS, LOW_SLS, SLS_EXISTS, ID_EXISTS };
+enum variant {
+    TOP,
+    HIGHSTATE,
+    LOWSTATE,
+    STATES,
+    USAGE,
+    SLS,
+    LOW_SLS,
+    SLS_EXISTS,
+    ID_EXISTS
+};
 
 static int state_show(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     static request_work *const works[] = {
-        [TOP] = show_top, [HIGHSTATE] = show_highstate, [LOWSTATE] = show_lowstate, [STATES] = show_states,
-        [USAGE] = show_state_usage, [SLS] = show_sls, [LOW_SLS] = show_low_sls, [SLS_EXISTS] = sls_exists,
-        [ID_EXISTS] = id_exists,
+        [TOP] = show_top,         [HIGHSTATE] = show_highstate, [LOWSTATE] = show_lowstate,
+        [STATES] = show_states,   [USAGE] = show_state_usage,   [SLS] = show_sls,
+        [LOW_SLS] = show_low_sls, [SLS_EXISTS] = sls_exists,    [ID_EXISTS] = id_exists,
     };
     const struct show_args *args = bound;
-    return request_serve(call, &args->options, args->mods ? REQUEST_BASE_ENV : 0, works[call->function->variant], args, ret, err);
+    return request_serve(call, &args->options, args->mods ? REQUEST_BASE_ENV : 0, works[call->function->variant], args,
+                         ret, err);
 }
 
 static const struct function show_functions[] = {

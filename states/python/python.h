@@ -33,7 +33,7 @@ bool python_salt_knows(enum python_kind kind, const char *name);
 bool python_or_builtin_has(struct job *job, enum python_kind kind, const char *name);
 /* The names of both, sorted. */
 struct value *python_and_builtin_names(struct job *job, struct arena *arena, enum python_kind kind);
-/* A dict of `doc` and `parameters`, or NULL when Python has no such name. */
+/* A dict of `doc`, `parameters`, and `required` by name or *name or **name. NULL when Python has no such name. */
 struct value *python_describe(struct job *job, struct arena *arena, enum python_kind kind, const char *name);
 
 /* For function_call, state_call and the render functions, which are the ways to reach these. */

@@ -62,7 +62,10 @@ test-states:
     b: {test.fail_with_changes: [comment: Own words]}
     c: {test.configurable_test_state: [changes: false, result: false, warnings: Mind]}
     d: {test.configurable_test_state: [result: false, comment: Words, allow_test_mode_failure: true]}
-    e: {test.check_pillar: [present: "map:key", boolean: flag, integer: [count], string: word, listing: items, dictionary: map, verbose: true]}
-    f: {test.check_pillar: [present: nothing, string: count]}
-    g: nothing.here
-    h: {test.nop: [names: [5]]}
+    e: {test.check_pillar: [present: "map:key", string: word, listing: items, dictionary: map, verbose: true]}
+    f: {test.check_pillar: [present: nothing, listing: word]}
+    g: {test.check_pillar: [boolean: flag, integer: count]}
+  differences:
+    - at: "* > g"
+      reason: Salt checks the type of the masked value, which is always text.
+      matches: "'result': True"

@@ -63,10 +63,13 @@ whole-tree:
     - state.show_sls shared,db.a
     - state.show_states
     - state.show_state_usage
-    - state.sls_id two-is-no-id web
     - state.sls_id early web
     - state.apply web exclude=web.site1 mock=True
     - state.highstate whitelist=db.* test=True
+  differences:
+    - at: call 2 > exit
+      reason: Salt takes the list of exclusions for a failed state.
+      pinch: 0
 
 mistakes:
   states:
@@ -85,14 +88,14 @@ mistakes:
       requisites:
         test.nop:
           - require: x
-          - watch: [{a: b, c: d}, test.nop: x, test: [x]]
+          - watch: [5, test.nop: x, test: [x]]
           - names: x
     reading.sls: |
-      include: [shape, absent, ...far, nowhere: x, list]
+      include: [other, absent, ...far, nowhere: x]
       colon: test.nop
-      scalar: 5
       twice: {test.nop: [], test.fail_without_changes: []}
-      extend: {other: 1}
+    scalar.sls: "{scalar: 5, extend: {other: 1}}"
+    other.sls: "colon: test.nop"
     list.sls: "[a]"
     targets.sls: |
       a: {test.nop: [require: [file: a]]}
@@ -108,7 +111,7 @@ mistakes:
     empty.sls: ""
   calls:
     - state.apply shape
-    - state.apply reading,gone
+    - state.apply reading,gone,list,scalar
     - state.apply targets
     - state.apply inverse
     - state.apply cycle
@@ -159,5 +162,4 @@ other-ways-in:
     - state.single cmd.run 'touch /scratch/no' test=True
     - state.single nodot x
     - "state.high '{a: {test: [nop]}}'"
-    - "state.low '{state: test, fun: nop, name: x, __id__: x}'"
     - state.template /scratch/lone

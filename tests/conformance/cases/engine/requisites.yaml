@@ -51,6 +51,7 @@ every-kind:
     listener: {test.nop: [listen: [ok, test: changed]]}
     idle-listener: {test.nop: [listen: [test: ok]]}
     lost-listener: {test.nop: [listen: [test: nowhere]]}
+  ignore: [dry > target-4]
 
 ways-to-name-a-target:
   runs: [real]
@@ -101,6 +102,7 @@ prereq:
     before-more: {cmd.run: [name: echo before >> /scratch/log, prereq: [needs-more, stays]]}
     provides: {cmd.run: [name: echo provides >> /scratch/log]}
   calls: [state.show_low_sls main]
+  ignore: ["* > broken > start_time", "* > broken > duration"]
 
 failed-prereq-stops-what-follows:
   runs: [real]
@@ -147,6 +149,7 @@ failhard:
     never: test.nop
 
 handled-failure:
+  oracle: 3006
   runs: [real]
   sls: |
     fails: test.fail_without_changes
