@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "states/function.h"
 #include "states/host/write.h"
+#include "states/python/python.h"
 
 static int saltutil_running(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
@@ -169,6 +170,7 @@ static const struct param refresh_modules_params[] = {
 
 static int saltutil_refresh_modules(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
+    python_reindex(call->job);
     return refresh(call, &(struct refresh_args){ .grains = true }, ret, err);
 }
 
@@ -212,7 +214,7 @@ static const struct function saltutil_functions[] = {
     { "saltutil.refresh_grains", saltutil_refresh_grains, SIGNATURE(refresh_args, refresh_grains_params),
       .doc = "Have the daemon compute its grains anew." },
     { "saltutil.refresh_modules", saltutil_refresh_modules, SIGNATURE(refresh_args, refresh_modules_params),
-      .doc = "Have the daemon compute its grains anew. Each job finds its modules by itself." },
+      .doc = "Load the tree's Python modules anew, and have the daemon compute its grains." },
     { "saltutil.refresh_beacons", saltutil_refresh_duties,
       .doc = "Have the daemon take its beacons from a new pillar." },
     { "saltutil.refresh_matchers", saltutil_refresh_duties, .doc = "Have the daemon match against a new pillar." },

@@ -19,8 +19,8 @@ INDEXED_KINDS = ("modules", "states", "renderers", "returners", "beacons")
 EXPECTED = {"SaltInvocationError": "usage", "CommandExecutionError": "failed", "CommandNotFoundError": "failed"}
 
 
-def index(world: World, request: dict[str, Any]) -> dict[str, list[str]]:
-    return {kind: sorted(world.custom(kind).functions()) for kind in INDEXED_KINDS}
+def index(world: World, request: dict[str, Any]) -> dict[str, dict[str, bool]]:
+    return {kind: dict.fromkeys(world.custom(kind).functions(), True) for kind in INDEXED_KINDS}
 
 
 def has(world: World, request: dict[str, Any]) -> bool:

@@ -103,6 +103,8 @@ int block_edit_apply(struct document *document, const struct block_edit *edit, s
     if (find_new_place(document, edit, &index, err) < 0)
         return -1;
     const char *block = arena_printf(document->arena, "%s\n%s%s", edit->marker_start, body, edit->marker_end);
-    document_insert_line(document, index, with_line_ends(document, block));
+    const struct value *lines = text_split(document->arena, block, "\n");
+    LIST_EACH (line, lines)
+        document_insert_line(document, index + line_index, line->text);
     return 0;
 }

@@ -187,6 +187,19 @@ struct value *document_diff(struct document *document)
     return diff_texts(document->arena, document->stored, document_bytes(document), "", "");
 }
 
+struct value *document_diff_as_edited(struct document *document)
+{
+    struct arena *arena = document->arena;
+    if (!document->lines || document->restore_crlf || document->bom_length > 0)
+        return document_diff(document);
+    const struct value *before = diff_split_lines(arena, document->stored->text, document->stored->length);
+    const struct value *lines = diff_lines(arena, before, document->lines, "", "");
+    struct buf diff = { .arena = arena };
+    LIST_EACH (line, lines)
+        utf8_add_repaired(&diff, line->text, line->length);
+    return buf_value(&diff);
+}
+
 static int save_backup(struct host *host, const struct document *document, const char *suffix, struct err *err)
 {
     FS_PLACE(place);

@@ -57,6 +57,8 @@ struct value *document_bytes(struct document *document);
 bool document_changed(struct document *document);
 /* From what was read to what would be written. */
 struct value *document_diff(struct document *document);
+/* The same, except that several lines that were added as one count as one, as in Salt's file.line and file.replace. */
+struct value *document_diff_as_edited(struct document *document);
 
 /* `backup_suffix`, unless NULL, names a copy of the old content beside the file, with the file's owner and mode. */
 int document_save(struct host *host, struct document *document, const char *backup_suffix, struct err *err);

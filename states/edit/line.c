@@ -101,6 +101,8 @@ static int replace_at(struct editor *editor, size_t index, size_t model)
     const char *text = finished(editor, shaped_like(editor, model), ends_file);
     if (!document_holds_at(editor->document, index, text))
         document_replace_line(editor->document, index, text);
+    if (ends_file && text_ends_with(editor->edit->content, "\n"))
+        list_set(editor->lines, index, value_printf(editor->document->arena, "%s%s", text, editor->document->newline));
     return 0;
 }
 

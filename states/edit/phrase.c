@@ -32,13 +32,6 @@ static void add_words(struct value *words, const struct value *line)
     }
 }
 
-static bool starts_line(const char *start, const char *at)
-{
-    while (at > start && at[-1] != '\n' && is_space(at[-1]))
-        at--;
-    return at == start || at[-1] == '\n';
-}
-
 static bool ends_line(const char *at, const char *end)
 {
     while (at < end && *at != '\n' && is_space(*at))
@@ -57,36 +50,55 @@ static bool words_fill_lines(const struct value *words, const char *at, const ch
     return ends_line(at, end);
 }
 
-/* The place after the last newline counts as a line here, so that a blank phrase is not added on every run. */
-static bool has_blank_line(const char *at, const char *end)
+static void add_without_space(struct buf *out, const char *text, size_t length)
 {
-    while (!ends_line(at, end)) {
-        at = memchr(at, '\n', (size_t)(end - at));
-        if (!at)
-            return false;
-        at++;
+    for (size_t at = 0; at < length; at++) {
+        if (!is_space(text[at]))
+            buf_add_char(out, text[at]);
     }
-    return true;
 }
 
-bool phrase_is_present(struct arena *arena, const struct value *text, const struct value *phrase)
+struct phrase_index phrase_index(struct arena *arena, const struct value *text)
 {
-    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
+    struct phrase_index index = { .arena = arena, .text = text, .starts = dict_new(arena) };
+    struct buf key = { .arena = arena };
+    /* The place after the last newline counts as a line here, so that a blank phrase is not added on every run. */
+    for (size_t start = 0, end; start <= text->length; start = end + 1) {
+        const char *newline = memchr(text->text + start, '\n', text->length - start);
+        end = newline ? (size_t)(newline - text->text) : text->length;
+        buf_reserve(&key, 0);
+        buf_set_length(&key, 0);
+        add_without_space(&key, text->text + start, end - start);
+        struct value *starts = dict_get_n(index.starts, key.data, key.length);
+        if (!starts) {
+            starts = list_new(arena);
+            dict_put(index.starts, value_string_n(arena, key.data, key.length), starts);
+        }
+        list_add(starts, value_int(arena, (int64_t)start));
+    }
+    return index;
+}
+
+bool phrase_is_present(const struct phrase_index *index, const struct value *phrase)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(index->arena);
+    const struct value *text = index->text;
     struct value *lines = text_lines(scratch, phrase->text, phrase->length);
     struct value *words = list_new(scratch);
     LIST_EACH (line, lines)
         add_words(words, line);
+    if (words->length == 0)
+        return dict_get(index->starts, "") != NULL;
 
-    const char *end = text->text + text->length;
-    const struct value *first = list_at(words, 0);
-    if (!first)
-        return has_blank_line(text->text, end);
-    for (const char *at = text->text; at < end; at++) {
-        at = memmem(at, (size_t)(end - at), first->text, first->length);
-        if (!at)
-            return false;
-        if (starts_line(text->text, at) && words_fill_lines(words, at, end))
-            return true;
+    /* The first line of a match holds the phrase up to one of its words. */
+    struct buf key = { .arena = scratch };
+    LIST_EACH (word, words) {
+        add_without_space(&key, word->text, word->length);
+        const struct value *starts = dict_get_n(index->starts, key.data, key.length);
+        LIST_EACH (start, starts) {
+            if (words_fill_lines(words, text->text + start->integer, text->text + text->length))
+                return true;
+        }
     }
     return false;
 }

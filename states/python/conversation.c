@@ -65,7 +65,8 @@ static int answer(struct job *job, struct arena *arena, const struct value *requ
     struct value *value = value_null();
     bool served = python_serve(job, scratch, request, &value, &failure) == 0;
     if (helper_generation() != generation)
-        return err_set(err, "%s", served ? "the Python helper ended during a call that it made" : failure.text);
+        return err_set(err, "%s",
+                       served ? dict_text(value, "comment", "the Python helper ended meanwhile") : failure.text);
     dict_set_string(reply, "op", served ? "result" : "error");
     dict_set(reply, "value", value);
     dict_set_string(reply, "kind", error_kinds[failure.kind]);

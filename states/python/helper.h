@@ -28,5 +28,3 @@ int python_serve(struct job *job, struct arena *arena, const struct value *reque
 const char *extensions_folder(const struct job *job, struct arena *arena, const char *kind);
 /* All folders that such extensions are loaded from. Of two files with one name, the first is taken. */
 struct value *extensions_search_path(const struct job *job, struct arena *arena, const char *kind);
-/* Drops the index, and writes a new one if there are extensions. */
-void extensions_reindex(struct job *job);

@@ -134,7 +134,7 @@ static void load_index(struct job *job, struct extension_index *index, bool trus
         index->names = write_index(job, files);
 }
 
-void extensions_reindex(struct job *job)
+void python_reindex(struct job *job)
 {
     python_forget_modules();
     load_index(job, JOB_CACHE(job, struct extension_index), false);
@@ -143,7 +143,7 @@ void extensions_reindex(struct job *job)
 void python_reload(struct job *job)
 {
     if (helper_generation() != 0)
-        extensions_reindex(job);
+        python_reindex(job);
 }
 
 bool python_claims(struct job *job, enum python_kind kind, const char *name)

@@ -53,7 +53,9 @@ int python_return(struct job *job, const char *name, struct value *load, struct 
 int python_beacon(struct job *job, const char *name, struct value *config, struct value **memory, struct value **ret,
                   struct err *err);
 
-/* Has modules loaded anew, as after a package was installed. */
+/* Loads the tree's modules anew and rewrites their index, since what they offer may depend on the host. */
+void python_reindex(struct job *job);
+/* The same, but only in a job that has used Python. */
 void python_reload(struct job *job);
 
 /* The interpreter that the bridge would start. Starts nothing. */

@@ -195,7 +195,7 @@ static int sync_for_highstate(struct state_run *run, const struct value *environ
     if (sync_kinds(&sync, environments, NULL, &changed, err) < 0)
         return -1;
     if (sync.changed)
-        extensions_reindex(job);
+        python_reindex(job);
     return sync.grains_changed ? refresh_daemon(job, scratch, err) : 0;
 }
 
@@ -243,24 +243,15 @@ static int saltutil_sync(struct call *call, const void *bound, struct value **re
     if (choose_environments(call, args->saltenv, &environments, err) < 0 ||
         sync_kinds(&sync, environments, all ? NULL : kind, &changed, err) < 0)
         return -1;
-    extensions_reindex(call->job);
+    python_reindex(call->job);
     *ret = all ? changed : dict_get(changed, kind);
     return args->refresh && (all || text_equal(kind, "grains")) ? refresh_daemon(call->job, call->arena, err) : 0;
-}
-
-static int saltutil_refresh_modules(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    extensions_reindex(call->job);
-    *ret = value_bool(true);
-    return 0;
 }
 
 #define SYNC_FUNCTION(kind, doc_)                                                                                      \
     {                                                                                                                  \
         "saltutil.sync_" kind, saltutil_sync, SIGNATURE(sync_args, sync_params), .doc = doc_                           \
     }
-
-static const struct param refresh_params[] = { PARAM_EXTRAS_IGNORED };
 
 static const struct function sync_functions[] = {
     SYNC_FUNCTION("all", "Fetch all of the tree's Python extensions."),
@@ -281,7 +272,5 @@ static const struct function sync_functions[] = {
     SYNC_FUNCTION("serializers", "Fetch the tree's _serializers."),
     SYNC_FUNCTION("states", "Fetch the tree's _states."),
     SYNC_FUNCTION("utils", "Fetch the tree's _utils."),
-    { "saltutil.refresh_modules", saltutil_refresh_modules, SIGNATURE(sync_args, refresh_params),
-      .doc = "Load the tree's Python modules anew." },
 };
 REGISTER_FUNCTIONS(sync_functions);

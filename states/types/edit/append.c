@@ -117,9 +117,10 @@ static int append_plan(struct plan *plan, const void *bound, struct err *err)
         return -1;
 
     const struct value *content = document_text(document);
+    struct phrase_index index = phrase_index(plan->arena, content);
     struct value *lines = list_new(plan->arena);
     LIST_EACH (text, texts) {
-        bool present = args->ignore_whitespace ? phrase_is_present(plan->arena, content, text)
+        bool present = args->ignore_whitespace ? phrase_is_present(&index, text)
                                                : phrase_is_present_exactly(plan->arena, content, text);
         if (!present)
             add_lines_of(lines, text);
@@ -138,15 +139,16 @@ static int prepend_plan(struct plan *plan, const void *bound, struct err *err)
     if (open_target(plan, &args->addition, &document, err) < 0 || gather_texts(plan, &args->addition, &texts, err) < 0)
         return -1;
 
+    struct phrase_index index = phrase_index(plan->arena, document_text(document));
     struct value *lines = list_new(plan->arena);
     LIST_EACH (text, texts) {
-        if (args->header || !phrase_is_present(plan->arena, document_text(document), text))
+        if (args->header || !phrase_is_present(&index, text))
             add_lines_of(lines, text);
     }
     if (args->header && document_holds_at(document, 0, text_join(plan->arena, lines, "\n")))
         lines = list_new(plan->arena);
-    LIST_EACH (line, lines)
-        document_insert_line(document, line_index, line->text);
+    if (lines->length > 0)
+        document_insert_line(document, 0, text_join(plan->arena, lines, document->newline));
     plan_comment(plan, "Prepended %zu lines", lines->length);
     return plan_addition(plan, &args->addition, document, lines->length, document_diff);
 }

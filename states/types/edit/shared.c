@@ -41,7 +41,8 @@ static struct value *shown_change(struct document *document, const struct edit_e
 {
     if (!ending->show_changes)
         return value_bool(document_changed(document));
-    return document_changed(document) ? edit_shown_diff(document, document_diff) : value_string(document->arena, "");
+    return document_changed(document) ? edit_shown_diff(document, document_diff_as_edited)
+                                      : value_string(document->arena, "");
 }
 
 int edit_plan_ending(struct plan *plan, struct document *document, const struct edit_ending *ending)

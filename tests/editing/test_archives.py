@@ -1,0 +1,95 @@
+"""archive.extracted on archives that try to leave their folder, and on those that change."""
+
+import hashlib
+import io
+import tarfile
+
+import pytest
+
+
+def member(name, kind=tarfile.REGTYPE, link="", data=b""):
+    info = tarfile.TarInfo(name)
+    info.type, info.linkname, info.size, info.mode, info.uid = kind, link, len(data), 0o755, 1
+    return info, io.BytesIO(data)
+
+
+def pack(path, *members):
+    with tarfile.open(path, "w") as archive:
+        for info, data in members:
+            archive.addfile(info, data)
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def extract(minion, *words, **more):
+    arguments = {"name": str(minion.work / "target"), "source": str(minion.work / "a.tar"), **more}
+    listed = ", ".join(f"{{{key}: {value}}}" for key, value in arguments.items())
+    return minion.apply(f"it: {{archive.extracted: [{listed}]}}", *words)["it"]
+
+
+@pytest.fixture
+def outside(minion):
+    (minion.work / "outside").mkdir()
+    (minion.work / "outside/kept").write_text("kept")
+    yield minion.work / "outside"
+    assert {path.name: path.read_text() for path in (minion.work / "outside").iterdir()} == {"kept": "kept"}
+
+
+@pytest.mark.parametrize(
+    "hostile",
+    [
+        lambda outside: [member("app/../../outside/new")],
+        lambda outside: [member(f"{outside}/new")],
+        lambda outside: [member("app/link", tarfile.SYMTYPE, str(outside)), member("app/link/new")],
+        lambda outside: [member("app/link", tarfile.SYMTYPE, f"{outside}/kept"), member("app/link", data=b"new")],
+        lambda outside: [member("app/hard", tarfile.LNKTYPE, "../outside/kept"), member("app/hard", data=b"new")],
+    ],
+    ids=["dots", "absolute", "below-a-link", "through-a-link", "hard-link"],
+)
+def test_a_hostile_archive_is_refused_before_any_write(minion, outside, hostile):
+    pack(minion.work / "a.tar", member("app/first"), *hostile(outside))
+    state = extract(minion)
+    assert state["result"] is False
+    assert "Refusing to extract" in state["comment"]
+    assert not (minion.work / "target").exists()
+
+
+def test_links_that_were_there_before_lead_nowhere(minion, outside):
+    pack(minion.work / "a.tar", member("app/folder/new"), member("app/hard", data=b"new"))
+    (minion.work / "target/app").mkdir(parents=True)
+    (minion.work / "target/app/folder").symlink_to(outside)
+    (minion.work / "target/app/hard").hardlink_to(outside / "kept")
+    assert "incorrect type" in extract(minion)["comment"]
+    assert extract(minion, force=True)["result"] is True
+    assert (minion.work / "target/app/hard").read_text() == "new"
+
+
+def test_a_cut_archive_is_refused_before_any_write(minion):
+    pack(minion.work / "a.tar", member("app/first"), member("app/large", data=bytes(100_000)))
+    (minion.work / "a.tar").write_bytes((minion.work / "a.tar").read_bytes()[:50_000])
+    assert "reading the archive" in extract(minion)["comment"]
+    assert not (minion.work / "target").exists()
+
+
+@pytest.mark.parametrize("flag", ["source_hash_update", "skip_files_list_verify"])
+def test_a_new_hash_extracts_again(minion, flag):
+    for version in (b"one", b"two"):
+        digest = pack(minion.work / "a.tar", member("app/version", data=version))
+        arguments = {"source_hash": digest, "source_hash_update": True, flag: True}
+        assert extract(minion, "test=True", **arguments)["result"] is None
+        assert extract(minion, **arguments)["changes"]["extracted_files"] == ["app/version"]
+        assert extract(minion, **arguments)["changes"] == {}
+        assert (minion.work / "target/app/version").read_bytes() == version
+    (record,) = (minion.cache_dir / "pinch/archives").iterdir()
+    assert record.read_text() == f"1 {digest}\n"
+
+
+def test_an_unknown_option_is_named(minion):
+    pack(minion.work / "a.tar", member("app/first"))
+    assert "'--transform=s/a/b/'" in extract(minion, options="--transform=s/a/b/")["comment"]
+
+
+def test_extracting_on_proxmox(root_minion, pve):
+    pack(root_minion.work / "a.tar", member("app", tarfile.DIRTYPE), member("app/conf", data=b"text"))
+    assert extract(root_minion, name="/etc/pve/extracted")["result"] is True
+    assert extract(root_minion, name="/etc/pve/extracted")["changes"] == {}
+    assert (pve / "extracted/app/conf").read_text() == "text"

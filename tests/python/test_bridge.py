@@ -1,0 +1,200 @@
+"""What the Python bridge must do that Salt has no answer for."""
+
+import os
+
+import msgpack
+import pytest
+
+from support.minion import write
+from support.paths import salt_bin
+from support.process import wait_for
+
+TROUBLE = """
+import os, signal, subprocess, time
+
+def fine(name):
+    return {"name": name, "result": True, "changes": {}, "comment": str(os.getpid())}
+
+def crash(name):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+def hang(name):
+    time.sleep(600)
+
+def leave(name):
+    raise SystemExit(3)
+
+def malformed(name):
+    return True
+
+def crash_below(name):
+    return __states__["trouble.crash"](name)
+
+def endless(name):
+    return __states__["trouble.endless"](name)
+
+def daemon(name):
+    return {**fine(name), "comment": str(subprocess.Popen(["sleep", "600"], start_new_session=True).pid)}
+"""
+TOOLS = """
+def relay(function, *arguments):
+    return __salt__[function](*arguments)
+
+def secret():
+    return "found"
+"""
+
+
+@pytest.fixture
+def synced(minion):
+    minion.state("_states/trouble.py", TROUBLE)
+    minion.state("_modules/tools.py", TOOLS)
+    minion.call("saltutil.sync_all")
+    return minion
+
+
+@pytest.fixture
+def starts(minion):
+    """Tells how often Python was started."""
+    counter = write(minion.folder / "starts", "")
+    script = write(minion.folder / "counting-python", f'#!/bin/sh\necho >>{counter}\nexec python3 "$@"\n')
+    script.chmod(0o755)
+    minion.configure(pinch={"python": str(script)})
+    return lambda: len(counter.read_text())
+
+
+def test_python_starts_only_for_a_job_that_needs_it(minion, starts):
+    minion.state("top.sls", "base: {'*': [main]}")
+    minion.state("main.sls", "plain: test.nop")
+    minion.call("saltutil.sync_all")
+    minion.call("state.apply")
+    assert starts() == 0
+
+    minion.state("_modules/tools.py", TOOLS)
+    minion.call("state.apply")
+    assert starts() == 1
+    minion.call("state.apply")
+    minion.call("test.ping")
+    assert starts() == 1
+    minion.apply("{% for n in range(3) %}\nn{{ n }}: {test.nop: [name: {{ salt['tools.secret']() }}]}\n{% endfor %}")
+    assert starts() == 2
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        ("crash", "ended by signal 9"),
+        ("crash_below", "ended by signal 9"),
+        ("hang", "pinch:python_timeout"),
+        ("leave", "SystemExit: 3"),
+        ("malformed", "returned a bool"),
+        ("endless", "more than 64 deep"),
+    ],
+)
+def test_trouble_fails_that_state_alone(synced, function, cause):
+    if function == "hang":
+        synced.configure(pinch={"python_timeout": 5})
+    states = synced.apply(f"bad: trouble.{function}\nafter: trouble.fine\n")
+    assert states["bad"]["result"] is False
+    assert cause in states["bad"]["comment"]
+    assert states["after"]["result"] is True
+
+
+def test_one_helper_serves_a_job_and_ends_with_it_but_its_daemons_live(synced):
+    states = synced.apply("a: trouble.fine\nb: trouble.fine\nc: trouble.daemon\n")
+    assert states["a"]["comment"] == states["b"]["comment"]
+    wait_for(lambda: not os.path.exists(f"/proc/{states['a']['comment']}"), "the helper's end")
+    os.kill(int(states["c"]["comment"]), 9)
+
+
+def test_without_python_the_state_says_what_to_install(synced):
+    synced.state("_states/test.py", TROUBLE)
+    synced.configure(pinch={"python": "/nowhere/python3"})
+    synced.call("saltutil.sync_all")
+    states = synced.apply("own: trouble.fine\noverridden: test.nop\nlibrary: iptables.append\n")
+    assert [state["result"] for state in states.values()] == [False] * 3
+    assert all("install python3" in state["comment"] for state in states.values())
+
+
+def test_without_salt_the_state_says_what_to_install(minion):
+    assert "needs Salt's Python library" in minion.apply("it: iptables.append")["it"]["comment"]
+
+
+@pytest.mark.parametrize("function", ["tools.secret", "cmd.run"])
+def test_the_policy_holds_for_calls_from_python(synced, function):
+    write(synced.config_dir / "pinch-policy.yaml", "deny_functions: [tools.secret, cmd.*]")
+    assert synced.call("tools.relay", "test.echo", "through") == "through"
+    result = synced.run("tools.relay", function)
+    assert result.code != 0
+    assert "policy" in result.err
+
+
+def test_the_policy_can_turn_the_bridge_off(synced, starts):
+    write(synced.config_dir / "pinch-policy.yaml", "python_bridge: false")
+    assert "policy" in synced.apply("it: trouble.fine")["it"]["comment"]
+    assert starts() == 0
+
+
+def test_a_sandbox_that_cannot_hold_fails_the_state(synced):
+    assert "cannot confine" in synced.apply("it: {trouble.fine: [sandbox: strict]}")["it"]["comment"]
+
+
+def test_the_index_has_a_version_and_is_only_a_cache(synced):
+    index = synced.cache_dir / "pinch/extensions.index"
+    stored = msgpack.unpackb(index.read_bytes())
+    assert (stored["version"], list(stored["names"]["modules"])) == (1, ["tools.relay", "tools.secret"])
+    synced.state("_modules/test.py", "def ping(): return 'mine'")
+    synced.call("saltutil.sync_modules")
+    index.write_bytes(b"garbled")
+    assert synced.call("test.ping") == "mine"
+
+
+def test_a_module_that_leaves_the_tree_is_gone(synced):
+    (synced.file_root / "_modules/tools.py").unlink()
+    synced.call("saltutil.sync_all")
+    assert "'tools.secret' is not available" in synced.run("tools.secret").err
+
+
+def test_a_module_as_windows_saves_it(minion):
+    minion.state("_modules/saved.py", b"\xef\xbb\xbfdef word():\r\n    return 'caf\xc3\xa9'")
+    minion.call("saltutil.sync_modules")
+    assert minion.call("saved.word") == "café"
+
+
+def test_module_dirs(minion):
+    write(minion.work / "_modules/tools.py", TOOLS)
+    assert minion.call("-m", minion.work, "tools.secret") == "found"
+
+
+EXTENSIONS = {
+    "_modules/tools.py": TOOLS,
+    "_grains/site.py": "def site(): return {'site': 'north'}",
+    "_states/note.py": "def kept(name): return __states__['file.managed'](name, contents=__pillar__['word'])",
+    "_returners/notebook.py": "def returner(job): open(__opts__['notebook'], 'w').write(job['return'])",
+}
+
+
+def test_every_kind_under_the_real_master(real_master, minion):
+    written = [real_master.state(name, text) for name, text in EXTENSIONS.items()]
+    real_master.state("bridged.xml", "<a><port>2</port></a>")
+    real_master.state(
+        "bridged.sls",
+        f"#!py\ndef run(): return {{'{minion.work}/' + __grains__['site']: {{'note.kept': []}}}}",
+    )
+    try:
+        notebook = minion.work / "notebook"
+        real_master.join(minion, pinch={"python": str(salt_bin() / "python3")}, notebook=str(notebook))
+
+        def call(*words):
+            return real_master.salt(minion.id, *words)[minion.id]
+
+        assert call("saltutil.sync_all", "base")["grains"] == ["grains.site"]
+        wait_for(lambda: call("grains.get", "site") == "north", "the custom grain")
+        (state,) = call("state.apply", "bridged", "pillar={word: hello}").values()
+        assert (state["result"], (minion.work / "north").read_text()) == (True, "hello\n")
+        assert call("tools.secret", "--return", "notebook") == "found"
+        wait_for(lambda: notebook.exists() and notebook.read_text() == "found", "the returner")
+        assert call("xml.get_value", call("cp.cache_file", "salt://bridged.xml"), "./port") == "2"
+    finally:
+        for path in written:
+            path.unlink()
