@@ -1,6 +1,7 @@
 run:
   runs: [dry, real]
   setup: |
+    chmod o+x "$HOME"  # Salt runs its own Python as the user
     useradd -m -G adm -s /bin/bash alice
     echo 'echo welcome; export FROM_PROFILE=yes; PATH=$HOME/tools:$PATH' >> /home/alice/.profile
   files:
