@@ -1,9 +1,11 @@
 #include "states/function.h"
 
 #include "common/log.h"
+#include "common/text.h"
 #include "states/host/spawn.h"
 #include "states/policy/policy.h"
 #include "states/python/python.h"
+#include "states/rehearse/rehearse.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_functions") __attribute__((weak));
@@ -64,6 +66,12 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
                        FUNCTION_DEPTH_MAX);
     if (policy_check_function(invocation->name, err) < 0)
         return -1;
+    /* Many functions pass over a keyword that they do not know, and would then run for real. */
+    if (invocation->origin == ORIGIN_USER && dict_flag(invocation->keywords, "rehearse", false) &&
+        !text_starts_with(invocation->name, "state."))
+        return err_set_kind(err, ERR_USAGE, "only states can be rehearsed, so %s was not run", invocation->name);
+    if (job->rehearsal && rehearsal_defers_function(invocation->name))
+        return rehearsal_call(job, arena, invocation, ret, err);
     struct value *result = value_null();
     struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));
     job->call_depth++;

@@ -6,6 +6,7 @@
 
 struct upstream;
 struct state_run;
+struct rehearsal;
 
 /* Salt's codes for a job's return. */
 enum job_retcode {
@@ -25,8 +26,9 @@ struct job {
     /* NULL until first read: use job_grains and job_pillar. A daemon may hand in what it already has. */
     struct value *grains, *pillar;
 
-    struct state_run *run; /* the innermost state run in progress, or NULL */
-    int retcode;           /* a function sets this to report failure along with its result */
+    struct state_run *run;       /* the innermost state run in progress, or NULL */
+    struct rehearsal *rehearsal; /* set in the throwaway copy of the host that a rehearsal runs in */
+    int retcode;                 /* a function sets this to report failure along with its result */
     unsigned call_depth;
 
     /* Rises with each write and each command that may change the host, so a cache can tell that it may be stale. */

@@ -23,6 +23,7 @@ include states/source/local.mk
 include states/file/local.mk
 include states/cmd/local.mk
 include states/policy/local.mk
+include states/rehearse/local.mk
 include states/edit/local.mk
 include states/types/archive/local.mk
 include states/data/local.mk

@@ -10,6 +10,7 @@
 
 static const struct flag apply_flags[] = {
     { "dry-run", 'n', .doc = "Show what would change, and change nothing." },
+    { "rehearse", .doc = "Really run, in a throwaway copy of this host, and list the files." },
     { "pillar", 0, "KEY=VALUE", .doc = "Set a pillar value; a:b=1 nests. May be repeated." },
     { "drift-exit-code", .doc = "Exit with 3 when something changed, or would." },
     { 0 },
@@ -152,6 +153,8 @@ static int run_apply(struct command_line *line, struct err *err)
 {
     struct value *keywords = dict_new(line->arena);
     struct value *opts, *names;
+    if (flag_given(line, "dry-run") && flag_given(line, "rehearse"))
+        return err_set_kind(err, ERR_USAGE, "give --dry-run or --rehearse, not both");
     if (read_pillar_flags(line, keywords, err) < 0 || command_settings(line, CONFIG_STANDALONE, &opts, err) < 0 ||
         resolve_targets(line, opts, &names, err) < 0)
         return -1;
@@ -160,6 +163,8 @@ static int run_apply(struct command_line *line, struct err *err)
         dict_set(keywords, "mods", names);
     if (flag_given(line, "dry-run"))
         dict_set_bool(keywords, "test", true);
+    if (flag_given(line, "rehearse"))
+        dict_set_bool(keywords, "rehearse", true);
     struct value *arg = list_new(line->arena);
     list_add(arg, keywords);
 

@@ -92,6 +92,7 @@ const struct setting settings[] = {
     { "mine_enabled", S_BOOL, .fallback = "true" },
     { "mine_interval", S_NUMBER, .fallback = "60" },
     { "mine_return_job", S_BOOL, .fallback = NULL },
+    { "pinch:rehearsal_size", S_ANY, .fallback = NULL },
     { "pinch:spool_megabytes", S_NUMBER, .fallback = NULL },
 
     /* Grains and pillar */

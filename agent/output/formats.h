@@ -22,4 +22,5 @@ struct value *output_lines(struct arena *arena, const struct value *text);
 
 void output_nested(struct buf *out, const struct output *output, const struct value *data, size_t indent);
 void output_highstate(struct buf *out, const struct output *output, const char *minion, const struct value *data);
+void output_rehearsal(struct buf *out, const struct output *output, const char *minion, const struct value *data);
 void output_pprint(struct buf *out, const struct value *data, size_t indent);

@@ -4,6 +4,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "states/rehearse/rehearse.h"
 
 #define MINION "local"
 #define INDENT_MAX 64
@@ -61,7 +62,11 @@ static int format_nested(struct buf *out, const struct output *output, const str
 
 static int format_highstate(struct buf *out, const struct output *output, const struct value *returns, struct err *err)
 {
-    output_highstate(out, output, MINION, dict_get(returns, MINION));
+    const struct value *results = dict_get(returns, MINION);
+    if (dict_get(results, REHEARSAL_RESULT_KEY))
+        output_rehearsal(out, output, MINION, results);
+    else
+        output_highstate(out, output, MINION, results);
     return 0;
 }
 

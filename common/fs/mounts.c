@@ -11,7 +11,7 @@
 
 DEFINE_CLEANUP(FILE *, endmntent);
 
-static struct value *mount_points(struct arena *arena)
+struct value *fs_mount_points(struct arena *arena)
 {
     AUTO(endmntent) FILE *table = setmntent("/proc/self/mounts", "re");
     struct value *points = list_new(arena);
@@ -24,7 +24,7 @@ static struct value *mount_points(struct arena *arena)
 
 const char *fs_mount_point(struct arena *arena, const char *real)
 {
-    const struct value *points = mount_points(arena);
+    const struct value *points = fs_mount_points(arena);
     const struct value *found = NULL;
     LIST_EACH (point, points) {
         if (path_below(real, point->text) && (!found || point->length > found->length))
@@ -35,7 +35,7 @@ const char *fs_mount_point(struct arena *arena, const char *real)
 
 const char *fs_mount_below(struct arena *arena, const char *real)
 {
-    const struct value *points = mount_points(arena);
+    const struct value *points = fs_mount_points(arena);
     LIST_EACH (point, points) {
         if (path_below(point->text, real))
             return point->text;

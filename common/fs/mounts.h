@@ -2,7 +2,10 @@
 #pragma once
 
 #include "common/err.h"
+#include "common/value.h"
 
+/* All of them, as the kernel lists them. */
+struct value *fs_mount_points(struct arena *arena);
 /* The mount point above a path that has no links in it, or NULL. Asks the kernel only, never the filesystem. */
 const char *fs_mount_point(struct arena *arena, const char *real);
 /* A mount point at or below such a path, or NULL. */

@@ -56,9 +56,8 @@ static int parse_capabilities(struct arena *arena, struct value *given, struct s
     return 0;
 }
 
-static int parse_memory(struct arena *arena, const struct value *given, struct sandbox *sandbox, struct err *err)
+bool sandbox_parse_size(struct arena *arena, const char *text, uint64_t *ret)
 {
-    const char *text = value_str(arena, given);
     size_t digits = strspn(text, "0123456789.");
     const char *suffix = text + digits + strspn(text + digits, " ");
     const char *unit = *suffix ? strchr(size_units, toupper((unsigned char)*suffix)) : NULL;
@@ -68,9 +67,9 @@ static int parse_memory(struct arena *arena, const struct value *given, struct s
         text_to_float(arena_copy(arena, text, digits), &bytes);
     bytes *= unit ? (double)((uint64_t)1024 << 10 * (unit - size_units)) : 1;
     if (bytes < (double)MEMORY_MIN || bytes >= (double)INT64_MAX)
-        return err_set(err, "memory takes a size of at least 1M, such as 256M or 2G, not %s", value_repr(arena, given));
-    sandbox->memory = (uint64_t)bytes;
-    return 0;
+        return false;
+    *ret = (uint64_t)bytes;
+    return true;
 }
 
 static int parse_key(struct arena *arena, const struct entry *pair, struct sandbox *sandbox, struct err *err)
@@ -81,8 +80,12 @@ static int parse_key(struct arena *arena, const struct entry *pair, struct sandb
         return parse_write(arena, given, sandbox, err);
     if (text_equal(key, "capabilities"))
         return parse_capabilities(arena, given, sandbox, err);
-    if (text_equal(key, "memory"))
-        return parse_memory(arena, given, sandbox, err);
+    if (text_equal(key, "memory")) {
+        if (!sandbox_parse_size(arena, value_str(arena, given), &sandbox->memory))
+            return err_set(err, "memory takes a size of at least 1M, such as 256M or 2G, not %s",
+                           value_repr(arena, given));
+        return 0;
+    }
     if (text_equal(key, "network")) {
         if (given->type != V_BOOL)
             return err_set(err, "network is true or false, not %s", value_repr(arena, given));

@@ -29,6 +29,9 @@ struct sandbox {
 /* Reads off, default, strict or a mapping. */
 int sandbox_parse(struct arena *arena, const struct value *given, struct sandbox *ret, struct err *err);
 
+/* Bytes, or K, M, G or T of 1024 each. At least 1M. */
+bool sandbox_parse_size(struct arena *arena, const char *text, uint64_t *ret);
+
 /* As a user would write it. */
 const char *sandbox_describe(struct arena *arena, const struct sandbox *sandbox);
 const char *sandbox_capability_names(struct arena *arena, uint64_t capabilities);

@@ -46,6 +46,7 @@ static int enter_user_namespace(struct arena *arena, struct err *err)
         write_map("/proc/self/uid_map", arena_printf(arena, "%u %u 1", uid, uid), err) < 0 ||
         write_map("/proc/self/gid_map", arena_printf(arena, "%u %u 1", gid, gid), err) < 0)
         return err_note(err, "pinch lacks CAP_SYS_ADMIN, and cannot use a user namespace");
+    prctl(PR_SET_DUMPABLE, 0);
     return 0;
 }
 

@@ -143,10 +143,15 @@ struct outcome plan_apply(struct plan *plan)
     struct err err = { .arena = plan->arena };
     struct buf comments = { .arena = plan->arena };
     for (struct step *step = plan->first; step; step = step->next) {
-        if (step->action(&host, step, &err) < 0)
+        bool only_predicted = step->live && plan->job->rehearsal;
+        if (!only_predicted && step->action(&host, step, &err) < 0)
             return plan_failure(plan, &err);
-        dict_merge(plan->changes, step->changes);
-        add_comment(&comments, step->comment);
+        dict_merge(plan->changes, only_predicted && step->dry_changes ? step->dry_changes : step->changes);
+        add_comment(&comments, only_predicted ? step->dry_comment : step->comment);
+        if (only_predicted)
+            dict_set_string(plan->extra, "rehearsal", "predicted");
     }
+    if (dict_get(plan->extra, "rehearsal"))
+        return conclude(plan, VERDICT_PENDING, plan->dry_comment ? plan->dry_comment : buf_text(&comments));
     return conclude(plan, VERDICT_OK, plan->comment ? plan->comment : buf_text(&comments));
 }

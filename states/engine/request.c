@@ -7,6 +7,7 @@
 #include "states/engine/settings.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
+#include "states/rehearse/rehearse.h"
 #include "states/render/renderer.h"
 
 const struct param run_test_param[] = {
@@ -33,6 +34,7 @@ const struct param run_option_params[] = {
     PARAM(run_options, mock, P_BOOL, .doc = "Compile and order the states, and call none."),
     PARAM(run_options, force, P_BOOL, .doc = "Run even if pillar did not render."),
     PARAM(run_options, terse, P_BOOL, .doc = "Return only the states that failed or changed something."),
+    PARAM(run_options, rehearse, P_BOOL, .doc = "Run in a throwaway copy of the host, and list the files that change."),
     PARAM(run_options, keywords, P_KEYWORDS, .doc = "Arguments for the state, in state.single."),
 };
 
@@ -187,8 +189,8 @@ static int prepare(struct request *request, unsigned flags, struct err *err)
     return 0;
 }
 
-int request_serve(struct call *call, const struct run_options *options, unsigned flags, request_work *work,
-                  const void *args, struct value **ret, struct err *err)
+static int serve_here(struct call *call, const struct run_options *options, unsigned flags, request_work *work,
+                      const void *args, struct value **ret, struct err *err)
 {
     struct job *job = call->job;
     struct request request = {
@@ -214,6 +216,32 @@ int request_serve(struct call *call, const struct run_options *options, unsigned
         job->retcode = request.error_retcode;
     *ret = request_failed(&request) ? request.errors : answer;
     return status;
+}
+
+struct deferred_request {
+    struct call *call;
+    const struct run_options *options;
+    unsigned flags;
+    request_work *work;
+    const void *args;
+};
+
+static int serve_deferred(void *context, struct value **ret, struct err *err)
+{
+    const struct deferred_request *deferred = context;
+    return serve_here(deferred->call, deferred->options, deferred->flags, deferred->work, deferred->args, ret, err);
+}
+
+int request_serve(struct call *call, const struct run_options *options, unsigned flags, request_work *work,
+                  const void *args, struct value **ret, struct err *err)
+{
+    if (!options->rehearse)
+        return serve_here(call, options, flags, work, args, ret, err);
+    if (!(flags & REQUEST_APPLIES))
+        return err_set_kind(err, ERR_USAGE, "%s applies nothing, so there is nothing to rehearse",
+                            call->function->name);
+    struct deferred_request deferred = { call, options, flags, work, args };
+    return rehearse(call->job, call->arena, serve_deferred, &deferred, ret, err);
 }
 
 struct value *request_names(struct arena *arena, const struct value *given)

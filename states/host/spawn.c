@@ -5,6 +5,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "states/rehearse/rehearse.h"
 
 /* How much of a failed program's output its error quotes, from the end. */
 #define QUOTED_OUTPUT_MAX 8192
@@ -40,8 +41,13 @@ static const char *circumstances(struct job *job, struct arena *arena, const str
 static int spawn(struct job *job, struct arena *arena, struct proc_spec spec, struct proc_result *ret, struct err *err)
 {
     struct sandbox sandbox;
-    if (apply_scope(job, arena, &spec, &sandbox, err) < 0 || proc_run(arena, &spec, ret, err) < 0)
+    if (apply_scope(job, arena, &spec, &sandbox, err) < 0)
         return -1;
+    if (proc_run(arena, &spec, ret, err) < 0) {
+        if (job->rehearsal && proc_is_strict(&spec) && err->kind == ERR_FAILED && !err->op)
+            rehearsal_lacks(job, "a sandbox that cannot be had inside a rehearsal");
+        return -1;
+    }
     if (ret->status != 0 || ret->timed_out)
         ret->circumstances = circumstances(job, arena, &spec, ret);
     return 0;
@@ -89,6 +95,8 @@ int host_run_checked(struct host *host, const struct proc_spec *spec, struct pro
 int host_query(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
                struct err *err)
 {
+    if (job->rehearsal && rehearsal_defers_query(spec))
+        return rehearsal_query(job, arena, spec, ret, err);
     struct proc_spec query = *spec;
     query.fixed_locale = true;
     if (spawn(job, arena, query, ret, err) < 0)

@@ -180,10 +180,11 @@ static struct value *highstate_disabled(struct arena *arena)
 static int refuse_near_misses(const struct call *call, const struct value *keywords, struct err *err)
 {
     const struct value *guarded =
-        list_of_strings(call->arena, "test", "mock", "exclude", "pillar", "saltenv", "pillarenv", NULL);
+        list_of_strings(call->arena, "test", "rehearse", "mock", "exclude", "pillar", "saltenv", "pillarenv", NULL);
     DICT_EACH (pair, keywords) {
         const char *keyword = value_str(call->arena, pair->key);
-        const char *meant = text_nearest(text_lower(call->arena, keyword), guarded);
+        const char *lower = text_lower(call->arena, keyword);
+        const char *meant = text_starts_with(lower, "rehears") ? "rehearse" : text_nearest(lower, guarded);
         if (meant)
             return err_set_kind(err, ERR_USAGE, "'%s' (did you mean '%s'?) is an invalid keyword argument for '%s'",
                                 keyword, meant, call->function->name);

@@ -9,6 +9,7 @@
 #include "common/fs/read.h"
 #include "common/net/http.h"
 #include "common/text.h"
+#include "states/rehearse/rehearse.h"
 #include "states/source/internal.h"
 
 #define ETAG_SUFFIX ".etag"
@@ -80,8 +81,8 @@ static const char *stored_etag(struct arena *arena, const char *path)
 }
 
 /* Nothing reaches the cache that is incomplete or has the wrong hash. */
-static int receive(struct arena *arena, const struct http_request *request, const struct source_file *file,
-                   struct http_reply *reply, struct err *err)
+static int receive(struct job *job, struct arena *arena, const struct http_request *request,
+                   const struct source_file *file, struct http_reply *reply, struct err *err)
 {
     const char *folder = path_dirname(arena, file->path);
     char *partial = arena_printf(arena, "%s/.pinch-XXXXXX", folder);
@@ -93,7 +94,8 @@ static int receive(struct arena *arena, const struct http_request *request, cons
 
     struct source_file received = *file;
     received.path = partial;
-    int status = http_download(arena, request, fd, file->path, reply, err);
+    int status = job->rehearsal ? rehearsal_download(job, arena, request, fd, file->path, reply, err)
+                                : http_download(arena, request, fd, file->path, reply, err);
     if (status < 0 || fs_sync(fd, file->path, err) < 0 || fs_close_written(&fd, file->path, err) < 0)
         status = err_note(err, "Failed to cache %s", http_redact(arena, file->url));
     if (status == 0 && !reply->unmodified) {
@@ -125,7 +127,7 @@ int source_download(struct job *job, struct arena *arena, const struct source *s
     if (cached && source->checks.use_etag && !file->hash)
         request.etag = stored_etag(arena, etag_path);
     struct http_reply reply;
-    if (receive(arena, &request, file, &reply, err) < 0)
+    if (receive(job, arena, &request, file, &reply, err) < 0)
         return -1;
     dict_set_bool(downloads->fresh, file->url, true);
     if (reply.unmodified)

@@ -1,0 +1,258 @@
+#include "states/rehearse/inside.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "common/fs/path.h"
+#include "common/fs/private.h"
+#include "common/fs/stall.h"
+#include "common/text.h"
+#include "states/host/spawn.h"
+#include "states/rehearse/channel.h"
+#include "states/rehearse/stage.h"
+
+/* The master's commands that only read. */
+static const char *const readings[] = { "_master_opts", "_master_tops", "_mine_get" };
+
+static const char *const service_queries[] = { "is-active", "is-failed", "is-system-running",
+                                               "show",      "status",    "list-units" };
+
+/* Inside, these would describe an empty network and overlays, and templates would write that into files. */
+static const char *const host_functions[] = {
+    "network.interfaces", "network.interface", "network.interface_ip", "network.ip_addrs",      "network.ipaddrs",
+    "network.ip_addrs6",  "network.ipaddrs6",  "network.hw_addr",      "network.hwaddr",        "network.subnets",
+    "network.subnets6",   "network.in_subnet", "network.routes",       "network.default_route", "network.get_route",
+    "network.get_fqdn",   "disk.usage",        "mount.active",
+};
+
+static bool is_among(const char *const *names, size_t count, const char *name)
+{
+    for (size_t index = 0; index < count; index++) {
+        if (text_equal(names[index], name))
+            return true;
+    }
+    return false;
+}
+
+static struct value *addressed(const struct rehearsal *rehearsal, const char *service, struct value *request)
+{
+    dict_set_string(request, "service", service);
+    dict_set_string(request, "token", rehearsal->token);
+    return request;
+}
+
+int inside_ask(const struct rehearsal *rehearsal, struct arena *arena, const char *service, struct value *request,
+               struct value **ret, struct err *err)
+{
+    struct value *reply;
+    if (channel_ask(arena, addressed(rehearsal, service, request), -1, NULL, &reply, err) < 0)
+        return -1;
+    *ret = dict_get(reply, "value") ? dict_get(reply, "value") : reply;
+    return 0;
+}
+
+static struct value *about_file(struct arena *arena, const char *saltenv, const char *path)
+{
+    struct value *request = dict_new(arena);
+    dict_set_string(request, "saltenv", saltenv);
+    dict_set_string(request, "path", path);
+    return request;
+}
+
+/* The file lands where the outside cached it, so states see the paths of a real run. */
+static int hand_in(struct rehearsal *rehearsal, struct arena *arena, struct value *request, const char **ret,
+                   struct err *err)
+{
+    char *partial = arena_strdup(arena, job_own_path(rehearsal->job, arena, "fetching-XXXXXX"));
+    if (fs_make_folders(path_dirname(arena, partial), 0700, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = mkostemp(partial, O_CLOEXEC);
+    if (fd < 0)
+        return err_sys(err, errno, "create", partial);
+    struct value *reply = NULL;
+    int status = channel_ask(arena, addressed(rehearsal, "file", request), fd, partial, &reply, err);
+    *ret = dict_text(reply, "value", "");
+    if (status == 0)
+        status = fs_make_folders(path_dirname(arena, *ret), 0700, err);
+    if (status == 0 && rename(partial, *ret) < 0)
+        status = err_sys(err, errno, "rename onto", *ret);
+    unlink(partial);
+    return status;
+}
+
+static int get_file(struct upstream *self, struct arena *arena, const char *saltenv, const char *path,
+                    const char **local_path, struct err *err)
+{
+    struct rehearsal *rehearsal = (struct rehearsal *)self;
+    const char *key = arena_printf(arena, "%s/%s", saltenv, path), *local = dict_text(rehearsal->fetched, key, NULL);
+    if (!local) {
+        if (hand_in(rehearsal, arena, about_file(arena, saltenv, path), &local, err) < 0)
+            return -1;
+        dict_set_string(rehearsal->fetched, key, local);
+    }
+    *local_path = local;
+    return 0;
+}
+
+static int file_mode(struct upstream *self, const char *saltenv, const char *path, unsigned *ret, struct err *err)
+{
+    struct value *mode;
+    if (inside_ask((struct rehearsal *)self, err->arena, "mode", about_file(err->arena, saltenv, path), &mode, err) < 0)
+        return -1;
+    *ret = (unsigned)mode->integer;
+    return 0;
+}
+
+static int list_files(struct upstream *self, struct arena *arena, enum listing what, const char *saltenv,
+                      const char *prefix, struct value **ret, struct err *err)
+{
+    struct value *request = about_file(arena, saltenv, prefix);
+    dict_set_int(request, "what", what);
+    return inside_ask((struct rehearsal *)self, arena, "list", request, ret, err);
+}
+
+static int get_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query, struct value **ret,
+                      struct err *err)
+{
+    struct value *request = about_file(arena, query->saltenv, NULL);
+    dict_set_string(request, "pillarenv", query->pillarenv);
+    if (query->override)
+        dict_set(request, "override", query->override);
+    return inside_ask((struct rehearsal *)self, arena, "pillar", request, ret, err);
+}
+
+static int ask_master(struct upstream *self, struct arena *arena, const char *command, const struct value *fields,
+                      struct value **ret, struct err *err)
+{
+    struct rehearsal *rehearsal = (struct rehearsal *)self;
+    if (!is_among(readings, ARRAY_LENGTH(readings), command)) {
+        rehearsal_lacks(rehearsal->job, "a change on the master");
+        return err_set(err, "a rehearsal does not send %s to the master", command);
+    }
+    struct value *request = dict_new(arena);
+    dict_set_string(request, "command", command);
+    dict_set(request, "fields", fields ? value_copy(arena, fields) : dict_new(arena));
+    return inside_ask(rehearsal, arena, "master", request, ret, err);
+}
+
+static int hold_event_back(struct upstream *self, const char *tag, struct value *data, struct err *err)
+{
+    struct rehearsal *rehearsal = (struct rehearsal *)self;
+    if (!text_starts_with(tag, "salt/job/"))
+        dict_set_bool(rehearsal->attempts, arena_printf(err->arena, "the event %s", tag), true);
+    return 0;
+}
+
+void inside_adopt(struct job *job, const char *token)
+{
+    struct arena *arena = job->arena;
+    struct rehearsal *rehearsal = ARENA_NEW(arena, struct rehearsal);
+    *rehearsal = (struct rehearsal){
+        .upstream = { get_file, file_mode, list_files, get_pillar, ask_master, hold_event_back },
+        .job = job,
+        .token = token,
+        .outer = job->run,
+        .fetched = dict_new(arena),
+        .attempts = dict_new(arena),
+        .unattributed = dict_new(arena),
+        .named = dict_new(arena),
+        .secret = dict_new(arena),
+    };
+    /* Local roots are in the copy already. */
+    if (job->upstream->ask)
+        job->upstream = &rehearsal->upstream;
+    job->rehearsal = rehearsal;
+
+    /* What the job kept may stand for processes and open files outside. */
+    struct spawn_scope scope = *spawn_scope(job);
+    job->caches = dict_new(arena);
+    *spawn_scope(job) = scope;
+    fs_stall_watch(0, NULL, NULL);
+    proc_always_use_helper();
+    setenv("SYSTEMD_OFFLINE", "1", 1);
+    setenv("APT_CONFIG", STAGE_APT_SETTINGS, 1);
+}
+
+void rehearsal_lacks(struct job *job, const char *what)
+{
+    dict_set_bool(job->rehearsal->attempts, what, false);
+}
+
+struct value *inside_take_attempts(struct rehearsal *rehearsal, struct arena *arena)
+{
+    struct err err = { .arena = arena };
+    struct value *attempts;
+    if (inside_ask(rehearsal, arena, "attempts", dict_new(arena), &attempts, &err) < 0) {
+        attempts = dict_new(arena);
+        dict_set_bool(attempts, err.text, false);
+    }
+    dict_update(attempts, rehearsal->attempts);
+    dict_clear(rehearsal->attempts);
+    return attempts;
+}
+
+int rehearsal_download(struct job *job, struct arena *arena, const struct http_request *request, int fd,
+                       const char *path, struct http_reply *ret, struct err *err)
+{
+    struct value *fields = dict_new(arena), *reply;
+    dict_set_string(fields, "url", request->url);
+    dict_set_string(fields, "etag", request->etag);
+    dict_set_string(fields, "ca_bundle", request->ca_bundle);
+    dict_set_string(fields, "proxy", request->proxy);
+    dict_set_string(fields, "proxy_user", request->proxy_user);
+    dict_set_string(fields, "proxy_password", request->proxy_password);
+    dict_set_string(fields, "no_proxy", request->no_proxy);
+    dict_set(fields, "connect_seconds", value_float(arena, request->connect_seconds));
+    dict_set(fields, "total_seconds", value_float(arena, request->total_seconds));
+    dict_set_int(fields, "size_max", request->size_max);
+    dict_set_bool(fields, "skip_certificate_check", request->skip_certificate_check);
+    dict_set_bool(fields, "allow_downgrade", request->allow_downgrade);
+    if (channel_ask(arena, addressed(job->rehearsal, "download", fields), fd, path, &reply, err) < 0)
+        return -1;
+    *ret = (struct http_reply){ dict_flag(reply, "unmodified", false), dict_text(reply, "etag", NULL) };
+    return 0;
+}
+
+/* The verb is the first word that is no option. */
+bool rehearsal_defers_query(const struct proc_spec *spec)
+{
+    if (!value_is_text(list_at(spec->argv, 0), "systemctl"))
+        return false;
+    LIST_EACH (word, spec->argv) {
+        if (word_index > 0 && value_text(word) && word->text[0] != '-')
+            return is_among(service_queries, ARRAY_LENGTH(service_queries), word->text);
+    }
+    return false;
+}
+
+int rehearsal_query(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
+                    struct err *err)
+{
+    struct value *request = dict_new(arena), *reply;
+    dict_set(request, "argv", value_copy(arena, spec->argv));
+    if (inside_ask(job->rehearsal, arena, "query", request, &reply, err) < 0)
+        return -1;
+    *ret = (struct proc_result){
+        .status = (int)dict_int(reply, "status", 1),
+        .out = dict_get(reply, "out"),
+        .err = dict_get(reply, "err"),
+    };
+    return 0;
+}
+
+bool rehearsal_defers_function(const char *name)
+{
+    return is_among(host_functions, ARRAY_LENGTH(host_functions), name) && function_find(name);
+}
+
+int rehearsal_call(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
+                   struct err *err)
+{
+    struct value *request = dict_new(arena);
+    dict_set_string(request, "name", invocation->name);
+    if (invocation->positional)
+        dict_set(request, "positional", value_copy(arena, invocation->positional));
+    if (invocation->keywords)
+        dict_set(request, "keywords", value_copy(arena, invocation->keywords));
+    return inside_ask(job->rehearsal, arena, "function", request, ret, err);
+}

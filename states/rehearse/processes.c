@@ -1,0 +1,213 @@
+#include "states/rehearse/processes.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdnoreturn.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "common/capability.h"
+#include "common/fs/read.h"
+#include "common/fs/stall.h"
+#include "common/log.h"
+#include "common/sandbox/filter.h"
+#include "common/sandbox/mdwe.h"
+#include "common/sandbox/mount.h"
+#include "states/rehearse/channel.h"
+#include "states/rehearse/inside.h"
+#include "states/rehearse/stage.h"
+#include "states/rehearse/witness.h"
+
+/* Those that act on nothing but the files, processes and sockets that the copy has. */
+static const int harmless_capabilities[] = {
+    CAP_CHOWN,   CAP_DAC_OVERRIDE, CAP_FOWNER,     CAP_FSETID,          CAP_KILL,
+    CAP_SETGID,  CAP_SETUID,       CAP_SETPCAP,    CAP_SETFCAP,         CAP_NET_BIND_SERVICE,
+    CAP_NET_RAW, CAP_IPC_OWNER,    CAP_SYS_CHROOT, CAP_LINUX_IMMUTABLE,
+};
+
+union descriptor_room {
+    char bytes[CMSG_SPACE(HANDED_COUNT * sizeof(int))];
+    struct cmsghdr header;
+};
+
+/* One byte goes before the first message, and carries the descriptors if there are any. */
+static void send_descriptors(int control, const int *fds)
+{
+    struct iovec byte = { "", 1 };
+    struct msghdr message = { .msg_iov = &byte, .msg_iovlen = 1 };
+    union descriptor_room room = { .bytes = "" };
+    if (fds) {
+        room.header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(HANDED_COUNT * sizeof(int)),
+                                        .cmsg_level = SOL_SOCKET,
+                                        .cmsg_type = SCM_RIGHTS };
+        memcpy(room.bytes + CMSG_LEN(0), fds, HANDED_COUNT * sizeof(int));
+        message.msg_control = &room;
+        message.msg_controllen = sizeof room;
+    }
+    sendmsg(control, &message, MSG_NOSIGNAL);
+}
+
+int processes_await(struct arena *arena, int control, int handed[static HANDED_COUNT], struct value **ret,
+                    struct err *err)
+{
+    struct pollfd ready = { .fd = control, .events = POLLIN };
+    if (TEMP_FAILURE_RETRY(poll(&ready, 1, FS_STALL_SECONDS * 1000)) <= 0)
+        return err_set(err, "one of the host's mounts has not answered for %d seconds", FS_STALL_SECONDS);
+    char first;
+    struct iovec byte = { &first, 1 };
+    union descriptor_room room;
+    struct msghdr message = { .msg_iov = &byte, .msg_iovlen = 1, .msg_control = &room, .msg_controllen = sizeof room };
+    if (recvmsg(control, &message, MSG_CMSG_CLOEXEC) > 0 &&
+        message.msg_controllen >= CMSG_LEN(HANDED_COUNT * sizeof(int)))
+        memcpy(handed, room.bytes + CMSG_LEN(0), HANDED_COUNT * sizeof(int));
+    return channel_receive(arena, control, ret, err);
+}
+
+static noreturn void give_up(const struct casting *casting, const struct err *err)
+{
+    send_descriptors(casting->control, NULL);
+    channel_send_error(casting->control, err);
+    _exit(1);
+}
+
+static noreturn void be_worker(const struct casting *casting)
+{
+    struct job *job = casting->job;
+    struct err err = { .arena = casting->arena };
+    struct value *message = dict_new(casting->arena), *result = value_null();
+    memory_forbid_exec();
+    inside_adopt(job, casting->token);
+    int status = casting->work(casting->context, &result, &err);
+    dict_update(job->rehearsal->unattributed, inside_take_attempts(job->rehearsal, job->arena));
+    dict_set(message, "result", result);
+    dict_set_int(message, "retcode", job->retcode);
+    dict_set(message, "unattributed", job->rehearsal->unattributed);
+    dict_set(message, "named", job->rehearsal->named);
+    dict_set(message, "secret", job->rehearsal->secret);
+    if (status < 0 || channel_send(casting->control, message, &err) < 0)
+        channel_send_error(casting->control, &err);
+    _exit(0);
+}
+
+/* An inherited folder or socket would lead back to the host. The numbers stay taken, for code that remembers them. */
+static int cut_descriptors(const struct casting *casting, int stage, struct err *err)
+{
+    struct value *open_fds;
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0 || dup2(casting->log, STDERR_FILENO) < 0)
+        return err_sys(err, errno, "open", "/dev/null");
+    if (fs_list_folder(casting->arena, "/proc/self/fd", &open_fds, err) < 0)
+        return -1;
+    LIST_EACH (name, open_fds) {
+        int fd = (int)strtol(name->text, NULL, 10);
+        bool needed = fd == null || fd == STDERR_FILENO || fd == casting->control || fd == stage;
+        if (!needed && dup3(null, fd, fd > STDERR_FILENO ? O_CLOEXEC : 0) < 0)
+            return err_sys(err, errno, "close", name->text);
+    }
+    return 0;
+}
+
+static int load_filter(struct err *err)
+{
+    AUTO(seccomp_release) scmp_filter_ctx filter = filter_new(FILTER_ISOLATED, err);
+    int status = filter ? seccomp_load(filter) : 0;
+    return !filter ? -1 : status < 0 ? err_sys(err, -status, "load the seccomp filter", NULL) : 0;
+}
+
+static int drop_rights(struct err *err)
+{
+    uint64_t kept = 0;
+    for (size_t index = 0; index < ARRAY_LENGTH(harmless_capabilities); index++)
+        kept |= CAPABILITY_BIT(harmless_capabilities[index]) & capabilities_held();
+    /* This one value keeps a crash from starting the host's core dump handler. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 });
+    /* Commands must not look into the worker, which knows the token and the master's session. */
+    if (capabilities_bound(kept) < 0 || capabilities_keep(kept) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
+        return err_sys(err, errno, "drop capabilities", NULL);
+    return 0;
+}
+
+static void announce(const struct casting *casting, int handed[static HANDED_COUNT], struct value *uncopied,
+                     struct err *err)
+{
+    struct value *message = dict_new(casting->arena);
+    struct stat namespace = { 0 };
+    stat("/proc/self/ns/mnt", &namespace);
+    dict_set_int(message, "namespace", (int64_t) namespace.st_ino);
+    dict_set(message, "uncopied", uncopied);
+    send_descriptors(casting->control, handed);
+    channel_send(casting->control, message, err);
+    for (size_t index = 0; index < HANDED_COUNT; index++)
+        fd_close(&handed[index]);
+}
+
+static noreturn void be_init(const struct casting *casting, int stage, struct value *uncopied)
+{
+    struct err err = { .arena = casting->arena };
+    int handed[HANDED_COUNT] = { [HANDED_STAGE] = stage };
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setsid();
+    if (namespaces_enter(false, &err) < 0 || stage_enter(casting->arena, &err) < 0 ||
+        cut_descriptors(casting, stage, &err) < 0 || (handed[HANDED_LISTENER] = channel_listen(&err)) < 0 ||
+        load_filter(&err) < 0 || (handed[HANDED_WITNESS] = witness_install(&err)) < 0 || drop_rights(&err) < 0)
+        give_up(casting, &err);
+    announce(casting, handed, uncopied, &err);
+
+    pid_t worker = fork();
+    if (worker == 0)
+        be_worker(casting);
+    int status = 0;
+    while (worker > 0 && wait(&status) != worker)
+        continue;
+    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+/* The outside reads our standard error, and logs each line where it belongs. */
+static void log_to_console_only(void)
+{
+    enum log_level level = LEVEL_TRACE;
+    while (level > LEVEL_QUIET && !log_enabled(level))
+        level--;
+    log_set_file(-1, LEVEL_QUIET);
+    log_set_console_level(level);
+}
+
+static noreturn void be_stage(const struct casting *casting, pid_t parent)
+{
+    struct err err = { .arena = casting->arena };
+    struct value *uncopied = list_new(casting->arena), *ended = dict_new(casting->arena);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+        _exit(1);
+    int stage = stage_build(casting->arena, casting->points, casting->size, uncopied, &err);
+    if (stage < 0)
+        give_up(casting, &err);
+    log_to_console_only();
+    pid_t init = unshare(CLONE_NEWPID) < 0 ? -1 : fork();
+    if (init == 0)
+        be_init(casting, stage, uncopied);
+    if (init < 0) {
+        err_sys(&err, errno, "unshare", "the PID namespace");
+        give_up(casting, &err);
+    }
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(init, &status, 0));
+    dict_set_int(ended, "ended", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+    channel_send(casting->control, ended, &err);
+    shutdown(casting->control, SHUT_WR);
+    for (;;)
+        pause();
+}
+
+pid_t processes_start(const struct casting *casting, struct err *err)
+{
+    pid_t parent = getpid(), stage = fork();
+    if (stage == 0)
+        be_stage(casting, parent);
+    return stage < 0 ? err_sys(err, errno, "start a process", NULL) : stage;
+}

@@ -1,0 +1,239 @@
+/* The outside of a rehearsal. */
+#include "states/rehearse/rehearse.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "common/buf.h"
+#include "common/capability.h"
+#include "common/log.h"
+#include "common/repr.h"
+#include "common/text.h"
+#include "states/grains/grains.h"
+#include "states/rehearse/broker.h"
+#include "states/rehearse/changes.h"
+#include "states/rehearse/channel.h"
+#include "states/rehearse/processes.h"
+#include "states/rehearse/stage.h"
+
+struct outside {
+    struct job *job;
+    struct arena *arena;
+    pid_t stage;
+    int control, log, handed[HANDED_COUNT];
+    struct buf unlogged; /* the start of a line */
+    enum log_level level;
+    struct witness witness;
+    struct broker broker;
+};
+
+static void outside_end(struct outside *outside)
+{
+    fd_close(&outside->control);
+    fd_close(&outside->log);
+    for (size_t index = 0; index < HANDED_COUNT; index++)
+        fd_close(&outside->handed[index]);
+    if (outside->stage <= 0)
+        return;
+    kill(outside->stage, SIGKILL);
+    /* A stage that never got ready may be stuck on a dead mount. */
+    TEMP_FAILURE_RETRY(waitpid(outside->stage, NULL, outside->witness.attempts ? 0 : WNOHANG));
+}
+
+static int check_rights(struct err *err)
+{
+    uint64_t needed = CAPABILITY_BIT(CAP_SYS_ADMIN) | CAPABILITY_BIT(CAP_SYS_PTRACE) | CAPABILITY_BIT(CAP_SETPCAP) |
+                      CAPABILITY_BIT(CAP_CHOWN) | CAPABILITY_BIT(CAP_DAC_OVERRIDE) | CAPABILITY_BIT(CAP_FOWNER);
+    uint64_t lacking = needed & ~capabilities_held();
+    if (lacking)
+        return err_set(err, "it takes root's privileges, and pinch lacks the capabilities %s",
+                       sandbox_capability_names(err->arena, lacking));
+    return 0;
+}
+
+static int read_size(const struct job *job, struct arena *arena, uint64_t *ret, struct err *err)
+{
+    const struct value *given = dict_get(dict_get(job->opts, "pinch"), "rehearsal_size");
+    const char *text = value_is_none(given) ? REHEARSAL_SIZE_DEFAULT : value_str(arena, given);
+    if (!sandbox_parse_size(arena, text, ret))
+        return err_set(err, "pinch:rehearsal_size takes a size of at least 1M, such as 4G, not '%s'", text);
+    return 0;
+}
+
+static int start(struct outside *outside, struct casting *casting, struct err *err)
+{
+    int control[2], log[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) < 0)
+        return err_sys(err, errno, "socketpair", NULL);
+    outside->control = control[0];
+    AUTO_CLOSE int their_control = casting->control = control[1];
+    if (pipe2(log, O_CLOEXEC) < 0)
+        return err_sys(err, errno, "make a pipe", NULL);
+    outside->log = log[0];
+    AUTO_CLOSE int their_log = casting->log = log[1];
+    fcntl(outside->log, F_SETFL, O_NONBLOCK);
+    outside->stage = processes_start(casting, err);
+    return outside->stage < 0 ? -1 : 0;
+}
+
+static int set_up(struct outside *outside, struct casting *casting, struct err *err)
+{
+    unsigned char secret[16];
+    randombytes_buf(secret, sizeof secret);
+    casting->token = text_hex(outside->arena, secret, sizeof secret);
+    struct value *ready;
+    if (check_rights(err) < 0 || read_size(outside->job, outside->arena, &casting->size, err) < 0)
+        return -1;
+    /* Inside, they would describe the copy's network and mounts. */
+    job_grains(outside->job);
+    casting->points = stage_mount_points(outside->arena);
+    if (start(outside, casting, err) < 0 ||
+        processes_await(outside->arena, outside->control, outside->handed, &ready, err) < 0)
+        return -1;
+    if (outside->handed[HANDED_WITNESS] < 0)
+        return err_set(err, "the copy ended before it was ready");
+    outside->witness = (struct witness){ outside->handed[HANDED_WITNESS], (ino_t)dict_int(ready, "namespace", 0),
+                                         dict_get(ready, "uncopied"), dict_new(outside->arena) };
+    outside->broker = (struct broker){ outside->job, &outside->witness, casting->token };
+    return 0;
+}
+
+/* A line reads "[LEVEL   ] text", or goes on with the one before. */
+static void relay_line(struct outside *outside)
+{
+    char *line = outside->unlogged.data, *end = strstr(line, "] "), name[16] = "";
+    if (sscanf(line, "[%15[A-Z]", name) == 1 && end && log_level_parse(name, &outside->level))
+        line = end + strlen("] ");
+    log_at(outside->level, "%s", line);
+    buf_set_length(&outside->unlogged, 0);
+}
+
+static void relay_log(struct outside *outside)
+{
+    char bytes[LOG_LINE_MAX];
+    ssize_t length = read(outside->log, bytes, sizeof bytes);
+    for (ssize_t index = 0; index < length; index++) {
+        buf_add(&outside->unlogged, &bytes[index], bytes[index] != '\n');
+        if (bytes[index] == '\n' || outside->unlogged.length >= LOG_LINE_MAX)
+            relay_line(outside);
+    }
+}
+
+/* Serves the inside until the next message on the control socket. */
+static int serve(struct outside *outside, struct value **ret, struct err *err)
+{
+    struct pollfd watched[] = {
+        { .fd = outside->log, .events = POLLIN },
+        { .fd = outside->handed[HANDED_WITNESS], .events = POLLIN },
+        { .fd = outside->handed[HANDED_LISTENER], .events = POLLIN },
+        { .fd = outside->control, .events = POLLIN },
+    };
+    for (;;) {
+        if (TEMP_FAILURE_RETRY(poll(watched, ARRAY_LENGTH(watched), -1)) < 0)
+            return err_sys(err, errno, "poll", NULL);
+        if (watched[0].revents & POLLIN)
+            relay_log(outside);
+        else if (watched[3].revents)
+            return channel_receive(outside->arena, outside->control, ret, err);
+        if (watched[1].revents & POLLIN)
+            witness_hear(&outside->witness);
+        if (watched[2].revents & POLLIN)
+            broker_serve(&outside->broker, outside->handed[HANDED_LISTENER]);
+    }
+}
+
+static size_t count_changes(const struct value *files, const char *kind)
+{
+    size_t count = 0;
+    DICT_EACH (file, files)
+        count += value_is_text(dict_get(file->value, "change"), kind);
+    return count;
+}
+
+static const char *summary(const struct outside *outside, const struct changes *changes,
+                           const struct value *unattributed)
+{
+    struct arena *arena = outside->arena;
+    struct buf text = { .arena = arena };
+    buf_printf(&text, "Files that a real run would create: %zu, change: %zu, remove: %zu",
+               count_changes(changes->files, "created"), count_changes(changes->files, "changed"),
+               count_changes(changes->files, "removed"));
+    if (list_length(changes->folded) > 0)
+        buf_printf(&text, "\nLocks, logs and caches, not listed: %zu", list_length(changes->folded));
+    if (dict_length(unattributed) > 0)
+        buf_printf(&text, "\nTemplates asked for what a rehearsal lacks: %s",
+                   text_join(arena, dict_keys(arena, unattributed), "; "));
+    if (list_length(outside->witness.uncopied) > 0)
+        buf_printf(&text, "\nMounts that could not be copied: %s", text_join(arena, outside->witness.uncopied, ", "));
+    return buf_text(&text);
+}
+
+/* In the shape of a state's result, so that a stock master prints it. */
+static int add_files(const struct outside *outside, const struct value *points, const struct value *report,
+                     struct value *results, struct err *err)
+{
+    struct arena *arena = outside->arena;
+    struct changes changes = {
+        .arena = arena,
+        .cache_folder = dict_text(outside->job->opts, "cachedir", "/var/cache/salt/minion"),
+        .named = dict_get(report, "named"),
+        .secret = dict_get(report, "secret"),
+        .files = dict_new(arena),
+        .folded = list_new(arena),
+    };
+    LIST_EACH (point, points) {
+        if (!list_contains(outside->witness.uncopied, point) &&
+            changes_find(&changes, outside->handed[HANDED_STAGE], point->text, point_index, err) < 0)
+            return err_note(err, "comparing the rehearsal's files with the host's");
+    }
+    int64_t last = -1;
+    DICT_EACH (result, results) {
+        if (dict_int(result->value, "__run_num__", 0) > last)
+            last = dict_int(result->value, "__run_num__", 0);
+    }
+    struct value *entry = dict_child(results, REHEARSAL_RESULT_KEY);
+    dict_set_string(entry, "name", "files");
+    dict_set(entry, "changes", changes.files);
+    dict_set(entry, "result", dict_length(changes.files) > 0 ? value_null() : value_bool(true));
+    dict_set_string(entry, "comment", summary(outside, &changes, dict_get(report, "unattributed")));
+    dict_set(entry, "folded", changes.folded);
+    dict_set_int(entry, "__run_num__", last + 1);
+    dict_set_string(entry, "__id__", "rehearsal");
+    return 0;
+}
+
+int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *context, struct value **ret,
+             struct err *err)
+{
+    __attribute__((cleanup(outside_end))) struct outside outside = {
+        .job = job,
+        .arena = arena,
+        .control = -1,
+        .log = -1,
+        .handed = { -1, -1, -1 },
+        .unlogged.arena = arena,
+        .level = LEVEL_WARNING,
+    };
+    struct casting casting = { .job = job, .arena = arena, .work = work, .context = context };
+    if (set_up(&outside, &casting, err) < 0) {
+        err->kind = ERR_FAILED;
+        return err_note(err, "Cannot rehearse, so nothing was run");
+    }
+    struct value *report, *ended;
+    if (serve(&outside, &report, err) < 0)
+        return -1;
+    struct value *result = dict_get(report, "result");
+    if (!result)
+        return err_set(err, "The rehearsal's process ended with status %d", (int)dict_int(report, "ended", -1));
+    if (serve(&outside, &ended, err) < 0 ||
+        (value_is(result, V_DICT) && add_files(&outside, casting.points, report, result, err) < 0))
+        return -1;
+    job->retcode = (int)dict_int(report, "retcode", RETCODE_FAILED);
+    *ret = result;
+    return 0;
+}

@@ -1,0 +1,269 @@
+#include "states/rehearse/witness.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+
+#include "common/fs/path.h"
+#include "common/sandbox/filter.h"
+#include "common/text.h"
+#include "states/rehearse/channel.h"
+
+#define ARGUMENTS_MAX 16
+
+struct hearing {
+    struct witness *witness;
+    struct arena *arena;
+    pid_t pid;
+    const __u64 *arguments;
+    const char *label;
+};
+
+/* Looking up users and logging go on well enough without these. */
+static const char *const optional_sockets[] = {
+    "/var/run/nscd", "/run/nscd", "/dev/log", "/run/systemd/journal", "/run/systemd/userdb", "/var/lib/sss",
+};
+
+#define SERVICE_ACTIONS                                                                                                \
+    "start stop restart reload try-restart reload-or-restart try-reload-or-restart condrestart force-reload kill "     \
+    "isolate reboot poweroff halt daemon-reload daemon-reexec set-property reset-failed --now"
+
+/* Tools that would find nothing to act on, and so might succeed. `words` narrows a row to some of a tool's uses. */
+static const struct {
+    const char *programs, *words, *needs;
+} tools[] = {
+    { "systemctl service invoke-rc.d rc-service", SERVICE_ACTIONS, NULL },
+    { "systemctl service", "is-active is-failed is-system-running status show list-units", "the host's services" },
+    { "pkill killall pgrep pidof ps", NULL, "the host's processes" },
+    { "ip ss ifconfig tc ethtool nft iptables ip6tables iptables-restore ip6tables-restore", NULL,
+      "the host's network" },
+    { "modprobe rmmod insmod", NULL, "the kernel's modules" },
+    { "mount umount swapon swapoff", NULL, "the host's mounts" },
+};
+
+static void note(const struct hearing *hearing, bool predicted, const char *what)
+{
+    if (dict_length(hearing->witness->attempts) < WITNESS_ATTEMPTS_MAX)
+        dict_set_bool(hearing->witness->attempts, what, predicted);
+}
+
+static bool read_memory(const struct hearing *hearing, uint64_t address, void *bytes, size_t length)
+{
+    /* A read that runs into an unmapped page brings what lies before it. */
+    struct iovec here = { bytes, length }, there = { (void *)(uintptr_t)address, length };
+    return process_vm_readv(hearing->pid, &here, 1, &there, 1, 0) > 0;
+}
+
+static const char *read_text(const struct hearing *hearing, uint64_t address)
+{
+    char text[PATH_MAX] = "";
+    read_memory(hearing, address, text, sizeof text - 1);
+    return arena_strdup(hearing->arena, text);
+}
+
+static const char *of_process(const struct hearing *hearing, const char *entry)
+{
+    return arena_printf(hearing->arena, "/proc/%d/%s", (int)hearing->pid, entry);
+}
+
+static void hear_always(const struct hearing *hearing)
+{
+    note(hearing, false, hearing->label);
+}
+
+static void hear_program(const struct hearing *hearing)
+{
+    struct arena *arena = hearing->arena;
+    const char *program = path_basename(read_text(hearing, hearing->arguments[0]));
+    uintptr_t pointers[ARGUMENTS_MAX + 1] = { 0 };
+    struct value *words = list_of_strings(arena, program, NULL);
+    read_memory(hearing, hearing->arguments[1], pointers, ARGUMENTS_MAX * sizeof *pointers);
+    for (size_t index = 1; pointers[0] && pointers[index]; index++)
+        list_add_string(words, read_text(hearing, pointers[index]));
+
+    for (size_t index = 0; index < ARRAY_LENGTH(tools); index++) {
+        if (!list_contains_text(text_words(arena, tools[index].programs), program))
+            continue;
+        const struct value *telling = tools[index].words ? text_words(arena, tools[index].words) : words;
+        LIST_EACH (word, words) {
+            if (list_contains(telling, word))
+                note(hearing, !tools[index].needs,
+                     tools[index].needs ? tools[index].needs : text_join(arena, words, " "));
+        }
+    }
+}
+
+static void hear_unix_address(const struct hearing *hearing, const char *path)
+{
+    if (!*path) {
+        if (!text_equal(path + 1, CHANNEL_ADDRESS))
+            note(hearing, false, arena_printf(hearing->arena, "the socket @%s", path + 1));
+        return;
+    }
+    for (size_t index = 0; index < ARRAY_LENGTH(optional_sockets); index++) {
+        if (path_below(path, optional_sockets[index]))
+            return;
+    }
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISSOCK(status.st_mode))
+        note(hearing, false, arena_printf(hearing->arena, "the socket %s", path));
+}
+
+static void hear_address(const struct hearing *hearing, uint64_t pointer, uint64_t length, bool needs_port)
+{
+    union {
+        struct sockaddr_in inet; /* IPv6 has its port in the same place */
+        struct sockaddr_un local;
+        char room[sizeof(struct sockaddr_un) + 1];
+    } address = { .room = "" };
+    read_memory(hearing, pointer, &address, length < sizeof address.local ? length : sizeof address.local);
+    sa_family_t family = address.local.sun_family;
+    if (family == AF_UNIX)
+        hear_unix_address(hearing, address.local.sun_path);
+    /* The resolver connects without a port, only to sort addresses. */
+    else if ((family == AF_INET || family == AF_INET6) && (address.inet.sin_port || !needs_port))
+        note(hearing, false, "the network");
+}
+
+static void hear_connect(const struct hearing *hearing)
+{
+    hear_address(hearing, hearing->arguments[1], hearing->arguments[2], true);
+}
+
+static void hear_sendto(const struct hearing *hearing)
+{
+    hear_address(hearing, hearing->arguments[4], hearing->arguments[5], false);
+}
+
+static void hear_kill(const struct hearing *hearing)
+{
+    int pid = (int)hearing->arguments[0];
+    if (pid > 0 && access(of_process(hearing, arena_printf(hearing->arena, "root/proc/%d", pid)), F_OK) < 0 &&
+        access(arena_printf(hearing->arena, "/proc/%d/exe", pid), F_OK) == 0)
+        note(hearing, false, "the host's processes");
+}
+
+static bool is_out_of_reach(const struct hearing *hearing, const char *path)
+{
+    LIST_EACH (point, hearing->witness->uncopied) {
+        if (path_below(path, point->text))
+            return true;
+    }
+    struct stat status;
+    if (path_below(path, "/dev") && !path_below(path, "/dev/shm"))
+        return lstat(of_process(hearing, arena_printf(hearing->arena, "root%s", path)), &status) < 0 &&
+               !path_below(path, "/dev/fd");
+    if (path_below(path, "/proc/sys") || text_equal(path, "/proc/sysrq-trigger") || path_below(path, "/sys"))
+        return true;
+    return lstat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+static void hear_write(const struct hearing *hearing, int folder, uint64_t pointer)
+{
+    struct arena *arena = hearing->arena;
+    const char *path = read_text(hearing, pointer);
+    char base[PATH_MAX] = "/";
+    const char *link = of_process(hearing, folder == AT_FDCWD ? "cwd" : arena_printf(arena, "fd/%d", folder));
+    if (*path != '/' && readlink(link, base, sizeof base - 1) < 0)
+        return;
+    path = path_normal(arena, path_join(arena, base, path));
+    if (is_out_of_reach(hearing, path))
+        note(hearing, false, arena_printf(arena, "a write to %s", path));
+}
+
+static void hear_open(const struct hearing *hearing)
+{
+    hear_write(hearing, AT_FDCWD, hearing->arguments[0]);
+}
+
+static void hear_openat(const struct hearing *hearing)
+{
+    hear_write(hearing, (int)hearing->arguments[0], hearing->arguments[1]);
+}
+
+/* clang-format off */
+#define ARGUMENT_HAS(number, mask, bits) { number, SCMP_CMP_MASKED_EQ, mask, bits }
+/* clang-format on */
+
+static const struct call_row {
+    const char *name;
+    void (*hear)(const struct hearing *hearing);
+    const char *label;
+    struct scmp_arg_cmp condition;
+} calls[] = {
+    { "execve", .hear = hear_program },
+    { "connect", .hear = hear_connect },
+    { "sendto", hear_sendto, .condition = { 4, SCMP_CMP_NE, 0, 0 } },
+    { "kill", .hear = hear_kill },
+    { "open", hear_open, .condition = ARGUMENT_HAS(1, O_ACCMODE, O_WRONLY) },
+    { "open", hear_open, .condition = ARGUMENT_HAS(1, O_ACCMODE, O_RDWR) },
+    { "openat", hear_openat, .condition = ARGUMENT_HAS(2, O_ACCMODE, O_WRONLY) },
+    { "openat", hear_openat, .condition = ARGUMENT_HAS(2, O_ACCMODE, O_RDWR) },
+    { "mknodat", hear_always, "a new device", ARGUMENT_HAS(2, S_IFMT, S_IFCHR) },
+    { "mknodat", hear_always, "a new device", ARGUMENT_HAS(2, S_IFMT, S_IFBLK) },
+    { "mount", hear_always, .label = "the host's mounts" },
+    { "umount2", hear_always, .label = "the host's mounts" },
+    { "fsopen", hear_always, .label = "the host's mounts" },
+    { "init_module", hear_always, .label = "the kernel's modules" },
+    { "finit_module", hear_always, .label = "the kernel's modules" },
+    { "delete_module", hear_always, .label = "the kernel's modules" },
+    { "settimeofday", hear_always, .label = "the clock" },
+    { "clock_settime", hear_always, .label = "the clock" },
+    { "clock_settime64", hear_always, .label = "the clock" },
+    { "sethostname", hear_always, .label = "the host's name" },
+    { "reboot", hear_always, .label = "a reboot" },
+};
+
+int witness_install(struct err *err)
+{
+    AUTO(seccomp_release) scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    int status = filter ? seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0) : -ENOMEM;
+    if (status == 0)
+        status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
+    if (status == 0)
+        status = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
+    for (const struct call_row *row = calls; status == 0 && row < calls + ARRAY_LENGTH(calls); row++)
+        status = seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, seccomp_syscall_resolve_name(row->name),
+                                        row->condition.op ? 1 : 0, &row->condition);
+    if (status == 0)
+        status = seccomp_load(filter);
+    if (status == -EBUSY)
+        return err_set(err, "the container's manager already watches its system calls, and only one watcher may");
+    return status < 0 ? err_sys(err, -status, "watch system calls with seccomp", NULL) : seccomp_notify_fd(filter);
+}
+
+static void look_at(struct witness *witness, const struct seccomp_notif *call)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(witness->attempts->arena);
+    struct hearing hearing = { witness, scratch, (pid_t)call->pid, call->data.args, NULL };
+    struct stat namespace;
+    if (stat(of_process(&hearing, "ns/mnt"), &namespace) < 0 || namespace.st_ino != witness->mount_namespace)
+        return;
+    for (const struct call_row *row = calls; row < calls + ARRAY_LENGTH(calls); row++) {
+        if (seccomp_syscall_resolve_name(row->name) == call->data.nr) {
+            hearing.label = row->label;
+            row->hear(&hearing);
+            return;
+        }
+    }
+}
+
+void witness_hear(struct witness *witness)
+{
+    struct seccomp_notif *call;
+    struct seccomp_notif_resp *answer;
+    /* libseccomp allows these only once it has asked what the kernel offers. */
+    seccomp_api_get();
+    if (seccomp_notify_alloc(&call, &answer) < 0)
+        return;
+    if (seccomp_notify_receive(witness->fd, call) == 0) {
+        look_at(witness, call);
+        answer->id = call->id;
+        answer->flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+        seccomp_notify_respond(witness->fd, answer);
+    }
+    seccomp_notify_free(call, answer);
+}
