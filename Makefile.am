@@ -28,6 +28,7 @@ include agent/local.mk
 include packaging/local.mk
 include python/local.mk
 include tests/bench/local.mk
+include tools/local.mk
 include tests/fuse/local.mk
 include tests/unit/local.mk
 

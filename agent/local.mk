@@ -8,5 +8,6 @@ include agent/daemon/local.mk
 include agent/functions/local.mk
 include agent/link/local.mk
 include agent/session/local.mk
+include agent/doctor/local.mk
 include agent/output/local.mk
 libagent_a_SOURCES += agent/arguments.c agent/arguments.h

@@ -14,6 +14,7 @@ static enum log_level console_level = LEVEL_WARNING;
 static enum log_level file_level = LEVEL_QUIET;
 static int file_fd = -1;
 static bool as_service, to_journal;
+static const char *eraser = "";
 
 bool log_level_parse(const char *name, enum log_level *ret)
 {
@@ -33,6 +34,11 @@ bool log_level_parse(const char *name, enum log_level *ret)
 void log_set_console_level(enum log_level level)
 {
     console_level = level;
+}
+
+void log_set_console_eraser(const char *codes)
+{
+    eraser = codes;
 }
 
 void log_as_service(void)
@@ -84,7 +90,7 @@ void log_at(enum log_level level, const char *format, ...)
             snprintf(prefix, sizeof prefix, "%s[%-8s][%d] ", to_journal ? priorities[level] : "", level_names[level],
                      (int)getpid());
         else
-            snprintf(prefix, sizeof prefix, "[%-8s] ", level_names[level]);
+            snprintf(prefix, sizeof prefix, "%s[%-8s] ", eraser, level_names[level]);
         write_line(STDERR_FILENO, prefix, message);
     }
     if (level <= file_level) {

@@ -22,6 +22,8 @@ enum log_level {
 bool log_level_parse(const char *name, enum log_level *ret);
 
 void log_set_console_level(enum log_level level);
+/* A constant that goes before each line, to take a progress line off the terminal. */
+void log_set_console_eraser(const char *codes);
 /* Lines on standard error get the pid, and their priority where that is the journal. */
 void log_as_service(void);
 /* Takes over `fd`, or stops logging to a file when it is -1. */

@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "states/function.h"
 #include "states/grains/grains.h"
+#include "states/python/python.h"
 #include "states/upstream/upstream.h"
 
 static const struct flag call_flags[] = {
@@ -19,6 +20,7 @@ static const struct flag call_flags[] = {
     { "retcode-passthrough", .doc = "Exit with the function's own code." },
     { "metadata", .doc = "Show the job's id, function and code along with its return." },
     { "set-metadata", 0, "DATA", .doc = "Send DATA to the master with the return." },
+    { "return", 0, "NAME,...", .doc = "Hand the return to these returners too." },
     { "no-return-event", .doc = "Do not send the return to the master." },
     { "no-parse", 0, "NAME,...", .doc = "Leave the values of these keywords as text." },
     { "args-stdin", .doc = "Read more arguments from standard input, one a line." },
@@ -34,7 +36,6 @@ static const struct flag call_flags[] = {
     { .name = "skip-grains" },
     { .name = "refresh-grains-cache" },
     { .name = "hard-crash" },
-    { "return", 0, "NAME", .refusal = "pinch has no returners" },
     { "module-executors", 0, "LIST", .refusal = "pinch has no executors" },
     { "executor-opts", 0, "DATA", .refusal = "pinch has no executors" },
     { "proxyid", 0, "ID", .refusal = "pinch is no proxy minion" },
@@ -111,6 +112,19 @@ static void tell_master(const struct command_line *line, const struct local_job 
         log_warning("The master was not told of this call: %s", err.text);
 }
 
+static void tell_returners(const struct command_line *line, const struct local_job *local)
+{
+    const struct value *names =
+        flag_given(line, "return") ? text_split(line->arena, flag_text(line, "return"), ",") : NULL;
+    LIST_EACH (name, names) {
+        struct value *record = describe_return(line, local);
+        dict_set_bool(record, "success", local->retcode == RETCODE_OK);
+        struct err err = { .arena = line->arena };
+        if (name->length && python_return(local->job, name->text, record, &err) < 0)
+            log_error("The returner '%s' did not get the return: %s", name->text, err.text);
+    }
+}
+
 static int show_documentation(struct command_line *line, struct local_job *local, struct err *err)
 {
     const char *prefix = list_length(line->words) ? list_at(line->words, 0)->text : "";
@@ -120,7 +134,7 @@ static int show_documentation(struct command_line *line, struct local_job *local
     if (!dict_length(local->result))
         return err_set(err, "no function's name starts with '%s'", prefix);
     DICT_EACH (function, local->result)
-        printf("%s:\n%s\n\n", function->key->text, function->value->text);
+        printf("%s:\n%s\n\n", function->key->text, value_text(function->value) ? function->value->text : "");
     return EXIT_OK;
 }
 
@@ -137,6 +151,7 @@ static int call_function(struct command_line *line, struct local_job *local, str
 
     struct value *shown = flag_given(line, "metadata") ? describe_return(line, local) : local->result;
     int status = local_job_show(line, local, shown, err);
+    tell_returners(line, local);
     tell_master(line, local);
     if (status < 0)
         return -1;
@@ -178,7 +193,7 @@ const struct command call_command = {
     .usage = "FUNCTION [ARGUMENT...] [KEY=VALUE...]",
     .summary = "Run one function on this host.",
     .details = "Arguments are read as YAML: 1, true, [a, b], {a: b}.\n"
-               "Exits with 1 when the function fails, 2 for a wrong command line, 255 for an unknown function.\n\n"
+               "Exits with 1 when the function fails, 64 for a wrong command line, 255 for no such function.\n\n"
                "Examples:\n"
                "  pinch call --local grains.get os\n"
                "  pinch call state.apply web test=True\n",

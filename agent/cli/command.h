@@ -8,8 +8,8 @@
 enum exit_code {
     EXIT_OK = 0,
     EXIT_FAILED = 1,
-    EXIT_USAGE = 2,
     EXIT_DRIFT = 3,
+    EXIT_USAGE = 64,
     EXIT_NO_USER = 67,
     EXIT_NO_FUNCTION = 255,
 };
@@ -42,7 +42,7 @@ struct command {
     const char *summary;
     const char *details; /* more text for --help, or NULL */
     const struct flag *flags[COMMAND_FLAG_GROUPS_MAX];
-    /* Returns the exit code, or -1 to have `err` printed: ERR_USAGE then exits with 2, any other kind with 1. */
+    /* Returns the exit code, or -1 to have `err` printed: ERR_USAGE then exits with 64, most others with 1. */
     int (*run)(struct command_line *line, struct err *err);
 };
 

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "agent/cli/command.h"
+#include "agent/cli/setup.h"
 #include "common/text.h"
 #include "states/version.h"
 
@@ -8,13 +8,11 @@ extern const struct command minion_command;
 extern const struct command call_command;
 extern const struct command apply_command;
 extern const struct command status_command;
+extern const struct command doctor_command;
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-    &minion_command,
-    &call_command,
-    &apply_command,
-    &status_command,
+    &minion_command, &call_command, &apply_command, &status_command, &doctor_command,
 };
 
 static void print_overview(FILE *out)
@@ -80,7 +78,7 @@ static int run_command(struct arena *arena, const struct command *command, const
         return code;
     fprintf(stderr, "%s: %s\n", title, err.text);
     if (err.kind != ERR_USAGE)
-        return EXIT_FAILED;
+        return text_equal(err.op, OP_BECOME_USER) ? EXIT_NO_USER : EXIT_FAILED;
     fprintf(stderr, "Try '%s --help'.\n", title);
     return EXIT_USAGE;
 }

@@ -1,11 +1,16 @@
 #include "agent/cli/local_job.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "agent/arguments.h"
+#include "agent/cli/progress.h"
+#include "agent/config/config.h"
 #include "agent/session/master.h"
 #include "common/fs/private.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
+#include "states/engine/run.h"
 #include "states/function.h"
 #include "states/upstream/roots.h"
 
@@ -26,16 +31,10 @@ const struct flag output_flags[] = {
     { 0 },
 };
 
-static bool wants_terminal_colour(const struct command_line *line, const struct value *opts)
+bool terminal_wants_colour(const struct command_line *line)
 {
-    return !flag_given(line, "no-color") && !flag_given(line, "out-file") && dict_flag(opts, "color", true) &&
-           text_is_empty(getenv("NO_COLOR")) && !text_equal(getenv("TERM"), "dumb") && isatty(STDOUT_FILENO);
-}
-
-static bool uses_master(const struct value *opts)
-{
-    return !text_equal(dict_text(opts, "file_client", NULL), "local") &&
-           !text_equal(dict_text(opts, "master_type", NULL), "disable");
+    return !flag_given(line, "no-color") && !flag_given(line, "out-file") && text_is_empty(getenv("NO_COLOR")) &&
+           !text_equal(getenv("TERM"), "dumb") && isatty(STDOUT_FILENO);
 }
 
 int local_job_prepare(const struct command_line *line, struct value *opts, struct local_job *ret, struct err *err)
@@ -44,15 +43,28 @@ int local_job_prepare(const struct command_line *line, struct value *opts, struc
     const char *format = dict_text(opts, "output", NULL);
     if (format && output_check_format(arena, format, err) < 0)
         return -1;
-    bool terminal = wants_terminal_colour(line, opts);
+    bool terminal = terminal_wants_colour(line) && dict_flag(opts, "color", true);
     struct upstream *upstream =
-        uses_master(opts) ? master_upstream(arena, opts)
-                          : roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots"));
+        config_uses_master(opts) ? master_upstream(arena, opts)
+                                 : roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots"));
     *ret = (struct local_job){
+        .line = line,
         .job = job_new(arena, opts, upstream),
         .output = { .opts = opts, .colour = terminal || flag_given(line, "force-color"), .colour_diffs = terminal },
     };
     return 0;
+}
+
+/* The job's own thread is stuck in the kernel, so this one shows what there is and ends the process. */
+static void report_stall(void *context, const char *message)
+{
+    struct local_job *local = context;
+    struct err err = { .arena = local->job->arena };
+    progress_clear(local->job);
+    local->result = run_abandon(local->job, message);
+    if (!local->result || local_job_show(local->line, local, local->result, &err) < 0)
+        dprintf(STDERR_FILENO, "Error running '%s': %s\n", local->function, message);
+    _exit(local->result && flag_given(local->line, "retcode-passthrough") ? local->job->retcode : EXIT_FAILED);
 }
 
 int local_job_run(struct local_job *local, const char *function, const struct value *arg, struct err *err)
@@ -62,7 +74,12 @@ int local_job_run(struct local_job *local, const char *function, const struct va
     arguments_parse(job->arena, arg, false, &positional, &keywords);
     struct invocation invocation = { function, positional, keywords, ORIGIN_USER };
     local->function = function;
-    if (function_call(job, job->arena, &invocation, &local->result, err) < 0)
+    progress_enable(job);
+    fs_stall_watch(FS_STALL_SECONDS, report_stall, local);
+    int status = function_call(job, job->arena, &invocation, &local->result, err);
+    fs_stall_watch(0, NULL, NULL);
+    progress_clear(job);
+    if (status < 0)
         return -1;
 
     local->retcode = function_retcode(job, local->result);

@@ -8,7 +8,11 @@
 /* --out and the flags that shape it. */
 extern const struct flag output_flags[];
 
+/* Whether standard output is a terminal, and neither a flag nor NO_COLOR objects. */
+bool terminal_wants_colour(const struct command_line *line);
+
 struct local_job {
+    const struct command_line *line;
     struct job *job;
     struct output output;
     const char *function;

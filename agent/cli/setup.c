@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <pwd.h>
 
+#include "common/capability.h"
 #include "common/fs/private.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -81,15 +82,20 @@ void command_log_to_file(struct arena *arena, const struct value *opts)
 int command_become_user(const struct value *opts, struct err *err)
 {
     const char *name = dict_text(opts, "user", "root");
-    if (geteuid() != 0 || text_equal(name, "root"))
+    if (text_equal(name, "root") || !capability_held(CAP_SETUID))
         return 0;
     const struct passwd *user = getpwnam(name);
-    if (!user)
-        return err_set_kind(err, ERR_MISSING, "the setting 'user' names '%s', who does not exist", name);
+    if (!user) {
+        err_record(err, ERR_MISSING, "the setting 'user' names '%s', who does not exist", name);
+        err->op = OP_BECOME_USER;
+        return -1;
+    }
     uid_t uid = user->pw_uid;
     gid_t gid = user->pw_gid;
+    if (uid == geteuid())
+        return 0;
     if (setenv("HOME", user->pw_dir, 1) < 0 || setenv("USER", name, 1) < 0 || setenv("LOGNAME", name, 1) < 0 ||
         initgroups(name, gid) < 0 || setgid(gid) < 0 || setuid(uid) < 0)
-        return err_sys(err, errno, "become the user", name);
+        return err_sys(err, errno, OP_BECOME_USER, name);
     return 0;
 }

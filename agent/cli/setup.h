@@ -18,5 +18,7 @@ int command_settings(const struct command_line *line, enum config_role role, str
 /* Starts the log file. A failure is no reason to stop. */
 void command_log_to_file(struct arena *arena, const struct value *opts);
 
-/* Becomes the user that the `user` setting names, for good. Only root can, and anyone else stays who they are. */
+#define OP_BECOME_USER "become the user"
+
+/* Becomes the user that the `user` setting names, for good. Without the right to, or for root, nothing changes. */
 int command_become_user(const struct value *opts, struct err *err);

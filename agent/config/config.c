@@ -204,8 +204,13 @@ int config_load(struct arena *arena, const struct config_request *request, struc
         dict_put(given, pair->key, pair->value);
         dict_set_string(reader.origins, pair->key->text, "the command line");
     }
-    if (settings_resolve(arena, given, reader.origins, &opts, reader.warnings, err) < 0)
+    struct remarks remarks = { reader.warnings, list_new(arena) };
+    if (settings_resolve(arena, given, reader.origins, &opts, &remarks, err) < 0)
         return -1;
+    /* Once at the daemon's start is enough for what changes no result. */
+    if (remarks.moot->length && (request->role == CONFIG_MINION || request->role == CONFIG_INSPECT))
+        list_add(reader.warnings, value_printf(arena, "these settings tune parts of Salt that pinch does not have: %s",
+                                               text_join(arena, remarks.moot, ", ")));
     derive_settings(arena, request->role, path, opts);
     if (minion_id_choose(arena, opts, request->role == CONFIG_MINION || request->role == CONFIG_CALL, err) < 0 ||
         resolve_roots(arena, opts, "file_roots", "salt", err) < 0 ||
@@ -216,4 +221,10 @@ int config_load(struct arena *arena, const struct config_request *request, struc
         return -1;
     *ret = (struct config){ opts, reader.warnings };
     return 0;
+}
+
+bool config_uses_master(const struct value *opts)
+{
+    return !text_equal(dict_text(opts, "file_client", NULL), "local") &&
+           !text_equal(dict_text(opts, "master_type", NULL), "disable");
 }

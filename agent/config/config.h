@@ -31,3 +31,5 @@ int config_load(struct arena *arena, const struct config_request *request, struc
 
 /* From the working folder, without "." and "..", and without following links. */
 const char *config_absolute_path(struct arena *arena, const char *path);
+
+bool config_uses_master(const struct value *opts);

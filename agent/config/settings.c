@@ -1,4 +1,5 @@
-/* Every setting that pinch knows. Any other key is the user's own data, for config.get. */
+/* The settings that pinch checks. A key that is neither here nor in foreign.c is the user's own data, for config.get.
+ */
 #include "agent/config/settings.h"
 
 #define MOOT .stance = SETTING_MOOT
@@ -100,6 +101,9 @@ const struct setting settings[] = {
     { "grains_deep_merge", S_BOOL, .fallback = "false" },
     { "grains_blacklist", S_LIST, .fallback = "" },
     { "enable_fqdns_grains", S_BOOL, .fallback = "false" },
+    { "enable_gpu_grains", S_BOOL, .fallback = "true" },
+    { "enable_lspci", S_BOOL, .fallback = NULL },
+    { "pillar_safe_render_error", S_BOOL, .fallback = NULL },
     { "pillar_roots", S_DICT, .fallback = NULL },
     { "pillarenv", S_TEXT, .fallback = NULL },
     { "pillarenv_from_saltenv", S_BOOL, .fallback = "false" },
@@ -167,6 +171,8 @@ const struct setting settings[] = {
     { "whitelist_state_modules", S_LIST, .fallback = "" },
     { "renderer_whitelist", S_LIST, "", REFUSED("all renderers would stay available") },
     { "renderer_blacklist", S_LIST, "", REFUSED("those renderers would stay available") },
+    { "disable_returners", S_LIST, "", REFUSED("those returners would stay available") },
+    { "fileserver_followsymlinks", S_BOOL, "true", REFUSED("links below file_roots would still be followed") },
     { "cmd_blacklist_glob", S_LIST, .fallback = NULL },
     { "cmd_whitelist_glob", S_LIST, .fallback = NULL },
 
@@ -178,6 +184,7 @@ const struct setting settings[] = {
     { "reactor", S_LIST, NULL, IGNORED("pinch has no reactor") },
     { "event_return", S_ANY, NULL, IGNORED("pinch has no returners") },
     { "cache_jobs", S_BOOL, "false", IGNORED("pinch keeps no copy of its returns") },
+    { "fileserver_backend", S_LIST, "roots", IGNORED("without a master, files come from file_roots only") },
     { "gitfs_remotes", S_LIST, "", IGNORED("without a master, files come from file_roots only") },
     { "master_tops", S_DICT, NULL, IGNORED("without a master, only the top file assigns states") },
     { "file_ignore_glob", S_LIST, NULL, IGNORED("without a master, all of file_roots is served") },
@@ -198,7 +205,6 @@ const struct setting settings[] = {
     { "state_aggregate", S_ANY, NULL, MOOT },
     { "state_max_parallel", S_INT, NULL, MOOT },
     { "grains_cache", S_BOOL, "false", MOOT },
-    { "enable_gpu_grains", S_BOOL, "true", MOOT },
     { "multiprocessing", S_BOOL, "true", MOOT },
     { "verify_env", S_BOOL, "true", MOOT },
     { "ipc_mode", S_TEXT, "ipc", MOOT },

@@ -18,7 +18,7 @@ enum setting_type {
 /* What happens when a setting is given a value other than its default. */
 enum setting_stance {
     SETTING_HONOURED,
-    SETTING_MOOT,    /* nothing: it tunes a part that pinch does not have */
+    SETTING_MOOT,    /* it tunes a part that pinch does not have: only the daemon and the doctor say so */
     SETTING_IGNORED, /* a warning */
     SETTING_REFUSED, /* no start: doing without it would be less safe */
 };
@@ -35,6 +35,14 @@ struct setting {
 extern const struct setting settings[];
 extern const size_t setting_count;
 
+/* Whether Salt has this setting and the table above does not. `*reason` is NULL for one that is moot. */
+bool setting_is_foreign(struct arena *arena, const char *name, const char **reason);
+
+struct remarks {
+    struct value *warnings;
+    struct value *moot; /* names */
+};
+
 /* The settings that were given, checked and typed, over the defaults. `origins` maps a setting to its file. */
 int settings_resolve(struct arena *arena, const struct value *given, const struct value *origins, struct value **ret,
-                     struct value *warnings, struct err *err);
+                     const struct remarks *remarks, struct err *err);

@@ -10,9 +10,10 @@
 #include "common/repr.h"
 #include "common/text.h"
 
-/* Takes host, host:port, [address], [address]:port and a bare IPv6 address. */
-static void add_host_and_port(struct value *argv, const char *master, const char *default_port)
+void link_add_host_and_port(struct value *argv, const struct value *opts, const char *master)
 {
+    const struct value *port = dict_get(opts, "master_port");
+    const char *default_port = value_truthy(port) ? value_str(argv->arena, port) : "4506";
     const char *colon = strrchr(master, ':');
     const char *bracket = master[0] == '[' ? strchr(master, ']') : NULL;
     bool has_port = colon && (bracket ? colon > bracket : colon == strchr(master, ':'));
@@ -32,8 +33,7 @@ static void pass_setting(struct value *argv, const struct value *opts, const cha
 static char **command_line(struct arena *arena, const struct value *opts, const char *master, bool listens)
 {
     struct value *words = list_of_strings(arena, libexec_path(arena, LINK_PROGRAM), NULL);
-    const struct value *port = dict_get(opts, "master_port");
-    add_host_and_port(words, master, value_truthy(port) ? value_str(arena, port) : "4506");
+    link_add_host_and_port(words, opts, master);
     if (dict_flag(opts, "ipv6", false))
         list_add_string(words, "prefer=ipv6");
     pass_setting(words, opts, "source_address");

@@ -17,6 +17,9 @@ struct link {
     struct wire wire;
 };
 
+/* Adds two strings. Takes host, host:port, [address], [address]:port and a bare IPv6 address. */
+void link_add_host_and_port(struct value *argv, const struct value *opts, const char *master);
+
 /* `master` is a name or address, with a port or without. Only a link that `listens` uses the fixed source ports. */
 int link_start(struct link *link, const struct value *opts, const char *master, bool listens, struct err *err);
 

@@ -104,8 +104,9 @@ static void lay_under_given(struct job *job, struct grains_so_far *state, const 
 {
     DICT_EACH (pair, found) {
         const struct value *given = dict_lookup(state->given, pair->key);
-        bool merges =
-            value_is(given, V_DICT) && pair->value->type == V_DICT && dict_flag(job->opts, "grains_deep_merge", false);
+        /* The `grains` setting replaces, even so. */
+        bool merges = dict_flag(job->opts, "grains_deep_merge", false) && value_is(given, V_DICT) &&
+                      pair->value->type == V_DICT && !dict_lookup(dict_get(job->opts, "grains"), pair->key);
         if (is_blocked(job, pair->key) || (given && !merges))
             continue;
         if (merges)

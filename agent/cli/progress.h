@@ -1,0 +1,9 @@
+#pragma once
+
+#include "states/job.h"
+
+/* If standard error is a terminal, keeps one line there that names the state at work. */
+void progress_enable(struct job *job);
+
+/* Takes that line away. */
+void progress_clear(struct job *job);

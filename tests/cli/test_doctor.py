@@ -1,0 +1,83 @@
+"""pinch doctor."""
+
+from support.minion import write
+from support.paths import PINCH
+from support.process import free_ports
+
+
+def examine(minion, *words):
+    """The exit code, and each check's worst finding."""
+    result = minion.pinch("doctor", "-c", minion.config_dir, "--out=json", *words)
+    report = result.json()
+    assert report["ok"] == (result.code == 0)
+    for finding in report["findings"]:
+        assert bool(finding["remedy"]) == (finding["status"] != "ok"), finding
+    ordered = sorted(report["findings"], key=lambda finding: ["ok", "warning", "problem"].index(finding["status"]))
+    return {finding["check"]: finding for finding in ordered}
+
+
+def problems(minion, *words):
+    return {check: found for check, found in examine(minion, *words).items() if found["status"] == "problem"}
+
+
+def files_of(minion):
+    return {path: path.stat().st_mtime_ns for path in minion.folder.rglob("*")}
+
+
+def test_an_accepted_minion_then_each_fault_of_its_key(mock_master, minion):
+    daemon = minion.join(mock_master, publish_port=mock_master.publish_port)
+    findings = examine(minion)
+    for check in ("configuration", "key files", "daemon", "master name", "request port", "publish port", "key state"):
+        assert findings[check]["status"] == "ok", findings[check]
+    assert minion.call("key.finger") in findings["key files"]["detail"]
+    assert {"clock", "capabilities", "default sandbox", "strict sandbox", "Python"} <= set(findings)
+    daemon.stop()
+
+    mock_master.key_state = "rejected"
+    (minion.pki_dir / "minion.pem").chmod(0o644)
+    found = problems(minion)
+    assert set(found) == {"key files", "key state"}
+    assert found["key files"]["remedy"] == f"chmod 400 {minion.pki_dir}/minion.pem"
+    assert "salt-key -d test-minion" in found["key state"]["detail"]
+
+
+def test_a_new_host_is_left_as_it_is(mock_master, minion):
+    minion.configure(**mock_master.minion_settings, publish_port=mock_master.publish_port)
+    before = files_of(minion)
+    assert "salt-key -a test-minion" in problems(minion)["key state"]["remedy"]
+    assert files_of(minion) == before
+    assert mock_master.received("_auth") == []
+
+
+def test_closed_ports(minion):
+    request, publish = free_ports(2)
+    minion.configure(master=f"127.0.0.1:{request}", publish_port=publish)
+    found = examine(minion)
+    assert (found["request port"]["status"], found["publish port"]["status"]) == ("problem", "warning")
+    assert found["request port"]["detail"] == f"connect to 127.0.0.1 port {request}: Connection refused"
+    assert found["publish port"]["detail"] == f"connect to 127.0.0.1 port {publish}: Connection refused"
+    assert problems(minion, "--local") == {}
+
+
+def test_a_name_that_does_not_resolve(root, root_minion):
+    root.sh("echo 'hosts: files' >/etc/nsswitch.conf")
+    root_minion.configure(master="salt.invalid")
+    assert problems(root_minion)["master name"]["detail"] == "'salt.invalid' does not resolve"
+
+
+def test_files_that_do_not_load(minion):
+    write(minion.config_dir / "grains", "a: [")
+    assert list(problems(minion, "--local")) == ["static grains"]
+    minion.configure(transport="tcp")
+    result = minion.pinch("doctor", "-c", minion.config_dir)
+    assert result.code == 1
+    assert result.out.startswith("problem  configuration: ") and "\n         Remedy: " in result.out
+
+
+def test_without_cap_sys_admin_the_default_sandbox_has_no_filter(root, root_minion):
+    result = root.run(
+        ["setpriv", "--bounding-set=-sys_admin", PINCH, "doctor", "--local", "-c", root_minion.config_dir]
+    )
+    warnings = [line for line in result.ok().out.splitlines() if line.startswith("warning")]
+    assert any("capabilities: this process lacks CAP_SYS_ADMIN" in line for line in warnings)
+    assert any("default sandbox" in line and "CAP_SYS_ADMIN" in line for line in warnings)
