@@ -10,7 +10,8 @@
 static bool is_never_typed(struct arena *arena, const char *word)
 {
     const char *bare = text_strip(arena, word);
-    if (!*bare || text_equal(bare, "---") || text_equal(bare, "...") || strpbrk(word, "\t\r\n"))
+    if (!*bare || text_equal(bare, "...") || text_equal(bare, "=") || text_equal(bare, "...") ||
+        strpbrk(word, "\t\r\n"))
         return true;
     /* To YAML, 2024_01_02 is a number. */
     return strchr(bare, '_') && bare[strspn(bare, "0123456789_")] == '\0';

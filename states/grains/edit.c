@@ -8,7 +8,6 @@
 #include "states/data/data.h"
 #include "states/function.h"
 #include "states/host/write.h"
-#include "states/upstream/upstream.h"
 
 #define USE_FORCE "Use 'force=True' to overwrite."
 
@@ -79,8 +78,6 @@ int grain_change_prepare(struct job *job, struct arena *arena, const struct grai
 
 static void tell_daemon(struct host *host, bool refresh_pillar)
 {
-    if (!host->job->upstream->ask)
-        return;
     struct value *keywords = dict_new(host->arena), *ignored;
     dict_set_bool(keywords, "refresh_pillar", refresh_pillar);
     struct invocation refresh = { "saltutil.refresh_grains", NULL, keywords, ORIGIN_STATE };
@@ -211,7 +208,7 @@ static struct value *read_list(struct call *call, const struct list_args *args)
         return NULL;
     struct value *list = list_new(call->arena);
     list_extend(list, old);
-    if (!value_is_none(old) && old->type != V_LIST)
+    if (!value_is_none(old) && !value_is(old, V_LIST))
         list_add(list, old);
     return list;
 }

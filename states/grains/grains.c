@@ -65,7 +65,7 @@ int grains_file_read(const struct job *job, struct arena *arena, struct value **
     } else if (yaml_decode(arena, content->text, content->length, path, &data, err) < 0) {
         return -1;
     }
-    if (value_truthy(data) && data->type != V_DICT)
+    if (value_truthy(data) && !value_is(data, V_DICT))
         return err_set(err, "%s must hold grains as 'name: value', not a %s", path, value_type_name(data));
     *ret = value_is(data, V_DICT) ? data : dict_new(arena);
     return 0;

@@ -20,8 +20,10 @@ def test_drop_ins_and_includes_combine_as_in_salt():
         "/etc/salt/extra": "last: extra\n",
     }
     config = {"tree": {"main": 0}, "plain": "main", "last": "main", "include": "extra"}
-    keys = "['tree', 'plain', 'mode', 'nested', 'last', 'pki_dir', 'sock_dir', 'extension_modules', 'master_port']"
-    sls = f"{{% for key in {keys} %}}\n{{{{ key }}}}: {{test.nop: [is: {{{{ salt.config.get(key) | json }}}}]}}\n{{% endfor %}}"
+    sls = """
+{% for key in 'tree plain mode nested last pki_dir sock_dir extension_modules master_port'.split() %}
+{{ key }}: {test.nop: [is: {{ salt.config.get(key) | json }}]}
+{% endfor %}"""
     check(Case(files=files, config=config, sls=sls, calls=["state.show_sls main"]))
 
 
