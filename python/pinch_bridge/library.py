@@ -84,7 +84,7 @@ class Library:
         return engine and functools.partial(engine, to_str=True, salt=self.family("modules"), opts=self.opts)
 
 
-class _Renderers(dict):  # type: ignore[type-arg]
+class _Renderers(dict):
     """Salt names a renderer "json", where every other family has "json.render"."""
 
     def __init__(self, renderers: Any) -> None:

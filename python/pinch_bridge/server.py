@@ -60,7 +60,8 @@ def function(world: World, request: dict[str, Any]) -> dict[str, Any]:
 
 def grains(world: World, request: dict[str, Any]) -> dict[str, Any]:
     """Each function sees the core grains and those made before it. One that fails costs only its own."""
-    known, made = dict(world.grains), {}
+    known = dict(world.grains)
+    made: dict[str, Any] = {}
     for name, make in sorted(world.custom("grains").functions().items()):
         offered = {"grains": known, "proxy": None}
         try:
@@ -138,6 +139,6 @@ def serve(descriptor: int) -> None:
     logging.captureWarnings(True)
     logging.getLogger("py.warnings").disabled = True
     channel = Channel(descriptor, answer, lambda message: world.learn(message))
-    world = World(channel)
+    world: World = World(channel)
     logging.getLogger().handlers = [LogForwarder(channel)]
     channel.serve()

@@ -7,6 +7,7 @@ import contextlib
 import copy
 import functools
 import importlib.util
+import ipaddress
 import json
 import os
 import shutil
@@ -147,6 +148,7 @@ def _helpers(call: Function) -> dict[str, dict[str, Any]]:
     others = ("windows", "darwin", "freebsd", "openbsd", "netbsd", "sunos", "smartos", "aix", "proxy", "junos")
     return {
         "exceptions": _exceptions(),
+        "_compat": {"ipaddress": ipaddress},
         "utils": {},
         "utils.args": {"clean_kwargs": lambda **given: {k: v for k, v in given.items() if not k.startswith("__")}},
         "utils.data": {"decode": decode, "is_true": is_true, "traverse_dict_and_list": traverse},

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections import UserDict, UserList
 from typing import Any
@@ -21,16 +20,18 @@ class _FromTheRun:
         self._world = world
         self._part = part
 
-    @functools.cached_property
-    def data(self) -> Any:
-        return self._world.channel.ask("run", name=self._part)
+    def __getattr__(self, name: str) -> Any:
+        if name != "data":
+            raise AttributeError(name)
+        vars(self)["data"] = self._world.channel.ask("run", name=self._part)
+        return self.data
 
 
-class _Fetched(_FromTheRun, UserDict):  # type: ignore[type-arg]
+class _Fetched(_FromTheRun, UserDict):
     pass
 
 
-class _FetchedList(_FromTheRun, UserList):  # type: ignore[type-arg]
+class _FetchedList(_FromTheRun, UserList):
     pass
 
 

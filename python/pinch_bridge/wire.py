@@ -93,5 +93,5 @@ class _Reader:
         if kind is list:
             return [self.value() for _ in range(length)]
         if kind is dict:
-            return dict((self.value(), self.value()) for _ in range(length))
+            return {self.value(): self.value() for _ in range(length)}
         return self.take(length).decode() if kind is str else self.take(length)

@@ -14,7 +14,7 @@ from pinch_bridge.channel import Channel, Refusal
 from pinch_bridge.extensions import Family, Function
 
 
-class Namespace(Mapping):  # type: ignore[type-arg]
+class Namespace(Mapping):
     """__salt__ and its kin: `names["a.b"]` and `names.a.b`."""
 
     def __init__(self, world: World, kind: str) -> None:

@@ -250,7 +250,7 @@ static int saltutil_sync(struct call *call, const void *bound, struct value **re
 
 #define SYNC_FUNCTION(kind, doc_)                                                                                      \
     {                                                                                                                  \
-        "saltutil.sync_" kind, saltutil_sync, SIGNATURE(sync_args, sync_params), .doc = doc_                           \
+        "saltutil.sync_" kind, saltutil_sync, SIGNATURE(sync_args, sync_params), .doc = (doc_)                         \
     }
 
 static const struct function sync_functions[] = {

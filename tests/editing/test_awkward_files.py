@@ -77,7 +77,7 @@ def test_every_edit_on_fuse(root_minion, pve, quirk):
 
 PASSTHROUGH = [
     "lxc.cgroup2.devices.allow: c 166:* rwm",
-    "lxc.mount.entry: /dev/serial/by-id/usb-Zigbee_3.0_USB_Dongle-if00-port0 dev/ttyACM0 none bind,optional,create=file",
+    "lxc.mount.entry: /dev/serial/by-id/usb-Zigbee_USB_Dongle-if00-port0 dev/ttyACM0 none bind,optional,create=file",
 ]
 
 
