@@ -163,4 +163,4 @@ def test_a_local_ping_reads_nothing_that_it_does_not_need(minion, tmp_path):
     process.run(["strace", "-f", "-o", trace, "-e", "trace=%file,%network,%process", PINCH, *words]).ok()
     calls = trace.read_text()
     assert f"{minion.config_dir}/minion" in calls
-    assert re.findall(r"openssl\.cnf|os-release|top\.sls|socket\(|clone|libzmq|libcurl", calls) == []
+    assert re.findall(r"openssl\.cnf|os-release|top\.sls|socket\(|SIGCHLD|libzmq|libcurl", calls) == []
