@@ -65,15 +65,25 @@ static void add_folders(const struct command_line *line, const char *flag, const
     }
 }
 
+/* As in Salt, the start of a name lists what it could be, and has another code. */
+static int report_unknown(struct arena *arena, const char *function, const struct err *err)
+{
+    fprintf(stderr, "%s\n", err->text);
+    struct value *names = function_names(arena), *longer = list_new(arena);
+    LIST_EACH (name, names) {
+        if (text_starts_with(name->text, function))
+            list_add(longer, name);
+    }
+    const char *nearest = longer->length ? text_join(arena, longer, ", ") : text_nearest(function, names);
+    if (nearest && (longer->length || isatty(STDERR_FILENO)))
+        fprintf(stderr, "Did you mean %s?\n", nearest);
+    return longer->length ? EXIT_FAILED : EXIT_NO_FUNCTION;
+}
+
 static int report_failure(struct arena *arena, const char *function, const struct err *err)
 {
-    if (err->kind == ERR_UNAVAILABLE && !function_find(function)) {
-        fprintf(stderr, "%s\n", err->text);
-        const char *nearest = text_nearest(function, function_names(arena));
-        if (nearest && isatty(STDERR_FILENO))
-            fprintf(stderr, "Did you mean %s?\n", nearest);
-        return EXIT_NO_FUNCTION;
-    }
+    if (err->kind == ERR_UNAVAILABLE && !function_find(function))
+        return report_unknown(arena, function, err);
     if (err->kind == ERR_USAGE)
         fprintf(stderr, "Passed invalid arguments: %s\nTry 'pinch call --doc %s'.\n", err->text, function);
     else

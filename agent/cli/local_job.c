@@ -31,10 +31,14 @@ const struct flag output_flags[] = {
     { 0 },
 };
 
+static bool colour_is_allowed(const struct command_line *line)
+{
+    return !flag_given(line, "no-color") && !flag_given(line, "out-file") && text_is_empty(getenv("NO_COLOR"));
+}
+
 bool terminal_wants_colour(const struct command_line *line)
 {
-    return !flag_given(line, "no-color") && !flag_given(line, "out-file") && text_is_empty(getenv("NO_COLOR")) &&
-           !text_equal(getenv("TERM"), "dumb") && isatty(STDOUT_FILENO);
+    return colour_is_allowed(line) && !text_equal(getenv("TERM"), "dumb") && isatty(STDOUT_FILENO);
 }
 
 int local_job_prepare(const struct command_line *line, struct value *opts, struct local_job *ret, struct err *err)
@@ -44,13 +48,14 @@ int local_job_prepare(const struct command_line *line, struct value *opts, struc
     if (format && output_check_format(arena, format, err) < 0)
         return -1;
     bool terminal = terminal_wants_colour(line) && dict_flag(opts, "color", true);
+    bool forced = flag_given(line, "force-color") || (dict_flag(opts, "color", false) && colour_is_allowed(line));
     struct upstream *upstream =
         config_uses_master(opts) ? master_upstream(arena, opts)
                                  : roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots"));
     *ret = (struct local_job){
         .line = line,
         .job = job_new(arena, opts, upstream),
-        .output = { .opts = opts, .colour = terminal || flag_given(line, "force-color"), .colour_diffs = terminal },
+        .output = { .opts = opts, .colour = terminal || forced, .colour_diffs = terminal },
     };
     return 0;
 }

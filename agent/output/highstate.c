@@ -120,6 +120,23 @@ static void add_changes(struct report *report, const struct shown_state *state)
     buf_printf(report->out, "%s\n", report->end);
 }
 
+/* A custom state's `data` follows its comment. */
+static const char *comment_of(const struct report *report, const struct shown_state *state)
+{
+    struct arena *arena = report->arena;
+    struct buf text = { .arena = arena };
+    buf_add_text(&text,
+                 text_replace(arena, text_strip(arena, field(report, state, "comment")), "\n", "\n              "));
+    const struct value *data = dict_get(state->fields, "data");
+    LIST_EACH (item, data)
+        buf_printf(&text, " %s", value_str(arena, item));
+    DICT_EACH (pair, data)
+        buf_printf(&text, "\n\t\t%s: %s", value_str(arena, pair->key), value_str(arena, pair->value));
+    if (data && data->type != V_LIST && data->type != V_DICT)
+        buf_printf(&text, " %s", value_str(arena, data));
+    return buf_text(&text);
+}
+
 static void add_full(struct report *report, const struct shown_state *state)
 {
     struct arena *arena = report->arena;
@@ -129,8 +146,7 @@ static void add_full(struct report *report, const struct shown_state *state)
     if (!text_equal(state->id, state->name))
         add_field(report, state, "Name", state->name);
     add_field(report, state, "Result", field(report, state, "result"));
-    const char *comment = text_strip(arena, field(report, state, "comment"));
-    add_field(report, state, "Comment", text_replace(arena, comment, "\n", "\n              "));
+    add_field(report, state, "Comment", comment_of(report, state));
     if (dict_flag(report->opts, "state_output_profile", true) && dict_get(state->fields, "start_time")) {
         const char *duration = field(report, state, "duration");
         add_field(report, state, "Started", field(report, state, "start_time"));

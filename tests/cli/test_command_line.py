@@ -67,6 +67,11 @@ def test_a_wrong_format_is_refused_before_anything_runs(minion):
     assert result.code == 64 and not (minion.work / "ran").exists()
 
 
+def test_the_start_of_a_name_lists_what_it_could_be(minion):
+    result = minion.run("log.e")
+    assert result.code == 1 and "Did you mean log.error, log.exception?" in result.err
+
+
 def test_started_under_salts_names(minion):
     for name in ("salt-call", "salt-minion"):
         (minion.work / name).symlink_to(PINCH)

@@ -38,6 +38,16 @@ highstate:
     - {call: --state-output=changes --retcode-passthrough state.apply main, out: default}
     - {call: --force-color state.apply missing, out: default}
 
+settings:
+  config: {color: true, state_tabular: true, state_output: filter, state_output_terse: "True", state_output_pct: true,
+           state_output_profile: false}
+  sls: |
+    clean: test.nop
+    changed: test.succeed_with_changes
+    failed: test.fail_without_changes
+  calls:
+    - {call: state.apply main, out: default}
+
 arguments-and-codes:
   calls:
     - [--, test.arg_clean, "1", "010", "0x1f", "1_000", "1.50", "1e3", "12:30", "2024-01-02", "yes", "None", "null", "~", "", " ",
