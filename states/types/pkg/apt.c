@@ -216,9 +216,30 @@ static void add_action(struct value *argv, const struct pkg_options *options, en
     list_add_string(argv, action == PKG_UPGRADE && options->dist_upgrade.value ? "dist-upgrade" : verbs[action]);
 }
 
+/* apt-get knows a package file only by its suffix, which a download's name may lack. */
+static bool needs_dpkg(const struct value *files)
+{
+    LIST_EACH (file, files) {
+        if (!text_ends_with(file->text, ".deb"))
+            return true;
+    }
+    return false;
+}
+
+static int install_with_dpkg(struct packages *packages, struct host *host, const struct value *files)
+{
+    const char *conffiles = packages->options->force_conf_new ? "--force-confnew" : "--force-confold";
+    struct value *argv = WORDS(packages->arena, "dpkg", "--install", conffiles, "--");
+    list_extend(argv, files);
+    struct proc_result result;
+    return run_when_unlocked(packages, host, (struct proc_spec){ .argv = argv }, &result);
+}
+
 static int apt_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction)
 {
     const struct pkg_options *options = packages->options;
+    if (needs_dpkg(transaction->files) && !options->download_only)
+        return install_with_dpkg(packages, host, transaction->files);
     struct value *argv = apt_command(packages, "apt-get");
     list_add_string(argv, "-y");
     if (options->force_conf_new) {
@@ -259,6 +280,7 @@ const struct pkg_provider apt_provider = {
     .updates_holds = true,
     .keeps_configuration = true,
     .compare = deb_compare,
+    .source_files = "/etc/apt/{sources.list,sources.list.d/*}",
     .stamp = dpkg_stamp,
     .read = dpkg_read,
     .normalize = apt_normalize,

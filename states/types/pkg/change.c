@@ -41,7 +41,9 @@ int packages_transact(struct packages *packages, struct host *host, const struct
                       struct value *changes)
 {
     const struct value *before = packages_flatten(packages->arena, packages->db->installed);
+    uint64_t host_changes = packages->job->host_changes;
     int status = packages->provider->transact(packages, host, transaction);
+    packages_discount_changes(packages, host_changes);
     if (packages_reload(packages) < 0)
         return -1;
     add_differences(packages, before, packages->db->installed, changes);

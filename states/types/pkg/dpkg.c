@@ -1,9 +1,7 @@
 #include "states/types/pkg/dpkg.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "common/buf.h"
 #include "common/clock.h"
@@ -20,14 +18,9 @@ DEFINE_CLEANUP(FILE *, fclose);
 
 const char *dpkg_stamp(struct packages *packages)
 {
-    static const char *const paths[] = { STATUS_FILE, JOURNAL_FOLDER };
     struct buf stamp = { .arena = packages->arena };
-    for (size_t index = 0; index < ARRAY_LENGTH(paths); index++) {
-        struct stat status;
-        if (stat(paths[index], &status) == 0)
-            buf_printf(&stamp, "%ju %jd %jd.%ld ", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-                       (intmax_t)status.st_ctim.tv_sec, (long)status.st_ctim.tv_nsec);
-    }
+    stamp_file(&stamp, STATUS_FILE);
+    stamp_file(&stamp, JOURNAL_FOLDER);
     return buf_text(&stamp);
 }
 

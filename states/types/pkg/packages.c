@@ -1,11 +1,14 @@
 /* Choosing the provider, and what a job remembers of its packages. */
 #include "states/types/pkg/packages.h"
 
+#include <glob.h>
+#include <sys/stat.h>
+
 #include "common/proc/proc.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/grains/grains.h"
-#include "states/upstream/upstream.h"
+#include "states/source/source.h"
 
 const struct param pkg_option_params[] = {
     PARAM(pkg_options, fromrepo, P_STRING, .alias = "repo", .doc = "The release or repository to take packages from."),
@@ -36,7 +39,7 @@ struct package_cache {
     const struct pkg_provider *provider;
     struct pkg_db db;
     const char *stamp;
-    bool refreshed;
+    const char *sources_at_refresh; /* NULL before the first */
     uint64_t host_changes_at_refresh;
 };
 
@@ -123,12 +126,23 @@ bool packages_satisfy(const struct packages *packages, const char *name, const c
     return versions && (!conditions || version_best(packages->arena, &rules, versions, conditions));
 }
 
+static const char *sources_stamp(const struct packages *packages)
+{
+    struct buf stamp = { .arena = packages->arena };
+    glob_t found = { 0 };
+    glob(packages->provider->source_files, GLOB_BRACE, NULL, &found);
+    for (size_t index = 0; index < found.gl_pathc; index++)
+        stamp_file(&stamp, found.gl_pathv[index]);
+    globfree(&found);
+    return buf_text(&stamp);
+}
+
 int packages_refresh_now(struct packages *packages, struct value **ret)
 {
     struct package_cache *cache = JOB_CACHE(packages->job, struct package_cache);
     if (packages->provider->refresh(packages, ret) < 0)
         return -1;
-    cache->refreshed = true;
+    cache->sources_at_refresh = arena_strdup(packages->job->arena, sources_stamp(packages));
     cache->host_changes_at_refresh = packages->job->host_changes;
     return 0;
 }
@@ -136,15 +150,26 @@ int packages_refresh_now(struct packages *packages, struct value **ret)
 int packages_refresh(struct packages *packages, struct optional_bool wanted)
 {
     const struct package_cache *cache = JOB_CACHE(packages->job, struct package_cache);
+    if (wanted.set && !wanted.value)
+        return 0;
     bool host_changed = cache->host_changes_at_refresh != packages->job->host_changes;
-    bool due = wanted.set ? wanted.value && (!cache->refreshed || host_changed) : !cache->refreshed;
+    bool due = (wanted.set && host_changed) || !text_equal(cache->sources_at_refresh, sources_stamp(packages));
     struct value *sources;
     return due ? packages_refresh_now(packages, &sources) : 0;
 }
 
-void packages_forget_refresh(struct job *job)
+void packages_discount_changes(struct packages *packages, uint64_t host_changes_before)
 {
-    JOB_CACHE(job, struct package_cache)->refreshed = false;
+    JOB_CACHE(packages->job, struct package_cache)->host_changes_at_refresh +=
+        packages->job->host_changes - host_changes_before;
+}
+
+void stamp_file(struct buf *stamp, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        buf_printf(stamp, "%ju %jd %jd.%ld ", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+                   (intmax_t)status.st_ctim.tv_sec, (long)status.st_ctim.tv_nsec);
 }
 
 int packages_offers(struct packages *packages, const struct value *names, struct value **ret)
@@ -226,11 +251,11 @@ int packages_targets(struct packages *packages, const char *name, const char *ve
 
 int packages_fetch(struct packages *packages, const char *source, const char **ret)
 {
-    const char *saltenv = packages->options->saltenv ? packages->options->saltenv : "base";
-    const char *path = text_after(source, "salt://");
-    struct upstream *upstream = packages->job->upstream;
-    *ret = source;
-    return path ? upstream->get_file(upstream, packages->arena, saltenv, path, ret, packages->err) : 0;
+    struct source_file file;
+    if (source_fetch_plain(packages->job, packages->arena, source, packages->options->saltenv, &file, packages->err) < 0)
+        return -1;
+    *ret = file.path;
+    return 0;
 }
 
 void changes_add(struct value *changes, const char *name, const char *old, const char *new)

@@ -21,11 +21,11 @@ struct version_rules packages_rules(const struct packages *packages);
 /* Whether an installed version meets the conditions; NULL takes any. */
 bool packages_satisfy(const struct packages *packages, const char *name, const char *conditions, bool allow_updates);
 
-/* Unset, it fetches the lists once a job. True fetches them again if the host has changed since. */
+/* Fetches the lists once a job, and again when the repositories have changed. True also does after any other change. */
 int packages_refresh(struct packages *packages, struct optional_bool wanted);
 int packages_refresh_now(struct packages *packages, struct value **ret);
-/* The lists no longer match the configured repositories. */
-void packages_forget_refresh(struct job *job);
+/* The package manager's own work since then is no reason to fetch them again. */
+void packages_discount_changes(struct packages *packages, uint64_t host_changes_before);
 int packages_offers(struct packages *packages, const struct value *names, struct value **ret);
 /* The offered version if it is newer than all installed ones, or NULL. */
 const char *packages_newer(const struct packages *packages, const struct value *offers, const char *name);

@@ -1,6 +1,7 @@
 /* What a package manager must offer. States and functions use packages.h and never name a distribution. */
 #pragma once
 
+#include "common/buf.h"
 #include "common/err.h"
 #include "states/host/host.h"
 #include "states/types/pkg/version.h"
@@ -61,6 +62,7 @@ struct pkg_provider {
     bool updates_holds; /* a held package is changed without update_holds */
     bool keeps_configuration;
     version_order *compare;
+    const char *source_files; /* a pattern, with braces, for the files that name repositories */
 
     /* Text that changes whenever the database may have. */
     const char *(*stamp)(struct packages *packages);
@@ -81,5 +83,8 @@ struct pkg_provider {
     int (*set_hold)(struct packages *packages, struct host *host, const char *name, bool hold);
     int (*transact)(struct packages *packages, struct host *host, const struct pkg_transaction *transaction);
 };
+
+/* Adds text that changes whenever the file does. */
+void stamp_file(struct buf *stamp, const char *path);
 
 extern const struct pkg_provider apt_provider, dnf5_provider, dnf_provider, yum_provider;

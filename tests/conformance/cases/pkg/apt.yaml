@@ -118,6 +118,10 @@ latest-removed-and-held:
     rest:
       pkg.uptodate:
         - pkgs: [rest]
+  differences:
+    - at: [dry > kept > result, dry > freed > result]
+      reason: Salt's dry run says that all is well, and its real run changes the hold.
+      pinch: null
 
 functions:
   <<: *apt

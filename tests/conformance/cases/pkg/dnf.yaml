@@ -18,8 +18,11 @@ states:
     stale 1
     stale 2
     gone 1
+    python3-dnf-plugin-versionlock 1
     END
-    rpm -i /srv/repo/noarch/stale-1-1.noarch.rpm /srv/repo/noarch/gone-1-1.noarch.rpm
+    cd /srv/repo/noarch
+    # Salt looks for the plugin's rpm; Debian has installed its files.
+    rpm -i stale-1-1.* gone-1-1.* python3-dnf-plugin-versionlock-*
   sls: |
     several:
       pkg.installed:
@@ -36,3 +39,10 @@ states:
     - pkg.list_pkgs
     - pkg.list_upgrades
     - pkg.upgrade
+  differences:
+    - at: [dry > several > changes > pinned > new, dry > several > changes > epoch > new, dry > stale > changes > stale > new]
+      reason: The dry run names the version that the real run installs.
+      matches: -1$
+    - at: dry > held > result
+      reason: Salt's dry run says that all is well, and its real run changes the hold.
+      pinch: null
