@@ -2,8 +2,10 @@ libstates_a_SOURCES += states/function.c states/function.h
 libstates_a_SOURCES += states/job.c states/job.h
 libstates_a_SOURCES += states/params.c states/params.h
 libstates_a_SOURCES += states/registry.c states/registry.h
-libstates_a_SOURCES += states/types/tool.c states/types/tool.h
+libstates_a_SOURCES += states/types/tool.c states/types/tool.h states/types/steps.c states/types/steps.h
 include states/types/pkg/local.mk
+include states/types/service/local.mk
+include states/types/accounts/local.mk
 include states/render/local.mk
 include states/compile/local.mk
 include states/engine/local.mk

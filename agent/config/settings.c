@@ -95,6 +95,7 @@ const struct setting settings[] = {
     { "mine_return_job", S_BOOL, .fallback = NULL },
     { "pinch:rehearsal_size", S_ANY, .fallback = NULL },
     { "pinch:spool_megabytes", S_NUMBER, .fallback = NULL },
+    { "pinch:pkg_lock_timeout", S_NUMBER, .fallback = NULL },
 
     /* Grains and pillar */
     { "grains", S_DICT, .fallback = "" },

@@ -65,6 +65,11 @@ static int query(struct job *job, struct arena *arena, const struct value *argv,
     return result.status;
 }
 
+bool systemd_is_running(void)
+{
+    return access("/run/systemd/system", F_OK) == 0;
+}
+
 int tool_ask(struct job *job, struct arena *arena, const struct value *argv, const char **ret, struct err *err)
 {
     return query(job, arena, argv, false, ret, err);

@@ -21,3 +21,6 @@ int tool_try(struct job *job, struct arena *arena, const struct value *argv, con
 
 /* What a tool that failed said: its stderr, or else its stdout, or else its status. */
 const char *tool_complaint(struct arena *arena, const struct proc_result *result);
+
+/* Whether systemd is PID 1. */
+bool systemd_is_running(void);

@@ -248,7 +248,7 @@ static int dnf_transact(struct packages *packages, struct host *host, const stru
         .not_held = "is not being held", .unheld_selection = "", .compare = rpm_compare, .stamp = rpm_stamp,           \
         .read = rpm_read, .normalize = rpm_normalize, .is_provided = rpm_is_provided, .holds = dnf_holds,              \
         .describe_file = rpm_describe_file, .refresh = dnf_refresh, .offers = dnf_offers, .upgrades = dnf_upgrades,    \
-        .set_hold = dnf_set_hold, .source_files = "/etc/yum.repos.d/*", .transact = dnf_transact,                                                            \
+        .set_hold = dnf_set_hold, .source_files = "/etc/yum.repos.d/*", .transact = dnf_transact,                      \
     }
 
 const struct pkg_provider dnf5_provider = RPM_PROVIDER("dnf5");

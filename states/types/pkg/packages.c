@@ -252,7 +252,8 @@ int packages_targets(struct packages *packages, const char *name, const char *ve
 int packages_fetch(struct packages *packages, const char *source, const char **ret)
 {
     struct source_file file;
-    if (source_fetch_plain(packages->job, packages->arena, source, packages->options->saltenv, &file, packages->err) < 0)
+    if (source_fetch_plain(packages->job, packages->arena, source, packages->options->saltenv, &file, packages->err) <
+        0)
         return -1;
     *ret = file.path;
     return 0;

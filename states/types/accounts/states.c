@@ -1,0 +1,176 @@
+/* group.present, group.absent and user.absent. */
+#include <inttypes.h>
+
+#include "common/buf.h"
+#include "common/repr.h"
+#include "common/text.h"
+#include "states/types/accounts/accounts.h"
+#include "states/types/steps.h"
+#include "states/types/tool.h"
+
+struct account_args {
+    const char *name;
+    struct optional_int gid;
+    struct value *addusers, *delusers, *members;
+    bool system, non_unique, purge, force;
+};
+
+static const struct param group_present_params[] = {
+    PARAM(account_args, name, P_STRING, .required = true, .doc = "The group."),
+    PARAM(account_args, gid, P_OPTIONAL_INT, .doc = "The group's number."),
+    PARAM(account_args, system, P_BOOL, .doc = "Pick the gid from the range for system groups."),
+    PARAM(account_args, addusers, P_LIST, .doc = "Users who are members, among others."),
+    PARAM(account_args, delusers, P_LIST, .doc = "Users who are not."),
+    PARAM(account_args, members, P_LIST, .doc = "All the members."),
+    PARAM(account_args, non_unique, P_BOOL, .doc = "Allow a gid that is taken."),
+    ACCOUNT_LOCAL_PARAM,
+};
+
+/* Those of `names` that are in `group`, or those that are not. */
+static struct value *select_names(struct arena *arena, const struct value *names, const struct value *group, bool in)
+{
+    struct value *selected = list_new(arena);
+    const struct value *items = comma_items(arena, names);
+    LIST_EACH (name, items) {
+        if (list_contains(group, name) == in)
+            list_add(selected, name);
+    }
+    return selected;
+}
+
+static void plan_each_member(struct plan *plan, struct buf *due, const char *key, const char *option,
+                             const struct value *users, const char *group)
+{
+    LIST_EACH (user, users)
+        plan_tool(plan, WORDS(plan->arena, "gpasswd", option, user->text, "--", group), NULL);
+    if (users->length > 0)
+        buf_printf(due, "%s: %s\n", key, value_repr(plan->arena, users));
+}
+
+static void plan_members(struct plan *plan, const struct account_args *args, const struct value *current,
+                         struct buf *due)
+{
+    struct arena *arena = plan->arena;
+    const struct value *members = comma_items(arena, args->members);
+    if (args->members && (select_names(arena, members, current, false)->length > 0 ||
+                          select_names(arena, current, members, false)->length > 0)) {
+        plan_tool(plan, WORDS(arena, "gpasswd", "--members", text_join(arena, members, ","), "--", args->name), NULL);
+        buf_printf(due, "members: %s\n", value_repr(arena, members));
+    }
+    plan_each_member(plan, due, "addusers", "--add", select_names(arena, args->addusers, current, false), args->name);
+    plan_each_member(plan, due, "delusers", "--delete", select_names(arena, args->delusers, current, true), args->name);
+}
+
+static int plan_group_update(struct plan *plan, const struct account_args *args, const struct value *group)
+{
+    struct buf due = { .arena = plan->arena };
+    if (args->gid.set && args->gid.value != dict_int(group, "gid", -1)) {
+        const char *gid = arena_printf(plan->arena, "%" PRId64, args->gid.value);
+        plan_tool(plan, WORDS(plan->arena, "groupmod", args->non_unique ? "-og" : "-g", gid, "--", args->name), NULL);
+        buf_printf(&due, "gid: %s\n", gid);
+    }
+    plan_members(plan, args, dict_get(group, "members"), &due);
+    if (plan->last)
+        dict_set_string(step_quiet(plan->last)->changes, "Final", "All changes applied successfully");
+    plan_comment(plan, "The following group attributes are set to be changed:\n%s", buf_text(&due));
+    plan->dry_comment = plan->comment;
+    return plan_unchanged(plan, "Group %s is present and up to date", args->name);
+}
+
+static int report_group_step(struct host *host, struct step *step, struct err *err)
+{
+    dict_update(step->changes, group_info(host->arena, step->data));
+    return 0;
+}
+
+static int create_group_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct account_args *args = step->data;
+    const struct value *groups = args->gid.set && !args->non_unique ? all_groups(host->arena) : NULL;
+    LIST_EACH (group, groups) {
+        if (dict_int(group, "gid", -1) == args->gid.value)
+            return err_set(err, "Group %s is not present but gid %" PRId64 " is already taken by group %s", args->name,
+                           args->gid.value, dict_text(group, "name", ""));
+    }
+    if (group_create(host, args->name, args->gid, args->system, args->non_unique, err) < 0)
+        return err_note(err, "Failed to create new group %s", args->name);
+    dict_update(step->changes, group_info(host->arena, args->name));
+    return 0;
+}
+
+static int group_present(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct account_args *args = bound;
+    if (args->members && (args->addusers || args->delusers))
+        return err_set(err, "Error: Conflicting options \"members\" with \"addusers\" and/or \"delusers\" can not be "
+                            "used together. ");
+    if (select_names(plan->arena, args->addusers, comma_items(plan->arena, args->delusers), true)->length > 0)
+        return err_set(err, "Error. Same user(s) can not be added and deleted simultaneously");
+    const struct value *group = group_info(plan->arena, args->name);
+    if (group)
+        return plan_group_update(plan, args, group);
+    plan_step(plan, create_group_step, args);
+    plan_members(plan, args, NULL, &(struct buf){ .arena = plan->arena });
+    plan_step(plan, report_group_step, args->name);
+    plan_comment(plan, "New group %s created", args->name);
+    plan_dry_comment(plan, "Group %s set to be added", args->name);
+    return 0;
+}
+
+static const struct param group_absent_params[] = {
+    PARAM(account_args, name, P_STRING, .required = true, .doc = "The group."),
+    ACCOUNT_LOCAL_PARAM,
+};
+
+static int group_absent(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct account_args *args = bound;
+    if (!group_info(plan->arena, args->name))
+        return plan_unchanged(plan, "Group not present");
+    struct step *step = step_quiet(plan_tool(plan, WORDS(plan->arena, "groupdel", "--", args->name), NULL));
+    dict_set_string(step->changes, args->name, "");
+    plan_comment(plan, "Removed group %s", args->name);
+    plan_dry_comment(plan, "Group %s is set for removal", args->name);
+    return 0;
+}
+
+static const struct param user_absent_params[] = {
+    PARAM(account_args, name, P_STRING, .required = true, .doc = "The user."),
+    PARAM(account_args, purge, P_BOOL, .doc = "Remove the home folder and the mailbox too."),
+    PARAM(account_args, force, P_BOOL, .doc = "Remove a user who is logged in."),
+    ACCOUNT_LOCAL_PARAM,
+};
+
+static int delete_user_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct account_args *args = step->data;
+    const struct value *groups = dict_get(user_info(host->arena, args->name), "groups");
+    if (user_delete(host, args->name, args->purge, args->force, err) < 0)
+        return err_note(err, "Failed to remove user %s", args->name);
+    LIST_EACH (group, groups) {
+        if (!group_info(host->arena, group->text))
+            dict_set_string(step->changes, arena_printf(host->arena, "%s group", group->text), "removed");
+    }
+    dict_set_string(step->changes, args->name, "removed");
+    return 0;
+}
+
+static int user_absent(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct account_args *args = bound;
+    if (!user_info(plan->arena, args->name))
+        return plan_unchanged(plan, "User %s is not present", args->name);
+    plan_step(plan, delete_user_step, args);
+    plan_comment(plan, "Removed user %s", args->name);
+    plan_dry_comment(plan, "User %s set for removal", args->name);
+    return 0;
+}
+
+static const struct state account_states[] = {
+    { "group.present", group_present, .signature = SIGNATURE(account_args, group_present_params),
+      .doc = "Keep a group, with its members." },
+    { "group.absent", group_absent, .signature = SIGNATURE(account_args, group_absent_params),
+      .doc = "Remove a group." },
+    { "user.absent", user_absent, .signature = SIGNATURE(account_args, user_absent_params), .doc = "Remove a user." },
+};
+REGISTER_STATES(account_states);

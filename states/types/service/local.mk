@@ -1,0 +1,3 @@
+libstates_a_SOURCES += states/types/service/functions.c
+libstates_a_SOURCES += states/types/service/service.c states/types/service/service.h
+libstates_a_SOURCES += states/types/service/states.c
