@@ -13,14 +13,23 @@ BuildRequires:  pkgconfig(jansson) pkgconfig(libarchive) pkgconfig(libcap) pkgco
 BuildRequires:  pkgconfig(libcurl) pkgconfig(libpcre2-8) pkgconfig(libseccomp) pkgconfig(libsodium)
 BuildRequires:  pkgconfig(libzmq) pkgconfig(yaml-0.1) msgpack-devel
 Recommends:     libarchive libcurl
-Suggests:       gnupg2 logrotate python3
+Suggests:       gnupg2 logrotate pinch-python
 
 %description
 pinch takes the place of salt-minion and salt-call, with the same master, keys,
 configuration and state trees. It also applies states with no master.
 
 It can be installed beside Salt: its service is neither enabled nor started
-until you ask. Python is needed only by trees that ship Python modules.
+until you ask.
+
+%package python
+Summary:        Python bridge for pinch, a Salt minion
+BuildArch:      noarch
+Requires:       pinch = %{version}-%{release} python3
+
+%description python
+Runs a state tree's own Python modules, states, grains and renderers. Where
+Salt's library is installed, it also runs the functions that pinch lacks.
 
 %package salt-compat
 Summary:        salt-call, salt-minion and salt-minion.service for pinch
@@ -66,10 +75,14 @@ fi
 %doc %{_datadir}/doc/pinch
 %config(noreplace) %{_sysconfdir}/logrotate.d/pinch
 %{_bindir}/pinch
-%{_libexecdir}/pinch
+%dir %{_libexecdir}/pinch
+%{_libexecdir}/pinch/pinch-*
 %{_unitdir}/pinch.service
 %{_datadir}/bash-completion/completions/pinch
 %{_mandir}/man*/pinch*
+
+%files python
+%{_libexecdir}/pinch/pinch_bridge
 
 %files salt-compat
 %{_bindir}/salt-call

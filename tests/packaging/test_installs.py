@@ -57,7 +57,7 @@ def test_from_the_rpm(root):
     root.sh(f"rpm --install --nodeps {installed.packages('rpm')}/*[!c].rpm")
     main_job(root, "/usr")
     assert root.sh("salt-call --local --out txt test.ping") == "local: True\n"
-    root.sh("rpm --erase pinch pinch-salt-compat; test ! -e /usr/bin/pinch")
+    root.sh("rpm --erase pinch pinch-python pinch-salt-compat; test ! -e /usr/bin/pinch")
 
 
 @pytest.mark.soak

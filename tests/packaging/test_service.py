@@ -44,6 +44,14 @@ def test_an_install_starts_nothing_and_runs_the_main_job(host):
     assert host.run(["systemd-analyze", "verify", "--man=no", "pinch.service"]).ok().err == ""
 
 
+def test_the_python_bridge_is_a_package_of_its_own(host):
+    host.write("/srv/salt/main.sls", "#!py\ndef run():\n    return {'from-python': 'test.nop'}\n")
+    assert "pinch-python" in host.run(["pinch", "apply", "/srv/salt/main.sls"]).out
+    host.install("pinch-python")
+    assert "from-python" in host.sh("pinch apply /srv/salt/main.sls")
+    host.sh("dpkg --purge pinch-python; test ! -e /usr/libexec/pinch/pinch_bridge")
+
+
 def test_the_service_starts_while_its_key_is_pending(host, mock_master):
     mock_master.key_state = "pending"
     host.sh("systemctl start pinch")
