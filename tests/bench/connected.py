@@ -34,6 +34,8 @@ def private_libraries(folder: Path) -> Path:
     for library in set(re.findall(r"=> (/\S+)", linked)):
         if not Path(library).name.startswith("libc.so"):
             shutil.copy(library, folder)
+    # Pages that are still on their way to the disk would count as dirty.
+    process.run(["sync", *folder.iterdir()]).ok()
     return folder
 
 
