@@ -298,9 +298,9 @@ struct value *high_render_source(struct tree *tree, const struct render_source *
     return sls.high;
 }
 
-struct value *high_from_data(struct tree *tree, const struct value *data)
+struct value *high_from_data(struct tree *tree, const struct value *data, const char *name)
 {
-    struct sls sls = outside_tree(tree, "None", "base");
+    struct sls sls = outside_tree(tree, name ? name : "None", "base");
     if (!value_is(data, V_DICT))
         tree_error(tree, "High data is not a dictionary and is invalid");
     DICT_EACH (declaration, data) {
@@ -309,7 +309,7 @@ struct value *high_from_data(struct tree *tree, const struct value *data)
             continue;
         }
         struct value *body = declare(&sls, declaration);
-        if (body && !dict_get(declaration->value, "__sls__"))
+        if (body && !name && !dict_get(declaration->value, "__sls__"))
             dict_remove(body, "__sls__");
     }
     return sls.high;

@@ -284,7 +284,7 @@ static struct value *apply_given(struct request *request, const void *bound)
     const struct apply_args *args = bound;
     struct tree *tree = request->tree;
     if (args->data)
-        return request_apply(request, high_from_data(tree, args->data));
+        return request_apply(request, high_from_data(tree, args->data, NULL));
     struct render_source source = { .saltenv = dict_text(tree->job->opts, "saltenv", "base"), .sls = "<template-str>" };
     if (args->path)
         source.path = source.sls =

@@ -94,9 +94,9 @@ mistakes:
       include: [other, absent, ...far, nowhere: x]
       colon: test.nop
       twice: {test.nop: [], test.fail_without_changes: []}
-    scalar.sls: "{scalar: 5, extend: {other: 1}}"
+    scalar.sls: "scalar: 5"
+    extension.sls: "extend: {other: 1}"
     other.sls: "colon: test.nop"
-    list.sls: "[a]"
     targets.sls: |
       a: {test.nop: [require: [file: a]]}
       b: {test.nop: [name: bee, watch: [sls: absent]]}
@@ -111,7 +111,7 @@ mistakes:
     empty.sls: ""
   calls:
     - state.apply shape
-    - state.apply reading,gone,list,scalar
+    - state.apply reading,gone,scalar,extension
     - state.apply targets
     - state.apply inverse
     - state.apply cycle

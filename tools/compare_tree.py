@@ -1,0 +1,128 @@
+"""Compares how Salt and pinch compile a state tree, SLS by SLS.
+
+Templates can run commands, so both run in a throwaway root without a network. Run it as `./dev compare TREE`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from conformance import oracle
+from conformance.compare import SEPARATOR, unequal
+from support.minion import write
+from support.paths import ORACLE, PINCH
+from support.process import Result
+from support.root import Root
+
+FAULTS_SHOWN = 4
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev compare", description=__doc__)
+    parser.add_argument("tree", type=Path, help="the file root")
+    parser.add_argument("sls", nargs="*", help="SLS names; by default all")
+    parser.add_argument("--root", type=Path, action="append", default=[], help="another file root")
+    parser.add_argument("--pillar", type=Path, help="a pillar file or root; by default TREE/pillar.example")
+    parser.add_argument("--id", default="test-minion", help="the minion's id")
+    parser.add_argument("--release", default=ORACLE, help="the release of Salt")
+    parser.add_argument("--resolved", action="store_true", help="apply extend, exclude and the _in requisites too")
+    parser.add_argument("--answers", type=Path, help="a file that keeps Salt's answers; remove it when inputs change")
+    return parser.parse_args()
+
+
+def sls_names(tree: Path) -> list[str]:
+    paths = (path.relative_to(tree).with_suffix("").parts for path in tree.rglob("*.sls"))
+    kept = (parts for parts in paths if parts[0] not in ("top", "test", "pillar") and "." not in "".join(parts))
+    return sorted({".".join(parts).removesuffix(".init") for parts in kept})
+
+
+def prepare(scratch: Path, options: argparse.Namespace) -> None:
+    roots = [scratch / "top"]
+    for index, root in enumerate([options.tree, *options.root]):
+        roots.append(scratch / f"root-{index}")
+        shutil.copytree(root, roots[-1], symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    pillar = options.pillar or options.tree / "pillar.example"
+    if pillar.is_dir():
+        shutil.copytree(pillar, scratch / "pillar", symlinks=True)
+    elif pillar.exists():
+        write(scratch / "pillar/example.sls", pillar.read_bytes())
+        write(scratch / "pillar/top.sls", "base: {'*': [example]}\n")
+    settings = {
+        "id": options.id,
+        "file_client": "local",
+        "file_roots": {"base": [f"/scratch/{root.name}" for root in roots]},
+        "pillar_roots": {"base": ["/scratch/pillar"]},
+        "enable_fqdns_grains": False,
+    }
+    write(scratch / "etc/minion", yaml.safe_dump(settings))
+
+
+def chunks_of(result: Result) -> Any:
+    """The low chunks, or the text of the refusal."""
+    try:
+        answer = json.loads(result.out)["local"]
+    except (ValueError, KeyError):
+        return (result.out + result.err).strip()[-600:]
+    return answer if all(isinstance(chunk, dict) for chunk in answer) else "\n".join(map(str, answer))
+
+
+def without_repeats(chunks: Any) -> Any:
+    """Salt repeats the requisites that come from a list of several _in targets."""
+    for chunk in chunks:
+        for key in {"require", "watch", "onchanges", "onfail", "prereq"} & chunk.keys():
+            chunk[key] = list({json.dumps(item): item for item in chunk[key]}.values())
+    return chunks
+
+
+def judge(salt: Any, pinch: Any) -> tuple[str, list[str]]:
+    if isinstance(salt, str):
+        return ("both refuse", []) if isinstance(pinch, str) else ("only Salt refuses", [salt[:300]])
+    if isinstance(pinch, str):
+        return "DIFFERENT", [pinch[:600]]
+    faults = [
+        f"{SEPARATOR.join(place)}\n      salt:  {left!r:.300}\n      pinch: {right!r:.300}"
+        for place, left, right in unequal(without_repeats(salt), without_repeats(pinch))
+    ]
+    return ("DIFFERENT", faults[:FAULTS_SHOWN]) if faults else ("equal", [])
+
+
+def main() -> int:
+    options = parse_arguments()
+    answers = json.loads(options.answers.read_text()) if options.answers and options.answers.exists() else {}
+    tally: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory(prefix="pinch-compare-") as folder:
+        scratch = Path(folder)
+        prepare(scratch, options)
+        with closing(Root(share={"/scratch": scratch})) as root:
+            common = ["--local", "-c", "/scratch/etc", "--out=json"]
+            if any(scratch.glob("root-*/_*")):
+                oracle.salt_call(options.release, root, [*common, "saltutil.sync_all"], "/", {})
+                root.run([PINCH, "call", *common, "saltutil.sync_all"])
+            for name in options.sls or sls_names(options.tree):
+                write(scratch / "top/top.sls", yaml.safe_dump({"base": {"*": [name]}}))
+                call = ["state.show_lowstate"] if options.resolved else ["state.show_low_sls", name]
+                key = f"{options.release} {call[0]} {name}"
+                if key not in answers:
+                    answers[key] = chunks_of(oracle.salt_call(options.release, root, [*common, *call], "/", {}))
+                verdict, details = judge(answers[key], chunks_of(root.run([PINCH, "call", *common, *call])))
+                tally[verdict] += 1
+                if details:
+                    print(f"{name}: {verdict}", *details, sep="\n    ", flush=True)
+    if options.answers:
+        options.answers.write_text(json.dumps(answers))
+    print(f"{options.tree}:", ", ".join(f"{count} {verdict}" for verdict, count in sorted(tally.items())))
+    return 1 if tally["DIFFERENT"] or not tally["equal"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
