@@ -1,0 +1,102 @@
+"""Runs that a master starts, or has a say in."""
+
+import os
+
+import pytest
+
+from support.minion import by_id, write
+from support.process import wait_for
+
+
+def test_the_masters_settings_and_tops_apply(mock_master, minion):
+    mock_master.files.update(
+        {
+            "other-top.sls": "base: {web: [match: nodegroup, a]}",
+            "a.sls": "a: test.nop",
+            "b.sls": "{b: test.fail_without_changes, never: test.nop}",
+        }
+    )
+    mock_master.options.update(state_top="other-top.sls", failhard=True, nodegroups={"web": "test-*"})
+    mock_master.handlers["_master_tops"] = lambda load: {"base": ["b"]}
+    minion.join(mock_master, failhard=False)
+    answer = mock_master.run("state.apply")
+    assert (list(by_id(answer["return"])), answer["retcode"]) == (["a", "b"], 2)
+
+
+def test_events_for_states(mock_master, minion):
+    mock_master.files["main.sls"] = "{a: test.nop, b: {test.nop: [fire_event: true]}, c: {test.nop: [fire_event: x/y]}}"
+    minion.join(mock_master)
+    jid = mock_master.run("state.apply", "main", "state_events=True")["jid"]
+    events = {load["tag"]: load["data"] for load in mock_master.received("_minion_event") if jid in load["tag"]}
+    assert list(events) == [
+        f"salt/job/{jid}/prog/test-minion/0",
+        f"salt/state_result/{jid}/test-minion/b",
+        f"salt/state_result/{jid}/test-minion/x/y",
+    ]
+    assert [(data["ret"]["__id__"], data.get("len")) for data in events.values()] == [("a", 3), ("b", None), ("c", None)]
+
+
+def test_each_run_sees_fresh_pillar_and_stops_at_a_broken_one(mock_master, minion):
+    mock_master.files["main.sls"] = "a: {test.check_pillar: [present: added]}"
+    minion.join(mock_master)
+    mock_master.pillar = {"added": 1}
+    assert mock_master.run("state.apply", "main")["retcode"] == 0
+    mock_master.pillar = {"added": 1, "_errors": ["broken"]}
+    answer = mock_master.run("state.apply", "main")
+    assert (answer["retcode"], answer["return"][1:]) == (5, ["broken"])
+
+
+def test_pause_resume_and_soft_kill(mock_master, minion):
+    gate, mark = minion.work / "gate", minion.work / "mark"
+    os.mkfifo(gate)
+    mock_master.files["main.sls"] = f"""
+        first: {{cmd.run: [name: cat {gate}]}}
+        second: {{cmd.run: [name: touch {mark}]}}
+        held: test.nop
+        never: test.nop
+    """
+    minion.join(mock_master)
+    jid = mock_master.publish("state.apply", "main")
+    mock_master.run("state.pause", jid, "held")
+    mock_master.run("state.soft_kill", jid, "never")
+    gate.write_text("")
+    wait_for(mark.exists, "the second state")
+    assert mock_master.run("state.get_pauses")["return"] == {jid: {"held": {}, "never": {"kill": True}}}
+    assert not mock_master.received("_return", jid=jid)
+    mock_master.run("state.resume", jid, "held")
+    assert list(by_id(mock_master.wait_for_return(jid)["return"])) == ["first", "second", "held"]
+    assert mock_master.run("state.get_pauses")["return"] == {}
+
+
+@pytest.mark.parametrize("accepts", [True, False])
+def test_push(mock_master, minion, accepts):
+    content = "line\n" * 60000
+    write(minion.work / "logs/big", content)
+    write(minion.work / "logs/empty", "")
+    mock_master.handlers["_file_recv"] = lambda load: accepts
+    minion.join(mock_master)
+    assert mock_master.run("cp.push_dir", str(minion.work / "logs"), "upload_path=/up")["return"] is accepts
+    if accepts:
+        parts = mock_master.received("_file_recv", path=["up", "big"])
+        assert sum(len(part["data"]) for part in parts) == len(content) == parts[-1]["loc"] + len(parts[-1]["data"])
+        assert len(mock_master.received("_file_recv", path=["up", "empty"])) == 1
+
+
+def test_an_orchestration_and_salt_cp(real_master, minion):
+    real_master.join(minion, grains={"role": "orchestrated"})
+    real_master.state("engine/step.sls", f"step: {{file.append: [name: {minion.work}/log, text: '{{{{ pillar.word }}}}']}}")
+    real_master.state(
+        "engine/plan.sls",
+        f"""
+        apply:
+          salt.state: [tgt: 'G@role:orchestrated and {minion.id}', tgt_type: compound, sls: engine.step, pillar: {{word: first}}]
+        call:
+          salt.function: [name: file.append, tgt: {minion.id}, arg: [{minion.work}/log, second], require: [apply]]
+        """,
+    )
+    real_master.tool("salt-run", "state.orchestrate", "engine.plan").ok()
+    assert (minion.work / "log").read_text() == "first\nsecond\n"
+
+    source = write(minion.work / "source", os.urandom(200000))
+    real_master.tool("salt-cp", "--chunked", minion.id, source, minion.work / "copy").ok()
+    assert (minion.work / "copy").read_bytes() == source.read_bytes()
