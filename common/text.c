@@ -138,18 +138,23 @@ static size_t smaller(size_t a, size_t b)
 /* Levenshtein's, one row at a time. */
 static size_t edit_distance(const char *word, size_t length, const char *other)
 {
-    size_t row[SPELLING_LENGTH_MAX + 1];
+    size_t rows[3][SPELLING_LENGTH_MAX + 1], done = 0;
     for (size_t column = 0; column <= length; column++)
-        row[column] = column;
-    for (; *other; other++) {
-        size_t diagonal = row[0]++;
+        rows[0][column] = column;
+    for (; other[done]; done++) {
+        size_t *row = rows[(done + 1) % 3];
+        const size_t *above = rows[done % 3], *two_above = rows[(done + 2) % 3];
+        row[0] = done + 1;
         for (size_t column = 1; column <= length; column++) {
-            size_t substituted = diagonal + (word[column - 1] != *other);
-            diagonal = row[column];
-            row[column] = smaller(substituted, smaller(row[column], row[column - 1]) + 1);
+            size_t substituted = above[column - 1] + (word[column - 1] != other[done]);
+            row[column] = smaller(substituted, smaller(above[column], row[column - 1]) + 1);
+            bool swapped =
+                done > 0 && column > 1 && word[column - 1] == other[done - 1] && word[column - 2] == other[done];
+            if (swapped)
+                row[column] = smaller(row[column], two_above[column - 2] + 1);
         }
     }
-    return row[length];
+    return rows[done % 3][length];
 }
 
 const char *text_nearest(const char *word, const struct value *candidates)

@@ -50,6 +50,8 @@ const char *params_describe_unknown(struct arena *arena, const struct signature 
         if (param_is_named(&rows[index]))
             list_add_string(names, rows[index].name);
     }
+    if (signature->other_names)
+        list_extend(names, signature->other_names(arena));
     const char *nearest = text_nearest(keyword, names);
     return nearest ? arena_printf(arena, "'%s' (did you mean '%s'?)", keyword, nearest)
                    : arena_printf(arena, "'%s'", keyword);

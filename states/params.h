@@ -84,6 +84,7 @@ struct param {
 struct signature {
     const struct param *params;
     uint16_t count, args_size;
+    struct value *(*other_names)(struct arena *arena); /* that a misspelt keyword may have meant; or NULL */
 };
 
 /* Spreads groups out, in order. Returns the number of rows. */

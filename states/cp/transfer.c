@@ -98,6 +98,8 @@ static int send_part(void *context, const void *bytes, size_t length, struct err
     struct upstream *upstream = upload->call->job->upstream;
     AUTO_ARENA struct arena *scratch = arena_scratch(upload->call->arena);
     struct value *fields = dict_new(scratch), *answer;
+    if (length == 0 && upload->sent > 0)
+        return 0;
     dict_set(fields, "path", upload->path);
     dict_set_int(fields, "size", upload->size);
     dict_set_int(fields, "loc", upload->sent);
@@ -120,8 +122,6 @@ static int push_file(struct call *call, const struct fs_place *place, const char
     struct upload upload = { call, text_split(call->arena, normal + 1, "/"), place->status.st_size, 0 };
     struct fs_content content = fs_content_file(fd, place->path);
     int refused = fs_content_each(&content, send_part, &upload, err);
-    if (refused == 0 && upload.sent == 0)
-        refused = send_part(&upload, "", 0, err);
     if (refused > 0)
         log_error("The master refused %s: it needs file_recv: True, and a file_recv_max_size above the file's",
                   place->path);

@@ -1,6 +1,7 @@
 #include "states/engine/state.h"
 
 #include "common/text.h"
+#include "states/compile/keywords.h"
 #include "states/host/spawn.h"
 #include "states/policy/policy.h"
 #include "states/python/python.h"
@@ -17,6 +18,13 @@ const struct state *state_find(const char *name)
 struct value *state_names(struct arena *arena)
 {
     return registry_names(tables_start, tables_end, arena);
+}
+
+struct signature state_signature(const struct state *state)
+{
+    struct signature signature = state->signature;
+    signature.other_names = keyword_names;
+    return signature;
 }
 
 bool state_module_reacts(struct job *job, const char *module)
@@ -36,7 +44,8 @@ bool state_module_reacts(struct job *job, const char *module)
 static int make_plan(struct plan *plan, const struct state_call *call, struct err *err)
 {
     struct binding binding;
-    if (params_bind(plan->arena, call->name, &plan->state->signature, NULL, call->arguments, &binding, err) < 0)
+    struct signature signature = state_signature(plan->state);
+    if (params_bind(plan->arena, call->name, &signature, NULL, call->arguments, &binding, err) < 0)
         return -1;
     list_extend(plan->warnings, binding.warnings);
     state_planner *planner = call->watch && plan->state->watch ? plan->state->watch : plan->state->plan;

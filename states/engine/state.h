@@ -29,6 +29,9 @@ const struct state *state_find(const char *name);
 /* Of all built-in states, sorted. */
 struct value *state_names(struct arena *arena);
 
+/* Its signature, able to suggest the global arguments too. */
+struct signature state_signature(const struct state *state);
+
 /* Whether the module, such as "service", has a reaction to watched changes. Elsewhere a watch is a plain require. */
 bool state_module_reacts(struct job *job, const char *module);
 

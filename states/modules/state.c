@@ -185,6 +185,8 @@ static int refuse_near_misses(const struct call *call, const struct value *keywo
         const char *keyword = value_str(call->arena, pair->key);
         const char *lower = text_lower(call->arena, keyword);
         const char *meant = text_starts_with(lower, "rehears") ? "rehearse" : text_nearest(lower, guarded);
+        if (text_starts_with(lower, "dry"))
+            meant = "test";
         if (meant)
             return err_set_kind(err, ERR_USAGE, "'%s' (did you mean '%s'?) is an invalid keyword argument for '%s'",
                                 keyword, meant, call->function->name);

@@ -60,7 +60,7 @@ def test_a_run_that_starts_itself_ends(minion):
 
 
 def test_a_dry_run_excuses_what_an_earlier_state_may_provide(minion):
-    link = f"{{file.append: [name: {minion.work}/new/file, text: x, source: {minion.work}/absent]}}".replace(", text: x", "")
+    link = f"{{file.append: [name: {minion.work}/new/file, source: {minion.work}/absent]}}"
     results = minion.apply(f"before: {link}\nchange: test.succeed_with_changes\nafter: {link}\n", "test=True")
     assert [result["result"] for result in results.values()] == [False, None, None]
 
@@ -71,7 +71,7 @@ def test_check_cmd_does_not_judge_a_pending_change(minion):
     assert minion.apply(sls)["a"]["comment"] == "check_cmd determined the state succeeded"
 
 
-@pytest.mark.parametrize("keyword", ["tset", "Test", "tests", "TEST"])
+@pytest.mark.parametrize("keyword", ["tset", "Test", "tests", "TEST", "dry_run"])
 def test_a_misspelt_dry_run_is_no_real_run(minion, keyword):
     minion.state("main.sls", f"a: {{cmd.run: [name: touch {minion.work}/made]}}")
     result = minion.run("state.apply", "main", f"{keyword}=True")

@@ -1,11 +1,13 @@
 """Runs that a master starts, or has a say in."""
 
 import os
+from contextlib import closing
 
 import pytest
 
 from support.minion import by_id, write
 from support.process import wait_for
+from support.real_master import RealMaster
 
 
 def test_the_masters_settings_and_tops_apply(mock_master, minion):
@@ -33,7 +35,11 @@ def test_events_for_states(mock_master, minion):
         f"salt/state_result/{jid}/test-minion/b",
         f"salt/state_result/{jid}/test-minion/x/y",
     ]
-    assert [(data["ret"]["__id__"], data.get("len")) for data in events.values()] == [("a", 3), ("b", None), ("c", None)]
+    assert [(data["ret"]["__id__"], data.get("len")) for data in events.values()] == [
+        ("a", 3),
+        ("b", None),
+        ("c", None),
+    ]
 
 
 def test_each_run_sees_fresh_pillar_and_stops_at_a_broken_one(mock_master, minion):
@@ -84,7 +90,9 @@ def test_push(mock_master, minion, accepts):
 
 def test_an_orchestration_and_salt_cp(real_master, minion):
     real_master.join(minion, grains={"role": "orchestrated"})
-    real_master.state("engine/step.sls", f"step: {{file.append: [name: {minion.work}/log, text: '{{{{ pillar.word }}}}']}}")
+    real_master.state(
+        "engine/step.sls", f"step: {{file.append: [name: {minion.work}/log, text: '{{{{ pillar.word }}}}']}}"
+    )
     real_master.state(
         "engine/plan.sls",
         f"""
@@ -100,3 +108,16 @@ def test_an_orchestration_and_salt_cp(real_master, minion):
     source = write(minion.work / "source", os.urandom(200000))
     real_master.tool("salt-cp", "--chunked", minion.id, source, minion.work / "copy").ok()
     assert (minion.work / "copy").read_bytes() == source.read_bytes()
+
+
+@pytest.mark.soak
+def test_a_reactor_answers_a_states_event(minion):
+    with closing(RealMaster(reactor=[{"salt/state_result/*/deployed": ["salt://react.sls"]}])) as master:
+        master.state(
+            "react.sls", "answer: {local.state.apply: [tgt: '{{ data.id }}', args: [mods: after, queue: true]]}"
+        )
+        master.state("deploy.sls", "deploy: {test.nop: [fire_event: deployed]}")
+        master.state("after.sls", f"after: {{cmd.run: [name: touch {minion.work}/reacted]}}")
+        master.join(minion)
+        master.salt(minion.id, "state.apply", "deploy")
+        wait_for((minion.work / "reacted").exists, "the reaction")

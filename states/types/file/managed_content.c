@@ -58,6 +58,7 @@ int managed_take_source(struct plan *plan, struct managed_file *file, const stru
 
 void managed_warn_of_extras(struct plan *plan, const struct source_template *template, const struct value *extras)
 {
+    struct signature signature = state_signature(plan->state);
     DICT_EACH (extra, extras) {
         const char *name = value_str(plan->arena, extra->key);
         if (text_equal(name, "file_mode"))
@@ -65,7 +66,7 @@ void managed_warn_of_extras(struct plan *plan, const struct source_template *tem
                             "permissions.");
         else if (text_is_empty(template->engine))
             plan_warn(plan, "%s ignores the argument %s", plan->state->name,
-                      params_describe_unknown(plan->arena, &plan->state->signature, name));
+                      params_describe_unknown(plan->arena, &signature, name));
     }
 }
 
