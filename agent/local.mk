@@ -5,6 +5,7 @@ pinch_LDADD = $(pinch_libraries)
 include agent/cli/local.mk
 include agent/config/local.mk
 include agent/daemon/local.mk
+include agent/duties/local.mk
 include agent/functions/local.mk
 include agent/link/local.mk
 include agent/session/local.mk

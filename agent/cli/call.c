@@ -4,6 +4,7 @@
 #include "agent/arguments.h"
 #include "agent/cli/local_job.h"
 #include "agent/cli/setup.h"
+#include "agent/daemon/records.h"
 #include "common/fs/read.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -148,6 +149,16 @@ static int show_documentation(struct command_line *line, struct local_job *local
     return EXIT_OK;
 }
 
+/* So that saltutil.running shows the call. */
+static int record_call(const struct job *job, const char *function)
+{
+    struct value *request = dict_new(job->arena);
+    dict_set_string(request, "fun", function);
+    dict_set_string(request, "jid", job->jid);
+    dict_set_string(request, "tgt", "salt-call");
+    return record_save(job->opts, request, NULL, getpid());
+}
+
 static int call_function(struct command_line *line, struct local_job *local, struct err *err)
 {
     const char *function = list_at(line->words, 0)->text;
@@ -156,7 +167,10 @@ static int call_function(struct command_line *line, struct local_job *local, str
     struct value *verbatim = no_parse ? text_split(line->arena, no_parse, ",") : NULL;
     dict_set_string(local->job->opts, "fun", function);
     dict_set(local->job->opts, "arg", line->words);
-    if (local_job_run(local, function, arguments_from_words(line->arena, line->words, verbatim), err) < 0)
+    AUTO_CLOSE int record = record_call(local->job, function);
+    int called = local_job_run(local, function, arguments_from_words(line->arena, line->words, verbatim), err);
+    record_remove(local->job->opts, local->job->jid);
+    if (called < 0)
         return report_failure(line->arena, function, err);
 
     struct value *shown = flag_given(line, "metadata") ? describe_return(line, local) : local->result;
@@ -184,9 +198,9 @@ static int run_call(struct command_line *line, struct err *err)
         return -1;
     add_folders(line, "module-dirs", "module_dirs", opts);
     add_folders(line, "states-dir", "states_dirs", opts);
-    command_log_to_file(line->arena, opts);
     if (command_become_user(opts, err) < 0 || local_job_prepare(line, opts, &local, err) < 0)
         return -1;
+    command_log_to_file(line->arena, opts);
     if (local.job->upstream->ask && (flag_given(line, "file-root") || flag_given(line, "pillar-root")))
         log_warning("--file-root and --pillar-root have no effect without --local");
 

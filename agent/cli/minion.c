@@ -45,12 +45,18 @@ static int run_minion(struct command_line *line, struct err *err)
     log_as_service();
     if (command_settings(line, CONFIG_MINION, &opts, err) < 0)
         return -1;
-    command_log_to_file(line->arena, opts);
     const char *pidfile = flag_given(line, "daemon") ? dict_text(opts, "pidfile", NULL) : NULL;
     if (pidfile && detach(line->arena, pidfile, err) < 0)
         return -1;
-    if (command_become_user(opts, err) < 0 || daemon_run(opts, reload_settings, line, err) < 0)
+    if (command_become_user(opts, err) < 0)
         return -1;
+    command_log_to_file(line->arena, opts);
+    if (daemon_run(opts, reload_settings, line, err) < 0) {
+        /* In the background, nobody reads standard error. */
+        if (pidfile)
+            log_critical("%s", err->text);
+        return -1;
+    }
     if (pidfile)
         unlink(pidfile);
     return EXIT_OK;

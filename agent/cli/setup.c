@@ -4,7 +4,9 @@
 #include <grp.h>
 #include <libgen.h>
 #include <pwd.h>
+#include <sys/stat.h>
 
+#include "agent/daemon/sole.h"
 #include "common/capability.h"
 #include "common/fs/private.h"
 #include "common/log.h"
@@ -68,8 +70,8 @@ void command_log_to_file(struct arena *arena, const struct value *opts)
         return;
     struct err err = { .arena = arena };
     int fd = -1;
-    if (fs_make_folders(dirname(arena_strdup(arena, path)), 0750, &err) == 0) {
-        fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0640);
+    if (fs_make_folders(dirname(arena_strdup(arena, path)), 0700, &err) == 0) {
+        fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
         if (fd < 0)
             err_sys(&err, errno, "open", path);
     }
@@ -77,6 +79,17 @@ void command_log_to_file(struct arena *arena, const struct value *opts)
         log_set_file(fd, level);
     else
         log_at(geteuid() == 0 ? LEVEL_WARNING : LEVEL_DEBUG, "Not logging to a file: %s", err.text);
+}
+
+/* Makes a place that the user could not make. One that exists is left as it is. */
+static void provide(const char *path, bool folder, const struct passwd *user, struct arena *arena)
+{
+    struct err err = { .arena = arena };
+    if (*path != '/' || fs_make_folders(dirname(arena_strdup(arena, path)), 0755, &err) < 0)
+        return;
+    bool made = folder ? mkdir(path, 0700) == 0 : mknod(path, S_IFREG | 0600, 0) == 0;
+    if (made && lchown(path, user->pw_uid, user->pw_gid) < 0)
+        log_warning("Cannot give %s to %s: %s", path, user->pw_name, strerror(errno));
 }
 
 int command_become_user(const struct value *opts, struct err *err)
@@ -94,6 +107,11 @@ int command_become_user(const struct value *opts, struct err *err)
     gid_t gid = user->pw_gid;
     if (uid == geteuid())
         return 0;
+    provide(dict_text(opts, "pki_dir", ""), true, user, err->arena);
+    provide(dict_text(opts, "cachedir", ""), true, user, err->arena);
+    provide(dict_text(opts, "sock_dir", ""), true, user, err->arena);
+    provide(dict_text(opts, "log_file", ""), false, user, err->arena);
+    provide(sole_record_path(err->arena, opts), false, user, err->arena);
     if (setenv("HOME", user->pw_dir, 1) < 0 || setenv("USER", name, 1) < 0 || setenv("LOGNAME", name, 1) < 0 ||
         initgroups(name, gid) < 0 || setgid(gid) < 0 || setuid(uid) < 0)
         return err_sys(err, errno, OP_BECOME_USER, name);

@@ -71,7 +71,7 @@ const struct setting settings[] = {
     { "source_ret_port", S_INT, .fallback = NULL },
     { "source_publish_port", S_INT, .fallback = NULL },
     { "pass_to_ext_pillars", S_LIST, .fallback = NULL },
-    { "use_master_when_local", S_BOOL, .fallback = NULL },
+    { "use_master_when_local", S_BOOL, NULL, IGNORED("with local files, jobs ask the master for nothing") },
     { "pinch:heartbeat", S_NUMBER, .fallback = NULL },
     { "master_failback", S_BOOL, NULL, IGNORED("pinch stays with a master for as long as that answers") },
     { "source_interface_name", S_TEXT, NULL, IGNORED("set source_address") },
@@ -90,6 +90,10 @@ const struct setting settings[] = {
     { "process_count_max", S_INT, .fallback = "-1" },
     { "multifunc_ordered", S_BOOL, .fallback = NULL },
     { "return", S_ANY, .fallback = NULL },
+    { "scheduler_before_connect", S_BOOL, .fallback = NULL },
+    { "beacons_before_connect", S_BOOL, .fallback = NULL },
+    { "loop_interval", S_NUMBER, .fallback = "1" },
+    { "schedule_returner", S_ANY, NULL, IGNORED("name the returner in each job, or set return") },
     { "mine_enabled", S_BOOL, .fallback = "true" },
     { "mine_interval", S_NUMBER, .fallback = "60" },
     { "mine_return_job", S_BOOL, .fallback = NULL },
@@ -209,7 +213,6 @@ const struct setting settings[] = {
     { "multiprocessing", S_BOOL, "true", MOOT },
     { "verify_env", S_BOOL, "true", MOOT },
     { "ipc_mode", S_TEXT, "ipc", MOOT },
-    { "loop_interval", S_NUMBER, "1", MOOT },
 };
 
 const size_t setting_count = ARRAY_LENGTH(settings);

@@ -10,7 +10,6 @@
 
 #include "agent/daemon/control.h"
 #include "agent/daemon/crash.h"
-#include "agent/daemon/duties.h"
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/refresh.h"
 #include "agent/daemon/sole.h"
@@ -23,6 +22,7 @@
 
 /* After this long without work, freed memory goes back to the system. */
 #define TRIM_AFTER_MS 500
+#define LAST_ANSWERS_MS 1000
 #define SLEEP_MS_MAX 3600000
 
 struct daemon {
@@ -66,7 +66,7 @@ static int adopt_settings(struct supervisor *supervisor, struct value *opts, str
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next)
         uplink->session->opts = opts;
     supervisor->opts = opts;
-    supervisor->duties_changed = true;
+    duties_take_settings(supervisor);
     refresh_want(supervisor, true, true);
     return 0;
 }
@@ -219,11 +219,24 @@ static int start(struct supervisor *supervisor, struct arena *arena, struct err 
         log_error("pinch status and pinch call cannot reach this daemon: %s", err->text);
     err_clear(err);
     seen_open(&supervisor->seen, arena, stored_path(arena, supervisor->opts, "seen"));
+    duties_take_settings(supervisor);
     refresh_want(supervisor, true, true);
     notify_open(&supervisor->notifier);
     notify(&supervisor->notifier, "READY=1");
     log_info("%s starts as %s", PACKAGE_STRING, value_str(arena, dict_get(supervisor->opts, "id")));
     return 0;
+}
+
+/* A return that the master has, and we do not know it, would be sent a second time. */
+static void await_answers(struct daemon *daemon)
+{
+    struct supervisor *supervisor = &daemon->supervisor;
+    int64_t deadline = supervisor->now + LAST_ANSWERS_MS;
+    while (outbox_in_flight(&supervisor->outbox) && !supervisor_due(supervisor, deadline)) {
+        wait_for_work(daemon);
+        for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next)
+            uplink_turn(uplink);
+    }
 }
 
 /* Running jobs go on, and deliver their own returns. */
@@ -243,6 +256,7 @@ static void stop(struct supervisor *supervisor)
         link_end(&uplink->link);
     supervisor_close_descriptors(supervisor);
     uplinks_free(supervisor->uplinks);
+    duties_free(&supervisor->duties);
     packed_drop(&supervisor->grains);
     packed_drop(&supervisor->local_pillar);
 }
@@ -262,6 +276,7 @@ int daemon_run(struct value *opts, daemon_reloader *reload_settings, void *conte
         work(supervisor);
         wait_for_work(&daemon);
     }
+    await_answers(&daemon);
     stop(supervisor);
     if (daemon.reloaded)
         arena_free(daemon.reloaded);

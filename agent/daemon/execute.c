@@ -10,6 +10,7 @@
 #include "states/function.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
+#include "states/python/python.h"
 
 #define BLACKOUT_MESSAGE                                                                                               \
     "Minion in blackout mode. Set 'minion_blackout' to False in pillar or grains to resume operations. Only "          \
@@ -56,7 +57,9 @@ static int check_blackout(struct job *job, const char *function, struct err *err
         return 0;
     /* The daemon has no pillar while the master fails to give one. What changes nothing need not wait for that. */
     struct value *pillar = job->pillar;
-    if (!pillar && job->upstream->ask && !is_express(function) && job_pillar(job, &pillar, err) < 0)
+    const struct channel *channel = master_channel(job->upstream);
+    bool reachable = channel && channel->session->signed_in;
+    if (!pillar && reachable && !is_express(function) && job_pillar(job, &pillar, err) < 0)
         return err_note(err, "the pillar is needed to check minion_blackout");
     if (blacks_out(dict_get(pillar, "minion_blackout"), dict_get(pillar, "minion_blackout_whitelist"), function) ||
         blacks_out(job_grain(job, "minion_blackout"), job_grain(job, "minion_blackout_whitelist"), function))
@@ -200,7 +203,8 @@ struct value *execute_request(struct job *job)
 static void run_returner(struct job *job, const char *name, struct value *load)
 {
     struct err err = { .arena = job->arena };
-    err_record(&err, ERR_UNAVAILABLE, "'%s.returner' is not available.", name);
+    if (python_return(job, name, load, &err) == 0)
+        return;
     log_error("The returner %s did not get job %s: %s", name, job->jid, err.text);
     struct value *data = dict_new(job->arena);
     dict_set_string(data, "jid", job->jid);
@@ -217,6 +221,14 @@ void execute_returners(struct job *job, struct value *load)
         const struct value *source = sources[index];
         list_extend(names, value_text(source) ? text_split(job->arena, source->text, ",") : source);
     }
+    static const char *const passed_on[] = { "ret_config", "ret_kwargs" };
+    for (size_t index = 0; index < ARRAY_LENGTH(passed_on); index++) {
+        if (dict_get(job->request, passed_on[index]))
+            dict_set(load, passed_on[index], dict_get(job->request, passed_on[index]));
+    }
+    dict_remove(load, "cmd");
+    dict_set_string(load, "jid", job->jid);
+    dict_set(load, "id", dict_get(job->opts, "id"));
     struct value *done = list_new(job->arena);
     LIST_EACH (name, names) {
         if (value_truthy(name) && !list_contains(done, name))

@@ -36,7 +36,7 @@ static bool start(struct supervisor *supervisor, struct peer *job)
 {
     AUTO_ARENA struct arena *arena = arena_new();
     struct err err = { .arena = arena };
-    if (!supervisor_due(supervisor, supervisor->fork_due))
+    if (supervisor->stopping || !supervisor_due(supervisor, supervisor->fork_due))
         return false;
     if (peer_start(supervisor, job, &err) == 0)
         return true;

@@ -71,6 +71,14 @@ void outbox_event(struct supervisor *supervisor, const struct value *load, const
     add(supervisor, arena, value_copy(arena, load), master);
 }
 
+bool outbox_in_flight(const struct outbox *outbox)
+{
+    const struct parcel *parcel = outbox->parcels;
+    while (parcel && !parcel->sent_by)
+        parcel = parcel->next;
+    return parcel != NULL;
+}
+
 bool outbox_has_return(const struct outbox *outbox, const char *jid)
 {
     for (const struct parcel *parcel = outbox->parcels; parcel; parcel = parcel->next) {
@@ -148,7 +156,7 @@ static struct uplink *uplink_for_entry(struct supervisor *supervisor, struct are
         if (spool_name_is_for(arena, name, uplink->session->master))
             return uplink;
     }
-    return supervisor->uplinks;
+    return supervisor_uplink(supervisor, NULL);
 }
 
 static void take_from_spool(struct supervisor *supervisor)

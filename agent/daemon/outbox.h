@@ -16,7 +16,7 @@ struct parcel {
     struct parcel *next;
     struct arena *arena;
     struct value *load;
-    const char *master; /* NULL for the first */
+    const char *master; /* NULL for any */
     const char *jid;    /* of a return whose job still has its record */
     bool is_return;
     struct spool_claim claim;
@@ -40,6 +40,7 @@ void outbox_event(struct supervisor *supervisor, const struct value *load, const
 void outbox_turn(struct supervisor *supervisor);
 /* Spools the returns that are left. */
 void outbox_close(struct supervisor *supervisor);
+bool outbox_in_flight(const struct outbox *outbox);
 bool outbox_has_return(const struct outbox *outbox, const char *jid);
 
 /* What the uplink learns. outbox_answered is false for an unknown nonce. */

@@ -1,6 +1,6 @@
 #include "agent/daemon/peer.h"
 
-#include <poll.h>
+#include <signal.h>
 #include <sys/socket.h>
 
 #include "agent/daemon/control.h"
@@ -59,6 +59,13 @@ int peer_start(struct supervisor *supervisor, struct peer *peer, struct err *err
     peer->pid = pid;
     add_peer(supervisor, peer, fd_take(&ours));
     return 0;
+}
+
+void peer_kill(struct peer *peer)
+{
+    kill(peer->pid, SIGKILL);
+    peer->pid = 0;
+    wire_close(&peer->wire);
 }
 
 void peers_accept_caller(struct supervisor *supervisor)

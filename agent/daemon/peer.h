@@ -37,6 +37,8 @@ struct peer *peer_with_role(const struct supervisor *supervisor, enum role role)
 
 /* Forks the worker, and adds it to the supervisor's peers. */
 int peer_start(struct supervisor *supervisor, struct peer *peer, struct err *err);
+/* Kills a worker and forgets it, since one that is stuck on a dead mount may never be reaped. */
+void peer_kill(struct peer *peer);
 void peers_accept_caller(struct supervisor *supervisor);
 
 /* Takes what each has sent, and forgets those that are gone. */

@@ -2,6 +2,7 @@
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/refresh.h"
 #include "agent/daemon/supervisor.h"
+#include "agent/duties/scheduler.h"
 #include "common/text.h"
 
 struct asked {
@@ -57,6 +58,16 @@ static struct value *answer_spooled(const struct asked *asked)
     return value_bool(true);
 }
 
+static struct value *answer_duties(const struct asked *asked)
+{
+    return duties_answer(asked->supervisor, asked->arena, asked->question);
+}
+
+static struct value *answer_timer(const struct asked *asked)
+{
+    return scheduler_answer(asked->supervisor, asked->arena, asked->question);
+}
+
 struct value *question_answer(struct supervisor *supervisor, struct peer *peer, struct arena *arena,
                               struct value *question)
 {
@@ -65,7 +76,7 @@ struct value *question_answer(struct supervisor *supervisor, struct peer *peer, 
         struct value *(*answer)(const struct asked *asked);
     } questions[] = {
         { "status", answer_status },   { "jobs", answer_jobs },       { "cancel", answer_cancel },
-        { "refresh", answer_refresh }, { "spooled", answer_spooled },
+        { "refresh", answer_refresh }, { "spooled", answer_spooled }, { "duties", answer_duties }, { "timer", answer_timer },
     };
     struct asked asked = { supervisor, peer, arena, question };
     for (size_t index = 0; index < ARRAY_LENGTH(questions); index++) {

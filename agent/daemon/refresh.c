@@ -1,7 +1,5 @@
 #include "agent/daemon/refresh.h"
 
-#include <signal.h>
-
 #include "agent/daemon/control.h"
 #include "agent/daemon/supervisor.h"
 #include "agent/daemon/worker.h"
@@ -10,6 +8,7 @@
 #include "common/log.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
+#include "states/python/python.h"
 
 #define AGAIN_MS_MAX 60000
 
@@ -73,14 +72,11 @@ void refresh_turn(struct supervisor *supervisor)
            supervisor_due(supervisor, refresh->due))
         start(supervisor);
 
-    /* One that is stuck on a dead mount may never be reaped, so it is given up at once. */
     struct peer *worker = peer_with_role(supervisor, ROLE_REFRESH);
     if (worker && supervisor_due(supervisor, refresh->deadline)) {
         log_error("Killing the %s (pid %d): it took over %d seconds", worker_title(ROLE_REFRESH), (int)worker->pid,
                   REFRESH_SECONDS_MAX);
-        kill(worker->pid, SIGKILL);
-        worker->pid = 0;
-        wire_close(&worker->wire);
+        peer_kill(worker);
         refresh_ended(supervisor, false);
     }
 }
@@ -110,7 +106,7 @@ void refresh_take(struct supervisor *supervisor, const struct value *message)
         uplink->pillar_pending = false;
         uplink->pillar_tried = true;
     }
-    supervisor->duties_changed = true;
+    supervisor->duties.pillar_changed = true;
 }
 
 void refresh_ended(struct supervisor *supervisor, bool succeeded)
@@ -183,5 +179,6 @@ int refresh_work(struct supervisor *supervisor)
         if (needs_pillar(uplink))
             fetch_pillar(supervisor, uplink->session->master, job->grains);
     }
+    python_finish();
     return 0;
 }

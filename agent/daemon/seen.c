@@ -31,6 +31,9 @@ static void save_whole(struct seen *seen)
     AUTO_ARENA struct arena *arena = arena_new();
     struct err err = { .arena = arena };
     fd_close(&seen->fd);
+    /* Its mode is no reason to give up a file that is our own. */
+    if (access(seen->path, W_OK) < 0 && errno == EACCES)
+        unlink(seen->path);
     if (fs_make_folders(path_dirname(arena, seen->path), 0700, &err) == 0)
         seen->fd = open(seen->path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (seen->fd >= 0 && write(seen->fd, HEADER, HEADER_SIZE) == HEADER_SIZE && save_slots(seen, 0, slots_used(seen)))

@@ -14,6 +14,10 @@ struct uplink *supervisor_uplink(const struct supervisor *supervisor, const char
         if (list_contains_text(uplink->masters, master))
             return uplink;
     }
+    for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
+        if (uplink_can_send(uplink))
+            return uplink;
+    }
     return supervisor->uplinks;
 }
 

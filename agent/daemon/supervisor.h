@@ -9,6 +9,7 @@
 #include "agent/daemon/peer.h"
 #include "agent/daemon/seen.h"
 #include "agent/daemon/uplink.h"
+#include "agent/duties/duties.h"
 
 /* Grains and pillar are computed by one worker at a time. */
 struct refresh {
@@ -33,10 +34,10 @@ struct supervisor {
     struct refresh refresh;
     struct value *grains;       /* packed; NULL until they are known */
     struct value *local_pillar; /* packed; for a daemon that has no master */
+    struct duties duties;
     struct notifier notifier;
     int signals, control, lock;
-    bool started_up, stopping;
-    bool duties_changed; /* settings or pillar have: the schedule and the beacons may be others now */
+    bool stopping;
 };
 
 /* Whether that time has come. If not, the loop will wake for it. */
@@ -53,7 +54,7 @@ static inline void supervisor_again(struct supervisor *supervisor)
     supervisor->wake_at = supervisor->now;
 }
 
-/* The uplink to this master, or else the first. NULL without a master. */
+/* The uplink to this master, or else the first that is connected, or else the first. NULL without a master. */
 struct uplink *supervisor_uplink(const struct supervisor *supervisor, const char *master);
 
 /* For a fork: closes every descriptor that is the supervisor's. */

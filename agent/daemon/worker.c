@@ -9,6 +9,7 @@
 #include "agent/daemon/records.h"
 #include "agent/daemon/refresh.h"
 #include "agent/daemon/supervisor.h"
+#include "agent/duties/beacon.h"
 #include "agent/session/master.h"
 #include "common/clock.h"
 #include "common/codec/msgpack.h"
@@ -16,6 +17,7 @@
 #include "common/log.h"
 #include "common/sandbox/mdwe.h"
 #include "common/text.h"
+#include "states/python/python.h"
 #include "states/upstream/roots.h"
 
 /* Leaves room for the envelope and a signature. */
@@ -39,8 +41,7 @@ struct job *worker_new_job(struct supervisor *supervisor, const char *master)
     struct value *opts = supervisor->opts;
     struct arena *arena = opts->arena;
     struct uplink *uplink = supervisor_uplink(supervisor, master);
-    bool remote = uplink && (!text_equal(dict_text(opts, "file_client", NULL), "local") ||
-                             dict_flag(opts, "use_master_when_local", false));
+    bool remote = uplink && !text_equal(dict_text(opts, "file_client", NULL), "local");
     struct job *job = job_new(arena, opts, NULL);
     if (uplink) {
         session_after_fork(uplink->session);
@@ -134,6 +135,7 @@ static noreturn void finish(struct job *job, struct value *load)
     fs_stall_watch(0, NULL, NULL);
     deliver(job, load);
     execute_returners(job, load);
+    python_finish();
     channel_disconnect(way_to_master(job));
     _exit(0);
 }
@@ -173,5 +175,5 @@ void worker_main(struct supervisor *supervisor, struct peer *self, int fd)
     if (self->role == ROLE_JOB)
         run_job(supervisor, self);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    _exit(refresh_work(supervisor));
+    _exit(self->role == ROLE_REFRESH ? refresh_work(supervisor) : beacons_work(supervisor));
 }

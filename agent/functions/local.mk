@@ -1,2 +1,10 @@
+libagent_a_SOURCES += agent/functions/beacons.c
+libagent_a_SOURCES += agent/functions/event.c
 libagent_a_SOURCES += agent/functions/key.c
+libagent_a_SOURCES += agent/functions/mine.c
+libagent_a_SOURCES += agent/functions/publish.c
+libagent_a_SOURCES += agent/functions/roster.c agent/functions/roster.h
 libagent_a_SOURCES += agent/functions/saltutil.c
+libagent_a_SOURCES += agent/functions/schedule.c
+libagent_a_SOURCES += agent/functions/schedule_entry.c agent/functions/schedule_entry.h
+libagent_a_SOURCES += agent/functions/schedule_states.c

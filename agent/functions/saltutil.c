@@ -11,6 +11,7 @@
 #include "states/function.h"
 #include "states/host/write.h"
 #include "states/python/python.h"
+#include "states/upstream/upstream.h"
 
 static int saltutil_running(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
@@ -193,6 +194,27 @@ static int saltutil_clear_cache(struct call *call, const void *bound, struct val
     return 0;
 }
 
+struct revoke_args {
+    bool preserve_minion_cache;
+};
+
+static const struct param revoke_params[] = {
+    PARAM(revoke_args, preserve_minion_cache, P_BOOL, .doc = "Let the master keep what it has cached of this minion."),
+};
+
+static int saltutil_revoke_auth(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct revoke_args *args = bound;
+    struct upstream *upstream = call->job->upstream;
+    struct value *fields = dict_new(call->arena);
+    struct value *answer;
+    if (!upstream->ask)
+        return err_set(err, "there is no master to revoke this minion's key");
+    dict_set_bool(fields, "preserve_minion_cache", args->preserve_minion_cache);
+    *ret = value_bool(true);
+    return upstream->ask(upstream, call->arena, "revoke_auth", fields, &answer, err);
+}
+
 static const struct function saltutil_functions[] = {
     { "saltutil.running", saltutil_running, .doc = "List the other jobs that run or wait on this minion." },
     { "saltutil.is_running", saltutil_is_running, SIGNATURE(is_running_args, is_running_params),
@@ -218,6 +240,8 @@ static const struct function saltutil_functions[] = {
     { "saltutil.refresh_beacons", saltutil_refresh_duties,
       .doc = "Have the daemon take its beacons from a new pillar." },
     { "saltutil.refresh_matchers", saltutil_refresh_duties, .doc = "Have the daemon match against a new pillar." },
+    { "saltutil.revoke_auth", saltutil_revoke_auth, SIGNATURE(revoke_args, revoke_params),
+      .doc = "Have the master delete this minion's key." },
     { "saltutil.clear_cache", saltutil_clear_cache, .doc = "Remove the cached copies of the master's files." },
 };
 REGISTER_FUNCTIONS(saltutil_functions);

@@ -85,6 +85,17 @@ int link_start(struct link *link, const struct value *opts, const char *master, 
     return 0;
 }
 
+int link_await(struct link *link, enum link_frame kind, int64_t deadline, struct frame *ret, struct err *err)
+{
+    while (wire_wait(&link->wire, deadline, ret)) {
+        if (ret->kind == (char)kind)
+            return 0;
+        if (ret->kind == LINK_FAILED)
+            return err_set(err, "%.*s", (int)ret->length, ret->bytes);
+    }
+    return err_set(err, link->wire.ended ? "the link to the master died" : "the master did not answer in time");
+}
+
 void link_stop(struct link *link)
 {
     if (link->pid > 0)

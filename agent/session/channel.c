@@ -23,17 +23,6 @@ void channel_disconnect(struct channel *channel)
     link_end(&channel->link);
 }
 
-static int await(struct channel *channel, enum link_frame kind, int64_t deadline, struct frame *ret, struct err *err)
-{
-    while (wire_wait(&channel->link.wire, deadline, ret)) {
-        if (ret->kind == (char)kind)
-            return 0;
-        if (ret->kind == LINK_FAILED)
-            return err_set(err, "%.*s", (int)ret->length, ret->bytes);
-    }
-    return err_set(err, channel->link.wire.ended ? "the link to the master died" : "the master did not answer in time");
-}
-
 static int sign_in(struct channel *channel, struct err *err)
 {
     AUTO_ARENA struct arena *arena = arena_scratch(channel->arena);
@@ -43,12 +32,10 @@ static int sign_in(struct channel *channel, struct err *err)
     int64_t deadline = clock_monotonic_ms() + SIGN_IN_MS;
     struct frame frame;
     enum sign_in outcome;
-    if (await(channel, LINK_REPLY, deadline, &frame, err) < 0)
+    if (link_await(&channel->link, LINK_REPLY, deadline, &frame, err) < 0)
         return -1;
     if (session_sign_in_reply(session, arena, frame.bytes, frame.length, &outcome, err) < 0)
         return err_set_kind(err, FINAL, "%s", err->text);
-    if (outcome == SIGN_IN_UNRELATED)
-        return err_set(err, "the master refuses to sign this minion in");
     if (outcome != SIGN_IN_ACCEPTED)
         return err_set_kind(err, FINAL, "%s", session_describe_refusal(session, arena, outcome));
     return 0;
@@ -58,7 +45,7 @@ static int connect_session(struct channel *channel, struct err *err)
 {
     struct frame frame;
     if (link_start(&channel->link, channel->opts, channel->session->master, false, err) < 0 ||
-        await(channel, LINK_CONNECTED, clock_monotonic_ms() + CHANNEL_CONNECT_MS, &frame, err) < 0 ||
+        link_await(&channel->link, LINK_CONNECTED, clock_monotonic_ms() + CHANNEL_CONNECT_MS, &frame, err) < 0 ||
         (!channel->session->signed_in && sign_in(channel, err) < 0)) {
         channel_disconnect(channel);
         return -1;
@@ -95,7 +82,7 @@ static int exchange(struct channel *channel, struct arena *arena, const struct v
         return err_set_kind(err, FINAL, "%s", err->text);
     wire_send(&channel->link.wire, LINK_REQUEST, request->text, request->length);
     struct frame frame;
-    if (await(channel, LINK_REPLY, clock_monotonic_ms() + session_patience_ms(channel->opts, request->length), &frame,
+    if (link_await(&channel->link, LINK_REPLY, clock_monotonic_ms() + session_patience_ms(channel->opts, request->length), &frame,
               err) < 0)
         return -1;
     if (session_open_reply(channel->session, arena, frame.bytes, frame.length, ret, err) < 0) {

@@ -330,6 +330,8 @@ int session_sign_in_reply(struct session *session, struct arena *arena, const vo
 
 const char *session_describe_refusal(const struct session *session, struct arena *arena, enum sign_in outcome)
 {
+    if (outcome == SIGN_IN_UNRELATED)
+        return "the master refuses to sign this minion in; its log has the cause";
     if (outcome == SIGN_IN_FULL)
         return "the master is full (max_minions)";
     if (outcome == SIGN_IN_PENDING)

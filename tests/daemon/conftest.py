@@ -2,8 +2,10 @@ from contextlib import closing
 
 import pytest
 
+from support import process
 from support.minion import Minion
 from support.mock_master import MockMaster
+from support.paths import SOURCE
 from support.root import Root
 
 
@@ -31,3 +33,48 @@ def second_master():
     """With the same key as the first, as Salt asks of several masters."""
     with closing(MockMaster()) as made:
         yield made
+
+
+class Clock:
+    """A wall clock that a test can step, for processes that get `env`."""
+
+    def __init__(self, folder):
+        self._file = folder / "clock-step"
+        library = folder / "clock_step.so"
+        source = SOURCE / "tests/daemon/clock_step.c"
+        process.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source]).ok()
+        self.env = {"LD_PRELOAD": str(library), "CLOCK_STEP_FILE": str(self._file)}
+
+    def step(self, seconds):
+        """Set it this far from the true time."""
+        staged = self._file.with_suffix(".new")
+        staged.write_text(str(int(seconds)))
+        staged.rename(self._file)
+
+
+@pytest.fixture
+def clock(tmp_path):
+    return Clock(tmp_path)
+
+
+class Gate:
+    """A command that runs until the test opens the gate, and notes each start."""
+
+    def __init__(self, folder):
+        self._folder = folder
+        self.command = f"cd {folder}; echo $$ >>starts; until [ -e open ] || [ ! -e starts ]; do sleep 0.05; done; echo done"
+
+    def starts(self):
+        path = self._folder / "starts"
+        return [int(pid) for pid in path.read_text().split()] if path.exists() else []
+
+    def wait_for_start(self, count=1):
+        process.wait_for(lambda: len(self.starts()) >= count, "the command to start")
+
+    def open(self):
+        (self._folder / "open").touch()
+
+
+@pytest.fixture
+def gate(tmp_path):
+    return Gate(tmp_path)

@@ -58,7 +58,8 @@ def test_session(each_master, minion):
     master = each_master
     master.pillar("top.sls", "base: {'role:web': [{match: grain}, web]}")
     master.pillar("web.sls", "port: 8080")
-    finger = json.loads(master.key("--out=json", "-F").out)["local"]["master.pub"]
+    printed = json.loads(master.key("--out=json", "-F").out)["local"]
+    (finger,) = (finger for name, finger in printed.items() if name.endswith(".pub"))
     daemon = master.join(minion, grains={"role": "web"}, pillar_mask_output=False, master_finger=finger)
     assert master.salt("-L", minion.id, "pillar.items") == {minion.id: {"port": 8080}}
     assert master.salt("-t", "1", minion.id, "test.sleep", "2.5") == {minion.id: True}

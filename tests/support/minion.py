@@ -102,7 +102,7 @@ class Minion:
         self.daemons.append(Daemon(argv, self.folder / f"daemon-{len(self.daemons)}.log", **options))
         return self.daemons[-1]
 
-    def join(self, master: MockMaster, **settings: Any) -> Daemon:
+    def join(self, master: MockMaster, /, **settings: Any) -> Daemon:
         """Start the daemon, and wait until it would hear this master's next job."""
         if not (self.pki_dir / "minion.pem").exists():
             self.give_key()

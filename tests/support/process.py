@@ -145,7 +145,7 @@ class Daemon:
         try:
             wait_for(lambda: not self.alive() or self.log().count(text) >= count, "the log", timeout)
         finally:
-            assert self.log().count(text) >= count, f"{text!r} is not in the log:\n{self.log()}"
+            assert self.log().count(text) >= count, f"{text!r} is not in the log:\n{self.log()[-5000:]}"
 
     def stop(self, number: int = signal.SIGTERM) -> int:
         """Signal the program, wait for it, end what is left of its process group, and return its exit code."""

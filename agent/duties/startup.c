@@ -1,4 +1,5 @@
-#include "agent/daemon/duties.h"
+/* The start events and startup_states. */
+#include "agent/duties/duties.h"
 
 #include <time.h>
 
@@ -45,18 +46,18 @@ static void run_startup_states(struct supervisor *supervisor, const char *master
     const char *function = arena_printf(arena, "state.%s", setting ? kind : "highstate");
     if (*kind)
         jobs_accept(supervisor, jobs_own_request(arena, function, arg), master);
-    supervisor->started_up = true;
+    supervisor->duties.started_up = true;
 }
 
-void duties_turn(struct supervisor *supervisor)
+void startup_turn(struct supervisor *supervisor)
 {
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
         if (uplink->announced || !uplink_hears(uplink) || !uplink->pillar_tried)
             continue;
         announce(uplink);
-        if (!supervisor->started_up)
+        if (!supervisor->duties.started_up)
             run_startup_states(supervisor, uplink->session->master);
     }
-    if (!supervisor->uplinks && !supervisor->started_up && supervisor->refresh.finished)
+    if (!supervisor->uplinks && !supervisor->duties.started_up && supervisor->refresh.finished)
         run_startup_states(supervisor, NULL);
 }

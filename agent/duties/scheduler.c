@@ -1,0 +1,188 @@
+#include "agent/duties/scheduler.h"
+
+#include "agent/daemon/jobs.h"
+#include "agent/daemon/supervisor.h"
+#include "agent/duties/timing.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/repr.h"
+#include "common/text.h"
+
+/* How soon a step of the wall clock is noticed. */
+#define WALL_LOOK_MS 30000
+/* After a smaller step back, a job does not run again for a time that it has run for. */
+#define CORRECTION_SECONDS ((time_t)3 * 3600)
+
+struct timer {
+    struct timer *next;
+    const char *name;
+    struct value *entry;
+    int64_t due;         /* of an interval, or 0 */
+    time_t nominal, set; /* of the others: when it is due without splay, or 0; and when that was worked out */
+    int64_t splay;
+    bool enabled, starting, overdue;
+    double last_run;
+};
+
+static void wind(struct supervisor *supervisor, struct timer *timer, time_t after)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    struct err err = { .arena = arena };
+    double interval = timing_interval(timer->entry);
+    timer->splay = timing_splay(timer->entry);
+    timer->set = after;
+    if (interval > 0)
+        timer->due = supervisor->now + 1 + (int64_t)(interval * 1000) + timer->splay * 1000;
+    else if (timing_next(timer->entry, after, &timer->nominal, &err) < 0)
+        timer->nominal = 0;
+}
+
+static struct timer *find(struct timer *first, const char *name)
+{
+    while (first && !text_equal(first->name, name))
+        first = first->next;
+    return first;
+}
+
+static void inherit(struct value *entry, const struct value *schedule, const char *setting)
+{
+    if (dict_get(schedule, setting) && !dict_get(entry, setting))
+        dict_set(entry, setting, dict_get(schedule, setting));
+}
+
+static struct timer *new_timer(struct supervisor *supervisor, struct arena *arena, const char *name, struct value *entry)
+{
+    const struct timer *former = find(supervisor->duties.timers, name);
+    struct timer *timer = ARENA_NEW(arena, struct timer);
+    if (former && value_equal(former->entry, entry))
+        *timer = *former;
+    timer->name = name;
+    timer->entry = entry;
+    if (!timer->set) {
+        timer->starting = dict_flag(entry, "run_on_start", timing_interval(entry) > 0);
+        wind(supervisor, timer, time(NULL));
+    }
+    return timer;
+}
+
+void scheduler_rebuild(struct supervisor *supervisor)
+{
+    struct duties *duties = &supervisor->duties;
+    struct arena *arena = arena_new();
+    struct err err = { .arena = arena };
+    const struct value *schedule = duties_merged(duties, arena, "schedule");
+    struct timer *timers = NULL;
+    struct timer **place = &timers;
+    if (dict_get(schedule, "skip_function"))
+        log_error("The schedule's skip_function is not supported: skipped jobs run nothing");
+    DICT_EACH (pair, schedule) {
+        const char *name = value_str(arena, pair->key);
+        if (timing_is_setting(name))
+            continue;
+        if (value_is(pair->value, V_DICT)) {
+            inherit(pair->value, schedule, "splay");
+            inherit(pair->value, schedule, "skip_during_range");
+        }
+        if (timing_check(pair->value, &err) < 0) {
+            log_error("Ignoring the scheduled job %s: %s", name, err.text);
+            continue;
+        }
+        *place = new_timer(supervisor, arena, name, pair->value);
+        (*place)->enabled = dict_flag(schedule, "enabled", true) && dict_flag(pair->value, "enabled", true);
+        place = &(*place)->next;
+        *place = NULL;
+    }
+    if (duties->timer_arena)
+        arena_free(duties->timer_arena);
+    duties->timer_arena = arena;
+    duties->timers = timers;
+}
+
+static struct value *request_for(struct arena *arena, const struct timer *timer)
+{
+    static const char *const carried[][2] = {
+        { "return_job", "return_job" },    { "metadata", "metadata" },        { "returner", "ret" },
+        { "return_config", "ret_config" }, { "return_kwargs", "ret_kwargs" },
+    };
+    struct value *entry = value_copy(arena, timer->entry);
+    struct value *args = dict_get(entry, "args");
+    struct value *arg = value_is(args, V_LIST) ? args : list_new(arena);
+    if (args != arg && !value_is_none(args))
+        list_add(arg, args);
+    if (value_is(dict_get(entry, "kwargs"), V_DICT)) {
+        dict_set_bool(dict_get(entry, "kwargs"), "__kwarg__", true);
+        list_add(arg, dict_get(entry, "kwargs"));
+    }
+    struct value *request = jobs_own_request(arena, timing_function(entry), arg);
+    dict_set_string(request, "schedule", timer->name);
+    for (size_t index = 0; index < ARRAY_LENGTH(carried); index++) {
+        if (dict_get(entry, carried[index][0]))
+            dict_set(request, carried[index][1], dict_get(entry, carried[index][0]));
+    }
+    return request;
+}
+
+static void start_job(struct supervisor *supervisor, struct timer *timer)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    const struct value *jobs = dict_flag(timer->entry, "jid_include", true) ? jobs_describe(supervisor, arena, NULL) : NULL;
+    int64_t running = 0;
+    LIST_EACH (job, jobs)
+        running += value_is_text(dict_get(job, "schedule"), timer->name);
+    if (running > 0 && running >= dict_int(timer->entry, "maxrunning", 1)) {
+        log_at(timer->overdue ? LEVEL_DEBUG : LEVEL_INFO, "Skipping the scheduled job %s: it is still running", timer->name);
+        timer->overdue = true;
+        return;
+    }
+    timer->overdue = false;
+    timer->last_run = clock_wall_seconds();
+    jobs_accept(supervisor, request_for(arena, timer), NULL);
+}
+
+static void fire(struct supervisor *supervisor, struct timer *timer, time_t now)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    struct err err = { .arena = arena };
+    bool allowed;
+    if (timer->enabled && timing_allows(timer->entry, now, &allowed, &err) == 0 && allowed)
+        start_job(supervisor, timer);
+    timer->starting = false;
+    wind(supervisor, timer, now);
+}
+
+static bool is_due(struct supervisor *supervisor, const struct timer *timer, double now)
+{
+    if (timer->starting)
+        return true;
+    if (!timer->nominal)
+        return timer->due && supervisor_due(supervisor, timer->due);
+    double left_ms = ((double)(timer->nominal + timer->splay) - now) * 1000;
+    return left_ms <= 0 || supervisor_due(supervisor, supervisor->now + 1 + (int64_t)(left_ms < WALL_LOOK_MS ? left_ms : WALL_LOOK_MS));
+}
+
+void scheduler_turn(struct supervisor *supervisor)
+{
+    double now = clock_wall_seconds();
+    for (struct timer *timer = supervisor->duties.timers; timer; timer = timer->next) {
+        if (!timer->due && (time_t)now < timer->set - CORRECTION_SECONDS)
+            wind(supervisor, timer, (time_t)now);
+        while (is_due(supervisor, timer, now))
+            fire(supervisor, timer, (time_t)now);
+    }
+}
+
+struct value *scheduler_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question)
+{
+    struct timer *timer = find(supervisor->duties.timers, dict_text(question, "name", NULL));
+    if (!timer)
+        return value_null();
+    if (dict_flag(question, "run", false))
+        start_job(supervisor, timer);
+    struct value *answer = dict_new(arena);
+    if (timer->due)
+        dict_set_int(answer, "next", time(NULL) + (timer->due - supervisor->now) / 1000);
+    else if (timer->nominal)
+        dict_set_int(answer, "next", timer->nominal + timer->splay);
+    dict_set_int(answer, "last", (int64_t)timer->last_run);
+    return answer;
+}

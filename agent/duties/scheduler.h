@@ -1,0 +1,13 @@
+/* Starts the schedule's jobs. Intervals run on the monotonic clock; cron, when and once on the wall clock. */
+#pragma once
+
+#include "common/value.h"
+
+struct supervisor;
+
+/* An entry that has not changed keeps its timer. */
+void scheduler_rebuild(struct supervisor *supervisor);
+void scheduler_turn(struct supervisor *supervisor);
+
+/* {next, last}, in seconds since the epoch, or null for an unknown name. With `run`, it starts the job first. */
+struct value *scheduler_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question);

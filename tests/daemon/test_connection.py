@@ -1,0 +1,133 @@
+"""Staying in touch with one master or several."""
+
+import itertools
+import socket
+import time
+from contextlib import closing
+
+import pytest
+
+from support.mock_master import Fault, MockMaster, new_jid
+from support.process import wait_for
+from support.relay import Relay
+
+
+def hears_again(master, daemon, connections):
+    daemon.wait_for_log("Connected to the master", connections)
+    wait_for(master.subscriptions, "a subscriber")
+    return master.run("test.ping")["return"] is True
+
+
+def address(master):
+    return f"127.0.0.1:{master.return_port}"
+
+
+@pytest.mark.parametrize("own", [{"heartbeat": 0.5}, pytest.param(None, marks=pytest.mark.soak, id="defaults")])
+def test_notices_a_black_hole(mock_master, minion, own):
+    with closing(Relay("127.0.0.2", "127.0.0.1", mock_master.return_port, mock_master.publish_port)) as relay:
+        daemon = minion.join(mock_master, master="127.0.0.2", pinch=own)
+        relay.black_hole()
+        started = time.monotonic()
+        daemon.wait_for_log("went silent")
+        assert hears_again(mock_master, daemon, 2)
+        assert time.monotonic() - started < 90
+
+
+def test_resolves_the_name_anew_at_each_reconnect(mock_master, networked_minion):
+    hosts = networked_minion.folder / "hosts"
+    hosts.write_text("127.0.0.1 moving.test\n")
+    networked_minion.root.run(["mount", "--bind", hosts, "/etc/hosts"]).ok()
+    daemon = networked_minion.join(mock_master, master="moving.test")
+    hosts.write_text("127.0.0.3 moving.test\n")
+    mock_master.address = "127.0.0.3"
+    mock_master.restart()
+    assert hears_again(mock_master, daemon, 2)
+    assert "moving.test at 127.0.0.3" in daemon.log()
+
+
+@pytest.mark.may_skip
+def test_ipv6(minion):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this host has no IPv6 loopback")
+    with closing(MockMaster(address="::1")) as master:
+        minion.join(master, master=f"[::1]:{master.return_port}", master_port=None)
+        assert master.run("cp.list_master")["return"] == []
+
+
+def test_waits_for_a_master_that_is_down_at_the_start(mock_master, minion):
+    mock_master.stop()
+    minion.give_key()
+    minion.configure(**mock_master.minion_settings)
+    daemon = minion.start()
+    daemon.wait_for_log("refused or unreachable")
+    mock_master.start()
+    mock_master.wait_for_minion()
+    assert hears_again(mock_master, daemon, 1)
+
+
+def test_backs_off_with_one_sign_in_in_flight(mock_master, minion):
+    mock_master.spoil("_auth", *[Fault.SILENT] * 3)
+    minion.give_key()
+    minion.configure(**mock_master.minion_settings, auth_timeout=0.2)
+    started = time.monotonic()
+    daemon = minion.start()
+    mock_master.wait_for_minion()
+    least_patience, least_back_off = 0.2 + 0.4 + 0.6, 0.125 + 0.25 + 0.5
+    assert time.monotonic() - started > least_patience + least_back_off
+    assert daemon.log().count("did not answer the sign-in") == 1
+
+
+def test_serves_all_masters_at_once_and_runs_a_job_from_both_once(mock_master, second_master, minion):
+    masters = mock_master, second_master
+    second_master.pillar = {"from": "second"}
+    daemon = minion.join(mock_master, master=list(map(address, masters)), pillar_mask_output=False)
+    second_master.wait_for_minion()
+    assert [master.run("pillar.get", "from", "none")["return"] for master in masters] == ["none", "second"]
+
+    jid, command = new_jid(), f"echo ran >>{minion.work}/runs"
+    mock_master.run("cmd.run", command, jid=jid)
+    second_master.publish("cmd.run", command, jid=jid)
+    daemon.wait_for_log(f"Dropped job {jid}")
+    assert (minion.work / "runs").read_text() == "ran\n"
+
+    mock_master.stop()
+    assert second_master.run("test.ping")["return"] is True
+    wait_for(lambda: [master["connected"] for master in minion.status()["masters"]] == [False, True], "the status")
+
+
+def test_fails_over_and_back(mock_master, second_master, minion):
+    minion.join(mock_master, master=[address(mock_master), address(second_master)], master_type="failover")
+    assert not second_master.requests
+    for starts, (old, new) in zip((1, 2), itertools.permutations([mock_master, second_master])):
+        old.stop()
+        new.wait_for_minion(starts)
+        assert new.run("test.ping")["return"] is True
+        old.start()
+
+
+def test_a_job_that_arrives_again_after_a_restart_does_not_run(master, daemon, minion):
+    jid = master.run("cmd.run", f"echo ran >>{minion.work}/runs")["jid"]
+    daemon.stop(9)
+    restarted = minion.join(master)
+    master.publish("cmd.run", fault=Fault.REPLAYED)
+    master.publish("cmd.run", f"echo ran >>{minion.work}/runs", jid=jid)
+    restarted.wait_for_log(f"Dropped job {jid}", 2)
+    assert (minion.work / "runs").read_text() == "ran\n"
+
+
+def test_stepping_the_clock_disturbs_no_timer(mock_master, minion, clock):
+    schedule = {"tick": {"function": "test.ping", "seconds": 0.2}, "slow": {"function": "test.version", "hours": 1}}
+    minion.give_key()
+    minion.configure(**mock_master.minion_settings, schedule=schedule)
+    daemon = minion.start(env=clock.env)
+    mock_master.wait_for_minion()
+    for days in (-400, 400):
+        clock.step(days * 86400)
+        ticks = len(mock_master.received("_return", schedule="tick"))
+        tick = mock_master.wait_for_request("_return", ticks + 3, schedule="tick")
+        assert round((tick["ts"] - time.time()) / 86400) == days
+    assert len(mock_master.received("_return", schedule="slow")) == 1
+    assert len(mock_master.received("_auth")) == 1
+    assert "WARNING" not in daemon.log()

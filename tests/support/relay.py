@@ -1,0 +1,45 @@
+"""A TCP relay on loopback between a minion and a mock master, which can go silent as a broken network does."""
+
+from __future__ import annotations
+
+import socket
+import threading
+from contextlib import suppress
+
+
+class Relay:
+    """Listens on `address` at the master's own ports."""
+
+    def __init__(self, address: str, target: str, *ports: int) -> None:
+        self._target = target
+        self._silenced: set[socket.socket] = set()
+        self._open: list[socket.socket] = []
+        self._listeners = [socket.create_server((address, port)) for port in ports]
+        for listener in self._listeners:
+            threading.Thread(target=self._accept, args=[listener], daemon=True).start()
+
+    def black_hole(self) -> None:
+        """The connections so far stay open and pass nothing any more. New ones work."""
+        self._silenced.update(self._open)
+
+    def close(self) -> None:
+        for held in self._listeners + self._open:
+            with suppress(OSError):
+                held.shutdown(socket.SHUT_RDWR)
+            held.close()
+
+    def _accept(self, listener: socket.socket) -> None:
+        with suppress(OSError):
+            while True:
+                near = listener.accept()[0]
+                far = socket.create_connection((self._target, listener.getsockname()[1]))
+                self._open += [near, far]
+                for pair in ((near, far), (far, near)):
+                    threading.Thread(target=self._copy, args=pair, daemon=True).start()
+
+    def _copy(self, source: socket.socket, sink: socket.socket) -> None:
+        with suppress(OSError):
+            while data := source.recv(65536):
+                if source not in self._silenced:
+                    sink.sendall(data)
+            sink.shutdown(socket.SHUT_RDWR)
