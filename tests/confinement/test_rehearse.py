@@ -1,14 +1,13 @@
 """A rehearsal shows what a real run would do, and changes nothing. The host here is a throwaway root."""
 
-import json
-import sys
 from contextlib import closing
 
 import pytest
 
 from support.minion import Minion, by_id
 from support.paths import PINCH, SOURCE
-from support.process import Daemon, wait_for
+from support.probes import LISTENER, PYTHON, commands, connect
+from support.process import wait_for
 from support.root import Root
 
 TREES = "/etc /usr/share/hello /home /opt /srv/site /var/lib/dpkg /var/mail"
@@ -17,10 +16,6 @@ TREES = "/etc /usr/share/hello /home /opt /srv/site /var/lib/dpkg /var/mail"
 def rehearse(minion, sls, **options):
     results = minion.apply(sls, "rehearse=True", **options)
     return results, results.pop("rehearsal")["changes"]
-
-
-def commands(**lines):
-    return json.dumps({name: {"cmd.run": [{"name": line}]} for name, line in lines.items()})
 
 
 def snapshot(root, trees=TREES):
@@ -36,19 +31,10 @@ def snapshot(root, trees=TREES):
 
 
 @pytest.fixture
-def beside(root, tmp_path):
-    """Starts a program in the root that lasts as long as the test."""
-    started = []
-    yield lambda *argv: started.append(Daemon(root.command(argv), tmp_path / f"beside-{len(started)}.log"))
-    for daemon in started:
-        daemon.stop()
-
-
-@pytest.fixture
 def web(root, beside):
     """Serves the root's /srv/repo on its private loopback."""
     root.sh("mkdir -p /srv/repo")
-    beside(sys.executable, "-m", "http.server", "-b", "127.0.0.1", "-d", "/srv/repo", "8000")
+    beside(PYTHON, "-m", "http.server", "-b", "127.0.0.1", "-d", "/srv/repo", "8000")
     wait_for(lambda: ":1F40 " in root.read("/proc/net/tcp"), "the web server")
     return "http://127.0.0.1:8000"
 
@@ -64,7 +50,7 @@ generate: {cmd.run: [name: 'mkdir /srv/site && echo "port = 80" > /srv/site/made
 
 def test_the_rehearsed_changes_are_those_of_the_real_run(root, root_minion, web):
     package = "hello 1 /usr/share/hello/text=hi /etc/hello/hello.conf=a 'postinst=echo by script >/etc/hello/made'"
-    root.run([sys.executable, "-I", SOURCE / "tests/support/packages.py", "deb"], stdin=package).ok()
+    root.run([PYTHON, "-I", SOURCE / "tests/support/packages.py", "deb"], stdin=package).ok()
     root.write("/etc/apt/sources.list", f"deb [trusted=yes] {web} ./\n")
     root_minion.state("site.j2", "name = {{ grains.id }}\n")
     before = snapshot(root)
@@ -104,7 +90,7 @@ def test_every_kind_of_change_on_every_kind_of_mount(root, root_minion, pve):
     before = snapshot(root, "/opt/t /etc/pve")
     script = """cd /opt/t; rm -r old again; mkdir again; mv moved there; chmod 600 mode; touch touched; ln -sfn two link
         echo two >>bound; echo two >'a mount/f'; printf '\\0' >binary; echo console: xtermjs >>/etc/pve/datacenter.cfg"""
-    _, files = rehearse(root_minion, commands(all=script))
+    _, files = rehearse(root_minion, commands({"all": script}))
     assert snapshot(root, "/opt/t /etc/pve") == before
     assert {path.removeprefix("/opt/t/"): change["change"] for path, change in files.items()} == {
         **dict.fromkeys(["old", "old/deep", "old/deep/x", "again/z", "moved", "moved/y"], "removed"),
@@ -117,30 +103,17 @@ def test_every_kind_of_change_on_every_kind_of_mount(root, root_minion, pve):
     assert files["/etc/pve/datacenter.cfg"]["diff"].endswith(" keyboard: de\n+console: xtermjs\n")
 
 
-LISTENER = """
-import os, selectors, socket
-waiting = selectors.DefaultSelector()
-for family, address in [(socket.AF_UNIX, "/opt/t/socket"), (socket.AF_UNIX, "\\0test"), (socket.AF_INET, ("127.0.0.1", 7000))]:
-    waiting.register(socket.create_server(address, family=family), selectors.EVENT_READ)
-waiting.register(os.open("/opt/t/fifo", os.O_RDWR), selectors.EVENT_READ)
-open("/opt/t/pid", "w").write(str(os.getpid()))
-waiting.select()
-"""
-
-
-def connect(family, address):
-    return f"{sys.executable} -SIc 'import socket; socket.socket(socket.AF_{family}).connect({address})'"
-
-
 def test_the_host_stays_as_it_is_and_what_failed_is_unknown(root, root_minion, beside):
     root.sh("""
         mkdir -p /opt/t/mounted /opt/ro; cd /opt/t; mount -t tmpfs none mounted; mkfifo fifo; mknod /dev/made c 1 5
         cp -a /dev/made device; mount --bind -o ro /opt/t /opt/ro
         for filler in $(seq 100); do /bin/true; done
     """)
-    beside(sys.executable, "-c", LISTENER)
+    beside(PYTHON, "-c", LISTENER)
     pid = wait_for(lambda: root.run(["cat", "/opt/t/pid"]).out, "the listener")
-    facts = f"cat /proc/self/mounts /proc/sys/net/ipv4/ip_default_ttl /proc/{pid}/comm; hostname; ls -l /dev/made /opt/t"
+    facts = (
+        f"cat /proc/self/mounts /proc/sys/net/ipv4/ip_default_ttl /proc/{pid}/comm; hostname; ls -l /dev/made /opt/t"
+    )
     before = root.sh(facts)
     attempts = {
         "process": "kill $(cat /opt/t/pid)",
@@ -150,20 +123,25 @@ def test_the_host_stays_as_it_is_and_what_failed_is_unknown(root, root_minion, b
         "hostname": "hostname other",
         "device": "echo >/dev/made",
         "new_device": "mknod /opt/t/new c 1 5",
-        "socket": connect("UNIX", '"/opt/t/socket"'),
-        "socket_on_read_only_mount": connect("UNIX", '"/opt/ro/socket"'),
-        "abstract_socket": connect("UNIX", '"\\0test"'),
-        "network": connect("INET", '("127.0.0.1", 7000)'),
+        "socket": connect("UNIX", "/opt/t/socket"),
+        "socket_on_read_only_mount": connect("UNIX", "/opt/ro/socket"),
+        "abstract_socket": connect("UNIX", "\0test"),
+        "network": connect("INET", ("127.0.0.1", 7000)),
         "fifo": "echo | dd of=/opt/ro/fifo oflag=nonblock",
     }
     shrugged = {name: f"({line}) 2>/dev/null && echo reached; true" for name, line in attempts.items()}
     others = {"old_device": "head -c1 /opt/t/device", "rights": "grep CapBnd /proc/self/status"}
-    results, files = rehearse(root_minion, commands(**shrugged, **others))
+    results, files = rehearse(root_minion, commands({**shrugged, **others}))
     assert root.sh(facts) == before
     assert files == {}
     for name in attempts:
         state = results[name]
-        assert (name, state["result"], state.get("rehearsal"), state["changes"]["stdout"]) == (name, None, "unknown", "")
+        assert (name, state["result"], state.get("rehearsal"), state["changes"]["stdout"]) == (
+            name,
+            None,
+            "unknown",
+            "",
+        )
     assert results["network"]["comment"].endswith("Unknown, because it needs: the network")
     assert "Permission denied" in results["old_device"]["changes"]["stderr"]
     # Nothing for modules, the clock, raw I/O, mounts or tracing.
@@ -195,7 +173,9 @@ def test_sources_come_from_outside(root, root_minion, web):
 
 def test_the_overlay_has_a_cap(root_minion):
     root_minion.configure(pinch={"rehearsal_size": "8M"})
-    results, _ = rehearse(root_minion, commands(fits="head -c 4M /dev/zero >/opt/a", big="head -c 9M /dev/zero >/opt/b"))
+    results, _ = rehearse(
+        root_minion, commands({"fits": "head -c 4M /dev/zero >/opt/a", "big": "head -c 9M /dev/zero >/opt/b"})
+    )
     assert results["fits"]["result"] is True
     assert (results["big"]["result"], results["big"]["rehearsal"]) == (None, "unknown")
     assert "pinch:rehearsal_size" in results["big"]["comment"]
@@ -221,7 +201,7 @@ def test_the_command_line_prints_states_then_files(root, root_minion):
     ids=["no privilege", "no overlayfs"],
 )
 def test_without_a_copy_nothing_runs(root, root_minion, wrapper, reason):
-    sls = root_minion.state("main.sls", commands(run="touch /opt/ran"))
+    sls = root_minion.state("main.sls", commands({"run": "touch /opt/ran"}))
     result = root.run([*wrapper, PINCH, "apply", "-c", root_minion.config_dir, "--rehearse", sls])
     assert result.code != 0
     assert "Cannot rehearse, so nothing was run" in result.err
@@ -230,7 +210,7 @@ def test_without_a_copy_nothing_runs(root, root_minion, wrapper, reason):
 
 
 def test_a_slip_of_the_keyword_is_no_real_run(minion):
-    minion.state("main.sls", commands(run=f"touch {minion.work}/ran"))
+    minion.state("main.sls", commands({"run": f"touch {minion.work}/ran"}))
     for words in (["state.apply", "main", "rehearsal=True"], ["cmd.run", f"touch {minion.work}/ran", "rehearse=True"]):
         assert minion.run(*words).code != 0
     assert not (minion.work / "ran").exists()

@@ -1,0 +1,208 @@
+"""The host's policy holds by every route."""
+
+import json
+
+import pytest
+
+from support.minion import by_id, write
+from support.paths import SOURCE
+from support.probes import PYTHON, commands
+
+
+def set_policy(minion, text):
+    return write(minion.config_dir / "pinch-policy.yaml", text)
+
+
+def refused(results):
+    return {name for name, state in results.items() if state["result"] is False and "policy" in state["comment"]}
+
+
+def routes(touch):
+    """States that each lead to a command in their own way."""
+    return {
+        "state": {"cmd.run": [{"name": touch}]},
+        "reaction": {"cmd.wait": [{"name": touch}, {"watch": ["changes"]}]},
+        "module": {"module.run": [{"cmd.run": [touch]}]},
+        "old module": {"module.run": [{"name": "cmd.run"}, {"cmd": touch}]},
+        "nested": {"module.run": [{"state.single": ["cmd.run", touch]}]},
+        "onlyif": {"test.nop": [{"onlyif": touch}]},
+        "unless": {"test.nop": [{"unless": touch}]},
+        "unless function": {"test.nop": [{"unless": [{"fun": "cmd.run", "args": [touch]}]}]},
+        "check_cmd": {"test.nop": [{"check_cmd": [touch]}]},
+        "file check": {"file.managed": [{"name": "CHECKED"}, {"contents": "x"}, {"check_cmd": f"{touch} #"}]},
+        "slot": {"test.configurable_test_state": [{"comment": f"__slot__:salt:cmd.run('{touch}')"}]},
+        "template": {"file.managed": [{"name": "RENDERED"}, {"source": "salt://template"}, {"template": "jinja"}]},
+    }
+
+
+def routes_sls(minion):
+    touch = f"mktemp {minion.work}/ran-XXXX"
+    minion.state("template", f"{{{{ salt.cmd.run('{touch}') }}}}")
+    text = json.dumps({"changes": "test.succeed_with_changes", **routes(touch)}, indent=1)
+    return text.replace("CHECKED", f"{minion.work}/checked").replace("RENDERED", f"{minion.work}/rendered")
+
+
+def runs(minion):
+    return len(list(minion.work.glob("ran-*")))
+
+
+@pytest.mark.parametrize(
+    "policy", ["deny_functions: [cmd.*]", "allow_functions: [state.*, test.*, module.*, file.*]"], ids=["deny", "allow"]
+)
+def test_no_state_reaches_a_denied_function(minion, policy):
+    sls = routes_sls(minion)
+    set_policy(minion, policy)
+    results = minion.apply(sls)
+    assert runs(minion) == 0
+    assert {name for name, state in results.items() if state["result"] is False} == set(routes(""))
+    set_policy(minion, "deny_functions: [pkg.*]")
+    assert not refused(minion.apply(sls))
+    assert runs(minion) == len(routes(""))
+
+
+def test_it_holds_against_the_master(minion, mock_master):
+    set_policy(minion, "deny_functions: [cmd.*]")
+    touch = f"touch {minion.work}/ran-1"
+    daemon = minion.join(mock_master, schedule={"often": {"function": "cmd.run", "args": [touch], "seconds": 1}})
+    daemon.wait_for_log("Refused: The host's policy denies cmd.run (deny_functions: cmd.*)")
+
+    answer = mock_master.run("cmd.shell", touch)
+    assert "policy denies cmd.shell" in answer["return"]
+    assert answer["retcode"] != 0
+    mock_master.files["jinja.sls"] = f"{{% do opts.clear() %}}{{{{ salt['cmd.retcode']('{touch}') }}}}"
+    assert "policy denies cmd.retcode" in mock_master.run("state.apply", "jinja")["return"][0]
+    mock_master.files["main.sls"] = routes_sls(minion)
+    mock_master.files["template"] = (minion.file_root / "template").read_text()
+    assert by_id(mock_master.run("state.apply", "main")["return"])["state"]["result"] is False
+    assert mock_master.run("test.ping")["return"] is True
+    assert runs(minion) == 0
+    assert all(f"Refused: The host's policy denies {name}" in daemon.log() for name in ("cmd.shell", "cmd.retcode"))
+
+
+def test_denying_commands_leaves_packages_working(root, root_minion):
+    root.run([PYTHON, "-I", SOURCE / "tests/support/packages.py", "deb"], stdin="hello 1 /usr/share/hello=hi").ok()
+    set_policy(root_minion, "deny_functions: [cmd.*]")
+    assert root_minion.apply("hello: pkg.installed")["hello"]["result"] is True
+    assert root.read("/usr/share/hello") == "hi\n"
+
+
+def test_protected_paths_by_every_name(root, root_minion):
+    root.sh("""
+        mkdir -p /opt/a/safe /opt/other /opt/bound /opt/keys/sub /opt/real; cd /opt
+        echo kept | tee a/safe/file a/safe/twin keys/one.pem real/file other/source >/dev/null
+        ln -s a/safe link; ln a/safe/twin hard; mount --bind a bound; ln -s real named
+    """)
+    policy = set_policy(root_minion, "protect_paths: [/opt/a/safe, '/opt/keys/*.pem', /opt/named/file, /opt/later/x]")
+    text = [{"contents": "new"}]
+    stopped = {
+        "/opt/a/safe/file": {"file.managed": text},
+        "/opt/a/safe/new": {"file.managed": text},
+        "/opt/other/../a/safe/file": {"file.append": [{"text": "new"}]},
+        "/opt/link/file": {"file.replace": [{"pattern": "kept"}, {"repl": "new"}]},
+        "/opt/bound/safe/file": {"file.managed": text},
+        "/proc/self/root/opt/a/safe/file": {"file.managed": text},
+        "/opt/hard": {"file.managed": text},
+        "/opt/a/safe": {"file.directory": [{"mode": "777"}]},
+        "/opt/a/": {"file.directory": [{"user": "nobody"}, {"recurse": ["user"]}]},
+        "/opt/a": {"file.absent": []},
+        "/opt/moved": {"file.rename": [{"source": "/opt/a"}]},
+        "/opt/second-name": {"file.hardlink": [{"target": "/opt/a/safe/file"}]},
+        "/opt/keys/one.pem": {"file.absent": []},
+        "/opt/keys/two.pem": {"file.touch": []},
+        "/opt/real/file": {"file.managed": text},
+        "/opt/named": {"file.symlink": [{"target": "/opt/other"}]},
+        "/opt/later": {"file.symlink": [{"target": "/opt/other"}]},
+        str(policy): {"file.managed": text},
+        str(policy.parent): {"file.absent": []},
+    }
+    allowed = {
+        "/opt/a/safer": {"file.managed": text},
+        "/opt/keys/one.txt": {"file.managed": text},
+        "/opt/real/beside": {"file.copy": [{"source": "/opt/a/safe/file"}]},
+        f"{policy.parent}/minion.d/more.conf": {"file.managed": [{"contents": "a: 1"}, {"makedirs": True}]},
+    }
+    look = f"cd /opt; ls -lR a/safe; cat a/safe/* keys/*.pem named/file {policy}"
+    before = root.sh(look)
+    sls = json.dumps({**stopped, **allowed}, indent=1)
+    assert {"/opt/a/safe/file", "/opt/a"} <= refused(root_minion.apply(sls, "test=True"))
+    results = root_minion.apply(sls)
+    assert refused(results) == set(stopped)
+    assert all(results[name]["result"] for name in allowed)
+    assert "policy protects" in root_minion.run("file.write", "/opt/a/safe/file", "new").err
+    assert root.sh(look) == before
+
+
+def test_no_job_writes_a_first_policy(minion):
+    path = minion.config_dir / "pinch-policy.yaml"
+    assert refused(minion.apply(f"{path}: {{file.managed: [contents: '']}}")) == {str(path)}
+
+
+def test_min_sandbox_is_a_floor(root, root_minion):
+    root.sh("mkdir -p /opt/open/sub /opt/open/safe /opt/closed; ln -s /opt/closed /opt/open/link")
+    set_policy(root_minion, "min_sandbox: {write: [/opt/open]}\nprotect_paths: [/opt/open/safe]")
+    lines = {name: f"touch /opt/{name}/new" for name in ("open", "open/sub", "open/safe", "closed")}
+    lines["rename"] = "mv /opt/open/safe /opt/open/unsafe"
+
+    def writable(**arguments):
+        return {name for name, state in root_minion.apply(commands(lines, **arguments)).items() if state["result"]}
+
+    assert writable() == writable(sandbox="off") == writable(sandbox={"write": ["/"]}) == {"open", "open/sub"}
+    assert writable(sandbox={"write": ["/opt/open/sub", "/opt/open/link"]}) == {"open/sub"}
+    assert writable(sandbox="strict") == set()
+    assert "raises the sandbox off to strict" in root_minion.run("cmd.run", "true", "sandbox=off").err
+    assert (
+        root_minion.apply("check: {test.nop: [onlyif: touch /opt/new]}")["check"]["comment"]
+        == "onlyif condition is false"
+    )
+
+
+def test_python_is_covered_by_name_and_can_be_turned_off(minion):
+    minion.state(
+        "_modules/own.py", "def one():\n    return 1\ndef run():\n    return __salt__['cmd.run']('echo ran')\n"
+    )
+    minion.call("saltutil.sync_modules")
+    assert minion.call("own.run") == "ran"
+    for policy, function in [
+        ("deny_functions: [own.o*]", "own.one"),
+        ("deny_functions: [cmd.*]", "own.run"),
+        ("python_bridge: false", "own.one"),
+    ]:
+        set_policy(minion, policy)
+        result = minion.run(function)
+        assert result.code != 0
+        assert "The host's policy denies" in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("deny_function: [cmd.*]", "'deny_function' is none of"),
+        ("deny_functions: cmd.*", "must be a list"),
+        ("deny_functions: [cmd]", "'cmd' matches no function"),
+        ("allow_functions:", "must be a list"),
+        ("protect_paths: [etc]", "not an absolute path"),
+        ("min_sandbox: tight", "min_sandbox: 'tight' is none of"),
+        ("- cmd.*", "not a list"),
+        ("deny_functions: [", "line"),
+    ],
+)
+def test_an_invalid_policy_stops_the_start(minion, text, cause):
+    path = set_policy(minion, text)
+    for result in (minion.run("test.ping"), minion.pinch("minion", "-c", minion.config_dir)):
+        assert result.code != 0
+        assert str(path) in result.err
+        assert cause in result.err
+
+
+def test_a_policy_that_went_missing_stops_the_start(minion):
+    (minion.config_dir / "pinch-policy.yaml").symlink_to("nowhere")
+    assert "the host's policy is invalid" in minion.run("test.ping").err
+
+
+def test_a_policy_saved_on_windows_holds(minion):
+    set_policy(minion, "\ufeffdeny_functions:\r\n  - cmd.*\r\n  - test.echo")
+    assert [minion.run(*words).code != 0 for words in (["cmd.run", "true"], ["test.echo", "a"], ["test.ping"])] == [
+        True,
+        True,
+        False,
+    ]

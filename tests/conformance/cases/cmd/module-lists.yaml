@@ -1,0 +1,24 @@
+disabled:
+  config: {disable_modules: [cmdmod, hashutil], cmd_blacklist_glob: ["rm *"]}
+  calls:
+    - cmd.run true
+    - hashutil.md5_digest a
+    - test.echo a
+
+whitelisted:
+  config: {whitelist_modules: [test, state, saltutil, config], whitelist_state_modules: [test, cmd, module]}
+  runs: [real]
+  sls: |
+    command: {cmd.run: [name: echo a]}
+    checked: {test.nop: [onlyif: "true"]}
+    by-name: {module.run: [cmd.run: [echo a]]}
+    other: {file.touch: [name: /scratch/a]}
+  calls:
+    - cmd.run true
+
+command-lines:
+  config: {cmd_blacklist_glob: ["rm *"], cmd_whitelist_glob: ["rm *", "echo *"]}
+  calls:
+    - cmd.run 'echo a'
+    - cmd.run 'rm -f /scratch/a'
+    - cmd.run_all 'id'
