@@ -52,8 +52,9 @@ static int allow(int ruleset, const char *path, uint64_t rights, struct err *err
     return 0;
 }
 
-int landlock_confine(const struct sandbox *sandbox, int version, struct err *err)
+int landlock_confine(const struct sandbox *sandbox, struct err *err)
 {
+    int version = landlock_version();
     struct ruleset handled = { .files = WRITE_FILE | REMOVE_AND_MAKE };
     handled.files |= version >= 2 ? REFER : 0;
     handled.files |= version >= 3 ? TRUNCATE : 0;

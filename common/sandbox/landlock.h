@@ -10,4 +10,4 @@
 int landlock_version(void);
 
 /* After view_enter and no_new_privs. */
-int landlock_confine(const struct sandbox *sandbox, int version, struct err *err);
+int landlock_confine(const struct sandbox *sandbox, struct err *err);

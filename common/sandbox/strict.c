@@ -138,7 +138,7 @@ int strict_seal(const struct strict *strict, struct err *err)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         return err_sys(err, errno, "set no_new_privs", NULL);
-    if (landlock_confine(strict->sandbox, strict->landlock, err) < 0)
+    if (landlock_confine(strict->sandbox, err) < 0)
         return -1;
     if (capabilities_keep(strict->sandbox->capabilities) < 0)
         return err_sys(err, errno, "drop capabilities", NULL);

@@ -126,7 +126,7 @@ static int stop_at_same_file(void *context, const struct fs_place *place, const 
 static bool holds_hard_link(struct arena *arena, const struct guard *guard, const struct fs_place *place)
 {
     if (guard->pattern || !guard->exists || !S_ISDIR(guard->status.st_mode) || !fs_is_file(place) ||
-        place->status.st_nlink < 2 || place->status.st_dev != guard->status.st_dev)
+        place->status.st_nlink < 2)
         return false;
     FS_PLACE(top);
     struct err ignored = { .arena = arena };
