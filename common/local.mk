@@ -21,6 +21,7 @@ libcommon_a_SOURCES += common/log.c common/log.h
 libcommon_a_SOURCES += common/regex.c common/regex.h
 libcommon_a_SOURCES += common/repr.c common/repr.h
 libcommon_a_SOURCES += common/shell.c common/shell.h
+libcommon_a_SOURCES += common/socket.c common/socket.h
 libcommon_a_SOURCES += common/text.c common/text.h
 libcommon_a_SOURCES += common/utf8.c common/utf8.h
 libcommon_a_SOURCES += common/value.c common/value.h

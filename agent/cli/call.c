@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "states/function.h"
 #include "states/grains/grains.h"
+#include "states/policy/policy.h"
 #include "states/python/python.h"
 #include "states/upstream/upstream.h"
 
@@ -72,7 +73,7 @@ static int report_unknown(struct arena *arena, const char *function, const struc
     fprintf(stderr, "%s\n", err->text);
     struct value *names = function_names(arena), *longer = list_new(arena);
     LIST_EACH (name, names) {
-        if (text_starts_with(name->text, function))
+        if (text_starts_with(name->text, function) && !policy_hides_function(name->text))
             list_add(longer, name);
     }
     const char *nearest = longer->length ? text_join(arena, longer, ", ") : text_nearest(function, names);
@@ -83,7 +84,7 @@ static int report_unknown(struct arena *arena, const char *function, const struc
 
 static int report_failure(struct arena *arena, const char *function, const struct err *err)
 {
-    if (err->kind == ERR_UNAVAILABLE && !function_find(function))
+    if (err->kind == ERR_UNAVAILABLE && (!function_find(function) || policy_hides_function(function)))
         return report_unknown(arena, function, err);
     if (err->kind == ERR_USAGE)
         fprintf(stderr, "Passed invalid arguments: %s\nTry 'pinch call --doc %s'.\n", err->text, function);

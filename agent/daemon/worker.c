@@ -15,6 +15,7 @@
 #include "common/codec/msgpack.h"
 #include "common/fs/stall.h"
 #include "common/log.h"
+#include "common/proc/proc.h"
 #include "common/sandbox/mdwe.h"
 #include "common/text.h"
 #include "states/python/python.h"
@@ -137,6 +138,7 @@ static noreturn void finish(struct job *job, struct value *load)
     execute_returners(job, load);
     python_finish();
     channel_disconnect(way_to_master(job));
+    proc_finish();
     _exit(0);
 }
 
@@ -175,5 +177,7 @@ void worker_main(struct supervisor *supervisor, struct peer *self, int fd)
     if (self->role == ROLE_JOB)
         run_job(supervisor, self);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    _exit(self->role == ROLE_REFRESH ? refresh_work(supervisor) : beacons_work(supervisor));
+    int status = self->role == ROLE_REFRESH ? refresh_work(supervisor) : beacons_work(supervisor);
+    proc_finish();
+    _exit(status);
 }

@@ -5,48 +5,59 @@
  * Copying our page tables would cost more than a short command does, so for a plain command the keeper and its child
  * share our memory. Code on that side therefore makes system calls only, and fails none while the parent is running,
  * because errno is shared too.
+ *
+ * Loading the default sandbox's filter costs a sixth of a short command. So a keeper that has loaded it stays, as the
+ * resident, and takes the next command too, for as long as none leaves a process behind.
  */
-#include <dirent.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdnoreturn.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "common/capability.h"
-#include "common/clock.h"
+#include "common/proc/descendants.h"
 #include "common/proc/launch.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/strict.h"
-
-/* A real-time signal, so that a SIGTERM for every process of ours is left to the job to act on. */
-#define STOP_SIGNAL SIGRTMIN
-#define TERM_GRACE_MS 1000
-/* A process that is stuck on a dead mount outlasts SIGKILL. */
-#define KILL_PATIENCE_MS 5000
-#define KILL_ROUND_MS 50
+#include "common/socket.h"
 
 /* Sent once for the start, and once for the end. Our children have our addresses until they execute. */
 struct report {
     pid_t pid;
     int status, errnum;
     const char *op, *object;
+    bool stays;           /* the keeper waits for another command */
     char unconfined[512]; /* why the sandbox could not be had */
 };
 
 struct keeper {
     const struct launch *launch;
     pid_t parent;
+    int fds[PROC_CHANNEL_FD + 1];
     int reports;
+    bool resident;
     int failure;           /* where the command's process says why it was not executed */
     struct strict *strict; /* or NULL */
 };
+
+#define STREAM_COUNT 3
+
+/* The parent's record of the resident keeper. A fork of the parent has a copy, and no right to the keeper. */
+static struct {
+    pid_t pid, parent;
+    uid_t uid;
+    int socket;
+    _Alignas(16) char stack[KEEPER_STACK_SIZE];
+} resident;
 
 static noreturn void fail(int fd, const char *op, const char *object)
 {
@@ -66,7 +77,7 @@ static bool receive(int fd, struct report *ret)
     ssize_t length;
     do
         length = read(fd, ret, sizeof *ret);
-    while (length < 0);
+    while (length < 0 && errno != ECONNRESET && errno != EBADF);
     return length == sizeof *ret;
 }
 
@@ -113,7 +124,7 @@ static int run_command(void *argument)
     setsid();
     if (keeper->strict && strict_enter(keeper->strict, &err) < 0)
         fail_to_confine(keeper->failure, &err);
-    if (launch->filter)
+    if (launch->filter && !keeper->resident)
         filter_load(launch->filter);
     if (spec->set_umask)
         umask(spec->umask);
@@ -143,7 +154,7 @@ static void arrange_descriptors(struct keeper *keeper)
     };
     int wanted[COUNT];
     for (int fd = 0; fd < COUNT; fd++) {
-        wanted[fd] = fd <= PROC_CHANNEL_FD ? keeper->launch->fds[fd] : keeper->reports;
+        wanted[fd] = fd <= PROC_CHANNEL_FD ? keeper->fds[fd] : keeper->reports;
         if (wanted[fd] >= 0 && wanted[fd] < COUNT && (wanted[fd] = fcntl(wanted[fd], F_DUPFD, COUNT)) < 0)
             fail(keeper->reports, "copy a descriptor", NULL);
     }
@@ -188,85 +199,6 @@ static struct report start_command(struct keeper *keeper)
     return report;
 }
 
-static int await_signal(int64_t timeout_ms)
-{
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    sigaddset(&wanted, SIGCHLD);
-    sigaddset(&wanted, STOP_SIGNAL);
-    struct timespec timeout = { .tv_nsec = (long)timeout_ms * 1000000 };
-    return sigtimedwait(&wanted, NULL, timeout_ms < 0 ? NULL : &timeout);
-}
-
-static int exit_status(int status)
-{
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
-}
-
-/* Only children get the signal: their numbers cannot be reused before we reap them. */
-static void signal_children(int number)
-{
-    AUTO_CLOSE int folder = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    _Alignas(struct dirent64) char entries[4096];
-    long length;
-    while ((length = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
-        for (long offset = 0; offset < length;) {
-            const struct dirent64 *entry = (const void *)(entries + offset);
-            offset += entry->d_reclen;
-            pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-            siginfo_t info;
-            if (pid > 0 && waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
-                kill(pid, number);
-        }
-    }
-}
-
-/* Each death hands us the next generation, until no child is left. */
-static int end_descendants(pid_t command)
-{
-    int64_t start = clock_monotonic_ms();
-    int result = -SIGKILL;
-    bool reaped = false;
-    kill(-command, SIGTERM);
-    for (;;) {
-        int status;
-        pid_t pid;
-        while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-            if (pid == command) {
-                result = exit_status(status);
-                reaped = true;
-            }
-        }
-        int64_t waited = clock_monotonic_ms() - start;
-        if (pid < 0 || waited > KILL_PATIENCE_MS)
-            return result;
-        if (waited >= TERM_GRACE_MS && !reaped)
-            kill(-command, SIGKILL);
-        if (waited >= TERM_GRACE_MS)
-            signal_children(SIGKILL);
-        else if (reaped)
-            signal_children(SIGTERM);
-        await_signal(KILL_ROUND_MS);
-    }
-}
-
-static int await_command(const struct keeper *keeper, pid_t command)
-{
-    for (bool stop = getppid() != keeper->parent;; stop = await_signal(-1) == STOP_SIGNAL) {
-        int status;
-        pid_t pid;
-        while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-            if (pid == command)
-                return exit_status(status);
-        }
-        /* Ending all descendants takes in the sandbox's init. */
-        if (stop && keeper->strict)
-            keeper->strict->init = 0;
-        if (stop)
-            return end_descendants(command);
-    }
-}
-
 static void begin_sandbox(struct keeper *keeper, struct strict *strict)
 {
     const struct launch *launch = keeper->launch;
@@ -274,35 +206,52 @@ static void begin_sandbox(struct keeper *keeper, struct strict *strict)
     *strict = (struct strict){ .arena = launch->arena, .sandbox = launch->spec->sandbox, .uid = launch->identity.uid };
     keeper->strict = strict;
     if (strict_begin(strict, &err) < 0) {
-        strict_end(strict);
+        strict_end(strict, true);
         fail_to_confine(keeper->reports, &err);
     }
+}
+
+/* Returns whether the keeper may take another. After its last report, the launch is gone. */
+static bool keep_command(struct keeper *keeper)
+{
+    const struct proc_spec *spec = keeper->launch->spec;
+    struct strict strict;
+    arrange_descriptors(keeper);
+    if (proc_is_strict(spec))
+        begin_sandbox(keeper, &strict);
+    prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
+    struct report report = start_command(keeper);
+    if (keeper->strict)
+        strict_started(&strict);
+    bool heard = write(keeper->reports, &report, sizeof report) > 0 && getppid() == keeper->parent;
+    if (!report.op && spec->background)
+        return false;
+    bool stopped = !report.op && (!heard || !descendants_await(report.pid, &report.status));
+    if (stopped)
+        report.status = descendants_end(report.pid);
+    if (keeper->strict)
+        strict_end(&strict, !stopped);
+    report.stays = keeper->resident && !stopped && !report.op && !descendants_remain();
+    return write(keeper->reports, &report, sizeof report) > 0 && report.stays;
+}
+
+static bool receive_command(struct keeper *keeper)
+{
+    return socket_receive_fds(keeper->reports, &keeper->launch, sizeof(void *), keeper->fds, STREAM_COUNT);
 }
 
 static int run_keeper(void *argument)
 {
     struct keeper keeper = *(const struct keeper *)argument;
-    const struct proc_spec *spec = keeper.launch->spec;
-    struct strict strict;
     /* Whoever kills the job's process group must leave us to clean up. */
     setpgid(0, 0);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     reset_signals();
-    arrange_descriptors(&keeper);
-    if (proc_is_strict(spec))
-        begin_sandbox(&keeper, &strict);
-    prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
-    struct report report = start_command(&keeper);
-    if (keeper.strict)
-        strict_started(&strict);
-    bool heard = write(keeper.reports, &report, sizeof report) > 0;
-    if (!report.op && spec->background)
-        return 0;
-    if (!report.op)
-        report.status = heard ? await_command(&keeper, report.pid) : end_descendants(report.pid);
-    if (keeper.strict)
-        strict_end(&strict);
-    return write(keeper.reports, &report, sizeof report) < 0;
+    if (keeper.resident)
+        filter_load(keeper.launch->filter);
+    while (keep_command(&keeper) && receive_command(&keeper))
+        continue;
+    return 0;
 }
 
 static bool may_share_memory(const struct launch *launch)
@@ -310,31 +259,67 @@ static bool may_share_memory(const struct launch *launch)
 #if defined __SANITIZE_ADDRESS__ || defined __hppa__ || defined __ia64__
     return false; /* the sanitizer tracks stacks, and those two lay theirs out differently */
 #else
-    return !launch->identity.change && !proc_is_strict(launch->spec);
+    return launch->stack && !launch->identity.change && !proc_is_strict(launch->spec);
 #endif
 }
 
-int keeper_start(const struct launch *launch, struct proc *ret, struct err *err)
+__attribute__((destructor)) void proc_finish(void)
 {
-    struct launch own = *launch;
+    if (resident.pid > 0 && resident.parent == getpid()) {
+        /* Closing is not enough while a fork of ours holds a copy. */
+        shutdown(resident.socket, SHUT_RDWR);
+        close(resident.socket);
+        TEMP_FAILURE_RETRY(waitpid(resident.pid, NULL, 0));
+    }
+    resident.pid = 0;
+}
+
+static bool hand_to_resident(const struct launch *launch, struct proc *ret)
+{
+    if (resident.pid > 0 && resident.parent == getpid() && resident.uid == geteuid() &&
+        socket_send_fds(resident.socket, &launch, sizeof(void *), launch->fds, STREAM_COUNT)) {
+        *ret = (struct proc){ .keeper = resident.pid, .reports = resident.socket };
+        resident.pid = 0;
+        return true;
+    }
+    proc_finish();
+    return false;
+}
+
+/* The keeper copies `keeper` before its first report. */
+static int start_keeper(struct keeper *keeper, struct proc *ret)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    keeper->reports = ends[1];
+    memcpy(keeper->fds, keeper->launch->fds, sizeof keeper->fds);
+    char *stack = keeper->resident ? resident.stack : keeper->launch->stack;
+    /* The resident shares our umask and working folder, so that it follows their changes. */
+    pid_t pid =
+        start_process(run_keeper, keeper, stack ? stack + KEEPER_STACK_SIZE : NULL, keeper->resident ? CLONE_FS : 0);
+    *ret = (struct proc){ .keeper = pid, .reports = ends[0] };
+    fd_close(&ends[1]);
+    return pid;
+}
+
+int keeper_start(struct launch *launch, struct proc *ret, struct err *err)
+{
     if (!may_share_memory(launch))
-        own.stack = NULL;
-    int reports[2];
-    if (pipe2(reports, O_CLOEXEC) < 0)
-        return err_sys(err, errno, "make a pipe", NULL);
-    AUTO_CLOSE int reading = reports[0];
-    struct keeper keeper = { .launch = own.stack ? launch : &own, .parent = getpid(), .reports = reports[1] };
+        launch->stack = NULL;
+    struct keeper keeper = { .launch = launch, .parent = getpid() };
+    keeper.resident = launch->stack && launch->filter && !launch->spec->background;
+    *ret = (struct proc){ .reports = -1 };
 
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = start_process(run_keeper, &keeper, own.stack ? (char *)own.stack + KEEPER_STACK_SIZE : NULL, 0);
-    struct report report = { .errnum = pid < 0 ? errno : ECHILD, .op = "start a process" };
-    close(reports[1]);
-    receive(reading, &report);
+    bool started = (keeper.resident && hand_to_resident(launch, ret)) || start_keeper(&keeper, ret) > 0;
+    struct report report = { .errnum = started ? ECHILD : errno, .op = "start a process" };
+    receive(ret->reports, &report);
     sigprocmask(SIG_SETMASK, &before, NULL);
 
-    *ret = (struct proc){ .pid = report.pid, .keeper = pid, .reports = fd_take(&reading) };
+    ret->pid = report.pid;
     if (!report.op)
         return 0;
     keeper_wait(ret);
@@ -348,17 +333,29 @@ int keeper_wait(struct proc *proc)
 {
     struct report report = { .status = -SIGKILL };
     receive(proc->reports, &report);
-    fd_close(&proc->reports);
-    while (proc->keeper > 0 && waitpid(proc->keeper, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    if (report.stays) {
+        resident.pid = proc->keeper;
+        resident.parent = getpid();
+        resident.uid = geteuid();
+        resident.socket = fd_take(&proc->reports);
+    } else {
+        fd_close(&proc->reports);
+        if (proc->keeper > 0)
+            TEMP_FAILURE_RETRY(waitpid(proc->keeper, NULL, 0));
+    }
     proc->keeper = 0;
     return report.status;
 }
 
 int proc_stop(struct proc *proc)
 {
-    if (proc->keeper <= 0)
+    pid_t keeper = proc->keeper;
+    if (keeper <= 0)
         return -SIGKILL;
-    kill(proc->keeper, STOP_SIGNAL);
-    return keeper_wait(proc);
+    kill(keeper, STOP_SIGNAL);
+    int status = keeper_wait(proc);
+    /* A signal that came too late for this command would end the next. */
+    if (resident.pid == keeper)
+        proc_finish();
+    return status;
 }

@@ -31,7 +31,7 @@ struct launch {
 int launch_prepare(struct arena *arena, const struct proc_spec *spec, struct launch *ret, struct err *err);
 
 /* Returns once the command has been executed. */
-int keeper_start(const struct launch *launch, struct proc *ret, struct err *err);
+int keeper_start(struct launch *launch, struct proc *ret, struct err *err);
 
 /* Waits for the command's end. Returns its exit code, or minus the signal. */
 int keeper_wait(struct proc *proc);

@@ -73,5 +73,8 @@ int proc_start(struct arena *arena, const struct proc_spec *spec, int channel, s
 /* Ends the command and its descendants, unless it has exited. Returns its exit code, or minus the signal. */
 int proc_stop(struct proc *proc);
 
+/* Ends the process that waits for our next command. exit does this too; before _exit it spares init an orphan. */
+void proc_finish(void);
+
 /* Where a program is in PATH or the usual system folders, or NULL. */
 const char *proc_which(struct arena *arena, const char *program);

@@ -150,12 +150,12 @@ void strict_started(const struct strict *strict)
     shutdown(strict->to_init, SHUT_WR);
 }
 
-void strict_end(struct strict *strict)
+void strict_end(const struct strict *strict, bool await_init)
 {
     /* Init says one byte if it stays for processes that the command left. */
     char stays;
     strict_started(strict);
-    if (strict->init > 0 && read(strict->to_init, &stays, 1) == 0)
+    if (await_init && strict->init > 0 && read(strict->to_init, &stays, 1) == 0)
         waitpid(strict->init, NULL, 0);
     cgroup_remove(&strict->cgroup);
 }

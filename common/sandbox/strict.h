@@ -29,4 +29,4 @@ int strict_seal(const struct strict *strict, struct err *err);
 
 /* In the parent again: once the child has executed or failed, and once it has been reaped. */
 void strict_started(const struct strict *strict);
-void strict_end(struct strict *strict);
+void strict_end(const struct strict *strict, bool await_init);

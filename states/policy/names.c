@@ -84,12 +84,15 @@ static int check_globs(const char *name, struct err *err)
     return 0;
 }
 
+bool policy_hides_function(const char *name)
+{
+    return is_disabled(name) || is_left_out("whitelist_modules", name);
+}
+
 int policy_check_function(const char *name, struct err *err)
 {
-    if (is_disabled(name))
-        return hide(name, "disable_modules", err);
-    if (is_left_out("whitelist_modules", name))
-        return hide(name, "whitelist_modules", err);
+    if (policy_hides_function(name))
+        return hide(name, is_disabled(name) ? "disable_modules" : "whitelist_modules", err);
     return check_globs(name, err);
 }
 

@@ -10,10 +10,11 @@
 
 struct guard {
     struct guard *next;
-    const char *rule;    /* as a refusal names it */
-    const char *real;    /* without links; for a pattern, the folder before its first wildcard */
-    const char *pattern; /* or NULL */
-    bool exists;
+    const char *rule;      /* as a refusal names it */
+    const char *real;      /* without links; for a pattern, the folder before its first wildcard */
+    const char *pattern;   /* or NULL */
+    const char *exception; /* a folder in it that may change, or NULL */
+    bool exists, is_own;
     struct stat status;
     struct value *way; /* the folders and links that lead to it: replacing one would put another file in its place */
 };
@@ -82,6 +83,13 @@ static const struct guard *job_guards(struct job *job)
         else
             add_guard(job->arena, guards, path->text, rule);
     }
+    LIST_EACH (path, rules->present ? rules->own_files : NULL) {
+        struct guard *guard = add_guard(job->arena, guards, path->text, "pinch's own files");
+        guard->is_own = true;
+        if (!guard->exists)
+            guard->way = NULL;
+        guard->exception = path_join(job->arena, guard->real, "file_backup");
+    }
     struct guard *itself = add_guard(job->arena, guards, rules->path, "no job may change the policy");
     /* A host without a policy has nothing to lose with its configuration folder. */
     if (!rules->present)
@@ -91,6 +99,8 @@ static const struct guard *job_guards(struct job *job)
 
 static bool covers(struct arena *arena, const struct guard *guard, const char *real)
 {
+    if (guard->exception && path_below(real, guard->exception))
+        return false;
     if (!guard->pattern)
         return path_below(real, guard->real);
     return glob_match(guard->pattern, real) || glob_match(arena_printf(arena, "%s/*", guard->pattern), real);
@@ -125,7 +135,7 @@ static int stop_at_same_file(void *context, const struct fs_place *place, const 
 /* A folder that cannot be searched counts as holding the link. */
 static bool holds_hard_link(struct arena *arena, const struct guard *guard, const struct fs_place *place)
 {
-    if (guard->pattern || !guard->exists || !S_ISDIR(guard->status.st_mode) || !fs_is_file(place) ||
+    if (guard->pattern || guard->is_own || !guard->exists || !S_ISDIR(guard->status.st_mode) || !fs_is_file(place) ||
         place->status.st_nlink < 2)
         return false;
     FS_PLACE(top);
@@ -208,6 +218,8 @@ int policy_guard_sandbox(struct job *job, struct arena *arena, struct sandbox *s
         pin_way(sandbox, way, pinned);
     }
     for (const struct guard *guard = policy_file() ? job_guards(job) : NULL; guard; guard = guard->next) {
+        if (guard->is_own && !guard->exists)
+            continue;
         LIST_EACH (path, sandbox->write) {
             if (covers(arena, guard, path->text))
                 return policy_refuse(err, "protects %s, which the sandbox would open (%s)", path->text, guard->rule);

@@ -18,6 +18,8 @@ const char *policy_file(void);
 /* By name, so they cover functions and states that are not built in. What Salt's lists hide is ERR_UNAVAILABLE. */
 int policy_check_function(const char *name, struct err *err);
 int policy_check_state(const char *name, struct err *err);
+/* Whether Salt's lists make it as if the function did not exist. Logs nothing. */
+bool policy_hides_function(const char *name);
 /* For a command line that a state carries as an argument: `what` is "onlyif", "check_cmd" and so on. */
 int policy_check_command(const char *what, struct err *err);
 /* `what` is the function, state or renderer that needs Python. */

@@ -17,6 +17,8 @@ static const char *const salt_lists[] = {
     "whitelist_state_modules", "cmd_blacklist_glob", "cmd_whitelist_glob",
 };
 
+static const char *const own_file_settings[] = { "extension_modules", "log_file", "pidfile", "sock_dir" };
+
 static struct rules in_force;
 
 const struct rules *policy_rules(void)
@@ -139,7 +141,15 @@ static void take_settings(struct rules *rules, const struct value *opts)
 
     const char *folder = path_dirname(arena, rules->path);
     const char *keys = dict_text(opts, "pki_dir", path_join(arena, folder, "pki/minion"));
-    const char *own = path_join(arena, dict_text(opts, "cachedir", "/var/cache/salt/minion"), "pinch");
+    const char *cache = arena_strdup(arena, dict_text(opts, "cachedir", "/var/cache/salt/minion"));
+    const char *own = path_join(arena, cache, "pinch");
+    struct value *own_files = list_of_strings(arena, cache, keys, NULL);
+    for (size_t index = 0; index < ARRAY_LENGTH(own_file_settings); index++) {
+        const char *path = dict_text(opts, own_file_settings[index], "");
+        if (*path == '/' && !path_below(path, cache))
+            list_add_string(own_files, path);
+    }
+    rules->own_files = own_files;
     rules->secrets = list_of_strings(arena, keys, path_join(arena, keys, "minion.pem"), own,
                                      dict_text(opts, "gpg_keydir", path_join(arena, folder, "gpgkeys")),
                                      path_join(arena, folder, "pki/master"), NULL);

@@ -14,8 +14,9 @@ struct rules {
     struct sandbox min_sandbox;
     bool no_python;
 
-    const struct value *salt;    /* Salt's own lists, by the name of the setting */
-    const struct value *secrets; /* paths that a strict sandbox hides */
+    const struct value *salt;      /* Salt's own lists, by the name of the setting */
+    const struct value *own_files; /* what pinch writes without asking the gate, so a link there would lead around it */
+    const struct value *secrets;   /* paths that a strict sandbox hides */
 };
 
 const struct rules *policy_rules(void);

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdnoreturn.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -19,6 +18,7 @@
 #include "common/sandbox/filter.h"
 #include "common/sandbox/mdwe.h"
 #include "common/sandbox/mount.h"
+#include "common/socket.h"
 #include "states/rehearse/channel.h"
 #include "states/rehearse/inside.h"
 #include "states/rehearse/stage.h"
@@ -31,47 +31,21 @@ static const int harmless_capabilities[] = {
     CAP_NET_RAW, CAP_IPC_OWNER,    CAP_SYS_CHROOT, CAP_LINUX_IMMUTABLE,
 };
 
-union descriptor_room {
-    char bytes[CMSG_SPACE(HANDED_COUNT * sizeof(int))];
-    struct cmsghdr header;
-};
-
-/* One byte goes before the first message, and carries the descriptors if there are any. */
-static void send_descriptors(int control, const int *fds)
-{
-    struct iovec byte = { "", 1 };
-    struct msghdr message = { .msg_iov = &byte, .msg_iovlen = 1 };
-    union descriptor_room room = { .bytes = "" };
-    if (fds) {
-        room.header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(HANDED_COUNT * sizeof(int)),
-                                        .cmsg_level = SOL_SOCKET,
-                                        .cmsg_type = SCM_RIGHTS };
-        memcpy(room.bytes + CMSG_LEN(0), fds, HANDED_COUNT * sizeof(int));
-        message.msg_control = &room;
-        message.msg_controllen = sizeof room;
-    }
-    sendmsg(control, &message, MSG_NOSIGNAL);
-}
-
 int processes_await(struct arena *arena, int control, int handed[static HANDED_COUNT], struct value **ret,
                     struct err *err)
 {
     struct pollfd ready = { .fd = control, .events = POLLIN };
     if (TEMP_FAILURE_RETRY(poll(&ready, 1, FS_STALL_SECONDS * 1000)) <= 0)
         return err_set(err, "one of the host's mounts has not answered for %d seconds", FS_STALL_SECONDS);
+    /* One byte goes before the first message, and carries the descriptors if there are any. */
     char first;
-    struct iovec byte = { &first, 1 };
-    union descriptor_room room;
-    struct msghdr message = { .msg_iov = &byte, .msg_iovlen = 1, .msg_control = &room, .msg_controllen = sizeof room };
-    if (recvmsg(control, &message, MSG_CMSG_CLOEXEC) > 0 &&
-        message.msg_controllen >= CMSG_LEN(HANDED_COUNT * sizeof(int)))
-        memcpy(handed, room.bytes + CMSG_LEN(0), HANDED_COUNT * sizeof(int));
+    socket_receive_fds(control, &first, 1, handed, HANDED_COUNT);
     return channel_receive(arena, control, ret, err);
 }
 
 static noreturn void give_up(const struct casting *casting, const struct err *err)
 {
-    send_descriptors(casting->control, NULL);
+    socket_send_fds(casting->control, "", 1, NULL, 0);
     channel_send_error(casting->control, err);
     _exit(1);
 }
@@ -141,7 +115,7 @@ static void announce(const struct casting *casting, int handed[static HANDED_COU
     stat("/proc/self/ns/mnt", &namespace);
     dict_set_int(message, "namespace", (int64_t) namespace.st_ino);
     dict_set(message, "uncopied", uncopied);
-    send_descriptors(casting->control, handed);
+    socket_send_fds(casting->control, "", 1, handed, HANDED_COUNT);
     channel_send(casting->control, message, err);
     for (size_t index = 0; index < HANDED_COUNT; index++)
         fd_close(&handed[index]);

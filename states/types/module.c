@@ -200,9 +200,10 @@ static int plan_new_style(struct plan *plan, const struct module_args *args, str
     dict_set(plan->extra, "name", dict_keys(arena, args->keywords));
     DICT_EACH (request, args->keywords) {
         const char *function = function_of(arena, request->key);
-        if (policy_check_function(function, err) < 0)
+        if (policy_check_function(function, err) < 0 && !policy_hides_function(function))
             return -1;
-        list_add_string(find_parameters(plan, function) ? present : missing, function);
+        list_add_string(!policy_hides_function(function) && find_parameters(plan, function) ? present : missing,
+                        function);
     }
     if (missing->length > 0)
         return err_set_kind(err, ERR_UNAVAILABLE, "Unavailable function%s: %s.", missing->length > 1 ? "s" : "",

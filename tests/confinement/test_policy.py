@@ -29,7 +29,7 @@ def routes(touch):
         "unless": {"test.nop": [{"unless": touch}]},
         "unless function": {"test.nop": [{"unless": [{"fun": "cmd.run", "args": [touch]}]}]},
         "check_cmd": {"test.nop": [{"check_cmd": [touch]}]},
-        "file check": {"file.managed": [{"name": "CHECKED"}, {"contents": "x"}, {"check_cmd": f"{touch} #"}]},
+        "file check": {"file.managed": [{"name": "CHECKED"}, {"contents": "x"}, {"check_cmd": f"sh -c '{touch}'"}]},
         "slot": {"test.configurable_test_state": [{"comment": f"__slot__:salt:cmd.run('{touch}')"}]},
         "template": {"file.managed": [{"name": "RENDERED"}, {"source": "salt://template"}, {"template": "jinja"}]},
     }
@@ -112,11 +112,13 @@ def test_protected_paths_by_every_name(root, root_minion):
         "/opt/real/file": {"file.managed": text},
         "/opt/named": {"file.symlink": [{"target": "/opt/other"}]},
         "/opt/later": {"file.symlink": [{"target": "/opt/other"}]},
+        f"{root_minion.cache_dir}/files": {"file.symlink": [{"target": "/opt/a/safe"}]},
         str(policy): {"file.managed": text},
         str(policy.parent): {"file.absent": []},
     }
     allowed = {
         "/opt/a/safer": {"file.managed": text},
+        "/opt/other/source": {"file.managed": [*text, {"backup": "minion"}]},
         "/opt/keys/one.txt": {"file.managed": text},
         "/opt/real/beside": {"file.copy": [{"source": "/opt/a/safe/file"}]},
         f"{policy.parent}/minion.d/more.conf": {"file.managed": [{"contents": "a: 1"}, {"makedirs": True}]},
@@ -154,6 +156,16 @@ def test_min_sandbox_is_a_floor(root, root_minion):
         root_minion.apply("check: {test.nop: [onlyif: touch /opt/new]}")["check"]["comment"]
         == "onlyif condition is false"
     )
+
+
+def test_salts_lists_of_states(minion):
+    sls = f"a: test.nop\n{minion.work}/a: file.touch"
+    for settings in [
+        {"whitelist_state_modules": ["test"]},
+        {"whitelist_state_modules": None, "disable_states": ["file"]},
+    ]:
+        minion.configure(**settings)
+        assert [state["result"] for state in minion.apply(sls).values()] == [True, False]
 
 
 def test_python_is_covered_by_name_and_can_be_turned_off(minion):

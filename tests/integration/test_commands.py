@@ -99,6 +99,18 @@ def test_a_killed_job_ends_every_descendant(minion, sleepers, number):
         wait_for(lambda: not any(map(alive, sleepers())), "the descendants to end")
 
 
+def test_one_command_leaves_nothing_to_the_next(minion):
+    results = minion.apply("""
+        first: {cmd.run: [name: umask, umask: "077"]}
+        second: {cmd.run: [name: umask]}
+        parricide: {cmd.run: [name: kill -KILL $PPID]}
+        late: {cmd.run: [name: sleep 600, timeout: 0.05]}
+        last: {cmd.run: [name: ls /proc/$$/fd]}
+    """)
+    assert [results[name]["changes"]["stdout"] for name in ("first", "second", "last")] == ["0077", "0022", "0\n1\n2"]
+    assert results["parricide"]["result"] is False
+
+
 def test_large_input_and_output_do_not_deadlock(minion):
     text = "x" * 100_000
     assert minion.call("cmd.run", "cat", f"stdin={text}") == text

@@ -6,15 +6,16 @@ disabled:
     - test.echo a
 
 whitelisted:
-  config: {whitelist_modules: [test, state, saltutil, config], whitelist_state_modules: [test, cmd, module]}
+  config: {whitelist_modules: [test, state, saltutil, config]}
   runs: [real]
   sls: |
     command: {cmd.run: [name: echo a]}
     checked: {test.nop: [onlyif: "true"]}
     by-name: {module.run: [cmd.run: [echo a]]}
-    other: {file.touch: [name: /scratch/a]}
-  calls:
-    - cmd.run true
+  differences:
+    - at: real > checked > comment
+      reason: Salt shows a traceback.
+      pinch: "onlyif: 'cmd.retcode' is not available."
 
 command-lines:
   config: {cmd_blacklist_glob: ["rm *"], cmd_whitelist_glob: ["rm *", "echo *"]}
