@@ -36,5 +36,7 @@ include tests/unit/local.mk
 dist-hook:
 	(cd $(srcdir) && find agent common states -name '*.h' | tar -cf - -T -) | tar -xf - -C $(distdir)
 
-check-programs: all $(check_PROGRAMS)
+# `all` runs a make of its own, which must not build the libraries while another does.
+check-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 .PHONY: check-programs
