@@ -1,56 +1,123 @@
 #include "common/wrap.h"
 
+#include <ctype.h>
+
 #include "common/text.h"
 #include "common/utf8.h"
 
+struct wrapper {
+    const struct wrapping *wrapping;
+    const char *text;
+    const char *at, *piece_end; /* what is left of the current piece */
+};
+
 static bool is_letter(char byte)
 {
-    return byte == '_' || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+    return byte == '_' || (unsigned char)byte >= 0x80 || isalpha((unsigned char)byte);
 }
 
-/* Of the piece that starts at `text`: a run of spaces, or a word up to a hyphen between letters. */
-static size_t piece_length(const char *text)
+static bool is_word(char byte)
 {
-    if (*text == ' ')
-        return strspn(text, " ");
-    size_t length = strcspn(text, " ");
-    for (size_t at = 2; at + 2 < length; at++) {
-        if (text[at] == '-' && is_letter(text[at - 2]) && is_letter(text[at - 1]) && is_letter(text[at + 1]) &&
-            is_letter(text[at + 2]))
+    return is_letter(byte) || isdigit((unsigned char)byte);
+}
+
+/* The length of a dash of several hyphens between two words, or 0. */
+static size_t dash_length(const char *text, const char *at)
+{
+    if (at == text || (!is_word(at[-1]) && !strchr("!\"'&.,?", at[-1])))
+        return 0;
+    size_t length = strspn(at, "-");
+    return length > 1 && is_word(at[length]) ? length : 0;
+}
+
+/* A hyphen with two letters on each side, which may have a hyphen between them. */
+static bool joins_words(const char *text, const char *at)
+{
+    if (*at != '-' || at - text < 2 || !is_letter(at[-1]) || !is_letter(at[1]))
+        return false;
+    return (is_letter(at[-2]) || (at - text > 2 && at[-2] == '-' && is_letter(at[-3]))) &&
+           is_letter(at[2 + (at[2] == '-')]);
+}
+
+/* A piece is a run of whitespace, a dash, or a word up to a hyphen. */
+static const char *end_of_piece(const struct wrapper *wrapper)
+{
+    const char *at = wrapper->at;
+    if (!*at || isspace((unsigned char)*at))
+        return at + strspn(at, TEXT_WHITESPACE);
+    if (wrapper->wrapping->keeps_hyphenated_words)
+        return at + strcspn(at, TEXT_WHITESPACE);
+    if (dash_length(wrapper->text, at))
+        return at + dash_length(wrapper->text, at);
+    for (at++; *at && !isspace((unsigned char)*at) && !dash_length(wrapper->text, at); at++) {
+        if (joins_words(wrapper->text, at))
             return at + 1;
     }
-    return length;
+    return at;
 }
 
-static size_t line_length(const char *text, size_t width)
+static void move_to(struct wrapper *wrapper, const char *place)
 {
-    size_t length = 0, used = 0;
-    while (text[length]) {
-        size_t piece = piece_length(text + length), needed = utf8_count(text + length, piece);
-        if (used + needed > width) {
-            /* A word longer than any line fills this one. */
-            for (size_t end = length + piece; needed > width && used < width; used++)
-                utf8_next(text, end, &length);
-            break;
-        }
-        length += piece;
-        used += needed;
+    wrapper->at = place;
+    if (place == wrapper->piece_end)
+        wrapper->piece_end = end_of_piece(wrapper);
+}
+
+/* The end of the first `count` characters of the current piece, or of all of it. */
+static const char *after_characters(const struct wrapper *wrapper, size_t count)
+{
+    size_t length = (size_t)(wrapper->piece_end - wrapper->at), offset = 0;
+    for (; count > 0 && offset < length; count--)
+        utf8_next(wrapper->at, length, &offset);
+    return wrapper->at + offset;
+}
+
+/* Where a word that is longer than any line is cut to fill `room`. */
+static const char *cut_long_word(const struct wrapper *wrapper, size_t room)
+{
+    const char *end = after_characters(wrapper, room);
+    const char *hyphen = memrchr(wrapper->at, '-', (size_t)(end - wrapper->at));
+    bool has_hyphen = hyphen && hyphen > wrapper->at + strspn(wrapper->at, "-");
+    return has_hyphen && !wrapper->wrapping->keeps_hyphenated_words ? hyphen + 1 : end;
+}
+
+/* Moves past one line, and gives its end without a last piece that is blank. */
+static const char *take_line(struct wrapper *wrapper)
+{
+    size_t width = wrapper->wrapping->width, room = width;
+    const char *start = wrapper->at, *last = start;
+    while (*wrapper->at && after_characters(wrapper, room) == wrapper->piece_end) {
+        room -= utf8_count(wrapper->at, (size_t)(wrapper->piece_end - wrapper->at));
+        last = wrapper->at;
+        move_to(wrapper, wrapper->piece_end);
     }
-    return length;
+    bool keeps_long = wrapper->wrapping->keeps_long_words;
+    if (after_characters(wrapper, width) != wrapper->piece_end && (!keeps_long || wrapper->at == start)) {
+        last = wrapper->at;
+        move_to(wrapper, keeps_long ? wrapper->piece_end : cut_long_word(wrapper, room));
+    }
+    return isspace((unsigned char)*last) ? last : wrapper->at;
+}
+
+struct value *text_wrap_as(struct arena *arena, const char *text, const struct wrapping *wrapping)
+{
+    struct wrapper wrapper = { wrapping, text, text, text };
+    struct value *lines = list_new(arena);
+    move_to(&wrapper, text);
+    while (*wrapper.at) {
+        if (lines->length > 0 && isspace((unsigned char)*wrapper.at))
+            move_to(&wrapper, wrapper.piece_end);
+        const char *start = wrapper.at, *end = take_line(&wrapper);
+        if (end > start)
+            list_add(lines, value_string_n(arena, start, (size_t)(end - start)));
+    }
+    return lines;
 }
 
 struct value *text_wrap(struct arena *arena, const char *text, size_t width)
 {
-    char *rest = arena_strdup(arena, text);
-    for (char *at = rest; (at = strpbrk(at, "\t\n\r\v\f"));)
+    char *spaced = arena_strdup(arena, text);
+    for (char *at = spaced; (at = strpbrk(at, "\t\n\r\v\f"));)
         *at = ' ';
-    struct value *lines = list_new(arena);
-    while (*rest) {
-        size_t length = line_length(rest, width);
-        const char *line = text_strip_end(arena, arena_copy(arena, rest, length));
-        if (*line)
-            list_add_string(lines, line);
-        rest += length + strspn(rest + length, " ");
-    }
-    return lines;
+    return text_wrap_as(arena, spaced, &(struct wrapping){ .width = width });
 }

@@ -7,6 +7,7 @@ include states/types/pkg/local.mk
 include states/types/service/local.mk
 include states/types/accounts/local.mk
 include states/render/local.mk
+include states/jinja/local.mk
 include states/compile/local.mk
 include states/engine/local.mk
 include states/match/local.mk

@@ -17,10 +17,19 @@ struct yaml_problem {
     unsigned line, column; /* from 1 */
     const char *context;   /* such as "while parsing a block mapping", or NULL */
     unsigned context_line;
+    bool quotes_text; /* `text` holds a key or a tag of the document */
+};
+
+struct yaml_reading {
+    bool ordered; /* marks the dicts, as Salt's yaml renderer makes OrderedDicts */
+    /* What to store as the `line` of a value that starts on a line of generated text, or NULL. */
+    unsigned (*source_line)(const void *map, unsigned line);
+    const void *map;
 };
 
 /* For a caller that words the error itself. NULL on failure. */
-struct value *yaml_try_decode(struct arena *arena, const char *text, size_t length, struct yaml_problem *problem);
+struct value *yaml_try_decode(struct arena *arena, const char *text, size_t length, const struct yaml_reading *reading,
+                              struct yaml_problem *problem);
 
 enum yaml_style {
     YAML_STYLE_BLOCK,
@@ -31,9 +40,10 @@ enum yaml_style {
 struct yaml_format {
     enum yaml_style style;
     bool sort_keys;
-    int indent;   /* 0 for the usual 2 */
-    int width;    /* 0 for the usual 80, negative for no folding */
-    char quoting; /* one of '"|> for all scalars, or 0 */
+    bool keep_ordered; /* a dict that `is_ordered` is not sorted */
+    int indent;        /* 0 for the usual 2 */
+    int width;         /* 0 for the usual 80, negative for no folding */
+    char quoting;      /* one of '"|> for all scalars, or 0 */
     bool ascii_only;
     bool canonical;
     bool explicit_start, explicit_end;

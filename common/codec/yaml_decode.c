@@ -23,6 +23,7 @@ struct decoder {
     struct value *anchors;
     size_t bytes, aliased_bytes; /* of all values so far and of those behind aliases, were each alias a copy */
     unsigned deepest;            /* level that the current node reaches */
+    const struct yaml_reading *reading;
     struct yaml_problem *problem;
 };
 
@@ -72,8 +73,10 @@ static const char *short_tag(struct decoder *decoder, const yaml_char_t *tag)
 
 static struct value *fail_on_tag(struct decoder *decoder, const char *tag)
 {
-    return fail(decoder, arena_printf(decoder->arena, "could not determine a constructor for the tag '%s%s'",
-                                      *tag == '!' ? "" : "!!", tag));
+    fail(decoder, arena_printf(decoder->arena, "could not determine a constructor for the tag '%s%s'",
+                               *tag == '!' ? "" : "!!", tag));
+    decoder->problem->quotes_text = true;
+    return NULL;
 }
 
 static struct value *read_binary(struct decoder *decoder, const char *text, size_t length)
@@ -150,8 +153,9 @@ static struct value *read_sequence(struct decoder *decoder, unsigned depth)
 
 static struct value *fail_on_repeat(struct decoder *decoder, yaml_mark_t mark, const struct value *key)
 {
-    return fail_at(decoder, mark,
-                   arena_printf(decoder->arena, "found conflicting ID '%s'", value_str(decoder->arena, key)));
+    fail_at(decoder, mark, arena_printf(decoder->arena, "found conflicting ID '%s'", value_str(decoder->arena, key)));
+    decoder->problem->quotes_text = true;
+    return NULL;
 }
 
 /* Merged keys come first. The mapping's own keys override them, but they may not repeat one another. */
@@ -285,8 +289,11 @@ static struct value *read_node(struct decoder *decoder, unsigned depth)
         value = read_scalar(decoder);
     else
         value = type == YAML_SEQUENCE_START_EVENT ? read_sequence(decoder, depth) : read_mapping(decoder, depth);
-    if (value && value->arena)
-        value->line = line;
+    const struct yaml_reading *reading = decoder->reading;
+    if (value && value->arena) {
+        value->line = reading->source_line ? reading->source_line(reading->map, line) : line;
+        value->is_ordered = reading->ordered && value->type == V_DICT;
+    }
     if (anchor)
         *anchor = (struct anchor){ value, decoder->bytes - bytes_before, decoder->deepest - depth };
     if (deepest_before > decoder->deepest)
@@ -316,9 +323,12 @@ static struct value *read_stream(struct decoder *decoder)
     return value;
 }
 
-struct value *yaml_try_decode(struct arena *arena, const char *text, size_t length, struct yaml_problem *problem)
+struct value *yaml_try_decode(struct arena *arena, const char *text, size_t length, const struct yaml_reading *reading,
+                              struct yaml_problem *problem)
 {
-    struct decoder decoder = { .arena = arena, .text = text, .anchors = dict_new(arena), .problem = problem };
+    struct decoder decoder = {
+        .arena = arena, .text = text, .anchors = dict_new(arena), .reading = reading, .problem = problem
+    };
     if (!yaml_parser_initialize(&decoder.parser))
         return fail(&decoder, "out of memory");
     yaml_parser_set_input_string(&decoder.parser, (const unsigned char *)text, length);
@@ -332,7 +342,7 @@ int yaml_decode(struct arena *arena, const char *text, size_t length, const char
                 struct err *err)
 {
     struct yaml_problem problem = { 0 };
-    struct value *value = yaml_try_decode(arena, text, length, &problem);
+    struct value *value = yaml_try_decode(arena, text, length, &(struct yaml_reading){ 0 }, &problem);
     if (value) {
         *ret = value;
         return 0;

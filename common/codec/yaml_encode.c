@@ -56,7 +56,7 @@ static const struct value *in_order(struct encoder *encoder, const struct value 
     struct value *keys = dict_keys(encoder->arena, container);
     list_extend(keys, container);
     int order;
-    bool sortable = encoder->format->sort_keys;
+    bool sortable = encoder->format->sort_keys && !(encoder->format->keep_ordered && container->is_ordered);
     LIST_EACH (key, keys)
         sortable = sortable && value_order(key, keys->items[0], &order);
     if (sortable)

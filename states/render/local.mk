@@ -1,2 +1,3 @@
 libstates_a_SOURCES += states/render/formats.c
 libstates_a_SOURCES += states/render/render.c states/render/render.h states/render/renderer.h
+libstates_a_SOURCES += states/render/report.c states/render/report.h

@@ -48,6 +48,7 @@ static int begin(struct job *job, struct arena *arena, const struct render_sourc
     *rendering = (struct rendering){
         .job = job, .arena = arena, .source = source, .name = name ? name : "<template>", .arguments = ""
     };
+    rendering->is_secret = source->files;
     if (!source->text)
         return fs_read_file(arena, source->path, FS_READ_MAX, text, err);
     *text = value_string_n(arena, source->text->text, source->text->length);
@@ -70,12 +71,18 @@ static int run_stage(struct rendering *rendering, const struct value *stage, str
     }
     const struct renderer *renderer = renderer_find(name);
     rendering->arguments = stage->items[1]->text;
-    if (!renderer || python_claims(rendering->job, PYTHON_RENDERERS, arena_printf(rendering->arena, "%s.render", name)))
-        return python_render(rendering, name, *data, data, err);
-    if (renderer->needs_text && !value_text(*data))
+    bool in_python =
+        !renderer || python_claims(rendering->job, PYTHON_RENDERERS, arena_printf(rendering->arena, "%s.render", name));
+    if (!in_python && renderer->needs_text && !value_text(*data))
         return err_set(err, "%s: the renderer '%s' needs text, but the one before it gave a %s", rendering->name, name,
                        value_type_name(*data));
-    return renderer->run(rendering, *data, data, err);
+    const struct source_map *map = rendering->map;
+    int status =
+        in_python ? python_render(rendering, name, *data, data, err) : renderer->run(rendering, *data, data, err);
+    /* A map describes the output of the stage that made it, and no later one. */
+    if (rendering->map == map)
+        rendering->map = NULL;
+    return status;
 }
 
 int render_data(struct job *job, struct arena *arena, const struct render_source *source, struct value **ret,

@@ -9,7 +9,7 @@ struct render_source {
     const char *name; /* its path in the tree, for errors and relative imports, or NULL */
     const char *saltenv;
     const char *sls;             /* the SLS name, or NULL */
-    struct upstream *files;      /* where imports come from; NULL for the job's */
+    struct upstream *files;      /* the pillar roots, for a pillar file; NULL for the job's files */
     const struct value *context; /* more variables, or NULL */
     const char *renderers;       /* for a file without a renderer line; NULL for the `renderer` setting */
 };

@@ -14,6 +14,7 @@ struct rendering {
     const char *name;      /* for errors */
     const char *arguments; /* what follows this renderer's name in the line; "" for nothing */
     bool is_template;      /* for render_text */
+    bool is_secret;        /* errors must not quote the text */
     /* Set by a stage that makes text, to say where each of its lines came from. */
     const struct source_map *map;
 };
