@@ -20,7 +20,7 @@ import yaml
 from conformance import oracle
 from conformance.compare import SEPARATOR, unequal
 from support.minion import write
-from support.paths import ORACLE, PINCH
+from support.paths import ORACLE, PINCH, salt_bin
 from support.process import Result
 from support.root import Root
 
@@ -35,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--pillar", type=Path, help="a pillar file or root; by default TREE/pillar.example")
     parser.add_argument("--id", default="test-minion", help="the minion's id")
     parser.add_argument("--release", default=ORACLE, help="the release of Salt")
+    parser.add_argument("--library", action="store_true", help="let pinch use that release's Python library")
     parser.add_argument("--resolved", action="store_true", help="apply extend, exclude and the _in requisites too")
     parser.add_argument("--answers", type=Path, help="a file that keeps Salt's answers; remove it when inputs change")
     return parser.parse_args()
@@ -64,6 +65,8 @@ def prepare(scratch: Path, options: argparse.Namespace) -> None:
         "pillar_roots": {"base": ["/scratch/pillar"]},
         "enable_fqdns_grains": False,
     }
+    if options.library:
+        settings["pinch"] = {"python": str(salt_bin(options.release) / "python3")}
     write(scratch / "etc/minion", yaml.safe_dump(settings))
 
 
@@ -106,6 +109,7 @@ def main() -> int:
         with closing(Root(share={"/scratch": scratch})) as root:
             common = ["--local", "-c", "/scratch/etc", "--out=json"]
             if any(scratch.glob("root-*/_*")):
+                write(scratch / "top/top.sls", "base: {'*': []}\n")
                 oracle.salt_call(options.release, root, [*common, "saltutil.sync_all"], "/", {})
                 root.run([PINCH, "call", *common, "saltutil.sync_all"])
             for name in options.sls or sls_names(options.tree):

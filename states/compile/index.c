@@ -3,16 +3,22 @@
 #include "common/glob.h"
 #include "common/text.h"
 
+#define TRIGRAM_BUCKETS 65536
+/* Stands before and after a text, so that a pattern's fixed start and end narrow the search too. */
+#define BORDER '\n'
+
 /* A text that a chunk goes by. */
 struct label {
     const char *text;
-    size_t length, position;
+    size_t position;
 };
 
-/* Sorted both ways, each when first needed: a pattern's fixed start or end narrows the search to one stretch. */
+/* A pattern is tried only on the labels that hold its rarest run of three fixed characters. */
 struct labels {
-    struct label *by_start, *by_end;
+    struct label *sorted;
     size_t count;
+    /* Built for the first pattern. The labels of a bucket are holders[starts[bucket]] up to the next bucket's start. */
+    uint32_t *starts, *holders;
 };
 
 struct chunk_index {
@@ -29,20 +35,9 @@ struct chunk_index *chunk_index_new(struct arena *arena, const struct value *chu
     return index;
 }
 
-static int compare_starts(const void *left, const void *right)
+static int compare_texts(const void *left, const void *right)
 {
     return strcmp(((const struct label *)left)->text, ((const struct label *)right)->text);
-}
-
-static int compare_ends(const void *left, const void *right)
-{
-    const struct label *a = left, *b = right;
-    for (size_t back = 1; back <= a->length && back <= b->length; back++) {
-        int difference = (unsigned char)a->text[a->length - back] - (unsigned char)b->text[b->length - back];
-        if (difference != 0)
-            return difference;
-    }
-    return (a->length > b->length) - (a->length < b->length);
 }
 
 static int compare_positions(const void *left, const void *right)
@@ -54,7 +49,7 @@ static int compare_positions(const void *left, const void *right)
 static void add_label(struct labels *labels, const struct value *text, size_t position)
 {
     if (value_text(text))
-        labels->by_start[labels->count++] = (struct label){ text->text, strlen(text->text), position };
+        labels->sorted[labels->count++] = (struct label){ text->text, position };
 }
 
 static void collect(const struct chunk_index *index, struct labels *labels)
@@ -63,7 +58,7 @@ static void collect(const struct chunk_index *index, struct labels *labels)
     size_t most = 0;
     LIST_EACH (chunk, index->chunks)
         most += files ? 1 + list_length(dict_get(chunk, "__sls_included_from__")) : 2;
-    labels->by_start = arena_array(index->arena, most, sizeof(struct label));
+    labels->sorted = arena_array(index->arena, most, sizeof(struct label));
     LIST_EACH (chunk, index->chunks) {
         add_label(labels, dict_get(chunk, files ? "__sls__" : "__id__"), chunk_index);
         if (!files && dict_get(chunk, "name") != dict_get(chunk, "__id__"))
@@ -71,86 +66,105 @@ static void collect(const struct chunk_index *index, struct labels *labels)
         LIST_EACH (includer, files ? dict_get(chunk, "__sls_included_from__") : NULL)
             add_label(labels, includer, chunk_index);
     }
-    qsort(labels->by_start, labels->count, sizeof(struct label), compare_starts);
+    qsort(labels->sorted, labels->count, sizeof(struct label), compare_texts);
 }
 
-static const struct label *sorted_by_end(struct arena *arena, struct labels *labels)
+/* Moves a window of the last three characters on by one, and gives its bucket. */
+static size_t next_bucket(uint32_t *window, char character)
 {
-    if (!labels->by_end) {
-        labels->by_end = arena_array(arena, labels->count, sizeof(struct label));
-        memcpy(labels->by_end, labels->by_start, labels->count * sizeof(struct label));
-        qsort(labels->by_end, labels->count, sizeof(struct label), compare_ends);
-    }
-    return labels->by_end;
+    *window = (*window << 8 | (unsigned char)character) & 0xFFFFFF;
+    return (*window * 2654435761U >> 16) % TRIGRAM_BUCKETS;
 }
 
-static size_t lower_bound(const struct label *sorted, size_t count, const struct label *key,
-                          int (*compare)(const void *, const void *))
+/* Without `holders` it counts. With them it fills each bucket from its end, which leaves `starts` at the starts. */
+static void sweep_trigrams(struct labels *labels)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (compare(&sorted[middle], key) < 0)
-            low = middle + 1;
-        else
-            count = middle;
+    for (uint32_t number = 0; number < labels->count; number++) {
+        const char *text = labels->sorted[number].text;
+        uint32_t window = BORDER;
+        for (size_t at = 0, length = strlen(text); at <= length; at++) {
+            size_t bucket = next_bucket(&window, (char)(at < length ? text[at] : BORDER));
+            if (labels->holders)
+                labels->holders[--labels->starts[bucket]] = number;
+            else
+                labels->starts[bucket]++;
+        }
     }
-    return low;
 }
 
-struct stretch {
-    const struct label *first;
-    size_t count;
+static void index_trigrams(struct arena *arena, struct labels *labels)
+{
+    labels->starts = arena_array(arena, TRIGRAM_BUCKETS + 1, sizeof(uint32_t));
+    sweep_trigrams(labels);
+    for (size_t bucket = 1; bucket <= TRIGRAM_BUCKETS; bucket++)
+        labels->starts[bucket] += labels->starts[bucket - 1];
+    labels->holders = arena_array(arena, labels->starts[TRIGRAM_BUCKETS], sizeof(uint32_t));
+    sweep_trigrams(labels);
+}
+
+/* Labels by their numbers, or without those a stretch of the sorted ones. */
+struct candidates {
+    const uint32_t *numbers;
+    size_t first, count;
 };
 
-static struct stretch starting_with(const struct labels *labels, const char *start, bool whole)
+static struct candidates candidates_for_pattern(const struct labels *labels, const char *pattern)
 {
-    size_t first = lower_bound(labels->by_start, labels->count, &(struct label){ .text = start }, compare_starts);
-    size_t past = first;
-    while (past < labels->count && (whole ? text_equal : text_starts_with)(labels->by_start[past].text, start))
-        past++;
-    return (struct stretch){ labels->by_start + first, past - first };
-}
-
-/* UTF-8 never holds the byte 0xff, so that sorts past any continuation. */
-static size_t count_starting_with(struct arena *arena, const struct labels *labels, const char *start)
-{
-    struct label first = { .text = start }, past = { .text = arena_printf(arena, "%s\xff", start) };
-    return lower_bound(labels->by_start, labels->count, &past, compare_starts) -
-           lower_bound(labels->by_start, labels->count, &first, compare_starts);
-}
-
-static struct stretch ending_with(struct arena *arena, struct labels *labels, const char *end)
-{
-    const struct label *sorted = sorted_by_end(arena, labels);
-    struct label first = { .text = end, .length = strlen(end) },
-                 past = { .text = arena_printf(arena, "\xff%s", end), .length = first.length + 1 };
-    size_t from = lower_bound(sorted, labels->count, &first, compare_ends);
-    return (struct stretch){ sorted + from, lower_bound(sorted, labels->count, &past, compare_ends) - from };
-}
-
-static struct stretch candidates(struct arena *arena, struct labels *labels, const char *pattern)
-{
-    const char *start = arena_copy(arena, pattern, strcspn(pattern, "*?["));
-    const char *end = pattern + strlen(pattern);
-    while (end > pattern && !strchr("*?[]", end[-1]))
-        end--;
-    if (*end) {
-        struct stretch by_end = ending_with(arena, labels, end);
-        if (by_end.count < count_starting_with(arena, labels, start))
-            return by_end;
+    struct candidates fewest = { .count = labels->count };
+    const char *last_bracket = strrchr(pattern, ']');
+    uint32_t window = BORDER;
+    size_t fixed = 1;
+    for (const char *at = pattern, *end = pattern + strlen(pattern); at <= end; at++) {
+        fixed = at < end && strchr("*?[", *at) ? 0 : fixed + 1;
+        if (*at == '[' && last_bracket && last_bracket > at)
+            at = last_bracket;
+        size_t bucket = next_bucket(&window, (char)(at < end ? *at : BORDER));
+        size_t count = labels->starts[bucket + 1] - labels->starts[bucket];
+        if (fixed >= 3 && count < fewest.count)
+            fewest = (struct candidates){ labels->holders, labels->starts[bucket], count };
     }
-    return starting_with(labels, start, false);
+    return fewest;
 }
 
-static struct chunk_set select_chunks(const struct chunk_index *index, struct stretch stretch, const char *module,
-                                      const char *pattern)
+static struct candidates candidates_for_text(const struct labels *labels, const char *text)
 {
+    size_t low = 0;
+    for (size_t high = labels->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(labels->sorted[middle].text, text) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    struct candidates equal = { .first = low };
+    while (low + equal.count < labels->count && text_equal(labels->sorted[low + equal.count].text, text))
+        equal.count++;
+    return equal;
+}
+
+static void sort_and_merge(struct chunk_set *set)
+{
+    if (set->count < 2)
+        return;
+    qsort(set->positions, set->count, sizeof(size_t), compare_positions);
+    size_t kept = 1;
+    for (size_t next = 1; next < set->count; next++) {
+        if (set->positions[next] != set->positions[kept - 1])
+            set->positions[kept++] = set->positions[next];
+    }
+    set->count = kept;
+}
+
+static struct chunk_set select_chunks(const struct chunk_index *index, const struct labels *labels, const char *module,
+                                      const char *target, bool as_pattern)
+{
+    struct candidates candidates = (as_pattern ? candidates_for_pattern : candidates_for_text)(labels, target);
     bool any_module = text_equal(module, "id") || text_equal(module, "sls");
     struct chunk_set set = { 0 };
     size_t capacity = 0;
-    for (const struct label *label = stretch.first; label < stretch.first + stretch.count; label++) {
-        if ((pattern && !glob_match(pattern, label->text)) ||
+    for (size_t at = candidates.first; at < candidates.first + candidates.count; at++) {
+        const struct label *label = &labels->sorted[candidates.numbers ? candidates.numbers[at] : at];
+        if ((as_pattern && !glob_match(target, label->text)) ||
             (!any_module && !value_is_text(dict_get(index->chunks->items[label->position], "state"), module)))
             continue;
         if (set.count == capacity) {
@@ -160,26 +174,21 @@ static struct chunk_set select_chunks(const struct chunk_index *index, struct st
         }
         set.positions[set.count++] = label->position;
     }
-    if (set.count < 2)
-        return set;
-    qsort(set.positions, set.count, sizeof(size_t), compare_positions);
-    size_t kept = 1;
-    for (size_t next = 1; next < set.count; next++) {
-        if (set.positions[next] != set.positions[kept - 1])
-            set.positions[kept++] = set.positions[next];
-    }
-    set.count = kept;
+    sort_and_merge(&set);
     return set;
 }
 
 struct chunk_set chunk_index_find(struct chunk_index *index, const char *module, const char *target)
 {
     struct labels *labels = text_equal(module, "sls") ? &index->files : &index->names;
-    if (!labels->by_start)
-        collect(index, labels);
     struct chunk_set set = { 0 };
-    if (glob_has_wildcards(target))
-        set = select_chunks(index, candidates(index->arena, labels, target), module, target);
+    if (!labels->sorted)
+        collect(index, labels);
+    if (glob_has_wildcards(target)) {
+        if (!labels->starts)
+            index_trigrams(index->arena, labels);
+        set = select_chunks(index, labels, module, target, true);
+    }
     /* An ID such as "test [a]" is no pattern for itself. */
-    return set.count > 0 ? set : select_chunks(index, starting_with(labels, target, true), module, NULL);
+    return set.count > 0 ? set : select_chunks(index, labels, module, target, false);
 }

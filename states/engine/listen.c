@@ -1,4 +1,5 @@
 /* listen and listen_in: reactions that wait until all states have run. */
+#include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/engine/internal.h"
@@ -8,7 +9,8 @@ struct listening {
     const struct progress *progress;
     struct arena *scratch;
     bool *queued; /* by position */
-    struct value *queue, *missing;
+    struct value *queue;
+    struct value *heard, *told, *missing; /* by reference, so that each is looked up once */
 };
 
 static struct chunk_set find(const struct listening *listening, const struct value *item)
@@ -17,8 +19,10 @@ static struct chunk_set find(const struct listening *listening, const struct val
     const char *module = pair ? value_str(listening->scratch, pair->key) : "id";
     const char *target = value_str(listening->scratch, pair ? pair->value : item);
     struct chunk_set set = chunk_index_find(listening->run->graph->index, module, target);
-    if (set.count == 0)
-        list_add(listening->missing, list_of_strings(listening->scratch, module, target, NULL));
+    if (set.count == 0 && pair)
+        dict_put(listening->missing, list_of_strings(listening->scratch, module, target, NULL), value_null());
+    else if (set.count == 0)
+        log_warning("listen names '%s', which does not exist", target);
     return set;
 }
 
@@ -34,20 +38,38 @@ static void enqueue(struct listening *listening, size_t position)
     listening->queued[position] = true;
 }
 
+static bool any_changed(const struct listening *listening, const struct value *item)
+{
+    const char *key = value_repr(listening->scratch, item);
+    if (!dict_get(listening->heard, key)) {
+        struct chunk_set set = find(listening, item);
+        bool changed = false;
+        for (size_t index = 0; index < set.count; index++)
+            changed |= has_changed(listening, set.positions[index]);
+        dict_set_bool(listening->heard, key, changed);
+    }
+    return dict_flag(listening->heard, key, false);
+}
+
+static void tell(struct listening *listening, const struct value *item)
+{
+    const char *key = value_repr(listening->scratch, item);
+    if (dict_get(listening->told, key))
+        return;
+    dict_set_bool(listening->told, key, true);
+    struct chunk_set set = find(listening, item);
+    for (size_t index = 0; index < set.count; index++)
+        enqueue(listening, set.positions[index]);
+}
+
 static void take_listens(struct listening *listening, size_t position, const struct value *low)
 {
     LIST_EACH (item, dict_get(low, "listen")) {
-        struct chunk_set heard = find(listening, item);
-        for (size_t index = 0; index < heard.count; index++) {
-            if (has_changed(listening, heard.positions[index]))
-                enqueue(listening, position);
-        }
+        if (any_changed(listening, item))
+            enqueue(listening, position);
     }
-    LIST_EACH (item, has_changed(listening, position) ? dict_get(low, "listen_in") : NULL) {
-        struct chunk_set listeners = find(listening, item);
-        for (size_t index = 0; index < listeners.count; index++)
-            enqueue(listening, listeners.positions[index]);
-    }
+    LIST_EACH (item, has_changed(listening, position) ? dict_get(low, "listen_in") : NULL)
+        tell(listening, item);
 }
 
 static struct value *react(struct state_run *run, const struct value *declared)
@@ -81,12 +103,14 @@ void listeners_run(struct state_run *run, const struct progress *progress)
     AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
     const struct graph *graph = run->graph;
     struct listening listening = {
-        run,
-        progress,
-        scratch,
-        arena_array(scratch, run->chunks->length, sizeof(bool)),
-        list_new(scratch),
-        list_new(scratch),
+        .run = run,
+        .progress = progress,
+        .scratch = scratch,
+        .queued = arena_array(scratch, run->chunks->length, sizeof(bool)),
+        .queue = list_new(scratch),
+        .heard = dict_new(scratch),
+        .told = dict_new(scratch),
+        .missing = dict_new(scratch),
     };
     for (size_t index = 0; index < graph->count; index++) {
         const struct graph_node *node = graph->sequence[index];
@@ -97,6 +121,6 @@ void listeners_run(struct state_run *run, const struct progress *progress)
         if (run_fails_hard(run, low, react(run, low)))
             break;
     }
-    LIST_EACH (reference, listening.missing)
-        report_missing(run, reference->items[0]->text, reference->items[1]->text);
+    DICT_EACH (reference, listening.missing)
+        report_missing(run, reference->key->items[0]->text, reference->key->items[1]->text);
 }

@@ -1,5 +1,6 @@
 """The requisite graph: random ones against Salt, and shapes that Salt cannot take."""
 
+import fnmatch
 import random
 
 import pytest
@@ -127,3 +128,16 @@ def test_includes_have_a_depth_limit(minion):
     for number in range(502):
         minion.state(f"f{number}.sls", f"include: [f{number + 1}]\n")
     assert compile_errors(minion, "include: [f0]\n") == ["Includes nest more than 500 deep in SLS 'f499'"]
+
+
+def test_globs_find_what_fnmatch_finds(minion):
+    rng = random.Random(7)
+    names = sorted({"".join(rng.choices("ab-]", k=rng.randint(1, 7))) for _ in range(150)})
+    parts = ["a", "b", "ab", "-", "]", "*", "?", "[ab]", "[!a]", "[]a]"]
+    patterns = {"".join(rng.choices(parts, k=rng.randint(1, 5))) for _ in range(300)}
+    expected = {f"w{pattern}": found for pattern in sorted(patterns) if (found := fnmatch.filter(names, pattern))}
+    states = {name: "cmd.run" for name in names}
+    states.update({waiter: {"test.nop": [{"watch": [{"cmd": waiter[1:]}]}]} for waiter in expected})
+    results = minion.apply(yaml.safe_dump(states), "test=True")
+    for waiter, found in expected.items():
+        assert sorted(results[waiter]["changes"]["Requisites with changes"]) == [f"cmd: {name}" for name in found]
