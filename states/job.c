@@ -3,6 +3,8 @@
 #include <sys/time.h>
 #include <time.h>
 
+#include "common/fs/stall.h"
+
 /* Salt's job ids are the time in UTC, to the microsecond. */
 static const char *jid_now(struct arena *arena)
 {
@@ -39,4 +41,10 @@ void *job_cache(struct job *job, const char *name, size_t size)
 const char *job_own_path(const struct job *job, struct arena *arena, const char *name)
 {
     return arena_printf(arena, "%s/pinch/%s", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"), name);
+}
+
+double job_mount_timeout(const struct job *job)
+{
+    double seconds = dict_number(dict_get(job->opts, "pinch"), "mount_timeout", 0);
+    return seconds > 0 ? seconds : FS_STALL_SECONDS;
 }

@@ -45,3 +45,6 @@ void *job_cache(struct job *job, const char *name, size_t size);
 
 /* A path under <cachedir>/pinch, where all of pinch's own files live. Makes no folder. */
 const char *job_own_path(const struct job *job, struct arena *arena, const char *name);
+
+/* How many seconds a file operation may go without an answer: for fs_stall_watch. */
+double job_mount_timeout(const struct job *job);

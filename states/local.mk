@@ -24,6 +24,7 @@ libstates_a_SOURCES += states/host/scope.c
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
 include states/source/local.mk
 include states/file/local.mk
+include states/undo/local.mk
 include states/cmd/local.mk
 include states/policy/local.mk
 include states/rehearse/local.mk

@@ -9,3 +9,5 @@ libagent_a_SOURCES += agent/cli/minion.c
 libagent_a_SOURCES += agent/cli/progress.c agent/cli/progress.h
 libagent_a_SOURCES += agent/cli/setup.c agent/cli/setup.h
 libagent_a_SOURCES += agent/cli/status.c
+libagent_a_SOURCES += agent/cli/undo.c
+libagent_a_SOURCES += agent/cli/stand_in.c agent/cli/stand_in.h

@@ -5,6 +5,7 @@
 
 #include "agent/arguments.h"
 #include "agent/cli/progress.h"
+#include "agent/cli/stand_in.h"
 #include "agent/config/config.h"
 #include "agent/session/master.h"
 #include "common/fs/private.h"
@@ -69,7 +70,17 @@ static void report_stall(void *context, const char *message)
     local->result = run_abandon(local->job, message);
     if (!local->result || local_job_show(local->line, local, local->result, &err) < 0)
         dprintf(STDERR_FILENO, "Error running '%s': %s\n", local->function, message);
-    _exit(local->result && flag_given(local->line, "retcode-passthrough") ? local->job->retcode : EXIT_FAILED);
+    stand_in_exit(local->result && flag_given(local->line, "retcode-passthrough") ? local->job->retcode : EXIT_FAILED);
+}
+
+static bool works_on_files(const char *function)
+{
+    static const char *const modules[] = { "state.", "file.", "ini.", "archive.", "pinch." };
+    for (size_t index = 0; index < ARRAY_LENGTH(modules); index++) {
+        if (text_starts_with(function, modules[index]))
+            return true;
+    }
+    return false;
 }
 
 int local_job_run(struct local_job *local, const char *function, const struct value *arg, struct err *err)
@@ -79,8 +90,10 @@ int local_job_run(struct local_job *local, const char *function, const struct va
     arguments_parse(job->arena, arg, false, &positional, &keywords);
     struct invocation invocation = { function, positional, keywords, ORIGIN_USER };
     local->function = function;
+    if (works_on_files(function))
+        stand_in_start();
     progress_enable(job);
-    fs_stall_watch(FS_STALL_SECONDS, report_stall, local);
+    fs_stall_watch(job_mount_timeout(job), report_stall, local);
     int status = function_call(job, job->arena, &invocation, &local->result, err);
     fs_stall_watch(0, NULL, NULL);
     progress_clear(job);

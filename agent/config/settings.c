@@ -148,6 +148,20 @@ const struct setting settings[] = {
     /* Files */
     { "hash_type", S_TEXT, .fallback = "sha256" },
     { "backup_mode", S_TEXT, .fallback = "" },
+    { "ca_bundle", S_TEXT, .fallback = NULL },
+    { "proxy_host", S_TEXT, .fallback = NULL },
+    { "proxy_port", S_INT, .fallback = NULL },
+    { "proxy_username", S_TEXT, .fallback = NULL },
+    { "proxy_password", S_TEXT, .fallback = NULL },
+    { "no_proxy", S_LIST, .fallback = NULL },
+    { "http_connect_timeout", S_NUMBER, .fallback = NULL },
+    { "http_request_timeout", S_NUMBER, .fallback = NULL },
+    { "http_max_body", S_INT, .fallback = NULL },
+    { "obfuscate_templates", S_BOOL, .fallback = NULL },
+    { "pinch:fsync", S_BOOL, .fallback = NULL },
+    { "pinch:mount_timeout", S_NUMBER, .fallback = NULL },
+    { "pinch:undo", S_BOOL, .fallback = NULL },
+    { "pinch:undo_megabytes", S_NUMBER, .fallback = NULL },
 
     /* Commands and the host's policy */
 

@@ -156,7 +156,7 @@ static noreturn void run_job(struct supervisor *supervisor, const struct peer *s
     struct job *job = worker_new_job(supervisor, self->master);
     job->request = value_copy(job->arena, self->request);
     job->jid = self->jid;
-    fs_stall_watch(FS_STALL_SECONDS, report_stall, job);
+    fs_stall_watch(job_mount_timeout(job), report_stall, job);
     finish(job, execute_request(job));
 }
 

@@ -98,7 +98,7 @@ static int remove_visited(void *context, const struct fs_place *place, const cha
 int fs_remove_tree(struct arena *arena, const struct fs_place *place, struct err *err)
 {
     if (fs_is_folder(place)) {
-        const char *mount = fs_mount_below(arena, place->real);
+        const char *mount = place->real[1] ? fs_mount_below(arena, place->real) : "/";
         if (mount)
             return err_set(err, "remove %s: a filesystem is mounted at %s", place->path, mount);
         if (fs_walk(arena, place, &(struct fs_visitor){ .leave = remove_visited }, err) < 0)

@@ -1,7 +1,9 @@
 #include "states/host/gate.h"
 
 #include "common/fs/mounts.h"
+#include "common/fs/private.h"
 #include "states/policy/policy.h"
+#include "states/undo/journal.h"
 
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
               struct err *err)
@@ -9,12 +11,14 @@ int gate_open(struct host *host, const char *path, unsigned flags, enum gate_sco
     if (fs_locate(host->arena, path, flags, place, err) < 0 ||
         policy_check_place(host->job, host->arena, place, scope, err) < 0)
         return -1;
+    fs_set_syncing(dict_flag(dict_get(host->job->opts, "pinch"), "fsync", true));
     host->job->host_changes++;
-    return 0;
+    return journal_before(host, place, scope, err);
 }
 
 int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope, int status, struct err *err)
 {
+    journal_after(host, place, scope);
     if (status < 0)
         fs_explain(place->real, err);
     return status;

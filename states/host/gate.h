@@ -14,5 +14,5 @@ enum gate_scope {
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
               struct err *err);
 
-/* Takes the status of the change, and returns it. */
+/* Takes the status of the change, and returns it. One call closes all the trees that were opened. */
 int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope, int status, struct err *err);

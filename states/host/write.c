@@ -169,7 +169,5 @@ int host_rename(struct host *host, const char *from, const char *to, struct err 
     if (gate_open(host, from, FS_NO_FOLLOW, GATE_TREE, &source, err) < 0 ||
         gate_open(host, to, FS_NO_FOLLOW, GATE_TREE, &target, err) < 0)
         return -1;
-    int status = fs_rename(&source, &target, err);
-    gate_close(host, &source, GATE_TREE, 0, err);
-    return gate_close(host, &target, GATE_TREE, status, err);
+    return gate_close(host, &target, GATE_TREE, fs_rename(&source, &target, err), err);
 }

@@ -11,7 +11,7 @@ contents:
     kept-same: "mine\n"
     only-owner: "x\n"
     latin: {bytes: "caf\xe9 au lait, s'il vous plait\n"}
-    binary: {bytes: "\0\1\2"}
+    binary: {bytes: "\0\x01\x02"}
     real: "old\n"
     link: {link: real}
     moved: "a\nb  # why\n"

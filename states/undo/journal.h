@@ -1,0 +1,30 @@
+/*
+ * The journal of a job: what was at each path before the job changed it, and what the job left there. It is opened by
+ * the first change. Where it cannot be written the job goes on with a warning, so that a full disk can still be mended.
+ */
+#pragma once
+
+#include "states/host/gate.h"
+
+/* Content up to this size lies in the log itself. */
+#define JOURNAL_INLINE_MAX ((size_t)16 << 10)
+
+/* For the gate. journal_before fails only after journal_insist. */
+int journal_before(struct host *host, const struct fs_place *place, enum gate_scope scope, struct err *err);
+void journal_after(struct host *host, struct fs_place *place, enum gate_scope scope);
+
+/* Adds the record {key: value}. Unless it tells of a change, that happens only in a journal that is open. */
+void journal_note(struct job *job, struct arena *arena, const char *key, struct value *value, bool is_change);
+/* Whose changes follow. `tag` is borrowed, and may be NULL. */
+void journal_enter_state(struct job *job, const char *tag);
+/* Rises whenever the host may have changed in a way that did not pass the gate. */
+uint64_t journal_other_changes(struct job *job);
+/* Records again what is at each path, if a command may have changed that. */
+void journal_review(struct job *job, struct arena *arena);
+
+/* From now on, a change that could not be taken back fails instead. */
+void journal_insist(struct job *job);
+
+/* Closes the journal. The changes that follow are those of undoing `jid`, unless that is NULL. */
+void journal_begin_undo(struct job *job, const char *jid);
+void journal_close(struct job *job);
