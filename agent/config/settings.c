@@ -56,7 +56,7 @@ const struct setting settings[] = {
     { "auth_tries", S_INT, .fallback = "7" },
     { "acceptance_wait_time", S_NUMBER, .fallback = "10" },
     { "acceptance_wait_time_max", S_NUMBER, .fallback = "0" },
-    { "rejected_retry", S_BOOL, .fallback = "false" },
+    { "rejected_retry", S_BOOL, "false", MOOT },
     { "request_channel_timeout", S_NUMBER, .fallback = "60" },
     { "request_channel_tries", S_INT, .fallback = "3" },
     { "zmq_filtering", S_BOOL, .fallback = "false" },

@@ -3,15 +3,22 @@
 #include <sodium.h>
 
 #include "common/clock.h"
+#include "common/codec/msgpack.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/grains/grains.h"
 
-#define SIGN_IN_MS 30000
-
 /* Any other failure is worth another try on a new link. */
 #define FINAL ERR_DENIED
+
+struct pending {
+    const struct value *load;
+    struct nonce nonce;
+    int64_t patience;
+    bool sent, used;
+    struct value *answer;
+};
 
 static const struct value *grains_for_sign_in(struct arena *arena, struct value *opts)
 {
@@ -21,6 +28,8 @@ static const struct value *grains_for_sign_in(struct arena *arena, struct value 
 void channel_disconnect(struct channel *channel)
 {
     link_end(&channel->link);
+    channel_forget_expected(channel);
+    memset((void *)channel->in_flight, 0, sizeof channel->in_flight);
 }
 
 static int sign_in(struct channel *channel, struct err *err)
@@ -29,7 +38,8 @@ static int sign_in(struct channel *channel, struct err *err)
     struct session *session = channel->session;
     struct value *request = session_sign_in_request(session, arena, grains_for_sign_in(arena, channel->opts));
     wire_send(&channel->link.wire, LINK_REQUEST, request->text, request->length);
-    int64_t deadline = clock_monotonic_ms() + SIGN_IN_MS;
+    double seconds = dict_number(channel->opts, "auth_timeout", 5) * dict_number(channel->opts, "auth_tries", 7);
+    int64_t deadline = clock_monotonic_ms() + (int64_t)(1000 * seconds);
     struct frame frame;
     enum sign_in outcome;
     if (link_await(&channel->link, LINK_REPLY, deadline, &frame, err) < 0)
@@ -73,24 +83,98 @@ static int connect_any(struct channel *channel, struct err *err)
     return -1;
 }
 
+void channel_expect(struct channel *channel, const struct value *load)
+{
+    static const struct object_class pending_class = { .name = "pending request" };
+    struct value *key = msgpack_bytes(channel->arena, load);
+    if (!channel->ahead)
+        channel->ahead = dict_new(channel->arena);
+    if (dict_lookup(channel->ahead, key))
+        return;
+    struct pending *pending = ARENA_NEW(channel->arena, struct pending);
+    pending->load = value_copy(channel->arena, load);
+    dict_put(channel->ahead, key, value_object(channel->arena, &pending_class, pending));
+}
+
+void channel_forget_expected(struct channel *channel)
+{
+    channel->ahead = NULL;
+    channel->ahead_sent = 0;
+}
+
+static int send_request(struct channel *channel, struct pending *pending, struct err *err)
+{
+    AUTO_ARENA struct arena *arena = arena_scratch(channel->arena);
+    struct value *request;
+    pending->nonce = nonce_new();
+    if (session_seal_request(channel->session, arena, pending->load, &pending->nonce, &request, err) < 0)
+        return err_set_kind(err, FINAL, "%s", err->text);
+    log_at(LEVEL_TRACE, "Asking the master: %s %s", dict_text(pending->load, "cmd", ""), dict_text(pending->load, "path", ""));
+    wire_send(&channel->link.wire, LINK_REQUEST, request->text, request->length);
+    pending->patience = session_patience_ms(channel->opts, request->length);
+    pending->sent = true;
+    return 0;
+}
+
+static int send_ahead(struct channel *channel, struct err *err)
+{
+    for (size_t slot = 0; slot < CHANNEL_AHEAD_IN_FLIGHT_MAX; slot++) {
+        while (!channel->in_flight[slot] && channel->ahead_sent < dict_length(channel->ahead)) {
+            struct pending *pending = dict_at(channel->ahead, channel->ahead_sent++)->value->object;
+            if (pending->used)
+                continue;
+            if (send_request(channel, pending, err) < 0)
+                return -1;
+            channel->in_flight[slot] = pending;
+        }
+    }
+    return 0;
+}
+
+/* Keeps the answer to a request that was sent ahead. A refusal names no request, so with several it is of no use. */
+static int file_reply(struct channel *channel, const struct pending *awaited, const struct reply *reply, bool *ret_is_ours,
+                      struct err *err)
+{
+    bool answer = reply->kind == REPLY_ANSWER;
+    *ret_is_ours = !answer || text_equal(reply->nonce.text, awaited->nonce.text);
+    for (size_t slot = 0; slot < CHANNEL_AHEAD_IN_FLIGHT_MAX; slot++) {
+        struct pending *pending = channel->in_flight[slot];
+        if (pending && !answer)
+            return err_set(err, "the master refused one of several requests");
+        if (pending && text_equal(reply->nonce.text, pending->nonce.text)) {
+            pending->answer = pending == awaited ? NULL : value_copy(channel->arena, reply->value);
+            channel->in_flight[slot] = NULL;
+            return 0;
+        }
+    }
+    return *ret_is_ours ? 0 : err_set(err, "the reply does not carry our nonce");
+}
+
 static int exchange(struct channel *channel, struct arena *arena, const struct value *load, struct reply *ret,
                     struct err *err)
 {
-    struct nonce nonce = nonce_new();
-    struct value *request;
-    if (session_seal_request(channel->session, arena, load, &nonce, &request, err) < 0)
-        return err_set_kind(err, FINAL, "%s", err->text);
-    wire_send(&channel->link.wire, LINK_REQUEST, request->text, request->length);
-    struct frame frame;
-    if (link_await(&channel->link, LINK_REPLY, clock_monotonic_ms() + session_patience_ms(channel->opts, request->length), &frame,
-              err) < 0)
-        return -1;
-    if (session_open_reply(channel->session, arena, frame.bytes, frame.length, ret, err) < 0) {
-        channel->session->signed_in = false;
-        return err_set(err, "the reply is not valid: %s", err->text);
+    const struct value *expected = channel->ahead ? dict_lookup(channel->ahead, msgpack_bytes(arena, load)) : NULL;
+    struct pending own = { .load = load };
+    struct pending *pending = expected && !((struct pending *)expected->object)->used ? expected->object : &own;
+    pending->used = true;
+    if (pending->answer) {
+        *ret = (struct reply){ .kind = REPLY_ANSWER, .value = pending->answer };
+        return 0;
     }
-    if (ret->kind == REPLY_ANSWER && !text_equal(ret->nonce.text, nonce.text))
-        return err_set(err, "the reply does not carry our nonce");
+    if (!pending->sent && send_request(channel, pending, err) < 0)
+        return -1;
+    for (bool is_ours = false; !is_ours;) {
+        struct frame frame;
+        if (send_ahead(channel, err) < 0 ||
+            link_await(&channel->link, LINK_REPLY, clock_monotonic_ms() + pending->patience, &frame, err) < 0)
+            return -1;
+        if (session_open_reply(channel->session, arena, frame.bytes, frame.length, ret, err) < 0) {
+            channel->session->signed_in = false;
+            return err_set(err, "the reply is not valid: %s", err->text);
+        }
+        if (file_reply(channel, pending, ret, &is_ours, err) < 0)
+            return -1;
+    }
     return 0;
 }
 

@@ -7,6 +7,10 @@
 /* Name resolution and every address have their time within this. */
 #define CHANNEL_CONNECT_MS 60000
 
+#define CHANNEL_AHEAD_IN_FLIGHT_MAX 16
+
+struct pending;
+
 /* Set the first two or three; the channel connects and signs in when it is first used. */
 struct channel {
     struct arena *arena;
@@ -15,11 +19,23 @@ struct channel {
     bool patient;            /* wait out a master's restart, as a job that it published should */
     bool clean_pillar_cache; /* have the master drop its cached copy when it is asked for the pillar */
     struct link link;
+
+    struct value *ahead; /* by their packed loads, in order */
+    size_t ahead_sent;
+    struct pending *in_flight[CHANNEL_AHEAD_IN_FLIGHT_MAX];
 };
 
 /* `load` holds `cmd` and the command's fields. */
 int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                     struct err *err);
+
+/*
+ * Names a request that changes nothing and will probably be made. It overlaps with the next ones, and channel_request
+ * then finds its answer waiting. Each answer is used once.
+ */
+void channel_expect(struct channel *channel, const struct value *load);
+/* For when the answers may have gone stale. */
+void channel_forget_expected(struct channel *channel);
 
 /* Ends the link. The channel can be used again. */
 void channel_disconnect(struct channel *channel);

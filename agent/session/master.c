@@ -40,6 +40,14 @@ static int master_get_file(struct upstream *self, struct arena *arena, const cha
     return 0;
 }
 
+void master_expect_file(struct upstream *upstream, const char *saltenv, const char *path)
+{
+    struct master *master = master_of(upstream);
+    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
+    if (!dict_get(master->answers, answer_key(scratch, "file", saltenv, path)))
+        channel_expect(&master->channel, file_request(scratch, "_file_hash", saltenv, path));
+}
+
 static int ask_once(struct master *master, const char *key, const struct value *load, struct value **ret,
                     struct err *err)
 {

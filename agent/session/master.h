@@ -13,5 +13,8 @@ struct upstream *master_upstream_in_session(struct arena *arena, struct value *o
 /* NULL when the upstream is not a master. */
 struct channel *master_channel(struct upstream *upstream);
 
+/* Has the file's hash asked for ahead of its use, unless this job knows it. */
+void master_expect_file(struct upstream *upstream, const char *saltenv, const char *path);
+
 /* The load of a _minion_event request. */
 struct value *master_event_load(struct arena *arena, const char *tag, struct value *data);
