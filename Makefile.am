@@ -30,6 +30,7 @@ include python/local.mk
 include tests/bench/local.mk
 include tools/local.mk
 include tests/fuse/local.mk
+include tests/fuzz/local.mk
 include tests/unit/local.mk
 
 # A header that no list names still builds here, and would be missed only in the tarball.

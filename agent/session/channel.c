@@ -109,7 +109,8 @@ static int send_request(struct channel *channel, struct pending *pending, struct
     pending->nonce = nonce_new();
     if (session_seal_request(channel->session, arena, pending->load, &pending->nonce, &request, err) < 0)
         return err_set_kind(err, FINAL, "%s", err->text);
-    log_at(LEVEL_TRACE, "Asking the master: %s %s", dict_text(pending->load, "cmd", ""), dict_text(pending->load, "path", ""));
+    log_at(LEVEL_TRACE, "Asking the master: %s %s", dict_text(pending->load, "cmd", ""),
+           dict_text(pending->load, "path", ""));
     wire_send(&channel->link.wire, LINK_REQUEST, request->text, request->length);
     pending->patience = session_patience_ms(channel->opts, request->length);
     pending->sent = true;
@@ -132,8 +133,8 @@ static int send_ahead(struct channel *channel, struct err *err)
 }
 
 /* Keeps the answer to a request that was sent ahead. A refusal names no request, so with several it is of no use. */
-static int file_reply(struct channel *channel, const struct pending *awaited, const struct reply *reply, bool *ret_is_ours,
-                      struct err *err)
+static int file_reply(struct channel *channel, const struct pending *awaited, const struct reply *reply,
+                      bool *ret_is_ours, struct err *err)
 {
     bool answer = reply->kind == REPLY_ANSWER;
     *ret_is_ours = !answer || text_equal(reply->nonce.text, awaited->nonce.text);

@@ -9,6 +9,7 @@ struct master {
     struct channel channel;
     /* The master's time per answer is most of a run, so it is asked about each file and listing once. */
     struct value *answers;
+    bool foresaw_run;
 };
 
 static struct master *master_of(struct upstream *self)
@@ -128,6 +129,16 @@ static struct value *extra_minion_data(struct arena *arena, const struct value *
     return extra;
 }
 
+/* A run asks for the master's settings after its pillar. They take the master as long, so the two overlap. */
+static void expect_settings(struct master *master, struct arena *arena, const struct value *opts)
+{
+    struct value *load = dict_new(arena);
+    master->foresaw_run = true;
+    dict_set_string(load, "cmd", "_master_opts");
+    if (!dict_flag(opts, "local_state", false))
+        channel_expect(&master->channel, load);
+}
+
 static int master_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query,
                          struct value **ret, struct err *err)
 {
@@ -143,6 +154,8 @@ static int master_pillar(struct upstream *self, struct arena *arena, const struc
     dict_set(load, "extra_minion_data", extra_minion_data(scratch, query->job->opts));
     if (master->channel.clean_pillar_cache)
         dict_set_bool(load, "clean_cache", true);
+    if (query->job->run && !master->foresaw_run)
+        expect_settings(master, scratch, query->job->opts);
     struct value *pillar;
     if (channel_request(&master->channel, scratch, load, &pillar, err) < 0)
         return -1;

@@ -70,7 +70,8 @@ static void warn_once_if_unlocked(struct session *session)
     if (warned || sodium_mlock(session->secrets, sizeof *session->secrets) == 0)
         return;
     warned = true;
-    log_warning("The session keys may reach swap: mlock: %s. Grant CAP_IPC_LOCK, or raise RLIMIT_MEMLOCK", strerror(errno));
+    log_warning("The session keys may reach swap: mlock: %s. Grant CAP_IPC_LOCK, or raise RLIMIT_MEMLOCK",
+                strerror(errno));
 }
 
 int session_new(const struct value *opts, const char *master, struct session **ret, struct err *err)

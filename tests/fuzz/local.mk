@@ -1,0 +1,12 @@
+# ./dev fuzz sets FUZZ_MAIN to libFuzzer.
+FUZZ_MAIN = tests/fuzz/libdriver.a
+fuzz_libraries = $(FUZZ_MAIN) $(pinch_libraries)
+check_LIBRARIES = tests/fuzz/libdriver.a
+tests_fuzz_libdriver_a_SOURCES = tests/fuzz/driver.c tests/fuzz/fuzz.h
+
+check_PROGRAMS += tests/fuzz/frame_fuzz
+tests_fuzz_frame_fuzz_LDADD = $(fuzz_libraries)
+check_PROGRAMS += tests/fuzz/msgpack_fuzz
+tests_fuzz_msgpack_fuzz_LDADD = $(fuzz_libraries)
+check_PROGRAMS += tests/fuzz/session_fuzz
+tests_fuzz_session_fuzz_LDADD = $(fuzz_libraries)
