@@ -25,5 +25,5 @@ libstates_a_SOURCES += states/modules/file/content.c
 libstates_a_SOURCES += states/modules/file/entries.c
 libstates_a_SOURCES += states/modules/file/find.c
 libstates_a_SOURCES += states/modules/file/owner.c
-libstates_a_SOURCES += states/modules/file/status.c
 libstates_a_SOURCES += states/modules/file/paths.c
+libstates_a_SOURCES += states/modules/file/status.c

@@ -300,7 +300,8 @@ void journal_after(struct host *host, struct fs_place *place, enum gate_scope sc
     else if (status == 0)
         status =
             record_after(host->job, host->arena, place->real, snapshot_take(host->arena, place, whole->boolean), &err);
-    dict_clear(journal->touched);
+    if (journal->touched->length > 0)
+        journal->touched = dict_new(journal->arena);
     if (status < 0 || flush(journal, &err) < 0) {
         journal->has_changes = true;
         give_up(host->job, &err);

@@ -31,7 +31,8 @@ static void state_begin(struct state_run *run, const struct value *low)
         return;
     struct job *job = run->job;
     struct observation *seen = JOB_CACHE(job, struct observation);
-    arena_free(seen->arena);
+    if (seen->arena)
+        arena_free(seen->arena);
     *seen = (struct observation){ arena_scratch(job->arena), job->host_changes, journal_other_changes(job) };
     journal_enter_state(job, chunk_tag(seen->arena, low)->text);
     if (!changes_only_files(low))

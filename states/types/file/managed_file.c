@@ -166,9 +166,21 @@ static int plan_link_replacement(struct plan *plan, const struct managed_file *f
         return -1;
     struct step *step = plan_write(plan, file, place);
     dict_set_string(step->changes, "diff", "Replace symbolic link with regular file");
-    struct stat target;
-    if (fs_peek(file->name, FS_FOLLOW, &target))
-        ownership_report(&file->ownership, &target, step->changes);
+    struct err unreadable = { .arena = plan->arena };
+    FS_PLACE(target);
+    if (fs_locate(plan->arena, file->name, FS_FOR_SOURCE, &target, &unreadable) < 0 || !fs_is_file(&target))
+        return 0;
+    FS_WORKING_ON(target.real);
+    AUTO_CLOSE int fd = fs_open(&target, O_RDONLY, err);
+    AUTO_CLOSE int source = -1;
+    struct fs_content old = fs_content_file(fd, file->name);
+    struct fs_content content;
+    bool same;
+    if (fd < 0 || managed_open_content(plan->arena, file, &source, &content, err) < 0 ||
+        fs_content_equal(&content, fd, file->name, &same, err) < 0 ||
+        (!same && report_diff(plan, file, &old, &content, step->changes, err) < 0))
+        return -1;
+    ownership_report(&file->ownership, &target.status, step->changes);
     return 0;
 }
 

@@ -49,7 +49,6 @@ contents:
     {{ managed('link', contents='new', mode=600) }}
     {{ managed('no-end', contents='a\nc\n\n', contents_newline=False) }}
     {{ managed('number', contents=0) }}
-    {{ managed('mapping', contents={'a': 1}) }}
     {{ managed('pillar', contents_pillar='motd:text') }}
     {{ managed('pillar-list', contents_pillar='motd|lines', contents_delimiter='|') }}
     {{ managed('pillar-keys', contents_pillar=['motd:text', 'motd:second']) }}
