@@ -1,5 +1,6 @@
 libstates_a_SOURCES += states/types/pkg/apt.c
 libstates_a_SOURCES += states/types/pkg/change.c
+libstates_a_SOURCES += states/types/pkg/debconf.c
 libstates_a_SOURCES += states/types/pkg/dnf.c
 libstates_a_SOURCES += states/types/pkg/dpkg.c states/types/pkg/dpkg.h
 libstates_a_SOURCES += states/types/pkg/functions.c

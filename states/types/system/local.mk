@@ -1,0 +1,11 @@
+libstates_a_SOURCES += states/types/system/aliases.c
+libstates_a_SOURCES += states/types/system/alternatives.c
+libstates_a_SOURCES += states/types/system/cron.c
+libstates_a_SOURCES += states/types/system/crontab.c states/types/system/crontab.h
+libstates_a_SOURCES += states/types/system/environ.c
+libstates_a_SOURCES += states/types/system/hosts.c
+libstates_a_SOURCES += states/types/system/kmod.c
+libstates_a_SOURCES += states/types/system/locale.c
+libstates_a_SOURCES += states/types/system/power.c
+libstates_a_SOURCES += states/types/system/sysctl.c
+libstates_a_SOURCES += states/types/system/timezone.c
