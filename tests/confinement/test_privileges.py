@@ -97,12 +97,11 @@ def test_pinch_forbids_executable_data_to_itself_alone(minion, mock_master):
     minion.give_key()
     minion.configure(**mock_master.minion_settings)
     trace = minion.folder / "trace"
-    daemon = minion.start(program=["strace", "-f", "-o", trace, "-Xraw", "-etrace=prctl", BUILD / "pinch", "minion"])
+    daemon = minion.start(program=["strace", "-Df", "-o", trace, "-Xraw", "-etrace=prctl", BUILD / "pinch", "minion"])
     mock_master.wait_for_minion()
     answer = mock_master.run("cmd.run", python(f"{MDWE}; print(prctl(66, 0, 0, 0, 0))"))["return"]
     assert answer == "0"
-    (supervisor,) = process.children(daemon.pid)
-    assert not any(" rwx" in Path(f"/proc/{pid}/maps").read_text() for pid in process.process_tree(supervisor))
+    assert not any(" rwx" in Path(f"/proc/{pid}/maps").read_text() for pid in process.process_tree(daemon.pid))
     # The daemon, its link and the job's worker.
     assert len(set(re.findall(r"^(\d+) +prctl\(0x41, 0x3", trace.read_text(), re.MULTILINE))) >= 3
 

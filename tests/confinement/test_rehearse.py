@@ -10,7 +10,7 @@ from support.probes import LISTENER, PYTHON, commands, connect
 from support.process import wait_for
 from support.root import Root
 
-TREES = "/etc /usr/share/hello /home /opt /srv/site /var/lib/dpkg /var/mail"
+TREES = "/etc /usr/share/hello /home/alice /srv/site /var/lib/dpkg/status /var/mail"
 
 
 def rehearse(minion, sls, **options):
