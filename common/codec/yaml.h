@@ -12,6 +12,10 @@
 int yaml_decode(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
                 struct err *err);
 
+/* The same by stock YAML's rules, for data that no renderer reads: 0644 is octal, and a repeated key's last value counts. */
+int yaml_decode_stock(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
+                      struct err *err);
+
 struct yaml_problem {
     const char *text;
     unsigned line, column; /* from 1 */
@@ -21,6 +25,7 @@ struct yaml_problem {
 };
 
 struct yaml_reading {
+    bool stock;
     bool ordered; /* marks the dicts, as Salt's yaml renderer makes OrderedDicts */
     /* What to store as the `line` of a value that starts on a line of generated text, or NULL. */
     unsigned (*source_line)(const void *map, unsigned line);

@@ -112,6 +112,9 @@ static struct value *read_scalar(struct decoder *decoder)
             continue;
         bool is_plain = decoder->event.data.scalar.plain_implicit;
         enum scalar_kind kind = is_plain ? yaml_scalar_kind(text, length) : tags[index].kind;
+        int64_t octal;
+        if (decoder->reading->stock && kind == SCALAR_INT && *text == '0' && text_to_int(text, 8, &octal))
+            return value_int(decoder->arena, octal);
         struct value *value = yaml_scalar_value(decoder->arena, kind, text, length);
         if (value)
             return value;
@@ -166,7 +169,7 @@ static struct value *apply_merges(struct decoder *decoder, yaml_mark_t mark, str
         if (source->type != V_DICT)
             return fail_at(decoder, mark, "expected a mapping or list of mappings for merging");
         DICT_EACH (pair, source) {
-            if (dict_lookup(dict, pair->key))
+            if (dict_lookup(dict, pair->key) && !decoder->reading->stock)
                 return fail_on_repeat(decoder, mark, pair->key);
             if (!dict_lookup(own, pair->key))
                 dict_put(dict, pair->key, pair->value);
@@ -203,7 +206,7 @@ static struct value *read_pairs(struct decoder *decoder, unsigned depth)
         if (!is_merge) {
             size_t before = dict->length;
             dict_put(dict, key, member);
-            if (dict->length == before)
+            if (dict->length == before && !decoder->reading->stock)
                 return fail_on_repeat(decoder, mark, key);
             continue;
         }
@@ -338,11 +341,11 @@ struct value *yaml_try_decode(struct arena *arena, const char *text, size_t leng
     return value;
 }
 
-int yaml_decode(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
-                struct err *err)
+static int decode(struct arena *arena, const char *text, size_t length, const struct yaml_reading *reading,
+                  const char *origin, struct value **ret, struct err *err)
 {
     struct yaml_problem problem = { 0 };
-    struct value *value = yaml_try_decode(arena, text, length, &(struct yaml_reading){ 0 }, &problem);
+    struct value *value = yaml_try_decode(arena, text, length, reading, &problem);
     if (value) {
         *ret = value;
         return 0;
@@ -351,4 +354,16 @@ int yaml_decode(struct arena *arena, const char *text, size_t length, const char
     if (problem.context)
         context = arena_printf(arena, " (%s from line %u)", problem.context, problem.context_line);
     return err_set(err, "%s, line %u, column %u: %s%s", origin, problem.line, problem.column, problem.text, context);
+}
+
+int yaml_decode(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
+                struct err *err)
+{
+    return decode(arena, text, length, &(struct yaml_reading){ 0 }, origin, ret, err);
+}
+
+int yaml_decode_stock(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
+                      struct err *err)
+{
+    return decode(arena, text, length, &(struct yaml_reading){ .stock = true }, origin, ret, err);
 }

@@ -1,8 +1,10 @@
 /* defaults.*, and the slsutil functions that merge. */
+#include "common/codec/json.h"
+#include "common/codec/yaml.h"
+#include "common/fs/read.h"
 #include "common/text.h"
 #include "states/data/data.h"
 #include "states/function.h"
-#include "states/render/render.h"
 #include "states/upstream/upstream.h"
 
 struct update_args {
@@ -86,15 +88,13 @@ static int read_defaults(struct call *call, const char *formula, const char *for
                          struct err *err)
 {
     struct upstream *upstream = call->job->upstream;
-    struct render_source source = { .name = arena_printf(call->arena, "%s/defaults.%s", formula, format),
-                                    .saltenv = "base",
-                                    .renderers = format };
-    if (upstream->get_file(upstream, call->arena, source.saltenv, source.name, &source.path, err) == 0)
-        return render_data(call->job, call->arena, &source, ret, err);
-    if (err->kind != ERR_MISSING)
+    const char *name = arena_printf(call->arena, "%s/defaults.%s", formula, format), *path;
+    struct value *text;
+    if (upstream->get_file(upstream, call->arena, "base", name, &path, err) < 0)
+        return err->kind == ERR_MISSING ? 0 : -1;
+    if (fs_read_file(call->arena, path, FS_READ_MAX, &text, err) < 0)
         return -1;
-    err_clear(err);
-    return 0;
+    return (text_equal(format, "yaml") ? yaml_decode : json_decode)(call->arena, text->text, text->length, name, ret, err);
 }
 
 static int defaults_get(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -72,7 +72,7 @@ static int read_json(struct arena *arena, const struct value *text, const struct
 static int read_yaml(struct arena *arena, const struct value *text, const struct value *options, const char *origin,
                      struct value **ret, struct err *err)
 {
-    return yaml_decode(arena, text->text, text->length, origin, ret, err);
+    return yaml_decode_stock(arena, text->text, text->length, origin, ret, err);
 }
 
 static int read_msgpack(struct arena *arena, const struct value *text, const struct value *options, const char *origin,

@@ -62,7 +62,7 @@ int grains_file_read(const struct job *job, struct arena *arena, struct value **
         if (err->kind != ERR_MISSING)
             return -1;
         err_clear(err);
-    } else if (yaml_decode(arena, content->text, content->length, path, &data, err) < 0) {
+    } else if (yaml_decode_stock(arena, content->text, content->length, path, &data, err) < 0) {
         return -1;
     }
     if (value_truthy(data) && !value_is(data, V_DICT))

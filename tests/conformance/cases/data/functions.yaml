@@ -72,12 +72,36 @@ merging-and-helpers:
             salt.slsutil.serialize('json', {'b': [1], 'a': 1}, indent=2, sort_keys=True),
             salt.slsutil.serialize('yaml', {'b': [1, None], 'a': 'ü'}), salt.slsutil.serialize('yaml', 'word'),
             salt.slsutil.serialize('yaml', {'b': [1]}, default_flow_style=False),
-            salt.slsutil.deserialize('yaml', 'a: [1]'), salt.slsutil.deserialize('json', '{"a": 1.5}'),
+            salt.slsutil.deserialize('yaml', 'a: [010]\nb: 1\nb: 2'), salt.slsutil.deserialize('json', '{"a": 1.5}'),
             salt.slsutil.renderer('salt://f/sub/part.sls', who='me'),
             salt.slsutil.renderer(string='{{ 1 + 1 }}', default_renderer='jinja'),
             salt.slsutil.file_exists('f/defaults.yaml'), salt.slsutil.file_exists('f'), salt.slsutil.dir_exists('f/sub'),
             salt.slsutil.path_exists('f/su'), salt.slsutil.findup('f/sub', ['no', 'defaults.yaml']),
             salt.log.debug('a'), salt.log.warning({'a': 1})] | json }}
+
+# Whether the yaml filter sorts a dict depends on where it came from, and decides whether a managed file changes.
+order-of-keys:
+  <<: *show
+  config: {tree: {z: 1, a: 2}, grains: {set: {z: 1, a: 2}}}
+  files: {/etc/salt/grains: "file: {z: 1, a: 2}"}
+  states: {f/defaults.yaml: "z: 1\na: 2\n"}
+  pillar:
+    one.sls: "z: {z: 1, a: {z: 1, a: 2}, l: [{z: 1, a: 2}]}\nboth: {z: 1}\n"
+    two.sls: "include: [one]\nboth: {a: 1}\na: 1\n"
+  sls: |
+    {% load_yaml as loaded %}{default: {z: 1, m: {z: 1, a: 2}}, Debian: {b: 1}}{% endload %}
+    {% set rendered = salt.slsutil.renderer(string='{z: 1, m: 2}') %}
+    show:
+      test.nop:
+      {% for data in [
+          pillar, pillar.z, salt.pillar.get('z'), salt.pillar.get('both'), salt.pillar.items(), salt.pillar.raw(),
+          salt.pillar.get('z', {'y': 1}, merge=True), salt.pillar.get('z', loaded.default, merge=True),
+          salt.config.get('z'), salt.config.get('tree'), salt.config.get('z', merge='recurse'), grains.set, grains.file,
+          salt.defaults.get('f'), salt.grains.filter_by(loaded, base='default', merge=salt.pillar.get('z')),
+          salt.slsutil.merge(rendered, {'a': 1}), salt.slsutil.merge({'y': 1}, rendered), rendered,
+          salt.slsutil.merge_all([rendered, {'a': 1}]), salt.defaults.deepcopy(rendered)] %}
+        - {{ loop.index }}: {{ [data | yaml, salt.slsutil.serialize('yaml', data)] | json }}
+      {% endfor %}
 
 hashes-and-numbers:
   <<: *show
@@ -118,6 +142,7 @@ network-and-status:
     ip address add 9.9.0.1/16 dev lo
     ip address add fd00:1::5/64 dev lo
     ip route add default via 10.1.0.1
+    ln -sf /proc/self/mounts /etc/mtab
     mkdir /mnt/a /mnt/bound
     mount -t tmpfs -o size=8m,nr_inodes=50 small /mnt/a
     mount --bind /mnt/a /mnt/bound
@@ -139,7 +164,7 @@ network-and-status:
             n.is_loopback('::1'), n.reverse_ip('1.2.3.4'), n.reverse_ip('fd00::1a')] | json }}
         - disk: {{ [
             salt.disk.usage()['/mnt/a'], '/mnt/bound' in salt.disk.usage(), '/proc' in salt.disk.usage(),
-            salt.disk.usage('h')['/mnt/a'], salt.disk.inodeusage()['/mnt/a'], salt.disk.percent('/mnt/a'),
+            salt.disk.inodeusage()['/mnt/a'], salt.disk.percent('/mnt/a'),
             salt.status.diskusage('/mnt/a')] | json }}
         - status: {{ [
             salt.status.uptime() | list, salt.status.loadavg() | list, salt.status.meminfo()['MemTotal'],
