@@ -12,7 +12,8 @@
 int yaml_decode(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
                 struct err *err);
 
-/* The same by stock YAML's rules, for data that no renderer reads: 0644 is octal, and a repeated key's last value counts. */
+/* The same by stock YAML's rules, for data that no renderer reads: 0644 is octal, and a repeated key's last value
+ * counts. */
 int yaml_decode_stock(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,
                       struct err *err);
 

@@ -16,7 +16,7 @@
 
 enum wanted {
     WANT_ADDRESSES,
-    WANT_NAME, /* of an address */
+    WANT_NAMES, /* of an address */
     WANT_CANONICAL,
 };
 
@@ -28,29 +28,47 @@ struct lookup {
     size_t count;
 };
 
-static void keep_answers(struct lookup *lookup, const struct addrinfo *found)
+static void keep(struct lookup *lookup, const char *answer)
 {
-    if (lookup->wanted == WANT_CANONICAL) {
-        if (found->ai_canonname)
-            snprintf(lookup->answers[lookup->count++], NAME_SIZE, "%s", found->ai_canonname);
+    if (answer && lookup->count < ANSWERS_MAX)
+        snprintf(lookup->answers[lookup->count++], NAME_SIZE, "%s", answer);
+}
+
+/* Only this older call tells the aliases, and /etc/hosts often has the qualified name among them. */
+static void keep_names(struct lookup *lookup)
+{
+    struct in6_addr address;
+    int family = strchr(lookup->question, ':') ? AF_INET6 : AF_INET, failure;
+    socklen_t size = family == AF_INET ? sizeof(struct in_addr) : sizeof address;
+    struct hostent host, *found;
+    char room[ANSWERS_MAX * NAME_SIZE];
+    if (inet_pton(family, lookup->question, &address) != 1 ||
+        gethostbyaddr_r(&address, size, family, &host, room, sizeof room, &found, &failure) != 0 || !found)
         return;
-    }
-    for (const struct addrinfo *at = found; at && lookup->count < ANSWERS_MAX; at = at->ai_next) {
-        if (getnameinfo(at->ai_addr, at->ai_addrlen, lookup->answers[lookup->count], NAME_SIZE, NULL, 0,
-                        lookup->wanted == WANT_NAME ? NI_NAMEREQD : NI_NUMERICHOST) == 0)
-            lookup->count++;
-    }
+    keep(lookup, found->h_name);
+    for (char **alias = found->h_aliases; *alias; alias++)
+        keep(lookup, *alias);
 }
 
 static void look_up(void *data)
 {
-    static const int flags[] = { [WANT_NAME] = AI_NUMERICHOST, [WANT_CANONICAL] = AI_CANONNAME };
     struct lookup *lookup = data;
-    struct addrinfo hints = { flags[lookup->wanted], lookup->family, .ai_socktype = SOCK_STREAM }, *found;
-    if (getaddrinfo(lookup->question, NULL, &hints, &found) == 0) {
-        keep_answers(lookup, found);
-        freeaddrinfo(found);
+    if (lookup->wanted == WANT_NAMES) {
+        keep_names(lookup);
+        return;
     }
+    bool canonical = lookup->wanted == WANT_CANONICAL;
+    struct addrinfo hints = { canonical ? AI_CANONNAME : 0, lookup->family, .ai_socktype = SOCK_STREAM }, *found;
+    if (getaddrinfo(lookup->question, NULL, &hints, &found) != 0)
+        return;
+    for (const struct addrinfo *at = found; at; at = at->ai_next) {
+        char text[NAME_SIZE];
+        if (canonical)
+            keep(lookup, at->ai_canonname);
+        else if (getnameinfo(at->ai_addr, at->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST) == 0)
+            keep(lookup, text);
+    }
+    freeaddrinfo(found);
 }
 
 static struct value *ask(struct arena *arena, const char *question, int family, enum wanted wanted)
@@ -79,7 +97,12 @@ struct value *resolve_addresses(struct arena *arena, const char *name, int famil
 
 const char *resolve_name(struct arena *arena, const char *address)
 {
-    return value_text(list_at(ask(arena, address, AF_UNSPEC, WANT_NAME), 0));
+    const struct value *names = ask(arena, address, AF_UNSPEC, WANT_NAMES);
+    LIST_EACH (name, names) {
+        if (strchr(name->text, '.'))
+            return name->text;
+    }
+    return value_text(list_at(names, 0));
 }
 
 const char *resolve_host_name(struct arena *arena)

@@ -11,7 +11,7 @@
  */
 struct value *resolve_addresses(struct arena *arena, const char *name, int family);
 
-/* The name of an address, or NULL. */
+/* An address's first name that has a dot, or else its first; NULL when it has none. */
 const char *resolve_name(struct arena *arena, const char *address);
 
 /* The kernel's name for this host. */

@@ -94,7 +94,8 @@ static int read_defaults(struct call *call, const char *formula, const char *for
         return err->kind == ERR_MISSING ? 0 : -1;
     if (fs_read_file(call->arena, path, FS_READ_MAX, &text, err) < 0)
         return -1;
-    return (text_equal(format, "yaml") ? yaml_decode : json_decode)(call->arena, text->text, text->length, name, ret, err);
+    return (text_equal(format, "yaml") ? yaml_decode : json_decode)(call->arena, text->text, text->length, name, ret,
+                                                                    err);
 }
 
 static int defaults_get(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -76,7 +76,7 @@ def test_pillar_that_does_not_render_stops_a_run_before_its_first_state(minion):
     minion.pillar("password: hunter2\nother: [")
     minion.state("main.sls", f"{minion.work}/made: {{file.managed: [contents: x]}}")
     result = minion.run("--retcode-passthrough", "state.apply", "main")
-    assert result.code == 5 and "main.sls, line" in result.err
+    assert result.code == 5 and "line 2 of main.sls" in result.err
     assert "hunter2" not in result.out + result.err
     assert not (minion.work / "made").exists()
 
