@@ -15,7 +15,7 @@ def _run_python(world: World, request: dict[str, Any]) -> Any:
     variables = {**world.variables(), "__env__": request["saltenv"], "__sls__": request["sls"]}
     for name in ("salt", "grains", "pillar", "opts", "sls"):
         variables[name] = variables[f"__{name}__"]
-    variables.update(request["context"], saltenv=request["saltenv"])
+    variables.update(request["context"], saltenv=request["saltenv"], context=request["context"])
     source = request["data"]
     module = execute("pinch_rendered", source if isinstance(source, bytes) else source.encode(), request["path"], {})
     # Set afterwards, so that `import salt.utils` at the top of the file does not hide `salt`.

@@ -135,6 +135,14 @@ def test_the_policy_can_turn_the_bridge_off(synced, starts):
     assert starts() == 0
 
 
+def test_wrong_arguments_are_named(synced):
+    synced.state("_states/shelf.py", "def stocked(name, items): pass")
+    synced.call("saltutil.sync_states")
+    states = synced.apply("few: shelf.stocked\nmany: {shelf.stocked: [items: 1, colour: red]}")
+    assert states["few"]["comment"] == "Missing parameter items for state shelf.stocked\n"
+    assert states["many"]["comment"] == "'colour' is an invalid keyword argument for 'shelf.stocked'"
+
+
 def test_a_sandbox_that_cannot_hold_fails_the_state(synced):
     assert "cannot confine" in synced.apply("it: {trouble.fine: [sandbox: strict]}")["it"]["comment"]
 

@@ -136,15 +136,11 @@ states-and-renderers:
         shelf.falls: [{onlyif: [{fun: file.file_exists, path: /nowhere}]}]
       falls:
         shelf.falls: []
-      too-few:
-        shelf.stocked: []
-      declined:
-        absent.ping: []
       /scratch/from-template:
         file.managed: [{source: salt://template.py}, {template: py}, {context: {word: hello}}]
     template.py: |
       def run():
-          return f"{word} {grains['site']} {__salt__['test.echo']('again')}\n"
+          return f"{context['word']} {grains['site']} {__salt__['test.echo']('again')}\n"
     made.sls: |
       #!py
       def run():

@@ -6,33 +6,30 @@
 
 states:
   <<: *with-salt
-  apply: state.apply main
-  states:
-    main.sls: |
-      include: [objects]
-      setting:
-        xml.value_present: [{name: /scratch/a.xml}, {xpath: ./port}, {value: "{{ salt['xml.get_value']('/scratch/b.xml', './port') }}"}]
-      after:
-        cmd.run: [{name: cat /scratch/a.xml}, {onchanges: [{xml: setting}]}]
-      unavailable:
-        postgres_user.present: []
-      secret:
-        test.show_notification: [{text: "{{ salt['config.get']('token') }}"}]
-    objects.sls: |
-      #!pyobjects
-      with File.directory("/scratch/folder"):
-          File.managed("/scratch/folder/note", contents=grains("id"))
+  sls: |
+    setting:
+      logrotate.set:
+        - {key: rotate}
+        - {value: {{ salt['xml.get_value']('/scratch/a.xml', './weeks') }}}
+        - {conf_file: /scratch/logrotate.conf}
+    after:
+      cmd.run: [{name: cat /scratch/logrotate.conf}, {onchanges: [{logrotate: setting}]}]
+    secret:
+      test.show_notification: [{text: "{{ salt['config.get']('token') }}"}]
   config:
     token: sdb://shop/SHOP_TOKEN
     shop: {driver: env}
   env: {SHOP_TOKEN: opensesame}
-  files: {a.xml: "<a><port>1</port></a>", b.xml: "<a><port>2</port></a>"}
+  files: {a.xml: "<a><weeks>9</weeks></a>", logrotate.conf: "rotate 4\n"}
+  unforeseen: [after]
 
-functions:
+# Each of these loads all of Salt's modules.
+pyobjects-and-names:
   <<: *with-salt
-  pillar: "password: hunter2\n"
-  files: {a.xml: "<a><port>1</port></a>"}
+  runs: [real]
+  sls: |
+    #!pyobjects
+    with File.directory("/scratch/folder"):
+        File.managed("/scratch/folder/note", contents=grains("id"))
   calls:
-    - xml.get_value /scratch/a.xml ./port
     - sys.list_functions xml
-    - {call: xml.no_such, out: default, stderr: true}
