@@ -12,6 +12,7 @@
 #include "agent/daemon/crash.h"
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/refresh.h"
+#include "agent/daemon/revert.h"
 #include "agent/daemon/sole.h"
 #include "agent/daemon/stored.h"
 #include "agent/daemon/supervisor.h"
@@ -223,6 +224,7 @@ static int start(struct supervisor *supervisor, struct arena *arena, struct err 
     refresh_want(supervisor, true, true);
     notify_open(&supervisor->notifier);
     notify(&supervisor->notifier, "READY=1");
+    revert_resume(supervisor);
     log_info("%s starts as %s", PACKAGE_STRING, value_str(arena, dict_get(supervisor->opts, "id")));
     return 0;
 }

@@ -215,6 +215,8 @@ static void run_returner(struct job *job, const char *name, struct value *load)
 
 void execute_returners(struct job *job, struct value *load)
 {
+    if (!dict_get(load, "fun"))
+        return;
     struct value *names = list_new(job->arena);
     const struct value *sources[] = { dict_get(job->request, "ret"), dict_get(job->opts, "return") };
     for (size_t index = 0; index < ARRAY_LENGTH(sources); index++) {

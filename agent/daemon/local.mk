@@ -10,6 +10,7 @@ libagent_a_SOURCES += agent/daemon/publishes.c
 libagent_a_SOURCES += agent/daemon/questions.c
 libagent_a_SOURCES += agent/daemon/records.c agent/daemon/records.h
 libagent_a_SOURCES += agent/daemon/refresh.c agent/daemon/refresh.h
+libagent_a_SOURCES += agent/daemon/revert.c agent/daemon/revert.h
 libagent_a_SOURCES += agent/daemon/running.c agent/daemon/running.h
 libagent_a_SOURCES += agent/daemon/seen.c agent/daemon/seen.h
 libagent_a_SOURCES += agent/daemon/sole.c agent/daemon/sole.h

@@ -76,7 +76,8 @@ struct value *question_answer(struct supervisor *supervisor, struct peer *peer, 
         struct value *(*answer)(const struct asked *asked);
     } questions[] = {
         { "status", answer_status },   { "jobs", answer_jobs },       { "cancel", answer_cancel },
-        { "refresh", answer_refresh }, { "spooled", answer_spooled }, { "duties", answer_duties }, { "timer", answer_timer },
+        { "refresh", answer_refresh }, { "spooled", answer_spooled }, { "duties", answer_duties },
+        { "timer", answer_timer },
     };
     struct asked asked = { supervisor, peer, arena, question };
     for (size_t index = 0; index < ARRAY_LENGTH(questions); index++) {

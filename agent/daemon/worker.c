@@ -8,6 +8,7 @@
 #include "agent/daemon/execute.h"
 #include "agent/daemon/records.h"
 #include "agent/daemon/refresh.h"
+#include "agent/daemon/revert.h"
 #include "agent/daemon/supervisor.h"
 #include "agent/duties/beacon.h"
 #include "agent/session/master.h"
@@ -135,7 +136,12 @@ static noreturn void finish(struct job *job, struct value *load)
 {
     fs_stall_watch(0, NULL, NULL);
     deliver(job, load);
-    execute_returners(job, load);
+    struct job returned = *job;
+    struct value *report = revert_unless_reached(job, way_to_master(job));
+    if (report)
+        deliver(job, report);
+    revert_finish(job);
+    execute_returners(&returned, load);
     python_finish();
     channel_disconnect(way_to_master(job));
     proc_finish();
@@ -157,7 +163,7 @@ static noreturn void run_job(struct supervisor *supervisor, const struct peer *s
     job->request = value_copy(job->arena, self->request);
     job->jid = self->jid;
     fs_stall_watch(job_mount_timeout(job), report_stall, job);
-    finish(job, execute_request(job));
+    finish(job, revert_is_resumed(job) ? dict_new(job->arena) : execute_request(job));
 }
 
 void worker_main(struct supervisor *supervisor, struct peer *self, int fd)

@@ -32,6 +32,12 @@ void channel_disconnect(struct channel *channel)
     memset((void *)channel->in_flight, 0, sizeof channel->in_flight);
 }
 
+static int await(struct channel *channel, enum link_frame kind, int64_t deadline, struct frame *ret, struct err *err)
+{
+    bool sooner = channel->deadline && channel->deadline < deadline;
+    return link_await(&channel->link, kind, sooner ? channel->deadline : deadline, ret, err);
+}
+
 static int sign_in(struct channel *channel, struct err *err)
 {
     AUTO_ARENA struct arena *arena = arena_scratch(channel->arena);
@@ -42,7 +48,7 @@ static int sign_in(struct channel *channel, struct err *err)
     int64_t deadline = clock_monotonic_ms() + (int64_t)(1000 * seconds);
     struct frame frame;
     enum sign_in outcome;
-    if (link_await(&channel->link, LINK_REPLY, deadline, &frame, err) < 0)
+    if (await(channel, LINK_REPLY, deadline, &frame, err) < 0)
         return -1;
     if (session_sign_in_reply(session, arena, frame.bytes, frame.length, &outcome, err) < 0)
         return err_set_kind(err, FINAL, "%s", err->text);
@@ -55,7 +61,7 @@ static int connect_session(struct channel *channel, struct err *err)
 {
     struct frame frame;
     if (link_start(&channel->link, channel->opts, channel->session->master, false, err) < 0 ||
-        link_await(&channel->link, LINK_CONNECTED, clock_monotonic_ms() + CHANNEL_CONNECT_MS, &frame, err) < 0 ||
+        await(channel, LINK_CONNECTED, clock_monotonic_ms() + CHANNEL_CONNECT_MS, &frame, err) < 0 ||
         (!channel->session->signed_in && sign_in(channel, err) < 0)) {
         channel_disconnect(channel);
         return -1;
@@ -167,7 +173,7 @@ static int exchange(struct channel *channel, struct arena *arena, const struct v
     for (bool is_ours = false; !is_ours;) {
         struct frame frame;
         if (send_ahead(channel, err) < 0 ||
-            link_await(&channel->link, LINK_REPLY, clock_monotonic_ms() + pending->patience, &frame, err) < 0)
+            await(channel, LINK_REPLY, clock_monotonic_ms() + pending->patience, &frame, err) < 0)
             return -1;
         if (session_open_reply(channel->session, arena, frame.bytes, frame.length, ret, err) < 0) {
             channel->session->signed_in = false;

@@ -62,7 +62,9 @@ class Gate:
 
     def __init__(self, folder):
         self._folder = folder
-        self.command = f"cd {folder}; echo $$ >>starts; until [ -e open ] || [ ! -e starts ]; do sleep 0.05; done; echo done"
+        self.command = (
+            f"cd {folder}; echo $$ >>starts; until [ -e open ] || [ ! -e starts ]; do sleep 0.05; done; echo done"
+        )
 
     def starts(self):
         path = self._folder / "starts"

@@ -22,7 +22,9 @@ def beacon_events(master, name):
 
 
 def test_schedules_from_settings_and_pillar(mock_master, minion, gate):
-    mock_master.pillar = {"schedule": {"cron": {"function": "test.echo", "kwargs": {"text": "hi"}, "cron": "* * * * * *"}}}
+    mock_master.pillar = {
+        "schedule": {"cron": {"function": "test.echo", "kwargs": {"text": "hi"}, "cron": "* * * * * *"}}
+    }
     schedule = {
         "interval": {"function": "test.echo", "args": ["tick"], "seconds": 0.1, "metadata": {"a": 1}},
         "quiet": {"function": "cmd.run", "args": [f"touch {minion.work}/touched"], "hours": 1, "return_job": False},
@@ -89,7 +91,12 @@ load: {beacon.present: [averages: {1m: [-2, -1]}, save: true]}
             states = master.run("state.apply", sls, *words)["return"].values()
             assert [(state["result"], bool(state["changes"])) for state in states] == [(result, changes)] * 2
         if sls == "on":
-            assert set(wait_for(lambda: beacon_events(master, "load"), "an event")[0]["data"]) == {"1m", "5m", "15m", "id"}
+            assert set(wait_for(lambda: beacon_events(master, "load"), "an event")[0]["data"]) == {
+                "1m",
+                "5m",
+                "15m",
+                "id",
+            }
 
 
 def test_cron_lines_and_dates_come_due_as_in_salt(mock_master, minion, clock):

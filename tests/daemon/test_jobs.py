@@ -101,7 +101,9 @@ def test_finding_and_ending_a_job(master, gate, function, number):
     found = master.run("saltutil.find_job", jid)["return"]
     assert (found["jid"], found["fun"], found["arg"]) == (jid, "cmd.run", [gate.command])
     assert master.run("saltutil.running")["return"] == [found] == master.run("saltutil.is_running", "cmd.*")["return"]
-    assert master.run(f"saltutil.{function}", jid)["return"] == f"Signal {number} sent to job {jid} at pid {found['pid']}"
+    assert (
+        master.run(f"saltutil.{function}", jid)["return"] == f"Signal {number} sent to job {jid} at pid {found['pid']}"
+    )
     assert f"was killed by signal {number}" in master.wait_for_return(jid)["return"]
     wait_for(lambda: not Path(f"/proc/{gate.starts()[0]}/cwd").exists(), "the command to end")
     assert master.run("saltutil.find_job", jid)["return"] == {}

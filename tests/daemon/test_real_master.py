@@ -1,11 +1,16 @@
 """End to end, with the real salt-master, salt-key and salt."""
 
 import json
+import signal
+from contextlib import ExitStack, closing
+
+import pytest
 
 from support import process
 from support.fuse import Mount
-from support.minion import by_id
-from support.paths import SOURCE
+from support.minion import Minion, by_id, write
+from support.paths import RELEASES, SOURCE
+from support.real_master import RealMaster
 
 MAIN_JOB = """
 passthrough:
@@ -22,6 +27,26 @@ mark:
     - creates: /made
     - require:
       - pkg: hello
+"""
+ORCHESTRATION = """
+apply:
+  salt.state:
+    - tgt: {{ pillar.id }}
+    - sls: touch
+    - pillar: {path: {{ pillar.work }}/orchestrated}
+event.send:
+  salt.function:
+    - tgt: {{ pillar.id }}
+    - arg: [test/react]
+    - kwarg: {path: {{ pillar.work }}/reacted}
+"""
+REACTOR = """
+react:
+  local.state.apply:
+    - tgt: {{ data.id }}
+    - args:
+      - mods: touch
+      - pillar: {path: {{ data.data.path }}}
 """
 
 
@@ -83,3 +108,120 @@ def test_rejected_and_denied_keys(real_master, minion):
     accepted.write_text((real_master.pki_dir / "master.pub").read_text())
     minion.start().wait_for_log("denied it because it holds another key")
     process.wait_for((real_master.pki_dir / "minions_denied" / minion.id).exists, "the denied key")
+
+
+def test_the_masters_tools(real_master, minion, tmp_path):
+    master, other = real_master, Minion(tmp_path / "other")
+    with closing(other):
+        master.join(minion, mine_functions={"test.echo": ["mined"]})
+        master.join(other)
+        both = f"{minion.id},{other.id}"
+        assert master.salt("-L", both, "--batch-size=1", "test.ping") == {minion.id: True, other.id: True}
+        assert list(master.salt("-L", both, "--subset=1", "test.ping").values()) == [True]
+        assert master.salt(minion.id, "test.ping,test.echo", ",hi") == {
+            minion.id: {"test.ping": True, "test.echo": "hi"}
+        }
+        up = master.tool("salt-run", "--out=json", "manage.up", both, "tgt_type=list").ok().json()
+        assert sorted(up) == sorted([minion.id, other.id])
+
+        source = write(tmp_path / "source", "copied\n")
+        for flags, name in ([], "whole"), (["--chunked"], "chunked"):
+            master.tool("salt-cp", *flags, minion.id, source, minion.work / name).ok()
+            assert (minion.work / name).read_text() == "copied\n"
+
+        assert other.remote("mine.get", minion.id, "test.echo").ok().json() == {"local": {minion.id: "mined"}}
+        minion.remote("mine.delete", "test.echo").ok()
+        assert other.remote("mine.get", minion.id, "test.echo").ok().json() == {"local": {}}
+        assert other.remote("publish.publish", minion.id, "test.echo", "peer", "timeout=60").json() == {
+            "local": {minion.id: "peer"}
+        }
+        assert other.remote("publish.publish", minion.id, "cmd.run", "true").json() == {"local": {}}
+
+
+def test_an_orchestration_and_a_reactor(real_master, minion):
+    master = real_master
+    master.state("touch.sls", "{{ pillar.path }}: {file.managed: [contents: made]}")
+    master.join(minion)
+    master.state("orch.sls", ORCHESTRATION)
+    master.state("reactor.sls", REACTOR)
+    master.tool(
+        "salt-run", "state.orchestrate", "orch", f"pillar={json.dumps({'id': minion.id, 'work': str(minion.work)})}"
+    ).ok()
+    assert (minion.work / "orchestrated").read_text() == "made\n"
+    process.wait_for((minion.work / "reacted").exists, "the reactor's job")
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_master_with_every_safeguard(release, minion):
+    safeguards = {"master_sign_pubkey": True, "require_minion_sign_messages": True, "zmq_filtering": True}
+    safeguards.update(drop_messages_signature_fail=True, request_server_ttl=300)
+    with closing(RealMaster(release, **safeguards)) as master:
+        grains = master.folder / "autosign"
+        write(grains / "token", "abc\n")
+        master.restart(autosign_grains_dir=str(grains))
+        master.enrol(minion, accepted=False)
+        write(minion.pki_dir / "master_sign.pub", (master.pki_dir / "master_sign.pub").read_text())
+        minion.configure(verify_master_pubkey_sign=True, minion_sign_messages=True, zmq_filtering=True)
+        minion.configure(autosign_grains=["token"], grains={"token": "abc"})
+        minion.start().wait_for_log("Connected to the master")
+        assert master.salt(minion.id, "test.echo", "signed") == {minion.id: "signed"}
+        assert master.salt("-G", "token:abc", "cmd.run", "echo café") == {minion.id: "café"}
+
+
+@pytest.mark.soak
+def test_the_log_names_clock_skew(minion, clock):
+    with closing(RealMaster(request_server_ttl=60)) as master:
+        master.enrol(minion)
+        clock.step(-3600)
+        daemon = minion.start(env=clock.env)
+        daemon.wait_for_log("clock skew")
+        clock.step(0)
+        process.wait_for(lambda: master.tool("salt", "-t", "5", minion.id, "test.ping").code == 0, "an answer")
+
+
+@pytest.mark.soak
+def test_a_return_survives_a_restart_of_both(minion, gate):
+    with closing(RealMaster()) as master:
+        daemon = master.join(minion)
+        jid = master.tool("salt", "--async", minion.id, "cmd.run", gate.command).ok().out.split()[-1]
+        gate.wait_for_start()
+        master.stop()
+        gate.open()
+        daemon.wait_for_log("Spooled")
+        daemon.stop(signal.SIGKILL)
+        minion.start()
+        master.start()
+        process.wait_for(lambda: minion.status()["spooled"] == 0, "the spool to empty")
+        assert master.tool("salt-run", "--out=json", "jobs.lookup_jid", jid).json() == {minion.id: "done"}
+
+
+@pytest.mark.soak
+def test_100_rotations(minion):
+    with closing(RealMaster()) as master:
+        daemon = master.join(minion)
+        for number in range(100):
+            write(master.pki_dir / "minions/other", (minion.pki_dir / "minion.pub").read_text())
+            master.key("-d", "other")
+            master.wait_for_rotation()
+            assert master.salt(minion.id, "cmd.run", f"echo {number} | tee -a {minion.work}/runs") == {
+                minion.id: str(number)
+            }
+        assert (minion.work / "runs").read_text().split() == [str(number) for number in range(100)]
+        assert daemon.log().count("Signed in to 127.0.0.1 again") == 100
+
+
+@pytest.mark.soak
+def test_200_minions_recover_from_a_restart(tmp_path):
+    with ExitStack() as stack:
+        master = stack.enter_context(closing(RealMaster()))
+        minions = [Minion(tmp_path / str(number)) for number in range(200)]
+        for minion in minions:
+            master.enrol(minion)
+            stack.callback(minion.start().stop, signal.SIGKILL)
+        for restarted in (False, True):
+            if restarted:
+                master.restart()
+            for minion in minions:
+                process.wait_for(lambda minion=minion: minion.status()["ok"], minion.id, 5 * process.PATIENCE)
+            assert master.salt("-t", "300", "*", "test.ping") == {minion.id: True for minion in minions}

@@ -273,7 +273,9 @@ def test_memory_and_descriptors_stay_level(mock_master, minion, count):
     idle(daemon)
     mock_master.stop()
     log = minion.folder / "var/log/salt/minion"
-    wait_for(lambda: log.read_text().count("refused or unreachable") >= count, "the failed connects", 20 * process.PATIENCE)
+    wait_for(
+        lambda: log.read_text().count("refused or unreachable") >= count, "the failed connects", 20 * process.PATIENCE
+    )
     mock_master.start()
     daemon.wait_for_log("Connected to the master", 2)
     wait_for(lambda: level(512), "memory and descriptors to be as before")

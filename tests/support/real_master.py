@@ -49,6 +49,8 @@ class RealMaster:
             "fileserver_list_cache_time": 0,
             "enable_fqdns_grains": False,
             "timeout": 60,
+            "peer": {".*": ["test.echo"]},
+            "reactor": [{"test/react": ["salt://reactor.sls"]}],
             **settings,
         }
         self.start()

@@ -1,0 +1,79 @@
+"""revert_after, with a state that cuts the minion off: it points the master's name elsewhere."""
+
+import os
+import signal
+from contextlib import suppress
+
+import pytest
+
+from support import process
+from support.process import wait_for
+
+REACHABLE = "127.0.0.1 master.test\n"
+CUT_OFF = """
+/etc/hosts:
+  file.managed:
+    - contents: 127.0.0.9 master.test
+resolver:
+  service.running:
+    - watch:
+      - file: /etc/hosts
+bystander: service.running
+"""
+INIT_SCRIPT = '#!/bin/sh\n[ "$1" = status ] || echo "${0##*/} $1 $(cat /etc/hosts)" >>/services.log\n'
+
+
+@pytest.fixture
+def guarded(mock_master, networked_minion):
+    root = networked_minion.root
+    root.sh("umount /etc/hosts || true")
+    root.write("/etc/hosts", REACHABLE)
+    for name in ("resolver", "bystander"):
+        root.write(f"/etc/init.d/{name}", INIT_SCRIPT, 0o755)
+    mock_master.files = {"cut.sls": CUT_OFF, "harmless.sls": "/made: {file.managed: [contents: new]}"}
+    networked_minion.join(mock_master, master="master.test")
+    return networked_minion
+
+
+def guards(minion):
+    return list(minion.cache_dir.glob("pinch/revert/*"))
+
+
+def check_report(master, minion, jid):
+    report = master.wait_for_request("_return", fun="pinch.revert_after", fun_args=[jid])["return"]
+    assert (report["changes"], report["restarted"]) == ({"/etc/hosts": "restored"}, {"resolver": True})
+    assert minion.root.read("/etc/hosts") == REACHABLE
+    restarts = ["resolver restart 127.0.0.9 master.test", "resolver restart 127.0.0.1 master.test"]
+    assert minion.root.read("/services.log").splitlines() == restarts
+    wait_for(lambda: not guards(minion), "the guard to go")
+
+
+def test_takes_back_a_run_that_cuts_the_minion_off(mock_master, guarded):
+    load = mock_master.run("state.apply", "cut", "revert_after=1")
+    assert load["retcode"] == 0, load
+    check_report(mock_master, guarded, load["jid"])
+
+
+def test_the_next_daemon_takes_it_back_after_a_reboot(mock_master, guarded):
+    jid = mock_master.run("state.apply", "cut", "revert_after=3")["jid"]
+    _, *started = process.process_tree(guarded.daemons[0].pid)
+    for pid in started:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    guarded.start()
+    check_report(mock_master, guarded, jid)
+
+
+def test_keeps_a_run_after_which_the_master_answers(mock_master, guarded):
+    assert mock_master.run("state.apply", "harmless", "revert_after=600")["retcode"] == 0
+    wait_for(lambda: not guards(guarded), "the guard to go")
+    assert guarded.root.read("/made") == "new\n"
+    assert not mock_master.received("_return", fun="pinch.revert_after")
+
+
+def test_refuses_before_the_first_state_where_it_cannot_work(master, minion):
+    sls = f"touch {minion.work}/ran: cmd.run"
+    master.files["main.sls"] = sls
+    assert "must be a number of seconds" in str(master.run("state.apply", "main", "revert_after=soon")["return"])
+    assert "only in a run that the daemon makes" in minion.remote("state.apply", "main", "revert_after=5").out
+    assert not (minion.work / "ran").exists()
