@@ -115,7 +115,7 @@ static bool draws_from_pool(size_t length, size_t count)
     return length <= 21 + table;
 }
 
-struct value *random_draw(struct random *random, struct arena *arena, const struct value *list, size_t count)
+static struct value *draw(struct random *random, struct arena *arena, const struct value *list, size_t count)
 {
     struct value *sample = list_new(arena), *pool = value_shallow_copy(arena, list);
     bool *taken = arena_array(arena, list->length + 1, sizeof *taken);
@@ -145,6 +145,6 @@ int random_sample(struct arena *arena, const struct value *list, int64_t count, 
             random_new(arena, value_string(arena, hash), &random, err) < 0)
             return -1;
     }
-    *ret = random_draw(random, arena, list, (size_t)count);
+    *ret = draw(random, arena, list, (size_t)count);
     return 0;
 }

@@ -12,9 +12,6 @@ int random_new(struct arena *arena, const struct value *seed, struct random **re
 /* From 0 up to `bound`, which is above 0 and never returned. `random` may be NULL, for no seed. */
 uint64_t random_below(struct random *random, uint64_t bound);
 
-/* Python's sample(): `count` items, at most all, from different places of `list`. `random` may be NULL. */
-struct value *random_draw(struct random *random, struct arena *arena, const struct value *list, size_t count);
-
 /* Salt's random.sample: `count` items from different places of `list`. `seed` is text, NULL or null. */
 int random_sample(struct arena *arena, const struct value *list, int64_t count, const struct value *seed,
                   struct value **ret, struct err *err);

@@ -144,6 +144,16 @@ const struct setting settings[] = {
 
     /* Templates */
     { "renderer", S_TEXT, .fallback = "jinja|yaml" },
+    { "renderer_whitelist", S_LIST, .fallback = "" },
+    { "renderer_blacklist", S_LIST, .fallback = "" },
+    { "jinja_env", S_DICT, .fallback = NULL },
+    { "jinja_sls_env", S_DICT, .fallback = NULL },
+    { "jinja_trim_blocks", S_BOOL, .fallback = NULL },
+    { "jinja_lstrip_blocks", S_BOOL, .fallback = NULL },
+    { "allow_undefined", S_BOOL, .fallback = NULL },
+    { "gpg_keydir", S_TEXT, .fallback = NULL },
+    { "gpg_decrypt_must_succeed", S_BOOL, .fallback = NULL },
+    { "nacl.config", S_DICT, .fallback = NULL },
 
     /* Files */
     { "hash_type", S_TEXT, .fallback = "sha256" },
@@ -188,8 +198,6 @@ const struct setting settings[] = {
     { "disable_states", S_LIST, .fallback = NULL },
     { "whitelist_modules", S_LIST, .fallback = "" },
     { "whitelist_state_modules", S_LIST, .fallback = "" },
-    { "renderer_whitelist", S_LIST, "", REFUSED("all renderers would stay available") },
-    { "renderer_blacklist", S_LIST, "", REFUSED("those renderers would stay available") },
     { "disable_returners", S_LIST, "", REFUSED("those returners would stay available") },
     { "fileserver_followsymlinks", S_BOOL, "true", REFUSED("links below file_roots would still be followed") },
     { "cmd_blacklist_glob", S_LIST, .fallback = NULL },

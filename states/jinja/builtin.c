@@ -185,6 +185,8 @@ static bool bind(struct jinja *jinja, const struct builtin *builtin, const struc
 struct value *jinja_apply(struct jinja *jinja, const struct builtin *builtin, struct value *subject,
                           const struct arguments *arguments)
 {
+    if (builtin->looks_outside && jinja->shared->is_confined)
+        return jinja_fail(jinja, "%s() is not available to a confined template", builtin->name);
     const struct parameters *parameters = parameters_of(jinja, builtin);
     struct supply supply = { .subject = subject };
     if (arguments) {

@@ -23,14 +23,17 @@ struct builtin {
     const char *name;
     const char *signature;
     struct value *(*run)(struct jinja *jinja, struct value **arg, int variant);
-    int variant; /* tells rows that share a `run` apart */
+    int variant;        /* tells rows that share a `run` apart */
+    bool looks_outside; /* at the host or the network */
 };
 
-#define BUILTIN(name_, run_, signature_) VARIANT(name_, run_, 0, signature_)
-#define VARIANT(name_, run_, variant_, signature_)                                                                     \
-    {                                                                                                                  \
-        .name = (name_), .signature = (signature_), .run = (run_), .variant = (variant_)                               \
-    }
+/* clang-format off */
+#define BUILTIN(name_, run_, signature_) { .name = (name_), .signature = (signature_), .run = (run_) }
+#define VARIANT(name_, run_, variant_, signature_) \
+    { .name = (name_), .signature = (signature_), .run = (run_), .variant = (variant_) }
+#define OUTSIDE(name_, run_, variant_, signature_) \
+    { .name = (name_), .signature = (signature_), .run = (run_), .variant = (variant_), .looks_outside = true }
+/* clang-format on */
 
 #define REGISTER_FILTERS(table) REGISTER_TABLE("pinch_jinja_filters", table)
 #define REGISTER_TESTS(table) REGISTER_TABLE("pinch_jinja_tests", table)

@@ -132,7 +132,7 @@ static const struct jinja_class salt_class = {
 struct value *jinja_global(struct jinja *jinja, struct scope *scope, struct value *name)
 {
     struct value *pillar;
-    if (value_is_text(name, "salt"))
+    if (value_is_text(name, "salt") && !jinja->shared->is_confined)
         return value_object(jinja->arena, &salt_class.base, NULL);
     if (value_is_text(name, "grains"))
         return job_grains(jinja->job);

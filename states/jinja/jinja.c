@@ -22,11 +22,12 @@ static struct jinja_shared *shared_of(struct job *job)
     return shared;
 }
 
-void jinja_lower_limits(struct job *job, uint64_t steps, size_t size)
+void jinja_confine(struct job *job, uint64_t steps, size_t size)
 {
     struct jinja_shared *shared = shared_of(job);
     shared->steps_max = steps;
     shared->size_max = size;
+    shared->is_confined = true;
 }
 
 /* NULL for a template that is not rendered as a file of states or pillar, and is given no such name. */

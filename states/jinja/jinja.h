@@ -15,5 +15,8 @@
 int jinja_survey(struct job *job, struct arena *arena, const char *name, const struct value *text, bool is_sls,
                  struct value **ret, struct err *err);
 
-/* For a caller that renders many hostile templates, as a fuzzer does. `size` is the cap on one string, in bytes. */
-void jinja_lower_limits(struct job *job, uint64_t steps, size_t size);
+/*
+ * For a caller that renders templates that nobody wrote, as a fuzzer does: lowers the caps on steps and on the bytes of
+ * one string, and takes away `salt` and the filters that look at the host or the network.
+ */
+void jinja_confine(struct job *job, uint64_t steps, size_t size);

@@ -46,3 +46,7 @@ libstates_a_SOURCES += states/jinja/filters/sequence.c
 libstates_a_SOURCES += states/jinja/filters/serialize.c
 libstates_a_SOURCES += states/jinja/filters/tests.c
 libstates_a_SOURCES += states/jinja/filters/text.c
+libstates_a_SOURCES += states/jinja/query/functions.c
+libstates_a_SOURCES += states/jinja/query/parse.c
+libstates_a_SOURCES += states/jinja/query/query.h
+libstates_a_SOURCES += states/jinja/query/run.c

@@ -29,6 +29,7 @@ struct jinja_shared {
     uint64_t steps, steps_max;
     size_t size_max, memory_ceiling;
     unsigned stack, call_depth;
+    bool is_confined;
     struct value *signatures;   /* parsed, by their text */
     struct value *templates;    /* by syntax, then by text */
     struct value *files;        /* imported ones, by origin and path */

@@ -152,7 +152,7 @@ static const struct builtin function_globals[] = {
     BUILTIN("joiner", global_joiner, "sep=..."),
     BUILTIN("lipsum", global_lipsum, "n: int=5, html: flag=True, min: int=20, max: int=100"),
     BUILTIN("raise", global_raise, "msg: text"),
-    BUILTIN("ifelse", global_ifelse, "*args, **kwargs"),
+    OUTSIDE("ifelse", global_ifelse, 0, "*args, **kwargs"),
     BUILTIN("show_full_context", global_show_full_context, ""),
 };
 REGISTER_GLOBALS(function_globals);

@@ -70,12 +70,12 @@ static struct value *filter_list_files(struct jinja *jinja, struct value **arg, 
 }
 
 static const struct builtin host_filters[] = {
-    BUILTIN("which", filter_which, "exe: str=None"),
-    BUILTIN("get_uid", filter_get_uid, "user: str=None"),
-    BUILTIN("file_hashsum", filter_file_hashsum, "path: str, form: str='sha256', chunk_size: int=None"),
-    BUILTIN("is_empty", filter_is_empty, "filename: str"),
-    VARIANT("is_text_file", filter_file_kind, false, "path: str, blocksize: int=None"),
-    VARIANT("is_bin_file", filter_file_kind, true, "path: str"),
-    BUILTIN("list_files", filter_list_files, "directory: str"),
+    OUTSIDE("which", filter_which, 0, "exe: str=None"),
+    OUTSIDE("get_uid", filter_get_uid, 0, "user: str=None"),
+    OUTSIDE("file_hashsum", filter_file_hashsum, 0, "path: str, form: str='sha256', chunk_size: int=None"),
+    OUTSIDE("is_empty", filter_is_empty, 0, "filename: str"),
+    OUTSIDE("is_text_file", filter_file_kind, false, "path: str, blocksize: int=None"),
+    OUTSIDE("is_bin_file", filter_file_kind, true, "path: str"),
+    OUTSIDE("list_files", filter_list_files, 0, "directory: str"),
 };
 REGISTER_FILTERS(host_filters);

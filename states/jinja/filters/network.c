@@ -229,7 +229,7 @@ static const struct builtin network_filters[] = {
     BUILTIN("filter_by_networks", filter_by_networks, "values, networks: list=None"),
     BUILTIN("gen_mac", filter_gen_mac, "prefix: text"),
     BUILTIN("mac_str_to_bytes", filter_mac_str_to_bytes, "mac_str: str"),
-    BUILTIN("dns_check", filter_dns_check, "addr: str, port=None, safe: flag=False, ipv6: flag=None"),
-    BUILTIN("http_query", filter_http_query, "*args, **kwargs"),
+    OUTSIDE("dns_check", filter_dns_check, 0, "addr: str, port=None, safe: flag=False, ipv6: flag=None"),
+    OUTSIDE("http_query", filter_http_query, 0, "*args, **kwargs"),
 };
 REGISTER_FILTERS(network_filters);

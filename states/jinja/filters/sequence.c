@@ -252,12 +252,9 @@ static struct value *filter_random_sample(struct jinja *jinja, struct value **ar
 {
     struct value *items = arg[0], *seed = arg[is_shuffle ? 1 : 2];
     int64_t count = is_shuffle ? (int64_t)items->length : arg[1]->integer;
-    struct random *random;
-    if (count < 0 || count > (int64_t)items->length)
-        return jinja_fail(jinja, "Sample larger than population or is negative");
-    if (random_new(jinja->arena, seed, &random, &jinja->cause) < 0)
-        return jinja_fail_on_cause(jinja);
-    return random_draw(random, jinja->arena, items, (size_t)count);
+    struct value *sample;
+    return random_sample(jinja->arena, items, count, seed, &sample, &jinja->cause) < 0 ? jinja_fail_on_cause(jinja)
+                                                                                       : sample;
 }
 
 #define EXTREME "value: list, case_sensitive: flag=True, attribute=None"
@@ -282,7 +279,7 @@ static const struct builtin sequence_filters[] = {
     BUILTIN("avg", filter_avg, "lst"),
     BUILTIN("batch", filter_batch, "value: list, linecount: int, fill_with=None"),
     BUILTIN("slice", filter_slice, "value: list, slices: int, fill_with=None"),
-    VARIANT("random_sample", filter_random_sample, false, "value: list, size: int, seed=None"),
-    VARIANT("random_shuffle", filter_random_sample, true, "value: list, seed=None"),
+    VARIANT("random_sample", filter_random_sample, false, "value: list, size: int, seed: str=None"),
+    VARIANT("random_shuffle", filter_random_sample, true, "value: list, seed: str=None"),
 };
 REGISTER_FILTERS(sequence_filters);

@@ -214,7 +214,7 @@ static void add_element(struct buf *out, const char *tag, const struct value *va
         add_element(out, tag, item, depth);
     if (value->type == V_LIST)
         return;
-    buf_printf(out, "%*s<%s", (int)depth * 2, "", tag);
+    buf_printf(out, "%*s<%s", (int)depth, "", tag);
     size_t children = 0;
     DICT_EACH (pair, value) {
         if (is_container(pair->value))
@@ -232,7 +232,7 @@ static void add_element(struct buf *out, const char *tag, const struct value *va
         if (is_container(pair->value))
             add_element(out, value_str(arena, pair->key), pair->value, depth + 1);
     }
-    buf_printf(out, "%*s</%s>\n", children ? (int)depth * 2 : 0, "", tag);
+    buf_printf(out, "%*s</%s>\n", children ? (int)depth : 0, "", tag);
 }
 
 static struct value *filter_xml(struct jinja *jinja, struct value **arg, int variant)

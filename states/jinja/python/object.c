@@ -186,7 +186,7 @@ static bool find_item(struct jinja *jinja, struct value *subject, struct value *
         return true;
     }
     if (!value_integer(key, &index) || subject->flavor == FLAVOR_SET)
-        return !is_undefined(key) || jinja_readable(jinja, key);
+        return true;
     if (class_of(subject)->is_indexed && !(subject = jinja_items(jinja, subject)))
         return false;
     if (subject->type == V_LIST) {
@@ -228,6 +228,8 @@ struct value *jinja_item(struct jinja *jinja, struct value *subject, struct valu
         return NULL;
     if (!found && key->type == V_STRING && !find_attribute(jinja, subject, key, &found))
         return NULL;
+    if (!found && is_strictly_undefined(key))
+        return key; /* it names the cause */
     return found ? found : jinja_missing(jinja, subject, key);
 }
 
