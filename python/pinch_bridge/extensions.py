@@ -73,6 +73,17 @@ def _public_functions(module: types.ModuleType) -> Iterator[tuple[str, Function]
             yield aliases.get(name, name), function
 
 
+def _report(path: Path, error: BaseException) -> str:
+    """A missing import is how many modules decline a host, so only one of Salt's own is worth a warning."""
+    reason = f"loading {path} failed: {type(error).__name__}: {error}"
+    if not isinstance(error, ImportError):
+        log.error("%s", reason, exc_info=error)
+    elif str(error.name).partition(".")[0] == "salt" and not getattr(sys.modules.get("salt"), "__file__", None):
+        reason += ". It needs Salt's Python library: install salt-common, or set pinch:python"
+        log.warning("%s", reason)
+    return reason
+
+
 class Family:
     """One kind of extension. Its files are loaded at the first lookup."""
 
@@ -113,9 +124,7 @@ class Family:
         except _Declined as declined:
             self._note_failure(file_name, source, str(declined))
         except (Exception, SystemExit) as error:
-            level = logging.DEBUG if isinstance(error, ImportError) else logging.ERROR
-            log.log(level, "Loading %s failed", path, exc_info=True)
-            self._note_failure(file_name, source, f"loading {path} failed: {type(error).__name__}: {error}")
+            self._note_failure(file_name, source, _report(path, error))
         else:
             for short_name, function in _public_functions(module):
                 for name in names:

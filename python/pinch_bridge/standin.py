@@ -33,16 +33,17 @@ class CommandExecutionError(SaltException):
         super().__init__(f"{message}. Additional info follows:\n\n{info}" if info else message)
 
 
-PLAIN_EXCEPTIONS = """
-    AuthenticationError AuthorizationError CodePageError CommandNotFoundError FileLockError LoaderError MinionError
-    NotImplemented PkgParseError SaltCacheError SaltClientError SaltConfigurationError SaltRenderError
-    SaltReqTimeoutError SaltSystemExit TimedProcTimeoutError TimeoutError
-"""
+@functools.lru_cache(maxsize=None)
+def _exception_named(name: str) -> type:
+    """All others differ only in their names."""
+    if not name[0].isupper():
+        raise AttributeError(name)
+    return type(name, (SaltException,), {})
 
 
 def _exceptions() -> dict[str, Any]:
     return {
-        **{name: type(name, (SaltException,), {}) for name in PLAIN_EXCEPTIONS.split()},
+        "__getattr__": _exception_named,
         "SaltException": SaltException,
         "CommandExecutionError": CommandExecutionError,
         "SaltInvocationError": type("SaltInvocationError", (SaltException, TypeError), {}),

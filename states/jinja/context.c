@@ -60,8 +60,9 @@ static struct value *function_named(struct jinja *jinja, const char *name)
 {
     if (has_function(jinja, name))
         return value_object(jinja->arena, &function_class.base, arena_strdup(jinja->arena, name));
-    return jinja_undefined(jinja, "'salt' has no attribute '%s': the function is not available",
-                           jinja_conceal(jinja, name));
+    const char *why = python_why_absent(jinja->job, jinja->arena, PYTHON_MODULES, name);
+    return jinja_undefined(jinja, "'salt' has no attribute '%s': the function is not available%s%s",
+                           jinja_conceal(jinja, name), why ? ". " : "", why ? why : "");
 }
 
 static bool module_attribute(struct jinja *jinja, struct value *self, struct value *name, struct value **ret)

@@ -69,6 +69,19 @@ static int explain_absence(struct job *job, struct arena *arena, enum python_kin
     return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available.", name);
 }
 
+const char *python_why_absent(struct job *job, struct arena *arena, enum python_kind kind, const char *name)
+{
+    struct err err = { .arena = arena };
+    struct value *request = python_request(arena, "describe", name);
+    struct value *ignored;
+    dict_set_string(request, "kind", python_kind_names[kind]);
+    if (python_ask(job, arena, request, &ignored, &err) == 0)
+        return NULL;
+    explain_absence(job, arena, kind, name, &err);
+    const char *rest = text_after(err.text, arena_printf(arena, "'%s' is not available.", name));
+    return rest ? (*rest ? rest + 1 : NULL) : err.text;
+}
+
 /* For a request that runs the code of `name`, which may do anything to the host. */
 static int run(struct job *job, struct arena *arena, enum python_kind kind, const char *name, struct value *request,
                struct value **ret, struct err *err)

@@ -33,6 +33,8 @@ bool python_salt_knows(enum python_kind kind, const char *name);
 bool python_or_builtin_has(struct job *job, enum python_kind kind, const char *name);
 /* The names of both, sorted. */
 struct value *python_and_builtin_names(struct job *job, struct arena *arena, enum python_kind kind);
+/* For a name that neither has: why, or what to install. NULL when there is no more to say than that. */
+const char *python_why_absent(struct job *job, struct arena *arena, enum python_kind kind, const char *name);
 /* A dict of `doc`, `parameters`, and `required` by name or *name or **name. NULL when Python has no such name. */
 struct value *python_describe(struct job *job, struct arena *arena, enum python_kind kind, const char *name);
 

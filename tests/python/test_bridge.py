@@ -120,6 +120,13 @@ def test_without_salt_the_state_says_what_to_install(minion):
     assert "needs Salt's Python library" in minion.apply("it: iptables.append")["it"]["comment"]
 
 
+def test_a_template_learns_why_a_module_did_not_load(minion):
+    minion.state("_modules/needy.py", "import salt.utils.http")
+    minion.state("main.sls", "{{ salt['needy.fetch']() }}")
+    minion.call("saltutil.sync_modules")
+    assert "No module named 'salt.utils.http'. It needs Salt's Python library" in minion.run("state.apply", "main").out
+
+
 @pytest.mark.parametrize("function", ["tools.secret", "cmd.run"])
 def test_the_policy_holds_for_calls_from_python(synced, function):
     write(synced.config_dir / "pinch-policy.yaml", "deny_functions: [tools.secret, cmd.*]")
