@@ -241,19 +241,24 @@ static void await_answers(struct daemon *daemon)
     }
 }
 
-/* Running jobs go on, and deliver their own returns. */
+static void free_peers(struct peer **first)
+{
+    while (*first) {
+        struct peer *peer = *first;
+        *first = peer->next;
+        peer_free(peer);
+    }
+}
+
+/* Running jobs go on, and deliver their own returns. Those that wait keep their records, for the next daemon. */
 static void stop(struct supervisor *supervisor)
 {
     notify(&supervisor->notifier, "STOPPING=1");
     if (supervisor->control >= 0)
         control_unlink(supervisor->opts);
-    jobs_cancel(supervisor, NULL, "the daemon was stopped while it was waiting");
     outbox_close(supervisor);
-    while (supervisor->peers) {
-        struct peer *peer = supervisor->peers;
-        supervisor->peers = peer->next;
-        peer_free(peer);
-    }
+    free_peers(&supervisor->peers);
+    free_peers(&supervisor->waiting);
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next)
         link_end(&uplink->link);
     supervisor_close_descriptors(supervisor);

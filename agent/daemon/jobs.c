@@ -11,6 +11,7 @@
 #define FORK_AGAIN_MS 1000
 /* How often to look at jobs that an earlier daemon started, which are not our children. */
 #define RECORDS_LOOK_MS 1000
+#define RECORDS_AT_ONCE 256
 
 static void return_failure(struct supervisor *supervisor, const struct value *request, const char *master,
                            const char *jid, const char *message)
@@ -127,7 +128,7 @@ static void follow_records(struct supervisor *supervisor)
                                    "The job's worker (pid %d) ended without a result, after a restart of the "
                                    "daemon or the host.",
                                    (int)record->pid);
-        if (record->alive)
+        if (record->alive || supervisor->outbox.count >= RECORDS_AT_ONCE)
             supervisor->records_due = supervisor->now + RECORDS_LOOK_MS;
         else if (record->master)
             return_failure(supervisor, record->request, record->master, record->jid, message);
@@ -138,7 +139,9 @@ static void follow_records(struct supervisor *supervisor)
 
 void jobs_turn(struct supervisor *supervisor)
 {
-    while (supervisor_due(supervisor, supervisor->records_due))
+    /* A record is as safe as the spool, so it stays until there is a master to tell. */
+    const struct uplink *uplink = supervisor_uplink(supervisor, NULL);
+    while ((!uplink || uplink_can_send(uplink)) && supervisor_due(supervisor, supervisor->records_due))
         follow_records(supervisor);
     for (struct peer **place = &supervisor->waiting; *place;) {
         struct peer *job = *place;
@@ -178,23 +181,19 @@ void jobs_settle(struct supervisor *supervisor, const char *jid)
         wire_send(&job->wire, CONTROL_SETTLED, NULL, 0);
 }
 
-bool jobs_cancel(struct supervisor *supervisor, const char *jid, const char *reason)
+bool jobs_cancel(struct supervisor *supervisor, const char *jid)
 {
-    bool found = false;
-    for (struct peer **place = &supervisor->waiting; *place;) {
-        struct peer *job = *place;
-        if (jid && !text_equal(job->jid, jid)) {
-            place = &job->next;
-            continue;
-        }
-        *place = job->next;
-        left_queue(supervisor, job);
-        return_failure(supervisor, job->request, job->master, job->jid,
-                       arena_printf(job->arena, "The job was not started: %s.", reason));
-        peer_free(job);
-        found = true;
-    }
-    return found;
+    struct peer **place = &supervisor->waiting;
+    while (*place && !text_equal((*place)->jid, jid))
+        place = &(*place)->next;
+    struct peer *job = *place;
+    if (!job)
+        return false;
+    *place = job->next;
+    left_queue(supervisor, job);
+    return_failure(supervisor, job->request, job->master, job->jid, "The job was not started: it was cancelled.");
+    peer_free(job);
+    return true;
 }
 
 static void describe_peers(struct value *jobs, const struct peer *first, const char *jid)

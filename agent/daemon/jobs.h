@@ -20,8 +20,8 @@ void jobs_died(struct supervisor *supervisor, struct peer *job, const char *caus
 /* The job's return is safe. */
 void jobs_settle(struct supervisor *supervisor, const char *jid);
 
-/* Takes a job out of the queue, or all of them for NULL, and returns it as failed. False when there is none. */
-bool jobs_cancel(struct supervisor *supervisor, const char *jid, const char *reason);
+/* Takes a job out of the queue, and returns it as failed. False when there is none. */
+bool jobs_cancel(struct supervisor *supervisor, const char *jid);
 
 /* As saltutil.running shows them: one job, or all for NULL. Those of `pinch call` and of an earlier daemon too. */
 struct value *jobs_describe(struct supervisor *supervisor, struct arena *arena, const char *jid);

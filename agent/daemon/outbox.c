@@ -96,6 +96,9 @@ static void spool(struct supervisor *supervisor, struct parcel *parcel)
     if (spool_add(scratch, supervisor->opts, master, parcel->load, &parcel->claim, &err) < 0) {
         log_error("Cannot spool %s, so it waits in memory: %s", subject(parcel), err.text);
         parcel->spool_due = supervisor->now + SPOOL_AGAIN_MS;
+        /* Its worker is the second copy, but workers must not pile up. */
+        if (supervisor->outbox.count > JOBS_RUNNING_DEFAULT)
+            mark_safe(supervisor, parcel);
         return;
     }
     parcel->claim.path = arena_strdup(parcel->arena, parcel->claim.path);
@@ -181,6 +184,14 @@ static void take_from_spool(struct supervisor *supervisor)
     }
 }
 
+/* Events go first. A return goes only when the spool has refused it and as many again have come. */
+static bool is_one_too_many(const struct outbox *outbox, const struct parcel *parcel)
+{
+    if (!parcel->is_return)
+        return outbox->count > OUTBOX_PARCELS_MAX;
+    return !parcel->jid && parcel->claim.fd < 0 && outbox->count > 2 * (size_t)OUTBOX_PARCELS_MAX;
+}
+
 /* Leaves in memory only what is in flight or has no other place. */
 static void put_aside(struct supervisor *supervisor)
 {
@@ -197,8 +208,8 @@ static void put_aside(struct supervisor *supervisor)
                    (!uplink->connected || ++claimed > 2 * (size_t)OUTBOX_IN_FLIGHT_MAX)) {
             outbox->spool_due = 0;
             discard(outbox, place);
-        } else if (outbox->count > OUTBOX_PARCELS_MAX && !parcel->sent_by && !parcel->is_return) {
-            log_warning("Dropped %s: over %d requests wait for the master", subject(parcel), OUTBOX_PARCELS_MAX);
+        } else if (!parcel->sent_by && is_one_too_many(outbox, parcel)) {
+            log_error("Dropped %s: over %d requests wait for the master", subject(parcel), OUTBOX_PARCELS_MAX);
             discard(outbox, place);
         } else {
             place = &parcel->next;

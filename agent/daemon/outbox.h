@@ -5,7 +5,7 @@
 #include "agent/session/session.h"
 
 #define OUTBOX_IN_FLIGHT_MAX 16
-/* Events, and returns that the spool cannot take. */
+/* Waiting in memory. */
 #define OUTBOX_PARCELS_MAX 2048
 
 struct peer;

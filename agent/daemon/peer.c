@@ -90,8 +90,7 @@ static void take_frame(struct supervisor *supervisor, struct peer *peer, const s
     struct err err = { .arena = arena };
     struct value *message;
     if (msgpack_decode(arena, frame->bytes, frame->length, &message, &err) < 0) {
-        peer->cause_of_death = arena_printf(peer->arena, "gave a result that cannot be sent: %s", err.text);
-        wire_close(&peer->wire);
+        log_error("Dropped a message from pid %d: %s", (int)peer->pid, err.text);
     } else if (frame->kind == CONTROL_QUESTION) {
         const struct value *answer = question_answer(supervisor, peer, arena, message);
         if (answer)
@@ -142,7 +141,7 @@ void peers_reaped(struct supervisor *supervisor, pid_t pid, int status)
         return;
     take_frames(supervisor, peer);
     wire_close(&peer->wire);
-    const char *cause = peer->cause_of_death ? peer->cause_of_death : describe_exit(peer->arena, status);
+    const char *cause = describe_exit(peer->arena, status);
     if (peer->role == ROLE_JOB && !peer->returned)
         jobs_died(supervisor, peer, cause);
     else if (status != 0)

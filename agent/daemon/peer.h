@@ -28,7 +28,6 @@ struct peer {
     struct value *request; /* from here on, for jobs only */
     const char *jid, *master;
     bool express, returned;
-    const char *cause_of_death; /* when the supervisor knows better than the exit status */
 };
 
 struct peer *peer_new(enum role role);

@@ -41,7 +41,7 @@ static struct value *answer_jobs(const struct asked *asked)
 
 static struct value *answer_cancel(const struct asked *asked)
 {
-    return value_bool(jobs_cancel(asked->supervisor, dict_text(asked->question, "jid", ""), "it was cancelled"));
+    return value_bool(jobs_cancel(asked->supervisor, dict_text(asked->question, "jid", "")));
 }
 
 static struct value *answer_refresh(const struct asked *asked)

@@ -101,6 +101,9 @@ void refresh_take(struct supervisor *supervisor, const struct value *message)
     if (!value_text(pillar))
         return;
     struct uplink *uplink = supervisor_uplink(supervisor, dict_text(message, "master", NULL));
+    /* A reload may have brought other masters meanwhile. */
+    if (uplink && !uplink->pillar_pending)
+        return;
     packed_keep(uplink ? &uplink->pillar : &supervisor->local_pillar, pillar->text, pillar->length);
     if (uplink) {
         uplink->pillar_pending = false;

@@ -113,16 +113,25 @@ static void deliver_alone(struct job *job, struct value *load)
     }
 }
 
+static int check_size(const struct value *bytes, struct err *err)
+{
+    if (bytes->length > RETURN_BYTES_MAX)
+        return err_set(err, "its result of %zu MiB is over the limit of %zu MiB", bytes->length >> 20, WIRE_FRAME_MAX >> 20);
+    AUTO_ARENA struct arena *arena = arena_new();
+    struct value *decoded;
+    if (bytes->length > MSGPACK_VALUES_MAX && msgpack_decode(arena, bytes->text, bytes->length, &decoded, err) < 0)
+        return err_note(err, "its result cannot be sent");
+    return 0;
+}
+
 static void deliver(struct job *job, struct value *load)
 {
     bool wanted = execute_wants_return(job->request) && way_to_master(job)->session;
     struct value *bytes = msgpack_bytes(job->arena, wanted ? load : value_null());
-    if (bytes->length > RETURN_BYTES_MAX) {
+    struct err err = { .arena = job->arena };
+    if (check_size(bytes, &err) < 0) {
         dict_set(job->request, "arg", list_new(job->arena));
-        load = execute_failure(job->arena, job->request,
-                               arena_printf(job->arena,
-                                            "The job ran, but its result of %zu MiB is over the limit of %zu MiB.",
-                                            bytes->length >> 20, WIRE_FRAME_MAX >> 20));
+        load = execute_failure(job->arena, job->request, arena_printf(job->arena, "The job ran, but %s.", err.text));
         bytes = msgpack_bytes(job->arena, load);
     }
     if (hand_to_supervisor(bytes))

@@ -1,4 +1,5 @@
 /* The event.* functions and states: events for the master's bus. */
+#include "agent/daemon/control.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -76,14 +77,21 @@ static int send_event(struct job *job, struct arena *arena, const struct event_a
     dict_update(data, args->data);
     if (job->upstream->send_event)
         return job->upstream->send_event(job->upstream, args->tag, data, err);
-    log_info("The event %s goes nowhere: there is no master", args->tag);
-    return 0;
+    /* As in Salt, where the daemon's own bus takes it. */
+    struct value *status;
+    if (control_ask(arena, job->opts, control_question(arena, "status"), CONTROL_PATIENCE_SECONDS, &status, err) == 0)
+        return 0;
+    return err_set_kind(err, ERR_UNAVAILABLE, "The event %s is not sent: there is no master", args->tag);
 }
 
 static int event_send(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    *ret = value_bool(true);
-    return send_event(call->job, call->arena, bound, err);
+    int status = send_event(call->job, call->arena, bound, err);
+    *ret = value_bool(status == 0);
+    if (status == 0 || err->kind != ERR_UNAVAILABLE)
+        return status;
+    log_warning("%s", err->text);
+    return 0;
 }
 
 static int event_fire_master(struct call *call, const void *bound, struct value **ret, struct err *err)

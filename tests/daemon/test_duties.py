@@ -202,3 +202,32 @@ def test_the_beacons_of_the_host(mock_master, minion):
     assert "1-min" in (minion.config_dir / "minion.d/beacons.conf").read_text()
     minion.remote("beacons.disable").ok()
     wait_for(lambda: len(process.children(daemon.pid)) == 1, "the beacon worker to end")
+
+
+def test_the_service_beacon_and_keeping_quiet_during_a_state_run(mock_master, networked_minion, gate):
+    minion, root = networked_minion, networked_minion.root
+    root.write("/etc/init.d/web", "#!/bin/sh\ntest -e /web-runs\n", 0o755)
+    beacons = {
+        "service": [{"services": {"web": {"onchangeonly": True, "uncleanshutdown": "/etc/init.d/web"}}}],
+        "inotify": [{"files": {str(minion.work): {"mask": ["create"]}}}, {"disable_during_state_run": True}],
+        "memusage": [{"percent": 0}],
+    }
+    minion.join(mock_master, beacons=beacons, loop_interval=0.05)
+
+    def two_more_looks():
+        looks = len(beacon_events(mock_master, "memusage"))
+        wait_for(lambda: len(beacon_events(mock_master, "memusage")) > looks + 2, "two looks")
+
+    two_more_looks()
+    jid = mock_master.publish("state.single", "cmd.run", gate.command)
+    gate.wait_for_start()
+    root.sh(f"touch /web-runs {minion.work}/during")
+    two_more_looks()
+    gate.open()
+    mock_master.wait_for_return(jid)
+    two_more_looks()
+    root.sh(f"touch {minion.work}/after")
+    events = wait_for(lambda: beacon_events(mock_master, "inotify"), "an event")
+    assert [event["data"]["path"] for event in events] == [f"{minion.work}/after"]
+    states = [event["data"]["web"] for event in beacon_events(mock_master, "service")]
+    assert states == [{"running": False, "uncleanshutdown": True}, {"running": True}]

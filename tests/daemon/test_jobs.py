@@ -198,14 +198,13 @@ def test_the_masters_settings_and_tops_shape_a_highstate(master):
     assert list(by_id(master.run("state.apply")["return"])) == ["first", "second"]
 
 
-@pytest.mark.soak
 def test_keeps_answering_while_a_worker_is_stuck_on_a_dead_mount(mock_master, networked_minion):
     mount = Mount(networked_minion.root, "/mnt/dead")
     mock_master.files["main.sls"] = "first: test.nop\n/mnt/dead/file: {file.managed: [contents: x]}"
-    networked_minion.join(mock_master)
+    networked_minion.join(mock_master, pinch={"mount_timeout": 2})
     mount.switch("hang")
     jid = mock_master.publish("state.apply", "main")
-    wait_for(lambda: mock_master.run("saltutil.find_job", jid)["return"], "the job to run")
+    mock_master.wait_for_request("_serve_file", path="main.sls")
     assert mock_master.run("cmd.run", "echo alive")["return"] == "alive"
     states = by_id(mock_master.wait_for_return(jid)["return"])
     assert states["first"]["result"] is True

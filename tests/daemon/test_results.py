@@ -1,6 +1,7 @@
 """No result is lost, and no job runs twice."""
 
 import os
+import shlex
 import shutil
 import signal
 import stat
@@ -10,6 +11,7 @@ import pytest
 
 from support.minion import write
 from support.mock_master import Fault
+from support.paths import BUILD, SOURCE
 from support.process import wait_for
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -117,3 +119,22 @@ def test_reads_the_files_of_version_1(mock_master, minion):
     mock_master.publish("test.ping", jid="20260101000000000001")
     daemon.wait_for_log("Dropped job 20260101000000000001")
     settled(minion)
+
+
+def test_a_job_that_upgrades_and_restarts_pinch_returns_and_leaves_dpkg_clean(mock_master, networked_minion):
+    minion, root = networked_minion, networked_minion.root
+    root.sh(f"mkdir /opt/pinch && cp {BUILD}/pinch {BUILD}/pinch-link /opt/pinch")
+    start = f"/opt/pinch/pinch minion -d -c {minion.config_dir}"
+    upgrade = f"cp --remove-destination {BUILD}/pinch {BUILD}/pinch-link /opt/pinch"
+    postinst = f"{upgrade}; kill $(cat {minion.folder}/var/run/salt-minion.pid); sleep 0.5; {start}"
+    packages = ["python3", "-I", SOURCE / "tests/support/packages.py", "deb"]
+    root.run(packages, stdin=f"upgrade 2.0 {shlex.quote('postinst=' + postinst)}").ok()
+    minion.give_key()
+    minion.configure(**mock_master.minion_settings)
+    root.sh(start)
+    mock_master.wait_for_minion()
+    (state,) = mock_master.run("state.single", "pkg.installed", "upgrade")["return"].values()
+    assert state["changes"] == {"upgrade": {"old": "", "new": "2.0"}}
+    assert root.sh("dpkg-query -W -f '${Status}' upgrade") == "install ok installed"
+    mock_master.wait_for_minion(2)
+    assert mock_master.run("test.ping")["return"] is True
