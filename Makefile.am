@@ -1,6 +1,9 @@
 # Each folder lists its own files in a local.mk.
-AM_CPPFLAGS = -include config.h -I$(top_srcdir) -DPINCH_LIBEXECDIR='"$(pkglibexecdir)"' \
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) $(own_cppflags) \
 	$(BASE_CFLAGS) $(MSGPACK_CFLAGS) $(ZMQ_CFLAGS) $(ON_DEMAND_CFLAGS) $(CMOCKA_CFLAGS) $(FUSE_CFLAGS)
+# One file alone knows the prefix, so that builds for different prefixes share the rest through ccache.
+libexec_flag = -DPINCH_LIBEXECDIR='"$(pkglibexecdir)"'
+common/libexec.$(OBJEXT): own_cppflags = $(libexec_flag)
 AM_CFLAGS = $(PINCH_CFLAGS)
 AM_LDFLAGS = $(PINCH_LDFLAGS)
 ARFLAGS = cr

@@ -118,4 +118,5 @@ def test_the_compatibility_package_diverts_salts_names(units, mock_master):
         assert host.read(f"{units}/salt-minion.service") == unit
         assert host.sh("readlink /usr/bin/salt-call") == f"{salt_bin()}/salt-call\n"
         assert (host.show("pinch", "ActiveState"), host.show("salt-minion", "ActiveState")) == ("inactive", "active")
+        assert host.show("pinch", "UnitFileState") == "disabled"
         assert host.sh("dpkg-divert --list pinch-salt-compat; find /usr -xdev -name '*.salt*'") == ""
