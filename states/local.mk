@@ -6,6 +6,9 @@ libstates_a_SOURCES += states/types/tool.c states/types/tool.h states/types/step
 include states/types/pkg/local.mk
 include states/types/service/local.mk
 include states/types/accounts/local.mk
+include states/types/pip/local.mk
+include states/types/git/local.mk
+include states/types/repo/local.mk
 include states/types/mount/local.mk
 include states/types/system/local.mk
 include states/types/ssh/local.mk

@@ -1,0 +1,46 @@
+/* Running git in one repository. Errors go to git->err, and never quote a password. */
+#pragma once
+
+#include "states/types/steps.h"
+#include "states/types/tool.h"
+
+/* Who runs git, and how it signs in. */
+struct git_access {
+    const char *user, *https_user, *https_pass;
+    struct value *identity;
+};
+
+extern const struct param git_access_params[6];
+
+struct git {
+    struct job *job;
+    struct arena *arena;
+    struct err *err;
+    const struct git_access *access;
+    const char *folder; /* NULL for none */
+    const char *url;    /* with the user and password, or NULL */
+    const char *shown_url;
+    struct value *env;
+};
+
+/* `url` may be NULL. */
+int git_open(struct git *git, struct job *job, struct arena *arena, const struct git_access *access, const char *url,
+             struct err *err);
+
+#define GIT_WORDS(git, ...) WORDS((git)->arena, __VA_ARGS__)
+
+/* Returns the exit status, or -1. `ret` gets the output, or NULL unless the status is 0. */
+int git_try(const struct git *git, const struct value *words, const char **ret);
+int git_ask(const struct git *git, const struct value *words, const char **ret);
+/* The output of a query whose failure is an answer, or NULL. */
+const char *git_answer(const struct git *git, const struct value *words);
+int git_run(const struct git *git, struct host *host, const struct value *words);
+
+/* The commit that a name stands for, or NULL. */
+const char *git_commit(const struct git *git, const char *name);
+/* NULL when HEAD is detached. */
+const char *git_branch(const struct git *git);
+/* Clones into `target`, which becomes git->folder. */
+int git_clone(struct git *git, struct host *host, struct value *options, const char *target);
+/* Refuses a name that git would take for an option. `name` may be NULL. */
+int git_check_name(const char *what, const char *name, struct err *err);

@@ -1,0 +1,244 @@
+#include "states/types/pip/pip.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "common/codec/json.h"
+#include "common/fs/path.h"
+#include "common/fs/private.h"
+#include "common/repr.h"
+#include "common/text.h"
+#include "states/policy/policy.h"
+#include "states/source/source.h"
+#include "states/types/accounts/accounts.h"
+#include "states/types/pip/requirement.h"
+
+#define GONE "pip has dropped it"
+
+const struct param pip_shared_params[] = {
+    PARAM(pip_args, requirements, P_LIST, .doc = "Requirements files: paths or salt:// sources."),
+    PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
+    PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
+    PARAM(pip_args, index_url, P_STRING, .doc = "The index."),
+    PARAM(pip_args, extra_index_url, P_LIST, .doc = "Further indexes."),
+    PARAM(pip_args, proxy, P_STRING, .doc = "The proxy."),
+    PARAM(pip_args, pre_releases, P_BOOL, .doc = "Take pre-releases too."),
+    PARAM(pip_args, no_deps, P_BOOL, .doc = "Leave dependencies out."),
+    PARAM(pip_args, no_binary, P_LIST, .doc = "Packages to build from source."),
+    PARAM(pip_args, env_vars, P_DICT, .doc = "Environment variables for pip."),
+};
+
+const struct param pip_params[] = {
+    PARAM(pip_args, pkgs, P_LIST, .doc = "Several requirements."),
+    PARAM(pip_args, bin_env, P_STRING, .alias = "pip_bin",
+          .doc = "A virtualenv, a Python or a pip; by default python3."),
+    PARAM_GROUP(pip_args, name, pip_shared_params),
+    PARAM(pip_args, editable, P_LIST, .doc = "Projects to install in editable mode."),
+    PARAM(pip_args, upgrade, P_BOOL, .doc = "Take the newest version that fits."),
+    PARAM(pip_args, force_reinstall, P_BOOL, .doc = "Install again on every run."),
+    PARAM(pip_args, ignore_installed, P_BOOL, .doc = "Install over what is there."),
+    PARAM(pip_args, find_links, P_LIST, .doc = "Folders or pages with packages."),
+    PARAM(pip_args, no_index, P_BOOL, .doc = "Use no index."),
+    PARAM(pip_args, trusted_host, P_LIST, .doc = "Hosts to trust without a valid certificate."),
+    PARAM(pip_args, cert, P_STRING, .doc = "A bundle of certificate authorities."),
+    PARAM(pip_args, target, P_STRING, .doc = "The folder to install into."),
+    PARAM(pip_args, exists_action, P_STRING, .doc = "What to do when a path exists: s, i, w or b."),
+    PARAM(pip_args, cache_dir, P_STRING, .alias = "download_cache", .doc = "pip's cache."),
+    PARAM(pip_args, no_cache_dir, P_BOOL, .doc = "Use no cache."),
+    PARAM(pip_args, log, P_STRING, .doc = "A file for pip's log."),
+    PARAM(pip_args, timeout, P_STRING, .doc = "Seconds to wait for a connection."),
+    PARAM(pip_args, extra_args, P_LIST, .doc = "Further words for pip, each alone or as {option: value}."),
+    PARAM(pip_args, saltenv, P_STRING, .doc = "The environment of salt:// sources."),
+    PARAM_IGNORED(use_vt, "pip needs no terminal"),
+    PARAM_UNSUPPORTED(use_wheel, GONE),
+    PARAM_UNSUPPORTED(no_use_wheel, GONE),
+    PARAM_UNSUPPORTED(mirrors, GONE),
+    PARAM_UNSUPPORTED(build, GONE),
+    PARAM_UNSUPPORTED(download, GONE),
+    PARAM_UNSUPPORTED(no_install, GONE),
+    PARAM_UNSUPPORTED(no_download, GONE),
+    PARAM_UNSUPPORTED(install_options, GONE),
+    PARAM_UNSUPPORTED(global_options, GONE),
+    PARAM_UNSUPPORTED(process_dependency_links, GONE),
+    PARAM_EXTRAS_IGNORED,
+};
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static struct proc_spec pip_spec(struct arena *arena, const struct pip_args *args, const struct value *words)
+{
+    struct value *env = dict_new(arena);
+    DICT_EACH (variable, args->env_vars)
+        dict_set_string(env, value_str(arena, variable->key), value_str(arena, variable->value));
+    dict_set_string(env, "PIP_DISABLE_PIP_VERSION_CHECK", "1");
+    dict_set_string(env, "PIP_NO_INPUT", "1");
+    const char *program = args->bin_env ? args->bin_env : "python3";
+    if (is_folder(args->bin_env)) {
+        dict_set_string(env, "VIRTUAL_ENV", args->bin_env);
+        program = path_join(arena, args->bin_env, "bin/python");
+    }
+    struct value *argv =
+        strstr(path_basename(program), "python") ? WORDS(arena, program, "-m", "pip") : WORDS(arena, program);
+    list_extend(argv, words);
+    /* `python -m` imports from the working folder, which must not be one that others can write to. */
+    return (struct proc_spec){ .argv = argv, .env = env, .user = args->user, .cwd = args->cwd ? args->cwd : "/" };
+}
+
+static int ask(struct job *job, struct arena *arena, const struct pip_args *args, const struct value *words,
+               struct value **ret, struct err *err)
+{
+    struct proc_spec spec = pip_spec(arena, args, words);
+    struct proc_result result;
+    if (host_query(job, arena, &spec, &result, err) < 0)
+        return -1;
+    *ret = result.out;
+    if (result.status == 0)
+        return 0;
+    bool absent = strstr(result.err->text, "No module named pip");
+    return err_set_kind(err, absent ? ERR_MISSING : ERR_FAILED, "pip: %s", tool_complaint(arena, &result));
+}
+
+int pip_list(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
+{
+    struct value *words = WORDS(arena, "list", "--format=json");
+    words_add_option(words, "--path", args->target);
+    struct value *output;
+    struct value *listed;
+    if (ask(job, arena, args, words, &output, err) < 0 ||
+        json_decode(arena, output->text, output->length, "pip list", &listed, err) < 0)
+        return -1;
+    *ret = dict_new(arena);
+    LIST_EACH (package, listed)
+        dict_set_string(*ret, python_name(arena, dict_text(package, "name", "")), dict_text(package, "version", ""));
+    return 0;
+}
+
+int pip_freeze(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
+{
+    struct value *output;
+    if (ask(job, arena, args, WORDS(arena, "freeze", "--all"), &output, err) < 0)
+        return -1;
+    *ret = text_lines(arena, output->text, output->length);
+    return 0;
+}
+
+static void add_each(struct value *words, const char *option, const struct value *values)
+{
+    const struct value *items = comma_items(words->arena, values);
+    LIST_EACH (item, items)
+        words_add_option(words, option, item->text);
+}
+
+static void add_index_options(struct value *words, const struct pip_args *args)
+{
+    words_add_option(words, "--index-url", args->index_url);
+    words_add_option(words, "--proxy", text_equal(args->proxy, "False") ? NULL : args->proxy);
+    words_add_option(words, "--timeout", args->timeout);
+    words_add_option(words, "--cert", args->cert);
+    add_each(words, "--extra-index-url", args->extra_index_url);
+    add_each(words, "--find-links", args->find_links);
+    add_each(words, "--trusted-host", args->trusted_host);
+    words_add_if(words, args->no_index, "--no-index");
+    words_add_if(words, args->pre_releases, "--pre");
+}
+
+struct value *pip_versions(struct job *job, struct arena *arena, const struct pip_args *args, const char *name)
+{
+    static const char heading[] = "Available versions:";
+    struct value *words = WORDS(arena, "index", "versions", name);
+    add_index_options(words, args);
+    struct value *output;
+    struct err ignored = { .arena = arena };
+    const char *line = ask(job, arena, args, words, &output, &ignored) < 0 ? NULL : strstr(output->text, heading);
+    line = line ? line + strlen(heading) : "";
+    return comma_items(arena, WORDS(arena, arena_copy(arena, line, strcspn(line, "\n"))));
+}
+
+static void add_install_options(struct value *words, const struct pip_args *args)
+{
+    add_index_options(words, args);
+    words_add_option(words, "--target", args->target);
+    words_add_option(words, "--exists-action", args->exists_action);
+    words_add_option(words, "--cache-dir", args->cache_dir);
+    add_each(words, "--editable", args->editable);
+    add_each(words, "--no-binary", args->no_binary);
+    words_add_if(words, args->upgrade, "--upgrade");
+    words_add_if(words, args->force_reinstall, "--force-reinstall");
+    words_add_if(words, args->ignore_installed, "--ignore-installed");
+    words_add_if(words, args->no_deps, "--no-deps");
+    words_add_if(words, args->no_cache_dir, "--no-cache-dir");
+}
+
+/* The file cache is closed to other users, so they get a copy of their own. */
+static int copy_for_user(struct host *host, const struct source_file *file, const char *user, struct value *copies,
+                         const char **ret, struct err *err)
+{
+    struct value *text;
+    if (source_text(host->job, host->arena, file, NULL, NULL, &text, err) < 0)
+        return -1;
+    char *path = arena_strdup(host->arena, "/tmp/pinch-XXXXXX");
+    AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        return err_sys(err, errno, "create", path);
+    list_add_string(copies, *ret = path);
+    if (fchown(fd, (uid_t)dict_int(user_info(host->arena, user), "uid", -1), (gid_t)-1) < 0)
+        return err_sys(err, errno, "chown", path);
+    return fs_write_all(fd, text->text, text->length, path, err);
+}
+
+static int add_requirements(struct host *host, struct value *words, const struct pip_args *args, struct value *copies,
+                            struct err *err)
+{
+    const struct value *sources = comma_items(host->arena, args->requirements);
+    LIST_EACH (source, sources) {
+        struct source_file file = { .path = source->text };
+        if (text_starts_with(source->text, "salt://") &&
+            (source_fetch_plain(host->job, host->arena, source->text, args->saltenv, &file, err) < 0 ||
+             (args->user && copy_for_user(host, &file, args->user, copies, &file.path, err) < 0)))
+            return -1;
+        words_add_option(words, "--requirement", file.path);
+    }
+    return 0;
+}
+
+int pip_run(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
+            struct proc_result *ret, struct err *err)
+{
+    const char *written = args->target ? args->target : is_folder(args->bin_env) ? args->bin_env : NULL;
+    if (written && policy_check_path(host->job, host->arena, written, GATE_TREE, err) < 0)
+        return -1;
+    struct value *words = WORDS(host->arena, verb);
+    if (text_equal(verb, "install"))
+        add_install_options(words, args);
+    else
+        list_add_string(words, "--yes");
+    words_add_option(words, "--log", args->log);
+    LIST_EACH (extra, args->extra_args) {
+        DICT_EACH (option, extra)
+            words_add_option(words, value_str(host->arena, option->key), value_str(host->arena, option->value));
+        words_add_if(words, extra->type != V_DICT, value_str(host->arena, extra));
+    }
+    struct value *copies = list_new(host->arena);
+    int status = add_requirements(host, words, args, copies, err);
+    list_add_string(words, "--");
+    list_extend(words, packages);
+    struct proc_spec spec = pip_spec(host->arena, args, words);
+    if (status == 0)
+        status = host_run(host, &spec, ret, err);
+    LIST_EACH (copy, copies)
+        unlink(copy->text);
+    return status;
+}
+
+int pip_run_checked(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
+                    struct err *err)
+{
+    struct proc_result result;
+    if (pip_run(host, args, verb, packages, &result, err) < 0)
+        return -1;
+    return result.status == 0 ? 0 : err_set(err, "%s", tool_complaint(host->arena, &result));
+}
