@@ -70,7 +70,7 @@ def _fault(place: Place, left: Any, right: Any, names: tuple[str, str]) -> str:
     return "\n    ".join([SEPARATOR.join(place), *body])
 
 
-class _Comparison:
+class Comparison:
     def __init__(self, case: Case) -> None:
         self.ignored = case.ignore
         self.differences = [Difference(**keys) for keys in case.differences]
@@ -98,7 +98,7 @@ class _Comparison:
 
 
 def against_salt(case: Case, salt: Record, pinch: Record) -> list[str]:
-    comparison = _Comparison(case)
+    comparison = Comparison(case)
     faults = list(comparison.faults(answer(case, salt), answer(case, pinch)))
     return faults + [f"{each.at}\n    is listed as a difference, but is none" for each in comparison.unneeded]
 

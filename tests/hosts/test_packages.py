@@ -108,7 +108,9 @@ def test_virtual_and_foreign_packages(root, root_minion):
 
 def random_version(generator, marks):
     def part():
-        return "".join(generator.choices([*"0012aAb..", "10", "99999999999999999999", *marks], k=generator.randint(0, 3)))
+        return "".join(
+            generator.choices([*"0012aAb..", "10", "99999999999999999999", *marks], k=generator.randint(0, 3))
+        )
 
     return f"{generator.choice(['', '', '', '0:', '1:'])}1{part()}-1{part()}"
 

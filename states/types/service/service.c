@@ -109,7 +109,8 @@ int service_inspect(struct service *service)
 bool service_script_is_enabled(struct arena *arena, const char *name)
 {
     glob_t found = { 0 };
-    int status = glob(arena_printf(arena, "/etc/rc[S2-5].d/S[0-9][0-9]%s", name), GLOB_NOSORT, NULL, &found);
+    const char *levels = systemd_is_running() ? "2-5" : "S2-5";
+    int status = glob(arena_printf(arena, "/etc/rc[%s].d/S[0-9][0-9]%s", levels, name), GLOB_NOSORT, NULL, &found);
     globfree(&found);
     return status == 0;
 }

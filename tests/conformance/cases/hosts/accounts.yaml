@@ -118,6 +118,10 @@ functions:
       ] | json }}
   calls:
     - slsutil.renderer /srv/salt/calls.sls
+  differences:
+    - at: call 1 > return > answers > 18
+      reason: Salt renames the user and reports failure.
+      pinch: true
 
 ssh:
   setup: |

@@ -49,3 +49,8 @@ git:
       git.config_set:
         - multivar: [a, b]
         - repo: /srv/git/origin
+  unforeseen: [switched]
+  differences:
+    - at: [dry > switched > result, dry > switched > comment]
+      reason: Salt's dry run says that all is well, and its real run switches the branch.
+      matches: ^(None$|New branch 'side' would be checked out)

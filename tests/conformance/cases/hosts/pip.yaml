@@ -35,3 +35,7 @@ pip-and-virtualenv:
     - state.single pip.installed stale bin_env=/srv/env upgrade=True
     - state.single pip.removed plain bin_env=/srv/env
     - pip.list bin_env=/srv/env
+  differences:
+    - at: call 2 > stale > changes
+      reason: Salt upgrades the package and reports no change.
+      pinch: {stale==2.0: Installed}

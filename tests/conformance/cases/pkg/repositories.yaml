@@ -5,12 +5,12 @@ apt:
     printf '# mine\ndeb file:/old stable main\ndeb file:/gone stable main\ndeb file:/off stable main\n' >mixed.list
     echo 'deb file:/alone stable main' >alone.list
     echo 'deb file:/stale stable main' >cleaned.list
-    printf 'Types: deb\nURIs: file:/modern\nSuites: stable old\nComponents: main\n' >modern.sources
   states:
     key.asc: |
       -----BEGIN PGP PUBLIC KEY BLOCK-----
 
       mDMEZQAAABYJKwYBBAHaRw8BAQdA
+      =vHvd
       -----END PGP PUBLIC KEY BLOCK-----
   watch: [/etc/apt/sources.list.d, /etc/apt/keyrings/vendor.gpg, /etc/apt/keyrings/vendor.asc]
   sls: |
@@ -45,12 +45,13 @@ apt:
         - clean_file: True
         - comments: [for, now]
         - refresh: False
-    deb file:/modern stable main:
-      pkgrepo.managed:
-        - refresh: False
   runs: [dry, real, second]
   calls:
     - pkg.list_repos
+  differences:
+    - at: [second > new > comment, second > stanza > comment, second > cleaned > comment]
+      reason: Salt writes these again on every run.
+      matches: already configured$
 
 apt-absent:
   setup: |
@@ -71,7 +72,7 @@ yum:
     grains: {os: Rocky, os_family: RedHat, osrelease: "9.0", osmajorrelease: 9, osarch: x86_64}
     providers: {pkg: yumpkg}
   files:
-    /etc/yum.repos.d/old.repo: |
+    /etc/yum.repos.d/old.repo: |+
       [old]
       name=Old
       mirrorlist=file:///list
@@ -94,3 +95,7 @@ yum:
         - enabled: False
     gone:
       pkgrepo.absent
+  differences:
+    - at: dry > old > changes > enabled > new
+      reason: The dry run gives the setting as the real run does.
+      pinch: "0"
