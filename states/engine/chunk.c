@@ -22,6 +22,7 @@ struct attempt {
     struct state_run *run;
     struct arena *arena;
     struct state_call call;
+    bool is_preview;
     bool checks_before; /* false once they have let the state through */
 };
 
@@ -111,11 +112,11 @@ static struct outcome call_function(struct attempt *attempt, struct err *err)
     return outcome;
 }
 
-/* What a dry run misses may be what an earlier state would have provided. */
+/* What a dry run misses may be what an earlier state, or the one with the prereq, would have provided. */
 static struct outcome excuse_missing(const struct attempt *attempt, struct outcome outcome)
 {
-    if (!attempt->call.dry_run || !attempt->run->changes_pending || outcome.verdict != VERDICT_FAILED ||
-        outcome.failure != ERR_MISSING)
+    bool more_to_come = attempt->is_preview || (attempt->call.dry_run && attempt->run->changes_pending);
+    if (!more_to_come || outcome.verdict != VERDICT_FAILED || outcome.failure != ERR_MISSING)
         return outcome;
     if (outcome.if_provided && outcome.if_provided->verdict != VERDICT_OK)
         return *outcome.if_provided;
@@ -274,7 +275,7 @@ struct value *chunk_run(struct state_run *run, const struct value *low, enum chu
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
     struct job *job = run->job;
-    struct attempt attempt = { run, scratch, .checks_before = true };
+    struct attempt attempt = { run, scratch, .is_preview = mode == CHUNK_PREVIEW, .checks_before = true };
     attempt.call = (struct state_call){
         .name = arena_printf(scratch, "%s.%s", dict_text(low, "state", ""), dict_text(low, "fun", "")),
         .low = with_saltenv(&attempt, low),

@@ -18,3 +18,4 @@ libstates_a_SOURCES += states/engine/events.c
 libstates_a_SOURCES += states/engine/pause.c states/engine/pause.h
 libstates_a_SOURCES += states/modules/state_control.c
 libstates_a_SOURCES += states/types/module.c
+libstates_a_SOURCES += states/modules/state_request.c

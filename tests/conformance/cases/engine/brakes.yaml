@@ -42,3 +42,10 @@ conditions-and-disabled-requisites:
     made: {cmd.run: [name: touch /scratch/made]}
     allowed: test.nop
     unheld: {test.nop: [onchanges: [allowed]]}
+
+request:
+  sls: "made: {cmd.run: [name: touch /scratch/made]}"
+  calls:
+    - state.request main
+    - state.run_request
+    - state.check_request

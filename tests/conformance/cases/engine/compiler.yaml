@@ -161,5 +161,6 @@ other-ways-in:
     - state.single test.succeed_with_changes name=x comment=words
     - state.single cmd.run 'touch /scratch/no' test=True
     - state.single nodot x
+    - state.single nothing.here x
     - "state.high '{a: {test: [nop]}}'"
     - state.template /scratch/lone

@@ -154,3 +154,9 @@ handled-failure:
   sls: |
     fails: test.fail_without_changes
     handler: {test.nop: [onfail: [test: fails], onfail_stop: false]}
+
+prereq-provides-what-its-target-needs:
+  runs: [real]
+  sls: |
+    prepare: {cmd.run: [name: mkdir /scratch/new, prereq: [target]]}
+    target: {file.managed: [name: /scratch/new/file, contents: text]}
