@@ -18,6 +18,7 @@ include states/compile/local.mk
 include states/engine/local.mk
 include states/match/local.mk
 include states/cp/local.mk
+include states/check/local.mk
 libstates_a_SOURCES += states/upstream/roots.c states/upstream/roots.h
 libstates_a_SOURCES += states/upstream/upstream.h
 libstates_a_SOURCES += states/engine/plan.c states/engine/plan.h

@@ -38,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--library", action="store_true", help="let pinch use that release's Python library")
     parser.add_argument("--resolved", action="store_true", help="apply extend, exclude and the _in requisites too")
     parser.add_argument("--answers", type=Path, help="a file that keeps Salt's answers; remove it when inputs change")
-    return parser.parse_args()
+    return parser.parse_intermixed_args()
 
 
 def sls_names(tree: Path) -> list[str]:

@@ -7,6 +7,7 @@
 extern const struct command minion_command;
 extern const struct command call_command;
 extern const struct command apply_command;
+extern const struct command check_command;
 extern const struct command undo_command;
 extern const struct command history_command;
 extern const struct command status_command;
@@ -14,7 +15,8 @@ extern const struct command doctor_command;
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-    &minion_command, &call_command, &apply_command, &undo_command, &history_command, &status_command, &doctor_command,
+    &minion_command, &call_command,    &apply_command,  &check_command,
+    &undo_command,   &history_command, &status_command, &doctor_command,
 };
 
 static void print_overview(FILE *out)

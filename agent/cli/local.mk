@@ -1,5 +1,6 @@
 libagent_a_SOURCES += agent/cli/apply.c
 libagent_a_SOURCES += agent/cli/call.c
+libagent_a_SOURCES += agent/cli/check.c
 libagent_a_SOURCES += agent/cli/command.h
 libagent_a_SOURCES += agent/cli/commands.c
 libagent_a_SOURCES += agent/cli/doctor.c

@@ -1,6 +1,7 @@
 /* slsutil.*: helpers for templates. merging.c has those that merge. */
 #include "common/buf.h"
 #include "common/fs/path.h"
+#include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "common/utf8.h"
@@ -44,6 +45,12 @@ static int slsutil_renderer(struct call *call, const void *bound, struct value *
             return -1;
     } else {
         source.path = text_starts_with(args->path, "file://") ? text_after(args->path, "file://") : args->path;
+    }
+    if (source.path && access(source.path, F_OK) < 0 && errno == ENOENT) {
+        /* Trees rely on this to read files that a host may lack. */
+        log_error("Template does not exist: %s", source.path);
+        *ret = dict_new(call->arena);
+        return 0;
     }
     return render_data(call->job, call->arena, &source, ret, err);
 }

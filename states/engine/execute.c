@@ -16,6 +16,7 @@ static struct value *hold_back(struct state_run *run, const struct progress *pro
         [DECISION_NO_PREREQ_CHANGES] = "No changes detected",
         [DECISION_NO_FAILURE] = "State was not run because onfail req did not change",
         [DECISION_NO_CHANGES] = "State was not run because none of the onchanges reqs changed",
+        [DECISION_WAIVED] = "State was not run because requisites were skipped by another state",
     };
     if (decision != DECISION_FAILED_REQUISITE)
         return result_held_back(run, node->low, VERDICT_OK, comments[decision]);
@@ -44,12 +45,17 @@ static void visit(struct state_run *run, struct progress *progress, struct graph
     enum decision decision = requisites_decide(progress, node);
     struct value *result;
     run->node = node;
-    if (decision == DECISION_RUN || decision == DECISION_REACT) {
+    if (decision == DECISION_RUN || decision == DECISION_REACT || decision == DECISION_RUN_WITHOUT_REACTING) {
         enum chunk_mode mode = decision == DECISION_REACT ? CHUNK_RUN_AND_REACT : CHUNK_RUN;
         result = chunk_run(run, node->low, node->kind == NODE_PREVIEW ? CHUNK_PREVIEW : mode);
         progress->results[node->number] = result;
         if (node->kind == NODE_PREVIEW)
             return;
+        if (decision == DECISION_RUN_WITHOUT_REACTING)
+            dict_set(result, "comment",
+                     value_printf(run->arena,
+                                  "%s mod_watch was not run because requisites were skipped by another state",
+                                  dict_text(result, "comment", "")));
     } else {
         result = progress->results[node->number] = hold_back(run, progress, node, decision);
         if (node->kind == NODE_PREVIEW)

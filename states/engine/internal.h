@@ -55,6 +55,9 @@ enum decision {
     DECISION_NO_PREREQ_CHANGES,
     DECISION_NO_FAILURE,
     DECISION_NO_CHANGES,
+    /* A target changed in a way that it says should set nothing off. */
+    DECISION_WAIVED,
+    DECISION_RUN_WITHOUT_REACTING,
 };
 
 /* Each array is by node number. */

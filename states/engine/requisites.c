@@ -14,7 +14,8 @@ enum signal {
     SIGNAL_UNCHANGED = 1 << 5,
     SIGNAL_WILL_CHANGE = 1 << 6,
     SIGNAL_WILL_NOT_CHANGE = 1 << 7,
-    SIGNAL_HAS_FAILURE = 1 << 8, /* decides nothing; spares the search for whom to name */
+    SIGNAL_WAIVED = 1 << 8,
+    SIGNAL_HAS_FAILURE = 1 << 9, /* decides nothing; spares the search for whom to name */
 };
 
 static unsigned signal_of(enum requisite requisite, const struct value *result)
@@ -48,7 +49,8 @@ static unsigned edge_signals(const struct progress *progress, const struct edge 
     if (edge->from->kind == NODE_GROUP)
         return progress->group_signals[edge->from->number];
     const struct value *result = progress->results[edge->from->number];
-    return signal_of(edge->requisite, result) | (result_verdict(result) == VERDICT_FAILED ? SIGNAL_HAS_FAILURE : 0);
+    return signal_of(edge->requisite, result) | (dict_flag(result, "skip_req", false) ? SIGNAL_WAIVED : 0) |
+           (result_verdict(result) == VERDICT_FAILED ? SIGNAL_HAS_FAILURE : 0);
 }
 
 void requisites_sum_group(struct progress *progress, const struct graph_node *group)
@@ -82,6 +84,10 @@ enum decision requisites_decide(const struct progress *progress, const struct gr
 
     if (signals & SIGNAL_FAILED)
         return DECISION_FAILED_REQUISITE;
+    if ((signals & SIGNAL_WAIVED) && (signals & (SIGNAL_CHANGED | SIGNAL_WILL_CHANGE)))
+        return DECISION_WAIVED;
+    if ((signals & SIGNAL_WAIVED) && (signals & SIGNAL_WATCH_CHANGED))
+        return DECISION_RUN_WITHOUT_REACTING;
     if (signals & SIGNAL_WILL_NOT_CHANGE)
         return signals & SIGNAL_WILL_CHANGE ? DECISION_RUN : DECISION_NO_PREREQ_CHANGES;
     if (!(signals & SIGNAL_CHANGED) && (signals & (SIGNAL_NO_FAILURE | SIGNAL_UNCHANGED)))

@@ -6,8 +6,7 @@
 #include "common/log.h"
 #include "common/repr.h"
 #include "states/engine/internal.h"
-
-#define MASK "**********"
+#include "states/pillar.h"
 
 struct stopwatch stopwatch_start(void)
 {
@@ -43,16 +42,6 @@ static struct value *time_of_day(struct arena *arena, double wall)
                         (int)((wall - (double)seconds) * 1e6));
 }
 
-static struct value *masked(struct arena *arena, const struct value *value)
-{
-    if (!value_is(value, V_DICT))
-        return value_string(arena, MASK);
-    struct value *copy = dict_new(arena);
-    DICT_EACH (pair, value)
-        dict_put(copy, pair->key, masked(arena, pair->value));
-    return copy;
-}
-
 struct value *result_new(struct state_run *run, const struct value *low, const struct outcome *outcome,
                          const struct stopwatch *started)
 {
@@ -73,8 +62,9 @@ struct value *result_new(struct state_run *run, const struct value *low, const s
         value_float(arena, round((clock_monotonic_seconds() - started->monotonic) * 1e6) / 1e3));
     set(run, result, "__id__", dict_get(low, "__id__"));
     if (dict_flag(low, "no_log", false)) {
-        set(run, result, "comment", masked(arena, dict_get(result, "comment")));
-        set(run, result, "changes", masked(arena, dict_get(result, "changes")));
+        set(run, result, "name", pillar_mask(arena, dict_get(result, "name")));
+        set(run, result, "comment", pillar_mask(arena, dict_get(result, "comment")));
+        set(run, result, "changes", pillar_mask(arena, dict_get(result, "changes")));
     }
     return result;
 }
@@ -102,8 +92,24 @@ bool result_has_changes(const struct value *result)
     return value_truthy(dict_get(result, "changes"));
 }
 
+/* A Python state may report the states that it ran on its own behalf. */
+static void record_substates(struct state_run *run, const struct value *low, const struct value *substates)
+{
+    LIST_EACH (substate, substates) {
+        struct value *own_low = dict_remove(substate, "low");
+        if (!value_is(own_low, V_DICT))
+            continue;
+        set(run, substate, "name", dict_get(low, "name"));
+        set(run, substate, "__sls__", dict_get(low, "__sls__"));
+        set(run, substate, "__id__", dict_get(low, "__id__"));
+        set(run, substate, "__state_ran__", value_bool(true));
+        result_record(run, own_low, substate);
+    }
+}
+
 void result_record(struct state_run *run, const struct value *low, struct value *result)
 {
+    const struct value *substates = dict_remove(result, "sub_state_run");
     set(run, result, "__run_num__", value_int(run->arena, run->next_number++));
     dict_put(run->results, chunk_tag(run->arena, low), result);
     if (run->dry_run && (result_verdict(result) == VERDICT_PENDING || result_has_changes(result)))
@@ -111,4 +117,5 @@ void result_record(struct state_run *run, const struct value *low, struct value 
     log_at(result_verdict(result) == VERDICT_FAILED ? LEVEL_ERROR : LEVEL_INFO, "State [%s]: %s",
            dict_text(low, "__id__", ""), dict_text(result, "comment", ""));
     observers_state_end(run, low, result);
+    record_substates(run, low, substates);
 }

@@ -256,9 +256,11 @@ static int state_single(struct call *call, const void *bound, struct value **ret
         *ret = value_string(call->arena, "Invalid function passed");
         return 0;
     }
-    if (!python_salt_knows(PYTHON_STATES, args->function) && !python_or_builtin_has(call->job, PYTHON_STATES, args->function)) {
+    if (!python_salt_knows(PYTHON_STATES, args->function) &&
+        !python_or_builtin_has(call->job, PYTHON_STATES, args->function)) {
         call->job->retcode = RETCODE_FAILED;
-        *ret = list_of_strings(call->arena, arena_printf(call->arena, "Specified state '%s' was not found", args->function), NULL);
+        *ret = list_of_strings(call->arena,
+                               arena_printf(call->arena, "Specified state '%s' was not found", args->function), NULL);
         return 0;
     }
     dict_set(chunk, "state", parts->items[0]);

@@ -41,7 +41,8 @@ static int apply(struct call *call, const char *function, struct value *mods, co
 {
     struct value *positional = list_new(call->arena);
     list_add(positional, mods ? mods : value_null());
-    return function_call(call->job, call->arena, &(struct invocation){ function, positional, keywords, call->origin }, ret, err);
+    return function_call(call->job, call->arena, &(struct invocation){ function, positional, keywords, call->origin },
+                         ret, err);
 }
 
 static const struct param request_params[] = {
@@ -115,7 +116,8 @@ static int state_run_request(struct call *call, const void *bound, struct value 
 static const struct function request_functions[] = {
     { "state.request", state_request, SIGNATURE(request_args, request_params), .outputter = "highstate",
       .doc = "Make a dry run, and keep it for state.run_request." },
-    { "state.check_request", state_check_request, SIGNATURE(request_args, name_params), .doc = "Return the kept requests." },
+    { "state.check_request", state_check_request, SIGNATURE(request_args, name_params),
+      .doc = "Return the kept requests." },
     { "state.clear_request", state_clear_request, SIGNATURE(request_args, name_params), .doc = "Drop kept requests." },
     { "state.run_request", state_run_request, SIGNATURE(request_args, run_params), .outputter = "highstate",
       .doc = "Apply a kept request, and drop it." },

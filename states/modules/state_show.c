@@ -1,4 +1,5 @@
 /* state.show_* and their kin: a tree at each stage of compiling, with nothing applied. */
+#include "common/repr.h"
 #include "states/compile/graph.h"
 #include "states/engine/request.h"
 
@@ -90,6 +91,53 @@ static struct value *show_low_sls(struct request *request, const void *args)
     return ordered_chunks(request, show_sls(request, args));
 }
 
+static const char *escaped(struct arena *arena, const struct value *text)
+{
+    return text_replace(arena, text_replace(arena, value_str(arena, text), "\\", "\\\\"), "\"", "\\\"");
+}
+
+static const char *node_name(struct arena *arena, const struct graph_node *node)
+{
+    return arena_printf(arena, "%s%s", escaped(arena, chunk_tag(arena, node->low)),
+                        node->kind == NODE_PREVIEW ? "_|-__prereq_test__" : "");
+}
+
+static void add_edges(struct buf *out, const struct edge *edge, const char *from)
+{
+    for (; edge; edge = edge->next_out) {
+        if (edge->to->kind == NODE_GROUP)
+            add_edges(out, edge->to->first_out, from);
+        else
+            buf_printf(out, "  \"%s\" -> \"%s\" [label=\"%s\"];\n", from, node_name(out->arena, edge->to),
+                       requisite_names[edge->requisite]);
+    }
+}
+
+/* For Graphviz. */
+static struct value *show_graph(struct request *request, const void *bound)
+{
+    const struct show_args *args = bound;
+    struct arena *arena = request->run.arena;
+    struct value *high = args->mods ? request_render(request, args->mods) : show_highstate(request, args);
+    request_resolve(request, high);
+    request_link(request, high);
+    const struct graph *graph = request->run.graph;
+    struct buf nodes = { .arena = arena }, edges = { .arena = arena };
+    for (size_t number = 0; graph && number < graph->count; number++) {
+        const struct value *low = graph->nodes[number]->low;
+        if (!low)
+            continue;
+        const char *name = node_name(arena, graph->nodes[number]);
+        buf_printf(&nodes, "  \"%s\" [label=\"%s.%s\\n%s", name, dict_text(low, "state", ""), dict_text(low, "fun", ""),
+                   escaped(arena, dict_get(low, "__id__")));
+        if (!value_equal(dict_get(low, "name"), dict_get(low, "__id__")))
+            buf_printf(&nodes, "\\n(%s)", escaped(arena, dict_get(low, "name")));
+        buf_add_text(&nodes, "\"];\n");
+        add_edges(&edges, graph->nodes[number]->first_out, name);
+    }
+    return value_printf(arena, "digraph G {\n%s%s}", buf_text(&nodes), buf_text(&edges));
+}
+
 static struct value *sls_exists(struct request *request, const void *args)
 {
     show_sls(request, args);
@@ -118,7 +166,8 @@ enum variant {
     SLS,
     LOW_SLS,
     SLS_EXISTS,
-    ID_EXISTS
+    ID_EXISTS,
+    GRAPH,
 };
 
 static int state_show(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -127,6 +176,7 @@ static int state_show(struct call *call, const void *bound, struct value **ret, 
         [TOP] = show_top,         [HIGHSTATE] = show_highstate, [LOWSTATE] = show_lowstate,
         [STATES] = show_states,   [USAGE] = show_state_usage,   [SLS] = show_sls,
         [LOW_SLS] = show_low_sls, [SLS_EXISTS] = sls_exists,    [ID_EXISTS] = id_exists,
+        [GRAPH] = show_graph,
     };
     const struct show_args *args = bound;
     return request_serve(call, &args->options, args->mods ? REQUEST_BASE_ENV : 0, works[call->function->variant], args,
@@ -148,6 +198,10 @@ static const struct function show_functions[] = {
       .doc = "Return the declarations of SLS files." },
     { "state.show_low_sls", state_show, SIGNATURE(show_args, sls_params), .variant = LOW_SLS,
       .doc = "Return the low chunks of SLS files, before extend, exclude and the _in requisites apply." },
+    { "state.graph", state_show, SIGNATURE(show_args, sls_params), .variant = GRAPH,
+      .doc = "Return the requisites of SLS files as a graph for Graphviz." },
+    { "state.graph_highstate", state_show, SIGNATURE(show_args, top_params), .variant = GRAPH,
+      .doc = "Return the highstate's requisites as a graph for Graphviz." },
     { "state.sls_exists", state_show, SIGNATURE(show_args, sls_params), .variant = SLS_EXISTS,
       .doc = "Return whether SLS files exist and render." },
     { "state.id_exists", state_show, SIGNATURE(show_args, id_params), .variant = ID_EXISTS,

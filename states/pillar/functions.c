@@ -33,10 +33,15 @@ static struct value *disguised(struct arena *arena, struct value *data, disguise
     return copy;
 }
 
+struct value *pillar_mask(struct arena *arena, struct value *value)
+{
+    return disguised(arena, value, as_mask, 0);
+}
+
 static struct value *for_caller(const struct call *call, struct optional_bool unmask, struct value *data)
 {
     bool masks = call->origin == ORIGIN_USER && dict_flag(call->job->opts, "pillar_mask_output", true);
-    return (unmask.set ? !unmask.value : masks) ? disguised(call->arena, data, as_mask, 0) : data;
+    return (unmask.set ? !unmask.value : masks) ? pillar_mask(call->arena, data) : data;
 }
 
 struct source_args {

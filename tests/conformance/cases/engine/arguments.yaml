@@ -36,6 +36,7 @@ check-cmd-retry-umask:
     until-false: {test.nop: [retry: {attempts: 2, interval: 0, until: false}]}
     private: {file.append: [name: /scratch/private, text: x, umask: "077"]}
     as-user: {cmd.run: [name: id -un, runas: nobody, onlyif: test $(id -un) = nobody]}
+    quiet: {cmd.run: [name: echo secret, no_log: true]}
     reloads: {test.succeed_with_changes: [reload_modules: true, reload_grains: true, reload_pillar: true, aggregate: true]}
 
 retry-in-a-dry-run:

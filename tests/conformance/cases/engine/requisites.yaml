@@ -101,7 +101,8 @@ prereq:
     needs-more: {cmd.run: [name: echo target >> /scratch/log, require: [provides]]}
     before-more: {cmd.run: [name: echo before >> /scratch/log, prereq: [needs-more, stays]]}
     provides: {cmd.run: [name: echo provides >> /scratch/log]}
-  calls: [state.show_low_sls main]
+  calls: [state.show_low_sls main, state.graph small]
+  states: {small.sls: "{a: {test.nop: [name: x, prereq: [b]]}, b: test.nop, c: {test.nop: [watch: [a]]}}"}
   ignore: ["* > broken > start_time", "* > broken > duration"]
 
 failed-prereq-stops-what-follows:
@@ -160,3 +161,11 @@ prereq-provides-what-its-target-needs:
   sls: |
     prepare: {cmd.run: [name: mkdir /scratch/new, prereq: [target]]}
     target: {file.managed: [name: /scratch/new/file, contents: text]}
+
+change-that-sets-nothing-off:
+  runs: [real]
+  files: {spaced: "a  \n"}
+  sls: |
+    /scratch/spaced: {file.managed: [contents: a, ignore_whitespace: true]}
+    on-changes: {test.succeed_with_changes: [onchanges: [/scratch/spaced]]}
+    watching: {test.nop: [watch: [/scratch/spaced]]}

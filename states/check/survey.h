@@ -1,0 +1,35 @@
+/* What the parts of the check share. */
+#pragma once
+
+#include "states/check/check.h"
+#include "states/python/python.h"
+
+/* Stands for text that a template computes. */
+#define COMPUTED "\001"
+
+struct survey {
+    struct job *job;
+    struct arena *arena;
+    struct check_report *report;
+    const char *root;
+    const char *file;                        /* being read, below the root */
+    struct value *paths;                     /* all files of the tree, as keys */
+    struct value *own[PYTHON_RENDERERS + 1]; /* by module, the functions that the tree's Python defines */
+    struct value *templates;                 /* files that are known to be Jinja, as keys */
+};
+
+void survey_note(struct survey *survey, uint32_t line, const char *kind, const char *name, enum check_status status,
+                 const char *detail);
+
+/* Marks a file as a template, by its name as an import or a salt:// source gives it. False if the tree lacks it. */
+bool survey_add_template(struct survey *survey, const char *name);
+
+void survey_function(struct survey *survey, uint32_t line, const char *name);
+void survey_renderer(struct survey *survey, uint32_t line, const char *name);
+/* `function` is "module.function", and `arguments` a dict. Their strings carry their lines. */
+void survey_state(struct survey *survey, const struct value *function, const struct value *arguments);
+
+/* The states of an SLS that is plain data. */
+void survey_data(struct survey *survey, const struct value *data);
+/* The states that can be made out between the tags of a template. */
+void survey_outline(struct survey *survey, const struct value *text);
