@@ -154,7 +154,7 @@ static struct value *parse_data(struct survey *survey, const struct value *text)
 static bool may_hold_states(const char *file)
 {
     bool is_pillar = text_starts_with(file, "pillar") || strstr(file, "/pillar/") || strstr(file, "/pillars/");
-    return !is_pillar && !text_equal(path_basename(file), "top.sls");
+    return !is_pillar && !text_equal(path_basename(file), "top.sls") && !text_ends_with(file, "_top.sls");
 }
 
 /* Returns the data of a file that is plain and may hold states. */

@@ -13,7 +13,10 @@ static struct value *own_module(const struct survey *survey, enum python_kind ki
 static const char *suggestion(struct arena *arena, const char *name, const struct value *candidates)
 {
     const char *nearest = text_nearest(name, candidates);
-    return nearest ? arena_printf(arena, "did you mean '%s'?", nearest) : NULL;
+    /* Words that start differently, like `worker` and `order`, are more often just different words. */
+    return nearest && (*nearest == name[0] || *nearest == name[1]) && strchr(nearest, *name)
+               ? arena_printf(arena, "did you mean '%s'?", nearest)
+               : NULL;
 }
 
 static enum check_status judge(struct survey *survey, uint32_t line, enum python_kind kind, const char *name)

@@ -43,8 +43,11 @@ struct value *keyword_names(struct arena *arena)
     struct value *names = list_new(arena);
     for (size_t index = 0; index < REQUISITE_COUNT; index++)
         list_add_string(names, requisite_names[index]);
-    for (size_t index = 0; index < ARRAY_LENGTH(other_keywords); index++)
-        list_add_string(names, other_keywords[index]);
+    /* `use` would be offered for each `user`. */
+    for (size_t index = 0; index < ARRAY_LENGTH(other_keywords); index++) {
+        if (strlen(other_keywords[index]) > strlen("use"))
+            list_add_string(names, other_keywords[index]);
+    }
     return names;
 }
 
