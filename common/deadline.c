@@ -13,6 +13,13 @@ struct task {
     max_align_t data[];
 };
 
+static bool missed;
+
+bool deadline_was_missed(void)
+{
+    return missed;
+}
+
 static void release(struct task *task)
 {
     if (atomic_exchange(&task->released, true))
@@ -53,6 +60,7 @@ bool deadline_run(void (*work)(void *data), void *data, size_t size, unsigned se
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += (time_t)seconds;
     if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+        missed = true;
         pthread_detach(thread);
         release(task);
         return false;

@@ -9,3 +9,6 @@
  * out first or no thread can start; a late thread is left to finish alone.
  */
 bool deadline_run(void (*work)(void *data), void *data, size_t size, unsigned seconds);
+
+/* Whether a thread was ever left behind, which may keep this process from ending. */
+bool deadline_was_missed(void);

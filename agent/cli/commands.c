@@ -1,7 +1,10 @@
 #include <stdio.h>
 
 #include "agent/cli/setup.h"
+#include "agent/cli/stand_in.h"
+#include "common/deadline.h"
 #include "common/text.h"
+#include "states/python/python.h"
 #include "states/version.h"
 
 extern const struct command minion_command;
@@ -78,6 +81,11 @@ static int run_command(struct arena *arena, const struct command *command, const
     struct command_line line = { arena, command, title, dict_new(arena), list_new(arena) };
     struct err err = { .arena = arena };
     int code = parse_and_run(&line, argc, argv, &err);
+    if (code >= 0 && deadline_was_missed()) {
+        python_finish();
+        fflush(stdout);
+        stand_in_exit(code);
+    }
     if (code >= 0)
         return code;
     fprintf(stderr, "%s: %s\n", title, err.text);

@@ -75,7 +75,9 @@ static void report_stall(void *context, const char *message)
 
 static bool works_on_files(const char *function)
 {
-    static const char *const modules[] = { "state.", "file.", "ini.", "archive.", "pinch." };
+    static const char *const modules[] = {
+        "state.", "file.", "ini.", "archive.", "pinch.", "disk.", "status.diskusage"
+    };
     for (size_t index = 0; index < ARRAY_LENGTH(modules); index++) {
         if (text_starts_with(function, modules[index]))
             return true;

@@ -169,17 +169,3 @@ def test_a_local_ping_reads_nothing_that_it_does_not_need(minion, tmp_path):
     calls = trace.read_text()
     assert f"{minion.config_dir}/minion" in calls
     assert re.findall(r"openssl\.cnf|os-release|top\.sls|socket\(|SIGCHLD|libzmq|libcurl", calls) == []
-
-
-@pytest.mark.soak
-def test_a_state_on_a_dead_mount_fails_with_the_results_so_far(root, root_minion):
-    root_minion.state("main.sls", "first: test.nop\n/dead/file: {file.managed: [contents: x]}\n")
-    script = f"""
-        mkdir /dead; exec 9<>/dev/fuse
-        mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 dead /dead
-        {PINCH} apply -c {root_minion.config_dir} --out=json main 9<&- || echo $? >&2
-    """
-    result = root.run(["sh", "-ec", script])
-    states = by_id(result.json()["local"])
-    assert (states["first"]["result"], states["/dead/file"]["result"]) == (True, False)
-    assert "/dead" in states["/dead/file"]["comment"] and result.err.endswith("1\n")

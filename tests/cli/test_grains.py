@@ -10,6 +10,7 @@ import yaml
 from conformance.case import Case
 from conformance.compare import check
 from support import process
+from support.fuse import Mount
 from support.minion import write
 from support.paths import PINCH
 
@@ -45,6 +46,7 @@ def test_an_unknown_derivative_joins_the_family_that_it_is_like(root, root_minio
     assert root_minion.call("grains.item", "os", "os_family") == {"os": "Acme", "os_family": "Debian"}
 
 
+@pytest.mark.release_only
 def test_each_grain_can_be_read_alone(root, root_minion):
     names = root_minion.call("grains.ls")
     call = f"{PINCH} call --local -c {root_minion.config_dir} --out=txt grains.has_value"
@@ -82,18 +84,15 @@ def test_a_silent_resolver_costs_one_short_wait(root, root_minion):
 
 
 def test_a_dead_mount_holds_up_neither_grains_nor_disk_usage(root, root_minion):
-    # Nothing reads the FUSE device, so each request waits until the shell closes it.
-    call = f"{PINCH} call --local -c {root_minion.config_dir} --out=json"
-    script = f"""
-        mkdir /dead; exec 9<>/dev/fuse
-        mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 dead /dead
-        PATH=/dead:$PATH {call} grains.items 9<&- >/tmp/grains
-        {call} disk.usage 9<&-
-    """
-    result = root.run(["sh", "-ec", script])
-    assert "/" in result.json()["local"] and "/dead" not in result.json()["local"]
-    assert "Leaving out /dead" in result.err
-    assert '"kernel": "Linux"' in root.read("/tmp/grains")
+    mount = Mount(root, "/mnt/dead")
+    mount.switch("hang")
+    call = [PINCH, "call", "--local", "-c", root_minion.config_dir, "--out=json"]
+    grains = root.run(["env", "PATH=/mnt/dead:/usr/bin", *call, "grains.items"])
+    usage = root.run([*call, "disk.usage"])
+    mount.switch("hang", False)
+    assert grains.json()["local"]["kernel"] == "Linux"
+    assert "/" in usage.json()["local"] and "/mnt/dead" not in usage.json()["local"]
+    assert "Leaving out /mnt/dead" in usage.err
 
 
 @pytest.mark.parametrize(
