@@ -228,7 +228,6 @@ int pillar_compile(struct arena *arena, const struct value *roots, const struct 
     struct value *before = job->pillar, *pillar = dict_new(arena);
     if (!before)
         job->pillar = dict_new(job->arena);
-    merge(&compiler, pillar, query->override);
     const struct value *matches = pillar_top_matches(&compiler, query);
     DICT_EACH (pair, matches)
         add_environment(&compiler, pair->key->text, pair->value, pillar);

@@ -36,7 +36,10 @@ merging-and-masking:
 merging-lists:
   <<: *tree
   config: {pillar_merge_lists: true, pillar_includes_override_sls: true}
-  calls: [pillar.raw]
+  sls: "order: {test.nop: [keys: {{ pillar | list }}, deep: {{ pillar.deep | list }}, list: {{ pillar.list }}]}"
+  calls:
+    - pillar.raw
+    - "state.show_sls main pillar='{new: 1, list: [9], deep: {z: 1}}'"
 
 overwriting:
   <<: *tree
@@ -54,7 +57,11 @@ environments:
     dev/a.sls: "a: dev\n"
   calls:
     - pillar.raw
-    - pillar.items pillarenv=base unmask=True
+    - pillar.items pillarenv=dev unmask=True
+  differences:
+    - at: call 2 > return > b
+      reason: Without a master, Salt mixes every environment into the one that is asked for.
+      absent: true
 
 errors:
   pillar:
