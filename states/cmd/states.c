@@ -15,7 +15,7 @@ enum variant {
 
 struct cmd_args {
     struct command command;
-    const char *name, *source;
+    const char *name, *source, *user;
     struct value *stateful, *args, *context, *defaults, *keywords;
     bool ignore_timeout;
 };
@@ -23,6 +23,7 @@ struct cmd_args {
 static const struct param shared_params[] = {
     PARAM(cmd_args, stateful, P_ANY,
           .doc = "Read changed= and comment= from the output. `[{test_name: CMD}]` names a command for dry runs."),
+    PARAM(cmd_args, user, P_STRING, .doc = "Has no effect, as in Salt, and gives a warning: use runas."),
     PARAM(cmd_args, ignore_timeout, P_BOOL, .doc = "Count running out of time as success."),
 };
 
@@ -192,6 +193,8 @@ static int plan_run(struct plan *plan, const void *bound, struct err *err)
     const struct value *env = args->command.env;
     if (!value_is_none(env) && !value_is(env, V_LIST) && !value_is(env, V_DICT))
         return err_set(err, "Invalidly-formatted 'env' parameter. See documentation.");
+    if (args->user && !args->command.runas && !text_equal(args->user, "root"))
+        plan_warn(plan, "%s ignores 'user', as Salt does: use 'runas' to run as %s", plan->state->name, args->user);
     struct step *step = plan_step(plan, run_step, args);
     if (test_name(args)) {
         step->dry_action = run_test_step;

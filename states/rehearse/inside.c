@@ -138,7 +138,8 @@ static int ask_master(struct upstream *self, struct arena *arena, const char *co
 static int hold_event_back(struct upstream *self, const char *tag, struct value *data, struct err *err)
 {
     struct rehearsal *rehearsal = (struct rehearsal *)self;
-    if (!text_starts_with(tag, "salt/job/"))
+    /* Reports on the run itself are no work of a state. */
+    if (!text_starts_with(tag, "salt/job/") && !text_starts_with(tag, "salt/state_result/"))
         dict_set_bool(rehearsal->attempts, arena_printf(err->arena, "the event %s", tag), true);
     return 0;
 }

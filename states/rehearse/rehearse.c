@@ -97,8 +97,13 @@ static int set_up(struct outside *outside, struct casting *casting, struct err *
         return -1;
     if (outside->handed[HANDED_WITNESS] < 0)
         return err_set(err, "the copy ended before it was ready");
-    outside->witness = (struct witness){ outside->handed[HANDED_WITNESS], (ino_t)dict_int(ready, "namespace", 0),
-                                         dict_get(ready, "uncopied"), dict_new(outside->arena) };
+    outside->witness = (struct witness){
+        .fd = outside->handed[HANDED_WITNESS],
+        .mount_namespace = (ino_t)dict_int(ready, "namespace", 0),
+        .uncopied = dict_get(ready, "uncopied"),
+        .own_sockets = dict_text(outside->job->opts, "sock_dir", "/var/run/salt/minion"),
+        .attempts = dict_new(outside->arena),
+    };
     outside->broker = (struct broker){ outside->job, &outside->witness, casting->token };
     return 0;
 }
@@ -166,7 +171,7 @@ static const char *summary(const struct outside *outside, const struct changes *
     if (list_length(changes->folded) > 0)
         buf_printf(&text, "\nLocks, logs and caches, not listed: %zu", list_length(changes->folded));
     if (dict_length(unattributed) > 0)
-        buf_printf(&text, "\nTemplates asked for what a rehearsal lacks: %s",
+        buf_printf(&text, "\nNot rehearsed, while no state was at work, as in a template: %s",
                    text_join(arena, dict_keys(arena, unattributed), "; "));
     if (list_length(outside->witness.uncopied) > 0)
         buf_printf(&text, "\nMounts that could not be copied: %s", text_join(arena, outside->witness.uncopied, ", "));

@@ -108,7 +108,11 @@ static void hear_unix_address(const struct hearing *hearing, const char *path)
             return;
     }
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISSOCK(status.st_mode))
+    if (stat(path, &status) < 0 || !S_ISSOCK(status.st_mode))
+        return;
+    if (path_below(path, hearing->witness->own_sockets))
+        note(hearing, true, "a notice to the running minion");
+    else
         note(hearing, false, arena_printf(hearing->arena, "the socket %s", path));
 }
 

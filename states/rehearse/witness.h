@@ -18,6 +18,7 @@ struct witness {
     int fd;
     ino_t mount_namespace;        /* of the copy; a sandbox within it has another, and answers for itself */
     const struct value *uncopied; /* mount points */
+    const char *own_sockets;      /* the folder where the running minion listens */
     /* What was tried, in words. True where the outcome can be predicted, as for a service that would be restarted. */
     struct value *attempts;
 };

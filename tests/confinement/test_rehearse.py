@@ -160,7 +160,7 @@ def test_templates_and_checks_run_inside_and_daemons_end(root, root_minion):
     assert set(files) == {"/opt/by-template", "/opt/by-check", "/opt/by-sandbox", "/opt/secret", "/var/log/named"}
     assert files["/opt/secret"]["diff"] == "<secret>"
     assert results["confined"]["result"] is False
-    assert root.sh("ls /opt/by-* 2>/dev/null; pgrep -fx 'sleep 654' || true") == ""
+    assert root.sh("find /opt -maxdepth 1 -name 'by-*'; pgrep -fx 'sleep 654' || true") == ""
 
 
 def test_sources_come_from_outside(root, root_minion, web):
@@ -216,9 +216,16 @@ def test_a_slip_of_the_keyword_is_no_real_run(minion):
     assert not (minion.work / "ran").exists()
 
 
+FROM_THE_MASTER = """
+/opt/motd: {file.managed: [source: 'salt://motd', template: jinja]}
+event: {module.run: [event.send: [own/tag]]}
+role: {grains.present: [value: web]}
+"""
+
+
 def test_from_the_master(tmp_path, mock_master):
     with Root(share=[tmp_path], network=True) as root, closing(Minion(tmp_path, root)) as minion:
-        mock_master.files["main.sls"] = b"/opt/motd: {file.managed: [source: 'salt://motd', template: jinja]}"
+        mock_master.files["main.sls"] = FROM_THE_MASTER
         mock_master.files["motd"] = b"{{ pillar.word }} {{ grains.id }}\n"
         mock_master.pillar = {"word": "welcome"}
         minion.join(mock_master)
@@ -226,6 +233,9 @@ def test_from_the_master(tmp_path, mock_master):
         assert results["/opt/motd"]["result"] is True
         assert results["rehearsal"]["changes"]["/opt/motd"]["diff"].endswith("+welcome test-minion\n")
         assert not root.path("/opt/motd").exists()
+        assert results["event"]["rehearsal"] == results["role"]["rehearsal"] == "predicted"
+        assert not mock_master.received("_minion_event", tag="own/tag")
+        assert mock_master.run("grains.get", "role")["return"] == ""
 
 
 UNIT = "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n"
