@@ -32,6 +32,7 @@ include packaging/local.mk
 include python/local.mk
 include tests/bench/local.mk
 include tools/local.mk
+include tests/files/local.mk
 include tests/fuse/local.mk
 include tests/fuzz/local.mk
 include tests/unit/local.mk

@@ -51,7 +51,9 @@ struct fs_attributes fs_attributes_over(const struct fs_attributes *wanted, cons
     if (all.user != status->st_uid || all.group != status->st_gid)
         all.mode &= ~(mode_t)(S_ISUID | S_ISGID);
     all.mode = wanted->has_mode ? wanted->mode : all.mode;
-    all.optional = wanted->optional & asked_for(wanted);
+    /* What the file has already, it must keep. */
+    struct fs_attributes unmet = fs_attributes_unmet(wanted, status);
+    all.optional = wanted->optional & asked_for(&unmet);
     return all;
 }
 

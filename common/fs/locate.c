@@ -23,6 +23,7 @@ struct foreign_link {
 struct search {
     struct arena *arena;
     struct fs_place *at;
+    bool literal;
     unsigned links;
     struct foreign_link foreign[FS_LINKS_MAX];
     size_t foreign_count;
@@ -196,7 +197,7 @@ static int resolve(struct search *search, const char *path, bool follow_last, st
         rest += length + strspn(rest + length, "/");
         if (!text_equal(name, ".") && step_down(search, name, err) < 0)
             return -1;
-        if (fs_is_link(search->at) && (*rest || follow_last) && follow_link(search, err) < 0)
+        if (fs_is_link(search->at) && !search->literal && (*rest || follow_last) && follow_link(search, err) < 0)
             return -1;
     }
     return 0;
@@ -205,7 +206,7 @@ static int resolve(struct search *search, const char *path, bool follow_last, st
 static int locate_by_steps(struct arena *arena, const char *absolute, unsigned flags, struct fs_place *place,
                            struct err *err)
 {
-    struct search search = { .arena = arena, .at = place };
+    struct search search = { .arena = arena, .at = place, .literal = flags & FS_LITERAL };
     if (resolve(&search, absolute, !(flags & FS_NO_FOLLOW), err) < 0)
         return -1;
     /* A folder that was reached as "." or ".." needs its name in its parent. */
@@ -242,7 +243,7 @@ int fs_locate(struct arena *arena, const char *path, unsigned flags, struct fs_p
     ret->folder = open_folder_without_links(arena, absolute);
     if (ret->folder >= 0 && fs_refresh(ret, err) < 0)
         return -1;
-    if (ret->folder >= 0 && (!fs_is_link(ret) || (flags & FS_NO_FOLLOW)))
+    if (ret->folder >= 0 && (!fs_is_link(ret) || (flags & (FS_NO_FOLLOW | FS_LITERAL))))
         return 0;
     return locate_by_steps(arena, absolute, flags, ret, err);
 }

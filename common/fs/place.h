@@ -17,6 +17,7 @@ enum fs_locate_flags {
     FS_FOLLOW = 0,
     FS_NO_FOLLOW = 1 << 0,  /* a link at the end of the path is itself the place */
     FS_FOR_SOURCE = 1 << 1, /* only to be read: it is enough that a link's owner could read it too */
+    FS_LITERAL = 1 << 2,    /* no link is followed: one on the way blocks it, as a file would */
 };
 
 struct fs_place {

@@ -214,7 +214,7 @@ int places_are_apart(const struct fs_place *source, const struct fs_place *desti
     return 0;
 }
 
-int plan_copy(struct plan *plan, const struct copying *copying, struct err *err)
+static int plan_differences(struct plan *plan, const struct copying *copying, struct err *err)
 {
     FS_PLACE(source);
     FS_PLACE(destination);
@@ -230,26 +230,65 @@ int plan_copy(struct plan *plan, const struct copying *copying, struct err *err)
     return leave_entry(&copier, &source, "", err);
 }
 
-int host_copy(struct host *host, const struct copying *copying, struct err *err)
+struct copy_work {
+    struct plan *steps;
+    const char *fresh; /* the destination, when there was nothing */
+};
+
+/* Half a tree would pass for a whole one in the next run. */
+static int run_copy(struct host *host, const struct copy_work *work, struct err *err)
 {
-    struct plan *plan = plan_new(host->job, host->arena, NULL);
-    if (plan_copy(plan, copying, err) < 0)
+    for (struct step *step = work->steps->first; step; step = step->next) {
+        if (step->action(host, step, err) == 0)
+            continue;
+        if (work->fresh && step != work->steps->first)
+            host_remove_tree(host, work->fresh, &(struct err){ .arena = host->arena });
         return -1;
-    for (struct step *step = plan->first; step; step = step->next) {
-        if (step->action(host, step, err) < 0)
-            return -1;
     }
     return 0;
 }
 
-static int move_by_copying(struct host *host, const char *from, const char *to, bool to_existed, struct err *err)
+static int prepare_copy(struct job *job, struct arena *arena, const struct copying *copying, struct copy_work *ret,
+                        struct err *err)
+{
+    struct stat status;
+    ret->steps = plan_new(job, arena, NULL);
+    ret->fresh = !fs_peek(copying->to, FS_NO_FOLLOW, &status) && errno == ENOENT ? copying->to : NULL;
+    return plan_differences(ret->steps, copying, err);
+}
+
+static int copy_step(struct host *host, struct step *step, struct err *err)
+{
+    return run_copy(host, step->data, err);
+}
+
+int plan_copy(struct plan *plan, const struct copying *copying, struct err *err)
+{
+    struct copy_work *work = ARENA_NEW(plan->arena, struct copy_work);
+    if (prepare_copy(plan->job, plan->arena, copying, work, err) < 0)
+        return -1;
+    if (work->steps->first)
+        plan_step(plan, copy_step, work);
+    return 0;
+}
+
+int host_copy(struct host *host, const struct copying *copying, struct err *err)
+{
+    struct copy_work work;
+    return prepare_copy(host->job, host->arena, copying, &work, err) < 0 ? -1 : run_copy(host, &work, err);
+}
+
+/* pmxcfs moves no folder that holds anything. */
+static bool cannot_rename(const struct err *err)
+{
+    return err->errnum == EXDEV || err->errnum == ENOSYS || err->errnum == EOPNOTSUPP || err->errnum == ENOTEMPTY;
+}
+
+static int move_by_copying(struct host *host, const char *from, const char *to, struct err *err)
 {
     err_clear(err);
-    if (host_copy(host, &(struct copying){ .from = from, .to = to, .exact = true, .mirror = true }, err) == 0)
-        return host_remove_tree(host, from, err);
-    if (!to_existed)
-        host_remove_tree(host, to, &(struct err){ .arena = host->arena });
-    return -1;
+    struct copying copying = { .from = from, .to = to, .exact = true, .mirror = true };
+    return host_copy(host, &copying, err) < 0 ? -1 : host_remove_tree(host, from, err);
 }
 
 /* What was at `to` steps aside, and goes only when the move has succeeded. */
@@ -257,7 +296,7 @@ static int move_over(struct host *host, const char *from, const char *to, const 
                      struct err *err)
 {
     if (host_rename(host, to, aside, err) < 0)
-        return may_copy && err->kind != ERR_DENIED ? move_by_copying(host, from, to, true, err) : -1;
+        return may_copy && cannot_rename(err) ? move_by_copying(host, from, to, err) : -1;
     if (host_move(host, from, to, may_copy, err) == 0)
         return host_remove_tree(host, aside, err);
     if (host_rename(host, aside, to, &(struct err){ .arena = host->arena }) < 0)
@@ -283,10 +322,7 @@ int host_move(struct host *host, const char *from, const char *to, bool may_copy
     }
     if (host_rename(host, from, to, err) == 0)
         return 0;
-    /* pmxcfs moves no folder that holds anything. */
-    bool cannot_rename =
-        err->errnum == EXDEV || err->errnum == ENOSYS || err->errnum == EOPNOTSUPP || err->errnum == ENOTEMPTY;
-    return may_copy && cannot_rename ? move_by_copying(host, from, to, destination.exists, err) : -1;
+    return may_copy && cannot_rename(err) ? move_by_copying(host, from, to, err) : -1;
 }
 
 struct moving {

@@ -16,7 +16,10 @@ struct copying {
 int places_are_apart(const struct fs_place *source, const struct fs_place *destination, const char *op,
                      struct err *err);
 
-/* Plans only what differs, so an equal copy gives no steps. The folder of `to` must exist by the time they run. */
+/*
+ * Copies only what differs, so an equal copy needs no step. The folder of `to` must exist by the time that it runs. A
+ * new copy that fails is removed again.
+ */
 int plan_copy(struct plan *plan, const struct copying *copying, struct err *err);
 int host_copy(struct host *host, const struct copying *copying, struct err *err);
 

@@ -95,8 +95,8 @@ static int take_from_list(struct job *job, struct arena *arena, const struct sou
             err->text = arena_printf(err->arena, "Source hash file %s not found", http_redact(arena, checks->hash));
         return -1;
     }
-    if (source_verify_signature(job, arena, checks, checks->hash_signature, &list, err) < 0 ||
-        source_text(job, arena, &list, NULL, NULL, &text, err) < 0)
+    if (source_text(job, arena, &list, NULL, NULL, &text, err) < 0 ||
+        source_verify_signature(job, arena, checks, checks->hash_signature, &list, &text, err) < 0)
         return -1;
     const char *const names[] = {
         checks->hash_name,

@@ -14,6 +14,10 @@ int source_download(struct job *job, struct arena *arena, const struct source *s
 /* Whether there is a file at `path` with the hash that `file` must have. */
 bool source_hash_matches(struct arena *arena, const struct source_file *file, const char *path);
 
-/* Does nothing unless `signature` asks for it. */
+/*
+ * Does nothing unless `signature` asks for it. An embedded signature may cover only a part of the file: that goes to
+ * `signed_text`, unless it is NULL.
+ */
 int source_verify_signature(struct job *job, struct arena *arena, const struct source_checks *checks,
-                            const struct value *signature, const struct source_file *file, struct err *err);
+                            const struct value *signature, const struct source_file *file, struct value **signed_text,
+                            struct err *err);

@@ -4,15 +4,16 @@
 #include "states/host/spawn.h"
 #include "states/source/internal.h"
 
+#define STATUS_PREFIX "[GNUPG:] "
+
 static struct value *gpg_command(struct arena *arena, const struct source_checks *checks)
 {
     struct value *argv = list_of_strings(arena, "gpg", "--batch", "--no-auto-check-trustdb", "--no-auto-key-retrieve",
-                                         "--status-fd", "1", NULL);
+                                         "--status-fd", "2", NULL);
     if (checks->gnupghome)
         list_extend(argv, list_of_strings(arena, "--homedir", checks->gnupghome, NULL));
     if (checks->keyring)
         list_extend(argv, list_of_strings(arena, "--no-default-keyring", "--keyring", checks->keyring, NULL));
-    list_extend(argv, list_of_strings(arena, "--verify", "--", NULL));
     return argv;
 }
 
@@ -24,7 +25,7 @@ static struct value *good_signers(struct arena *arena, const struct value *statu
     bool good = false;
     LIST_EACH (line, lines) {
         const struct value *words = text_words(arena, line->text);
-        const struct value *keyword = list_at(words, 1);
+        const struct value *keyword = text_starts_with(line->text, STATUS_PREFIX) ? list_at(words, 1) : NULL;
         if (value_is_text(keyword, "VALIDSIG") && good)
             list_add_string(signers, text_lower(arena, list_at(words, words->length - 1)->text));
         if (keyword && text_ends_with(keyword->text, "SIG"))
@@ -38,12 +39,24 @@ static bool has_signed(struct arena *arena, const struct value *signers, const s
     return list_contains_text(signers, text_lower(arena, value_str(arena, key)));
 }
 
+static const char *complaints(struct arena *arena, const struct value *output)
+{
+    const struct value *lines = text_lines(arena, output->text, output->length);
+    struct value *said = list_new(arena);
+    LIST_EACH (line, lines) {
+        if (!text_starts_with(line->text, STATUS_PREFIX))
+            list_add(said, line);
+    }
+    return text_join(arena, said, "\n");
+}
+
 static int judge(struct arena *arena, const struct source_checks *checks, const struct proc_result *result,
                  struct err *err)
 {
-    const struct value *signers = good_signers(arena, result->out);
-    if (signers->length == 0)
-        return err_set(err, "%s", text_strip(arena, result->err->text));
+    const struct value *signers = good_signers(arena, result->err);
+    if (signers->length == 0 || strstr(result->err->text, STATUS_PREFIX "BADSIG") ||
+        strstr(result->err->text, STATUS_PREFIX "ERROR proc_pkt"))
+        return err_set(err, "%s", complaints(arena, result->err));
     LIST_EACH (key, checks->signed_by_all) {
         if (!has_signed(arena, signers, key))
             return err_set(err, "Public key %s has not provided a valid signature, but was listed in signed_by_all",
@@ -59,7 +72,8 @@ static int judge(struct arena *arena, const struct source_checks *checks, const 
 }
 
 int source_verify_signature(struct job *job, struct arena *arena, const struct source_checks *checks,
-                            const struct value *signature, const struct source_file *file, struct err *err)
+                            const struct value *signature, const struct source_file *file, struct value **signed_text,
+                            struct err *err)
 {
     if (!value_truthy(signature))
         return 0;
@@ -67,6 +81,10 @@ int source_verify_signature(struct job *job, struct arena *arena, const struct s
         return err_set_kind(err, ERR_UNAVAILABLE, "pinch verifies signatures with gpg, not with %s",
                             checks->sig_backend);
     struct value *argv = gpg_command(arena, checks);
+    bool extracts = signed_text && value_is(signature, V_BOOL);
+    if (extracts)
+        list_extend(argv, list_of_strings(arena, "--output", "-", NULL));
+    list_extend(argv, list_of_strings(arena, "--verify", "--", NULL));
     if (!value_is(signature, V_BOOL)) {
         struct source_file detached;
         if (source_fetch_companion(job, arena, checks, value_str(arena, signature), file->saltenv, &detached, err) < 0)
@@ -78,5 +96,7 @@ int source_verify_signature(struct job *job, struct arena *arena, const struct s
     if (host_query(job, arena, &(struct proc_spec){ .argv = argv }, &result, err) < 0 ||
         judge(arena, checks, &result, err) < 0)
         return err_note(err, "The file's signature could not be verified");
+    if (extracts)
+        *signed_text = result.out;
     return 0;
 }

@@ -156,7 +156,7 @@ int source_fetch(struct job *job, struct arena *arena, const struct source *sour
                                          : fetch_first(job, arena, source, ret, err);
     if (status < 0 || ret->is_target)
         return status;
-    if (source_verify_signature(job, arena, &source->checks, source->checks.signature, ret, err) < 0)
+    if (source_verify_signature(job, arena, &source->checks, source->checks.signature, ret, NULL, err) < 0)
         return err_note(err, "Failed checking new file's signature");
     return 0;
 }

@@ -248,7 +248,8 @@ static int record_after(struct job *job, struct arena *arena, const char *path, 
 {
     struct journal *journal = journal_of(job);
     const struct value *before = journal->has_changes ? NULL : dict_get(journal->pending, path);
-    if (before && (!snapshot_equal(before, snapshot, true) || !snapshot_same_time(before, snapshot)))
+    bool whole = dict_flag(journal->known, path, false);
+    if (before && (!snapshot_equal(before, snapshot, whole) || (!whole && !snapshot_same_time(before, snapshot))))
         note_changes(job, journal);
     struct value *record = record_of(arena, "after", value_string(arena, path));
     dict_set(record, "is", snapshot);

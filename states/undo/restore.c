@@ -15,9 +15,9 @@
 static int check_way(struct arena *arena, const char *path, struct err *err)
 {
     FS_PLACE(place);
-    if (fs_locate(arena, path, FS_NO_FOLLOW, &place, err) < 0)
+    if (fs_locate(arena, path, FS_LITERAL, &place, err) < 0)
         return -1;
-    return text_equal(place.real, path) ? 0 : err_set(err, "it now lies behind a symbolic link");
+    return place.blocked == ENOTDIR ? err_set(err, "a link or a file has taken the place of its folder") : 0;
 }
 
 static int set_flags(struct host *host, const char *path, int wanted, struct err *err)

@@ -64,9 +64,9 @@ struct value *snapshot_take(struct arena *arena, const struct fs_place *place, b
 int snapshot_at(struct arena *arena, const char *real, bool whole, struct value **ret, struct err *err)
 {
     FS_PLACE(place);
-    if (fs_locate(arena, real, FS_NO_FOLLOW, &place, err) < 0)
+    if (fs_locate(arena, real, FS_LITERAL, &place, err) < 0)
         return -1;
-    *ret = text_equal(place.real, real) ? snapshot_take(arena, &place, whole) : value_null();
+    *ret = snapshot_take(arena, &place, whole);
     return 0;
 }
 

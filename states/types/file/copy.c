@@ -61,7 +61,8 @@ static int plan_copy_folder(struct plan *plan, const struct copy_args *args, con
                             struct ownership ownership, const struct stat *source, struct err *err)
 {
     struct fs_attributes folders;
-    ownership.wanted = fs_attributes_over(&ownership.wanted, source);
+    ownership.wanted.mode = ownership.wanted.has_mode ? ownership.wanted.mode : source->st_mode;
+    ownership.wanted.has_mode = true;
     if (ownership_of_folders(plan->arena, &ownership, args->dir_mode, &folders, err) < 0)
         return -1;
     plan_parent(plan, place, args->makedirs, &folders, missing_folder(plan, place->path));

@@ -151,12 +151,16 @@ static int plan_existing(struct survey *survey, const struct fs_place *entry, co
     const struct directory_args *args = survey->args;
     struct plan *plan = survey->plan;
     plan_comment(plan, args->children_only ? "Directory %s/* updated" : "Directory %s updated", survey->name);
-    struct fs_visitor visitor = { .enter = enforce_below, .context = survey };
-    if (value_truthy(args->recurse) && fs_walk(plan->arena, folder, &visitor, err) < 0)
-        return -1;
     if (!args->children_only)
         enforce(survey, survey->name, args->follow_symlinks ? &folder->status : &entry->status, &survey->own,
                 args->follow_symlinks ? FS_FOLLOW : FS_NO_FOLLOW);
+    /* The folder itself changes first, and is listed last. */
+    struct value *own_changes = dict_remove(survey->listing, survey->name);
+    struct fs_visitor visitor = { .enter = enforce_below, .context = survey };
+    if (value_truthy(args->recurse) && fs_walk(plan->arena, folder, &visitor, err) < 0)
+        return -1;
+    if (own_changes)
+        dict_set(survey->listing, survey->name, own_changes);
     if (args->clean && plan_cleaning(survey, folder, err) < 0)
         return -1;
     if (plan->first && survey->silent)

@@ -2,11 +2,13 @@
 #include "states/types/file/links.h"
 
 #include "common/fs/path.h"
+#include "common/fs/replace.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/engine/state.h"
 #include "states/file/move.h"
 #include "states/file/steps.h"
+#include "states/host/write.h"
 
 static const struct param symlink_params[] = {
     PARAM(symlink_args, name, P_ABS_PATH, .required = true, .doc = "Where the link lives."),
@@ -74,30 +76,58 @@ static int plan_link_owner(struct plan *plan, const struct symlink_args *args, c
     return 0;
 }
 
-static int plan_making_way(struct plan *plan, const struct symlink_args *args, const struct fs_place *place,
-                           struct err *err)
+struct displacement {
+    const struct symlink_args *args;
+    const char *path, *backup;
+    struct fs_attributes wanted;
+};
+
+/* The link is made first, so that nothing goes where a filesystem can have none. */
+static int displace_step(struct host *host, struct step *step, struct err *err)
 {
-    const char *backup = args->backupname;
+    const struct displacement *with = step->data;
+    const char *link = path_join(host->arena, path_dirname(host->arena, with->path), fs_temporary_name(host->arena));
+    if (host_make_symlink(host, link, with->args->target, &with->wanted, err) < 0)
+        return err_note(err, "Unable to create new symlink %s", with->args->name);
+    int status = with->backup ? host_move(host, with->path, with->backup, !with->args->disallow_copy_and_unlink, err)
+                              : host_remove_tree(host, with->path, err);
+    if (status == 0 && host_rename(host, link, with->path, err) == 0)
+        return 0;
+    host_remove(host, link, &(struct err){ .arena = host->arena });
+    return -1;
+}
+
+/* Fails unless what is in the way may go. Sets `*backup` to where it goes, if anywhere. */
+static int judge_obstacle(struct plan *plan, const struct symlink_args *args, const struct fs_place *place,
+                          const char **backup, struct err *err)
+{
+    const char *given = args->backupname;
     plan_dry_comment(plan, "The file or directory %s is set for removal to make way for a new symlink targeting %s",
                      args->name, args->target);
-    if (!backup) {
+    if (!given) {
         const char *kind = fs_is_folder(place) ? "Directory" : "File system entry";
-        if (!args->force && (!args->atomic || fs_is_folder(place)))
-            return err_set(err, "%s exists where the symlink %s should be", fs_is_file(place) ? "File" : kind,
-                           args->name);
-        if (fs_is_folder(place))
-            plan_remove(plan, args->name);
-        return 0;
+        if (args->force || (args->atomic && !fs_is_folder(place)))
+            return 0;
+        return err_set(err, "%s exists where the symlink %s should be", fs_is_file(place) ? "File" : kind, args->name);
     }
-    if (*backup != '/' && strchr(backup, '/'))
-        return err_set_kind(err, ERR_USAGE, "Backupname must be an absolute path or a file name: %s", backup);
-    backup = path_join(plan->arena, path_dirname(plan->arena, path_normal(plan->arena, args->name)), backup);
+    if (*given != '/' && strchr(given, '/'))
+        return err_set_kind(err, ERR_USAGE, "Backupname must be an absolute path or a file name: %s", given);
+    *backup = path_join(plan->arena, path_dirname(plan->arena, path_normal(plan->arena, args->name)), given);
     struct stat status;
-    if (fs_peek(backup, FS_NO_FOLLOW, &status) && !args->force)
+    if (fs_peek(*backup, FS_NO_FOLLOW, &status) && !args->force)
         return err_set(err, "Symlink & backup dest exists and Force not set. %s -> %s - backup: %s", args->name,
-                       args->target, backup);
-    plan_move(plan, args->name, backup, !args->disallow_copy_and_unlink);
+                       args->target, *backup);
     return 0;
+}
+
+static struct step *plan_link(struct plan *plan, const struct symlink_args *args, const struct fs_place *place,
+                              const char *backup, const struct fs_attributes *wanted)
+{
+    if (!backup && !fs_is_folder(place))
+        return plan_make_symlink(plan, args->name, args->target, wanted);
+    struct displacement *displacement = ARENA_NEW(plan->arena, struct displacement);
+    *displacement = (struct displacement){ args, place->real, backup, *wanted };
+    return plan_step(plan, displace_step, displacement);
 }
 
 static void plan_link_folder(struct plan *plan, const struct symlink_args *args, const struct fs_place *place,
@@ -133,16 +163,17 @@ int symlink_state(struct plan *plan, const void *bound, struct err *err)
     if (present && text_equal(path_normal(arena, present), path_normal(arena, args->target)))
         return plan_link_owner(plan, args, &place, &ownership);
     /* With `force`, such a link would take the place of the very file that it is to lead to. */
-    if (text_equal(place.real, path_normal(arena, path_join(arena, path_dirname(arena, place.real), args->target))))
+    if (path_below(path_normal(arena, path_join(arena, path_dirname(arena, place.real), args->target)), place.real))
         return err_set_kind(err, ERR_USAGE, "The symlink %s would point to itself", args->name);
 
+    const char *backup = NULL;
     if (present)
         plan_dry_comment(plan, "Link %s target is set to be changed to %s", args->name, args->target);
     else if (!place.exists)
         plan_link_folder(plan, args, &place, &ownership);
-    else if (plan_making_way(plan, args, &place, err) < 0)
+    else if (judge_obstacle(plan, args, &place, &backup, err) < 0)
         return -1;
-    struct step *step = plan_make_symlink(plan, args->name, args->target, &ownership.wanted);
+    struct step *step = plan_link(plan, args, &place, backup, &ownership.wanted);
     dict_set_string(step->changes, "new", args->name);
     if (place.exists)
         announce(step, present ? "change" : NULL, value_string(arena, args->name));

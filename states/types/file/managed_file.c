@@ -215,7 +215,8 @@ static int plan_update(struct plan *plan, const struct managed_file *file, const
     struct fs_content old = fs_content_file(fd, file->name);
     if (report_diff(plan, file, &old, &content, step->changes, err) < 0)
         return -1;
-    ownership_report(&file->ownership, &place->status, step->changes);
+    if (ownership_report(&file->ownership, &place->status, step->changes))
+        dict_remove(plan->extra, "skip_req");
     return 0;
 }
 

@@ -88,3 +88,10 @@ patch:
     {% endfor %}
     tree: {file.patch: [name: /scratch/tree, source: "salt://tree.patch", strip: 1]}
     option: {file.patch: [name: /scratch/file, source: "salt://one.patch", options: -N]}
+  differences:
+    - at: [dry > file > changes > stdout, dry > tree > changes > stdout]
+      reason: Salt's dry run names its temporary files.
+      matches: ^patching file (/scratch|sub)/file
+    - at: "* > unfit > comment"
+      reason: The same.
+      matches: "(?s)^Patch would not apply cleanly.*Hunk #1 FAILED"

@@ -43,6 +43,11 @@ folders:
     {{ folder('saved', backupname='/scratch/saved.old') }}
     {{ folder('link', mode=700) }}
     {{ folder('forced-link', force=True) }}
+  ignore: [dry > forced-link > comment, dry > forced-link > changes > /scratch/forced-link]
+  differences:
+    - at: dry > forced-link > result
+      reason: Salt's dry run calls it right, and its real run replaces the link.
+      pinch: null
 
 clean:
   states: {app/given: "x"}

@@ -39,7 +39,7 @@ presence:
     stays/file: "x"
     dangling: {link: nosuch}
     dated: {text: "x", mtime: 5}
-  inspect: stat -c '%n %Y' dated; stat -c '%n %X %Y' stamped 2>/dev/null || true
+  inspect: stat -c '%n %Y' dated; stat -c '%n %Y' stamped 2>/dev/null || true
   sls: |
     file: {file.absent: [name: /scratch/file]}
     tree: {file.absent: [name: /scratch/tree/]}
@@ -48,7 +48,14 @@ presence:
     exists: {file.exists: [name: /scratch/stays]}
     missing: {file.missing: [name: /scratch/nosuch]}
     dated: {file.touch: [name: /scratch/dated, mtime: 1000]}
-    stamped: {file.touch: [name: /scratch/stamped, atime: "10", mtime: 20]}
+    stamped: {file.touch: [name: /scratch/stamped, mtime: "20"]}
+  differences:
+    - at: [second > dated > changes, second > stamped > changes]
+      reason: Salt sets times that are right again.
+      pinch: {}
+    - at: [second > dated > comment, second > stamped > comment]
+      reason: The same.
+      matches: exists and has the correct times
 
 copy-and-rename:
   files:

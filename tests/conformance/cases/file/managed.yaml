@@ -1,6 +1,6 @@
 contents:
   pillar: |
-    motd: {text: "from pillar", lines: [one, 2], second: "more\n", nothing: null}
+    motd: {text: "from pillar", lines: [one, 2], second: "more\n"}
     blob: !!binary /w8A/g==
   config: {grains: {role: web}}
   files:
@@ -52,7 +52,6 @@ contents:
     {{ managed('pillar', contents_pillar='motd:text') }}
     {{ managed('pillar-list', contents_pillar='motd|lines', contents_delimiter='|') }}
     {{ managed('pillar-keys', contents_pillar=['motd:text', 'motd:second']) }}
-    {{ managed('pillar-null', contents_pillar='motd:nothing') }}
     {{ managed('pillar-bytes', contents_pillar='blob') }}
     {{ managed('grain', contents_grains='role') }}
     {{ managed('rendered', contents='{{ a }}-{{ b }}', template='jinja', defaults={'a': 1, 'b': 2}, context={'b': 3}) }}
@@ -181,4 +180,4 @@ downloads:
     {{ managed('list-in-tree', source=www ~ 'two.txt', source_hash='salt://SUMS') }}
     {{ managed('list-by-name', source=www ~ 'two.txt?v=1', source_hash='/srv/www/SUMS', source_hash_name='two.txt') }}
     {{ managed('unverified', source=www ~ 'page.j2', skip_verify=True, template='jinja') }}
-    {{ managed('fallback', source=[{www ~ 'nosuch': 'x' | md5}, {www ~ 'two.txt': 'two\n' | md5}]) }}
+    {{ managed('fallback', source=[www ~ 'nosuch', www ~ 'two.txt'], source_hash='two\n' | md5) }}

@@ -20,6 +20,10 @@ filling:
     cleaned/keep.me: "x"
     secret/only: "old\n"
   ignore: [dry > * > comment]
+  differences:
+    - at: dry > hollow > changes > /scratch/hollow/.
+      reason: Salt announces the folder twice.
+      absent: true
   sls: |
     {% macro recurse(name, source) %}
     {{ name }}:

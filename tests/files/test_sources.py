@@ -1,0 +1,179 @@
+"""Downloads, from a server on loopback."""
+
+import hashlib
+import http.server
+import ssl
+import threading
+
+import pytest
+
+from support import process
+from support.trees import one
+
+BODY = b"the content\n"
+DIGEST = hashlib.sha256(BODY).hexdigest()
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers))
+        body = self.server.files.get(self.path)
+        if isinstance(body, str):
+            self.answer(302, b"", Location=body)
+        elif body is None:
+            self.answer(404, b"not here")
+        elif self.headers["If-None-Match"] == (etag := f'"{hashlib.sha256(body).hexdigest()}"'):
+            self.answer(304, b"")
+        else:
+            self.answer(200, body, ETag=etag)
+
+    def answer(self, status, body, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body) + (self.path == "/cut"), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(context=None):
+        server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+        server.socket = context.wrap_socket(server.socket, server_side=True) if context else server.socket
+        server.files, server.requests = {"/file": BODY, "/cut": BODY}, []
+        server.url = f"http{'s' if context else ''}://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        servers.append(server)
+        return server
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+def manage(minion, *words, **arguments):
+    return one(minion, "file.managed", *words, name=minion.work / "target", **arguments)
+
+
+def cached(minion):
+    return [path for path in (minion.cache_dir / "extrn_files").rglob("*") if path.is_file()]
+
+
+def test_a_bad_download_changes_nothing_and_is_not_cached(minion, serve):
+    url = serve().url.replace("://", "://user:hunter2@")
+    for arguments, cause in [
+        ({"source": f"{url}/file", "source_hash": "0" * 63 + "a"}, f"does not match actual checksum ({DIGEST})"),
+        ({"source": f"{url}/file", "source_hash": "md5=" + "a" * 32, "template": "jinja"}, "does not match"),
+        ({"source": f"{url}/file", "source_hash": f"md5={DIGEST}"}, "Invalid length (64) for hash type 'md5'"),
+        ({"source": f"{url}/file", "source_hash": "nonsense"}, "format is invalid"),
+        ({"source": f"{url}/file", "source_hash": f"{url}/SUMS"}, "/SUMS not found"),
+        ({"source": f"{url}/nosuch", "skip_verify": True}, "HTTP status 404"),
+        ({"source": f"{url}/cut", "skip_verify": True}, "Failed to cache http://<redacted>@127.0.0.1"),
+        ({"source": "s3://bucket/file", "skip_verify": True}, "pinch cannot fetch s3://bucket/file"),
+    ]:
+        result = manage(minion, **arguments)
+        assert result["result"] is False and cause in result["comment"] and "hunter2" not in str(result), result
+    minion.configure(http_max_body=5)
+    assert "larger than http_max_body" in manage(minion, source=f"{url}/file", source_hash=DIGEST)["comment"]
+    assert not cached(minion) and not list(minion.work.iterdir())
+
+
+def test_a_file_is_downloaded_once(minion, serve):
+    server = serve()
+    server.files["/moved"] = "/file"
+    arguments = {"source": server.url.replace("://", "://me:pw@") + "/moved", "source_hash": DIGEST}
+    assert manage(minion, "test=True", **arguments)["result"] is None
+    assert manage(minion, keep_source=False, **arguments)["changes"] and not cached(minion)
+    assert manage(minion, **arguments)["changes"] == {}
+    assert [path for path, _ in server.requests] == ["/moved", "/file"]
+    assert server.requests[0][1]["Authorization"] == "Basic bWU6cHc="
+    assert (minion.work / "target").read_bytes() == BODY
+
+
+def test_a_list_passes_over_what_is_not_there(minion, serve):
+    server = serve()
+    (closed,) = process.free_ports(1)
+    sources = [{f"http://127.0.0.1:{closed}/x": "a" * 32}, {f"{server.url}/no": "a" * 32}, f"{server.url}/file"]
+    assert manage(minion, source=sources, source_hash=DIGEST)["result"]
+    assert (minion.work / "target").read_bytes() == BODY
+
+
+def test_a_list_of_digests_may_have_any_usual_form(minion, serve):
+    server = serve()
+    other = "a" * 64
+    for text in [f"\ufeff{other}  afile\r\n{DIGEST} *dist/file\r\n", f"SHA256 (a) = {other}\nSHA256 (file) = {DIGEST}"]:
+        server.files["/SUMS"] = text.encode()
+        assert manage(minion, source=f"{server.url}/file", source_hash=f"{server.url}/SUMS")["result"]
+
+
+def test_an_etag_spares_the_download_until_the_file_changes(minion, serve):
+    server = serve()
+    arguments = {"source": f"{server.url}/file", "use_etag": True}
+    assert [bool(manage(minion, **arguments)["changes"]) for _ in range(2)] == [True, False]
+    assert server.requests[1][1]["If-None-Match"] == f'"{DIGEST}"'
+    server.files["/file"] = b"newer\n"
+    assert "+newer" in manage(minion, **arguments)["changes"]["diff"]
+
+
+def test_cached_and_not_cached(minion, serve):
+    url = f"{serve().url}/file"
+    assert one(minion, "file.cached", "test=True", name=url, source_hash=DIGEST)["result"] is None
+    for changes in [{"hash": {"old": None, "new": DIGEST}}, {}]:
+        assert one(minion, "file.cached", name=url, source_hash=DIGEST)["changes"] == changes
+    assert one(minion, "file.not_cached", name=url)["changes"] and not cached(minion)
+
+
+def test_the_proxy_settings_are_used(minion, serve):
+    origin, proxy = serve(), serve()
+    proxy.files[f"{origin.url}/file"] = BODY
+    minion.configure(proxy_host="127.0.0.1", proxy_port=proxy.server_port)
+    assert manage(minion, source=f"{origin.url}/file", source_hash=DIGEST)["result"]
+    assert len(proxy.requests) == 1 and not origin.requests
+
+
+def test_certificates_are_checked(minion, serve):
+    key, certificate = minion.folder / "key", minion.folder / "certificate"
+    request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    process.run(["openssl", *request.split(), "-keyout", key, "-out", certificate]).ok()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    secure, plain = serve(context), serve()
+    secure.files["/down"] = f"{plain.url}/file"
+    arguments = {"source": f"{secure.url}/file", "skip_verify": True, "keep_source": False}
+    assert "certificate" in manage(minion, **arguments)["comment"]
+    assert manage(minion, verify_ssl=False, **arguments)["result"]
+    minion.configure(ca_bundle=str(certificate))
+    assert manage(minion, **arguments)["result"]
+    assert "less safe" in manage(minion, source=f"{secure.url}/down", skip_verify=True)["comment"]
+    assert not plain.requests
+
+
+def test_signatures_are_verified(root_minion):
+    fingerprint = root_minion.root.sh(f"""mkdir -m 700 /run/keys; cd /run; export GNUPGHOME=/run/keys
+        gpg -q --batch --passphrase '' --quick-generate-key signer ed25519
+        printf '{BODY.decode()}' >file; echo other >forged; sha256sum file >SUMS
+        gpg -q --detach-sign file; gpg -q --clearsign SUMS
+        gpg --list-keys --with-colons | awk -F: '/^fpr/ {{print $10}}'""").strip()
+    signed = {"source": "/run/file", "signature": "/run/file.sig", "gnupghome": "/run/keys"}
+    listed = {"source": "/run/file", "source_hash": "/run/SUMS.asc", "source_hash_sig": True, "gnupghome": "/run/keys"}
+    for arguments in [
+        {**signed, "source": "/run/forged"},
+        {**signed, "signed_by_any": ["A" * 40]},
+        {**signed, "signed_by_all": [fingerprint, "A" * 40]},
+        {**signed, "keyring": "/dev/null"},
+        {**listed, "source_hash": "/run/SUMS"},
+    ]:
+        assert "signature could not be verified" in manage(root_minion, **arguments)["comment"], arguments
+    assert manage(root_minion, signed_by_all=fingerprint, **signed)["changes"]
+    assert manage(root_minion, signed_by_any=["A" * 40, fingerprint], **listed)["result"]
+
+    # Only what the signature covers counts.
+    root_minion.root.sh("cd /run; { sha256sum forged; cat SUMS.asc; } >SUMS.forged")
+    result = manage(root_minion, **{**listed, "source": "/run/forged", "source_hash": "/run/SUMS.forged"})
+    assert result["result"] is False
