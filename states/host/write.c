@@ -130,11 +130,12 @@ int host_make_hardlink(struct host *host, const char *path, const char *target, 
     /* A second name is a way to change the file, so the target passes the gate too. */
     FS_PLACE(existing);
     FS_PLACE(place);
-    if (gate_open(host, target, FS_NO_FOLLOW, GATE_ATTRIBUTES, &existing, err) < 0 ||
-        gate_close(host, &existing, GATE_ATTRIBUTES, 0, err) < 0 ||
+    if (gate_open(host, target, FS_NO_FOLLOW, GATE_ENTRY, &existing, err) < 0 ||
         gate_open(host, path, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
         return -1;
-    return gate_close(host, &place, GATE_ENTRY, fs_make_hardlink(host->arena, &place, &existing, err), err);
+    int status = gate_close(host, &place, GATE_ENTRY, fs_make_hardlink(host->arena, &place, &existing, err), err);
+    gate_close(host, &existing, GATE_ENTRY, 0, err);
+    return status;
 }
 
 int host_make_node(struct host *host, const char *path, mode_t type, dev_t device, const struct fs_attributes *wanted,

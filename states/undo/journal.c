@@ -251,6 +251,7 @@ static int record_after(struct job *job, struct arena *arena, const char *path, 
     bool whole = dict_flag(journal->known, path, false);
     if (before && (!snapshot_equal(before, snapshot, whole) || (!whole && !snapshot_same_time(before, snapshot))))
         note_changes(job, journal);
+    journal->has_hard_links |= dict_int(snapshot, "links", 1) > 1;
     struct value *record = record_of(arena, "after", value_string(arena, path));
     dict_set(record, "is", snapshot);
     return add_record(journal, record, err);

@@ -121,7 +121,8 @@ static void survey(struct undoing *undoing)
         const struct trace *trace = &history->traces[index];
         undoing->items[index].trace = trace;
         undoing->by_path[index] = &undoing->items[index];
-        if (is_lost(trace) && dict_int(trace->before, "size", 0) > 0)
+        bool stayed = trace->after && snapshot_equal(trace->before, trace->after, true);
+        if (is_lost(trace) && !stayed && dict_int(trace->before, "size", 0) > 0)
             dict_put(undoing->lost_sizes, dict_get(trace->before, "size"), value_null());
     }
     qsort((void *)undoing->by_path, history->count, sizeof(struct item *), compare_paths);

@@ -61,6 +61,7 @@ class Trial:
                 yield name, counts[name]
 
     def each(self, fault, only=None):
+        faster = ["-f", "--seccomp-bpf"] if fault.startswith("error") else []
         for name, number in self.calls:
             if not only or name in only:
                 self.reset()
