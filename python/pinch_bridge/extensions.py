@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import logging
@@ -73,6 +74,16 @@ def _public_functions(module: types.ModuleType) -> Iterator[tuple[str, Function]
             yield aliases.get(name, name), function
 
 
+@contextlib.contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """While it loads, a module may import its neighbours."""
+    sys.path.append(str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+
+
 def _report(path: Path, error: BaseException) -> str:
     """A missing import is how many modules decline a host, so only one of Salt's own is worth a warning."""
     reason = f"loading {path} failed: {type(error).__name__}: {error}"
@@ -117,7 +128,8 @@ class Family:
     def _load(self, file_name: str, path: Path) -> None:
         source = path.read_bytes()
         try:
-            module = execute(f"pinch_{self._kind}_{file_name}", source, str(path), self._variables)
+            with _importing_from(path.parent):
+                module = execute(f"pinch_{self._kind}_{file_name}", source, str(path), self._variables)
             if isinstance(vars(module).get("__init__"), types.FunctionType):
                 vars(module)["__init__"](self._variables["__opts__"])
             names = [_public_name(module, file_name), *getattr(module, "__virtual_aliases__", ())]

@@ -65,9 +65,14 @@
 
     def ping():
         return True
+  _modules/words.py: |
+    WORD = "overridden"
   _modules/hashutil.py: |
+    import words
+
+
     def md5_digest(text):
-        return "overridden"
+        return words.WORD
   _utils/sums.py: |
     def twice(number):
         return number * 2
