@@ -116,7 +116,8 @@ static void deliver_alone(struct job *job, struct value *load)
 static int check_size(const struct value *bytes, struct err *err)
 {
     if (bytes->length > RETURN_BYTES_MAX)
-        return err_set(err, "its result of %zu MiB is over the limit of %zu MiB", bytes->length >> 20, WIRE_FRAME_MAX >> 20);
+        return err_set(err, "its result of %zu MiB is over the limit of %zu MiB", bytes->length >> 20,
+                       WIRE_FRAME_MAX >> 20);
     AUTO_ARENA struct arena *arena = arena_new();
     struct value *decoded;
     if (bytes->length > MSGPACK_VALUES_MAX && msgpack_decode(arena, bytes->text, bytes->length, &decoded, err) < 0)

@@ -8,7 +8,10 @@
 #include "states/function.h"
 #include "states/python/python.h"
 
-enum { DISABLE, ENABLE };
+enum {
+    DISABLE,
+    ENABLE
+};
 
 struct beacon_args {
     const char *name;
@@ -49,7 +52,8 @@ static int open_beacons(struct job *job, struct arena *arena, struct roster *ret
 
 static int check_own(const struct roster *roster, const char *name, struct err *err)
 {
-    return roster_is_pillars(roster, name) ? err_set(err, "Beacon %s comes from the pillar; change it there.", name) : 0;
+    return roster_is_pillars(roster, name) ? err_set(err, "Beacon %s comes from the pillar; change it there.", name)
+                                           : 0;
 }
 
 static int check_entry(const struct roster *roster, const char *name, const struct value *entry, struct err *err)
@@ -114,7 +118,9 @@ static int beacons_list_available(struct call *call, const void *bound, struct v
 {
     const struct beacon_args *args = bound;
     *ret = beacon_builtin_names(call->arena);
-    return args->return_yaml ? roster_as_yaml(&(struct roster){ .arena = call->arena, .kind = "beacons" }, *ret, ret, err) : 0;
+    return args->return_yaml
+               ? roster_as_yaml(&(struct roster){ .arena = call->arena, .kind = "beacons" }, *ret, ret, err)
+               : 0;
 }
 
 static int beacons_add(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -177,7 +183,8 @@ static int beacons_switch_one(struct call *call, const void *bound, struct value
     bool enable = call->function->variant == ENABLE;
     struct roster roster;
     if (args->test)
-        return roster_reply(call->arena, ret, true, "Beacon %s would be %s.", args->name, enable ? "enabled" : "disabled");
+        return roster_reply(call->arena, ret, true, "Beacon %s would be %s.", args->name,
+                            enable ? "enabled" : "disabled");
     if (open_beacons(call->job, call->arena, &roster, err) < 0)
         return -1;
     const struct value *entry = roster_entry(&roster, args->name);
@@ -272,14 +279,16 @@ static int plan_present(struct plan *plan, const void *bound, struct err *err)
     struct value *new = as_list(plan->arena, args->options);
     struct roster roster;
     bool right;
-    if (open_beacons(plan->job, plan->arena, &roster, err) < 0 || is_right(&roster, args, args->options, &right, err) < 0)
+    if (open_beacons(plan->job, plan->arena, &roster, err) < 0 ||
+        is_right(&roster, args, args->options, &right, err) < 0)
         return -1;
     if (right)
         return plan_unchanged(plan, "Job %s in correct state", args->name);
     if (check_entry(&roster, args->name, new, err) < 0)
         return -1;
     const struct value *old = roster_entry(&roster, args->name);
-    dict_set(roster_plan_change(plan, &roster, args->name, new, args->save)->changes, "diff", difference(plan->arena, old, new));
+    dict_set(roster_plan_change(plan, &roster, args->name, new, args->save)->changes, "diff",
+             difference(plan->arena, old, new));
     plan_comment(plan, old ? "Modifying %s in beacons" : "Adding %s to beacons", args->name);
     plan_dry_comment(plan, "Beacon: %s would be %s.", args->name, old ? "modified" : "added");
     return 0;

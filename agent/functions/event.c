@@ -42,7 +42,8 @@ static struct value *environment(struct arena *arena)
     for (char **line = environ; *line; line++) {
         const char *equals = strchr(*line, '=');
         if (equals)
-            dict_put(variables, value_string_n(arena, *line, (size_t)(equals - *line)), value_string(arena, equals + 1));
+            dict_put(variables, value_string_n(arena, *line, (size_t)(equals - *line)),
+                     value_string(arena, equals + 1));
     }
     return variables;
 }
@@ -138,7 +139,8 @@ static int plan_nothing(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state event_states[] = {
     { "event.send", plan_send, plan_send, SIGNATURE(event_args, state_params), .doc = "Send an event to the master." },
-    { "event.fire_master", plan_send, plan_send, SIGNATURE(event_args, state_params), .doc = "The same as event.send." },
+    { "event.fire_master", plan_send, plan_send, SIGNATURE(event_args, state_params),
+      .doc = "The same as event.send." },
     { "event.wait", plan_nothing, plan_send, SIGNATURE(event_args, state_params),
       .doc = "Send an event when a watched state changes." },
 };

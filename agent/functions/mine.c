@@ -19,7 +19,8 @@ static bool has_master(const struct call *call)
     return call->job->upstream->ask != NULL;
 }
 
-static int tell_master(struct call *call, const char *command, struct value *fields, struct value **ret, struct err *err)
+static int tell_master(struct call *call, const char *command, struct value *fields, struct value **ret,
+                       struct err *err)
 {
     struct upstream *upstream = call->job->upstream;
     struct value *answer;
@@ -75,7 +76,8 @@ static bool dig(struct call *call, const char *alias, const struct value *positi
     const struct value *function = dict_remove(keywords, "mine_function");
     struct value *allowed = dict_remove(keywords, "allow_tgt");
     struct value *allowed_type = dict_remove(keywords, "allow_tgt_type");
-    struct invocation invocation = { value_truthy(function) ? value_str(call->arena, function) : alias, positional, keywords, ORIGIN_STATE };
+    struct invocation invocation = { value_truthy(function) ? value_str(call->arena, function) : alias, positional,
+                                     keywords, ORIGIN_STATE };
     struct value *result;
     int retcode = call->job->retcode;
     int status = function_call(call->job, call->arena, &invocation, &result, &err);
@@ -113,7 +115,8 @@ static struct value *split_definition(struct arena *arena, const struct value *d
 
 static int configured_functions(struct call *call, struct value **ret, struct err *err)
 {
-    struct invocation merge = { "config.merge", list_of_strings(call->arena, "mine_functions", NULL), NULL, ORIGIN_STATE };
+    struct invocation merge = { "config.merge", list_of_strings(call->arena, "mine_functions", NULL), NULL,
+                                ORIGIN_STATE };
     return function_call(call->job, call->arena, &merge, ret, err);
 }
 
@@ -140,7 +143,8 @@ static int mine_update(struct call *call, const void *bound, struct value **ret,
         dig(call, value_str(call->arena, name), NULL, dict_new(call->arena), data);
     DICT_EACH (pair, functions) {
         struct value *positional = list_new(call->arena);
-        dig(call, value_str(call->arena, pair->key), positional, split_definition(call->arena, pair->value, positional), data);
+        dig(call, value_str(call->arena, pair->key), positional, split_definition(call->arena, pair->value, positional),
+            data);
     }
     return deposit(call, data, args->clear, ret, err);
 }
@@ -165,7 +169,8 @@ static int mine_valid(struct call *call, const void *bound, struct value **ret, 
             list_add(arguments, dict_new(call->arena));
             dict_put(arguments->items[arguments->length - 1], keyword->key, keyword->value);
         }
-        dict_set(function ? dict_child(*ret, alias) : *ret, function ? function : alias, function ? arguments : pair->value);
+        dict_set(function ? dict_child(*ret, alias) : *ret, function ? function : alias,
+                 function ? arguments : pair->value);
     }
     return 0;
 }
@@ -176,7 +181,8 @@ struct send_args {
 };
 
 static const struct param send_params[] = {
-    PARAM(send_args, name, P_STRING, .required = true, .doc = "The function, or with mine_function a name for its result."),
+    PARAM(send_args, name, P_STRING, .required = true,
+          .doc = "The function, or with mine_function a name for its result."),
     PARAM(send_args, args, P_REST, .doc = "Its arguments."),
     PARAM(send_args, kwargs, P_KEYWORDS, .doc = "Its keywords, and mine_function, allow_tgt and allow_tgt_type."),
 };
@@ -202,7 +208,8 @@ static const struct param get_params[] = {
     PARAM(get_args, exclude_minion, P_BOOL, .doc = "Leave this minion's own result out."),
 };
 
-static int get_locally(struct call *call, const struct get_args *args, const char *id, struct value *found, struct err *err)
+static int get_locally(struct call *call, const struct get_args *args, const char *id, struct value *found,
+                       struct err *err)
 {
     bool meant;
     if (match_target(call->job, call->arena, args->tgt_type, args->tgt, NULL, &meant, err) < 0)
@@ -258,7 +265,8 @@ static int mine_delete(struct call *call, const void *bound, struct value **ret,
 
 static int mine_flush(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return has_master(call) ? tell_master(call, "_mine_flush", NULL, ret, err) : deposit(call, dict_new(call->arena), true, ret, err);
+    return has_master(call) ? tell_master(call, "_mine_flush", NULL, ret, err)
+                            : deposit(call, dict_new(call->arena), true, ret, err);
 }
 
 static const struct function mine_functions[] = {

@@ -8,7 +8,10 @@
 
 #define LOOK_SECONDS 0.1
 
-enum { RETURNS_ONLY, FULL_DATA };
+enum {
+    RETURNS_ONLY,
+    FULL_DATA
+};
 
 struct publish_args {
     struct value *tgt, *arg;
@@ -70,7 +73,8 @@ static int publish_job(struct call *call, const void *bound, struct value **ret,
     bool full = call->function->variant == FULL_DATA;
     *ret = dict_new(call->arena);
     if (!upstream->ask || text_starts_with(args->fun, "publish.")) {
-        log_error("Not publishing %s: %s", args->fun, upstream->ask ? "it would publish in turn" : "there is no master");
+        log_error("Not publishing %s: %s", args->fun,
+                  upstream->ask ? "it would publish in turn" : "there is no master");
         return 0;
     }
     struct value *fields = request_fields(call->arena, args);
@@ -89,7 +93,8 @@ static int publish_job(struct call *call, const void *bound, struct value **ret,
     if (await_returns(call, published, args->timeout, &returns, err) < 0)
         return -1;
     DICT_EACH (minion, returns)
-        dict_put(*ret, minion->key, full || !dict_get(minion->value, "ret") ? minion->value : dict_get(minion->value, "ret"));
+        dict_put(*ret, minion->key,
+                 full || !dict_get(minion->value, "ret") ? minion->value : dict_get(minion->value, "ret"));
     return 0;
 }
 
@@ -97,7 +102,9 @@ static int publish_runner(struct call *call, const void *bound, struct value **r
 {
     struct upstream *upstream = call->job->upstream;
     *ret = value_string(call->arena, "No access to master. If using salt-call with --local, please remove.");
-    return upstream->ask ? upstream->ask(upstream, call->arena, "minion_runner", request_fields(call->arena, bound), ret, err) : 0;
+    return upstream->ask
+               ? upstream->ask(upstream, call->arena, "minion_runner", request_fields(call->arena, bound), ret, err)
+               : 0;
 }
 
 static const struct function publish_functions[] = {

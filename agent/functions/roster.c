@@ -56,7 +56,8 @@ static int ask(struct roster *roster, const char *name, struct value *entry, str
     return 0;
 }
 
-int roster_open(struct job *job, struct arena *arena, const char *kind, bool offline, struct roster *ret, struct err *err)
+int roster_open(struct job *job, struct arena *arena, const char *kind, bool offline, struct roster *ret,
+                struct err *err)
 {
     *ret = (struct roster){ .job = job, .arena = arena, .kind = kind, .from_pillar = dict_new(arena) };
     if (!offline && ask(ret, NULL, NULL, err) == 0)

@@ -12,7 +12,8 @@ struct roster {
 };
 
 /* Without a daemon it is offline in any case. */
-int roster_open(struct job *job, struct arena *arena, const char *kind, bool offline, struct roster *ret, struct err *err);
+int roster_open(struct job *job, struct arena *arena, const char *kind, bool offline, struct roster *ret,
+                struct err *err);
 
 /* NULL when there is no such entry. */
 struct value *roster_entry(const struct roster *roster, const char *name);

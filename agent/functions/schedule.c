@@ -43,7 +43,8 @@ static int schedule_list(struct call *call, const void *bound, struct value **re
         struct value *shown = timing_is_setting(name) ? pair->value : schedule_entry_shown(call->arena, pair->value);
         if (args->return_yaml && !timing_is_setting(name))
             dict_set_bool(shown, "saved", dict_lookup(saved, pair->key) != NULL);
-        if ((args->show_all || !text_starts_with(name, "__")) && (args->show_disabled || dict_flag(shown, "enabled", true)))
+        if ((args->show_all || !text_starts_with(name, "__")) &&
+            (args->show_disabled || dict_flag(shown, "enabled", true)))
             dict_put(*ret, pair->key, shown);
     }
     return args->return_yaml ? roster_as_yaml(&roster, *ret, ret, err) : 0;
@@ -74,7 +75,9 @@ static int schedule_is_enabled(struct call *call, const void *bound, struct valu
 
 static int schedule_build_item(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return schedule_entry_build(call->arena, bound, ret, err) < 0 ? roster_reply(call->arena, ret, false, "%s", err->text) : 0;
+    return schedule_entry_build(call->arena, bound, ret, err) < 0
+               ? roster_reply(call->arena, ret, false, "%s", err->text)
+               : 0;
 }
 
 /* The functions that change one job. Each fills `ret` with {result, comment}; `changes` is added for it. */
@@ -105,7 +108,9 @@ static int edit_add(struct edit *edit, struct value **ret, struct err *err)
         return roster_reply(arena, ret, false, "%s", err->text);
     if (edit->dry_run)
         return roster_reply(arena, ret, true, "Job: %s would be added to schedule.", name);
-    return commit(edit, name, entry, "added", err) < 0 ? -1 : roster_reply(arena, ret, true, "Added job: %s to schedule.", name);
+    return commit(edit, name, entry, "added", err) < 0
+               ? -1
+               : roster_reply(arena, ret, true, "Added job: %s to schedule.", name);
 }
 
 static int edit_modify(struct edit *edit, struct value **ret, struct err *err)
@@ -125,7 +130,9 @@ static int edit_modify(struct edit *edit, struct value **ret, struct err *err)
     dict_set(edit->changes, name, schedule_entry_change(arena, old, new));
     if (edit->dry_run)
         return roster_reply(arena, ret, true, "Job: %s would be modified in schedule.", name);
-    return commit(edit, name, new, NULL, err) < 0 ? -1 : roster_reply(arena, ret, true, "Modified job: %s in schedule.", name);
+    return commit(edit, name, new, NULL, err) < 0
+               ? -1
+               : roster_reply(arena, ret, true, "Modified job: %s in schedule.", name);
 }
 
 static int edit_delete(struct edit *edit, struct value **ret, struct err *err)
@@ -136,7 +143,9 @@ static int edit_delete(struct edit *edit, struct value **ret, struct err *err)
         return roster_reply(arena, ret, true, "Job: %s would be deleted from schedule.", name);
     if (!edit->entry)
         return roster_reply(arena, ret, false, "Job %s does not exist.", name);
-    return commit(edit, name, NULL, "removed", err) < 0 ? -1 : roster_reply(arena, ret, true, "Deleted Job %s from schedule.", name);
+    return commit(edit, name, NULL, "removed", err) < 0
+               ? -1
+               : roster_reply(arena, ret, true, "Deleted Job %s from schedule.", name);
 }
 
 static int switch_job(struct edit *edit, bool enable, struct value **ret, struct err *err)
@@ -184,12 +193,22 @@ static int edit_purge(struct edit *edit, struct value **ret, struct err *err)
     return 0;
 }
 
-enum edit_kind { ADD, MODIFY, DELETE, ENABLE_JOB, DISABLE_JOB, ENABLE_ALL, DISABLE_ALL, PURGE };
+enum edit_kind {
+    ADD,
+    MODIFY,
+    DELETE,
+    ENABLE_JOB,
+    DISABLE_JOB,
+    ENABLE_ALL,
+    DISABLE_ALL,
+    PURGE
+};
 
 static int run_edit(struct edit *edit, enum edit_kind kind, struct value **ret, struct err *err)
 {
     if (edit->args->name && kind != ADD && roster_is_pillars(&edit->roster, edit->args->name))
-        return roster_reply(edit->call->arena, ret, false, "Job %s comes from the pillar; change it there.", edit->args->name);
+        return roster_reply(edit->call->arena, ret, false, "Job %s comes from the pillar; change it there.",
+                            edit->args->name);
     switch (kind) {
     case ADD:
         return edit_add(edit, ret, err);
@@ -246,11 +265,13 @@ static int schedule_reload(struct call *call, const void *bound, struct value **
         return -1;
     DICT_EACH (pair, saved) {
         const char *name = value_str(call->arena, pair->key);
-        if (!roster.offline && !text_starts_with(name, "__") && roster_change(call->host, &roster, name, pair->value, false, err) < 0)
+        if (!roster.offline && !text_starts_with(name, "__") &&
+            roster_change(call->host, &roster, name, pair->value, false, err) < 0)
             return -1;
     }
     *ret = dict_new(call->arena);
-    dict_set(*ret, "comment", list_of_strings(call->arena, "Reloaded schedule from pillar and saved file on minion.", NULL));
+    dict_set(*ret, "comment",
+             list_of_strings(call->arena, "Reloaded schedule from pillar and saved file on minion.", NULL));
     dict_set(*ret, "result", refreshed);
     return 0;
 }
@@ -335,14 +356,17 @@ static const struct function schedule_functions[] = {
     { "schedule.list", schedule_list, SIGNATURE(list_args, list_params), .doc = "List the scheduled jobs." },
     { "schedule.is_enabled", schedule_is_enabled, SIGNATURE(name_args, is_enabled_params),
       .doc = "Return a job's entry, or whether the schedule is enabled." },
-    { "schedule.build_schedule_item", schedule_build_item, ONE_JOB, .doc = "Return the entry that schedule.add would make." },
+    { "schedule.build_schedule_item", schedule_build_item, ONE_JOB,
+      .doc = "Return the entry that schedule.add would make." },
     { "schedule.add", schedule_edit, ONE_JOB, .variant = ADD, .doc = "Add a job to the schedule." },
     { "schedule.modify", schedule_edit, ONE_JOB, .variant = MODIFY, .doc = "Replace a scheduled job's options." },
     { "schedule.delete", schedule_edit, ONE_JOB, .variant = DELETE, .doc = "Remove a job from the schedule." },
     { "schedule.enable_job", schedule_edit, ONE_JOB, .variant = ENABLE_JOB, .doc = "Let a scheduled job run." },
-    { "schedule.disable_job", schedule_edit, ONE_JOB, .variant = DISABLE_JOB, .doc = "Keep a scheduled job from running." },
+    { "schedule.disable_job", schedule_edit, ONE_JOB, .variant = DISABLE_JOB,
+      .doc = "Keep a scheduled job from running." },
     { "schedule.enable", schedule_edit, WHOLE, .variant = ENABLE_ALL, .doc = "Let the schedule run." },
-    { "schedule.disable", schedule_edit, WHOLE, .variant = DISABLE_ALL, .doc = "Keep all scheduled jobs from running." },
+    { "schedule.disable", schedule_edit, WHOLE, .variant = DISABLE_ALL,
+      .doc = "Keep all scheduled jobs from running." },
     { "schedule.purge", schedule_edit, WHOLE, .variant = PURGE, .doc = "Remove all jobs but the pillar's." },
     { "schedule.save", schedule_save, WHOLE, .doc = "Save the jobs that are not the pillar's." },
     { "schedule.reload", schedule_reload, .doc = "Read the pillar's jobs and the saved ones anew." },

@@ -40,7 +40,8 @@ static int check_options(struct arena *arena, const struct entry_args *args, str
     bool interval = dict_get(options, "seconds") || dict_get(options, "minutes") || dict_get(options, "hours") ||
                     dict_get(options, "days");
     if (interval && (dict_get(options, "when") || dict_get(options, "cron")))
-        return err_set(err, "Unable to use \"seconds\", \"minutes\", \"hours\", or \"days\" with \"when\" or \"cron\" options.");
+        return err_set(
+            err, "Unable to use \"seconds\", \"minutes\", \"hours\", or \"days\" with \"when\" or \"cron\" options.");
     if (dict_get(options, "when") && dict_get(options, "cron"))
         return err_set(err, "Unable to use \"when\" and \"cron\" options together.  Ignoring.");
     if (dict_get(options, "job_args") && !value_is(dict_get(options, "job_args"), V_LIST))

@@ -3,7 +3,10 @@
 #include "agent/functions/schedule_entry.h"
 #include "states/engine/state.h"
 
-enum { DISABLED, ENABLED };
+enum {
+    DISABLED,
+    ENABLED
+};
 
 static int open_schedule(struct plan *plan, const struct entry_args *args, struct roster *ret, struct err *err)
 {

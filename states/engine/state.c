@@ -30,7 +30,7 @@ struct signature state_signature(const struct state *state)
 bool state_module_reacts(struct job *job, const char *module)
 {
     static const char *const reacting[] = {
-        "at",    "cmd", "docker_container", "docker_image", "etcd", "module",
+        "at",    "cmd", "docker_container", "docker_image", "etcd", "event",  "module",
         "mount", "pkg", "service",          "supervisord",  "test", "tomcat",
     };
     for (size_t index = 0; index < ARRAY_LENGTH(reacting); index++) {

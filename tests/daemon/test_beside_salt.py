@@ -86,5 +86,7 @@ def test_returns_and_events_equal_salts(mock_master, second_master, minion, tmp_
         expected = observe(second_master)
         daemon.stop(signal.SIGKILL)
     minion.join(mock_master, mine_enabled=True)
-    unequal = [f"salt:  {theirs}\npinch: {ours}" for theirs, ours in zip(expected, observe(mock_master)) if theirs != ours]
+    unequal = [
+        f"salt:  {theirs}\npinch: {ours}" for theirs, ours in zip(expected, observe(mock_master)) if theirs != ours
+    ]
     assert not unequal, "\n\n".join(unequal)

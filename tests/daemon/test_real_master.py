@@ -116,7 +116,9 @@ def test_the_masters_tools(real_master, minion, tmp_path):
         master.join(minion, mine_functions={"test.echo": ["mined"]})
         master.join(other)
         both = f"{minion.id},{other.id}"
-        assert master.salt("-L", both, "--batch-size=1", "test.ping").items() >= {minion.id: True, other.id: True}.items()
+        assert (
+            master.salt("-L", both, "--batch-size=1", "test.ping").items() >= {minion.id: True, other.id: True}.items()
+        )
         assert list(master.salt("-L", both, "--subset=1", "test.ping").values()) == [True]
         assert master.salt(minion.id, "test.ping,test.echo", ",hi") == {
             minion.id: {"test.ping": True, "test.echo": "hi"}

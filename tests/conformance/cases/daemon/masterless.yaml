@@ -31,3 +31,11 @@ mine-and-events:
           - event: my/tag
     my/quiet/tag: event.wait
   runs: [dry, real]
+  differences:
+    - at: real > my/tag > comment
+      reason: Salt says "Event fired" of an event that it could not send.
+      matches: there is no master
+    - at: [real > my/tag > changes > tag, real > my/tag > changes > data]
+      reason: An event that was not sent is no change.
+      absent: true
+  unforeseen: true
