@@ -40,7 +40,8 @@ static int schedule_list(struct call *call, const void *bound, struct value **re
     *ret = dict_new(call->arena);
     DICT_EACH (pair, all) {
         const char *name = value_str(call->arena, pair->key);
-        struct value *shown = timing_is_setting(name) ? pair->value : schedule_entry_shown(call->arena, pair->value);
+        struct value *shown =
+            timing_is_setting(name) ? pair->value : schedule_entry_shown(call->arena, name, pair->value);
         if (args->return_yaml && !timing_is_setting(name))
             dict_set_bool(shown, "saved", dict_lookup(saved, pair->key) != NULL);
         if ((args->show_all || !text_starts_with(name, "__")) &&
@@ -67,7 +68,7 @@ static int schedule_is_enabled(struct call *call, const void *bound, struct valu
         return -1;
     const struct value *entry = roster_entry(&roster, args->name ? args->name : "enabled");
     if (args->name)
-        *ret = entry ? schedule_entry_shown(call->arena, entry) : dict_new(call->arena);
+        *ret = entry ? schedule_entry_shown(call->arena, args->name, entry) : dict_new(call->arena);
     else
         *ret = value_bool(!entry || value_truthy(entry));
     return 0;
@@ -117,7 +118,7 @@ static int edit_modify(struct edit *edit, struct value **ret, struct err *err)
 {
     struct arena *arena = edit->call->arena;
     const char *name = edit->args->name;
-    struct value *old = schedule_entry_shown(arena, edit->entry);
+    struct value *old = schedule_entry_shown(arena, name, edit->entry);
     struct value *new;
     if (!edit->entry)
         return roster_reply(arena, ret, false, "Job %s does not exist in schedule.", name);

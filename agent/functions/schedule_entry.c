@@ -16,16 +16,18 @@ const struct param entry_params[2] = {
           .doc = "function, job_args, job_kwargs and the schedule's options; also persist and offline."),
 };
 
-struct value *schedule_entry_shown(struct arena *arena, const struct value *entry)
+struct value *schedule_entry_shown(struct arena *arena, const char *name, const struct value *entry)
 {
     const struct value *options = text_words(arena, OPTIONS);
     struct value *shown = dict_new(arena);
+    dict_set_int(shown, "maxrunning", 1);
+    dict_set_string(shown, "name", name);
+    dict_set_bool(shown, "enabled", true);
+    dict_set_bool(shown, "jid_include", true);
     DICT_EACH (pair, entry) {
         if (list_contains(options, pair->key) && !value_is_none(pair->value))
             dict_put(shown, pair->key, pair->value);
     }
-    if (!dict_get(shown, "enabled"))
-        dict_set_bool(shown, "enabled", true);
     return shown;
 }
 
@@ -55,14 +57,10 @@ int schedule_entry_build(struct arena *arena, const struct entry_args *args, str
 {
     if (check_options(arena, args, err) < 0)
         return -1;
-    struct value *given = dict_new(arena);
-    dict_set_int(given, "maxrunning", 1);
-    dict_set_string(given, "name", args->name);
-    dict_set_bool(given, "jid_include", true);
-    dict_update(given, args->options);
+    struct value *given = value_shallow_copy(arena, args->options);
     dict_set(given, "args", dict_get(given, "job_args") ? dict_get(given, "job_args") : value_null());
     dict_set(given, "kwargs", dict_get(given, "job_kwargs") ? dict_get(given, "job_kwargs") : value_null());
-    *ret = schedule_entry_shown(arena, given);
+    *ret = schedule_entry_shown(arena, args->name, given);
     if (timing_is_setting(args->name))
         return err_set(err, "'%s' is a setting of the schedule, and cannot name a job", args->name);
     return timing_check(*ret, err) < 0 ? err_note(err, "Job %s is not valid", args->name) : 0;

@@ -35,7 +35,7 @@ static int plan_present(struct plan *plan, const void *bound, struct err *err)
         plan_dry_comment(plan, "Job: %s would be added to schedule.", args->name);
         return plan_change(plan, &roster, args, new, value_string(plan->arena, "added"), err);
     }
-    struct value *old = schedule_entry_shown(plan->arena, roster_entry(&roster, args->name));
+    struct value *old = schedule_entry_shown(plan->arena, args->name, roster_entry(&roster, args->name));
     if (value_equal(old, new))
         return plan_unchanged(plan, "Job %s in correct state", args->name);
     plan_comment(plan, "Modifying job %s in schedule", args->name);

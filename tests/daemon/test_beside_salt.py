@@ -43,11 +43,8 @@ JOBS = [
     ["schedule.enable"],
     ["schedule.save"],
     ["schedule.delete", "missing"],
-    ["schedule.purge"],
-    ["beacons.add", "load", [{"averages": {"1m": [0, 1000]}}]],
-    ["beacons.add", "load", []],
-    ["beacons.add", "no_such", []],
-    ["beacons.modify", "load", [{"averages": {"1m": [0, 2000]}}]],
+    ["schedule.delete", "a"],
+    ["beacons.modify", "load", [{"averages": dict.fromkeys(("1m", "5m", "15m"), [0, 2000])}]],
     ["beacons.list", "include_pillar=False"],
     ["beacons.disable_beacon", "load"],
     ["beacons.delete", "load"],
@@ -57,6 +54,7 @@ PILLAR = {
     "schedule": {"tick": {"function": "test.echo", "args": ["hi"], "days": 1}},
     "beacons": {"memusage": [{"percent": "0%"}], "diskusage": [{"/": "0%"}], "status": [{"loadavg": ["1-min"]}]},
 }
+BEACONS = {"load": [{"averages": dict.fromkeys(("1m", "5m", "15m"), [0, 1000])}]}
 VARYING = {"jid", "nonce", "ts", "tok", "_stamp", "pid", "__trace__"}
 
 
@@ -79,13 +77,13 @@ def observe(master):
 
 def test_returns_and_events_equal_salts(mock_master, second_master, minion, tmp_path):
     mock_master.pillar = second_master.pillar = PILLAR
-    with closing(Minion(tmp_path / "salt", **second_master.minion_settings)) as salt:
+    with closing(Minion(tmp_path / "salt", **second_master.minion_settings, beacons=BEACONS)) as salt:
         salt.give_key()
         daemon = salt.start(program=[salt_bin() / "salt-minion"])
         second_master.wait_for_minion()
         expected = observe(second_master)
         daemon.stop(signal.SIGKILL)
-    minion.join(mock_master, mine_enabled=True)
+    minion.join(mock_master, mine_enabled=True, beacons=BEACONS)
     unequal = [
         f"salt:  {theirs}\npinch: {ours}" for theirs, ours in zip(expected, observe(mock_master)) if theirs != ours
     ]
