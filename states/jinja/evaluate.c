@@ -70,17 +70,26 @@ static struct value *evaluate_attribute(struct jinja *jinja, struct scope *scope
     return jinja_attribute(jinja, subject, node->value);
 }
 
+/* Evaluating it runs nothing. */
+static bool is_literal(const struct node *node)
+{
+    return (node->kind == NODE_SIGN ? node->subject : node)->kind == NODE_CONSTANT;
+}
+
 static struct value *evaluate_item(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
     bool of_grains = is_grains(scope, node->subject);
-    struct value *subject = of_grains ? value_null() : jinja_evaluate(jinja, scope, node->subject);
+    bool is_position = is_literal(node->operand) && !value_text(node->operand->value);
+    struct value *subject =
+        of_grains ? value_null() : (is_position ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject);
     struct value *key = subject ? jinja_evaluate(jinja, scope, node->operand) : NULL;
     return key ? jinja_item(jinja, of_grains ? grains_for(jinja, key) : subject, key) : NULL;
 }
 
 static struct value *evaluate_slice(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
-    struct value *subject = jinja_evaluate(jinja, scope, node->subject);
+    bool is_fixed = is_literal(node->items) && is_literal(node->items->next) && is_literal(node->items->next->next);
+    struct value *subject = (is_fixed ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject);
     struct value *bounds = subject ? evaluate_list(jinja, scope, node) : NULL;
     return bounds ? jinja_slice(jinja, subject, bounds->items) : NULL;
 }
@@ -213,7 +222,7 @@ static struct value *evaluate_concat(struct jinja *jinja, struct scope *scope, c
 
 static struct value *evaluate_comparison(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
-    bool against_constant = node->items->operand->kind == NODE_CONSTANT;
+    bool against_constant = is_literal(node->items->operand);
     struct value *left = (against_constant ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject);
     int holds = left ? 1 : -1;
     for (const struct node *part = node->items; part && holds > 0; part = part->next) {

@@ -119,8 +119,8 @@ static struct value *global_ifelse(struct jinja *jinja, struct value **arg, int 
             dict_put(lookup, target->type == V_BOOL ? value_string(jinja->arena, "*") : target,
                      turns->items[index + 1]);
     }
-    dict_set(lookup, "ifelse default", turns->items[turns->length - 1]);
-    dict_set_string(arg[1], "default", "ifelse default");
+    dict_set(lookup, "ifelse-default", turns->items[turns->length - 1]);
+    dict_set_string(arg[1], "default", "ifelse-default");
     list_add(positional, lookup);
     return jinja_call_function(jinja, "match.filter_by", &(struct arguments){ positional, arg[1] });
 }

@@ -53,11 +53,24 @@ static struct value *test_match(struct jinja *jinja, struct value **arg, int var
     return groups ? value_bool(groups->type != V_NULL) : NULL;
 }
 
+/* The matches are counted only where the worst case is too large. */
+static bool affords_replacing(struct jinja *jinja, struct regex *regex, const struct value *text,
+                              const struct value *replacement)
+{
+    uint64_t matches = 0;
+    if ((uint64_t)(text->length + 1) * replacement->length <= jinja->shared->size_max)
+        return true;
+    for (struct regex_match match = regex_scan(regex, text->text, text->length); regex_next(&match, &jinja->cause) > 0;)
+        matches++;
+    uint64_t references = str_count(replacement, value_string(jinja->arena, "\\"), 0, replacement->length);
+    return jinja_afford(jinja, matches, replacement->length) && jinja_afford(jinja, references, text->length / 4);
+}
+
 static struct value *filter_regex_replace(struct jinja *jinja, struct value **arg, int variant)
 {
     struct regex *regex = regex_of(jinja, arg[1], arg + 3);
     struct buf out = { .arena = jinja->arena };
-    if (!regex)
+    if (!regex || !affords_replacing(jinja, regex, arg[0], arg[2]))
         return NULL;
     if (regex_replace(&out, regex, arg[2]->text, arg[0]->text, arg[0]->length, 0, NULL, &jinja->cause) < 0)
         return jinja_fail_on_cause(jinja);

@@ -276,13 +276,15 @@ struct value *jinja_slice(struct jinja *jinja, struct value *subject, struct val
         size_t from = str_offset(subject, (size_t)start), to = stop > start ? str_offset(subject, (size_t)stop) : from;
         return jinja_weigh(jinja, subject) ? str_part(jinja->arena, subject, from, to) : NULL;
     }
-    const struct value *items = jinja_items(jinja, subject);
+    const struct value *items = subject->type == V_LIST ? subject : jinja_items(jinja, subject);
     if (!items)
         return NULL;
     struct value *chosen = list_copy(jinja->arena, NULL, items->flavor);
     step = step > length ? length + 1 : step < -length ? -length - 1 : step;
     for (int64_t index = start; step > 0 ? index < stop : index > stop; index += step)
         list_add(chosen, items->items[index]);
+    if (!jinja_spend(jinja, chosen->length / ITEMS_PER_STEP))
+        return NULL;
     return value_text(subject) ? join_characters(jinja->arena, subject, chosen) : chosen;
 }
 

@@ -119,8 +119,13 @@ static struct value *chain(struct jinja *jinja, const struct value *first, const
     buf_reserve(&out, length);
     if (first)
         buf_add(&out, first->text, first->length);
-    while (count-- > 0)
-        buf_add(&out, second->text, second->length);
+    size_t start = out.length;
+    buf_add(&out, second->text, count > 0 ? second->length : 0);
+    /* The room is reserved, so the text can be doubled from where it lies. */
+    while (out.length < length) {
+        size_t made = out.length - start, missing = length - out.length;
+        buf_add(&out, out.data + start, made < missing ? made : missing);
+    }
     return str_like(second, &out);
 }
 
