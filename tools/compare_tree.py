@@ -6,11 +6,14 @@ Templates can run commands, so both run in a throwaway root without a network. R
 from __future__ import annotations
 
 import argparse
+import difflib
 import json
+import re
 import shutil
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -25,6 +28,10 @@ from support.process import Result
 from support.root import Root
 
 FAULTS_SHOWN = 4
+LEFT_OUT = re.compile(
+    r"__.*|state|fun|name|order|user|group|makedirs|check_cmd|onlyif|unless|creates|create|retry|failhard"
+    r"|(require|watch|onchanges|onfail|prereq|listen|use)(_.*)?"
+)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -37,6 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--release", default=ORACLE, help="the release of Salt")
     parser.add_argument("--library", action="store_true", help="let pinch use that release's Python library")
     parser.add_argument("--resolved", action="store_true", help="apply extend, exclude and the _in requisites too")
+    parser.add_argument("--files", action="store_true", help="also render the templates of file.managed states")
     parser.add_argument("--answers", type=Path, help="a file that keeps Salt's answers; remove it when inputs change")
     return parser.parse_intermixed_args()
 
@@ -99,29 +107,86 @@ def judge(salt: Any, pinch: Any) -> tuple[str, list[str]]:
     return ("DIFFERENT", faults[:FAULTS_SHOWN]) if faults else ("equal", [])
 
 
+def managed_files(chunks: Any) -> dict[str, Any]:
+    """The file.managed states that render a template, each aimed at a scratch file and stripped of all else."""
+    states = {}
+    for chunk in chunks if isinstance(chunks, list) else []:
+        if (chunk["state"], chunk["fun"]) == ("file", "managed") and chunk.get("template"):
+            kept = {key: value for key, value in chunk.items() if not LEFT_OUT.fullmatch(key)}
+            name = f"/scratch/out/{chunk['name'].lstrip('/')}"
+            states[name] = {"file.managed": [{"makedirs": True}, *({key: value} for key, value in kept.items())]}
+    return states
+
+
+def rendered(scratch: Path, run: Callable[[list[str]], Result]) -> dict[str, Any]:
+    """Applies managed.sls, and returns each file's lines, or the reason why it was not written."""
+    shutil.rmtree(scratch / "out", ignore_errors=True)
+    results = json.loads(run(["state.template", "/scratch/managed.sls"]).out)["local"].values()
+    paths = {each["name"]: scratch / each["name"].removeprefix("/scratch/") for each in results}
+    return {
+        each["name"]: paths[each["name"]].read_text(errors="replace").split("\n") if each["result"] else each["comment"]
+        for each in results
+        if paths[each["name"]].exists() or not each["result"]
+    }
+
+
+def compare_files(scratch: Path, states: dict[str, Any], runs: list[Callable[[list[str]], Result]]) -> Counter[str]:
+    write(scratch / "managed.sls", "#!json\n" + json.dumps(states))
+    salt, pinch = (rendered(scratch, run) for run in runs)
+    tally: Counter[str] = Counter()
+    for name, content in salt.items():
+        own = pinch.get(name, "not written")
+        if isinstance(content, str):
+            tally["files that Salt cannot render"] += 1
+        elif content == own:
+            tally["equal files"] += 1
+        else:
+            tally["DIFFERENT"] += 1
+            lines = (
+                [own[:600]]
+                if isinstance(own, str)
+                else difflib.unified_diff(content, own, "salt", "pinch", n=0, lineterm="")
+            )
+            print(f"{name}: DIFFERENT", *list(lines)[:12], sep="\n    ", flush=True)
+    return tally
+
+
+def compare(scratch: Path, root: Root, options: argparse.Namespace, answers: dict[str, Any]) -> Counter[str]:
+    common = ["--local", "-c", "/scratch/etc", "--out=json"]
+
+    def salt(call: list[str]) -> Result:
+        return oracle.salt_call(options.release, root, [*common, *call], "/", {})
+
+    def pinch(call: list[str]) -> Result:
+        return root.run([PINCH, "call", *common, *call])
+
+    if any(scratch.glob("root-*/_*")):
+        write(scratch / "top/top.sls", "base: {'*': []}\n")
+        salt(["saltutil.sync_all"])
+        pinch(["saltutil.sync_all"])
+    tally: Counter[str] = Counter()
+    files: dict[str, Any] = {}
+    for name in options.sls or sls_names(options.tree):
+        write(scratch / "top/top.sls", yaml.safe_dump({"base": {"*": [name]}}))
+        call = ["state.show_lowstate"] if options.resolved else ["state.show_low_sls", name]
+        key = f"{options.release} {call[0]} {name}"
+        if key not in answers:
+            answers[key] = chunks_of(salt(call))
+        verdict, details = judge(answers[key], chunks_of(pinch(call)))
+        tally[verdict] += 1
+        files.update(managed_files(answers[key]))
+        if details:
+            print(f"{name}: {verdict}", *details, sep="\n    ", flush=True)
+    return tally + compare_files(scratch, files, [salt, pinch]) if options.files and files else tally
+
+
 def main() -> int:
     options = parse_arguments()
     answers = json.loads(options.answers.read_text()) if options.answers and options.answers.exists() else {}
-    tally: Counter[str] = Counter()
     with tempfile.TemporaryDirectory(prefix="pinch-compare-") as folder:
-        scratch = Path(folder)
-        prepare(scratch, options)
-        with closing(Root(share={"/scratch": scratch})) as root:
-            common = ["--local", "-c", "/scratch/etc", "--out=json"]
-            if any(scratch.glob("root-*/_*")):
-                write(scratch / "top/top.sls", "base: {'*': []}\n")
-                oracle.salt_call(options.release, root, [*common, "saltutil.sync_all"], "/", {})
-                root.run([PINCH, "call", *common, "saltutil.sync_all"])
-            for name in options.sls or sls_names(options.tree):
-                write(scratch / "top/top.sls", yaml.safe_dump({"base": {"*": [name]}}))
-                call = ["state.show_lowstate"] if options.resolved else ["state.show_low_sls", name]
-                key = f"{options.release} {call[0]} {name}"
-                if key not in answers:
-                    answers[key] = chunks_of(oracle.salt_call(options.release, root, [*common, *call], "/", {}))
-                verdict, details = judge(answers[key], chunks_of(root.run([PINCH, "call", *common, *call])))
-                tally[verdict] += 1
-                if details:
-                    print(f"{name}: {verdict}", *details, sep="\n    ", flush=True)
+        prepare(Path(folder), options)
+        with closing(Root(share={"/scratch": Path(folder)})) as root:
+            tally = compare(Path(folder), root, options, answers)
     if options.answers:
         options.answers.write_text(json.dumps(answers))
     print(f"{options.tree}:", ", ".join(f"{count} {verdict}" for verdict, count in sorted(tally.items())))
