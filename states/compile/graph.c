@@ -18,6 +18,7 @@ struct linker {
     const struct value *sls_names;
     struct value *references; /* by module, by target */
     size_t capacity, serial;
+    bool sls_alone; /* `sls:` leaves out what that file includes, as it did up to Salt 3007 */
 };
 
 static struct graph_node *add_node(struct linker *linker, enum node_kind kind, struct value *low)
@@ -165,8 +166,11 @@ static int link_reference(struct linker *linker, struct graph_node *node, enum r
         return err_set(err, "Requisite [%s: %s] in state [%s] in SLS [%s] must have a string as the value",
                        requisite_names[requisite], module, name, sls);
 
-    struct reference *reference = look_up(linker, module, target->text);
     bool by_sls = text_equal(module, "sls"), by_glob = glob_has_wildcards(target->text);
+    struct reference *reference = look_up(linker, by_sls && linker->sls_alone ? SLS_ALONE : module, target->text);
+    /* A file that includes this one cannot mean this one's states to come first. */
+    if (by_sls && set_holds(&reference->set, node->number) && !glob_match(target->text, sls))
+        reference = look_up(linker, SLS_ALONE, target->text);
     if (reference->set.count == 0 && !(by_sls && (by_glob || was_read(linker, target->text))))
         return err_set(err, "Referenced state does not exist for requisite [%s: (%s: %s)] in state [%s] in SLS [%s]",
                        requisite_names[requisite], module, target->text, name, sls);
@@ -215,12 +219,12 @@ static int link_node(struct linker *linker, struct graph_node *node, struct err 
     return 0;
 }
 
-struct graph *graph_build(struct job *job, struct arena *arena, const struct value *chunks,
-                          const struct value *sls_names, struct value *errors)
+static struct graph *link_chunks(struct linker linker, struct arena *arena, const struct value *chunks,
+                                 struct value *errors)
 {
-    struct graph *graph = ARENA_NEW(arena, struct graph);
+    struct graph *graph = linker.graph = ARENA_NEW(arena, struct graph);
     *graph = (struct graph){ .arena = arena, .chunks = chunks, .index = chunk_index_new(arena, chunks) };
-    struct linker linker = { .job = job, .graph = graph, .sls_names = sls_names, .references = dict_new(arena) };
+    linker.references = dict_new(arena);
     struct err err = { .arena = arena };
     LIST_EACH (low, chunks)
         add_node(&linker, NODE_STATE, low);
@@ -228,8 +232,22 @@ struct graph *graph_build(struct job *job, struct arena *arena, const struct val
         if (link_node(&linker, graph->nodes[position], &err) < 0)
             list_add_string(errors, err.text);
     }
-    if (graph_sort(graph, &err) < 0)
-        list_add_string(errors, err.text);
+    return graph;
+}
+
+struct graph *graph_build(struct job *job, struct arena *arena, const struct value *chunks,
+                          const struct value *sls_names, struct value *errors)
+{
+    struct linker linker = { .job = job, .sls_names = sls_names };
+    struct err err = { .arena = arena };
+    struct graph *graph = link_chunks(linker, arena, chunks, errors);
+    if (graph_sort(graph, &err) < 0) {
+        /* Trees whose files include one another were written for the narrower `sls:`. */
+        linker.sls_alone = true;
+        graph = link_chunks(linker, arena, chunks, list_new(arena));
+        if (graph_sort(graph, &err) < 0)
+            list_add_string(errors, err.text);
+    }
     return errors->length == 0 ? graph : NULL;
 }
 

@@ -159,13 +159,15 @@ static struct chunk_set select_chunks(const struct chunk_index *index, const str
                                       const char *target, bool as_pattern)
 {
     struct candidates candidates = (as_pattern ? candidates_for_pattern : candidates_for_text)(labels, target);
-    bool any_module = text_equal(module, "id") || text_equal(module, "sls");
+    bool any_module = text_equal(module, "id") || labels == &index->files, alone = text_equal(module, SLS_ALONE);
     struct chunk_set set = { 0 };
     size_t capacity = 0;
     for (size_t at = candidates.first; at < candidates.first + candidates.count; at++) {
         const struct label *label = &labels->sorted[candidates.numbers ? candidates.numbers[at] : at];
+        const struct value *chunk = index->chunks->items[label->position];
         if ((as_pattern && !glob_match(target, label->text)) ||
-            (!any_module && !value_is_text(dict_get(index->chunks->items[label->position], "state"), module)))
+            (!any_module && !value_is_text(dict_get(chunk, "state"), module)) ||
+            (alone && !value_is_text(dict_get(chunk, "__sls__"), label->text)))
             continue;
         if (set.count == capacity) {
             capacity = capacity * 2 + 1;
@@ -180,7 +182,7 @@ static struct chunk_set select_chunks(const struct chunk_index *index, const str
 
 struct chunk_set chunk_index_find(struct chunk_index *index, const char *module, const char *target)
 {
-    struct labels *labels = text_equal(module, "sls") ? &index->files : &index->names;
+    struct labels *labels = text_equal(module, "sls") || text_equal(module, SLS_ALONE) ? &index->files : &index->names;
     struct chunk_set set = { 0 };
     if (!labels->sorted)
         collect(index, labels);

@@ -12,5 +12,8 @@ struct chunk_set {
 
 struct chunk_index *chunk_index_new(struct arena *arena, const struct value *chunks);
 
+/* As a `module`: like "sls", without the states of the files that it includes. */
+#define SLS_ALONE "sls alone"
+
 /* `module` is a state module, "id" for any, or "sls". */
 struct chunk_set chunk_index_find(struct chunk_index *index, const char *module, const char *target);

@@ -51,18 +51,20 @@ static double declared_order(const struct sorter *sorter, const struct value *lo
     return sorter->default_order + (value_is_text(order, "last") ? ORDER_LAST : 0);
 }
 
-static void settle_order(const struct sorter *sorter, struct value *low, struct rank *rank)
+static double own_order(const struct sorter *sorter, const struct value *low, double declared)
 {
-    const struct value *given = dict_get(low, "order"), *name_order = dict_remove(low, "name_order");
-    double among_names = 0;
-    value_number(name_order, &among_names);
-    rank->own = (isinf(rank->declared) ? sorter->default_order : rank->declared) + among_names / NAMES_PER_ORDER;
-    if (rank->own < 0)
-        rank->own += sorter->default_order + ORDER_LAST;
-    if (name_order || value_is(given, V_FLOAT))
-        dict_set(low, "order", value_float(low->arena, rank->own));
-    else if ((!value_is(given, V_INT) || given->integer < 0) && fabs(rank->own) < 0x1p62)
-        dict_set_int(low, "order", (int64_t)rank->own);
+    double own =
+        (isinf(declared) ? sorter->default_order : declared) + dict_number(low, "name_order", 0) / NAMES_PER_ORDER;
+    return own < 0 ? own + (sorter->default_order + ORDER_LAST) : own;
+}
+
+static void settle_order(struct value *low, double order)
+{
+    const struct value *given = dict_get(low, "order");
+    if (dict_remove(low, "name_order") || value_is(given, V_FLOAT))
+        dict_set(low, "order", value_float(low->arena, order));
+    else if ((!value_is(given, V_INT) || given->integer < 0) && fabs(order) < 0x1p62)
+        dict_set_int(low, "order", (int64_t)order);
 }
 
 /* The first edge by which something waits for `edge->from` through `edge`. */
@@ -111,7 +113,7 @@ static void rank_nodes(struct sorter *sorter)
             *rank = sorter->ranks[node->twin->number];
         } else if (node->kind == NODE_STATE) {
             rank->declared = declared_order(sorter, node->low);
-            settle_order(sorter, node->low, rank);
+            rank->own = own_order(sorter, node->low, rank->declared);
         }
     }
     for (size_t number = 0; number < graph->count; number++) {
@@ -261,5 +263,9 @@ int graph_sort(struct graph *graph, struct err *err)
                 make_ready(&sorter, edge->to);
         }
     }
-    return sorter.placed == graph->count ? 0 : report_cycle(&sorter, err);
+    if (sorter.placed < graph->count)
+        return report_cycle(&sorter, err);
+    LIST_EACH (low, graph->chunks)
+        settle_order(low, sorter.ranks[low_index].own);
+    return 0;
 }

@@ -169,3 +169,22 @@ change-that-sets-nothing-off:
     /scratch/spaced: {file.managed: [contents: a, ignore_whitespace: true]}
     on-changes: {test.succeed_with_changes: [onchanges: [/scratch/spaced]]}
     watching: {test.nop: [watch: [/scratch/spaced]]}
+
+files-that-include-one-another:
+  oracle: 3006
+  runs: [real]
+  states:
+    config.sls: "{include: [service], config: test.succeed_with_changes}"
+    service.sls: |
+      include: [config]
+      service: {test.nop: [watch: [sls: config], comment: restarted, changes: {}]}
+      reload: {test.nop: [require: [sls: config, service]]}
+  apply: state.apply config
+
+cycle-only-through-includes:
+  oracle: 3006
+  runs: [real]
+  states:
+    base.sls: "{include: [extra], base: test.nop}"
+    extra.sls: "extra: {test.nop: [require: [app]]}"
+  sls: "{include: [base], app: {test.nop: [require: [sls: base]]}}"
