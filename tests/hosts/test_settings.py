@@ -1,0 +1,170 @@
+"""Where the states for accounts, repositories and the host do better than Salt, or get input that Salt has no case for."""
+
+import base64
+import json
+import re
+
+import pytest
+from packaging.specifiers import SpecifierSet
+
+from support import process
+from support.paths import SOURCE
+
+
+def converge(minion, sls):
+    """Applies states that must all succeed and have nothing to do the second time. Returns the first results."""
+    first = minion.apply(sls)
+    assert {name: state["comment"] for name, state in first.items() if state["result"] is not True} == {}
+    again = minion.apply(sls, "test=True")
+    assert {name: state["comment"] for name, state in again.items() if state["result"] is not True} == {}
+    return first
+
+
+def test_passwords_settle_in_one_run_and_stay_secret(root, root_minion):
+    root.sh("useradd modern && echo modern:secret | chpasswd && useradd none")
+    before = root.sh("getent shadow modern none")
+    results = converge(
+        root_minion,
+        """
+        locked: {user.present: [password: secret, hash_password: true, password_lock: true, mindays: 0]}
+        modern: {user.present: [password: secret, hash_password: true, createhome: false]}
+        none: {user.present: [password_lock: false, createhome: false]}
+        """,
+    )
+    assert root.sh("getent shadow modern none") == before
+    assert root.sh("getent shadow locked").startswith("locked:!$6$")
+    assert not re.search(r"secret|\$6\$", json.dumps(results))
+
+
+def test_line_breaks_and_dashes_change_nothing(root, root_minion):
+    spill = "x\nroot:y"
+    states = [
+        ("user.present", {"name": "--help"}),
+        ("user.present", {"name": "root", "password": spill}),
+        ("group.present", {"name": "-r"}),
+        ("ssh_auth.present", {"name": "AAAA", "user": "root", "comment": spill}),
+        ("cron.present", {"name": spill}),
+        ("cron.present", {"name": "true", "minute": "61"}),
+        ("cron.env_present", {"name": "A", "value": spill}),
+        ("host.present", {"name": spill, "ip": "10.0.0.1"}),
+        ("host.present", {"name": "a", "ip": "10.0.0"}),
+        ("alias.present", {"name": "a", "target": spill}),
+        ("sysctl.present", {"name": "net.ipv4.ip_forward", "value": spill}),
+        ("timezone.system", {"name": "../../../etc/shadow"}),
+        ("locale.system", {"name": "C; reboot"}),
+        ("pkgrepo.managed", {"name": "deb file:/a b c\ndeb file:/d e f"}),
+        ("git.latest", {"name": "--upload-pack=true", "target": "/srv/clone"}),
+    ]
+    look = "find /etc /root/.ssh /var/spool/cron /srv -newer /tmp/before ! -type d ! -name '*.lock' 2>/dev/null || true"
+    root.sh("touch /tmp/before")
+    sls = {f"state {n}": {fun: [{key: args[key]} for key in args]} for n, (fun, args) in enumerate(states)}
+    results = root_minion.apply(json.dumps(sls))
+    assert [(state["result"], state["changes"]) for state in results.values()] == [(False, {})] * len(states)
+    assert root.sh(look) == ""
+
+
+def test_files_keep_their_endings_and_foreign_lines(root, root_minion):
+    root.sh("useradd -m owner && install -d -o owner /home/owner/.ssh")
+    keys = "/home/owner/.ssh/authorized_keys"
+    root.write(keys, '\ufeff# Zoë\r\n\r\nnot a key\r\ncommand="ssh-agent x" ssh-rsa AAAAkept a  b\r\nssh-rsa AAAAgone')
+    root.write("/etc/fstab", "/swap none swap sw,pri=5 0 0\r\nproc /proc proc defaults")
+    root.sh(
+        "printf '# Lines below here are managed by Salt, do not edit\n1\t2\t*\t*\t*\ttabs\n# the end\n' | crontab -"
+    )
+    converge(
+        root_minion,
+        """
+        command="ssh-agent x" ssh-rsa AAAAkept a  b: {ssh_auth.present: [user: owner]}
+        AAAAgone: {ssh_auth.absent: [user: owner]}
+        /mnt/a b: {mount.mounted: [device: tmpfs, fstype: tmpfs, mkmnt: true, opts: "x-mine,mode=0750,size=1G,exec"]}
+        echo: {cron.present: [minute: random, hour: "1:5"]}
+        """,
+    )
+    assert (
+        root.path(keys).read_bytes().decode()
+        == '\ufeff# Zoë\r\n\r\nnot a key\r\ncommand="ssh-agent x" ssh-rsa AAAAkept a  b\r\n'
+    )
+    assert root.path("/etc/fstab").read_bytes().split(b"\r\n")[1:] == [
+        b"proc /proc proc defaults",
+        b"tmpfs\t\t/mnt/a\\040b\ttmpfs\tx-mine,mode=0750,size=1G,exec\t0 0",
+        b"",
+    ]
+    assert re.search(r"\n1 2 \* \* \* tabs\n.*\n\d+ [1-5] \* \* \* echo\n# the end\n$", root.sh("crontab -l"))
+
+
+def test_another_device_takes_the_place_of_the_mounted_one(root, root_minion):
+    root.sh("mkdir /mnt/old /mnt/new /mnt/point && touch /mnt/new/mark && mount --bind /mnt/old /mnt/point")
+    converge(root_minion, "/mnt/point: {mount.mounted: [device: /mnt/new, fstype: none, opts: bind, persist: false]}")
+    assert root.path("/mnt/point/mark").exists()
+
+
+def test_ssh_finds_a_hashed_host(minion):
+    key = base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(32)).decode()
+    hosts = minion.work / "hosts"
+    hosts.write_text(f"*.example ssh-ed25519 {key}\n")
+    converge(
+        minion, f"One.example: {{ssh_known_hosts.present: [config: {hosts}, enc: ed25519, key: {key}, port: 2222]}}"
+    )
+    assert re.fullmatch(rf"\*\.example .*\n\|1\|\S+ ssh-ed25519 {re.escape(key)}\n", hosts.read_text())
+    assert "found: line 2" in process.run(["ssh-keygen", "-F", "[one.example]:2222", "-f", hosts]).ok().out
+
+
+def test_a_shared_stanza_is_split_and_apt_agrees(root, root_minion):
+    root.run(["python3", "-I", SOURCE / "tests/support/packages.py", "deb"]).ok()
+    stanza = "# ours\nTypes: deb deb-src\nURIs: file:/a file:/b\nSuites: one two\nComponents: main\nTrusted: yes\n"
+    root.write("/etc/apt/sources.list.d/shared.sources", stanza)
+
+    def targets():
+        listing = "apt-get indextargets --no-release-info --format '$(CREATED_BY) $(SITE) $(RELEASE) $(COMPONENT)'"
+        return {line for line in root.sh(listing).splitlines() if line.startswith(("Packages", "Sources"))}
+
+    before = targets()
+    converge(
+        root_minion,
+        """
+        deb file:/a one main contrib: {pkgrepo.managed: [refresh: false]}
+        deb-src file:/b two main: {pkgrepo.absent: [refresh: false]}
+        deb file:/b one main: {pkgrepo.managed: [refresh: false]}
+        """,
+    )
+    assert (targets() - before, before - targets()) == ({"Packages file:/a one contrib"}, {"Sources file:/b two main"})
+
+
+def test_a_signed_repository_works_from_its_first_run(root, root_minion):
+    root.run(["python3", "-I", SOURCE / "tests/support/packages.py", "deb"], stdin="signed 1").ok()
+    root.sh(
+        f"""
+        cd /srv/repo && : >/etc/apt/sources.list && export GNUPGHOME=$(mktemp -d)
+        gpg --batch --passphrase '' --quick-generate-key tests ed25519 sign
+        gpg --armor --export | sed 's/$/\r/' >{root_minion.file_root}/key.asc
+        printf 'Date: %s\nSHA256:\n %s %s Packages\n' "$(date -Ru)" $(sha256sum <Packages | cut -c-64) $(wc -c <Packages) |
+            gpg --clearsign >InRelease
+        """
+    )
+    source = "deb [signed-by=/etc/apt/keyrings/tests.gpg] file:/srv/repo ./"
+    repository = {"pkgrepo.managed": [{"file": "/etc/apt/sources.list.d/tests.sources"}, {"key_url": "salt://key.asc"}]}
+    results = converge(root_minion, json.dumps({source: repository, "signed": "pkg.installed"}))
+    assert results["signed"]["changes"] == {"signed": {"old": "", "new": "1"}}
+
+
+@pytest.mark.parametrize("installed", ["1.0", "1.4.2", "2.0rc1", "2.0.post1", "2.0.dev3", "1!0.1"])
+def test_requirements_are_judged_as_pip_does(minion, installed):
+    pip = minion.work / "pip"
+    pip.write_text(f"""#!/bin/sh\necho '[{{"name": "My_Package", "version": "{installed}"}}]'\n""")
+    pip.chmod(0o755)
+    conditions = [
+        "==1",
+        "== 1.0.0",
+        "==1.4.*",
+        "!=1.*",
+        "~=1.4",
+        "~=1.0.0",
+        ">=2.0a1,<=2.0",
+        ">=2",
+        "<=2.0b2",
+        ">1.4.1",
+    ]
+    sls = {each: {"pip.installed": [{"name": f"my.package[x]{each}"}, {"bin_env": str(pip)}]} for each in conditions}
+    results = minion.apply(json.dumps(sls), "test=True")
+    expected = {each: SpecifierSet(each).contains(installed, prereleases=True) for each in conditions}
+    assert {each: results[each]["result"] is True for each in conditions} == expected
