@@ -15,6 +15,7 @@ import hashlib
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ BACKUP_FILES = [f"/etc/{name}-" for name in ("passwd", "group", "shadow", "gshad
 
 def _named_packages(case: Case, sls: str) -> set[str]:
     listing = dataclasses.replace(case, calls=[["state.show_low_sls", sls]], apply="", runs=[], watch=[], inspect="")
-    names = set()
+    names: set[str] = set()
     for chunk in answer(listing, record.with_salt(listing))["call 1"].get("return", []):
         if isinstance(chunk, dict) and chunk["state"] == "pkg" and chunk["fun"] in ("installed", "latest"):
             for item in chunk.get("pkgs") or [chunk["name"]]:
@@ -89,20 +90,31 @@ def _make_case(options: argparse.Namespace) -> Case:
     return case
 
 
-def _outcomes(step: dict[str, Any]) -> dict[str, Any]:
-    states = {name: [state["result"], bool(state.get("changes"))] for name, state in states_of(step).items()}
-    return {"files": step["files"], "inspect": step["inspect"], "states": states}
+def _outcome(state: dict[str, Any]) -> tuple[Any, bool]:
+    return state.get("result", "absent"), bool(state.get("changes"))
 
 
-def _faults(case: Case, salt: record.Record, pinch: record.Record) -> list[str]:
-    answers = [{name: _outcomes(step) for name, step in answer(case, seen).items()} for seen in (salt, pinch)]
-    for name, step in answers[0].items():
-        results = list(step["states"].values())
-        failed, changed = sum(result is False for result, _ in results), sum(changes for _, changes in results)
-        print(f"Salt's {name} run: {len(results)} states, {failed} failed, {changed} changed")
-    if not answers[0]["real"]["states"]:
-        return [f"Salt ran no state:\n{salt['real']['out']}"]
-    return list(compare.Comparison(case).faults(*answers)) + compare.on_its_own(case, pinch)
+def _state_faults(run: str, salt: dict[str, Any], pinch: dict[str, Any]) -> Iterator[str]:
+    for name in {**salt, **pinch}:
+        states = {"salt": salt.get(name, {}), "pinch": pinch.get(name, {})}
+        if _outcome(states["salt"]) != _outcome(states["pinch"]):
+            yield f"{run} > {name}"
+            for who, state in states.items():
+                yield f"    {who}: {state.get('result')} {state.get('comment')!r:.600} {state.get('changes')!r:.300}"
+
+
+def _faults(case: Case, salt: record.Record, pinch: record.Record) -> Iterator[str]:
+    theirs, ours = answer(case, salt), answer(case, pinch)
+    if not states_of(theirs["real"]):
+        yield f"Salt ran no state:\n{salt['real']['out']}"
+    for run in theirs:
+        outcomes = [_outcome(state) for state in states_of(theirs[run]).values()]
+        failed, changed = sum(result is False for result, _ in outcomes), sum(changes for _, changes in outcomes)
+        print(f"Salt's {run} run: {len(outcomes)} states, {failed} failed, {changed} changed")
+        yield from _state_faults(run, states_of(theirs[run]), states_of(ours[run]))
+        for part in ("files", "inspect"):
+            yield from compare.Comparison(case).faults(theirs[run][part], ours[run][part], (run, part))
+    yield from compare.on_its_own(case, pinch)
 
 
 def main() -> int:
@@ -119,7 +131,7 @@ def main() -> int:
     options = parser.parse_args()
     case = _make_case(options)
     salt, pinch = record.with_salt(case, options.fresh), record.with_pinch(case)
-    faults = _faults(case, salt, pinch) + (compare.against_salt(case, salt, pinch) if options.exact else [])
+    faults = list(_faults(case, salt, pinch)) + (compare.against_salt(case, salt, pinch) if options.exact else [])
     print("\n".join(faults) or "The hosts are equal.")
     return 1 if faults else 0
 

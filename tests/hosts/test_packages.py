@@ -87,7 +87,7 @@ def test_odd_names_stay_names(root, root_minion):
     build(root, "kept 1\nlibx1a2 1")
     root.sh("dpkg -i /srv/repo/kept_1_all.deb")
     names = ["--version", "-oDebug::NoLocking=1", "x; touch /tmp/ran", "$(touch /tmp/ran)", "kept-", "libx1.2"]
-    results = root_minion.apply(json.dumps({name: "pkg.installed" for name in names}))
+    results = root_minion.apply(json.dumps(dict.fromkeys(names, "pkg.installed")))
     assert [(state["result"], state["changes"]) for state in results.values()] == [(False, {})] * len(names)
     assert not root.path("/tmp/ran").exists()
     assert root_minion.call("pkg.list_pkgs") == {"dpkg": "1", "kept": "1"}

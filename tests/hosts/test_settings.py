@@ -1,4 +1,4 @@
-"""Where the states for accounts, repositories and the host do better than Salt, or get input that Salt has no case for."""
+"""Where the states for accounts, repositories and the host do better than Salt."""
 
 import base64
 import json
@@ -137,8 +137,8 @@ def test_a_signed_repository_works_from_its_first_run(root, root_minion):
         cd /srv/repo && : >/etc/apt/sources.list && export GNUPGHOME=$(mktemp -d)
         gpg --batch --passphrase '' --quick-generate-key tests ed25519 sign
         gpg --armor --export | sed 's/$/\r/' >{root_minion.file_root}/key.asc
-        printf 'Date: %s\nSHA256:\n %s %s Packages\n' "$(date -Ru)" $(sha256sum <Packages | cut -c-64) $(wc -c <Packages) |
-            gpg --clearsign >InRelease
+        listed="$(sha256sum <Packages | cut -c-64) $(wc -c <Packages) Packages"
+        printf 'Date: %s\nSHA256:\n %s\n' "$(date -Ru)" "$listed" | gpg --clearsign >InRelease
         """
     )
     source = "deb [signed-by=/etc/apt/keyrings/tests.gpg] file:/srv/repo ./"

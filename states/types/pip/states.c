@@ -212,9 +212,7 @@ static int change(struct call *call, const void *bound, struct value **ret, stru
 
 static const struct function pip_functions[] = {
     { "pip.list", list, SIGNATURE(pip_args, list_params), .doc = "Return the installed Python packages." },
-    { "pip.freeze",
-      freeze,
-      SIGNATURE(pip_args, python_params),
+    { "pip.freeze", freeze, SIGNATURE(pip_args, python_params),
       .doc = "Return the installed Python packages as requirements." },
     { "pip.install", change, SIGNATURE(pip_args, pip_params), .doc = "Install Python packages." },
     { "pip.uninstall", change, SIGNATURE(pip_args, pip_params), .doc = "Remove Python packages." },

@@ -3,6 +3,7 @@
 #include "common/buf.h"
 #include "common/glob.h"
 #include "common/text.h"
+#include "states/function.h"
 #include "states/types/pkg/packages.h"
 
 static void add_differences(struct packages *packages, const struct value *before, const struct value *now,
@@ -97,8 +98,10 @@ static int choose_version(struct packages *packages, const struct value *offers,
 {
     const struct value *versions = dict_get(dict_get(offers, name), "versions");
     struct version_rules rules = packages_rules(packages);
-    *ret = list_contains_text(versions, conditions) ? conditions
-                                                    : version_best(packages->arena, &rules, versions, conditions);
+    *ret = conditions;
+    if (list_contains_text(versions, conditions))
+        return 0;
+    *ret = version_best(packages->arena, &rules, versions, conditions);
     if (!*ret && version_is_comparison(conditions))
         return err_set(packages->err, "No version matching '%s%s' could be found (available: %s)", name, conditions,
                        versions ? text_join(packages->arena, versions, ", ") : "None");
@@ -175,6 +178,18 @@ static int set_holds(struct packages *packages, struct host *host, const struct 
     return packages_reload(packages);
 }
 
+static int load_answers(struct packages *packages)
+{
+    const struct pkg_options *options = packages->options;
+    if (!options->debconf || packages->provider != &apt_provider)
+        return 0;
+    struct invocation call = { .name = "debconf.set_file",
+                               .positional = list_of_strings(packages->arena, options->debconf, options->saltenv, NULL),
+                               .origin = ORIGIN_STATE };
+    struct value *loaded;
+    return function_call(packages->job, packages->arena, &call, &loaded, packages->err);
+}
+
 static int install(struct packages *packages, struct host *host, const struct pkg_request *request,
                    struct value *changes)
 {
@@ -185,7 +200,7 @@ static int install(struct packages *packages, struct host *host, const struct pk
     };
     struct value *held = list_new(arena);
     if ((request->from_files ? sort_files : sort_names)(packages, request, &batches) < 0 ||
-        find_held_targets(packages, &batches, held) < 0)
+        find_held_targets(packages, &batches, held) < 0 || load_answers(packages) < 0)
         return -1;
     bool failed = set_holds(packages, host, held, false) < 0 ||
                   run_batch(packages, host, PKG_INSTALL, &batches.install, changes) < 0 ||

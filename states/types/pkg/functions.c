@@ -199,7 +199,6 @@ static const struct param install_params[] = {
     PARAM(pkg_args, version, P_STRING, .doc = "A version, a wildcard or comparisons, for name."),
     PARAM(pkg_args, sources, P_LIST, .doc = "Package files, each as {name: path or URL}."),
     PARAM(pkg_args, reinstall, P_BOOL, .doc = "Install again what is installed."),
-    PARAM_UNSUPPORTED(debconf, "call debconf.set_file first"),
     OPTION_PARAMS,
 };
 

@@ -27,7 +27,6 @@ static const struct param installed_params[] = {
     PARAM(installed_args, reinstall, P_BOOL, .doc = "Install again on every run."),
     PARAM_IGNORED(skip_suggestions, "apt and dnf make no suggestions"),
     PARAM_UNSUPPORTED(pkg_verify, "use reinstall with an unless or onlyif that runs dpkg --verify or rpm --verify"),
-    PARAM_UNSUPPORTED(debconf, "use a debconf.set_file state"),
     PARAM_GROUP(installed_args, options, pkg_option_params),
 };
 

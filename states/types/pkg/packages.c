@@ -28,6 +28,7 @@ const struct param pkg_option_params[] = {
     PARAM(pkg_options, force_conf_new, P_BOOL, .doc = "apt: replace changed configuration files."),
     PARAM(pkg_options, force_yes, P_BOOL, .doc = "apt: pass --force-yes."),
     PARAM(pkg_options, env, P_DICT, .doc = "apt: further environment variables."),
+    PARAM(pkg_options, debconf, P_STRING, .doc = "apt: a source with answers to load before installing."),
     PARAM(pkg_options, enablerepo, P_LIST, .doc = "dnf: repositories to enable."),
     PARAM(pkg_options, disablerepo, P_LIST, .doc = "dnf: repositories to disable."),
     PARAM(pkg_options, disableexcludes, P_STRING, .doc = "dnf: ignore the excludes of main, all or a repository."),

@@ -3,7 +3,7 @@
 
 #include "states/types/pkg/provider.h"
 
-extern const struct param pkg_option_params[21];
+extern const struct param pkg_option_params[22];
 
 /* This host's provider, without reading its database. */
 int pkg_provider_find(struct job *job, const struct pkg_provider **ret, struct err *err);

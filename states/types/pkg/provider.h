@@ -8,7 +8,7 @@
 
 /* The arguments that all pkg states and functions pass on to the package manager. */
 struct pkg_options {
-    const char *fromrepo, *disableexcludes, *saltenv;
+    const char *fromrepo, *disableexcludes, *saltenv, *debconf;
     struct value *enablerepo, *disablerepo, *setopt, *env;
     struct optional_bool install_recommends, ignore_epoch, dist_upgrade;
     int64_t cache_valid_time;

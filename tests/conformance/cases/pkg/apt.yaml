@@ -2,7 +2,6 @@
   inspect: dpkg-query -W -f '${Package} ${Architecture} ${Version} ${Status}\n'
 
 installed:
-  <<: *apt
   setup: |
     python3 -I "$PINCH_SOURCE/tests/support/packages.py" deb <<END
     plain 1.0 Depends=needed Recommends=extra
@@ -25,11 +24,14 @@ installed:
     dpkg -i /srv/repo/configured_1_all.deb /srv/repo/older_2_all.deb /srv/repo/loose_3.0_all.deb
     echo mine >/etc/configured.conf
     mkdir -p /srv/salt && cp /srv/repo/from-file_4_all.deb /srv/salt/
+    echo 'plain plain/answer string yes' >/srv/salt/answers
   watch: [/etc/configured.conf]
+  inspect: dpkg-query -W -f '${Package} ${Version} ${Status}\n'; debconf-show plain
   sls: |
     plain:
       pkg.installed:
         - install_recommends: False
+        - debconf: salt://answers
     several:
       pkg.installed:
         - pkgs:
