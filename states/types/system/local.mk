@@ -2,6 +2,7 @@ libstates_a_SOURCES += states/types/system/aliases.c
 libstates_a_SOURCES += states/types/system/alternatives.c
 libstates_a_SOURCES += states/types/system/cron.c
 libstates_a_SOURCES += states/types/system/crontab.c states/types/system/crontab.h
+libstates_a_SOURCES += states/types/system/dig.c
 libstates_a_SOURCES += states/types/system/environ.c
 libstates_a_SOURCES += states/types/system/hosts.c
 libstates_a_SOURCES += states/types/system/kmod.c
