@@ -1,6 +1,7 @@
 /* pinch minion, also known as salt-minion. */
 #include "agent/cli/setup.h"
 #include "agent/daemon/daemon.h"
+#include "agent/daemon/sole.h"
 #include "common/fs/private.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -25,7 +26,7 @@ static int detach(struct arena *arena, const char *pidfile, struct err *err)
     if (daemon(0, 0) < 0)
         return err_sys(err, errno, "go into the background", NULL);
     const char *pid = arena_printf(arena, "%ld", (long)getpid());
-    return fs_save_private(pidfile, pid, strlen(pid), 0644, false, err);
+    return fs_save_private(pidfile, pid, strlen(pid), 0600, false, err);
 }
 
 static int reload_settings(void *context, struct arena *arena, struct value **ret, struct err *err)
@@ -46,7 +47,7 @@ static int run_minion(struct command_line *line, struct err *err)
     if (command_settings(line, CONFIG_MINION, &opts, err) < 0)
         return -1;
     const char *pidfile = flag_given(line, "daemon") ? dict_text(opts, "pidfile", NULL) : NULL;
-    if (pidfile && detach(line->arena, pidfile, err) < 0)
+    if (pidfile && (sole_check(opts, err) < 0 || detach(line->arena, pidfile, err) < 0))
         return -1;
     if (command_become_user(opts, err) < 0)
         return -1;

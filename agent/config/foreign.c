@@ -16,7 +16,7 @@ static const struct family {
     { "resources tracing metrics thorium*", "pinch has no such feature" },
     { "master_uri_format", "set master_port" },
     { "gitfs_* git_pillar_* decrypt_pillar_* winrepo_* reactor_* saltpip_* snapper_states_config discovery_*", NULL },
-    { "pillar_cache* gpg_cache* grains_cache_expiration grains_refresh_pre_exec cache_sreqs", NULL },
+    { "pillar_cache* gpg_cache* grains_cache_expiration cache_sreqs", NULL },
     { "tcp_keepalive* tcp_pub_port tcp_pull_port tcp_authentication_retries tcp_reconnect_backoff ipc_write_buffer "
       "sock_pool_size zmq_monitor max_event_size file_buffer_size",
       NULL },

@@ -45,6 +45,7 @@ const struct setting settings[] = {
     /* The master */
     { "master", S_ANY, .fallback = "salt" },
     { "master_port", S_INT, .fallback = "4506" },
+    { "publish_port", S_INT, .fallback = NULL },
     { "master_type", S_TEXT, "str", .choices = "str failover disable" },
     { "master_finger", S_TEXT, .fallback = "" },
     { "autosign_grains", S_LIST, .fallback = NULL },
@@ -87,6 +88,7 @@ const struct setting settings[] = {
     { "start_event_grains", S_LIST, .fallback = NULL },
     { "enable_legacy_startup_events", S_BOOL, .fallback = NULL },
     { "grains_refresh_every", S_NUMBER, .fallback = NULL },
+    { "grains_refresh_pre_exec", S_BOOL, .fallback = NULL },
     { "process_count_max", S_INT, .fallback = "-1" },
     { "multifunc_ordered", S_BOOL, .fallback = NULL },
     { "return", S_ANY, .fallback = NULL },

@@ -53,7 +53,7 @@ static int adopt_settings(struct supervisor *supervisor, struct value *opts, str
     if (fixed)
         return err_set(err, "a change of '%s' needs a restart", fixed);
     if (first_changed(supervisor->opts, opts,
-                      "master master_port master_type master_finger pki_dir ipv6 zmq_filtering encryption_algorithm "
+                      "master master_port publish_port master_type master_finger pki_dir ipv6 zmq_filtering encryption_algorithm "
                       "signing_algorithm verify_master_pubkey_sign source_address source_ret_port source_publish_port",
                       err->arena)) {
         struct uplink *uplinks;

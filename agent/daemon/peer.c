@@ -118,11 +118,14 @@ static void take_frames(struct supervisor *supervisor, struct peer *peer)
 
 void peers_turn(struct supervisor *supervisor)
 {
-    for (struct peer **place = &supervisor->peers; *place;) {
-        struct peer *peer = *place;
+    /* A question may start a job, so nothing leaves the list during this pass. */
+    for (struct peer *peer = supervisor->peers; peer; peer = peer->next) {
         if (peer->ready)
             take_frames(supervisor, peer);
         peer->ready = false;
+    }
+    for (struct peer **place = &supervisor->peers; *place;) {
+        struct peer *peer = *place;
         if (peer->pid || peer->wire.fd >= 0) {
             place = &peer->next;
         } else {

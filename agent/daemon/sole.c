@@ -84,23 +84,41 @@ static int save_record(struct arena *arena, const char *path, struct err *err)
     return fd < 0 ? err_sys(err, errno, "open", path) : fs_write_all(fd, text.data, text.length, path, err);
 }
 
-int sole_claim(const struct value *opts, int *ret, struct err *err)
+static const char *lock_folder(const struct value *opts)
+{
+    return dict_text(opts, "sock_dir", "/var/run/salt/minion");
+}
+
+/* A host whose disks are all read-only is better served by a daemon without the lock than by none. */
+static int lock_alone(const struct value *opts, int *ret, struct err *err)
 {
     AUTO_ARENA struct arena *arena = arena_new();
-    struct err passing = { .arena = arena };
-    const char *folder = dict_text(opts, "sock_dir", "/var/run/salt/minion");
-    /* A host whose disks are all read-only is better served by a daemon without the lock than by none. */
-    (void)fs_make_folders(folder, 0700, &passing);
-    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = open(lock_folder(opts), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     for (int tries = 1; fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK; tries++) {
         if (tries == LOCK_TRIES)
-            return err_set(err, "another pinch daemon is running with the sock_dir %s", folder);
+            return err_set(err, "another pinch daemon is running with the sock_dir %s", lock_folder(opts));
         clock_sleep(LOCK_PAUSE_SECONDS);
     }
     if (check_salt_minion(arena, opts, err) < 0)
         return -1;
+    *ret = fd_take(&fd);
+    return 0;
+}
+
+int sole_check(const struct value *opts, struct err *err)
+{
+    AUTO_CLOSE int fd = -1;
+    return lock_alone(opts, &fd, err);
+}
+
+int sole_claim(const struct value *opts, int *ret, struct err *err)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    struct err passing = { .arena = arena };
+    (void)fs_make_folders(lock_folder(opts), 0700, &passing);
+    if (lock_alone(opts, ret, err) < 0)
+        return -1;
     if (save_record(arena, sole_record_path(arena, opts), &passing) < 0)
         log_warning("Cannot keep salt-minion from starting beside pinch: %s", passing.text);
-    *ret = fd_take(&fd);
     return 0;
 }

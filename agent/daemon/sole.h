@@ -9,6 +9,8 @@
  * from starting. `ret` holds the lock, or is -1.
  */
 int sole_claim(const struct value *opts, int *ret, struct err *err);
+/* The same check alone, for before a daemon leaves its terminal. */
+int sole_check(const struct value *opts, struct err *err);
 
 /* Where that record is. */
 const char *sole_record_path(struct arena *arena, const struct value *opts);

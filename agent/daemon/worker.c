@@ -19,6 +19,7 @@
 #include "common/proc/proc.h"
 #include "common/sandbox/mdwe.h"
 #include "common/text.h"
+#include "states/grains/grains.h"
 #include "states/python/python.h"
 #include "states/upstream/roots.h"
 
@@ -172,6 +173,8 @@ static noreturn void run_job(struct supervisor *supervisor, const struct peer *s
     struct job *job = worker_new_job(supervisor, self->master);
     job->request = value_copy(job->arena, self->request);
     job->jid = self->jid;
+    if (dict_flag(job->opts, "grains_refresh_pre_exec", false))
+        job_grains_forget(job);
     fs_stall_watch(job_mount_timeout(job), report_stall, job);
     finish(job, revert_is_resumed(job) ? dict_new(job->arena) : execute_request(job));
 }

@@ -4,12 +4,12 @@
 #include "agent/daemon/control.h"
 #include "agent/daemon/running.h"
 #include "common/fs/path.h"
+#include "common/fs/tree.h"
 #include "common/glob.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/function.h"
-#include "states/host/write.h"
 #include "states/python/python.h"
 #include "states/upstream/upstream.h"
 
@@ -187,7 +187,9 @@ static int saltutil_clear_cache(struct call *call, const void *bound, struct val
     const char *cache = dict_text(call->job->opts, "cachedir", "/var/cache/salt/minion");
     for (size_t index = 0; index < ARRAY_LENGTH(folders); index++) {
         const char *folder = path_join(call->arena, cache, folders[index]);
-        if (access(folder, F_OK) == 0 && host_remove_tree(call->host, folder, err) < 0)
+        FS_PLACE(place);
+        if (access(folder, F_OK) == 0 && (fs_locate(call->arena, folder, FS_NO_FOLLOW, &place, err) < 0 ||
+                                          fs_remove_tree(call->arena, &place, err) < 0))
             return -1;
     }
     *ret = value_bool(true);

@@ -14,6 +14,7 @@
 #include "common/text.h"
 
 #define MASTERS_MAX 32
+#define USUAL_PUBLISH_PORT 4505
 #define FORMER_KEY_MS 60000
 
 static int check_settings(const struct value *opts, struct err *err)
@@ -259,7 +260,9 @@ static int accept_keys(struct session *session, struct arena *arena, const struc
         rsa_sign_x931(session->arena, session->key, value_string(arena, "salt"), &session->token, err) < 0)
         return -1;
     take_keys(session, &fresh);
-    session->publish_port = (int)port;
+    /* As in Salt, a setting that is not the default wins: the master may stand behind forwarded ports. */
+    int64_t configured = dict_int(session->opts, "publish_port", USUAL_PUBLISH_PORT);
+    session->publish_port = (int)(configured != USUAL_PUBLISH_PORT ? configured : port);
     return 0;
 }
 

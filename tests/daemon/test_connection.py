@@ -56,6 +56,12 @@ def test_ipv6(minion):
         assert master.run("cp.list_master")["return"] == []
 
 
+def test_a_configured_publish_port_wins(mock_master, minion):
+    forwarded, mock_master.publish_port = mock_master.publish_port, 1
+    minion.join(mock_master, publish_port=forwarded)
+    assert mock_master.run("test.ping")["return"] is True
+
+
 def test_waits_for_a_master_that_is_down_at_the_start(mock_master, minion):
     mock_master.stop()
     minion.give_key()

@@ -8,6 +8,7 @@ import pytest
 
 from support.fuse import Mount
 from support.minion import by_id
+from support.mock_master import Fault
 from support.process import wait_for
 
 
@@ -167,6 +168,35 @@ def test_files_are_asked_for_once_a_run_and_checked_by_hash(master, minion):
     assert not any(state["changes"] for state in master.run("state.apply", "main")["return"].values())
     assert master.run("saltutil.clear_cache")["return"] is True
     assert not list(minion.cache_dir.glob("pinch/files/*"))
+
+
+def test_a_run_sees_a_file_that_an_earlier_state_changed_on_the_master(master, minion):
+    flag, hash_of = minion.work / "deployed", master.handlers["_file_hash"]
+
+    def hash_after_deployment(load):
+        master.files["text"] = "new" if flag.exists() else "old"
+        return hash_of(load)
+
+    master.handlers["_file_hash"] = hash_after_deployment
+    master.files["other"] = ""
+    master.files["main.sls"] = f"""
+{minion.work}/first: {{file.managed: [source: 'salt://other']}}
+touch {flag}: cmd.run
+{minion.work}/second: {{file.managed: [source: 'salt://text']}}
+"""
+    assert master.run("state.apply", "main")["retcode"] == 0
+    assert (minion.work / "second").read_text() == "new"
+
+
+@pytest.mark.parametrize("fault", [Fault.BAD_LOAD, Fault.FORGED, Fault.REPLAYED])
+def test_a_run_survives_a_bad_reply_among_overlapping_requests(master, minion, fault):
+    master.files = {str(number): str(number) for number in range(40)}
+    states = (f"{minion.work}/{name}: {{file.managed: [source: 'salt://{name}']}}\n" for name in master.files)
+    master.files["main.sls"] = "".join(list(states))
+    assert master.run("state.apply", "main")["retcode"] == 0
+    master.spoil("_file_hash", None, None, None, fault)
+    states = master.run("state.apply", "main")["return"].values()
+    assert [(state["result"], state["changes"]) for state in states] == [(True, {})] * 40
 
 
 def test_a_file_that_does_not_match_its_hash_is_refused(master):

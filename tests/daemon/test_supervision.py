@@ -229,8 +229,9 @@ def test_status(mock_master, minion, gate):
     assert (status().code, minion.status()["masters"][0]["key"]) == (1, "pending")
 
 
-def test_refuses_to_run_twice(master, minion):
-    second = minion.pinch("minion", "-c", minion.config_dir)
+@pytest.mark.parametrize("flags", [[], ["--daemon"]])
+def test_refuses_to_run_twice(master, minion, flags):
+    second = minion.pinch("minion", "-c", minion.config_dir, *flags)
     assert (second.code, "another pinch daemon is running" in second.err) == (1, True)
     assert minion.status()["ok"]
 

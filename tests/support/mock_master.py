@@ -85,7 +85,7 @@ class MockMaster:
             "_file_hash": self._file_hash,
             "_serve_file": self._serve_file,
         }
-        self._faults: dict[str, list[Fault]] = {}
+        self._faults: dict[str, list[Fault | None]] = {}
         self._last_publish: list[bytes] = []
         self._failure: BaseException | None = None
         self._thread: threading.Thread | None = None
@@ -132,8 +132,8 @@ class MockMaster:
         self.shared = wire.Secret()
         self._serials = itertools.count(1)
 
-    def spoil(self, cmd: str, *faults: Fault) -> None:
-        """Spoil the next replies to this command, such as _auth or _pillar: one reply for each fault."""
+    def spoil(self, cmd: str, *faults: Fault | None) -> None:
+        """Spoil the next replies to this command, such as _auth or _pillar: one for each fault. None spares one."""
         self._faults.setdefault(cmd, []).extend(faults)
 
     @property
