@@ -5,6 +5,8 @@
 #include "agent/cli/local_job.h"
 #include "agent/cli/setup.h"
 #include "agent/daemon/records.h"
+#include "agent/daemon/spool.h"
+#include "agent/session/master.h"
 #include "common/fs/read.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -120,8 +122,16 @@ static void tell_master(const struct command_line *line, const struct local_job 
     /* The master chooses the id of a job that it did not publish. */
     dict_set_string(record, "jid", "req");
     struct err err = { .arena = line->arena };
-    if (upstream->ask(upstream, line->arena, "_return", record, &reply, &err) < 0)
-        log_warning("The master was not told of this call: %s", err.text);
+    if (upstream->ask(upstream, line->arena, "_return", record, &reply, &err) == 0)
+        return;
+    log_warning("The master was not told of this call: %s", err.text);
+
+    /* A master that this call has talked to gets the return from the daemon, later. */
+    const struct session *session = master_channel(upstream)->session;
+    struct spool_claim claim;
+    dict_set_string(record, "cmd", "_return");
+    if (session && spool_add(line->arena, local->job->opts, session->master, record, &claim, &err) == 0)
+        spool_hand_over(line->arena, local->job->opts, &claim);
 }
 
 static void tell_returners(const struct command_line *line, const struct local_job *local)
@@ -201,8 +211,9 @@ static int run_call(struct command_line *line, struct err *err)
     add_folders(line, "states-dir", "states_dirs", opts);
     if (command_become_user(opts, err) < 0 || local_job_prepare(line, opts, &local, err) < 0)
         return -1;
+    AUTO(master_close) struct upstream *upstream = local.job->upstream;
     command_log_to_file(line->arena, opts);
-    if (local.job->upstream->ask && (flag_given(line, "file-root") || flag_given(line, "pillar-root")))
+    if (upstream->ask && (flag_given(line, "file-root") || flag_given(line, "pillar-root")))
         log_warning("--file-root and --pillar-root have no effect without --local");
 
     if (flag_given(line, "doc"))

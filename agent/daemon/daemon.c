@@ -52,10 +52,11 @@ static int adopt_settings(struct supervisor *supervisor, struct value *opts, str
     const char *fixed = first_changed(supervisor->opts, opts, "id user cachedir sock_dir pidfile", err->arena);
     if (fixed)
         return err_set(err, "a change of '%s' needs a restart", fixed);
-    if (first_changed(supervisor->opts, opts,
-                      "master master_port publish_port master_type master_finger pki_dir ipv6 zmq_filtering encryption_algorithm "
-                      "signing_algorithm verify_master_pubkey_sign source_address source_ret_port source_publish_port",
-                      err->arena)) {
+    if (first_changed(
+            supervisor->opts, opts,
+            "master master_port publish_port master_type master_finger pki_dir ipv6 zmq_filtering encryption_algorithm "
+            "signing_algorithm verify_master_pubkey_sign source_address source_ret_port source_publish_port",
+            err->arena)) {
         struct uplink *uplinks;
         if (uplinks_new(supervisor, opts, &uplinks, err) < 0)
             return -1;
@@ -284,6 +285,8 @@ int daemon_run(struct value *opts, daemon_reloader *reload_settings, void *conte
         wait_for_work(&daemon);
     }
     await_answers(&daemon);
+    if (status == 0)
+        sole_release(supervisor->opts);
     stop(supervisor);
     if (daemon.reloaded)
         arena_free(daemon.reloaded);

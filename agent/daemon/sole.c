@@ -122,3 +122,9 @@ int sole_claim(const struct value *opts, int *ret, struct err *err)
         log_warning("Cannot keep salt-minion from starting beside pinch: %s", passing.text);
     return 0;
 }
+
+void sole_release(const struct value *opts)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    AUTO_CLOSE int emptied = open(sole_record_path(arena, opts), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC);
+}

@@ -9,6 +9,8 @@
  * from starting. `ret` holds the lock, or is -1.
  */
 int sole_claim(const struct value *opts, int *ret, struct err *err);
+void sole_release(const struct value *opts);
+
 /* The same check alone, for before a daemon leaves its terminal. */
 int sole_check(const struct value *opts, struct err *err);
 

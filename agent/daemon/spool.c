@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "agent/daemon/control.h"
 #include "agent/daemon/stored.h"
 #include "common/clock.h"
 #include "common/codec/msgpack.h"
@@ -80,6 +81,14 @@ struct value *spool_claim(struct arena *arena, const struct value *opts, const c
     }
     *ret = (struct spool_claim){ .fd = fd_take(&fd), .path = path };
     return load;
+}
+
+void spool_hand_over(struct arena *arena, const struct value *opts, struct spool_claim *claim)
+{
+    struct err err = { .arena = arena };
+    struct value *answer;
+    fd_close(&claim->fd);
+    (void)control_ask(arena, opts, control_question(arena, "spooled"), CONTROL_PATIENCE_SECONDS, &answer, &err);
 }
 
 void spool_remove(struct spool_claim *claim)

@@ -23,5 +23,8 @@ int spool_add(struct arena *arena, const struct value *opts, const char *master,
 /* The load, or NULL when another process has it. A garbled entry is removed. */
 struct value *spool_claim(struct arena *arena, const struct value *opts, const char *name, struct spool_claim *ret);
 
+/* Gives up the claim, and tells the daemon, if one runs, that there is an entry to deliver. */
+void spool_hand_over(struct arena *arena, const struct value *opts, struct spool_claim *claim);
+
 /* Removes the claimed entry, if there is one. */
 void spool_remove(struct spool_claim *claim);

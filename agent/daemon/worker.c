@@ -106,8 +106,7 @@ static void deliver_alone(struct job *job, struct value *load)
         }
         log_warning("The return of job %s is not delivered yet: %s", job->jid, err.text);
         if (claim.fd >= 0) {
-            fd_close(&claim.fd);
-            control_ask(arena, job->opts, control_question(arena, "spooled"), CONTROL_PATIENCE_SECONDS, &answer, &err);
+            spool_hand_over(arena, job->opts, &claim);
             return;
         }
         clock_sleep((double)backoff_ms(failures, DELIVER_AGAIN_MS) / 1000);

@@ -55,7 +55,8 @@ struct value *beacon_options(struct arena *arena, const struct value *entry)
 
 static struct value *own_options(struct arena *arena, const struct value *entry)
 {
-    static const char *const common[] = { "enabled", "interval", "beacon_module", "run_once", "disable_during_state_run" };
+    static const char *const common[] = { "enabled", "interval", "beacon_module", "run_once",
+                                          "disable_during_state_run" };
     struct value *options = beacon_options(arena, entry);
     for (size_t index = 0; index < ARRAY_LENGTH(common); index++)
         dict_remove(options, common[index]);
@@ -144,8 +145,9 @@ static struct value *add_event(struct job *job, struct value *events, const stru
     struct value *id = dict_get(job->opts, "id");
     const struct value *suffix = dict_remove(data, "tag");
     struct value *event = dict_new(arena);
-    dict_set(event, "tag", value_printf(arena, "salt/beacon/%s/%s/%s", value_str(arena, id), watcher->name,
-                                        suffix ? value_str(arena, suffix) : ""));
+    dict_set(event, "tag",
+             value_printf(arena, "salt/beacon/%s/%s/%s", value_str(arena, id), watcher->name,
+                          suffix ? value_str(arena, suffix) : ""));
     if (!dict_get(data, "id"))
         dict_set(data, "id", id);
     dict_set(event, "data", data);
@@ -165,11 +167,13 @@ static void run_watcher(struct job *job, struct watcher *watcher, struct value *
         dict_set_string(add_event(job, events, watcher, dict_new(arena)), "error", err.text);
     }
     watcher->failing = status < 0;
-    watcher->due = dict_flag(watcher->options, "run_once", false) ? INT64_MAX : clock_monotonic_ms() + watcher->interval;
+    watcher->due =
+        dict_flag(watcher->options, "run_once", false) ? INT64_MAX : clock_monotonic_ms() + watcher->interval;
 
     /* What a run changed last is found only after its end. */
     bool was_running = watcher->saw_state_run;
-    watcher->saw_state_run = dict_flag(watcher->options, "disable_during_state_run", false) && state_run_is_at_work(job, arena);
+    watcher->saw_state_run =
+        dict_flag(watcher->options, "disable_during_state_run", false) && state_run_is_at_work(job, arena);
     if (status < 0 || was_running || watcher->saw_state_run)
         return;
     LIST_EACH (data, found) {

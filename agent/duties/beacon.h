@@ -21,7 +21,8 @@ struct beacon {
     int (*look)(const struct look *look, struct err *err);
 };
 
-extern const struct beacon inotify_beacon, service_beacon, load_beacon, diskusage_beacon, memusage_beacon, status_beacon;
+extern const struct beacon inotify_beacon, service_beacon, load_beacon, diskusage_beacon, memusage_beacon,
+    status_beacon;
 
 struct value *beacon_builtin_names(struct arena *arena);
 /* A beacon's list as one dict. */

@@ -21,12 +21,14 @@ static struct value *new_event(const struct look *look)
     return event;
 }
 
-static int call(const struct look *look, const char *function, struct value *argument, struct value **ret, struct err *err)
+static int call(const struct look *look, const char *function, struct value *argument, struct value **ret,
+                struct err *err)
 {
     struct value *positional = list_new(look->arena);
     if (argument)
         list_add(positional, argument);
-    return function_call(look->job, look->arena, &(struct invocation){ function, positional, NULL, ORIGIN_STATE }, ret, err);
+    return function_call(look->job, look->arena, &(struct invocation){ function, positional, NULL, ORIGIN_STATE }, ret,
+                         err);
 }
 
 struct service_seen {
@@ -83,7 +85,9 @@ static int look_at_services(const struct look *look, struct err *err)
 
 const struct beacon service_beacon = { "service", check_services, look_at_services };
 
-enum { SPANS = 3 };
+enum {
+    SPANS = 3
+};
 static const char *const spans[SPANS] = { "1m", "5m", "15m" };
 
 static bool read_bounds(const struct value *config, size_t span, double *low, double *high)
@@ -100,7 +104,8 @@ static int check_load(const struct value *config, struct err *err)
     for (size_t span = 0; span < SPANS; span++)
         good += read_bounds(config, span, &low, &high);
     if (good == 0 || good != dict_length(dict_get(config, "averages")))
-        return err_set(err, "Configuration for load beacon must give averages: 1m, 5m or 15m, each a list of two numbers.");
+        return err_set(err,
+                       "Configuration for load beacon must give averages: 1m, 5m or 15m, each a list of two numbers.");
     return 0;
 }
 
@@ -134,7 +139,8 @@ const struct beacon load_beacon = { "load", check_load, look_at_load };
 static int read_threshold(const struct value *given, double *ret, struct err *err)
 {
     const char *text = given ? value_str(err->arena, given) : "";
-    return text_to_float(text_replace(err->arena, text, "%", ""), ret) ? 0 : err_set(err, "'%s' is not a percentage", text);
+    return text_to_float(text_replace(err->arena, text, "%", ""), ret) ? 0
+                                                                       : err_set(err, "'%s' is not a percentage", text);
 }
 
 static double percentage(double part, double whole)
@@ -199,7 +205,8 @@ static int look_at_memory(const struct look *look, struct err *err)
 {
     struct value *memory;
     double threshold;
-    if (call(look, "status.meminfo", NULL, &memory, err) < 0 || read_threshold(dict_get(look->config, "percent"), &threshold, err) < 0)
+    if (call(look, "status.meminfo", NULL, &memory, err) < 0 ||
+        read_threshold(dict_get(look->config, "percent"), &threshold, err) < 0)
         return -1;
     double total = strtod(dict_text(dict_get(memory, "MemTotal"), "value", "0"), NULL);
     double available = strtod(dict_text(dict_get(memory, "MemAvailable"), "value", "0"), NULL);

@@ -20,12 +20,24 @@ static const struct {
     const char *name;
     uint32_t bit;
 } changes[] = {
-    { "ACCESS", IN_ACCESS },           { "MODIFY", IN_MODIFY },           { "ATTRIB", IN_ATTRIB },
-    { "CLOSE_WRITE", IN_CLOSE_WRITE }, { "CLOSE_NOWRITE", IN_CLOSE_NOWRITE }, { "OPEN", IN_OPEN },
-    { "MOVED_FROM", IN_MOVED_FROM },   { "MOVED_TO", IN_MOVED_TO },       { "CREATE", IN_CREATE },
-    { "DELETE", IN_DELETE },           { "DELETE_SELF", IN_DELETE_SELF }, { "MOVE_SELF", IN_MOVE_SELF },
-    { "UNMOUNT", IN_UNMOUNT },         { "IGNORED", IN_IGNORED },         { "EXCL_UNLINK", IN_EXCL_UNLINK },
-    { "ONESHOT", IN_ONESHOT },         { "ONLYDIR", IN_ONLYDIR },         { "ISDIR", IN_ISDIR },
+    { "ACCESS", IN_ACCESS },
+    { "MODIFY", IN_MODIFY },
+    { "ATTRIB", IN_ATTRIB },
+    { "CLOSE_WRITE", IN_CLOSE_WRITE },
+    { "CLOSE_NOWRITE", IN_CLOSE_NOWRITE },
+    { "OPEN", IN_OPEN },
+    { "MOVED_FROM", IN_MOVED_FROM },
+    { "MOVED_TO", IN_MOVED_TO },
+    { "CREATE", IN_CREATE },
+    { "DELETE", IN_DELETE },
+    { "DELETE_SELF", IN_DELETE_SELF },
+    { "MOVE_SELF", IN_MOVE_SELF },
+    { "UNMOUNT", IN_UNMOUNT },
+    { "IGNORED", IN_IGNORED },
+    { "EXCL_UNLINK", IN_EXCL_UNLINK },
+    { "ONESHOT", IN_ONESHOT },
+    { "ONLYDIR", IN_ONLYDIR },
+    { "ISDIR", IN_ISDIR },
 };
 
 /* Folders come and go, so these are not in an arena. */
@@ -68,7 +80,8 @@ static int check(const struct value *config, struct err *err)
             return err_set(err, "%s is not a path", value_repr(err->arena, file->key));
         LIST_EACH (name, dict_get(file->value, "mask")) {
             if (!bit_named(value_text(name)))
-                return err_set(err, "Configuration for inotify beacon invalid mask option %s.", value_str(err->arena, name));
+                return err_set(err, "Configuration for inotify beacon invalid mask option %s.",
+                               value_str(err->arena, name));
         }
     }
     return 0;
@@ -160,7 +173,8 @@ static void report(const struct look *look, const struct watch *watch, const cha
         list_add(look->events, event);
 }
 
-static int take_event(const struct look *look, struct watches *watches, const struct inotify_event *event, struct err *err)
+static int take_event(const struct look *look, struct watches *watches, const struct inotify_event *event,
+                      struct err *err)
 {
     struct watch **place = find(watches, event->wd);
     const struct watch *watch = *place;
@@ -168,7 +182,8 @@ static int take_event(const struct look *look, struct watches *watches, const st
         log_warning("The inotify beacon lost events: fs.inotify.max_queued_events is reached");
     if (!watch)
         return 0;
-    const char *path = event->len ? path_join(look->arena, watch->path, event->name) : arena_strdup(look->arena, watch->path);
+    const char *path =
+        event->len ? path_join(look->arena, watch->path, event->name) : arena_strdup(look->arena, watch->path);
     bool excluded = is_excluded(look->arena, watch->options, path);
     if (!excluded && event->mask & (mask_of(watch->options) | IN_IGNORED | IN_UNMOUNT))
         report(look, watch, path, event->mask);

@@ -7,7 +7,15 @@
 /* The 29th of February can be eight years away. */
 #define YEARS_SEARCHED 9
 
-enum { MINUTE, HOUR, DAY, MONTH, WEEKDAY, SECOND, FIELDS };
+enum {
+    MINUTE,
+    HOUR,
+    DAY,
+    MONTH,
+    WEEKDAY,
+    SECOND,
+    FIELDS
+};
 
 static const struct field {
     int lowest, highest;
@@ -65,8 +73,9 @@ static bool read_range(char *text, int which, struct cron *cron)
 static const char *without_alias(const char *line)
 {
     static const char *const aliases[][2] = {
-        { "@hourly", "0 * * * *" },  { "@daily", "0 0 * * *" },  { "@midnight", "0 0 * * *" }, { "@weekly", "0 0 * * 0" },
-        { "@monthly", "0 0 1 * *" }, { "@yearly", "0 0 1 1 *" }, { "@annually", "0 0 1 1 *" },
+        { "@hourly", "0 * * * *" },   { "@daily", "0 0 * * *" },   { "@midnight", "0 0 * * *" },
+        { "@weekly", "0 0 * * 0" },   { "@monthly", "0 0 1 * *" }, { "@yearly", "0 0 1 1 *" },
+        { "@annually", "0 0 1 1 *" },
     };
     for (size_t index = 0; index < ARRAY_LENGTH(aliases); index++) {
         if (strcasecmp(line, aliases[index][0]) == 0)
@@ -135,7 +144,8 @@ int cron_next(const char *line, time_t after, time_t *ret, struct err *err)
 
 static bool read_time(const char *text, struct tm *moment)
 {
-    static const char *const formats[] = { "", " %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %I %p", "T%H:%M:%S", "T%H:%M" };
+    static const char *const formats[] = { "",          " %H:%M:%S", " %H:%M",    " %I:%M:%S %p",
+                                           " %I:%M %p", " %I %p",    "T%H:%M:%S", "T%H:%M" };
     for (size_t index = 0; index < ARRAY_LENGTH(formats); index++) {
         struct tm time = { 0 };
         const char *rest = strptime(text, formats[index], &time);

@@ -91,7 +91,8 @@ struct value *duties_answer(struct supervisor *supervisor, struct arena *arena, 
     }
     struct value *answer = dict_new(arena);
     dict_set(answer, "own", dict_get(own, kind));
-    dict_set(answer, "pillar", duties->from_pillar ? value_copy(arena, dict_get(duties->from_pillar, kind)) : dict_new(arena));
+    dict_set(answer, "pillar",
+             duties->from_pillar ? value_copy(arena, dict_get(duties->from_pillar, kind)) : dict_new(arena));
     return answer;
 }
 
@@ -116,7 +117,8 @@ static void take_beacons(struct supervisor *supervisor)
 static void keep_beacons_running(struct supervisor *supervisor)
 {
     struct duties *duties = &supervisor->duties;
-    while (duties->beacons && !peer_with_role(supervisor, ROLE_BEACONS) && supervisor_due(supervisor, duties->beacons_due)) {
+    while (duties->beacons && !peer_with_role(supervisor, ROLE_BEACONS) &&
+           supervisor_due(supervisor, duties->beacons_due)) {
         if (supervisor->now - duties->beacons_due > BEACONS_AGAIN_MS_MAX)
             duties->beacon_failures = 0;
         duties->beacons_due = supervisor->now + backoff_ms(duties->beacon_failures++, BEACONS_AGAIN_MS_MAX);

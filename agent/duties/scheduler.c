@@ -50,7 +50,8 @@ static void inherit(struct value *entry, const struct value *schedule, const cha
         dict_set(entry, setting, dict_get(schedule, setting));
 }
 
-static struct timer *new_timer(struct supervisor *supervisor, struct arena *arena, const char *name, struct value *entry)
+static struct timer *new_timer(struct supervisor *supervisor, struct arena *arena, const char *name,
+                               struct value *entry)
 {
     const struct timer *former = find(supervisor->duties.timers, name);
     struct timer *timer = ARENA_NEW(arena, struct timer);
@@ -125,12 +126,14 @@ static struct value *request_for(struct arena *arena, const struct timer *timer)
 static void start_job(struct supervisor *supervisor, struct timer *timer)
 {
     AUTO_ARENA struct arena *arena = arena_new();
-    const struct value *jobs = dict_flag(timer->entry, "jid_include", true) ? jobs_describe(supervisor, arena, NULL) : NULL;
+    const struct value *jobs =
+        dict_flag(timer->entry, "jid_include", true) ? jobs_describe(supervisor, arena, NULL) : NULL;
     int64_t running = 0;
     LIST_EACH (job, jobs)
         running += value_is_text(dict_get(job, "schedule"), timer->name);
     if (running > 0 && running >= dict_int(timer->entry, "maxrunning", 1)) {
-        log_at(timer->overdue ? LEVEL_DEBUG : LEVEL_INFO, "Skipping the scheduled job %s: it is still running", timer->name);
+        log_at(timer->overdue ? LEVEL_DEBUG : LEVEL_INFO, "Skipping the scheduled job %s: it is still running",
+               timer->name);
         timer->overdue = true;
         return;
     }
@@ -157,7 +160,8 @@ static bool is_due(struct supervisor *supervisor, const struct timer *timer, dou
     if (!timer->nominal)
         return timer->due && supervisor_due(supervisor, timer->due);
     double left_ms = ((double)(timer->nominal + timer->splay) - now) * 1000;
-    return left_ms <= 0 || supervisor_due(supervisor, supervisor->now + 1 + (int64_t)(left_ms < WALL_LOOK_MS ? left_ms : WALL_LOOK_MS));
+    return left_ms <= 0 ||
+           supervisor_due(supervisor, supervisor->now + 1 + (int64_t)(left_ms < WALL_LOOK_MS ? left_ms : WALL_LOOK_MS));
 }
 
 void scheduler_turn(struct supervisor *supervisor)

@@ -216,3 +216,13 @@ struct channel *master_channel(struct upstream *upstream)
 {
     return upstream && upstream->ask == master_ask ? &master_of(upstream)->channel : NULL;
 }
+
+void master_close(struct upstream *upstream)
+{
+    struct channel *channel = master_channel(upstream);
+    if (!channel)
+        return;
+    channel_disconnect(channel);
+    session_free(channel->session);
+    channel->session = NULL;
+}

@@ -7,6 +7,10 @@
 /* For `pinch call` without --local. It connects and signs in when it is first asked for something. */
 struct upstream *master_upstream(struct arena *arena, struct value *opts);
 
+/* Ends its link and wipes its keys. Any other upstream is left alone. */
+void master_close(struct upstream *upstream);
+DEFINE_CLEANUP(struct upstream *, master_close);
+
 /* For a job of the daemon, which is signed in already. */
 struct upstream *master_upstream_in_session(struct arena *arena, struct value *opts, struct session *session);
 

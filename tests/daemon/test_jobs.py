@@ -9,6 +9,7 @@ import pytest
 from support.fuse import Mount
 from support.minion import by_id
 from support.mock_master import Fault
+from support.paths import PINCH
 from support.process import wait_for
 
 
@@ -144,7 +145,7 @@ def test_a_call_beside_the_daemon(mock_master, minion, gate):
     minion.remote("saltutil.refresh_pillar").ok()
     assert mock_master.run("pillar.get", "fresh")["return"] is True
 
-    minion.start("cmd.run", gate.command, program=[minion.daemons[0].process.args[0], "call"])
+    minion.start("cmd.run", gate.command, program=[PINCH, "call"])
     gate.wait_for_start()
     (call,) = mock_master.run("saltutil.running")["return"]
     assert (call["fun"], call["tgt"], call["pid"]) == ("cmd.run", "salt-call", minion.daemons[1].pid)

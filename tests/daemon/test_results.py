@@ -1,5 +1,6 @@
 """No result is lost, and no job runs twice."""
 
+import json
 import os
 import shlex
 import shutil
@@ -11,7 +12,7 @@ import pytest
 
 from support.minion import write
 from support.mock_master import Fault
-from support.paths import BUILD, SOURCE
+from support.paths import BUILD, PINCH, SOURCE
 from support.process import wait_for
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -89,6 +90,17 @@ def test_jobs_that_die_or_wait_when_the_daemon_is_killed_are_returned_as_failed(
     assert (load["retcode"], load["success"], len(gate.starts())) == (1, False, 1)
 
 
+def test_the_daemon_delivers_for_a_call_whose_master_went_away(master, minion, gate):
+    master.files["main.sls"] = json.dumps({"gate": {"cmd.run": [{"name": gate.command}]}})
+    call = minion.start("state.apply", "main", program=[PINCH, "call"])
+    gate.wait_for_start()
+    master.stop()
+    gate.open()
+    assert call.process.wait() == 0
+    master.start()
+    assert master.wait_for_request("_return", jid="req", fun="state.apply")["retcode"] == 0
+
+
 def test_an_unanswered_return_is_sent_again(mock_master, minion):
     minion.join(mock_master, request_channel_timeout=0.5)
     mock_master.spoil("_return", Fault.SILENT, Fault.FORGED, Fault.REPLAYED, Fault.UNSIGNED)
@@ -126,7 +138,8 @@ def test_a_job_that_upgrades_and_restarts_pinch_returns_and_leaves_dpkg_clean(mo
     root.sh(f"mkdir /opt/pinch && cp {BUILD}/pinch {BUILD}/pinch-link /opt/pinch")
     start = f"/opt/pinch/pinch minion -d -c {minion.config_dir}"
     upgrade = f"cp --remove-destination {BUILD}/pinch {BUILD}/pinch-link /opt/pinch"
-    postinst = f"{upgrade}; kill $(cat {minion.folder}/var/run/salt-minion.pid); sleep 0.5; {start}"
+    pidfile = minion.folder / "var/run/salt-minion.pid"
+    postinst = f"{upgrade}; kill $(cat {pidfile}); while [ -e {pidfile} ]; do sleep 0.05; done; {start}"
     packages = ["python3", "-I", SOURCE / "tests/support/packages.py", "deb"]
     root.run(packages, stdin=f"upgrade 2.0 {shlex.quote('postinst=' + postinst)}").ok()
     minion.give_key()
