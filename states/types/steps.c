@@ -54,6 +54,11 @@ int call_planner(struct call *call, state_planner *planner, const void *args, st
     return plan->first != NULL;
 }
 
+const char *text_if_given(const char *text)
+{
+    return text_is_empty(text) || text_equal(text, "False") ? NULL : text;
+}
+
 int check_one_line(const char *what, const char *text, struct err *err)
 {
     return text && strpbrk(text, "\r\n") ? err_set_kind(err, ERR_USAGE, "%s must not hold a line break", what) : 0;

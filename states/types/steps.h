@@ -21,6 +21,9 @@ PRINTF_LIKE(2, 3) int plan_late_failure(struct plan *plan, const char *format, .
 /* Lets a function do a state's work. Returns 1 if there was something to do, else 0, or -1. `changes` may be NULL. */
 int call_planner(struct call *call, state_planner *planner, const void *args, struct value **changes, struct err *err);
 
+/* NULL for an argument that is empty or False, which is how templates say "not given". */
+const char *text_if_given(const char *text);
+
 /* Refuses text that would spill over into another line of a file or of a tool's input. `text` may be NULL. */
 int check_one_line(const char *what, const char *text, struct err *err);
 

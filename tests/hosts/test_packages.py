@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import shlex
 
 import pytest
 
@@ -43,12 +42,11 @@ def test_the_lists_are_fetched_once_a_run(root, root_minion):
 
 
 def test_a_daemon_that_keeps_stdout_open_does_not_hold_up_the_run(root, root_minion):
-    postinst = "(while [ ! -e /tmp/speak ]; do sleep 0.05; done; echo words && touch /tmp/spoke) &"
-    build(root, f"noisy 1 postinst={shlex.quote(postinst)}\nnext 1")
+    build(root, "noisy 1 postinst='sleep 600 & echo $! >/tmp/daemon'\nnext 1")
     results = root_minion.apply("noisy: pkg.installed\nnext: pkg.installed\n")
     assert [state["changes"] for state in results.values()] == [{name: {"old": "", "new": "1"}} for name in results]
     assert root.sh("dpkg-query -W -f '${Status}' noisy") == "install ok installed"
-    assert root.run(["pgrep", "-f", "noisy.postinst"]).code == 0
+    assert root.sh("ps -o state= -p $(cat /tmp/daemon)") == "S\n"
 
 
 def test_a_held_lock_is_waited_for_and_its_holder_named(root, root_minion, tmp_path):

@@ -168,7 +168,7 @@ const struct param new_user_params[] = {
 
 static const char *primary_group(const struct new_user *user, const struct value *groups)
 {
-    if (!text_is_empty(user->gid))
+    if (text_if_given(user->gid))
         return user->gid;
     bool own_group = user->usergroup.value || list_contains_text(groups, user->name);
     return own_group && getgrnam(user->name) ? user->name : NULL;
@@ -177,7 +177,7 @@ static const char *primary_group(const struct new_user *user, const struct value
 int user_create(struct host *host, const struct new_user *user, struct err *err)
 {
     struct arena *arena = host->arena;
-    if (user->createhome && !text_is_empty(user->home) &&
+    if (user->createhome && text_if_given(user->home) &&
         policy_check_path(host->job, arena, user->home, GATE_TREE, err) < 0)
         return -1;
     const struct value *groups = comma_items(arena, user->groups);
@@ -189,8 +189,8 @@ int user_create(struct host *host, const struct new_user *user, struct err *err)
     words_add_option(argv, "-u", user->uid.set ? arena_printf(arena, "%" PRId64, user->uid.value) : NULL);
     words_add_option(argv, "-g", primary);
     words_add_option(argv, "-G", groups->length > 0 && !only_primary ? text_join(arena, groups, ",") : NULL);
-    words_add_option(argv, "-d", text_is_empty(user->home) ? NULL : user->home);
-    words_add_option(argv, "-s", text_is_empty(user->shell) ? NULL : user->shell);
+    words_add_option(argv, "-d", text_if_given(user->home));
+    words_add_option(argv, "-s", text_if_given(user->shell));
     words_add_option(argv, "-c", *gecos ? gecos : NULL);
     words_add_if(argv, user->usergroup.set && !primary, user->usergroup.value ? "-U" : "-N");
     words_add_if(argv, !user->unique && user->uid.set, "-o");

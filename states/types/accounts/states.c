@@ -100,7 +100,10 @@ static int create_group_step(struct host *host, struct step *step, struct err *e
 
 static int group_present(struct plan *plan, const void *bound, struct err *err)
 {
-    const struct account_args *args = bound;
+    struct account_args *args = ARENA_NEW(plan->arena, struct account_args);
+    *args = *(const struct account_args *)bound;
+    /* To Salt, 0 and False mean any number. */
+    args->gid.set &= args->gid.value != 0;
     if (args->members && (args->addusers || args->delusers))
         return err_set(err, "Error: Conflicting options \"members\" with \"addusers\" and/or \"delusers\" can not be "
                             "used together. ");

@@ -115,15 +115,15 @@ static void compare_account(struct work *work)
     if (wanted->uid.set && wanted->uid.value != dict_int(work->user, "uid", -1))
         dict_set_int(work->due, "uid", wanted->uid.value);
     const char *group = wanted->usergroup.value && group_info(work->arena, wanted->name) ? wanted->name : wanted->gid;
-    int64_t primary = text_is_empty(group) ? dict_int(work->user, "gid", -1) : group_number(group);
+    int64_t primary = text_if_given(group) ? group_number(group) : dict_int(work->user, "gid", -1);
     if (primary != dict_int(work->user, "gid", -1))
         dict_set_string(work->due, "gid", group);
     compare_groups(work, primary);
-    compare_text(work, "home", text_is_empty(wanted->home) ? NULL : wanted->home);
+    compare_text(work, "home", text_if_given(wanted->home));
     const char *home = dict_text(work->due, "home", dict_text(work->user, "home", ""));
     if (wanted->createhome && *home && access(home, F_OK) < 0 && errno == ENOENT)
         dict_set_string(work->due, "homeDoesNotExist", home);
-    compare_text(work, "shell", text_is_empty(wanted->shell) ? NULL : wanted->shell);
+    compare_text(work, "shell", text_if_given(wanted->shell));
 }
 
 /* Hashing with the stored hash as the setting tells whether the password is the same. */
@@ -149,7 +149,7 @@ static int compare_password(struct work *work, struct err *err)
     bool has_none = !field[strspn(field, "!")] && locked;
     if (args->empty_password)
         hash = "";
-    else if (!text_is_empty(args->password) && (args->enforce_password || has_none) &&
+    else if (text_if_given(args->password) && (args->enforce_password || has_none) &&
              wanted_hash(work, stored, &hash, err) < 0)
         return -1;
     if (args->password_lock.value)
@@ -272,7 +272,7 @@ static int create_step(struct host *host, struct step *step, struct err *err)
     work->shadow = shadow_info(work->arena, work->wanted.name);
     if (compare_shadow(work, err) < 0 || update_shadow(host, work, err) < 0)
         return err_note(err, "User %s was created, but not set up", work->wanted.name);
-    if (work->args->empty_password || !text_is_empty(work->args->password))
+    if (work->args->empty_password || text_if_given(work->args->password))
         dict_set_string(changes, "password", work->args->empty_password ? "" : REDACTED);
     for (size_t index = 0; index < ARRAY_LENGTH(agings); index++) {
         if (work->args->aging[index].set && (work->args->aging[index].value != 0 || index == 0))

@@ -61,7 +61,7 @@ static struct proc_spec git_spec(const struct git *git, const struct value *word
     return (struct proc_spec){ .argv = argv,
                                .env = git->env,
                                .cwd = git->folder ? git->folder : "/",
-                               .user = git->access->user,
+                               .user = text_if_given(git->access->user),
                                .fixed_locale = true };
 }
 

@@ -76,7 +76,7 @@ static struct proc_spec pip_spec(struct arena *arena, const struct pip_args *arg
         dict_set_string(env, value_str(arena, variable->key), value_str(arena, variable->value));
     dict_set_string(env, "PIP_DISABLE_PIP_VERSION_CHECK", "1");
     dict_set_string(env, "PIP_NO_INPUT", "1");
-    const char *program = args->bin_env ? args->bin_env : "python3";
+    const char *program = text_if_given(args->bin_env) ? args->bin_env : "python3";
     if (is_folder(args->bin_env)) {
         dict_set_string(env, "VIRTUAL_ENV", args->bin_env);
         program = path_join(arena, args->bin_env, "bin/python");
@@ -85,7 +85,9 @@ static struct proc_spec pip_spec(struct arena *arena, const struct pip_args *arg
         strstr(path_basename(program), "python") ? WORDS(arena, program, "-m", "pip") : WORDS(arena, program);
     list_extend(argv, words);
     /* `python -m` imports from the working folder, which must not be one that others can write to. */
-    return (struct proc_spec){ .argv = argv, .env = env, .user = args->user, .cwd = args->cwd ? args->cwd : "/" };
+    return (struct proc_spec){
+        .argv = argv, .env = env, .user = text_if_given(args->user), .cwd = args->cwd ? args->cwd : "/"
+    };
 }
 
 static int ask(struct job *job, struct arena *arena, const struct pip_args *args, const struct value *words,
@@ -136,7 +138,7 @@ static void add_each(struct value *words, const char *option, const struct value
 static void add_index_options(struct value *words, const struct pip_args *args)
 {
     words_add_option(words, "--index-url", args->index_url);
-    words_add_option(words, "--proxy", text_equal(args->proxy, "False") ? NULL : args->proxy);
+    words_add_option(words, "--proxy", text_if_given(args->proxy));
     words_add_option(words, "--timeout", args->timeout);
     words_add_option(words, "--cert", args->cert);
     add_each(words, "--extra-index-url", args->extra_index_url);

@@ -59,7 +59,9 @@ static struct value *creation_command(struct arena *arena, const struct virtuale
 
 static int create(struct host *host, const struct virtualenv_args *args, struct proc_result *ret, struct err *err)
 {
-    struct proc_spec spec = { .argv = creation_command(host->arena, args), .user = args->pip.user, .cwd = "/" };
+    struct proc_spec spec = { .argv = creation_command(host->arena, args),
+                              .user = text_if_given(args->pip.user),
+                              .cwd = "/" };
     if (policy_check_path(host->job, host->arena, args->pip.bin_env, GATE_TREE, err) < 0 ||
         host_run_checked(host, &spec, ret, err) < 0)
         return err_note(err, "Failed to create virtualenv");
