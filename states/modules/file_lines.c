@@ -75,6 +75,51 @@ static int file_search(struct call *call, const void *bound, struct value **ret,
     return found < 0 ? -1 : 0;
 }
 
+struct contains_args {
+    const char *path, *text, *lchar;
+};
+
+static const struct param contains_params[] = {
+    PARAM(contains_args, path, P_PATH, .required = true, .doc = "The file."),
+    PARAM(contains_args, text, P_STRING, .required = true, .doc = "The text, whose outer whitespace does not count."),
+};
+
+static int file_contains(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct contains_args *args = bound;
+    struct document *document;
+    if (document_read(call->arena, args->path, DOCUMENT_MAY_BE_MISSING, &document, err) < 0)
+        return -1;
+    const struct value *content = document_text(document);
+    const char *text = text_strip(call->arena, args->text);
+    *ret = value_bool(document->exists && memmem(content->text, content->length, text, strlen(text)));
+    return 0;
+}
+
+static const struct param contains_regex_params[] = {
+    PARAM(contains_args, path, P_PATH, .required = true, .doc = "The file."),
+    PARAM_NAMED(contains_args, text, "regex", P_STRING, .required = true, .doc = "A Python regular expression."),
+    PARAM(contains_args, lchar, P_STRING, .fallback = "", .doc = "Characters to drop from the start of each line."),
+};
+
+static int file_contains_regex(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct contains_args *args = bound;
+    struct document *document;
+    struct regex *regex;
+    if (regex_compile(call->arena, args->text, 0, &regex, err) < 0 ||
+        document_read(call->arena, args->path, DOCUMENT_MAY_BE_MISSING, &document, err) < 0)
+        return -1;
+    int found = 0;
+    for (size_t index = 0; found == 0 && index < document_lines(document)->length; index++) {
+        const struct value *line = document_lines(document)->items[index];
+        size_t dropped = strspn(line->text, args->lchar);
+        found = regex_find(regex, REGEX_SEARCH, line->text + dropped, line->length - dropped, NULL, err);
+    }
+    *ret = value_bool(found > 0);
+    return found < 0 ? -1 : 0;
+}
+
 static const struct function line_functions[] = {
     { "file.append", file_add_lines, SIGNATURE(lines_args, lines_params), .variant = APPEND,
       .doc = "Add lines to the end of a file." },
@@ -82,6 +127,10 @@ static const struct function line_functions[] = {
       .doc = "Add lines to the start of a file." },
     { "file.write", file_add_lines, SIGNATURE(lines_args, lines_params), .variant = WRITE,
       .doc = "Make these lines a file's whole content." },
+    { "file.contains", file_contains, SIGNATURE(contains_args, contains_params),
+      .doc = "Return whether a text occurs in a file." },
+    { "file.contains_regex", file_contains_regex, SIGNATURE(contains_args, contains_regex_params),
+      .doc = "Return whether a pattern occurs in a line of a file." },
     { "file.search", file_search, SIGNATURE(search_args, search_params),
       .doc = "Return whether a pattern occurs in a file." },
 };

@@ -141,11 +141,10 @@ static const char *sources_stamp(const struct packages *packages)
 int packages_refresh_now(struct packages *packages, struct value **ret)
 {
     struct package_cache *cache = JOB_CACHE(packages->job, struct package_cache);
-    if (packages->provider->refresh(packages, ret) < 0)
-        return -1;
+    /* A failure counts too: one broken repository fails one state, not every one after it. */
     cache->sources_at_refresh = arena_strdup(packages->job->arena, sources_stamp(packages));
     cache->host_changes_at_refresh = packages->job->host_changes;
-    return 0;
+    return packages->provider->refresh(packages, ret);
 }
 
 int packages_refresh(struct packages *packages, struct optional_bool wanted)

@@ -57,7 +57,7 @@ static int add_key_step(struct host *host, struct step *step, struct err *err)
     const struct key_work *work = step->data;
     struct value *key;
     if (read_key(step->plan, work->args, &key, err) < 0)
-        return -1;
+        return err_note(err, "Failed to configure repo '%s'", work->args->name);
     if (!work->keyring) {
         struct proc_spec spec = { .argv = WORDS(host->arena, "apt-key", "add", "-"), .input = key };
         return host_run_checked(host, &spec, NULL, err);

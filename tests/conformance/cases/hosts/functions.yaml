@@ -43,6 +43,8 @@ settings:
         salt.ssh.set_auth_key('worker', 'BBBB'), salt.ssh.rm_auth_key('worker', 'BBBB'),
         salt.git.config_set('a.b', 'c', cwd='/srv/repo'), salt.git.config_get('a.b', '/srv/repo'),
         salt.git.config_get('a.z', '/srv/repo'), salt.git.clone('/srv/clone', '/srv/repo'),
+        salt.file.contains('answers', ' a file '), salt.file.contains('none', 'x'), salt.file.contains_regex('none', 'x'),
+        salt.file.contains_regex('answers', '^mo ', 'de'), salt.file.contains_regex('answers', '^file$'),
       ] | json }}
   calls:
     - slsutil.renderer /srv/salt/calls.sls

@@ -150,3 +150,14 @@ functions:
       answers: {{ answers | json }}
   calls:
     - slsutil.renderer /srv/salt/calls.sls
+
+broken-repository:
+  <<: *apt
+  setup: |
+    printf 'first 1\nsecond 1\n' | python3 -I "$PINCH_SOURCE/tests/support/packages.py" deb
+    apt-get update
+    echo 'deb file:/nowhere stable main' >>/etc/apt/sources.list
+  runs: [real]
+  sls: |
+    first: pkg.installed
+    second: pkg.installed
