@@ -211,7 +211,8 @@ static struct value *evaluate_concat(struct jinja *jinja, struct scope *scope, c
     struct buf out = { .arena = jinja->arena };
     LIST_EACH (part, parts) {
         const struct value *text = as_markup ? jinja_escape(jinja, part) : jinja_text(jinja, part);
-        if (!text || !jinja_afford(jinja, out.length + text->length, 1) || !jinja_weigh(jinja, text))
+        if (!text || !jinja_afford(jinja, out.length + text->length, 1) ||
+            !jinja_spend(jinja, text->length / JINJA_COPIED_PER_STEP))
             return NULL;
         buf_add(&out, text->text, text->length);
     }

@@ -2,6 +2,7 @@ libstates_a_SOURCES += states/jinja/builtin.c states/jinja/builtin.h
 libstates_a_SOURCES += states/jinja/context.c
 libstates_a_SOURCES += states/jinja/evaluate.c
 libstates_a_SOURCES += states/jinja/execute.c
+libstates_a_SOURCES += states/jinja/generation.c
 libstates_a_SOURCES += states/jinja/import.c
 libstates_a_SOURCES += states/jinja/inherit.c
 libstates_a_SOURCES += states/jinja/jinja.c states/jinja/jinja.h

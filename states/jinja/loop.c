@@ -2,9 +2,6 @@
 #include "common/text.h"
 #include "states/jinja/python/object.h"
 
-/* A loop that has taken this much memory moves on to a new arena. The old one goes unless a value of it was kept. */
-#define ARENA_SWAP_BYTES ((size_t)256 << 10)
-
 struct loop {
     const struct node *node;
     struct template *template;
@@ -128,19 +125,14 @@ static enum flow run_rounds(struct jinja *jinja, struct loop *loop)
     static struct value loop_name = { .type = V_STRING, .text = "loop", .length = sizeof "loop" - 1 };
     const struct node *node = loop->node;
     struct value *self = value_object(jinja->arena, &loop_class.base, loop);
-    struct arena *outer_arena = jinja->arena;
     struct scope *scope = jinja_scope(jinja, loop->outer);
-    size_t used = arena_used(outer_arena);
+    struct generation generation;
+    generation_begin(jinja, &generation);
     enum flow outcome = FLOW_BREAK, flow = FLOW_NEXT;
     int more;
     for (size_t index = 0; flow != FLOW_BREAK && (more = reach(jinja, loop, index)) != 0; index++) {
-        if (arena_used(outer_arena) > used + ARENA_SWAP_BYTES) {
-            if (jinja->arena != outer_arena)
-                arena_free(jinja->arena);
-            jinja->arena = arena_scratch(outer_arena);
+        if (generation_swap(jinja, &generation))
             scope = jinja_scope(jinja, loop->outer);
-            used = arena_used(outer_arena);
-        }
         loop->index = index;
         jinja->line = node->line;
         dict_clear(scope->variables);
@@ -154,9 +146,7 @@ static enum flow run_rounds(struct jinja *jinja, struct loop *loop)
         if (flow == FLOW_FAILED)
             break;
     }
-    if (jinja->arena != outer_arena)
-        arena_free(jinja->arena);
-    jinja->arena = outer_arena;
+    generation_end(jinja, &generation);
     return outcome;
 }
 

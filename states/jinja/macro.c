@@ -1,6 +1,9 @@
 /* Macros, and the `caller` of a call block. */
 #include "states/jinja/python/object.h"
 
+/* Every so many levels a call has an arena of its own, so that a wide recursion holds little memory. */
+#define DEPTH_PER_ARENA 6
+
 struct macro {
     const struct node *node;
     struct template *template;
@@ -60,9 +63,8 @@ static bool bind_defaults(struct jinja *jinja, const struct node *node, struct s
     return true;
 }
 
-static struct value *call_macro(struct jinja *jinja, struct value *self, const struct arguments *arguments)
+static struct value *run_macro(struct jinja *jinja, const struct macro *macro, const struct arguments *arguments)
 {
-    const struct macro *macro = self->object;
     struct scope *scope = jinja_scope(jinja, macro->scope);
     struct frame frame;
     if (!bind_given(jinja, macro->node, scope->variables, arguments) ||
@@ -73,6 +75,18 @@ static struct value *call_macro(struct jinja *jinja, struct value *self, const s
         jinja_capture(jinja, scope, macro->node->body, &text);
     jinja_leave(jinja, &frame);
     return text;
+}
+
+static struct value *call_macro(struct jinja *jinja, struct value *self, const struct arguments *arguments)
+{
+    if ((jinja->shared->call_depth + 1) % DEPTH_PER_ARENA != 0)
+        return run_macro(jinja, self->object, arguments);
+    struct arena *outer = jinja->arena;
+    AUTO_ARENA struct arena *scratch = arena_scratch(outer);
+    jinja->arena = scratch;
+    const struct value *text = run_macro(jinja, self->object, arguments);
+    jinja->arena = outer;
+    return value_copy(outer, text);
 }
 
 static bool macro_attribute(struct jinja *jinja, struct value *self, struct value *name, struct value **ret)

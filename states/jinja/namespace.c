@@ -50,7 +50,7 @@ bool namespace_assign(struct jinja *jinja, struct value *subject, struct value *
     if (!namespace)
         return jinja_fail(jinja, "cannot assign attribute on non-namespace object");
     dict_delete(namespace->growing, name);
-    dict_put(namespace->attributes, name, value);
+    jinja_store(jinja, namespace->attributes, name, value);
     return true;
 }
 

@@ -10,7 +10,8 @@
 
 #define JINJA_CALL_DEPTH_MAX 256 /* macros, includes, imports and recursive loops inside one another */
 #define JINJA_STACK_MAX 3000     /* nodes being evaluated at once, which bounds the C stack */
-#define JINJA_STEPS_MAX 100000000
+#define JINJA_STEPS_MAX 50000000
+#define JINJA_COPIED_PER_STEP 512         /* bytes */
 #define JINJA_SIZE_MAX ((size_t)64 << 20) /* bytes of one string, one list, or the output */
 #define JINJA_MEMORY_FACTOR 16            /* a render may hold this many times JINJA_SIZE_MAX */
 
@@ -67,6 +68,7 @@ struct jinja {
     struct jinja_shared *shared;
     struct arena *arena; /* for new values; a long loop swaps it, so store them only in lists and dicts */
     struct arena *lasting;
+    struct generation *generation; /* of the innermost loop that has an arena, or NULL */
     struct err *err;
     struct err cause; /* for helpers that fill an err: follow with jinja_fail_on_cause */
 
@@ -108,6 +110,26 @@ bool jinja_enter(struct jinja *jinja, struct frame *frame, const char *verb, str
 void jinja_leave(struct jinja *jinja, const struct frame *frame);
 /* Counts one node towards the limits. The caller lowers `shared->stack` again. */
 bool jinja_push(struct jinja *jinja);
+
+/* generation.c */
+struct generation {
+    struct generation *outer;
+    struct arena *outer_arena, *arena; /* the second is NULL until the first swap */
+    size_t used;
+    /* The places in older dicts that may hold a value of `arena` without pinning it. */
+    struct slot {
+        struct value *dict, *key;
+    } slots[16];
+    size_t slot_count;
+};
+
+void generation_begin(struct jinja *jinja, struct generation *generation);
+/* Between two rounds of a loop. True when `jinja->arena` has changed, and what was made in the loop is gone. */
+bool generation_swap(struct jinja *jinja, struct generation *generation);
+void generation_end(struct jinja *jinja, struct generation *generation);
+/* dict_put, and the value to put into a list, for what a template stores in a container that may be older. */
+void jinja_store(struct jinja *jinja, struct value *dict, struct value *key, struct value *value);
+struct value *jinja_for_keeping(struct jinja *jinja, const struct value *holder, struct value *value);
 
 /* evaluate.c */
 struct arguments {

@@ -55,3 +55,9 @@ def test_renders_where_salt_fails_or_loses_data(render_all):
 def test_a_disallowed_renderer_is_skipped(minion):
     minion.configure(renderer_blacklist=["jinja"])
     assert list(minion.apply("'{{ 1 }}': test.nop")) == ["{{ 1 }}"]
+
+
+def test_a_function_that_does_not_exist_is_undefined(render_all):
+    asked, called = render_all(["{{ salt['no.pe'] is defined }} {{ 'no.pe' in salt }}", "{{ salt['test.nope']() }}"])
+    assert asked == "False False"
+    assert "'salt' has no attribute 'test.nope'" in str(called)

@@ -21,7 +21,7 @@ RUNAWAYS = {
     "{{ '10.0.0.0/8'|network_hosts }}": "more than 64 MiB",
     DOUBLED + "{{ ns.v|json }}": "more than 64 MiB",
     "{% set l = [] %}{% do l.append(l) %}{{ l }}": "holds itself",
-    "{% set l = [0] * 100000 %}{% for a in l %}{% for b in l %}{% break %}{% endfor %}{% endfor %}": "100000000 steps",
+    "{% set l = [0] * 100000 %}{% for a in l %}{% for b in l %}{% break %}{% endfor %}{% endfor %}": "50000000 steps",
     "{{ 9223372036854775807 + 1 }}": "more than 64 bits",
     "{{ 3 ** 40 }}": "more than 64 bits",
     "{{ -(-9223372036854775807 - 1) }}": "more than 64 bits",
@@ -57,11 +57,22 @@ def test_long_loops_stay_linear(render_all, step, length):
     assert render_all([loop + "{{ ns.v|length + ns.l|length }}"]) == [str(length)]
 
 
+def test_a_loop_frees_the_strings_that_it_replaces(render_all):
+    template = """
+        {%- set d = {'text': ''} %}{% set ns = namespace(text='', rounds=0) %}{% set numbers = [] %}
+        {%- for i in range(50) %}{% for j in range(30) %}
+          {%- do d.update({'text': d.text ~ 'x' * 500}) %}{% set ns.text = 'y' * 500 + ns.text %}
+          {%- set ns.rounds = ns.rounds + 1 %}{% do numbers.append(j|string) %}
+        {%- endfor %}{% endfor %}{{ d.text.count('x') }} {{ ns.text.count('y') }} {{ ns.rounds }} {{ numbers[-1] }}"""
+    assert render_all([template]) == ["750000 750000 1500 29"]
+
+
 def test_values_kept_from_a_long_loop_survive(render_all):
     template = """
         {%- set kept = {} %}{% set ns = namespace() %}
         {%- for i in range(400) %}{% set text = i|string * 3000 %}
           {%- macro late() %}{{ text[:3] }}{% endmacro %}
           {%- if i == 150 %}{% do kept.update({text[:3]: [text]|map('length')}) %}{% set ns.macro = late %}{% endif %}
-        {%- endfor %}{{ kept['150']|list }} {{ ns.macro()|length }}"""
-    assert render_all([template]) == ["[9000] 3"]
+          {%- set ns.text = text %}{% if i == 250 %}{% do kept.update(alias=[ns.text]) %}{% endif %}
+        {%- endfor %}{{ kept['150']|list }} {{ ns.macro()|length }} {{ kept.alias[0][-3:] }} {{ ns.text[-3:] }}"""
+    assert render_all([template]) == ["[9000] 3 250 399"]

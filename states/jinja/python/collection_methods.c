@@ -11,7 +11,7 @@ static struct value *method_append(struct jinja *jinja, struct value **arg, int 
 {
     if (!may_grow(jinja, arg[0], 1))
         return NULL;
-    list_add(arg[0], arg[1]);
+    list_add(arg[0], jinja_for_keeping(jinja, arg[0], arg[1]));
     return value_null();
 }
 
@@ -175,7 +175,8 @@ static struct value *method_view(struct jinja *jinja, struct value **arg, int ki
 struct value *jinja_update(struct jinja *jinja, struct value *dict, struct value *source)
 {
     if (!source || source->type == V_DICT) {
-        dict_update(dict, source);
+        DICT_EACH (pair, source)
+            jinja_store(jinja, dict, pair->key, pair->value);
         return jinja_spend(jinja, dict_length(source)) ? dict : NULL;
     }
     const struct value *pairs = jinja_items(jinja, source);

@@ -107,7 +107,7 @@ static struct value *chain(struct jinja *jinja, const struct value *first, const
     if (!jinja_afford(jinja, (uint64_t)count, second->length * size))
         return NULL;
     size_t length = (first ? first->length : 0) + (size_t)count * second->length;
-    if (!jinja_afford(jinja, length, size) || !jinja_spend(jinja, length * size / 64))
+    if (!jinja_afford(jinja, length, size) || !jinja_spend(jinja, length * size / JINJA_COPIED_PER_STEP))
         return NULL;
     if (second->type == V_LIST) {
         struct value *list = list_copy(jinja->arena, first, second->flavor);

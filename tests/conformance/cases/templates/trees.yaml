@@ -8,7 +8,7 @@ imports-and-variables:
     single.sls: &where |
       /scratch/{{ sls }}.where:
         file.managed:
-          - contents: {{ [sls, slspath, slsdotpath, slscolonpath, sls_path, tpldir, tpldot, tplfile, saltenv]|string|json }}
+          - contents: {{ [sls, slspath, slsdotpath, slscolonpath, sls_path, tpldir, tpldot, tplfile, saltenv, pillar.added]|string|json }}
     web/deep/leaf.sls: *where
     web/defaults.yaml: |
       port: 80
@@ -46,7 +46,7 @@ imports-and-variables:
               {{ second.calls }} {{ second }} {{ second.web is defined }} {{ data }} {{ text }} {{ two.list }}
               {{ pillar.web|yaml }} {{ grains.nested|yaml }} {{ web|yaml }}
               {{ grains['role'] }} {{ grains.get('nope', 1) }} {{ 'role' in grains }} {{ grains.nope is defined }} {{ opts.id }}
-              {{ salt.test.echo('a') }} {{ salt['test']['echo']('b') }} {{ 'test.ping' in salt }} {{ salt['no.pe'] is defined }}
+              {{ salt.test.echo('a') }} {{ salt['test']['echo']('b') }} {{ 'test.ping' in salt }}
               {{ salt['grains.get']('role', nothing) }} {{ salt['test.arg']({'a': 1}.keys()|list, k=(1,)).args|list }}
       {% for item in ['a', 'b'] %}
       {% include ['web/no.sls', 'web/part.sls'] %}
@@ -79,7 +79,7 @@ imports-and-variables:
       {% endif %}
     web/files/variables: |
       {{ name }} {{ source }} {{ mode }} {{ user }} {{ saltenv }} {{ given }} {{ ordered|yaml }} {{ sls is defined }}
-      {{ tpldir is defined }} {{ pillar.added }} {% include 'lib/counter.jinja' without context %}
+      {{ tpldir is defined }} {% include 'lib/counter.jinja' without context %}
 
 settings:
   runs: [real]
