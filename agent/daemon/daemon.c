@@ -75,18 +75,19 @@ static int adopt_settings(struct supervisor *supervisor, struct value *opts, str
 
 static void reload(struct daemon *daemon)
 {
-    AUTO_ARENA struct arena *arena = arena_new();
+    struct arena *arena = arena_new();
     struct err err = { .arena = arena };
     struct value *opts;
     notify(&daemon->supervisor.notifier, "RELOADING=1");
     if (daemon->reload(daemon->context, arena, &opts, &err) < 0 ||
         adopt_settings(&daemon->supervisor, opts, &err) < 0) {
         log_error("Keeping the settings as they were: %s", err.text);
+        arena_free(arena);
     } else {
         log_info("Reloaded the settings");
-        struct arena *former = daemon->reloaded;
+        if (daemon->reloaded)
+            arena_free(daemon->reloaded);
         daemon->reloaded = arena;
-        arena = former;
     }
     notify(&daemon->supervisor.notifier, "READY=1");
 }

@@ -16,11 +16,13 @@ static struct value *describe_uplink(struct arena *arena, const struct uplink *u
 {
     struct value *master = dict_new(arena);
     dict_set_string(master, "name", uplink->session->master);
-    dict_set_bool(master, "connected", uplink_hears(uplink) && uplink->refusals < 2);
+    dict_set_bool(master, "connected", uplink_hears(uplink) && uplink->pillar_tried && uplink->refusals < 2);
     dict_set_string(master, "key", uplink->key_state);
     dict_set(master, "last_contact",
              uplink->last_contact > 0 ? value_float(arena, uplink->last_contact) : value_null());
-    dict_set_string(master, "problem", uplink->problem[0] ? uplink->problem : NULL);
+    const char *waits =
+        uplink_hears(uplink) && !uplink->pillar_tried ? "jobs wait for the first grains and pillar" : NULL;
+    dict_set_string(master, "problem", uplink->problem[0] ? uplink->problem : waits);
     return master;
 }
 

@@ -41,7 +41,7 @@ static struct value *describe_process(struct arena *arena, int64_t pid)
     const char *name = strchr(stat, '(');
     const char *name_end = strrchr(stat, ')');
     const struct value *fields = name && name_end ? text_words(arena, name_end + 1) : NULL;
-    if (!boot || list_length(fields) <= STAT_START_TIME || value_is_text(fields->items[0], "Z"))
+    if (!boot || !fields || fields->length <= STAT_START_TIME || value_is_text(fields->items[0], "Z"))
         return NULL;
     double since_boot = strtod(fields->items[STAT_START_TIME]->text, NULL) / (double)sysconf(_SC_CLK_TCK);
     struct value *process = dict_new(arena);

@@ -146,6 +146,9 @@ static bool filter_calls(void)
            allow_if(filter, SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid())) &&
            allow_if(filter, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET)) &&
            allow_if(filter, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_EQ, AF_INET6));
+    /* ZeroMQ lists the interfaces before it binds a source address, and aborts on any other error. */
+    good = good && seccomp_rule_add(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), SCMP_SYS(socket), 1,
+                                    SCMP_A0(SCMP_CMP_EQ, AF_NETLINK)) == 0;
     /* Emulators refuse any filter, with EINVAL. */
     good = good && (seccomp_load(filter) == 0 || errno == EINVAL || errno == ENOSYS);
     seccomp_release(filter);

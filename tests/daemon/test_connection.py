@@ -4,11 +4,12 @@ import itertools
 import socket
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from support.mock_master import Fault, MockMaster, new_jid
-from support.process import wait_for
+from support.process import free_ports, wait_for
 from support.relay import Relay
 
 
@@ -60,6 +61,14 @@ def test_a_configured_publish_port_wins(mock_master, minion):
     forwarded, mock_master.publish_port = mock_master.publish_port, 1
     minion.join(mock_master, publish_port=forwarded)
     assert mock_master.run("test.ping")["return"] is True
+
+
+def test_connects_from_the_configured_address_and_ports(mock_master, minion):
+    ports = free_ports(2)
+    minion.join(mock_master, source_address="127.0.0.5", source_ret_port=ports[0], source_publish_port=ports[1])
+    assert mock_master.run("cp.list_master")["return"] == []
+    connections = Path("/proc/net/tcp").read_text()
+    assert all(f" 0500007F:{port:04X} " in connections for port in ports)
 
 
 def test_waits_for_a_master_that_is_down_at_the_start(mock_master, minion):

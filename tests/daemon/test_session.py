@@ -73,6 +73,15 @@ def test_verify_master_pubkey_sign(mock_master, minion):
     mock_master.wait_for_minion()
 
 
+def test_sha224_and_signed_returns(mock_master, minion):
+    algorithms = {"encryption_algorithm": "OAEP-SHA224", "signing_algorithm": "PKCS1v15-SHA224"}
+    minion.join(mock_master, **algorithms, minion_sign_messages=True)
+    load = mock_master.run("test.ping")
+    signed = {key: value for key, value in load.items() if key not in ("sig", "nonce", "tok")}
+    key = wire.load_public(mock_master.minion_keys[minion.id])
+    wire.verify(key, wire.as_bytes(load["sig"]), wire.pack(signed), "PKCS1v15-SHA224")
+
+
 def test_refuses_another_transport(minion):
     minion.configure(transport="tcp")
     result = minion.pinch("minion", "-c", minion.config_dir)
