@@ -8,6 +8,7 @@
 #include "states/function.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
+#include "states/policy/policy.h"
 
 /* The first that has a key wins. */
 enum layer {
@@ -45,7 +46,7 @@ static struct value *defaults(struct arena *arena)
 static int read_layer(struct job *job, struct arena *arena, enum layer layer, struct value **ret, struct err *err)
 {
     if (layer == LAYER_OPTS)
-        *ret = job->opts;
+        *ret = policy_exposed_opts(job);
     else if (layer == LAYER_GRAINS)
         *ret = job_grains(job);
     else if (layer == LAYER_DEFAULTS)

@@ -5,6 +5,7 @@
 #include "states/grains/grains.h"
 #include "states/jinja/python/object.h"
 #include "states/pillar.h"
+#include "states/policy/policy.h"
 #include "states/python/python.h"
 
 /* A view or a generator means nothing to a function, and an undefined value must not pass for data. */
@@ -140,7 +141,7 @@ struct value *jinja_global(struct jinja *jinja, struct scope *scope, struct valu
     if (value_is_text(name, "pillar"))
         return job_pillar(jinja->job, &pillar, &jinja->cause) < 0 ? jinja_fail_on_cause(jinja) : pillar;
     if (value_is_text(name, "opts"))
-        return jinja->job->opts;
+        return policy_exposed_opts(jinja->job);
     if (value_is_text(name, "self"))
         return jinja_self(jinja, scope);
     const struct builtin *function = jinja_find_global(name->text);

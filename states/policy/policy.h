@@ -15,6 +15,9 @@ int policy_load(const struct value *opts, struct err *err);
 /* The policy file, or NULL when the host has none. */
 const char *policy_file(void);
 
+/* The job's settings for a template. Under a policy it gets a copy, or it could move the cache onto protected files. */
+struct value *policy_exposed_opts(struct job *job);
+
 /* By name, so they cover functions and states that are not built in. What Salt's lists hide is ERR_UNAVAILABLE. */
 int policy_check_function(const char *name, struct err *err);
 int policy_check_state(const char *name, struct err *err);

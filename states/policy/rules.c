@@ -31,6 +31,20 @@ const char *policy_file(void)
     return in_force.present ? in_force.path : NULL;
 }
 
+struct value *policy_exposed_opts(struct job *job)
+{
+    struct exposed {
+        const struct value *original;
+        struct value *copy;
+    } *exposed = JOB_CACHE(job, struct exposed);
+    if (!in_force.present)
+        return job->opts;
+    if (exposed->original != job->opts)
+        *exposed = (struct exposed){ job->opts, value_copy(job->arena, job->opts) };
+    dict_set_bool(exposed->copy, "test", dict_flag(job->opts, "test", false));
+    return exposed->copy;
+}
+
 struct sandbox policy_min_sandbox(void)
 {
     return in_force.min_sandbox;

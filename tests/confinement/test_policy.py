@@ -82,7 +82,8 @@ def test_it_holds_against_the_master(minion, mock_master):
 def test_denying_commands_leaves_packages_working(root, root_minion):
     root.run([PYTHON, "-I", SOURCE / "tests/support/packages.py", "deb"], stdin="hello 1 /usr/share/hello=hi").ok()
     set_policy(root_minion, "deny_functions: [cmd.*]")
-    assert root_minion.apply("hello: pkg.installed")["hello"]["result"] is True
+    state = root_minion.apply("hello: pkg.installed")["hello"]
+    assert state["result"] is True, state["comment"]
     assert root.read("/usr/share/hello") == "hi\n"
 
 
@@ -132,6 +133,18 @@ def test_protected_paths_by_every_name(root, root_minion):
     assert all(results[name]["result"] for name in allowed)
     assert "policy protects" in root_minion.run("file.write", "/opt/a/safe/file", "new").err
     assert root.sh(look) == before
+
+
+def test_a_template_cannot_move_the_cache(minion):
+    set_policy(minion, f"protect_paths: [{minion.work}]")
+    minion.state("file", "text")
+    moved = f"{{'cachedir': '{minion.work}'}}"
+    minion.apply(f"""
+        {{% do opts.update({moved}) %}}{{% do salt['config.items']().update({moved}) %}}
+        a: {{test.nop: [name: {{{{ salt['cp.cache_file']('salt://file') }}}}]}}
+    """)
+    assert list(minion.work.iterdir()) == []
+    assert (minion.cache_dir / "files/base/file").exists()
 
 
 def test_no_job_writes_a_first_policy(minion):
