@@ -24,7 +24,7 @@ struct command_result {
 };
 
 /* `merge_stderr` holds unless the command says otherwise. A folder or user that does not exist is ERR_MISSING. */
-int command_run(struct host *host, const struct command *command, bool merge_stderr, struct command_result *ret,
+int command_run(struct host *host, const struct command *given, bool merge_stderr, struct command_result *ret,
                 struct err *err);
 
 /* As cmd.run_all returns it. */

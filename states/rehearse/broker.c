@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "common/fs/path.h"
+#include "common/fs/read.h"
 #include "common/fs/replace.h"
 #include "common/fs/tree.h"
 #include "common/text.h"
@@ -132,6 +133,13 @@ static int serve_query(struct exchange *exchange, struct err *err)
     return 0;
 }
 
+static int serve_proc(struct exchange *exchange, struct err *err)
+{
+    struct value *content = NULL;
+    int status = fs_read_file(exchange->arena, field(exchange, "path"), FS_READ_MAX, &content, err);
+    return answer_with(exchange, status, content);
+}
+
 static int serve_function(struct exchange *exchange, struct err *err)
 {
     struct invocation invocation = { field(exchange, "name"), dict_get(exchange->request, "positional"),
@@ -182,11 +190,10 @@ static const struct {
     int (*serve)(struct exchange *exchange, struct err *err);
     bool open_to_commands;
 } services[] = {
-    { "attempts", serve_attempts, false }, { "file", serve_file, false },
-    { "mode", serve_mode, false },         { "list", serve_list, false },
-    { "pillar", serve_pillar, false },     { "master", serve_master, false },
-    { "download", serve_download, false }, { "query", serve_query, false },
-    { "function", serve_function, false }, { "apt", serve_apt, true },
+    { "attempts", serve_attempts, false }, { "file", serve_file, false },     { "mode", serve_mode, false },
+    { "list", serve_list, false },         { "pillar", serve_pillar, false }, { "master", serve_master, false },
+    { "download", serve_download, false }, { "query", serve_query, false },   { "function", serve_function, false },
+    { "proc", serve_proc, false },         { "apt", serve_apt, true },
 };
 
 static int dispatch(struct exchange *exchange, struct err *err)

@@ -5,6 +5,7 @@
 
 #include "common/fs/path.h"
 #include "common/fs/private.h"
+#include "common/fs/read.h"
 #include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/host/spawn.h"
@@ -22,7 +23,7 @@ static const char *const host_functions[] = {
     "network.interfaces", "network.interface", "network.interface_ip", "network.ip_addrs",      "network.ipaddrs",
     "network.ip_addrs6",  "network.ipaddrs6",  "network.hw_addr",      "network.hwaddr",        "network.subnets",
     "network.subnets6",   "network.in_subnet", "network.routes",       "network.default_route", "network.get_route",
-    "network.get_fqdn",   "disk.usage",        "mount.active",
+    "network.get_fqdn",   "disk.usage",
 };
 
 static bool is_among(const char *const *names, size_t count, const char *name)
@@ -212,6 +213,13 @@ int rehearsal_download(struct job *job, struct arena *arena, const struct http_r
         return -1;
     *ret = (struct http_reply){ dict_flag(reply, "unmodified", false), dict_text(reply, "etag", NULL) };
     return 0;
+}
+
+int read_host_proc(struct job *job, struct arena *arena, const char *path, struct value **ret, struct err *err)
+{
+    if (!job->rehearsal)
+        return fs_read_file(arena, path, FS_READ_MAX, ret, err);
+    return inside_ask(job->rehearsal, arena, "proc", about_file(arena, NULL, path), ret, err);
 }
 
 /* The verb is the first word that is no option. */

@@ -23,6 +23,9 @@ typedef int rehearsal_work(void *context, struct value **ret, struct err *err);
 int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *context, struct value **ret,
              struct err *err);
 
+/* Reads a file of /proc. In a rehearsal it is the host's, not the copy's with its own mounts and network. */
+int read_host_proc(struct job *job, struct arena *arena, const char *path, struct value **ret, struct err *err);
+
 /* The rest is for the worker: call it only when job->rehearsal is set. */
 
 /* Marks the state at work as unknown, because it needed `what`. */

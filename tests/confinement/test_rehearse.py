@@ -89,7 +89,8 @@ def test_every_kind_of_change_on_every_kind_of_mount(root, root_minion, pve):
     (pve / "datacenter.cfg").write_text("keyboard: de\n")
     before = snapshot(root, "/opt/t /etc/pve")
     script = """cd /opt/t; rm -r old again; mkdir again; mv moved there; chmod 600 mode; touch touched; ln -sfn two link
-        echo two >>bound; echo two >'a mount/f'; printf '\\0' >binary; echo console: xtermjs >>/etc/pve/datacenter.cfg"""
+        echo two >>bound; echo two >'a mount/f'; printf '\\0' >binary
+        echo console: xtermjs >>/etc/pve/datacenter.cfg"""
     _, files = rehearse(root_minion, commands({"all": script}))
     assert snapshot(root, "/opt/t /etc/pve") == before
     assert {path.removeprefix("/opt/t/"): change["change"] for path, change in files.items()} == {
@@ -161,6 +162,18 @@ def test_templates_and_checks_run_inside_and_daemons_end(root, root_minion):
     assert files["/opt/secret"]["diff"] == "<secret>"
     assert results["confined"]["result"] is False
     assert root.sh("find /opt -maxdepth 1 -name 'by-*'; pgrep -fx 'sleep 654' || true") == ""
+
+
+def test_states_see_the_hosts_mounts_and_settings(root, root_minion):
+    root.sh("mkdir /opt/t; mount -t tmpfs own /opt/t; echo 9 >/proc/sys/net/ipv4/ip_default_ttl; echo >/etc/fstab")
+    sls = """
+    /opt/t: {mount.mounted: [device: own, fstype: tmpfs]}
+    /opt/new: {mount.mounted: [device: new, fstype: tmpfs, mkmnt: true]}
+    net.ipv4.ip_default_ttl: {sysctl.present: [value: 9]}
+    """
+    results, files = rehearse(root_minion, sls)
+    assert [state["result"] for state in results.values()] == [True, None, True]
+    assert files["/etc/fstab"]["diff"].count("tmpfs") == 2
 
 
 def test_sources_come_from_outside(root, root_minion, web):

@@ -49,7 +49,7 @@ def test_the_default_lets_configuration_work_through(root, root_minion):
     lines = {
         "setuid": "setpriv --reuid=alice setuid-id -u",
         "mount": "mount -t tmpfs none /mnt && echo 0",
-        "container": "unshare --user --map-root-user --mount --pid --net --fork --mount-proc id -u || unshare -mpnf id -u",
+        "container": "unshare --user --map-root-user --mount --pid --net --fork id -u",
         "generated code": python("import mmap; mmap.mmap(-1, 4096, prot=7); print(0)"),
     }
     assert outputs(root_minion.apply(commands(lines))) == dict.fromkeys(lines, "0")

@@ -5,7 +5,7 @@
 
 static int get_active(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    if (mounts_read(call->arena, ret, err) < 0)
+    if (mounts_read(call->job, call->arena, ret, err) < 0)
         return -1;
     DICT_EACH (mount, *ret) {
         struct value *full = mount->value;
@@ -26,7 +26,7 @@ static int get_active(struct call *call, const void *bound, struct value **ret, 
 static int is_mounted(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct value *mount;
-    if (mount_find(call->arena, ((const struct mount_args *)bound)->name, &mount, err) < 0)
+    if (mount_find(call->job, call->arena, ((const struct mount_args *)bound)->name, &mount, err) < 0)
         return -1;
     *ret = value_bool(mount);
     return 0;
@@ -88,7 +88,7 @@ static int mounting(struct plan *plan, const void *bound, struct err *err)
 static int remounting(struct plan *plan, const void *bound, struct err *err)
 {
     const struct value *mount;
-    if (mount_find(plan->arena, ((const struct mount_args *)bound)->name, &mount, err) < 0)
+    if (mount_find(plan->job, plan->arena, ((const struct mount_args *)bound)->name, &mount, err) < 0)
         return -1;
     plan_mount(plan, bound, mount);
     return 0;
@@ -115,12 +115,12 @@ static int change(struct call *call, const void *bound, struct value **ret, stru
 
 static int get_swaps(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return swaps_read(call->arena, ret, err);
+    return swaps_read(call->job, call->arena, ret, err);
 }
 
 static int find_swap(struct call *call, const char *device, struct value **ret, struct err *err)
 {
-    if (swaps_read(call->arena, ret, err) < 0)
+    if (swaps_read(call->job, call->arena, ret, err) < 0)
         return -1;
     *ret = dict_get(*ret, mount_real_device(call->arena, device));
     return 0;

@@ -48,10 +48,10 @@ struct step *plan_unmount(struct plan *plan, const struct mount_args *args)
     return plan_command(plan, args, argv);
 }
 
-int mount_find(struct arena *arena, const char *name, const struct value **ret, struct err *err)
+int mount_find(struct job *job, struct arena *arena, const char *name, const struct value **ret, struct err *err)
 {
     struct value *mounts;
-    if (mounts_read(arena, &mounts, err) < 0)
+    if (mounts_read(job, arena, &mounts, err) < 0)
         return -1;
     /* Resolving links would hang on a dead network mount, so the name as it stands comes first. */
     *ret = dict_get(mounts, path_normal(arena, name));

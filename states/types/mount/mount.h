@@ -34,7 +34,7 @@ struct mount_args {
 struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool remount);
 struct step *plan_unmount(struct plan *plan, const struct mount_args *args);
 /* The entry of mounts_read for the mount point, or NULL. */
-int mount_find(struct arena *arena, const char *name, const struct value **ret, struct err *err);
+int mount_find(struct job *job, struct arena *arena, const char *name, const struct value **ret, struct err *err);
 
 struct fstab_change {
     struct document *fstab;

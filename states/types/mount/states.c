@@ -154,7 +154,7 @@ static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
     const struct mount_args *args = bound;
     const struct value *mount;
     struct fstab_change change = { .edit = FSTAB_PRESENT };
-    if (mount_find(plan->arena, args->name, &mount, err) < 0 ||
+    if (mount_find(plan->job, plan->arena, args->name, &mount, err) < 0 ||
         (args->persist && mount_edit_fstab(plan->arena, args, &change, err) < 0))
         return -1;
     plan->comment = "";
@@ -191,7 +191,7 @@ static int mount_unmounted(struct plan *plan, const void *bound, struct err *err
     const struct mount_args *args = bound;
     const struct value *mount;
     struct document *fstab;
-    if (mount_find(plan->arena, args->name, &mount, err) < 0 ||
+    if (mount_find(plan->job, plan->arena, args->name, &mount, err) < 0 ||
         document_read(plan->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
         return -1;
     if (mount)
@@ -219,7 +219,7 @@ static int swapon_step(struct host *host, struct step *step, struct err *err)
     const char *device = step->data;
     struct value *swaps;
     if (tool_run(host, WORDS(host->arena, "swapon", "--", device), NULL, err) < 0 ||
-        swaps_read(host->arena, &swaps, err) < 0)
+        swaps_read(host->job, host->arena, &swaps, err) < 0)
         return err_note(err, "Swap %s failed to activate", device);
     dict_update(step->changes, dict_get(swaps, mount_real_device(host->arena, device)));
     return 0;
@@ -234,7 +234,7 @@ static int mount_swap(struct plan *plan, const void *bound, struct err *err)
     };
     struct value *swaps;
     struct fstab_change change = { .edit = FSTAB_PRESENT };
-    if (swaps_read(plan->arena, &swaps, err) < 0 ||
+    if (swaps_read(plan->job, plan->arena, &swaps, err) < 0 ||
         (entry.persist && mount_edit_fstab(plan->arena, &entry, &change, err) < 0))
         return -1;
     bool active = dict_get(swaps, mount_real_device(plan->arena, device));

@@ -7,6 +7,7 @@
 #include "common/fs/read.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/rehearse/rehearse.h"
 #include "states/types/accounts/accounts.h"
 
 static bool is_one_of(const char *word, size_t length, const char *words)
@@ -137,10 +138,10 @@ bool fstab_remove(struct document *fstab, const struct fstab_entry *pattern)
     return document_lines(fstab)->length != before;
 }
 
-static int read_rows(struct arena *arena, const char *path, struct value **ret, struct err *err)
+static int read_rows(struct job *job, struct arena *arena, const char *path, struct value **ret, struct err *err)
 {
     struct value *text;
-    if (fs_read_file(arena, path, FS_READ_MAX, &text, err) < 0)
+    if (read_host_proc(job, arena, path, &text, err) < 0)
         return -1;
     *ret = text_lines(arena, text->text, text->length);
     LIST_EACH (line, *ret)
@@ -148,10 +149,10 @@ static int read_rows(struct arena *arena, const char *path, struct value **ret, 
     return 0;
 }
 
-int mounts_read(struct arena *arena, struct value **ret, struct err *err)
+int mounts_read(struct job *job, struct arena *arena, struct value **ret, struct err *err)
 {
     struct value *rows;
-    if (read_rows(arena, "/proc/self/mountinfo", &rows, err) < 0)
+    if (read_rows(job, arena, "/proc/self/mountinfo", &rows, err) < 0)
         return -1;
     *ret = dict_new(arena);
     LIST_EACH (row, rows) {
@@ -174,11 +175,11 @@ int mounts_read(struct arena *arena, struct value **ret, struct err *err)
     return 0;
 }
 
-int swaps_read(struct arena *arena, struct value **ret, struct err *err)
+int swaps_read(struct job *job, struct arena *arena, struct value **ret, struct err *err)
 {
     static const char *const columns[] = { "type", "size", "used", "priority" };
     struct value *rows;
-    if (read_rows(arena, "/proc/swaps", &rows, err) < 0)
+    if (read_rows(job, arena, "/proc/swaps", &rows, err) < 0)
         return -1;
     *ret = dict_new(arena);
     LIST_EACH (row, rows) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "states/edit/document.h"
+#include "states/job.h"
 
 enum fstab_field {
     FSTAB_DEVICE,
@@ -35,9 +36,9 @@ enum fstab_edit fstab_put(struct document *fstab, const struct fstab_entry *patt
 bool fstab_remove(struct document *fstab, const struct fstab_entry *pattern);
 
 /* As mount.active extended=True: by mount point, the topmost mount. */
-int mounts_read(struct arena *arena, struct value **ret, struct err *err);
+int mounts_read(struct job *job, struct arena *arena, struct value **ret, struct err *err);
 /* As mount.swaps. */
-int swaps_read(struct arena *arena, struct value **ret, struct err *err);
+int swaps_read(struct job *job, struct arena *arena, struct value **ret, struct err *err);
 
 /* Without links, if it exists. */
 const char *mount_real_path(struct arena *arena, const char *path);

@@ -4,6 +4,7 @@
 #include "common/fs/read.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/rehearse/rehearse.h"
 #include "states/types/steps.h"
 #include "states/types/tool.h"
 
@@ -18,15 +19,14 @@ static const char *default_config(void)
 }
 
 /* In a dotted name, a slash stands for a dot, as in net.ipv4.conf.eth0/100.forwarding. */
-static int read_setting(struct arena *arena, const char *name, const char **ret, struct err *err)
+static int read_setting(struct job *job, struct arena *arena, const char *name, const char **ret, struct err *err)
 {
     char *path = arena_strdup(arena, name);
     bool dotted = name[strcspn(name, "./")] == '.';
     for (char *at = path; dotted && *at; at++)
         *at = *at == '.' ? '/' : *at == '/' ? '.' : *at;
     struct value *text;
-    if (strstr(path, "..") ||
-        fs_read_file(arena, arena_printf(arena, "/proc/sys/%s", path), FS_READ_MAX, &text, err) < 0)
+    if (strstr(path, "..") || read_host_proc(job, arena, arena_printf(arena, "/proc/sys/%s", path), &text, err) < 0)
         return strstr(path, "..") || err->kind == ERR_MISSING ? err_set(err, "sysctl %s does not exist", name) : -1;
     *ret = text_strip(arena, text->text);
     return 0;
@@ -106,7 +106,7 @@ static int sysctl_present(struct plan *plan, const void *bound, struct err *err)
         return -1;
     const char *current;
     bool in_force =
-        read_setting(plan->arena, args->name, &current, err) == 0 && same_value(plan->arena, current, value);
+        read_setting(plan->job, plan->arena, args->name, &current, err) == 0 && same_value(plan->arena, current, value);
     bool listed = persist(config, args->name, value);
     if (document_changed(config)) {
         plan_folder(plan, path_dirname(plan->arena, config->path));
@@ -151,7 +151,7 @@ REGISTER_STATES(sysctl_states);
 static int get_setting(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const char *value;
-    if (read_setting(call->arena, ((const struct sysctl_args *)bound)->name, &value, err) < 0)
+    if (read_setting(call->job, call->arena, ((const struct sysctl_args *)bound)->name, &value, err) < 0)
         return -1;
     *ret = value_string(call->arena, value);
     return 0;
