@@ -68,7 +68,10 @@ def with_plain_salt(case: Case) -> Record:
 
 def with_salt(case: Case, fresh: bool = False) -> Record:
     release = str(case.oracle)
+    given: tuple[object, ...]
     given = (FORMAT, case.tree(), case.env, case.setup, case.steps(), case.watch, case.inspect, case.systemd)
+    # A root starts as a copy of this host, whose accounts change when a package is installed.
+    given += tuple(Path(name).read_bytes() for name in case.watch if Path(name).is_file())
     entry = CACHE / "answers" / salt_version(release) / hashlib.sha256(ascii(given).encode()).hexdigest()
     with locked(entry):
         if fresh or not entry.exists():

@@ -21,6 +21,7 @@ mount -t tmpfs none tmp
 mount -t tmpfs -o mode=755 none run
 mount -t tmpfs -o mode=755 none dev
 cp -a /dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/fd /dev/stdin /dev/stdout /dev/stderr dev/
+chmod 666 dev/null dev/zero dev/full dev/random dev/urandom dev/tty
 mknod -m 666 dev/fuse c 10 229
 mkdir -m 1777 dev/shm dev/pts run/lock
 mount -t devpts -o newinstance,ptmxmode=666 none dev/pts

@@ -5,7 +5,8 @@ import warnings
 import jinja2
 import jinja2.sandbox
 import pytest
-from template_generator import VARIABLES, Generator
+
+from templates.template_generator import VARIABLES, Generator
 
 SETTINGS = [{}, {"trim_blocks": True}, {"lstrip_blocks": True, "trim_blocks": True, "newline_sequence": "\r\n"}]
 
