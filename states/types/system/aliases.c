@@ -64,6 +64,10 @@ static void plan_target(struct plan *plan, struct document *aliases, const char 
     const char *comment = "";
     for (size_t index = place; index-- > 0;) {
         struct alias alias = alias_at(aliases, index);
+        /* Salt evens out the spacing of every alias when it changes one. */
+        if (alias.name && alias.lines == 1 && *alias.target)
+            document_replace_line(aliases, index,
+                                  arena_printf(plan->arena, "%s: %s%s", alias.name, alias.target, alias.comment));
         if (!text_equal(alias.name, name))
             continue;
         for (; alias.lines > 0; alias.lines--)

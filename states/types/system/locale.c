@@ -112,16 +112,18 @@ static int plan_locale_gen(struct plan *plan, const char *name, struct err *err)
     }
     if (!entry)
         return plan_late_failure(plan, "Failed to generate locale %s: " SUPPORTED_FILE " does not list it", name);
-    bool listed = false;
-    for (size_t index = 0; !listed && index < document_lines(generated)->length; index++) {
-        const char *line = text_strip(plan->arena, document_line(generated, index)->text);
-        listed = text_equal(line + strspn(line, "# "), entry);
-        if (listed)
-            document_replace_line(generated, index, entry);
+    size_t place = 0;
+    for (; place < document_lines(generated)->length; place++) {
+        const char *line = text_strip(plan->arena, document_line(generated, place)->text);
+        if (text_equal(line + strspn(line, "# "), entry)) {
+            list_remove(document_lines(generated), place);
+            break;
+        }
     }
-    if (!listed)
-        document_append_line(generated, entry);
-    plan_save(plan, generated);
+    /* The blank line and the backup are as Salt leaves them. */
+    document_insert_line(generated, place, entry);
+    document_insert_line(generated, place + 1, "");
+    plan_save_document(plan, generated, ".bak");
     plan_tool(plan, WORDS(plan->arena, "locale-gen", "--keep-existing"), NULL);
     return 0;
 }

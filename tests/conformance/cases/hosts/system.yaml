@@ -22,10 +22,6 @@ timezone-locale-and-debconf:
             demo/kept: {type: string, value: same}
             demo/flag: {type: boolean, value: True}
             demo/text: {type: string, value: two words}
-  differences:
-    - at: ['real > files > /etc/locale.gen > content', 'second > files > /etc/locale.gen > content']
-      reason: Salt adds a blank line.
-      pinch: "de_DE ISO-8859-1\n# en_US.UTF-8 UTF-8\n"
 
 under-systemd:
   systemd: true

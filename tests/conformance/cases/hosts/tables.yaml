@@ -67,7 +67,7 @@ hosts-aliases-and-settings:
       10.0.0.3 drei
     /etc/aliases: |
       # mail
-      postmaster: root
+      postmaster:    root
       old: someone # why
       gone: nobody
     sysctl.conf: |
