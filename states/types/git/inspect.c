@@ -67,7 +67,7 @@ static void compare_tags(struct latest *work, const struct value *local)
         if (tag && !text_ends_with(tag, "^{}") && !dict_lookup(local, entry->key))
             list_add_string(work->new_tags, tag);
     }
-    DICT_EACH (entry, work->args->sync_tags ? local : NULL) {
+    DICT_EACH (entry, work->args->sync_tags && !work->args->bare ? local : NULL) {
         if (!dict_lookup(work->references, entry->key))
             list_add_string(work->stale_tags, text_after(entry->key->text, "refs/tags/"));
     }
