@@ -16,12 +16,42 @@ struct reader {
     struct arena *arena;
     struct history *history;
     struct value *indices; /* paths, to their place among the traces */
+    struct value *shared;  /* files of several names, by filesystem and inode */
     struct value *started; /* the state that is not known to have ended */
 };
 
 static struct value *snapshot_in(const struct value *record)
 {
     return value_is(dict_get(record, "is"), V_DICT) ? dict_get(record, "is") : value_null();
+}
+
+/* A later name of a hard link may show what was done through an earlier one, so they share the first trace's past. */
+static void join_names(struct reader *reader, struct trace *trace)
+{
+    const struct value *file = trace->before;
+    const char *key = arena_printf(reader->arena, "%lld:%lld", (long long)dict_int(file, "filesystem", 0),
+                                   (long long)dict_int(file, "inode", 0));
+    struct value *shared = dict_get(reader->shared, key);
+    if (dict_int(shared, "unseen", 0) > 0) {
+        trace->first_name = &reader->history->traces[dict_int(shared, "first", 0)];
+        trace->before = trace->first_name->before;
+        dict_set_int(shared, "unseen", dict_int(shared, "unseen", 0) - 1);
+    } else if (dict_int(file, "links", 1) > 1) {
+        trace->first_name = trace;
+        shared = dict_child(reader->shared, key);
+        dict_set_int(shared, "first", trace - reader->history->traces);
+        dict_set_int(shared, "unseen", dict_int(file, "links", 1) - 1);
+    }
+}
+
+/* An earlier record may have had only the attributes. */
+static void take_content(struct trace *trace, const struct value *record)
+{
+    trace->saved = record;
+    if (snapshot_type(trace->before) != snapshot_type(snapshot_in(record)))
+        trace->before = snapshot_in(record);
+    else if (dict_get(snapshot_in(record), "sha256"))
+        dict_set(trace->before, "sha256", dict_get(snapshot_in(record), "sha256"));
 }
 
 static void take_before(struct reader *reader, const char *path, const struct value *record)
@@ -33,17 +63,19 @@ static void take_before(struct reader *reader, const char *path, const struct va
         dict_set_int(reader->indices, path, index);
         history->traces[index] =
             (struct trace){ .path = path, .before = snapshot_in(record), .state = dict_text(record, "state", NULL) };
+        if (snapshot_type(snapshot_in(record)) == S_IFREG)
+            join_names(reader, &history->traces[index]);
     }
     struct trace *trace = &history->traces[index];
     trace->after = NULL;
     if (trace->saved || !dict_flag(record, "whole", false))
         return;
-    /* An earlier record may have had only the attributes. */
-    trace->saved = record;
-    if (snapshot_type(trace->before) != snapshot_type(snapshot_in(record)))
-        trace->before = snapshot_in(record);
-    else if (dict_get(snapshot_in(record), "sha256"))
-        dict_set(trace->before, "sha256", dict_get(snapshot_in(record), "sha256"));
+    struct trace *first = trace->first_name ? trace->first_name : trace;
+    if (!first->shared_content) {
+        take_content(trace, record);
+        first->shared_content = record;
+    }
+    trace->saved = first->shared_content;
 }
 
 static void take_record(struct reader *reader, const struct value *record)
@@ -79,7 +111,7 @@ static int read_history(struct arena *arena, const char *folder, struct history 
         .irreversible = list_new(arena),
         .undone = fs_peek_type(path_join(arena, folder, UNDONE_MARK), S_IFREG),
     };
-    struct reader reader = { .arena = arena, .history = ret, .indices = dict_new(arena) };
+    struct reader reader = { .arena = arena, .history = ret, .indices = dict_new(arena), .shared = dict_new(arena) };
     LIST_EACH (record, records)
         take_record(&reader, record);
     if (reader.started)

@@ -49,6 +49,7 @@ struct value *snapshot_take(struct arena *arena, const struct fs_place *place, b
     if (fs_is_file(place)) {
         dict_set_int(snapshot, "size", status->st_size);
         dict_set_int(snapshot, "inode", (int64_t)status->st_ino);
+        dict_set_int(snapshot, "filesystem", (int64_t)status->st_dev);
         dict_set_int(snapshot, "links", (int64_t)status->st_nlink);
     }
     const char *target;

@@ -13,6 +13,7 @@ struct item {
     const struct trace *trace;
     struct value *now;
     bool due, with_times;
+    const char *restored_name; /* for the first name of a hard link: one that is back */
 };
 
 struct undoing {
@@ -137,22 +138,19 @@ enum stage {
     STAGE_ATTRIBUTES,
 };
 
-/* `twins` has the restored names of files that had several, by inode. */
-static int restore_other_entry(const struct undoing *undoing, struct host *host, const struct item *item,
-                               struct value *twins, struct err *err)
+static int restore_other_entry(const struct undoing *undoing, struct host *host, const struct item *item, struct err *err)
 {
     const struct trace *trace = item->trace;
-    struct value *inode = dict_int(trace->before, "links", 1) > 1 ? dict_get(trace->before, "inode") : NULL;
-    bool still_linked = inode && dict_int(item->now, "inode", 0) == inode->integer;
-    const char *twin = inode && !still_linked ? value_text(dict_lookup(twins, inode)) : NULL;
-    if (restore_entry(host, &undoing->history, trace, twin, err) < 0)
+    struct item *first = trace->first_name ? &undoing->items[trace->first_name - undoing->history.traces] : NULL;
+    bool still_linked = dict_int(item->now, "inode", 0) == dict_int(trace->before, "inode", 0);
+    if (restore_entry(host, &undoing->history, trace, first && !still_linked ? first->restored_name : NULL, err) < 0)
         return -1;
-    if (inode && trace->saved)
-        dict_put(twins, inode, value_string(twins->arena, trace->path));
+    if (first && trace->saved)
+        first->restored_name = trace->path;
     return 0;
 }
 
-static void carry_out(struct undoing *undoing, struct item *item, enum stage stage, struct value *twins)
+static void carry_out(struct undoing *undoing, struct item *item, enum stage stage)
 {
     bool is_folder = snapshot_type(item->trace->before) == S_IFDIR;
     if (!item->due || (stage == STAGE_FOLDERS && !is_folder) || (stage == STAGE_ENTRIES && is_folder))
@@ -166,7 +164,7 @@ static void carry_out(struct undoing *undoing, struct item *item, enum stage sta
     else if (stage == STAGE_ATTRIBUTES)
         status = restore_attributes(&host, item->trace, item->with_times, &err);
     else
-        status = restore_other_entry(undoing, &host, item, twins, &err);
+        status = restore_other_entry(undoing, &host, item, &err);
     if (status == 0)
         return;
     item->due = false;
@@ -177,16 +175,14 @@ static void carry_out(struct undoing *undoing, struct item *item, enum stage sta
 static void restore_all(struct undoing *undoing)
 {
     size_t count = undoing->history.count;
-    struct value *twins = dict_new(undoing->host->arena);
     for (size_t index = count; index > 0; index--)
-        carry_out(undoing, undoing->by_path[index - 1], STAGE_CLEAR, twins);
+        carry_out(undoing, undoing->by_path[index - 1], STAGE_CLEAR);
     for (size_t index = 0; index < count; index++)
-        carry_out(undoing, undoing->by_path[index], STAGE_FOLDERS, twins);
-    /* Backwards in time, so that of two names of one file the first to be changed has the last word. */
+        carry_out(undoing, undoing->by_path[index], STAGE_FOLDERS);
+    for (size_t index = 0; index < count; index++)
+        carry_out(undoing, undoing->by_path[index], STAGE_ENTRIES);
     for (size_t index = count; index > 0; index--)
-        carry_out(undoing, &undoing->items[index - 1], STAGE_ENTRIES, twins);
-    for (size_t index = count; index > 0; index--)
-        carry_out(undoing, undoing->by_path[index - 1], STAGE_ATTRIBUTES, twins);
+        carry_out(undoing, undoing->by_path[index - 1], STAGE_ATTRIBUTES);
 }
 
 static struct value *sorted(struct arena *arena, const struct value *section)

@@ -65,9 +65,7 @@ class Trial:
         for name, number in self.calls:
             if not only or name in only:
                 self.reset()
-                result = self.run(
-                    "-f", "--seccomp-bpf", "-e", f"trace={name}", "-e", f"inject={name}:{fault}:when={number}"
-                )
+                result = self.run(*faster, "-e", f"trace={name}", "-e", f"inject={name}:{fault}:when={number}")
                 yield f"{name} #{number}", result, snapshot(self.work)
 
 
