@@ -33,6 +33,7 @@ struct job {
 
     /* Rises with each write and each command that may change the host, so a cache can tell that it may be stale. */
     uint64_t host_changes;
+    uint64_t plain_writes; /* those of them that were writes to a file that holds no accounts */
 
     struct value *caches;
 };

@@ -29,7 +29,7 @@ struct known_accounts {
 
 struct known_account {
     uint32_t id;
-    uint64_t host_changes;
+    uint64_t generation;
 };
 
 static uint32_t look_up(const char *name, bool is_user)
@@ -63,8 +63,9 @@ static uint32_t account_id(struct job *job, const struct value *account, bool is
         held = dict_get(names, account->text);
     }
     struct known_account *entry = held->object;
-    if (entry->id == NO_ID || entry->host_changes != job->host_changes)
-        *entry = (struct known_account){ look_up(account->text, is_user), job->host_changes };
+    uint64_t generation = job->host_changes - job->plain_writes;
+    if (entry->id == NO_ID || entry->generation != generation)
+        *entry = (struct known_account){ look_up(account->text, is_user), generation };
     return entry->id;
 }
 

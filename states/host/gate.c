@@ -1,9 +1,16 @@
 #include "states/host/gate.h"
 
+#include <string.h>
+
 #include "common/fs/mounts.h"
 #include "common/fs/private.h"
 #include "states/policy/policy.h"
 #include "states/undo/journal.h"
+
+static bool may_hold_accounts(const char *name)
+{
+    return strstr(name, "passwd") || strstr(name, "group") || strstr(name, "nsswitch");
+}
 
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
               struct err *err)
@@ -13,6 +20,7 @@ int gate_open(struct host *host, const char *path, unsigned flags, enum gate_sco
         return -1;
     fs_set_syncing(dict_flag(dict_get(host->job->opts, "pinch"), "fsync", true));
     host->job->host_changes++;
+    host->job->plain_writes += scope != GATE_TREE && !may_hold_accounts(place->name);
     return journal_before(host, place, scope, err);
 }
 

@@ -2,12 +2,15 @@
 
 import os
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from support import process
 from support.fuse import Mount
+from support.minion import Minion
 from support.paths import PINCH
+from support.root import Root
 from support.trees import one, sls, snapshot
 
 MOUNT = "/mnt/quirk"
@@ -161,6 +164,21 @@ def test_a_dead_mount_fails_its_state_and_frees_the_lock(root_minion, quirk):
         assert root_minion.apply(sls(first=first))["first"]["result"]
     finally:
         mount.switch(quirk, on=False)
+
+
+@pytest.mark.release_only
+def test_the_daemon_outlives_a_dead_mount(tmp_path, mock_master):
+    with Root(share=[tmp_path], network=True) as root, closing(Minion(tmp_path, root)) as inside:
+        mount = Mount(root, MOUNT, "hang")
+        inside.configure(pinch={"mount_timeout": 1}, **mock_master.minion_settings)
+        inside.start()
+        mock_master.wait_for_minion()
+        try:
+            (stuck,) = mock_master.run("state.single", "file.touch", f"name={MOUNT}/file")["return"].values()
+            assert stuck["result"] is False and f"the mount at {MOUNT} did not answer" in stuck["comment"]
+            assert mock_master.run("state.single", "test.nop", "name=next")["retcode"] == 0
+        finally:
+            mount.switch("hang", on=False)
 
 
 @pytest.mark.release_only  # the sanitizer's own memory would count

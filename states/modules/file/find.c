@@ -1,4 +1,4 @@
-/* file.find. */
+/* file.find and file.grep. */
 #include <glob.h>
 #include <math.h>
 
@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "states/file/ownership.h"
 #include "states/function.h"
+#include "states/host/spawn.h"
 #include "states/host/write.h"
 
 struct find_args {
@@ -282,8 +283,43 @@ static int file_find(struct call *call, const void *bound, struct value **ret, s
     return 0;
 }
 
+struct grep_args {
+    const char *path, *pattern;
+    struct value *options;
+};
+
+static const struct param grep_params[] = {
+    PARAM(grep_args, path, P_PATH, .required = true, .doc = "The file; may be a glob."),
+    PARAM(grep_args, pattern, P_STRING, .required = true, .doc = "The pattern, as grep(1) reads it."),
+    PARAM(grep_args, options, P_REST, .doc = "Options for grep, such as -i."),
+};
+
+static int file_grep(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct grep_args *args = bound;
+    struct arena *arena = call->arena;
+    struct value *argv = list_of_strings(arena, "grep", NULL);
+    LIST_EACH (option, args->options)
+        list_add_string(argv, value_str(arena, option));
+    const struct value *paths = expand(arena, args->path);
+    list_extend(argv, list_of_strings(arena, "-e", args->pattern, "--", NULL));
+    list_extend(argv, paths->length > 0 ? paths : list_of_strings(arena, args->path, NULL));
+    struct proc_result result;
+    if (host_query(call->job, arena, &(struct proc_spec){ .argv = argv }, &result, err) < 0)
+        return -1;
+    *ret = dict_new(arena);
+    dict_set_int(*ret, "pid", result.pid);
+    dict_set_int(*ret, "retcode", result.status);
+    dict_set_string(*ret, "stdout", text_strip_end(arena, result.out->text));
+    dict_set_string(*ret, "stderr", text_strip_end(arena, result.err->text));
+    if (call->origin == ORIGIN_USER && result.status != 0)
+        call->job->retcode = RETCODE_FAILED;
+    return 0;
+}
+
 static const struct function find_functions[] = {
     { "file.find", file_find, SIGNATURE(find_args, find_params),
       .doc = "Return or remove the paths below a folder that meet some criteria." },
+    { "file.grep", file_grep, SIGNATURE(grep_args, grep_params), .doc = "Run grep on a file, and return its output." },
 };
 REGISTER_FUNCTIONS(find_functions);

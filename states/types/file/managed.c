@@ -210,6 +210,8 @@ static int managed_state(struct plan *plan, const void *bound, struct err *err)
         return managed_plan_attributes(plan, file, &place, err);
     if (has_source && take_source(plan, args, file, fs_is_file(&place), err) < 0)
         return -1;
+    if (has_source && file->source->kind == SOURCE_LOCAL && !fs_peek_type(file->source->path, S_IFREG))
+        return err_set(err, "Unable to manage file: Local file source %s is not a regular file", file->source->path);
     if (has_source && file->source->is_target)
         return managed_plan_attributes(plan, file, &place, err);
     if (ownership_of_folders(plan->arena, &file->ownership, args->dir_mode, &file->folders, err) < 0)

@@ -46,61 +46,85 @@ struct recursion {
     struct buf dry_notes, failures;
 };
 
-struct part {
-    struct recursion *recursion;
-    const char *path;
-    struct plan *plan;
-};
-
 /* Fills the part's plan. `source` is what the selection has for the path. */
 typedef int part_planner(struct recursion *recursion, struct plan *plan, const char *path, struct value *source,
                          struct err *err);
+
+struct part {
+    struct recursion *recursion;
+    part_planner *planner;
+    const char *path;
+    struct value *source;
+    /* Kept only for a template, which must be rendered once. The others are planned again, to spare memory. */
+    struct plan *plan;
+};
 
 static void add_note(struct buf *notes, const char *title, const char *text)
 {
     buf_printf(notes, "%s#### %s ####\n%s", notes->length > 0 ? "\n\n" : "", title, text);
 }
 
+static int make_part_plan(struct part *part, struct err *err)
+{
+    const struct plan *whole = part->recursion->plan;
+    part->plan = plan_new(whole->job, arena_scratch(whole->arena), whole->low);
+    part->plan->state = whole->state;
+    return part->planner(part->recursion, part->plan, part->path, part->source, err);
+}
+
+static void drop_part_plan(struct part *part)
+{
+    arena_free(part->plan->arena);
+    part->plan = NULL;
+}
+
 static int apply_part(struct host *host, struct step *step, struct err *err)
 {
-    const struct part *part = step->data;
-    struct outcome outcome = plan_apply(part->plan);
+    struct part *part = step->data;
+    struct err own = { .arena = host->arena };
+    struct outcome outcome =
+        part->plan || make_part_plan(part, &own) == 0 ? plan_apply(part->plan) : plan_failure(part->plan, &own);
     if (outcome.verdict == VERDICT_FAILED)
         add_note(&part->recursion->failures, part->path, outcome.comment);
     /* As in Salt, the making of the folder itself is reported only when there is nothing else to report. */
     bool is_new_root = part->recursion->root_is_new && text_equal(part->path, part->recursion->name);
     if (outcome.changes->length > 0 && (!is_new_root || !step->next->next))
         dict_set(step->changes, part->path, value_copy(step->plan->arena, outcome.changes));
-    arena_free(part->plan->arena);
+    drop_part_plan(part);
     return 0;
+}
+
+static void add_part(struct part *part)
+{
+    struct recursion *recursion = part->recursion;
+    struct plan *plan = recursion->plan;
+    struct outcome outcome = plan_describe(part->plan);
+    outcome = outcome.if_provided ? *outcome.if_provided : outcome;
+    struct part *kept = ARENA_NEW(plan->arena, struct part);
+    struct step *step = plan_step(plan, apply_part, kept);
+    step->dry_changes = dict_new(plan->arena);
+    if (outcome.changes->length > 0)
+        dict_set(step->dry_changes, part->path, value_copy(plan->arena, outcome.changes));
+    add_note(&recursion->dry_notes, part->path, outcome.comment);
+    part->plan->changes = dict_new(part->plan->arena);
+    if (text_is_empty(recursion->args->template.engine))
+        drop_part_plan(part);
+    *kept = *part;
 }
 
 static void plan_part(struct recursion *recursion, part_planner *planner, const struct entry *item)
 {
-    struct plan *plan = recursion->plan;
-    const char *path = item->key->text;
-    struct arena *scratch = arena_scratch(plan->arena);
-    struct plan *own = plan_new(plan->job, scratch, plan->low);
-    struct err err = { .arena = scratch };
-    own->state = plan->state;
-    if (planner(recursion, own, path, item->value, &err) < 0) {
-        add_note(&recursion->failures, path, err.text);
-        add_note(&recursion->dry_notes, path, err.text);
-        plan->dry_verdict = VERDICT_FAILED;
-    } else if (own->first) {
-        struct part *part = ARENA_NEW(plan->arena, struct part);
-        *part = (struct part){ recursion, path, own };
-        struct step *step = plan_step(plan, apply_part, part);
-        struct outcome outcome = plan_describe(own);
-        outcome = outcome.if_provided ? *outcome.if_provided : outcome;
-        step->dry_changes = dict_new(plan->arena);
-        if (outcome.changes->length > 0)
-            dict_set(step->dry_changes, path, value_copy(plan->arena, outcome.changes));
-        add_note(&recursion->dry_notes, path, outcome.comment);
-        own->changes = dict_new(scratch);
+    struct part part = { .recursion = recursion, .planner = planner, .path = item->key->text, .source = item->value };
+    struct err err = { .arena = recursion->plan->arena };
+    if (make_part_plan(&part, &err) < 0) {
+        add_note(&recursion->failures, part.path, err.text);
+        add_note(&recursion->dry_notes, part.path, err.text);
+        recursion->plan->dry_verdict = VERDICT_FAILED;
+    } else if (part.plan->first) {
+        add_part(&part);
         return;
     }
-    arena_free(scratch);
+    drop_part_plan(&part);
 }
 
 static int plan_folder(struct recursion *recursion, struct plan *plan, const char *path, struct value *source,

@@ -44,6 +44,7 @@ looking:
       {{ [file.get_diff('/scratch/file', '/scratch/other'), file.get_diff('/scratch/file', '/scratch/link')] }}
       {{ file.get_source_sum('/x/b', 'http://host/c', '/scratch/SUMS') | dictsort }}
       {{ file.apply_template_on_contents('{{ a }}', 'jinja', {'a': 1}, None, 'base') }}
+      {{ file.grep('/scratch/tree/*.conf', 'NEED', '-i').stdout }}
       {{ file.find('/scratch/tree') }} {{ file.find('/scratch/t*', type='d', mindepth=1) }}
       {{ file.find('/scratch/tree', iname='*.conf', print='name,size,type,mode,user,md5') }}
       {{ file.find('/scratch/tree', name='*.conf') }} {{ file.find('/scratch/tree', regex='.w', maxdepth=1) }}
