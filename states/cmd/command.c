@@ -49,7 +49,7 @@ static int resolve(struct host *host, struct command *command, struct err *err)
     if (text_is_empty(command->shell))
         command->shell = "/bin/sh";
     if (!proc_which(host->arena, command->shell))
-        return err_set(err, "The shell %s is not available", command->shell);
+        return err_set_kind(err, ERR_MISSING, "The shell %s is not available", command->shell);
     if (!text_is_empty(command->template)) {
         struct value *cwd = value_string(host->arena, command->cwd);
         if (render_in_place(host, command, &command->cmd, err) < 0 || render_in_place(host, command, &cwd, err) < 0)

@@ -125,7 +125,7 @@ static void extend_body(struct arena *arena, struct value *body, const struct va
         if (high_is_internal(state->key))
             continue;
         if (!arguments)
-            dict_put(body, state->key, state->value);
+            dict_set(body, value_str(arena, state->key), state->value);
         if (!value_is(arguments, V_LIST))
             continue;
         LIST_EACH (argument, state->value)
@@ -311,6 +311,8 @@ void high_apply_inverse(struct tree *tree, struct value *high)
     struct editor editor = { .tree = tree, .high = high };
     struct inverse inverse = { .editor = &editor, .additions = dict_new(tree->arena) };
     DICT_EACH (declaration, high) {
+        if (high_is_internal(declaration->key))
+            continue;
         inverse.declaration = declaration;
         DICT_EACH (state, declaration->value) {
             inverse.state = state;

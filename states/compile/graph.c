@@ -59,6 +59,7 @@ static void add_prereq(struct linker *linker, struct graph_node *node, struct gr
     }
     add_edge(linker, target->twin, node, REQUISITE_PREREQ);
     add_edge(linker, node, target, REQUISITE_REQUIRE);
+    node->last_out->to_prereq_target = true;
     if (node->twin)
         add_edge(linker, target->twin, node->twin, REQUISITE_PREREQ);
 }

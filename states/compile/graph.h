@@ -16,6 +16,7 @@ struct edge {
     struct edge *next_in, *next_out;
     enum requisite requisite;
     size_t serial; /* of its making */
+    bool to_prereq_target;
 };
 
 struct graph_node {

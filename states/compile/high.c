@@ -61,9 +61,9 @@ static struct value *make_body(const struct sls *sls, const struct value *id, co
         if (is_dotted(state))
             add_dotted(sls, id, body, state->key->text, state->value);
     }
-    if (!dict_get(body, "__sls__"))
+    if (!dict_text(body, "__sls__", NULL))
         dict_put(body, tree_key(sls->tree, "__sls__"), sls->name);
-    if (!dict_get(body, "__env__"))
+    if (!dict_text(body, "__env__", NULL))
         dict_put(body, tree_key(sls->tree, "__env__"), sls->saltenv);
     return body;
 }

@@ -102,7 +102,7 @@ static void lower_state(struct lowering *lowering, const struct entry *declarati
 
 struct value *high_to_low(struct arena *arena, const struct value *high)
 {
-    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
+    AUTO_ARENA struct arena *scratch = arena_scratch(high->arena);
     struct lowering lowering = { arena, scratch, dict_new(scratch), list_new(arena) };
     DICT_EACH (declaration, high) {
         if (high_is_internal(declaration->key))

@@ -75,10 +75,14 @@ static const struct edge *first_waiter(const struct edge *edge)
 
 static double lowest_waiter(const struct sorter *sorter, const struct edge *edge, size_t before)
 {
+    const struct rank *waiter = &sorter->ranks[edge->to->number];
+    if (edge->to->kind != NODE_GROUP && edge->serial >= before)
+        return INFINITY;
+    /* Salt has settled a prereq target's order by now, and no other waiter's. */
     if (edge->to->kind != NODE_GROUP)
-        return edge->serial < before ? sorter->ranks[edge->to->number].declared : INFINITY;
+        return edge->to_prereq_target ? waiter->own : waiter->declared;
     if (edge->to->last_out->serial < before)
-        return sorter->ranks[edge->to->number].declared;
+        return waiter->declared;
     double lowest = INFINITY;
     for (const struct edge *out = edge->to->first_out; out->serial < before; out = out->next_out)
         lowest = fmin(lowest, sorter->ranks[out->to->number].declared);
@@ -222,11 +226,10 @@ static int report_cycle(const struct sorter *sorter, struct err *err)
     do {
         const struct edge *edge = unplaced_source(sorter, node);
         const struct graph_node *source = edge->from->low ? edge->from : unplaced_source(sorter, edge->from)->from;
-        bool by_prereq = edge->requisite == REQUISITE_REQUIRE && !dict_get(node->low, "require");
         struct buf link = { .arena = sorter->scratch };
         buf_add_char(&link, '(');
         describe_chunk(&link, node->low);
-        buf_printf(&link, ", '%s', ", requisite_names[by_prereq ? REQUISITE_PREREQ : edge->requisite]);
+        buf_printf(&link, ", '%s', ", requisite_names[edge->to_prereq_target ? REQUISITE_PREREQ : edge->requisite]);
         describe_chunk(&link, source->low);
         buf_add_char(&link, ')');
         list_add(links, buf_value(&link));

@@ -94,7 +94,7 @@ static int all_hold(const struct checker *checker, const char *keyword, const ch
         }
         if ((value_text(check) ? run_command(checker, check, true, &holds) : run_function(checker, check, &holds)) <
             0) {
-            /* Salt holds the state back when its user or working folder does not exist yet. */
+            /* Salt holds the state back when its user, shell or working folder does not exist yet. */
             if (!value_text(check) || checker->err->kind != ERR_MISSING)
                 return err_note(checker->err, "%s", keyword);
             holds = is_unless;

@@ -50,7 +50,7 @@ static struct value *own_arguments(const struct attempt *attempt)
 {
     struct value *arguments = dict_new(attempt->arena);
     DICT_EACH (pair, attempt->call.low) {
-        if (is_own_argument(attempt->call.name, pair->key->text))
+        if (is_own_argument(attempt->call.name, value_str(attempt->arena, pair->key)))
             dict_put(arguments, pair->key, pair->value);
     }
     return arguments;

@@ -114,8 +114,8 @@ void listeners_run(struct state_run *run, const struct progress *progress)
     };
     for (size_t index = 0; index < graph->count; index++) {
         const struct graph_node *node = graph->sequence[index];
-        if (node->kind == NODE_STATE)
-            take_listens(&listening, node->number, node->low);
+        if (node->kind != NODE_GROUP)
+            take_listens(&listening, node->kind == NODE_PREVIEW ? node->twin->number : node->number, node->low);
     }
     LIST_EACH (low, listening.queue) {
         if (run_fails_hard(run, low, react(run, low)))

@@ -38,6 +38,11 @@ def random_graph(rng, prefix, with_prereq):
                 arguments[target][f"{keyword}_in"] = [{"test": name}]
             else:
                 own[keyword] = rng.sample(earlier, min(len(earlier), rng.randint(1, 2)))
+    if with_prereq:
+        # Salt forgets the listener of a prereq's target that its requisites held back.
+        for name in (ids[4], ids[8]):
+            if {"onchanges", "onchanges_any", "onfail", "onfail_any", "onfail_all"} & arguments[name].keys():
+                arguments[name].pop("listen", None)
     return {
         name: {f"test.{rng.choice(functions)}": [{key: value} for key, value in arguments[name].items()]}
         for name in rng.sample(ids, len(ids))
@@ -141,3 +146,31 @@ def test_globs_find_what_fnmatch_finds(minion):
     results = minion.apply(yaml.safe_dump(states), "test=True")
     for waiter, found in expected.items():
         assert sorted(results[waiter]["changes"]["Requisites with changes"]) == [f"cmd: {name}" for name in found]
+
+
+def nonsense(rng, depth=0):
+    words = ["a", "b", "test", "test.nop", "nop", "name", "names", "order", "sls", "id", "*", "__sls__", "__extend__"]
+    words += ["include", "extend", "exclude", "use", "use_in", "listen_in", "prereq", "require_in", "watch", "retry"]
+    scalar = rng.choice([*words, *words, 1, -1.5, None, True, ""])
+    if depth > 4 or rng.random() < 0.12 * depth:
+        return scalar
+    if depth == 2 or (depth > 2 and rng.random() < 0.3):
+        return [nonsense(rng, depth + 1) for _ in range(rng.randint(0, 3))]
+    return {rng.choice([*words, 1, None]): nonsense(rng, depth + 1) for _ in range(rng.randint(0, 3))}
+
+
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.soak) for seed in range(2, 10))])
+def test_nonsense_gets_an_answer(minion, seed):
+    rng = random.Random(seed)
+    calls = {}
+    for number in range(600):
+        arguments = [nonsense(rng, 3) for _ in range(2)]
+        sound = {"a": {"test.nop": [each for each in arguments if isinstance(each, dict)]}, "b": "test.nop"}
+        data = sound if number % 2 else nonsense(rng)
+        minion.state(f"f{number}.sls", yaml.safe_dump(data, sort_keys=False))
+        calls[f"state.apply:{number}"] = [f"f{number}", {"test": True}]
+        calls[f"state.high:{number}"] = [{"data": data, "test": True}]
+        calls[f"state.top:{number}"] = [f"f{number}.sls", {"test": True}]
+    states = {key: {"module.run": [{key: arguments}]} for key, arguments in calls.items()}
+    assert len(minion.apply(yaml.safe_dump(states, sort_keys=False), "-l", "quiet")) == len(calls)
+    assert minion.pinch("check", minion.file_root).code == 1

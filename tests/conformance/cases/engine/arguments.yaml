@@ -18,6 +18,7 @@ checks:
     excluded-option: {cmd.run: [name: "true", env: [A: b], cmd_opts_exclude: env, unless: test "$A" = b]}
     missing-folder: {cmd.run: [name: "true", cwd: /scratch/absent, onlyif: "true"]}
     missing-user: {cmd.run: [name: "true", runas: nobody-here, unless: "false"]}
+    missing-shell: {cmd.run: [name: "true", shell: /bin/absent, onlyif: "true"]}
     function: {test.succeed_with_changes: [unless: [{fun: file.search, args: [/scratch/present, text]}]]}
     function-keywords: {test.succeed_with_changes: [onlyif: [{fun: file.search, path: /scratch/present, pattern: other}]]}
     function-part: {test.succeed_with_changes: [onlyif: {fun: cmd.run_all, cmd: "true", get_return: stdout}]}
