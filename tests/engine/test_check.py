@@ -35,7 +35,7 @@ reload:
     - name: nothing.here
 run:
   cmd.run:
-    - user: root
+    - colour: blue
 """
 
 
@@ -50,7 +50,7 @@ def test_states_and_arguments(minion, tag, newline):
         (10, "python", "state", "postgres_user.present"),
         (12, "unsupported", "state", "file.mnaged"),
         (15, "unsupported", "function", "nothing.here"),
-        (18, "ignored", "argument", "cmd.run user"),
+        (18, "ignored", "argument", "cmd.run colour"),
     ]
 
 
