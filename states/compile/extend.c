@@ -146,7 +146,7 @@ void high_apply_extend(struct tree *tree, struct value *high)
             const struct value *ids =
                 body ? NULL : find_ids(&editor, value_str(tree->arena, state->key), extension->key);
             if (list_length(ids) == 1)
-                body = dict_lookup(high, ids->items[0]);
+                body = dict_lookup(high, list_at(ids, 0));
             if (value_is(body, V_DICT))
                 extend_body(tree->arena, body, extension->value);
             else

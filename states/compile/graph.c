@@ -229,7 +229,7 @@ static struct graph *link_chunks(struct linker linker, struct arena *arena, cons
     struct err err = { .arena = arena };
     LIST_EACH (low, chunks)
         add_node(&linker, NODE_STATE, low);
-    for (size_t position = 0; position < chunks->length; position++) {
+    for (size_t position = 0, states = graph->count; position < states; position++) {
         if (link_node(&linker, graph->nodes[position], &err) < 0)
             list_add_string(errors, err.text);
     }

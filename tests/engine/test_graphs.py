@@ -141,7 +141,7 @@ def test_globs_find_what_fnmatch_finds(minion):
     parts = ["a", "b", "ab", "-", "]", "*", "?", "[ab]", "[!a]", "[]a]"]
     patterns = {"".join(rng.choices(parts, k=rng.randint(1, 5))) for _ in range(300)}
     expected = {f"w{pattern}": found for pattern in sorted(patterns) if (found := fnmatch.filter(names, pattern))}
-    states = {name: "cmd.run" for name in names}
+    states = dict.fromkeys(names, "cmd.run")
     states.update({waiter: {"test.nop": [{"watch": [{"cmd": waiter[1:]}]}]} for waiter in expected})
     results = minion.apply(yaml.safe_dump(states), "test=True")
     for waiter, found in expected.items():

@@ -97,7 +97,11 @@ def test_an_orchestration_and_salt_cp(real_master, minion):
         "engine/plan.sls",
         f"""
         apply:
-          salt.state: [tgt: 'G@role:orchestrated and {minion.id}', tgt_type: compound, sls: engine.step, pillar: {{word: first}}]
+          salt.state:
+            - tgt: G@role:orchestrated and {minion.id}
+            - tgt_type: compound
+            - sls: engine.step
+            - pillar: {{word: first}}
         call:
           salt.function: [name: file.append, tgt: {minion.id}, arg: [{minion.work}/log, second], require: [apply]]
         """,
