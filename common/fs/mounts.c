@@ -66,13 +66,14 @@ static const char *pmxcfs_reason(int errnum, bool quorate)
 
 void fs_explain(const char *real, struct err *err)
 {
-    if (err->errnum != EACCES && err->errnum != EPERM && err->errnum != EFBIG && err->errnum != ENOSYS)
+    int cause = err->errnum;
+    if (cause != EACCES && cause != EPERM && cause != EFBIG && cause != ENOSYS && cause != EOPNOTSUPP)
         return;
     const char *mount = fs_mount_point(err->arena, real);
     bool quorate = true;
     if (!mount || !is_pmxcfs(err->arena, mount, &quorate))
         return;
-    const char *reason = pmxcfs_reason(err->errnum, quorate);
+    const char *reason = pmxcfs_reason(cause, quorate);
     if (reason)
         err->text = arena_printf(err->arena, "%s (the Proxmox filesystem at %s %s)", err->text, mount, reason);
 }

@@ -6,7 +6,7 @@ from support.trees import one, sls, snapshot, verdicts
 
 TOP = "/etc/pve"
 STATES = {
-    "managed": ("file.managed", {"name": f"{TOP}/lxc/101.conf", "contents": "arch: arm64"}),
+    "managed": ("file.managed", {"name": f"{TOP}/lxc/101.conf", "contents": "arch: arm64", "mode": 640}),
     "exact": ("file.managed", {"name": f"{TOP}/a/b", "makedirs": True, "user": "root", "group": 33, "mode": 640}),
     "private": ("file.managed", {"name": f"{TOP}/priv/key", "source": "salt://tree/file", "mode": 600}),
     "directory": ("file.directory", {"name": f"{TOP}/firewall/new", "makedirs": True, "mode": 755}),

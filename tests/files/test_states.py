@@ -40,6 +40,7 @@ def test_a_bad_argument_fails_before_any_change(minion):
         copy=("file.copy", {"name": file, "source": "/etc/passwd", "force": True, "mode": 999}),
         decode=("file.decode", {"name": file, "encoded_data": "not base64!"}),
         size=("file.tidied", {"name": tree, "size": "10 furlongs"}),
+        source=("file.managed", {"name": file, "source": tree}),
         only=("file.tidied", {"name": tree, "age": 1, "age_size_only": "aeg"}),
         copy_onto_itself=("file.copy", {"name": file, "source": file, "force": True}),
         copy_into_itself=("file.copy", {"name": f"{tree}/sub", "source": tree}),
