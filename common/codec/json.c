@@ -125,6 +125,8 @@ static void print_break(const struct printer *printer, unsigned depth)
     if (!printer->format->multiline)
         return;
     buf_add_char(printer->out, '\n');
+    for (unsigned level = 0; printer->format->indent_text && level < depth; level++)
+        buf_add_text(printer->out, printer->format->indent_text);
     if (printer->format->indent > 0)
         buf_add_repeated(printer->out, ' ', (size_t)printer->format->indent * depth);
 }

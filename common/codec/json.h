@@ -12,6 +12,7 @@ int json_decode(struct arena *arena, const char *text, size_t length, const char
 struct json_format {
     bool multiline;
     int indent;
+    const char *indent_text; /* for each level, in place of `indent` spaces, or NULL */
     bool sort_keys;
     bool ascii_only;
     const char *item_separator, *key_separator; /* NULL for Python's */

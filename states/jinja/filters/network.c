@@ -54,7 +54,14 @@ static bool read_ip(struct arena *arena, const struct value *value, int64_t vers
 static struct value *filter_is_ip(struct jinja *jinja, struct value **arg, int version)
 {
     struct ip ip;
-    return value_bool(read_ip(jinja->arena, arg[0], version, arg[1], &ip));
+    struct value *address = arg[0];
+    /* To Python, an integer is an address too. */
+    if (address->type == V_INT && address->integer >= 0 && address->integer <= UINT32_MAX) {
+        uint32_t bits = (uint32_t)address->integer;
+        address =
+            value_printf(jinja->arena, "%u.%u.%u.%u", bits >> 24, bits >> 16 & 0xFF, bits >> 8 & 0xFF, bits & 0xFF);
+    }
+    return value_bool(read_ip(jinja->arena, address, version, arg[1], &ip));
 }
 
 static struct value *as_given(struct jinja *jinja, const struct ip *ip)

@@ -8,7 +8,6 @@
 #include "common/utf8.h"
 #include "states/jinja/filters/filters.h"
 
-/* Room for the indentation of the deepest data. */
 #define INDENT_MAX 1000
 
 static struct value *markup_of(const struct buf *out)
@@ -21,10 +20,12 @@ static struct value *markup_of(const struct buf *out)
 static bool write_json(struct jinja *jinja, struct buf *out, const struct value *value, const struct value *indent,
                        struct json_format *format)
 {
+    int64_t width = value_text(indent) ? (int64_t)indent->length : 0;
     format->multiline = !value_is_none(indent);
-    if (format->multiline && indent->integer > INDENT_MAX)
-        return jinja_fail(jinja, "the indent is above %d", INDENT_MAX);
-    format->indent = format->multiline && indent->integer > 0 ? (int)indent->integer : 0;
+    format->indent_text = value_text(indent);
+    if (format->multiline && ((!format->indent_text && !value_integer(indent, &width)) || width > INDENT_MAX))
+        return jinja_fail(jinja, "the indent must be a string, or a number up to %d", INDENT_MAX);
+    format->indent = !format->indent_text && width > 0 ? (int)width : 0;
     return json_encode(out, value, format, &jinja->cause) == 0 || jinja_fail_on_cause(jinja);
 }
 
@@ -247,9 +248,9 @@ static struct value *filter_xml(struct jinja *jinja, struct value **arg, int var
 }
 
 static const struct builtin serialize_filters[] = {
-    BUILTIN("json", filter_json, "value: data, sort_keys: flag=True, indent: int=None"),
+    BUILTIN("json", filter_json, "value: data, sort_keys: flag=True, indent=None"),
     BUILTIN("tojson", filter_tojson,
-            "val: data, indent: int=None, sort_keys: flag=False, ensure_ascii: flag=True, separators: list=None"),
+            "val: data, indent=None, sort_keys: flag=False, ensure_ascii: flag=True, separators: list=None"),
     BUILTIN("yaml", filter_yaml, "value: data, flow_style=True"),
     BUILTIN("dict_to_sls_yaml_params", filter_sls_params, "value: data, flow_style=False"),
     BUILTIN("python", filter_python, "value: data"),
