@@ -18,6 +18,7 @@ static const struct object_class anchor_class = { .name = "anchor" };
 struct decoder {
     struct arena *arena;
     const char *text;
+    size_t length;
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     struct value *anchors;
@@ -38,6 +39,18 @@ static struct value *fail(struct decoder *decoder, const char *text)
     return fail_at(decoder, decoder->event.start_mark, text);
 }
 
+/* One that was pasted from a web page looks like a space, and the fault shows on its line or the next. */
+static bool has_no_break_space_near(const char *text, size_t length, size_t fault_line)
+{
+    size_t line = 0;
+    for (size_t offset = 0; offset + 1 < length && line <= fault_line; offset++) {
+        if (line + 1 >= fault_line && memcmp(text + offset, "\u00a0", 2) == 0)
+            return true;
+        line += text[offset] == '\n';
+    }
+    return false;
+}
+
 static bool advance(struct decoder *decoder)
 {
     yaml_parser_t *parser = &decoder->parser;
@@ -55,6 +68,9 @@ static bool advance(struct decoder *decoder)
     fail_at(decoder, mark, parser->problem ? parser->problem : "out of memory");
     if (at_tab) {
         decoder->problem->text = "Illegal tab character: indent with spaces";
+    } else if (has_no_break_space_near(decoder->text, decoder->length, mark.line)) {
+        decoder->problem->text = arena_printf(decoder->arena, "%s (this line or the one before has a no-break space)",
+                                              decoder->problem->text);
     } else {
         decoder->problem->context = parser->context;
         decoder->problem->context_line = parser->context_mark.line + 1;
@@ -329,9 +345,12 @@ static struct value *read_stream(struct decoder *decoder)
 struct value *yaml_try_decode(struct arena *arena, const char *text, size_t length, const struct yaml_reading *reading,
                               struct yaml_problem *problem)
 {
-    struct decoder decoder = {
-        .arena = arena, .text = text, .anchors = dict_new(arena), .reading = reading, .problem = problem
-    };
+    struct decoder decoder = { .arena = arena,
+                               .text = text,
+                               .length = length,
+                               .anchors = dict_new(arena),
+                               .reading = reading,
+                               .problem = problem };
     if (!yaml_parser_initialize(&decoder.parser))
         return fail(&decoder, "out of memory");
     yaml_parser_set_input_string(&decoder.parser, (const unsigned char *)text, length);

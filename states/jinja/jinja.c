@@ -68,7 +68,9 @@ static int render_jinja(struct rendering *rendering, struct value *input, struct
     jinja_context(&jinja, sls);
     if (!jinja_run(&jinja, jinja.globals, jinja.template))
         return -1;
-    if (input->length > 0 && input->text[input->length - 1] == '\n')
+    /* Salt puts back the last newline, which Jinja drops. For YAML's block scalars a lone CR must count too. */
+    char last = input->length > 0 ? input->text[input->length - 1] : '\0';
+    if (last == '\n' || (last == '\r' && !rendering->is_template))
         buf_add_char(&jinja.result, '\n');
     rendering->map = jinja.map;
     *ret = buf_value(&jinja.result);

@@ -58,9 +58,9 @@ struct value *jinja_find_undefined(const struct value *value)
 {
     struct value *found = is_strictly_undefined(value) ? (struct value *)value : NULL;
     for (size_t index = 0; !found && index < list_length(value); index++)
-        found = jinja_find_undefined(value->items[index]);
-    for (size_t index = 0; !found && index < dict_length(value); index++)
-        found = jinja_find_undefined(value->entries[index].value);
+        found = jinja_find_undefined(list_at(value, index));
+    DICT_EACH (pair, value)
+        found = found ? found : jinja_find_undefined(pair->value);
     return found;
 }
 

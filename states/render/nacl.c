@@ -33,7 +33,7 @@ static int read_key(struct job *job, struct arena *arena, const struct nacl_args
     struct value *content = NULL;
     if (!path)
         path = dict_text(config, "sk_file", path_join(arena, dict_text(job->opts, "pki_dir", ""), "master/nacl"));
-    if (text_is_empty(text)) {
+    if (!text || !*text) {
         if (fs_read_file(arena, path, KEY_FILE_MAX, &content, err) < 0)
             return err_set(err, "reading the NaCl secret key: %s", err->text);
         text = content->text;

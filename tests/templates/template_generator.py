@@ -20,11 +20,12 @@ FORMS = {
         ; $s.rjust($i + 4) ; $s.replace($s, $s, $i) ; '%s|%5s' % ($a, $s) ; '%03d %.1f %r' % ($i, $f, $s) ; $w|first
         ; '{}:{:>6}:{:+.2e}:{:,}'.format($a, $s, $f, $i) ; '{:.4}|{:08.2f}'.format($f, $f) ; '%s'|format($a)
         ; $s if $b ; $s and $s ; $s|default($s, true) ; $a|pprint ; $f|filesizeformat ; m($a) ; m($a, b=$s) ; ns.t""",
-    "l": """l ; [] ; [$i, $i] ; [$i, $i, $i] ; $l + $l ; $l[$i:$i] ; $l[::-1] ; range($i)|list ; $l|sort ; $l|reverse|list
-        ; range($i, $i, 2)|list ; $l|select('odd')|list ; $l|reject('gt', $i)|list ; $w|map('length')|list
+    "l": """l ; [] ; [$i, $i] ; [$i, $i, $i] ; $l + $l ; $l[$i:$i] ; $l[::-1] ; range($i)|list ; $l|sort
+        ; $l|reverse|list ; range($i, $i, 2)|list ; $l|select('odd')|list ; $l|reject('gt', $i)|list ; $w|map('length')|list
         ; $d.values()|list ; $l|batch(2, 0)|first ; $l|slice(2)|list|last ; $l|map('abs')|select|list""",
-    "w": """w ; [$s, $s] ; $s.split() ; $s.split($s) ; $s.rsplit(none, $i) ; $s.splitlines($b) ; $s|list ; $w|sort($b, $b)
-        ; $d|list ; $w|map('upper')|list ; $s.partition($s)|list ; $w|select|list ; $d|dictsort|map('first')|list""",
+    "w": """w ; [$s, $s] ; $s.split() ; $s.split($s) ; $s.rsplit(none, $i) ; $s.splitlines($b) ; $s|list
+        ; $w|sort($b, $b) ; $d|list ; $w|map('upper')|list ; $s.partition($s)|list ; $w|select|list
+        ; $d|dictsort|map('first')|list""",
     "d": """d ; {} ; {'k': +$i, $s: +$i} ; dict(k=+$i) ; dict($d, z=+$i) ; $d.copy()
         ; dict($d|dictsort(by='value'))""",
     "b": """true ; false ; $i < $i ; $i <= $f < $i ; $s == $s ; $a != $a ; $s > $s ; $l < $l ; $s in $s ; $i in $l
@@ -61,14 +62,14 @@ TEXTS = ["x", " ", "\n", "  \n  ", "\t", "é \r\n", "\n\n", "{# note #}", "{#- n
 
 
 class Generator:
-    def __init__(self, seed):
+    def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
 
-    def fill(self, form, depth):
+    def fill(self, form: str, depth: int) -> str:
         first, *rest = form.split("$")
         return first + "".join(self.part(piece[0], depth) + piece[1:] for piece in rest)
 
-    def part(self, kind, depth):
+    def part(self, kind: str, depth: int) -> str:
         if kind == "_":
             return self.body(depth - 1)
         if kind in "is" and (depth <= 0 or self.random.random() < 0.3):
@@ -78,7 +79,7 @@ class Generator:
         text = self.fill(form, depth - 1)
         return f"({text})" if self.random.random() < 0.97 else text
 
-    def tags(self, form):
+    def tags(self, form: str) -> str:
         signs = ["", "", "", "-", "+"]
         pieces = form.replace(">", "<").split("<")
         return "".join(
@@ -88,7 +89,7 @@ class Generator:
             for number, piece in enumerate(pieces)
         )
 
-    def body(self, depth):
+    def body(self, depth: int) -> str:
         pieces = []
         for _ in range(self.random.randint(1, 3)):
             if depth > 0 and self.random.random() < 0.5:
@@ -98,5 +99,5 @@ class Generator:
                 pieces.append(f"{{{{{left} {self.part('a', 3)} {right}}}}}{self.random.choice(TEXTS)}")
         return "".join(pieces)
 
-    def template(self):
+    def template(self) -> str:
         return f"{PRELUDE}[{self.body(2)}]"

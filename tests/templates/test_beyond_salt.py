@@ -40,6 +40,11 @@ def test_a_byte_order_mark_stays_out_of_keys(minion):
     assert list(minion.apply(sls)) == ["first", "second"]
 
 
+def test_any_line_end_gives_the_same_data(render_all):
+    text = "#!jinja|yaml\n{% set a = 1 %}\ntext: |\n  {{ a }}\n  two\n"
+    assert render_all([text.replace("\n", end) for end in ("\n", "\r\n", "\r")]) == [{"text": "1\ntwo\n"}] * 3
+
+
 def test_renders_where_salt_fails_or_loses_data(render_all):
     expected = {
         "{{ {2: 0, 'a': 0}|json }}": '{"2": 0, "a": 0}',

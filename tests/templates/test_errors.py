@@ -101,6 +101,7 @@ def test_never_quotes_a_template_from_pillar(minion):
     [
         ("a: 1\nb: 2\na: 3", "found conflicting ID 'a'; line 3"),
         ("a: {{ '{{ b }}' }}", "possible double curly-brace; line 1"),
+        ("a:\u00a0b\nc: d", "has a no-break space); line 2"),
         ("a: *b", "found undefined alias; line 1"),
         ("a: &a [*a]", "found an alias inside its own anchor; line 1"),
         ("a: 1\n---\nb: 2", "expected a single document"),

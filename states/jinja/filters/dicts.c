@@ -154,7 +154,7 @@ static struct value *filter_mysql_to_dict(struct jinja *jinja, struct value **ar
         if (text_is_empty(value_text(line)) || *line->text == '+')
             continue;
         struct value *cells = text_split(arena, line->text, "|"), *row = dict_new(arena);
-        if (list_length(headings) <= 1) {
+        if (!headings || headings->length <= 1) {
             headings = cells;
             continue;
         }

@@ -141,7 +141,7 @@ static struct value *filter_human_to_bytes(struct jinja *jinja, struct value **a
     struct value *factor = value_int(arena, unit[1] == 'b' && arg[2]->boolean ? 1000 : 1024);
     for (; number && prefix > prefixes; prefix--)
         number = jinja_arithmetic(jinja, OP_MULTIPLY, number, factor);
-    return value_is(number, V_FLOAT) ? jinja_truncate_float(jinja, number->real) : number;
+    return number && number->type == V_FLOAT ? jinja_truncate_float(jinja, number->real) : number;
 }
 
 static struct value *filter_is_hex(struct jinja *jinja, struct value **arg, int variant)
