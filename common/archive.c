@@ -3,11 +3,19 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <dlfcn.h>
+#include <string.h>
 
 #include "common/utf8.h"
 
 #define ARCHIVE_LIBRARY "libarchive.so.13"
 #define BLOCK_SIZE (64 << 10)
+
+/* An entry of a zip's directory, which ends the file but for a comment of up to 64 KiB. */
+#define ZIP_TAIL_SIZE (80 << 10)
+#define ZIP_ENTRY_SIZE 46
+#define ZIP_SYSTEM_OFFSET 5
+#define ZIP_MODE_OFFSET 40
+#define ZIP_SYSTEM_UNIX 3
 
 static struct {
     struct archive *(*new)(void);
@@ -31,6 +39,7 @@ static struct {
 struct archive_reader {
     struct archive *archive;
     const char *path;
+    bool lacks_modes;
 };
 
 static int load_library(struct err *err)
@@ -65,16 +74,33 @@ static int failure(const struct archive_reader *reader, struct err *err)
     return err_set(err, "reading the archive %s: %s", reader->path, cause ? cause : "it is damaged");
 }
 
+/* libarchive does not say whether it read a mode or made it up, so the last entry speaks for the archive. */
+static bool zip_lacks_modes(struct arena *arena, int fd)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
+    unsigned char *tail = arena_zero(scratch, ZIP_TAIL_SIZE);
+    off_t size = lseek(fd, 0, SEEK_END);
+    ssize_t length = pread(fd, tail, ZIP_TAIL_SIZE, size > ZIP_TAIL_SIZE ? size - ZIP_TAIL_SIZE : 0);
+    for (ssize_t at = length - ZIP_ENTRY_SIZE; at >= 0; at--) {
+        const unsigned char *entry = tail + at;
+        if (memcmp(entry, "PK\1\2", 4) == 0)
+            return entry[ZIP_SYSTEM_OFFSET] != ZIP_SYSTEM_UNIX ||
+                   (entry[ZIP_MODE_OFFSET] == 0 && entry[ZIP_MODE_OFFSET + 1] == 0);
+    }
+    return true;
+}
+
 int archive_open(struct arena *arena, int fd, const char *path, enum archive_kind kind, const char *password,
                  struct archive_reader **ret, struct err *err)
 {
     static const int formats[] = { ARCHIVE_FORMAT_TAR, ARCHIVE_FORMAT_ZIP, ARCHIVE_FORMAT_RAR };
     if (load_library(err) < 0)
         return -1;
+    bool lacks_modes = kind == ARCHIVE_ZIP && zip_lacks_modes(arena, fd);
     if (lseek(fd, 0, SEEK_SET) < 0)
         return err_sys(err, errno, "seek", path);
     struct archive_reader *reader = ARENA_NEW(arena, struct archive_reader);
-    *reader = (struct archive_reader){ .archive = library.new(), .path = path };
+    *reader = (struct archive_reader){ .archive = library.new(), .path = path, .lacks_modes = lacks_modes };
     if (!reader->archive)
         return err_sys(err, ENOMEM, "read", path);
     library.support_filters(reader->archive);
@@ -114,6 +140,8 @@ static int next_member(struct archive_reader *reader, struct archive_member *ret
         .status = *library.status(entry),
         .encrypted = library.encrypted(entry),
     };
+    mode_t mode = ret->status.st_mode & ALLPERMS;
+    ret->has_mode = !reader->lacks_modes || (mode != 0664 && mode != 0775);
     return 1;
 }
 

@@ -20,6 +20,7 @@ struct archive_member {
     const char *symlink, *hardlink; /* the target, or NULL */
     const char *user, *group;       /* NULL where the archive has only numbers */
     struct stat status;
+    bool has_mode; /* false in a zip from Windows, for which libarchive makes one up */
     bool encrypted;
 };
 

@@ -176,7 +176,7 @@ static struct value *take_back(struct job *job, const struct value *terms)
     const char *cause = arena_printf(arena, "The master could not be reached within %g seconds after job %s.",
                                      dict_number(terms, "seconds", 0), request.jid);
     struct value *report;
-    if (undo_run(&(struct host){ job, arena }, &request, &report, &err) == 0) {
+    if (undo_run(&(struct host){ .job = job, .arena = arena }, &request, &report, &err) == 0) {
         dict_set(report, "restarted", restart_services(job, dict_get(terms, "services"), dict_get(report, "states")));
         dict_set(report, "comment", value_printf(arena, "%s Its file changes were taken back.", cause));
     } else {

@@ -22,7 +22,6 @@ struct watcher {
     const struct beacon *builtin; /* NULL for one in Python */
     struct value *entry, *options, *config;
     void *memory;
-    struct value *python_memory;
     int64_t interval, due;
     bool saw_state_run, failing;
 };
@@ -94,7 +93,6 @@ static bool prepare(struct job *job, const struct entry *pair, struct watcher *w
     watcher->options = beacon_options(arena, pair->value);
     watcher->config = own_options(arena, pair->value);
     watcher->module = dict_text(watcher->options, "beacon_module", watcher->name);
-    watcher->python_memory = dict_new(arena);
     if (!python_claims(job, PYTHON_BEACONS, arena_printf(arena, "%s.beacon", watcher->module)))
         watcher->builtin = find_builtin(watcher->module);
     if (watcher->builtin && beacon_check(arena, watcher->name, pair->value, &err) < 0) {
@@ -123,7 +121,7 @@ static bool state_run_is_at_work(struct job *job, struct arena *arena)
 static int look_once(struct job *job, struct arena *arena, struct watcher *watcher, struct value **ret, struct err *err)
 {
     if (!watcher->builtin)
-        return python_beacon(job, watcher->module, watcher->entry, &watcher->python_memory, ret, err);
+        return python_beacon(job, arena, watcher->module, watcher->name, watcher->entry, ret, err);
     /* A job of its own, so that nothing is cached from one look to the next. */
     struct look look = {
         .job = job_new(arena, job->opts, job->upstream),

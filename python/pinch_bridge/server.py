@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 INDEXED_KINDS = ("modules", "states", "renderers", "returners", "beacons")
 # Exceptions that a function raises to report failure, and that need no traceback.
 EXPECTED = {"SaltInvocationError": "usage", "CommandExecutionError": "failed", "CommandNotFoundError": "failed"}
+# Options of a beacon that pinch acts on, and that its code does not see.
+SCHEDULING = {"enabled", "interval", "disable_during_state_run"}
 
 
 def index(world: World, request: dict[str, Any]) -> dict[str, dict[str, bool]]:
@@ -79,17 +81,17 @@ def returner(world: World, request: dict[str, Any]) -> None:
     world.need("returners", f"{request['name']}.returner")(request["load"])
 
 
-def beacon(world: World, request: dict[str, Any]) -> dict[str, Any]:
+def beacon(world: World, request: dict[str, Any]) -> list[Any]:
     name, config = request["name"], request["config"]
     look = world.need("beacons", f"{name}.beacon")
     validate = world.find("beacons", f"{name}.validate")
     valid, why = validate(config) if validate else (True, "")
     if not valid:
         raise Refusal("usage", f"beacon {name}: {why}")
-    world.context.update(request["memory"])
-    events = look(config)
-    plain = (dict, list, str, int, float)
-    return {"events": events, "memory": {key: kept for key, kept in world.context.items() if isinstance(kept, plain)}}
+    if isinstance(config, list):
+        config = [item for item in config if not (isinstance(item, dict) and item.keys() <= SCHEDULING)]
+        config.append({"_beacon_name": request["beacon_name"]})
+    return list(look(config) or ())
 
 
 HANDLERS: dict[str, Callable[[World, dict[str, Any]], Any]] = {

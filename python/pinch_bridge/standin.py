@@ -169,6 +169,12 @@ def _helpers(call: Function) -> dict[str, dict[str, Any]]:
     }
 
 
+def utility(name: str) -> Function | None:
+    """The helpers by their names in __utils__."""
+    module, _, function = name.rpartition(".")
+    return getattr(sys.modules.get(f"salt.utils.{module}"), function, None)
+
+
 def install(call: Function) -> None:
     """`call` runs one of pinch's functions by name."""
     for name, members in {"": {}, **_helpers(call)}.items():

@@ -44,7 +44,10 @@ def _arguments_for(function: Function, name: str, given: dict[str, Any], low: di
     if missing:
         raise Refusal("usage", "".join(f"Missing parameter {key} for state {name}\n" for key in missing))
     unknown = [key for key in arguments if key not in named]
-    if unknown and not any(each.kind is each.VAR_KEYWORD for each in parameters):
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    if takes_any and "__reqs__" in low:
+        arguments["__reqs__"] = low["__reqs__"]
+    if unknown and not takes_any:
         raise Refusal("usage", f"'{unknown[0]}' is an invalid keyword argument for '{name}'")
     return arguments
 
@@ -65,15 +68,27 @@ def _checked(name: str, result: Any) -> dict[str, Any]:
     }
 
 
+def _initialise(world: World, name: str, low: dict[str, Any]) -> None:
+    """A module's mod_init is called before each of its states, until it returns true."""
+    module = name.partition(".")[0]
+    if module in world.initialised:
+        return
+    hook = f"{module}.mod_init"
+    function = world.custom("states").find(hook) if world.custom("states").find(name) else world.find("states", hook)
+    if not function or function(low):
+        world.initialised.add(module)
+
+
 def run(world: World, request: dict[str, Any]) -> dict[str, Any]:
     name, low, given = request["name"], request["low"], request["kwargs"]
     if request["watch"]:
         module, _, short_name = name.partition(".")
         name, given = f"{module}.mod_watch", {**given, "sfun": short_name}
+        low = {**low, "fun": "mod_watch", "sfun": short_name, "__reqs__": request["requisites"]}
     function = world.need("states", name)
     variables = {
         "__low__": low,
-        "__env__": str(low.get("saltenv") or low.get("__env__") or "base"),
+        "__env__": str(low.get("__env__") or low.get("saltenv") or "base"),
         "__running__": _Fetched(world, "results"),
         "__lowstate__": _FetchedList(world, "chunks"),
         "__instance_id__": request["jid"],
@@ -81,4 +96,5 @@ def run(world: World, request: dict[str, Any]) -> dict[str, Any]:
     }
     world.context["runas"] = request["runas"]
     with world.calling("states", name, request["test"], variables):
+        _initialise(world, name, low)
         return _checked(name, function(**_arguments_for(function, name, given, low)))

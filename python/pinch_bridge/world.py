@@ -62,6 +62,7 @@ class World:
         self.opts: dict[str, Any] = {"grains": self.grains, "pillar": self.pillar}
         self.context: dict[str, Any] = {}
         self.state_variables: dict[str, Any] = {}  # of the state that is running
+        self.initialised: set[str] = set()  # state modules whose mod_init wants no further call
         self._families: dict[str, Family] = {}
         self._library: library.Library | None = None
         self.has_library = library.is_installed()
@@ -125,7 +126,11 @@ class World:
     def find(self, kind: str, name: str) -> Function | None:
         """Among the tree's own functions, then Salt's."""
         function = self.custom(kind).find(name)
-        return function if function or not self.has_library else self.library().find(kind, name)
+        if function:
+            return function
+        if self.has_library:
+            return self.library().find(kind, name)
+        return standin.utility(name) if kind == "utils" else None
 
     def need(self, kind: str, name: str) -> Function:
         function = self.find(kind, name)
@@ -177,7 +182,10 @@ class World:
         return permitted
 
     def call_function(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        return self._ask("function", name=name, args=arguments, kwargs=keywords, test=bool(self.opts.get("test")))
+        test, retcode = bool(self.opts.get("test")), self.context.get("retcode", 0)
+        answer = self._ask("function", name=name, args=arguments, kwargs=keywords, test=test, retcode=retcode)
+        self.context["retcode"] = answer["retcode"]
+        return answer["value"]
 
     def call_state(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         low = {key: value for key, value in self.state_variables.get("__low__", {}).items() if key.startswith("__")}

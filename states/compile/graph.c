@@ -200,7 +200,7 @@ static int link_node(struct linker *linker, struct graph_node *node, struct err 
         REQUISITE_ONFAIL,  REQUISITE_ONFAIL_ANY,  REQUISITE_ONFAIL_ALL, REQUISITE_ONCHANGES, REQUISITE_ONCHANGES_ANY,
     };
     if ((dict_get(node->low, "watch") || dict_get(node->low, "watch_any")) &&
-        !state_module_reacts(linker->job, dict_text(node->low, "state", ""))) {
+        !state_module_reacts(linker->job, node->low)) {
         weaken(node->low, "watch", "require");
         weaken(node->low, "watch_any", "require_any");
     }

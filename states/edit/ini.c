@@ -44,14 +44,21 @@ static bool split_option(const struct ini *ini, const char *text, const char **k
     return true;
 }
 
-static bool is_header(const char *stripped)
-{
-    return stripped[0] == '[' && strlen(stripped) > 2 && text_ends_with(stripped, "]");
-}
-
 static bool is_comment(const char *stripped)
 {
     return stripped[0] == '#' || stripped[0] == ';';
+}
+
+/* The closing bracket of a header, which a comment may follow. NULL for any other line. */
+static const char *header_end(const char *stripped)
+{
+    if (stripped[0] != '[' || strlen(stripped) <= 2)
+        return NULL;
+    for (const char *end = strchr(stripped + 2, ']'); end; end = strchr(end + 1, ']')) {
+        if (end[1] == '\0' || is_comment(end + 1 + indent_of(end + 1)))
+            return end;
+    }
+    return NULL;
 }
 
 static void take_continuation(const struct ini *ini, struct ini_item *item)
@@ -62,7 +69,8 @@ static void take_continuation(const struct ini *ini, struct ini_item *item)
     for (; item->end < document_lines(ini->document)->length; item->end++) {
         const char *line = document_line(ini->document, item->end)->text;
         const char *stripped = text_strip(arena, line);
-        if (indent_width(line) <= indent_width(item->text) || !*stripped || is_comment(stripped) || is_header(stripped))
+        if (indent_width(line) <= indent_width(item->text) || !*stripped || is_comment(stripped) ||
+            header_end(stripped))
             break;
         buf_printf(&value, "\n%s", line);
     }
@@ -80,9 +88,9 @@ static bool next_item(const struct ini *ini, struct ini_item *item)
     const char *stripped = text_strip(arena, item->text);
     if (!*stripped) {
         item->kind = INI_BLANK;
-    } else if (is_header(stripped)) {
+    } else if (header_end(stripped)) {
         item->kind = INI_HEADER;
-        item->section = arena_copy(arena, stripped + 1, strlen(stripped) - 2);
+        item->section = arena_copy(arena, stripped + 1, (size_t)(header_end(stripped) - stripped - 1));
     } else if (!is_comment(stripped) && split_option(ini, item->text, &item->key, &item->value)) {
         item->kind = INI_OPTION;
         take_continuation(ini, item);

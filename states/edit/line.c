@@ -138,13 +138,18 @@ static int insert_at_location(struct editor *editor)
     size_t count = editor->lines->length;
     if (!text_equal(location, "start") && !text_equal(location, "end"))
         return err_set_kind(editor->err, ERR_USAGE, "location must be start or end, not '%s'", location);
-    if (editor->settle && stands_between(editor, 0, count))
-        return 0;
-    if (text_equal(location, "start"))
-        return insert_at(editor, 0, editor->content);
-    if (count == 0)
-        return insert_at(editor, 0, editor->content);
-    return insert_at(editor, count, shaped_like(editor, lacks_last_newline(editor->lines) ? count - 1 : NOWHERE));
+    size_t index = text_equal(location, "start") ? 0 : count;
+    const char *text = editor->content;
+    if (index > 0)
+        text = shaped_like(editor, lacks_last_newline(editor->lines) ? count - 1 : NOWHERE);
+    const char *trimmed = text_strip_end(editor->document->arena, text);
+    /* The same words indented, as inside a block, are another line. */
+    for (size_t other = 0; editor->settle && other < count; other++) {
+        if (document_holds_at(editor->document, other, editor->content) ||
+            document_holds_at(editor->document, other, text) || document_holds_at(editor->document, other, trimmed))
+            return 0;
+    }
+    return insert_at(editor, index, text);
 }
 
 static int insert_between(struct editor *editor, size_t after, size_t before)

@@ -153,6 +153,17 @@ struct value *run_required_chunks(const struct job *job, struct arena *arena)
     return sources_of_current(job, arena, REQUISITE_REQUIRE);
 }
 
+struct value *run_requisites(const struct job *job, struct arena *arena)
+{
+    struct value *all = dict_new(arena);
+    for (enum requisite requisite = 0; requisite < REQUISITE_COUNT; requisite++) {
+        struct value *chunks = sources_of_current(job, arena, requisite);
+        if (chunks->length > 0)
+            dict_set(all, requisite_names[requisite], chunks);
+    }
+    return all;
+}
+
 struct value *run_changed_watches(const struct job *job, struct arena *arena)
 {
     struct value *watched = sources_of_current(job, arena, REQUISITE_WATCH), *changed = list_new(arena);

@@ -49,6 +49,8 @@ struct run_observer {
 
 /* The chunks that the state at work has as `require`, or that have it as `require_in`. Empty outside a run. */
 struct value *run_required_chunks(const struct job *job, struct arena *arena);
+/* The chunks of each requisite that it has, by the requisite's name. */
+struct value *run_requisites(const struct job *job, struct arena *arena);
 
 /* The watched chunks whose results have changes. Empty for a listener. */
 struct value *run_changed_watches(const struct job *job, struct arena *arena);

@@ -27,18 +27,23 @@ struct signature state_signature(const struct state *state)
     return signature;
 }
 
-bool state_module_reacts(struct job *job, const char *module)
+bool state_module_reacts(struct job *job, const struct value *low)
 {
     static const char *const reacting[] = {
         "at",    "cmd", "docker_container", "docker_image", "etcd", "event",  "module",
         "mount", "pkg", "service",          "supervisord",  "test", "tomcat",
     };
+    const char *module = dict_text(low, "state", "");
     for (size_t index = 0; index < ARRAY_LENGTH(reacting); index++) {
         if (strcmp(reacting[index], module) == 0)
             return true;
     }
     AUTO_ARENA struct arena *scratch = arena_scratch(job->arena);
-    return python_claims(job, PYTHON_STATES, arena_printf(scratch, "%s.mod_watch", module));
+    const char *name = arena_printf(scratch, "%s.%s", module, dict_text(low, "fun", ""));
+    const char *reaction = arena_printf(scratch, "%s.mod_watch", module);
+    /* For a state of Salt's library or of an extension, only Python knows. */
+    bool is_known = state_find(name) || python_claims(job, PYTHON_STATES, name);
+    return is_known ? python_claims(job, PYTHON_STATES, reaction) : python_or_builtin_has(job, PYTHON_STATES, reaction);
 }
 
 static int make_plan(struct plan *plan, const struct state_call *call, struct err *err)

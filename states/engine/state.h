@@ -32,8 +32,8 @@ struct value *state_names(struct arena *arena);
 /* Its signature, able to suggest the global arguments too. */
 struct signature state_signature(const struct state *state);
 
-/* Whether the module, such as "service", has a reaction to watched changes. Elsewhere a watch is a plain require. */
-bool state_module_reacts(struct job *job, const char *module);
+/* Whether the chunk's module has a reaction to watched changes. Elsewhere a watch is a plain require. */
+bool state_module_reacts(struct job *job, const struct value *low);
 
 struct state_call {
     const char *name;              /* "file.managed" */

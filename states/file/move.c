@@ -53,7 +53,7 @@ static int copy_file_step(struct host *outer, struct step *step, struct err *err
 {
     const struct entry_copy *copy = step->data;
     AUTO_ARENA struct arena *scratch = arena_scratch(outer->arena);
-    struct host host = { outer->job, scratch };
+    struct host host = { .job = outer->job, .arena = scratch };
     FS_PLACE(source);
     unsigned flags = FS_FOR_SOURCE | FS_NO_FOLLOW;
     AUTO_CLOSE int fd = fs_locate(scratch, copy->from, flags, &source, err) < 0 ? -1 : fs_open(&source, O_RDONLY, err);

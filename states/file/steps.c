@@ -36,7 +36,8 @@ static int set_attributes(struct host *host, struct step *step, struct err *err)
 {
     const struct operands *with = step->data;
     AUTO_ARENA struct arena *scratch = arena_scratch(host->arena);
-    return host_set_attributes(&(struct host){ host->job, scratch }, with->path, with->flags, &with->wanted, err);
+    return host_set_attributes(&(struct host){ .job = host->job, .arena = scratch }, with->path, with->flags,
+                               &with->wanted, err);
 }
 
 struct step *plan_set_attributes(struct plan *plan, const char *path, unsigned flags,
@@ -94,7 +95,7 @@ struct step *plan_set_times(struct plan *plan, const char *path, unsigned flags,
 static int remove_tree(struct host *host, struct step *step, struct err *err)
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(host->arena);
-    return host_remove_tree(&(struct host){ host->job, scratch }, step->data, err);
+    return host_remove_tree(&(struct host){ .job = host->job, .arena = scratch }, step->data, err);
 }
 
 struct step *plan_remove(struct plan *plan, const char *path)

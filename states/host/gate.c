@@ -12,13 +12,18 @@ static bool may_hold_accounts(const char *name)
     return strstr(name, "passwd") || strstr(name, "group") || strstr(name, "nsswitch");
 }
 
+bool gate_syncs(const struct host *host)
+{
+    return dict_flag(dict_get(host->job->opts, "pinch"), "fsync", true);
+}
+
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
               struct err *err)
 {
     if (fs_locate(host->arena, path, flags, place, err) < 0 ||
         policy_check_place(host->job, host->arena, place, scope, err) < 0)
         return -1;
-    fs_set_syncing(dict_flag(dict_get(host->job->opts, "pinch"), "fsync", true));
+    fs_set_syncing(gate_syncs(host) && (place->exists || !host->syncs_later));
     host->job->host_changes++;
     host->job->plain_writes += scope != GATE_TREE && !may_hold_accounts(place->name);
     return journal_before(host, place, scope, err);
@@ -26,6 +31,7 @@ int gate_open(struct host *host, const char *path, unsigned flags, enum gate_sco
 
 int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope, int status, struct err *err)
 {
+    fs_set_syncing(gate_syncs(host));
     journal_after(host, place, scope);
     if (status < 0)
         fs_explain(place->real, err);

@@ -16,3 +16,6 @@ int gate_open(struct host *host, const char *path, unsigned flags, enum gate_sco
 
 /* Takes the status of the change, and returns it. One call closes all the trees that were opened. */
 int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope, int status, struct err *err);
+
+/* Whether the settings want changes synced to disk. */
+bool gate_syncs(const struct host *host);

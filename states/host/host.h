@@ -10,4 +10,5 @@
 struct host {
     struct job *job;
     struct arena *arena; /* the caller's scratch arena */
+    bool syncs_later;    /* new files are not synced, because host_sync_filesystem follows */
 };

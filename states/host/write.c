@@ -172,3 +172,11 @@ int host_rename(struct host *host, const char *from, const char *to, struct err 
         return -1;
     return gate_close(host, &target, GATE_TREE, fs_rename(&source, &target, err), err);
 }
+
+int host_sync_filesystem(struct host *host, const char *folder, struct err *err)
+{
+    if (!gate_syncs(host))
+        return 0;
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd < 0 || syncfs(fd) < 0 ? err_sys(err, errno, "sync", folder) : 0;
+}

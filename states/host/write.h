@@ -46,3 +46,6 @@ int host_remove_tree(struct host *host, const char *path, struct err *err);
 
 /* As rename(2), so between filesystems errnum is EXDEV. */
 int host_rename(struct host *host, const char *from, const char *to, struct err *err);
+
+/* Brings all that was written to the filesystem of this folder to disk. */
+int host_sync_filesystem(struct host *host, const char *folder, struct err *err);

@@ -18,11 +18,16 @@ static int serve_function(struct job *job, struct arena *arena, const struct val
         .keywords = dict_get(request, "kwargs"),
         .origin = ORIGIN_STATE,
     };
-    /* Python decides what a failed command means, and functions that run states must see its `test`. */
+    /* The code's __context__["retcode"] and __opts__["test"] stand in for the job's. */
     int retcode = job->retcode;
+    job->retcode = (int)dict_int(request, "retcode", RETCODE_OK);
     struct value *test = dict_get(job->opts, "test");
     dict_set_bool(job->opts, "test", dict_flag(request, "test", false));
-    int status = function_call(job, arena, &invocation, ret, err);
+    struct value *value = value_null();
+    int status = function_call(job, arena, &invocation, &value, err);
+    *ret = dict_new(arena);
+    dict_set(*ret, "value", value);
+    dict_set_int(*ret, "retcode", job->retcode);
     dict_set(job->opts, "test", test ? test : value_bool(false));
     job->retcode = retcode;
     return status;

@@ -1,6 +1,7 @@
 /* What pinch asks of Python. */
 #include "common/log.h"
 #include "common/text.h"
+#include "states/engine/run.h"
 #include "states/host/spawn.h"
 #include "states/policy/policy.h"
 #include "states/python/helper.h"
@@ -163,6 +164,8 @@ struct outcome python_state(struct job *job, struct arena *arena, const struct s
     dict_set(request, "low", or_empty(call->low, dict_new(arena)));
     dict_set_bool(request, "test", call->dry_run);
     dict_set_bool(request, "watch", call->watch);
+    if (call->watch)
+        dict_set(request, "requisites", run_requisites(job, arena));
     dict_set_string(request, "jid", job->jid);
     if (run(job, arena, PYTHON_STATES, call->name, request, &result, &err) == 0)
         return outcome_of(arena, value_is(result, V_DICT) ? result : dict_new(arena));
@@ -222,16 +225,11 @@ int python_return(struct job *job, const char *name, struct value *load, struct 
                err);
 }
 
-int python_beacon(struct job *job, const char *name, struct value *config, struct value **memory, struct value **ret,
-                  struct err *err)
+int python_beacon(struct job *job, struct arena *arena, const char *module, const char *name, struct value *config,
+                  struct value **ret, struct err *err)
 {
-    struct value *request = python_request(job->arena, "beacon", name);
-    struct value *answer;
+    struct value *request = python_request(arena, "beacon", module);
     dict_set(request, "config", config);
-    dict_set(request, "memory", or_empty(*memory, dict_new(job->arena)));
-    if (run(job, job->arena, PYTHON_BEACONS, arena_printf(job->arena, "%s.beacon", name), request, &answer, err) < 0)
-        return -1;
-    *memory = dict_child(answer, "memory");
-    *ret = dict_child_list(answer, "events");
-    return 0;
+    dict_set_string(request, "beacon_name", name);
+    return run(job, arena, PYTHON_BEACONS, arena_printf(arena, "%s.beacon", module), request, ret, err);
 }

@@ -51,9 +51,9 @@ int python_grains(struct job *job, struct value *core, struct value **ret, struc
 
 /* Hands a job's return to the returner `name`. */
 int python_return(struct job *job, const char *name, struct value *load, struct err *err);
-/* Looks once and gives a list of events. `memory` is a dict that the caller keeps from one look to the next. */
-int python_beacon(struct job *job, const char *name, struct value *config, struct value **memory, struct value **ret,
-                  struct err *err);
+/* Looks once and gives a list of events. What a beacon remembers lasts as long as the helper. */
+int python_beacon(struct job *job, struct arena *arena, const char *module, const char *name, struct value *config,
+                  struct value **ret, struct err *err);
 
 /* Loads the tree's modules anew and rewrites their index, since what they offer may depend on the host. */
 void python_reindex(struct job *job);

@@ -138,7 +138,8 @@ enum stage {
     STAGE_ATTRIBUTES,
 };
 
-static int restore_other_entry(const struct undoing *undoing, struct host *host, const struct item *item, struct err *err)
+static int restore_other_entry(const struct undoing *undoing, struct host *host, const struct item *item,
+                               struct err *err)
 {
     const struct trace *trace = item->trace;
     struct item *first = trace->first_name ? &undoing->items[trace->first_name - undoing->history.traces] : NULL;
@@ -156,7 +157,7 @@ static void carry_out(struct undoing *undoing, struct item *item, enum stage sta
     if (!item->due || (stage == STAGE_FOLDERS && !is_folder) || (stage == STAGE_ENTRIES && is_folder))
         return;
     AUTO_ARENA struct arena *scratch = arena_scratch(undoing->host->arena);
-    struct host host = { undoing->host->job, scratch };
+    struct host host = { .job = undoing->host->job, .arena = scratch };
     struct err err = { .arena = scratch };
     int status;
     if (stage == STAGE_CLEAR)

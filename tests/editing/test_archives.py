@@ -88,6 +88,19 @@ def test_an_unknown_option_is_named(minion):
     assert "'--transform=s/a/b/'" in extract(minion, options="--transform=s/a/b/")["comment"]
 
 
+def test_a_member_that_the_archive_lacks_is_named(minion):
+    pack(minion.work / "a.tar", member("app/first"))
+    assert "no member 'app/last'" in extract(minion, options="app/first app/last")["comment"]
+
+
+def test_many_members(minion):
+    pack(minion.work / "a.tar", *(member(f"app/{number}", data=b"%d" % number) for number in range(100)))
+    assert extract(minion)["result"] is True
+    assert {path.name: path.read_text() for path in (minion.work / "target/app").iterdir()} == {
+        str(number): str(number) for number in range(100)
+    }
+
+
 def test_extracting_on_proxmox(root_minion, pve):
     pack(root_minion.work / "a.tar", member("app", tarfile.DIRTYPE), member("app/conf", data=b"text"))
     assert extract(root_minion, name="/etc/pve/extracted")["result"] is True

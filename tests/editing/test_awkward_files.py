@@ -102,6 +102,7 @@ def test_old_style_module_run_guarded_by_a_search(root_minion, pve):
     [
         ("a\n", {"mode": "insert", "location": "end"}, "a\nnew\n"),
         ("a\n", {"mode": "insert", "location": "start"}, "new\na\n"),
+        ("a\n  new\n", {"mode": "insert", "location": "start"}, "new\na\n  new\n"),
         ("a\nb\n", {"mode": "insert", "after": "a", "before": "b"}, "a\nnew\nb\n"),
         ("  a\n", {"mode": "ensure", "after": "a"}, "  a\n  new\n"),
         ("n\n", {"mode": "ensure", "after": "^n"}, "n\nnew\n"),
@@ -139,6 +140,13 @@ def test_ini_leaves_other_lines_alone(minion):
         minion, {"ini": declare("ini.options_present", name=minion.work / "unit", sections=sections, no_spaces=True)}
     )
     assert (minion.work / "unit").read_text() == unit.replace("Nice=1", "Nice=2").replace("By=a", "By=b")
+
+
+def test_an_ini_header_may_have_a_comment(minion):
+    path = minion.work / "my.cnf"
+    path.write_text("[client]\nport=1\n[server]  # see [client]\nport=1\n")
+    settle(minion, {"ini": declare("ini.options_present", name=path, sections={"server": {"port": 2}})})
+    assert path.read_text() == "[client]\nport=1\n[server]  # see [client]\nport = 2\n"
 
 
 def test_a_file_past_the_size_limit_is_refused(minion):

@@ -1,5 +1,6 @@
 """What the Python bridge must do that Salt has no answer for."""
 
+import json
 import os
 
 import msgpack
@@ -181,6 +182,42 @@ def test_module_dirs(minion):
     assert minion.call("-m", minion.work, "tools.secret") == "found"
 
 
+def test_call_hands_its_return_to_each_returner(minion):
+    source = f"import json\ndef returner(job): json.dump(job, open('{minion.work}/job', 'w'))"
+    minion.state("_returners/notebook.py", source)
+    minion.call("saltutil.sync_returners")
+    result = minion.run("--return", "absent,notebook", "test.echo", "hello").ok()
+    job = json.loads((minion.work / "job").read_text())
+    assert (job["id"], job["fun"], job["fun_args"], job["return"]) == (minion.id, "test.echo", ["hello"], "hello")
+    assert "The returner 'absent' did not get the return" in result.err
+
+
+BEACON = """
+def beacon(config):
+    seen = __context__.setdefault("seen", {"looks": set()})["looks"]
+    seen.add(len(seen))
+    return [{"tag": "twice", "config": config}] if len(seen) == 2 else []
+"""
+
+
+def test_a_beacon_gets_its_own_options_and_keeps_its_objects(mock_master, minion):
+    write(minion.work / "_beacons/counter.py", BEACON)
+    entry = [{"beacon_module": "counter"}, {"interval": 1}, {"colour": "red"}]
+    minion.join(mock_master, module_dirs=[str(minion.work)], beacons={"mine": entry})
+
+    def events():
+        return [event for load in mock_master.received("_minion_event") for event in load.get("events") or ()]
+
+    wait_for(events, "the beacon's event")
+    assert events()[0]["tag"] == f"salt/beacon/{minion.id}/mine/twice"
+    assert events()[0]["data"]["config"] == [{"beacon_module": "counter"}, {"colour": "red"}, {"_beacon_name": "mine"}]
+
+
+def test_pillar_in_python(minion):
+    minion.pillar("#!py\ndef run(): return {'owner': __grains__['id'], 'other': __salt__['test.echo']('a')}")
+    assert minion.call("pillar.items", "unmask=True") == {"owner": minion.id, "other": "a"}
+
+
 EXTENSIONS = {
     "_modules/tools.py": TOOLS,
     "_grains/site.py": "def site(): return {'site': 'north'}",
@@ -210,6 +247,10 @@ def test_every_kind_under_the_real_master(real_master, minion):
         assert call("tools.secret", "--return", "notebook") == "found"
         wait_for(lambda: notebook.exists() and notebook.read_text() == "found", "the returner")
         assert call("xml.get_value", call("cp.cache_file", "salt://bridged.xml"), "./port") == "2"
+        # Salt's library signs in by itself to ask the file server.
+        assert (
+            call("file.source_list", '["salt://absent", "salt://bridged.xml"]', "", "base")[0] == "salt://bridged.xml"
+        )
     finally:
         for path in written:
             path.unlink()

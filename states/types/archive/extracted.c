@@ -16,7 +16,8 @@ static const struct param extracted_params[] = {
     PARAM(extracted_args, skip_files_list_verify, P_BOOL, .doc = "Look at nothing while source_hash is the same."),
     PARAM(extracted_args, password, P_STRING, .doc = "For a zip archive."),
     PARAM(extracted_args, options, P_STRING,
-          .doc = "Of tar: --strip-components, --exclude, --no-same-owner, --no-same-permissions. Of unzip: -j."),
+          .doc = "Of tar: members, --strip-components, --exclude, --no-same-owner, --no-same-permissions. "
+                 "Of unzip: -j."),
     PARAM_IGNORED(list_options, "The compression is recognised."),
     PARAM(extracted_args, force, P_BOOL, .doc = "Remove paths that are of another type than the archive's."),
     PARAM(extracted_args, overwrite, P_BOOL, .doc = "Extract on every run."),
@@ -156,10 +157,10 @@ static int read_listing(struct arena *arena, struct extraction *extraction, stru
     }
     list_sort(extraction->tops);
     /* Salt takes the "./" that many archives start with for their one top-level folder. */
-    bool dotted = unpacking->strip_components == 0 &&
-                  text_starts_with(extraction->listing.names->items[0]->text, ".") &&
-                  strchr("/", extraction->listing.names->items[0]->text[1]);
-    if (!extraction->args->enforce_toplevel || dotted || (folders <= 1 && files == 0))
+    extraction->holds_target = unpacking->strip_components == 0 &&
+                               text_starts_with(extraction->listing.names->items[0]->text, ".") &&
+                               strchr("/", extraction->listing.names->items[0]->text[1]);
+    if (!extraction->args->enforce_toplevel || extraction->holds_target || (folders <= 1 && files == 0))
         return 0;
     return err_set(err,
                    "Archive does not have a single top-level directory. To allow this archive to be extracted, set "

@@ -21,6 +21,7 @@ struct extraction {
     struct archive_listing listing;
     struct ownership ownership;
     struct value *tops; /* the paths directly below the target */
+    bool holds_target;  /* the archive starts with "./" */
     const char *record; /* remembers the hash of what was last extracted here */
 };
 

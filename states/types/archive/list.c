@@ -16,6 +16,15 @@ static bool is_excluded(const struct unpacking *unpacking, const char *name)
     return false;
 }
 
+static bool is_chosen(const struct unpacking *unpacking, const char *name)
+{
+    LIST_EACH (pattern, unpacking->members) {
+        if (fnmatch(pattern->text, name, FNM_LEADING_DIR) == 0)
+            return true;
+    }
+    return list_length(unpacking->members) == 0;
+}
+
 static int leaves_target(const struct unpacking *unpacking, const char *name, const char *how, struct err *err)
 {
     return err_set(err, "Refusing to extract %s: its member '%s' %s", unpacking->shown_source, name, how);
@@ -25,7 +34,7 @@ int unpacking_path(struct arena *arena, const struct unpacking *unpacking, const
                    struct err *err)
 {
     *ret = NULL;
-    if (is_excluded(unpacking, name))
+    if (!is_chosen(unpacking, name) || is_excluded(unpacking, name))
         return 0;
     const struct value *parts = text_split(arena, name, "/");
     if (name[0] == '/' || list_contains_text(parts, ".."))
@@ -104,6 +113,18 @@ static int list_member(struct arena *arena, const struct unpacking *unpacking, c
     return 0;
 }
 
+static int check_members_occur(const struct unpacking *unpacking, const struct value *names, struct err *err)
+{
+    LIST_EACH (pattern, unpacking->members) {
+        bool occurs = false;
+        LIST_EACH (name, names)
+            occurs = occurs || fnmatch(pattern->text, name->text, FNM_LEADING_DIR) == 0;
+        if (!occurs)
+            return err_set(err, "%s has no member '%s' to extract", unpacking->shown_source, pattern->text);
+    }
+    return 0;
+}
+
 int unpacking_list(struct arena *arena, const struct unpacking *unpacking, struct archive_listing *ret, struct err *err)
 {
     AUTO_CLOSE int fd = source_open(arena, &unpacking->source, err);
@@ -124,5 +145,5 @@ int unpacking_list(struct arena *arena, const struct unpacking *unpacking, struc
         if (member.encrypted && unpacking->password && archive_read(reader, &probe, 1, err) < 0)
             return -1;
     }
-    return found;
+    return found < 0 ? -1 : check_members_occur(unpacking, ret->names, err);
 }

@@ -77,6 +77,7 @@ int unpacking_take_options(struct arena *arena, struct unpacking *unpacking, con
     if (shell_split(arena, options, &words, err) < 0)
         return err_note(err, "reading the options");
     unpacking->as_command = true;
+    unpacking->members = list_new(arena);
     unpacking->excludes = list_new(arena);
     for (size_t index = 0; index < words->length; index++) {
         const char *word = words->items[index]->text;
@@ -87,8 +88,11 @@ int unpacking_take_options(struct arena *arena, struct unpacking *unpacking, con
             if (!value && takes_value(name))
                 value = value_text(list_at(words, ++index));
             known = take_long_option(unpacking, name, value);
-        } else if (word[0] == '-' || index == 0) {
+        } else if (word[0] == '-' || (index == 0 && !strchr(word, '/'))) {
             known = take_letters(unpacking, word + (word[0] == '-'));
+        } else if (unpacking->kind == ARCHIVE_TAR) {
+            list_add(unpacking->members, value_string_n(arena, word, strlen(word) - text_ends_with(word, "/")));
+            known = true;
         }
         if (!known)
             return err_set_kind(err, ERR_UNAVAILABLE, "archive.extracted does not support the option '%s'", word);

@@ -33,6 +33,10 @@ static int own_all(struct arena *arena, const struct extraction *extraction, str
 {
     if (extraction->args->enforce_ownership_on)
         return own_tree(arena, extraction->args->enforce_ownership_on, owning, err);
+    FS_PLACE(target);
+    if (extraction->holds_target && (fs_locate(arena, extraction->unpacking.target, FS_FOLLOW, &target, err) < 0 ||
+                                     own_entry(owning, &target, "", err) < 0))
+        return -1;
     LIST_EACH (top, extraction->tops) {
         if (own_tree(arena, path_join(arena, extraction->unpacking.target, top->text), owning, err) < 0)
             return -1;

@@ -1,6 +1,5 @@
 #include "states/types/archive/unpack.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "common/fs/path.h"
@@ -9,8 +8,10 @@
 #include "states/file/ownership.h"
 #include "states/host/write.h"
 
-/* A larger member waits in the cache folder until it is whole. */
+/* A larger member waits in a temporary file until it is whole. */
 #define MEMORY_MEMBER_MAX ((size_t)1 << 20)
+/* Past this many members, one sync of the filesystem is cheaper than one of each new file. */
+#define SINGLY_SYNCED_MAX 64
 
 /* A folder gets its mode and time last, since filling it changes the one and may need the other. */
 struct pending_folder {
@@ -45,7 +46,7 @@ static struct fs_attributes attributes_of(const struct unpacker *unpacker, const
 
     mode_t mask = umask(0);
     umask(mask);
-    wanted.has_mode = unpacking->keep_mode || unpacking->kind == ARCHIVE_TAR;
+    wanted.has_mode = member->has_mode && (unpacking->keep_mode || unpacking->kind == ARCHIVE_TAR);
     wanted.mode = member->status.st_mode & (unpacking->keep_mode ? FS_MODE_BITS : ACCESSPERMS & ~mask);
     return wanted;
 }
@@ -65,16 +66,11 @@ static int set_time(const struct unpacker *unpacker, const char *path, struct ti
 /* `filled` bytes are in the buffer already. Returns a descriptor of a file without a name. */
 static int spool_member(const struct unpacker *unpacker, ssize_t filled, struct err *err)
 {
-    const char *folder = job_own_path(unpacker->host->job, unpacker->host->arena, "");
-    char *path = arena_printf(unpacker->host->arena, "%smember-XXXXXX", folder);
-    if (fs_make_folders(folder, 0700, err) < 0)
-        return -1;
-    AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
+    AUTO_CLOSE int fd = fs_open_spool(err);
     if (fd < 0)
-        return err_sys(err, errno, "create", path);
-    unlink(path);
+        return -1;
     for (; filled > 0; filled = archive_read(unpacker->reader, unpacker->buffer, MEMORY_MEMBER_MAX, err)) {
-        if (fs_write_all(fd, unpacker->buffer, (size_t)filled, path, err) < 0)
+        if (fs_write_all(fd, unpacker->buffer, (size_t)filled, "a temporary file", err) < 0)
             return -1;
     }
     return filled < 0 ? -1 : fd_take(&fd);
@@ -186,10 +182,11 @@ int unpacking_run(struct host *host, const struct unpacking *unpacking, struct e
     unpacker.buffer = arena_zero(host->arena, MEMORY_MEMBER_MAX);
 
     struct archive_member member;
+    size_t count = 0;
     int found;
     while ((found = archive_next(reader, &member, err)) > 0) {
         AUTO_ARENA struct arena *scratch = arena_scratch(host->arena);
-        struct host for_member = { .job = host->job, .arena = scratch };
+        struct host for_member = { .job = host->job, .arena = scratch, .syncs_later = ++count > SINGLY_SYNCED_MAX };
         unpacker.host = &for_member;
         int status = unpack_member(&unpacker, &member, err);
         unpacker.host = host;
@@ -197,5 +194,7 @@ int unpacking_run(struct host *host, const struct unpacking *unpacking, struct e
             return err_note(err, "extracting %s", unpacking->shown_source);
     }
     unpacker.host = host;
-    return found < 0 ? -1 : finish_folders(&unpacker, err);
+    if (found < 0 || finish_folders(&unpacker, err) < 0)
+        return -1;
+    return count > SINGLY_SYNCED_MAX ? host_sync_filesystem(host, target.real, err) : 0;
 }

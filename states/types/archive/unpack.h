@@ -17,7 +17,7 @@ struct unpacking {
     bool as_command; /* `options` were given, so Salt would report the names as tar prints them */
     int64_t strip_components;
     bool junk_paths;
-    struct value *excludes; /* globs */
+    struct value *members, *excludes; /* globs; without members, all are wanted */
     bool keep_owner, keep_mode;
 };
 

@@ -65,3 +65,41 @@ from-the-tree:
       archive.extracted: [{name: /scratch/misfit}, {source: salt://app.tar}, {force: true}]
   files:
     misfit/app/run: no link
+
+modes-owners-and-members:
+  setup: |
+    mkdir -p /tmp/build/app/bin
+    cd /tmp/build
+    echo program >app/bin/run
+    echo shared >app/notes
+    chmod 664 app/notes
+    zip -q -P sesame /srv/locked.zip app/ app/notes
+    tar --sort=name -cf /srv/dotted.tar -C app .
+    tar --sort=name --zstd -cf /srv/app.tar.zst app
+    python3 - <<'END'
+    import zipfile
+    for path, system in (("/srv/windows.zip", 0), ("/srv/bare.zip", 3)):
+        with zipfile.ZipFile(path, "w") as archive:
+            for name in ("app/", "app/file"):
+                entry = zipfile.ZipInfo(name)
+                archive.writestr(entry, "")
+                entry.create_system, entry.external_attr = system, 0x10 if name == "app/" else 0
+    END
+  runs: [real, second]
+  sls: |
+    windows:
+      archive.extracted: [{name: /scratch/windows}, {source: /srv/windows.zip}]
+    bare:
+      archive.extracted: [{name: /scratch/bare}, {source: /srv/bare.zip}]
+    locked:
+      archive.extracted: [{name: /scratch/locked}, {source: /srv/locked.zip}, {password: sesame}]
+    dotted:
+      archive.extracted: [{name: /scratch/dotted}, {source: /srv/dotted.tar}, {user: daemon}, {group: adm}]
+    chosen:
+      archive.extracted:
+        - {name: /scratch/chosen}
+        - {source: /srv/app.tar.zst}
+        - {archive_format: tar}
+        - {options: "--zstd --strip-components=1 app/bin"}
+        - {if_missing: /scratch/chosen/bin}
+        - {enforce_toplevel: false}

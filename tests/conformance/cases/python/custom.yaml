@@ -51,6 +51,11 @@
             return "caught"
 
 
+    def probe():
+        __salt__["cmd.run"]("false")
+        return [__context__["retcode"], __utils__["path.which"]("sh")]
+
+
     def refuse():
         raise CommandExecutionError("out of stock")
 
@@ -94,13 +99,20 @@
         return result
 
 
+    def mod_init(low):
+        __context__.setdefault("opened by", []).append(low["__id__"])
+        return True
+
+
     def open_(name, **kwargs):
         return {"name": name, "result": True, "changes": {}, "comment": "Already open", "hours": 8}
 
 
     def mod_watch(name, sfun, **kwargs):
         result = None if __opts__["test"] else True
-        return {"name": name, "result": result, "changes": {"reopened": sfun}, "comment": "Reopened"}
+        watched = [chunk["__id__"] for chunk in kwargs["__reqs__"]["watch"]]
+        changes = {"reopened": sfun, "watched": watched, "opened by": __context__["opened by"]}
+        return {"name": name, "result": result, "changes": changes, "comment": "Reopened"}
 
 
     def falls(name):
@@ -118,6 +130,7 @@ modules-and-grains:
     - saltutil.sync_modules
     - store.list a 2 colour=red
     - store.fail
+    - store.probe
     - {call: store.refuse, out: default, stderr: true}
     - {call: absent.ping, out: default, stderr: true}
     - sys.doc store.list
@@ -139,6 +152,8 @@ states-and-renderers:
         shelf.open: [{watch: [{shelf: /scratch/shelf}]}]
       skipped:
         shelf.falls: [{onlyif: [{fun: file.file_exists, path: /nowhere}]}]
+      probed:
+        shelf.falls: [{onlyif: [{fun: store.probe}]}]
       falls:
         shelf.falls: []
       /scratch/from-template:

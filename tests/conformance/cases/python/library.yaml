@@ -33,3 +33,26 @@ pyobjects-and-names:
         File.managed("/scratch/folder/note", contents=grains("id"))
   calls:
     - sys.list_functions xml
+
+a-salt-extension:
+  <<: *with-salt
+  env: {PYTHONPATH: /srv/site}
+  runs: [dry, real]
+  files:
+    /srv/site/saltext_lamp-1.dist-info/METADATA: "Metadata-Version: 2.1\nName: saltext.lamp\nVersion: 1\n"
+    /srv/site/saltext_lamp-1.dist-info/entry_points.txt: "[salt.loader]\nsaltext.lamp = saltext.lamp\n"
+    /srv/site/saltext/lamp/__init__.py: ""
+    /srv/site/saltext/lamp/states/__init__.py: ""
+    /srv/site/saltext/lamp/states/lamp.py: |
+      def lit(name):
+          return {"name": name, "result": True, "changes": {}, "comment": "Already lit"}
+
+
+      def mod_watch(name, **kwargs):
+          changes = {"colour": __salt__["cp.get_file_str"]("salt://colour")}
+          return {"name": name, "result": None if __opts__["test"] else True, "changes": changes, "comment": "Lit anew"}
+  states: {colour: red}
+  sls: |
+    bulb: test.succeed_with_changes
+    desk:
+      lamp.lit: [{watch: [bulb]}]
