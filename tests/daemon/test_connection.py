@@ -15,7 +15,7 @@ from support.relay import Relay
 
 def hears_again(master, daemon, connections):
     daemon.wait_for_log("Connected to the master", connections)
-    wait_for(master.subscriptions, "a subscriber")
+    master.wait_for_subscribe(connections)
     return master.run("test.ping")["return"] is True
 
 

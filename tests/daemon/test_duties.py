@@ -34,6 +34,7 @@ def test_schedules_from_settings_and_pillar(mock_master, minion, gate):
         "slow": {"function": "cmd.run", "args": [gate.command], "seconds": 0.1, "maxrunning": 2},
         "broken": {"function": "test.ping", "cron": "61 * * * *"},
     }
+    started = time.time()
     daemon = minion.join(mock_master, schedule=schedule)
     tick = mock_master.wait_for_request("_return", 5, schedule="interval")
     assert tick.items() >= {"jid": "req", "return": "tick", "fun_args": ["tick"], "metadata": {"a": 1}}.items()
@@ -45,7 +46,7 @@ def test_schedules_from_settings_and_pillar(mock_master, minion, gate):
     assert [runs(mock_master, name) for name in ("quiet", "later", "off", "over")] == [[]] * 4
     assert "Ignoring the scheduled job broken: the field '61'" in daemon.log()
     next_time = mock_master.run("schedule.show_next_fire_time", "later")["return"]["next_fire_time"]
-    assert 4000 < time.mktime(time.strptime(next_time, "%Y-%m-%dT%H:%M:%S")) - time.time() < 4502
+    assert started + 4198 < time.mktime(time.strptime(next_time, "%Y-%m-%dT%H:%M:%S")) < time.time() + 4502
 
     assert "comes from the pillar" in mock_master.run("schedule.delete", "cron")["return"]["comment"]
     mock_master.pillar = {}

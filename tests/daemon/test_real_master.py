@@ -158,10 +158,10 @@ def test_an_orchestration_and_a_reactor(real_master, minion):
 def test_a_master_with_every_safeguard(release, minion):
     safeguards = {"master_sign_pubkey": True, "require_minion_sign_messages": True, "zmq_filtering": True}
     safeguards.update(drop_messages_signature_fail=True, request_server_ttl=300)
+    # The master reads signing_algorithm to check a return, and has no default for it.
+    safeguards.update(signing_algorithm="PKCS1v15-SHA1", autosign_grains_dir="/autosign")
     with closing(RealMaster(release, **safeguards)) as master:
-        grains = master.folder / "autosign"
-        write(grains / "token", "abc\n")
-        master.restart(autosign_grains_dir=str(grains))
+        write(master.folder / "autosign/token", "abc\n")
         master.enrol(minion, accepted=False)
         write(minion.pki_dir / "master_sign.pub", (master.pki_dir / "master_sign.pub").read_text())
         minion.configure(verify_master_pubkey_sign=True, minion_sign_messages=True, zmq_filtering=True)

@@ -149,5 +149,5 @@ def test_a_job_that_upgrades_and_restarts_pinch_returns_and_leaves_dpkg_clean(mo
     (state,) = mock_master.run("state.single", "pkg.installed", "upgrade")["return"].values()
     assert state["changes"] == {"upgrade": {"old": "", "new": "2.0"}}
     assert root.sh("dpkg-query -W -f '${Status}' upgrade") == "install ok installed"
-    mock_master.wait_for_minion(2)
+    mock_master.wait_for_subscribe(2)
     assert mock_master.run("test.ping")["return"] is True

@@ -90,12 +90,18 @@ def test_refuses_another_transport(minion):
 
 
 def test_bad_sign_in_replies_are_refused_without_a_fallback(mock_master, minion):
-    faults = [Fault.FORGED, Fault.UNSIGNED, Fault.REPLAYED, Fault.TRUNCATED, Fault.DOWNGRADED, Fault.BAD_LOAD]
-    mock_master.spoil("_auth", *faults)
-    log = minion.join(mock_master, acceptance_wait_time=0.05, auth_timeout=0.3).log()
-    assert [load["cmd"] for load in mock_master.requests[:7]] == ["_auth"] * 7
-    for said in ("signature is wrong", "is not signed", "does not carry our nonce", "did not answer the sign-in"):
+    mock_master.spoil("_auth", Fault.FORGED, Fault.UNSIGNED, Fault.REPLAYED, Fault.TRUNCATED)
+    log = minion.join(mock_master, acceptance_wait_time=0.05, auth_timeout=120).log()
+    assert [load["cmd"] for load in mock_master.requests[:5]] == ["_auth"] * 5
+    for said in ("signature is wrong", "is not signed", "does not carry our nonce"):
         assert said in log
+
+
+@pytest.mark.parametrize("fault", [Fault.DOWNGRADED, Fault.BAD_LOAD])
+def test_a_reply_of_an_older_protocol_counts_as_none(mock_master, minion, fault):
+    mock_master.spoil("_auth", fault)
+    assert "did not answer the sign-in" in minion.join(mock_master, auth_timeout=0.5).log()
+    assert [load["cmd"] for load in mock_master.requests[:2]] == ["_auth"] * 2
 
 
 @pytest.mark.parametrize(
@@ -146,8 +152,7 @@ def test_survives_rubbish_and_an_oversized_publish(master, daemon):
     master.oversize = 65 << 20
     master.publish("test.ping", fault=Fault.OVERSIZED)
     daemon.wait_for_log("sent a message over 64 MiB")
-    daemon.wait_for_log("Connected to the master", 2)
-    wait_for(master.subscriptions, "a subscriber")
+    master.wait_for_subscribe(2)
     assert pings(master)
 
 

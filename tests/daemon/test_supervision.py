@@ -48,8 +48,7 @@ def test_children_that_die_are_logged_and_replaced(mock_master, minion):
         os.kill(child, signal.SIGKILL)
         daemon.wait_for_log(f"The {role} (pid {child}) was killed by signal 9")
         assert wait_for(lambda name=name: named(daemon.pid, name), f"another {name}") != [child]
-    daemon.wait_for_log("Connected to the master", 2)
-    wait_for(mock_master.subscriptions, "a subscriber")
+    mock_master.wait_for_subscribe(2)
     assert mock_master.run("test.ping")["return"] is True
 
 
@@ -106,9 +105,7 @@ def test_runs_as_another_user(mock_master, minion):
     for _ in range(2):
         minion.daemons[-1].stop()
         (minion.cache_dir / "pinch/seen").chmod(0o400)
-        starts = len(mock_master.received("_minion_event", tag="minion_start"))
-        restarted = minion.start(program=[program, "minion"])
-        mock_master.wait_for_minion(starts + 1)
+        restarted = minion.join(mock_master, program=[program, "minion"])
         mock_master.publish("test.ping", jid=jid)
         restarted.wait_for_log(f"Dropped job {jid}")
         jid = mock_master.run("test.ping")["jid"]
@@ -242,7 +239,6 @@ def test_starts_in_a_row_all_come_up(mock_master, minion, count):
         daemon = minion.join(mock_master)
         assert daemon.stop(signal.SIGKILL if number % 2 else signal.SIGTERM) in (0, -signal.SIGKILL)
         minion.daemons.clear()
-        wait_for(lambda: not mock_master.subscriptions(), "the link to end")
         mock_master.requests.clear()
 
 

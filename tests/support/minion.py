@@ -102,14 +102,16 @@ class Minion:
         self.daemons.append(Daemon(argv, self.folder / f"daemon-{len(self.daemons)}.log", **options))
         return self.daemons[-1]
 
-    def join(self, master: MockMaster, /, **settings: Any) -> Daemon:
+    def join(self, master: MockMaster, /, program: Sequence[object] = (PINCH, "minion"), **settings: Any) -> Daemon:
         """Start the daemon, and wait until it would hear this master's next job."""
         if not (self.pki_dir / "minion.pem").exists():
             self.give_key()
         self.configure(**{**master.minion_settings, "mine_enabled": False, **settings})
         starts = len(master.received("_minion_event", tag="minion_start"))
-        daemon = self.start()
+        subscribes = master.subscribes()
+        daemon = self.start(program=program)
         master.wait_for_minion(starts + 1)
+        master.wait_for_subscribe(subscribes + 1)
         return daemon
 
     def give_key(self) -> None:

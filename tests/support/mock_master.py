@@ -86,6 +86,7 @@ class MockMaster:
             "_serve_file": self._serve_file,
         }
         self._faults: dict[str, list[Fault | None]] = {}
+        self._subscribes = 0
         self._last_publish: list[bytes] = []
         self._failure: BaseException | None = None
         self._thread: threading.Thread | None = None
@@ -162,8 +163,18 @@ class MockMaster:
     def subscriptions(self) -> int:
         with self._publishing:
             while self._publisher.poll(0):
-                self._subscriptions += 1 if self._publisher.recv()[0] else -1
+                subscribes = self._publisher.recv()[0]
+                self._subscriptions += 1 if subscribes else -1
+                self._subscribes += subscribes
             return self._subscriptions
+
+    def subscribes(self) -> int:
+        """How many there have been. Unlike the count of those that stand, this is not fooled by one that is ending."""
+        self.subscriptions()
+        return self._subscribes
+
+    def wait_for_subscribe(self, count: int) -> None:
+        wait_for(lambda: self.subscribes() >= count, f"subscription {count}")
 
     def wait_for_minion(self, count: int = 1) -> None:
         """Wait until so many start events have come and a publish would be heard."""
