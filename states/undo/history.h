@@ -7,11 +7,11 @@
 struct trace {
     const char *path;
     struct value *before;
-    struct value *after;       /* NULL when the job ended in the middle of the change */
-    const struct value *saved; /* the record that has the old content; NULL when only attributes changed */
-    struct trace *first_name; /* for one of several names of a file: the trace of the first, else NULL */
+    struct value *after;                /* NULL when the job ended in the middle of the change */
+    const struct value *saved;          /* the record that has the old content; NULL when only attributes changed */
+    struct trace *first_name;           /* for one of several names of a file: the trace of the first, else NULL */
     const struct value *shared_content; /* in the first: the earliest `saved` of them all */
-    const char *state;         /* the tag of the state that first changed it, or NULL */
+    const char *state;                  /* the tag of the state that first changed it, or NULL */
 };
 
 struct history {

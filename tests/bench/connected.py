@@ -22,7 +22,7 @@ from support.minion import Minion
 from support.process import Daemon
 from support.real_master import RealMaster
 
-PROGRAMS = {PINCH: [paths.PINCH, "minion"], SALT: [paths.salt_bin() / "salt-minion"]}
+PROGRAMS: dict[str, list[object]] = {PINCH: [paths.PINCH, "minion"], SALT: [paths.salt_bin() / "salt-minion"]}
 SETTLING_SECONDS = 2
 HIGHSTATE = workloads.templates(50)
 
@@ -49,7 +49,7 @@ class Fleet:
         self._serve_highstate()
         self.daemons: dict[str, Daemon] = {}
         self._libraries = {"LD_LIBRARY_PATH": str(private_libraries(folder / "lib"))}
-        driver = [paths.salt_bin() / "python3", "-P", Path(__file__).with_name("salt_driver.py")]
+        driver: list[str | Path] = [paths.salt_bin() / "python3", "-P", Path(__file__).with_name("salt_driver.py")]
         self._driver = stack.enter_context(
             subprocess.Popen(
                 [*driver, self.master.config_dir / "master"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True

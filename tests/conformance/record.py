@@ -32,7 +32,7 @@ def _look(case: Case, root: Root, env: dict[str, str]) -> dict[str, Any]:
 
 def _play(case: Case, call: Callable[..., Result]) -> Record:
     script_env = {**case.env, "PINCH_SOURCE": str(SOURCE), "PINCH_BUILD": str(BUILD)}
-    script_env["PINCH_SALT"] = str(salt_bin(case.oracle).parent)
+    script_env["PINCH_SALT"] = str(salt_bin(str(case.oracle)).parent)
     with (
         tempfile.TemporaryDirectory(prefix="pinch-case-") as scratch,
         Root(systemd=case.systemd, share={SCRATCH: Path(scratch)}) as root,

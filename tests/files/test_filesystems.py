@@ -117,9 +117,8 @@ def test_a_full_disk_leaves_the_old_file(root_minion, prepare):
 
 def test_a_copy_or_move_that_fails_leaves_no_half(root_minion):
     root = root_minion.root
-    root.sh(
-        "mkdir -p /mnt/small /srv/tree; mount -t tmpfs -o size=64k none /mnt/small; cd /srv/tree; seq 9 >a; seq 50000 >b"
-    )
+    root.sh("mkdir -p /mnt/small /srv/tree; mount -t tmpfs -o size=64k none /mnt/small")
+    root.sh("cd /srv/tree; seq 9 >a; seq 50000 >b")
     for function in ("file.copy", "file.rename"):
         assert "No space left" in one(root_minion, function, name="/mnt/small/tree", source="/srv/tree")["comment"]
         assert root.sh("ls -A /mnt/small; ls /srv/tree") == "a\nb\n"

@@ -12,7 +12,13 @@ pytestmark = pytest.mark.release_only
 SALT_PACKAGE = """
 mkdir -p /package/DEBIAN /package/usr/bin /package{units}
 cd /package
-printf 'Package: salt-minion\\nVersion: 3008\\nArchitecture: all\\nMaintainer: tests\\nDescription: Salt\\n' >DEBIAN/control
+cat >DEBIAN/control <<END
+Package: salt-minion
+Version: 3008
+Architecture: all
+Maintainer: tests
+Description: Salt
+END
 ln -s {salt}/salt-minion {salt}/salt-call usr/bin/
 cat >.{units}/salt-minion.service <<END
 [Service]

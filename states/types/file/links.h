@@ -9,5 +9,5 @@ struct symlink_args {
     bool force, makedirs, atomic, disallow_copy_and_unlink, inherit_user_and_group;
 };
 
-/* file.symlink, which file.recurse plans too. `args` is a struct symlink_args. */
-int symlink_state(struct plan *plan, const void *args, struct err *err);
+/* file.symlink, which file.recurse plans too. `bound` is a struct symlink_args. */
+int symlink_state(struct plan *plan, const void *bound, struct err *err);
