@@ -38,6 +38,29 @@ static const struct value *own_keywords(struct arena *arena, const struct functi
     return others;
 }
 
+static bool takes_rehearse(struct job *job, const char *name)
+{
+    const struct function *function = function_find(name);
+    struct param rows[PARAMS_MAX];
+    size_t count =
+        function && !python_claims(job, PYTHON_MODULES, name) ? params_flatten(&function->signature, rows) : 0;
+    for (size_t index = 0; index < count; index++) {
+        if (text_equal(rows[index].name, "rehearse"))
+            return true;
+    }
+    return false;
+}
+
+/* Many functions pass over a keyword that they do not know, and would then run for real. */
+static int check_rehearsal(struct job *job, const struct invocation *invocation, struct err *err)
+{
+    bool applies = invocation->origin == ORIGIN_USER || text_starts_with(invocation->name, "state.");
+    if (applies && dict_flag(invocation->keywords, "rehearse", false) && !takes_rehearse(job, invocation->name))
+        return err_set_kind(err, ERR_USAGE, "only a run of states can be rehearsed, so %s was not run",
+                            invocation->name);
+    return 0;
+}
+
 static int dispatch(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
                     struct err *err)
 {
@@ -66,11 +89,9 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
                        FUNCTION_DEPTH_MAX);
     if (policy_check_function(invocation->name, err) < 0)
         return -1;
-    /* Many functions pass over a keyword that they do not know, and would then run for real. */
-    if (invocation->origin == ORIGIN_USER && dict_flag(invocation->keywords, "rehearse", false) &&
-        !text_starts_with(invocation->name, "state."))
-        return err_set_kind(err, ERR_USAGE, "only states can be rehearsed, so %s was not run", invocation->name);
-    if (job->rehearsal && rehearsal_defers_function(invocation->name))
+    if (check_rehearsal(job, invocation, err) < 0)
+        return -1;
+    if (job->rehearsal && rehearsal_defers_function(job, invocation->name))
         return rehearsal_call(job, arena, invocation, ret, err);
     struct value *result = value_null();
     struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));

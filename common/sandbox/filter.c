@@ -79,6 +79,14 @@ static int refuse_sockets(scmp_filter_ctx filter, bool unix_too)
     return failures;
 }
 
+static int refuse_namespace(scmp_filter_ctx filter, scmp_datum_t kind)
+{
+    struct scmp_arg_cmp asks = SCMP_A0(SCMP_CMP_MASKED_EQ, kind, kind);
+    int failures = refuse_if(filter, SCMP_SYS(unshare), asks, EPERM);
+    asks.arg = CLONE_FLAGS_ARGUMENT;
+    return failures + refuse_if(filter, SCMP_SYS(clone), asks, EPERM);
+}
+
 static int add_rules(scmp_filter_ctx filter, enum filter_kind kind)
 {
     int failures = seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0) < 0;
@@ -92,6 +100,8 @@ static int add_rules(scmp_filter_ctx filter, enum filter_kind kind)
         return failures + (seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW) < 0);
     failures += refuse_all(filter, not_isolated, ARRAY_LENGTH(not_isolated), EPERM);
     failures += refuse_all(filter, absent_when_isolated, ARRAY_LENGTH(absent_when_isolated), ENOSYS);
+    /* With one of its own, a process may mount the host's control groups anew, writable. */
+    failures += refuse_namespace(filter, CLONE_NEWCGROUP);
     return failures + refuse_sockets(filter, kind == FILTER_NO_UNIX_SOCKETS);
 }
 
@@ -107,11 +117,7 @@ scmp_filter_ctx filter_new(enum filter_kind kind, struct err *err)
 
 int filter_refuse_user_namespaces(scmp_filter_ctx filter, struct err *err)
 {
-    struct scmp_arg_cmp asks = SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
-    int failures = refuse_if(filter, SCMP_SYS(unshare), asks, EPERM);
-    asks.arg = CLONE_FLAGS_ARGUMENT;
-    failures += refuse_if(filter, SCMP_SYS(clone), asks, EPERM);
-    return failures > 0 ? err_set(err, "libseccomp cannot build the filter") : 0;
+    return refuse_namespace(filter, CLONE_NEWUSER) > 0 ? err_set(err, "libseccomp cannot build the filter") : 0;
 }
 
 static size_t compile_default(struct sock_filter code[static DEFAULT_PROGRAM_MAX])

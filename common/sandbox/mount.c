@@ -160,8 +160,8 @@ int mount_devices(struct arena *arena, const char *path, struct err *err)
 
 int namespaces_enter(bool network, struct err *err)
 {
-    if (unshare(CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP | (network ? 0 : CLONE_NEWNET)) < 0)
-        return err_sys(err, errno, "unshare", "the IPC, UTS, cgroup and network namespaces");
+    if (unshare(CLONE_NEWIPC | CLONE_NEWUTS | (network ? 0 : CLONE_NEWNET)) < 0)
+        return err_sys(err, errno, "unshare", "the IPC, UTS and network namespaces");
     if (network)
         return 0;
     AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);

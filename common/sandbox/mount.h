@@ -34,5 +34,5 @@ int mount_devices(struct arena *arena, const char *path, struct err *err);
 /* The path of pinch-sandbox in this view. */
 const char *sandbox_helper_path(struct arena *arena);
 
-/* New network, IPC, host name and cgroup namespaces, with loopback up. `network` keeps the first as it is. */
+/* New network, IPC and host name namespaces, with loopback up. `network` keeps the first as it is. */
 int namespaces_enter(bool network, struct err *err);

@@ -67,6 +67,8 @@ static const struct param single_params[] = {
     PARAM_NAMED(apply_args, options.pillar, "pillar", P_ANY, .doc = "A mapping to merge over the pillar."),
     PARAM_NAMED(apply_args, options.concurrent, "concurrent", P_BOOL,
                 .doc = "Run even while another run is in progress."),
+    PARAM_NAMED(apply_args, options.rehearse, "rehearse", P_BOOL,
+                .doc = "Run in a throwaway copy of the host, and list the files that change."),
     PARAM_NAMED(apply_args, options.keywords, "kwargs", P_KEYWORDS, .doc = "The state's other arguments."),
 };
 
@@ -230,7 +232,7 @@ static int state_sls_id(struct call *call, const void *bound, struct value **ret
     if (refuse_near_misses(call, args->options.keywords, err) < 0 ||
         request_serve(call, &args->options, REQUEST_APPLIES | REQUEST_BASE_ENV, apply_id, args, ret, err) < 0)
         return -1;
-    if (value_truthy(*ret))
+    if (value_truthy(*ret) && !(args->options.rehearse && dict_length(*ret) == 1))
         return 0;
     const char *saltenv = args->options.saltenv ? args->options.saltenv : dict_text(call->job->opts, "saltenv", "base");
     return err_set_kind(err, ERR_USAGE, "No matches for ID '%s' found in SLS '%s' within saltenv '%s'", args->id,
@@ -282,9 +284,10 @@ static int state_low(struct call *call, const void *bound, struct value **ret, s
         return err_set_kind(err, ERR_USAGE, "state.low needs a mapping with state, fun and name");
     if (!dict_get(chunk, "__id__"))
         dict_set(chunk, "__id__", dict_get(chunk, "name"));
-    if (request_serve(call, &args->options, REQUEST_APPLIES, apply_chunk, chunk, ret, err) < 0)
+    if (refuse_near_misses(call, args->options.keywords, err) < 0 ||
+        request_serve(call, &args->options, REQUEST_APPLIES, apply_chunk, chunk, ret, err) < 0)
         return -1;
-    if (dict_length(*ret) > 0)
+    if (dict_length(*ret) > 0 && !args->options.rehearse)
         *ret = (*ret)->entries[0].value;
     return 0;
 }

@@ -8,6 +8,7 @@
 struct request_args {
     struct value *mods, *keywords;
     const char *name;
+    bool rehearse;
 };
 
 static const char *requests_path(const struct call *call)
@@ -91,6 +92,7 @@ static int state_clear_request(struct call *call, const void *bound, struct valu
 
 static const struct param run_params[] = {
     PARAM(request_args, name, P_STRING, .fallback = "default", .doc = "The request."),
+    PARAM(request_args, rehearse, P_BOOL, .doc = "Rehearse the request, and keep it."),
     PARAM_NAMED(request_args, keywords, "kwargs", P_KEYWORDS, .doc = "Options of state.apply, over the request's."),
 };
 
@@ -107,9 +109,10 @@ static int state_run_request(struct call *call, const void *bound, struct value 
     dict_update(keywords, dict_get(request, "kwargs"));
     dict_remove(keywords, "test");
     dict_update(keywords, args->keywords);
+    dict_set_bool(keywords, "rehearse", args->rehearse);
     if (apply(call, "state.apply", dict_get(request, "mods"), keywords, ret, err) < 0)
         return -1;
-    bool was_applied = value_is(*ret, V_DICT) && !dict_flag(keywords, "test", false);
+    bool was_applied = value_is(*ret, V_DICT) && !dict_flag(keywords, "test", false) && !args->rehearse;
     return was_applied ? save_requests(call, requests, err) : 0;
 }
 

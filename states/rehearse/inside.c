@@ -9,6 +9,7 @@
 #include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/host/spawn.h"
+#include "states/python/python.h"
 #include "states/rehearse/channel.h"
 #include "states/rehearse/stage.h"
 
@@ -249,9 +250,10 @@ int rehearsal_query(struct job *job, struct arena *arena, const struct proc_spec
     return 0;
 }
 
-bool rehearsal_defers_function(const char *name)
+bool rehearsal_defers_function(struct job *job, const char *name)
 {
-    return is_among(host_functions, ARRAY_LENGTH(host_functions), name) && function_find(name);
+    return is_among(host_functions, ARRAY_LENGTH(host_functions), name) && function_find(name) &&
+           !python_claims(job, PYTHON_MODULES, name);
 }
 
 int rehearsal_call(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,

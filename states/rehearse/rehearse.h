@@ -39,6 +39,6 @@ int rehearsal_download(struct job *job, struct arena *arena, const struct http_r
 bool rehearsal_defers_query(const struct proc_spec *spec);
 int rehearsal_query(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
                     struct err *err);
-bool rehearsal_defers_function(const char *name);
+bool rehearsal_defers_function(struct job *job, const char *name);
 int rehearsal_call(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
                    struct err *err);

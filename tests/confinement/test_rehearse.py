@@ -131,7 +131,11 @@ def test_the_host_stays_as_it_is_and_what_failed_is_unknown(root, root_minion, b
         "fifo": "echo | dd of=/opt/ro/fifo oflag=nonblock",
     }
     shrugged = {name: f"({line}) 2>/dev/null && echo reached; true" for name, line in attempts.items()}
-    others = {"old_device": "head -c1 /opt/t/device", "rights": "grep CapBnd /proc/self/status"}
+    others = {
+        "old_device": "head -c1 /opt/t/device",
+        "rights": "grep CapBnd /proc/self/status",
+        "control_groups": "unshare --user --map-root-user echo allowed; unshare --user --map-root-user --cgroup true",
+    }
     results, files = rehearse(root_minion, commands({**shrugged, **others}))
     assert root.sh(facts) == before
     assert files == {}
@@ -145,6 +149,7 @@ def test_the_host_stays_as_it_is_and_what_failed_is_unknown(root, root_minion, b
         )
     assert results["network"]["comment"].endswith("Unknown, because it needs: the network")
     assert "Permission denied" in results["old_device"]["changes"]["stderr"]
+    assert (results["control_groups"]["result"], results["control_groups"]["changes"]["stdout"]) == (False, "allowed")
     # Nothing for modules, the clock, raw I/O, mounts or tracing.
     assert results["rights"]["changes"]["stdout"].split()[1] == "000000008004a7fb"
 
@@ -220,6 +225,29 @@ def test_without_a_copy_nothing_runs(root, root_minion, wrapper, reason):
     assert "Cannot rehearse, so nothing was run" in result.err
     assert reason in result.err
     assert not root.path("/opt/ran").exists()
+
+
+def test_every_function_that_applies_states_can_rehearse(root, root_minion):
+    chunk = "{state: cmd, fun: run, name: touch /opt/ran}"
+    path = root_minion.state("main.sls", commands({"run": "touch /opt/ran"}))
+    root_minion.state("top.sls", "base: {'*': [main]}")
+    root_minion.call("state.request", "main")
+    for words in [
+        ["state.highstate"],
+        ["state.top", "top.sls"],
+        ["state.sls", "main"],
+        ["state.sls_id", "run", "main"],
+        ["state.single", "cmd.run", "touch /opt/ran"],
+        ["state.low", chunk],
+        ["state.high", "{run: {cmd.run: [name: touch /opt/ran]}}"],
+        ["state.template", path],
+        ["state.run_request"],
+    ]:
+        assert list(by_id(root_minion.call(*words, "rehearse=True"))["rehearsal"]["changes"]) == ["/opt/ran"], words
+    assert not root.path("/opt/ran").exists()
+    assert "default" in root_minion.call("state.check_request")
+    assert "No matches for ID" in root_minion.run("state.sls_id", "absent", "main", "rehearse=True").err
+    assert "state.disable was not run" in root_minion.run("state.disable", "main", "rehearse=True").err
 
 
 def test_a_slip_of_the_keyword_is_no_real_run(minion):
