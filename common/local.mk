@@ -14,6 +14,7 @@ libcommon_a_SOURCES += common/compare.c
 libcommon_a_SOURCES += common/dict.c
 libcommon_a_SOURCES += common/diff.c common/diff.h
 libcommon_a_SOURCES += common/encoding.c common/encoding.h
+libcommon_a_SOURCES += common/environment.c common/environment.h
 libcommon_a_SOURCES += common/err.c common/err.h
 libcommon_a_SOURCES += common/glob.c common/glob.h
 libcommon_a_SOURCES += common/libexec.c common/libexec.h

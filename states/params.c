@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <strings.h>
 
+#include "common/environment.h"
 #include "common/repr.h"
 #include "common/text.h"
 
@@ -132,7 +133,7 @@ static int to_string(const struct binder *binder, const struct param *param, con
 static const char *expand_home(struct arena *arena, const char *path)
 {
     size_t end = strcspn(path, "/");
-    const char *home = end == 1 ? getenv("HOME") : NULL;
+    const char *home = end == 1 ? environment_get("HOME") : NULL;
     if (!home) {
         const struct passwd *account = end == 1 ? getpwuid(getuid()) : getpwnam(arena_copy(arena, path + 1, end - 1));
         home = account ? account->pw_dir : NULL;

@@ -1,5 +1,6 @@
 /* The event.* functions and states: events for the master's bus. */
 #include "agent/daemon/control.h"
+#include "common/environment.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -36,18 +37,6 @@ static const struct param state_params[] = {
     MORE,
 };
 
-static struct value *environment(struct arena *arena)
-{
-    struct value *variables = dict_new(arena);
-    for (char **line = environ; *line; line++) {
-        const char *equals = strchr(*line, '=');
-        if (equals)
-            dict_put(variables, value_string_n(arena, *line, (size_t)(equals - *line)),
-                     value_string(arena, equals + 1));
-    }
-    return variables;
-}
-
 static void add_part(struct value *data, const char *key, const struct value *wanted, const struct value *all)
 {
     struct value *part = dict_child(data, key);
@@ -62,7 +51,7 @@ static int send_event(struct job *job, struct arena *arena, const struct event_a
     struct value *data = dict_new(arena);
     struct value *pillar;
     if (value_truthy(args->with_env))
-        add_part(data, "environ", args->with_env, environment(arena));
+        add_part(data, "environ", args->with_env, environment_all(arena));
     if (value_truthy(args->with_grains))
         add_part(data, "grains", args->with_grains, job_grains(job));
     if (value_truthy(args->with_pillar)) {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "common/buf.h"
+#include "common/environment.h"
 #include "common/text.h"
 
 const char *path_basename(const char *path)
@@ -69,7 +70,8 @@ const char *path_expand_variables(struct arena *arena, const char *path)
         const char *end = name;
         while (isalnum((unsigned char)*end) || *end == '_')
             end++;
-        const char *value = braced && *end != '}' ? NULL : getenv(arena_copy(arena, name, (size_t)(end - name)));
+        const char *value =
+            braced && *end != '}' ? NULL : environment_get(arena_copy(arena, name, (size_t)(end - name)));
         buf_add(&out, path, (size_t)((value ? dollar : end) - path));
         buf_add_text(&out, value ? value : "");
         path = end + (value && braced);

@@ -28,6 +28,7 @@
 #include "common/proc/launch.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/strict.h"
+#include "common/sandbox/view.h"
 #include "common/socket.h"
 
 /* Sent once for the start, and once for the end. Our children have our addresses until they execute. */
@@ -115,6 +116,11 @@ static void become(const struct keeper *keeper)
         fail(keeper->failure, "drop capabilities for", spec->user);
 }
 
+static bool is_shielded(const struct proc_spec *spec)
+{
+    return spec->sandbox && spec->sandbox->read_only && !proc_is_strict(spec);
+}
+
 static int run_command(void *argument)
 {
     const struct keeper *keeper = argument;
@@ -123,6 +129,8 @@ static int run_command(void *argument)
     struct err err = { .arena = launch->arena };
     setsid();
     if (keeper->strict && strict_enter(keeper->strict, &err) < 0)
+        fail_to_confine(keeper->failure, &err);
+    if (is_shielded(spec) && view_shield(spec->sandbox->read_only, &err) < 0)
         fail_to_confine(keeper->failure, &err);
     if (launch->filter && !keeper->resident)
         filter_load(launch->filter);
@@ -259,7 +267,7 @@ static bool may_share_memory(const struct launch *launch)
 #if defined __SANITIZE_ADDRESS__ || defined __hppa__ || defined __ia64__
     return false; /* the sanitizer tracks stacks, and those two lay theirs out differently */
 #else
-    return launch->stack && !launch->identity.change && !proc_is_strict(launch->spec);
+    return launch->stack && !launch->identity.change && !proc_is_strict(launch->spec) && !is_shielded(launch->spec);
 #endif
 }
 

@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
+#include "common/environment.h"
 #include "common/repr.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/mount.h"
@@ -51,7 +52,7 @@ const char *proc_which(struct arena *arena, const char *program)
 {
     if (strchr(program, '/'))
         return is_executable(program) ? program : NULL;
-    return find_program(arena, getenv("PATH"), program);
+    return find_program(arena, environment_get("PATH"), program);
 }
 
 static bool describes_host(const char *name)
@@ -62,13 +63,10 @@ static bool describes_host(const char *name)
 
 static void inherit_variables(struct arena *arena, struct value *env, bool other_user)
 {
-    for (char **variable = environ; *variable; variable++) {
-        const char *equals = strchr(*variable, '=');
-        if (!equals)
-            continue;
-        struct value *name = value_string_n(arena, *variable, (size_t)(equals - *variable));
-        if (!other_user || describes_host(name->text))
-            dict_put(env, name, value_string_borrowed(arena, equals + 1, strlen(equals + 1)));
+    const struct value *variables = environment_all(arena);
+    DICT_EACH (variable, variables) {
+        if (!other_user || describes_host(variable->key->text))
+            dict_put(env, variable->key, variable->value);
     }
     for (size_t index = 0; index < ARRAY_LENGTH(service_variables); index++)
         dict_remove(env, service_variables[index]);

@@ -22,7 +22,10 @@ struct sandbox {
     uint64_t capabilities;
     uint64_t memory, pids;
 
-    /* Paths that `write` does not open: those that cannot be read, cannot change, and cannot be moved. */
+    /*
+     * Paths that `write` does not open: those that cannot be read, cannot change, and cannot be moved. `read_only`
+     * serves the lower levels too.
+     */
     const struct value *hidden, *read_only, *pinned;
 };
 

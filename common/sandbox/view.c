@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -87,6 +88,24 @@ static int hide(const char *path, struct err *err)
     return mount_bind("/dev/null", path, MOUNT_READ_ONLY | MOUNT_NO_DEVICES, err);
 }
 
+static int make_read_only(const struct value *paths, struct err *err)
+{
+    LIST_EACH (path, paths) {
+        if (mount_bind(path->text, path->text, MOUNT_READ_ONLY, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int view_shield(const struct value *paths, struct err *err)
+{
+    if (unshare(CLONE_NEWNS) < 0)
+        return err_sys(err, errno, "unshare", "the mount namespace");
+    if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
+        return err_sys(err, errno, "mount", "/ as a follower");
+    return make_read_only(paths, err);
+}
+
 /* A mount point cannot be renamed or removed. */
 static int apply_guards(const struct sandbox *sandbox, struct err *err)
 {
@@ -94,10 +113,8 @@ static int apply_guards(const struct sandbox *sandbox, struct err *err)
         if (!text_equal(path->text, "/") && mount_bind(path->text, path->text, 0, err) < 0)
             return -1;
     }
-    LIST_EACH (path, sandbox->read_only) {
-        if (mount_bind(path->text, path->text, MOUNT_READ_ONLY, err) < 0)
-            return -1;
-    }
+    if (make_read_only(sandbox->read_only, err) < 0)
+        return -1;
     LIST_EACH (path, sandbox->hidden) {
         if (hide(path->text, err) < 0)
             return -1;

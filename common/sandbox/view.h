@@ -8,3 +8,6 @@
 
 /* Enters a mount namespace and arranges it. The caller is in the sandbox's PID namespace already. */
 int view_enter(struct arena *arena, const struct sandbox *sandbox, bool user_namespace, struct err *err);
+
+/* The host as it is, later mounts included, but with these paths read-only. Our own mounts no longer reach it. */
+int view_shield(const struct value *paths, struct err *err);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/encoding.h"
+#include "common/environment.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/shell.h"
@@ -12,6 +13,7 @@
 #include "common/utf8.h"
 #include "states/host/spawn.h"
 #include "states/render/render.h"
+#include "states/types/steps.h"
 
 static bool is_folder(const char *path)
 {
@@ -21,7 +23,7 @@ static bool is_folder(const char *path)
 
 static const char *home_folder(struct arena *arena, const char *user)
 {
-    const char *home = user ? NULL : getenv("HOME");
+    const char *home = user ? NULL : environment_get("HOME");
     if (!home) {
         const struct passwd *entry = user ? getpwnam(user) : getpwuid(geteuid());
         home = entry ? arena_strdup(arena, entry->pw_dir) : "/";
@@ -37,20 +39,30 @@ static int render_in_place(struct host *host, const struct command *command, str
     return 0;
 }
 
+struct command command_without_blanks(const struct command *given)
+{
+    struct command command = *given;
+    const char **texts[] = { &command.cwd,          &command.runas,    &command.group, &command.shell,
+                             &command.prepend_path, &command.template, &command.root };
+    for (size_t index = 0; index < ARRAY_LENGTH(texts); index++)
+        *texts[index] = text_if_given(*texts[index]);
+    return command;
+}
+
 /* Fills in the defaults, and renders. */
 static int resolve(struct host *host, struct command *command, struct err *err)
 {
-    if (text_is_empty(command->runas))
+    if (!command->runas)
         command->runas = spawn_scope(host->job)->user;
-    if (text_is_empty(command->cwd))
-        command->cwd = home_folder(host->arena, command->runas);
-    if (text_is_empty(command->shell))
-        command->shell = getenv("SHELL");
+    if (!command->cwd)
+        command->cwd = home_folder(host->arena, command->root ? NULL : command->runas);
+    if (!command->shell)
+        command->shell = environment_get("SHELL");
     if (text_is_empty(command->shell))
         command->shell = "/bin/sh";
     if (!proc_which(host->arena, command->shell))
         return err_set_kind(err, ERR_MISSING, "The shell %s is not available", command->shell);
-    if (!text_is_empty(command->template)) {
+    if (command->template) {
         struct value *cwd = value_string(host->arena, command->cwd);
         if (render_in_place(host, command, &command->cmd, err) < 0 || render_in_place(host, command, &cwd, err) < 0)
             return -1;
@@ -77,31 +89,32 @@ static int make_argv(struct arena *arena, const struct command *command, const s
     return 0;
 }
 
-static int make_spec(struct host *host, const struct command *command, struct proc_spec *spec, struct err *err)
+static int make_spec(struct host *host, struct command command, struct proc_spec *spec, struct err *err)
 {
     struct arena *arena = host->arena;
-    spec->cwd = command->cwd;
-    spec->user = command->runas;
-    spec->group = text_is_empty(command->group) ? NULL : command->group;
-    spec->prepend_path = command->prepend_path;
-    spec->clean_env = command->clean_env;
-    spec->background = command->bg;
-    if (command->input) {
-        const char *input = command->input;
-        spec->input =
-            value_string(arena, command->stdin_raw_newlines ? input : text_replace(arena, input, "\\n", "\n"));
+    if (command.root && command_enter_root(arena, &command, err) < 0)
+        return -1;
+    spec->cwd = command.cwd;
+    spec->user = command.runas;
+    spec->group = command.group;
+    spec->prepend_path = command.prepend_path;
+    spec->clean_env = command.clean_env;
+    spec->background = command.bg;
+    if (command.input) {
+        const char *input = command.input;
+        spec->input = value_string(arena, command.stdin_raw_newlines ? input : text_replace(arena, input, "\\n", "\n"));
     }
-    const char *timeout = value_truthy(command->timeout) ? value_str(arena, command->timeout) : "0";
+    const char *timeout = value_truthy(command.timeout) ? value_str(arena, command.timeout) : "0";
     if (!text_to_float(timeout, &spec->timeout) || !(spec->timeout >= 0))
         return err_set(err, "Error: timeout %s must be a number", timeout);
     int64_t mask = 0;
-    if (command->umask && (!text_to_int(command->umask, 8, &mask) || mask < 0 || mask > 0777))
-        return err_set(err, "Invalid umask: '%s'", command->umask);
-    spec->set_umask = command->umask != NULL;
+    if (command.umask && (!text_to_int(command.umask, 8, &mask) || mask < 0 || mask > 0777))
+        return err_set(err, "Invalid umask: '%s'", command.umask);
+    spec->set_umask = command.umask != NULL;
     spec->umask = (mode_t)mask;
-    if (make_argv(arena, command, &spec->argv, err) < 0)
+    if (make_argv(arena, &command, &spec->argv, err) < 0)
         return -1;
-    spec->env = command_environment(host, command, command->shell);
+    spec->env = command_environment(host, &command, command.shell);
     return 0;
 }
 
@@ -222,17 +235,22 @@ int command_run(struct host *host, const struct command *given, bool merge_stder
                 struct err *err)
 {
     struct arena *arena = host->arena;
-    struct command command = *given;
+    struct command command = command_without_blanks(given);
     struct proc_spec spec = { 0 };
     spec.merge_stderr = command.redirect_stderr.set ? command.redirect_stderr.value : merge_stderr;
     struct value *success_retcodes;
     if (parse_retcodes(arena, command.success_retcodes, &success_retcodes, err) < 0 ||
-        resolve(host, &command, err) < 0 || make_spec(host, &command, &spec, err) < 0)
+        resolve(host, &command, err) < 0 || make_spec(host, command, &spec, err) < 0)
         return -1;
     if (!text_equal(command.output_loglevel, "quiet"))
         log_info("Executing command '%s' in directory '%s'", first_word(arena, command.cmd), command.cwd);
     struct proc_result ended;
-    if (host_run(host, &spec, &ended, err) < 0) {
+    /* The state's user is in the spec by now, or is one of the root's own. */
+    struct spawn_scope *scope = spawn_scope(host->job), outer = *scope;
+    scope->user = NULL;
+    int status = host_run_given(host, &spec, &ended, err);
+    *scope = outer;
+    if (status < 0) {
         if (!err->op)
             return -1;
         err->kind = ERR_FAILED;

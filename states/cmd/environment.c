@@ -44,13 +44,15 @@ static void add_login_variables(struct host *host, const struct command *command
 {
     struct arena *arena = host->arena;
     add_system_variables(arena, env);
+    /* The user's own may be nologin. */
+    dict_set_string(env, "SHELL", shell);
     struct proc_spec login = { .env = env, .cwd = command->cwd, .user = command->runas, .group = command->group };
     login.argv = list_of_strings(arena, shell, "-l", "-c", "printf '" LOGIN_MARK "'; exec env -0", NULL);
     login.timeout = LOGIN_TIMEOUT_SECONDS;
     login.clean_env = command->clean_env;
     struct proc_result result;
     struct err err = { .arena = arena };
-    if (host_run(host, &login, &result, &err) < 0)
+    if (host_run_given(host, &login, &result, &err) < 0)
         return;
     const char *mark = memmem(result.out->text, result.out->length, LOGIN_MARK, strlen(LOGIN_MARK));
     if (!mark || result.status != 0) {

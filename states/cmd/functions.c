@@ -22,12 +22,15 @@ struct run_args {
     struct optional_bool python_shell;
 };
 
+#define NO_ROOT_PARAM PARAM_UNSUPPORTED(root, "Salt would run it on the host itself; use cmd.run_chroot")
+
 static const struct param run_params[] = {
     PARAM(run_args, cmd, P_ANY, .required = true, .doc = "The command: a line, or a list of words."),
     PARAM_GROUP(run_args, command, command_leading_params),
     PARAM(run_args, python_shell, P_OPTIONAL_BOOL,
           .doc = "Run the line in a shell. By default a job does, and a template does not."),
     PARAM_GROUP(run_args, command, command_trailing_params),
+    NO_ROOT_PARAM,
     PARAM_EXTRAS_IGNORED,
 };
 
@@ -36,6 +39,17 @@ static const struct param shell_params[] = {
     PARAM_GROUP(run_args, command, command_leading_params),
     PARAM_GROUP(run_args, command, command_trailing_params),
     PARAM(run_args, python_shell, P_OPTIONAL_BOOL, .doc = "False runs the line without a shell after all."),
+    NO_ROOT_PARAM,
+    PARAM_EXTRAS_IGNORED,
+};
+
+static const struct param chroot_params[] = {
+    PARAM_NAMED(run_args, command.root, "root", P_ABS_PATH, .required = true, .doc = "The folder that becomes /."),
+    PARAM(run_args, cmd, P_ANY, .required = true, .doc = "The command line, for the shell of that system."),
+    PARAM_GROUP(run_args, command, command_leading_params),
+    PARAM_IGNORED(python_shell, "the command always gets a shell"),
+    PARAM_NAMED(run_args, command.binds, "binds", P_LIST, .doc = "Folders of the host to show there."),
+    PARAM_GROUP(run_args, command, command_trailing_params),
     PARAM_EXTRAS_IGNORED,
 };
 
@@ -102,6 +116,7 @@ static const struct param script_params[] = {
     PARAM_GROUP(script_args, command, command_leading_params),
     PARAM(script_args, python_shell, P_OPTIONAL_BOOL, .doc = "Run a script that has no #! line with `shell`."),
     PARAM_GROUP(script_args, command, command_trailing_params),
+    NO_ROOT_PARAM,
     PARAM(script_args, keywords, P_KEYWORDS, .doc = "Variables for the template, also as a mapping named context."),
 };
 
@@ -124,6 +139,33 @@ static int cmd_script(struct call *call, const void *bound, struct value **ret, 
     if (err->kind != ERR_MISSING)
         return -1;
     *ret = call->function->variant == RETCODE ? value_int(call->arena, 1) : script_missing_value(call->arena);
+    return 0;
+}
+
+struct code_args {
+    struct command command;
+    const char *lang, *code;
+    struct value *args;
+};
+
+static const struct param code_params[] = {
+    PARAM(code_args, lang, P_STRING, .required = true, .doc = "The interpreter, such as perl."),
+    PARAM(code_args, code, P_STRING, .required = true, .doc = "The program."),
+    PARAM_GROUP(code_args, command, command_leading_params),
+    PARAM(code_args, args, P_ANY, .doc = "Its arguments: one word, or a list."),
+    PARAM_GROUP(code_args, command, command_trailing_params),
+    PARAM_EXTRAS_IGNORED,
+};
+
+static int cmd_exec_code(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct code_args *args = bound;
+    struct command_result result;
+    if (check_permitted(call, value_string(call->arena, args->lang), err) < 0 ||
+        script_run_code(call->host, args->lang, value_string(call->arena, args->code), args->args, &args->command,
+                        &result, err) < 0)
+        return -1;
+    *ret = answer(call, &args->command, &result);
     return 0;
 }
 
@@ -182,6 +224,12 @@ static const struct function cmd_functions[] = {
       .doc = "Run a command and return its exit code." },
     { "cmd.run_bg", cmd_run, SIGNATURE(run_args, run_params), .variant = RUN_BG,
       .doc = "Start a command and return its pid." },
+    { "cmd.run_chroot", cmd_run, SIGNATURE(run_args, chroot_params), .variant = RUN_ALL,
+      .doc = "Run a command below another root, with /dev, /proc and /sys, and return what cmd.run_all does." },
+    { "cmd.exec_code", cmd_exec_code, SIGNATURE(code_args, code_params), .variant = RUN_STDOUT,
+      .doc = "Run a piece of code with an interpreter, and return its standard output." },
+    { "cmd.exec_code_all", cmd_exec_code, SIGNATURE(code_args, code_params), .variant = RUN_ALL,
+      .doc = "Like cmd.exec_code, but return what cmd.run_all does." },
     { "cmd.script", cmd_script, SIGNATURE(script_args, script_params), .variant = RUN_ALL,
       .doc = "Fetch a script, run it, and return what cmd.run_all does." },
     { "cmd.script_retcode", cmd_script, SIGNATURE(script_args, script_params), .variant = RETCODE,

@@ -1,3 +1,4 @@
+libstates_a_SOURCES += states/cmd/chroot.c
 libstates_a_SOURCES += states/cmd/command.c states/cmd/command.h
 libstates_a_SOURCES += states/cmd/environment.c
 libstates_a_SOURCES += states/cmd/functions.c

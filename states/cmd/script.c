@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "states/cmd/command.h"
 #include "states/host/spawn.h"
+#include "states/host/write.h"
 #include "states/source/source.h"
 
 static int fetch(struct host *host, const struct script *script, const struct command *command, struct value **ret,
@@ -42,16 +43,16 @@ static int fill_copy(int fd, const char *path, const struct value *content, cons
     return 0;
 }
 
-/* In `cwd` if there is one, which is how trees get around a /tmp that is mounted noexec. */
-static int make_copy(struct host *host, const struct script *script, const struct command *command,
+static int make_copy(struct host *host, const char *folder, const char *suffix, const struct command *command,
                      const struct value *content, const char **ret, struct err *err)
 {
-    const char *folder = text_is_empty(command->cwd) ? getenv("TMPDIR") : command->cwd;
-    const char *suffix = extension(host->arena, script->source);
-    char *path = arena_printf(host->arena, "%s/pinch-XXXXXX%s", text_is_empty(folder) ? "/tmp" : folder, suffix);
-    AUTO_CLOSE int fd = mkostemps(path, (int)strlen(suffix), O_CLOEXEC);
-    if (fd < 0)
-        return err_set(err, "creating %s: %s", path, strerror(errno));
+    const char *path;
+    AUTO_CLOSE int fd = host_open_scratch(host, folder, suffix, &path, err);
+    if (fd < 0) {
+        /* The script is not what is missing. */
+        err->kind = err->kind == ERR_MISSING ? ERR_FAILED : err->kind;
+        return -1;
+    }
     if (fill_copy(fd, path, content, command->runas ? command->runas : spawn_scope(host->job)->user, err) < 0) {
         unlink(path);
         return -1;
@@ -70,35 +71,64 @@ static int check_first_line(const struct script *script, const struct value *con
     return 0;
 }
 
+/* We are gone by the time that a background script's copy can go, so a shell around it sees to that. */
+static int send_to_background(struct host *host, struct command *run, struct err *err)
+{
+    struct sandbox sandbox;
+    if (spawn_sandbox(host->job, host->arena, &sandbox, err) < 0)
+        return -1;
+    /* A strict one may not remove it. It takes a copy of its own, and we wait for no more than that. */
+    run->bg = sandbox.level != SANDBOX_STRICT;
+    const char *line = run->bg ? "\"$0\" \"$@\"; rm -f \"$0\""
+                               : "cp \"$0\" \"$TMPDIR\" || exit; \"$TMPDIR/${0##*/}\" \"$@\" >/dev/null 2>&1 &";
+    struct value *wrapper = list_of_strings(host->arena, "/bin/sh", "-c", line, NULL);
+    list_extend(wrapper, run->cmd);
+    run->cmd = wrapper;
+    return 0;
+}
+
 int script_run(struct host *host, const struct script *script, const struct command *command,
                struct command_result *ret, struct err *err)
 {
     struct arena *arena = host->arena;
+    struct command run = command_without_blanks(command);
     struct value *content, *words = script->args;
     const char *path;
     if (value_truthy(words) && !value_is(words, V_LIST) && shell_split(arena, value_str(arena, words), &words, err) < 0)
         return err_note(err, "splitting args into words");
-    if (fetch(host, script, command, &content, err) < 0 || check_first_line(script, content, err) < 0 ||
-        make_copy(host, script, command, content, &path, err) < 0)
+    /* In `cwd` if there is one, which is how trees get around a /tmp that is mounted noexec. */
+    if (fetch(host, script, &run, &content, err) < 0 || check_first_line(script, content, err) < 0 ||
+        make_copy(host, run.cwd, extension(arena, script->source), &run, content, &path, err) < 0)
         return -1;
 
-    struct command run = *command;
     run.template = NULL;
     run.cmd = list_of_strings(arena, path, NULL);
     list_extend(run.cmd, value_is(words, V_LIST) ? words : NULL);
-    if (run.bg) {
-        /* We are gone by the time that the copy can go. */
-        struct value *wrapper = list_of_strings(arena, "/bin/sh", "-c", "\"$0\" \"$@\"; rm -f \"$0\"", NULL);
-        list_extend(wrapper, run.cmd);
-        run.cmd = wrapper;
-    } else if (run.python_shell.value && list_length(words) == 0 && !text_starts_with(content->text, "#!")) {
+    if (!run.bg && run.python_shell.value && list_length(words) == 0 && !text_starts_with(content->text, "#!"))
         run.cmd = value_string(arena, shell_quote(arena, path));
-    }
-    int status = command_run(host, &run, false, ret, err);
+    int status = run.bg && send_to_background(host, &run, err) < 0 ? -1 : command_run(host, &run, false, ret, err);
     if (status < 0 && err->kind == ERR_MISSING)
         err->kind = ERR_FAILED;
     if (status < 0 || !run.bg)
         unlink(path);
+    return status;
+}
+
+int script_run_code(struct host *host, const char *interpreter, const struct value *code, struct value *args,
+                    const struct command *command, struct command_result *ret, struct err *err)
+{
+    struct command run = command_without_blanks(command);
+    const char *path;
+    if (run.bg)
+        return err_set_kind(err, ERR_USAGE, "code cannot run in the background; use cmd.script");
+    if (make_copy(host, NULL, "", &run, code, &path, err) < 0)
+        return -1;
+    run.cmd = list_of_strings(host->arena, interpreter, path, NULL);
+    if (value_text(args))
+        list_add(run.cmd, args);
+    list_extend(run.cmd, value_is(args, V_LIST) ? args : NULL);
+    int status = command_run(host, &run, false, ret, err);
+    unlink(path);
     return status;
 }
 

@@ -32,6 +32,8 @@ static const struct param run_params[] = {
     PARAM_GROUP(cmd_args, command, command_leading_params),
     PARAM_GROUP(cmd_args, command, command_trailing_params),
     PARAM_GROUP(cmd_args, command, shared_params),
+    PARAM_NAMED(cmd_args, command.root, "root", P_STRING, .doc = "Run it below this folder, as cmd.run_chroot does."),
+    PARAM_NAMED(cmd_args, command.binds, "binds", P_LIST, .doc = "Folders of the host to show below root."),
     PARAM_IGNORED(python_shell, "a state always uses a shell"),
     PARAM_EXTRAS_IGNORED,
 };
@@ -45,6 +47,7 @@ static const struct param script_params[] = {
     PARAM_GROUP(cmd_args, command, command_leading_params),
     PARAM_GROUP(cmd_args, command, command_trailing_params),
     PARAM_GROUP(cmd_args, command, shared_params),
+    PARAM_UNSUPPORTED(root, "Salt would run the script on the host itself; use cmd.run"),
     PARAM(cmd_args, keywords, P_KEYWORDS, .doc = "More variables for the template."),
 };
 
@@ -139,13 +142,13 @@ static int execute(struct host *host, struct step *step, const char *name, struc
 {
     const struct cmd_args *args = step->data;
     struct plan *plan = step->plan;
-    struct command command = args->command;
+    struct command command = command_without_blanks(&args->command);
     command.cmd = value_string(plan->arena, name);
     command.python_shell.value = true;
     if (!command.saltenv)
         command.saltenv = plan_saltenv(plan);
     struct stat status;
-    if (!text_is_empty(command.cwd) && (stat(command.cwd, &status) < 0 || !S_ISDIR(status.st_mode)))
+    if (command.cwd && (stat(command.cwd, &status) < 0 || !S_ISDIR(status.st_mode)))
         return err_set(err, "Desired working directory \"%s\" is not available", command.cwd);
 
     struct command_result result;

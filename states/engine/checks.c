@@ -30,7 +30,7 @@ static struct value *as_list(struct arena *arena, struct value *value)
 static void inherit_options(const struct checker *checker, struct value *options)
 {
     static const char *const inherited[] = {
-        "cwd", "root", "runas", "env", "prepend_path", "timeout", "success_retcodes", "shell",
+        "cwd", "runas", "env", "prepend_path", "timeout", "success_retcodes", "shell",
     };
     const struct value *excluded = dict_get(checker->low, "cmd_opts_exclude");
     for (size_t index = 0; index < ARRAY_LENGTH(inherited); index++) {

@@ -8,6 +8,7 @@
 #include "common/fs/read.h"
 #include "common/text.h"
 #include "states/host/write.h"
+#include "states/policy/policy.h"
 
 /* Microseconds and the year follow. */
 #define STAMP_FORMAT "%a_%b_%d_%H:%M:%S_"
@@ -29,7 +30,8 @@ int backup_make(struct host *host, const char *path, struct err *err)
     FS_PLACE(place);
     AUTO_CLOSE int fd = fs_locate(host->arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : fs_open(&place, O_RDONLY, err);
     const char *folder = fd < 0 ? NULL : backup_folder(host->job, host->arena, place.real);
-    if (!folder || fs_make_folders(folder, 0700, err) < 0)
+    if (!folder || policy_check_path(host->job, host->arena, folder, GATE_ATTRIBUTES, err) < 0 ||
+        fs_make_folders(folder, 0700, err) < 0)
         return err_note(err, "making a backup");
 
     struct timespec now;

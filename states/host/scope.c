@@ -24,7 +24,9 @@ struct spawn_scope spawn_scope_confine(struct job *job, const struct value *sand
 struct spawn_scope spawn_scope_enter(struct job *job, const struct value *declaration)
 {
     struct spawn_scope outer = spawn_scope_confine(job, dict_get(declaration, "sandbox"));
-    spawn_scope(job)->user = dict_text(declaration, "runas", outer.user);
+    const char *user = dict_text(declaration, "runas", NULL);
+    if (!text_is_empty(user))
+        spawn_scope(job)->user = user;
     return outer;
 }
 

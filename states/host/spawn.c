@@ -5,6 +5,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "states/policy/policy.h"
 #include "states/rehearse/rehearse.h"
 
 /* How much of a failed program's output its error quotes, from the end. */
@@ -53,10 +54,15 @@ static int spawn(struct job *job, struct arena *arena, struct proc_spec spec, st
     return 0;
 }
 
-int host_run(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err)
+int host_run_given(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err)
 {
     host->job->host_changes++;
     return spawn(host->job, host->arena, *spec, ret, err);
+}
+
+int host_run(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err)
+{
+    return policy_check_tool(host->job, host->arena, spec->argv, err) < 0 ? -1 : host_run_given(host, spec, ret, err);
 }
 
 static const char *last_words(struct arena *arena, const struct proc_result *result)
@@ -111,5 +117,15 @@ int host_start(struct job *job, struct arena *arena, const struct proc_spec *spe
 {
     struct proc_spec scoped = *spec;
     struct sandbox sandbox;
-    return apply_scope(job, arena, &scoped, &sandbox, err) < 0 ? -1 : proc_start(arena, &scoped, channel, ret, err);
+    if (apply_scope(job, arena, &scoped, &sandbox, err) < 0)
+        return -1;
+    if (policy_file() && !proc_is_strict(&scoped) && !job->rehearsal) {
+        sandbox.read_only = policy_protected_paths(job, arena);
+        if (proc_start(arena, &scoped, channel, ret, err) == 0)
+            return 0;
+        log_warning("protect_paths does not bind %s: %s", program_name(arena, spec), err->text);
+        err_clear(err);
+        sandbox.read_only = NULL;
+    }
+    return proc_start(arena, &scoped, channel, ret, err);
 }

@@ -5,7 +5,10 @@
 #include "common/sandbox/sandbox.h"
 #include "states/host/host.h"
 
-/* A command that may change the host. */
+/* A command that the tree or the caller wrote. */
+int host_run_given(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
+
+/* A tool that changes the host on pinch's behalf. It is refused if the policy protects its files. */
 int host_run(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
 /* The same, where a non-zero status is an error that quotes the program's own message. `ret` may be NULL. */
 int host_run_checked(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
@@ -16,7 +19,7 @@ int host_query(struct job *job, struct arena *arena, const struct proc_spec *spe
 
 /*
  * Starts a helper that runs beside the job, with `channel` as its descriptor 3, as proc_start does. End it with
- * proc_stop.
+ * proc_stop. Where the kernel lets us, protected paths are read-only to it.
  */
 int host_start(struct job *job, struct arena *arena, const struct proc_spec *spec, int channel, struct proc *ret,
                struct err *err);

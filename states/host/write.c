@@ -6,7 +6,9 @@
 #include "common/fs/private.h"
 #include "common/fs/replace.h"
 #include "common/fs/tree.h"
+#include "common/text.h"
 #include "states/host/gate.h"
+#include "states/policy/policy.h"
 
 static const struct fs_attributes *or_nothing(const struct fs_attributes *wanted)
 {
@@ -171,6 +173,16 @@ int host_rename(struct host *host, const char *from, const char *to, struct err 
         gate_open(host, to, FS_NO_FOLLOW, GATE_TREE, &target, err) < 0)
         return -1;
     return gate_close(host, &target, GATE_TREE, fs_rename(&source, &target, err), err);
+}
+
+int host_open_scratch(struct host *host, const char *folder, const char *suffix, const char **ret, struct err *err)
+{
+    char *path = fs_scratch_template(host->arena, folder, suffix);
+    if (!text_is_empty(folder) && policy_check_path(host->job, host->arena, path, GATE_ENTRY, err) < 0)
+        return -1;
+    *ret = path;
+    int fd = mkostemps(path, (int)strlen(suffix), O_CLOEXEC);
+    return fd < 0 ? err_sys(err, errno, "create", path) : fd;
 }
 
 int host_sync_filesystem(struct host *host, const char *folder, struct err *err)

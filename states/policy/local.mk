@@ -2,3 +2,4 @@ libstates_a_SOURCES += states/policy/names.c
 libstates_a_SOURCES += states/policy/paths.c
 libstates_a_SOURCES += states/policy/policy.h
 libstates_a_SOURCES += states/policy/rules.c states/policy/rules.h
+libstates_a_SOURCES += states/policy/tools.c

@@ -186,8 +186,25 @@ int policy_check_place(struct job *job, struct arena *arena, const struct fs_pla
 
 int policy_check_path(struct job *job, struct arena *arena, const char *path, enum gate_scope scope, struct err *err)
 {
-    FS_PLACE(place);
-    return fs_locate(arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : policy_check_place(job, arena, &place, scope, err);
+    /* A tool may replace a link, or write through it. */
+    static const unsigned ways[] = { FS_NO_FOLLOW, FS_FOLLOW };
+    for (size_t index = 0; index < ARRAY_LENGTH(ways); index++) {
+        FS_PLACE(place);
+        if (fs_locate(arena, path, ways[index], &place, err) < 0 ||
+            policy_check_place(job, arena, &place, scope, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+struct value *policy_protected_paths(struct job *job, struct arena *arena)
+{
+    struct value *paths = list_new(arena);
+    for (const struct guard *guard = job_guards(job); guard; guard = guard->next) {
+        if (!guard->is_own && !guard->pattern && access(guard->real, F_OK) == 0)
+            list_add_string(paths, guard->real);
+    }
+    return paths;
 }
 
 static bool is_writable(const struct sandbox *sandbox, const char *real)

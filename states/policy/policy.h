@@ -36,6 +36,11 @@ int policy_check_place(struct job *job, struct arena *arena, const struct fs_pla
 /* The same for a path that a tool is about to change. */
 int policy_check_path(struct job *job, struct arena *arena, const char *path, enum gate_scope scope, struct err *err);
 
+/* For the files that a tool such as useradd is known to change. */
+int policy_check_tool(struct job *job, struct arena *arena, const struct value *argv, struct err *err);
+/* The protected files and folders that exist now, apart from pinch's own. */
+struct value *policy_protected_paths(struct job *job, struct arena *arena);
+
 /* The least confinement of any program. */
 struct sandbox policy_min_sandbox(void);
 /* Adds what a strict sandbox must hide, and must protect within its write paths. */

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.minion import by_id, write
-from support.paths import SOURCE
+from support.paths import PINCH, SOURCE
 from support.probes import PYTHON, commands
 
 
@@ -81,6 +81,8 @@ def test_it_holds_against_the_master(minion, mock_master):
 
 def test_denying_commands_leaves_packages_working(root, root_minion):
     root.run([PYTHON, "-I", SOURCE / "tests/support/packages.py", "deb"], stdin="hello 1 /usr/share/hello=hi").ok()
+    set_policy(root_minion, "protect_paths: [/var/lib/dpkg]")
+    assert refused(root_minion.apply("hello: pkg.installed")) == {"hello"}
     set_policy(root_minion, "deny_functions: [cmd.*]")
     state = root_minion.apply("hello: pkg.installed")["hello"]
     assert state["result"] is True, state["comment"]
@@ -133,6 +135,78 @@ def test_protected_paths_by_every_name(root, root_minion):
     assert all(results[name]["result"] for name in allowed)
     assert "policy protects" in root_minion.run("file.write", "/opt/a/safe/file", "new").err
     assert root.sh(look) == before
+
+
+FAMILIES = {
+    "archive": "archive.extracted: [name: TOP, source: /opt/a.tar, overwrite: true, enforce_toplevel: false]",
+    "ini": "ini.options_present: [name: TOP/file, sections: {a: b}]",
+    "tree": "file.recurse: [name: TOP/tree, source: 'salt://tree']",
+    "trial file": "file.managed: [name: /opt/checked, contents: a, check_cmd: 'true', tmp_dir: TOP]",
+    "backup": "file.managed: [name: /srv/sub/saved, contents: a, backup: minion]",
+    "script": "cmd.script: [name: 'salt://tree/script', cwd: TOP]",
+    "cp": "module.run: [cp.get_file: ['salt://tree/script', TOP/copy]]",
+    "git": "git.cloned: [name: /opt/repo, target: TOP/clone]",
+    "git settings": "git.config_set: [name: user.name, value: a, global: true, user: bob]",
+    "key": "ssh_auth.present: [name: AAAA, user: bob]",
+    "user": "user.present: [name: carol]",
+    "password": "module.run: [shadow.set_password: [bob, hash]]",
+    "group": "group.present: [name: crew]",
+    "cron": "cron.present: [name: 'true', user: bob]",
+    "alternative": "alternatives.install: [name: own, link: TOP/link, path: /bin/true, priority: 1]",
+    "sysctl": "module.run: [sysctl.assign: [net.ipv4.ip_default_ttl, 9]]",
+    "mount": "mount.mounted: [name: TOP/point, device: none, fstype: tmpfs, persist: false]",
+    "debconf": "debconf.set: [name: own, data: {own/a: {type: string, value: b}}]",
+}
+
+
+def test_every_family_that_writes_is_held(root, root_minion):
+    backups = root_minion.cache_dir / "file_backup"
+    root.sh(f"""
+        mkdir -p /opt/safe/point /srv/sub {backups}; cd /opt; useradd -d /opt/safe bob; chown bob safe
+        echo 'a = old' | tee safe/file /srv/sub/saved >member; tar cf a.tar member; ln -s /opt/safe {backups}/srv
+        git init -q repo; git -C repo -c user.name=a -c user.email=a@b commit -qm a --allow-empty
+    """)
+    root_minion.state("tree/script", "true")
+    sls = "".join(f"{name}: {{{state}}}\n" for name, state in FAMILIES.items()).replace("TOP", "/opt/safe")
+    protected = "/opt/safe /etc/shadow /etc/group /var/spool/cron /var/cache/debconf"
+    look = f"find {protected} -printf '%p %s %T@\\n'; cat /proc/sys/net/ipv4/ip_default_ttl"
+    before = root.sh(look)
+    set_policy(root_minion, f"protect_paths: {[*protected.split(), '/proc/sys/net']}")
+    assert refused(root_minion.apply(sls)) == set(FAMILIES)
+    assert root.sh(look) == before
+
+    set_policy(root_minion, "protect_paths: [/opt/other]")
+    assert {name: state["comment"] for name, state in root_minion.apply(sls).items() if not state["result"]} == {}
+    set_policy(root_minion, "protect_paths: [/opt/safe]")
+    assert "policy protects /opt/safe/file" in str(root_minion.pinch("undo", "-c", root_minion.config_dir))
+    assert root.read("/opt/safe/file") == "a = b\n"
+
+
+def test_variables_that_a_job_sets_do_not_steer_pinch(minion):
+    set_policy(minion, f"protect_paths: [{minion.work}]")
+    minion.state("script", "echo $0 $TMPDIR")
+    results = minion.apply(f"""
+        TMPDIR: {{environ.setenv: [value: {minion.work}]}}
+        salt://script: cmd.script
+    """)
+    copy, variable = results["salt://script"]["changes"]["stdout"].split()
+    assert variable == str(minion.work)
+    assert not copy.startswith(variable)
+
+
+def test_python_finds_protected_paths_read_only(root, root_minion):
+    root.sh("mkdir /opt/safe")
+    policy = set_policy(root_minion, "protect_paths: [/opt/safe]")
+    root_minion.state(
+        "_modules/own.py",
+        "import os\ndef writable(*paths):\n    return [os.access(path, os.W_OK) for path in paths]\n",
+    )
+    root_minion.call("saltutil.sync_modules")
+    assert root_minion.call("own.writable", "/opt/safe", policy, "/opt") == [False, False, True]
+    unshielded = root.run(
+        ["setpriv", "--bounding-set=-sys_admin", PINCH, "call", "--local", "-c", policy.parent, "own.writable"]
+    )
+    assert "protect_paths does not bind" in unshielded.ok().err
 
 
 def test_a_template_cannot_move_the_cache(minion):

@@ -218,12 +218,14 @@ def test_limits_by_cgroup(minion):
 
 
 def test_daemons_timeouts_scripts_and_checks_in_a_sandbox(root, root_minion):
-    root.sh("mkdir /opt/t; mkfifo /opt/t/go")
+    root.sh("mkdir /opt/t /opt/s; mkfifo /opt/t/go /opt/t/on")
+    root_minion.state("behind.sh", "read x </opt/t/on; touch /opt/t/behind")
     root_minion.state("script.sh", "echo $TMPDIR")
     results = root_minion.apply("""
         daemon: {cmd.run: [name: '(read x <go; echo; touch lived) &', cwd: /opt/t, sandbox: {write: [/opt/t]}]}
         late: {cmd.run: [name: 'sleep 654 & setsid sleep 654 & wait', timeout: 0.5, sandbox: strict]}
         salt://script.sh: {cmd.script: [sandbox: strict]}
+        behind: {cmd.script: [name: 'salt://behind.sh', bg: true, cwd: /opt/s, sandbox: {write: [/opt/t]}]}
         checked: {test.succeed_with_changes: [onlyif: touch /opt/by-check, sandbox: strict]}
         absent: {cmd.run: [name: 'true', sandbox: {write: [/opt/absent]}]}
     """)
@@ -231,7 +233,9 @@ def test_daemons_timeouts_scripts_and_checks_in_a_sandbox(root, root_minion):
     assert results["salt://script.sh"]["changes"]["stdout"] == "/dev/shm/tmp"
     assert results["checked"]["comment"] == "onlyif condition is false"
     assert "/opt/absent does not exist" in results["absent"]["comment"]
-    root.sh("echo >/opt/t/go")
+    assert root.sh("ls /opt/s") == ""
+    root.sh("echo >/opt/t/go; echo >/opt/t/on")
+    wait_for(root.path("/opt/t/behind").exists, "the script to go on")
     wait_for(root.path("/opt/t/lived").exists, "the daemon to go on")
     wait_for(lambda: not root.run(["pgrep", "pinch-"]).out, "the sandbox to end")
 

@@ -7,6 +7,7 @@
 #include "states/function.h"
 #include "states/host/spawn.h"
 #include "states/host/write.h"
+#include "states/policy/policy.h"
 
 enum account_kind {
     USER,
@@ -167,7 +168,8 @@ static int file_restorecon(struct call *call, const void *bound, struct value **
     const struct label_args *args = bound;
     struct value *argv = list_of_strings(call->arena, "restorecon", args->flag ? "-FR" : "-F", "--", args->path, NULL);
     struct proc_result result;
-    if (host_run(call->host, &(struct proc_spec){ .argv = argv }, &result, err) < 0)
+    if (policy_check_path(call->job, call->arena, args->path, args->flag ? GATE_TREE : GATE_ATTRIBUTES, err) < 0 ||
+        host_run(call->host, &(struct proc_spec){ .argv = argv }, &result, err) < 0)
         return -1;
     *ret = value_bool(result.status == 0);
     return 0;

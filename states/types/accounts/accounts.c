@@ -177,8 +177,8 @@ static const char *primary_group(const struct new_user *user, const struct value
 int user_create(struct host *host, const struct new_user *user, struct err *err)
 {
     struct arena *arena = host->arena;
-    if (user->createhome && text_if_given(user->home) &&
-        policy_check_path(host->job, arena, user->home, GATE_TREE, err) < 0)
+    const char *home = text_if_given(user->home) ? user->home : arena_printf(arena, "/home/%s", user->name);
+    if (user->createhome && policy_check_path(host->job, arena, home, GATE_TREE, err) < 0)
         return -1;
     const struct value *groups = comma_items(arena, user->groups);
     const char *primary = primary_group(user, groups);

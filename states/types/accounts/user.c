@@ -6,7 +6,6 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/host/write.h"
-#include "states/policy/policy.h"
 #include "states/types/accounts/accounts.h"
 #include "states/types/steps.h"
 #include "states/types/tool.h"
@@ -213,9 +212,6 @@ static int update_account(struct host *host, const struct work *work, struct err
     const char *gecos = user_gecos(work->arena, work->user, wanted->gecos);
     const char *const unchanged[GECOS_FIELDS] = { 0 };
     bool move = home && work->args->persist_home;
-    if (move && (policy_check_path(host->job, work->arena, home, GATE_TREE, err) < 0 ||
-                 policy_check_path(host->job, work->arena, dict_text(work->user, "home", "/"), GATE_TREE, err) < 0))
-        return -1;
     struct value *argv = WORDS(work->arena, "usermod");
     words_add_option(argv, "-u", due_text(work, "uid"));
     words_add_if(argv, due_text(work, "uid") && !wanted->unique, "-o");

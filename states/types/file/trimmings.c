@@ -64,10 +64,10 @@ static int check_step(struct host *host, struct step *step, struct err *err)
 {
     const struct managed_file *file = step->data;
     const char *suffix = file->options->tmp_ext ? file->options->tmp_ext : "";
-    char *path = fs_scratch_template(host->arena, file->options->tmp_dir, suffix);
-    AUTO_CLOSE int fd = mkostemps(path, (int)strlen(suffix), O_CLOEXEC);
+    const char *path;
+    AUTO_CLOSE int fd = host_open_scratch(host, file->options->tmp_dir, suffix, &path, err);
     if (fd < 0)
-        return err_sys(err, errno, "create the file for check_cmd,", path);
+        return err_note(err, "check_cmd");
     int status = fill_trial(host->arena, file, &fd, path, err);
     LIST_EACH (command, file->options->check_cmd) {
         if (status == 0)

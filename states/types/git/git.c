@@ -1,6 +1,10 @@
 #include "states/types/git/git.h"
 
+#include <pwd.h>
+
 #include "common/buf.h"
+#include "common/environment.h"
+#include "common/fs/path.h"
 #include "common/net/http.h"
 #include "common/shell.h"
 #include "common/text.h"
@@ -99,11 +103,23 @@ const char *git_answer(const struct git *git, const struct value *words)
     return output;
 }
 
+/* What a command changes: its repository, or without one the user's own settings. */
+static const char *written_path(const struct git *git, const struct value *words)
+{
+    if (git->folder || !value_is_text(list_at(words, 0), "config"))
+        return git->folder;
+    const char *user = text_if_given(git->access->user);
+    const struct passwd *account = user ? getpwnam(user) : NULL;
+    const char *home = account ? account->pw_dir : environment_get("HOME");
+    return home ? path_join(git->arena, home, ".gitconfig") : NULL;
+}
+
 int git_run(const struct git *git, struct host *host, const struct value *words)
 {
     struct proc_spec spec = git_spec(git, words);
     struct proc_result result;
-    if ((git->folder && policy_check_path(git->job, git->arena, git->folder, GATE_TREE, git->err) < 0) ||
+    const char *written = written_path(git, words);
+    if ((written && policy_check_path(git->job, git->arena, written, GATE_TREE, git->err) < 0) ||
         host_run(host, &spec, &result, git->err) < 0)
         return -1;
     return result.status == 0 ? 0 : complain(git, words, &result);

@@ -1,4 +1,5 @@
 /* environ.setenv and the environ functions. A job has a process to itself, so a change lasts as long as the job. */
+#include "common/environment.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/types/steps.h"
@@ -9,18 +10,6 @@ struct environ_args {
     bool false_unsets, clear_all, update_minion;
 };
 
-static struct value *all_variables(struct arena *arena)
-{
-    struct value *variables = dict_new(arena);
-    for (char *const *entry = environ; *entry; entry++) {
-        const char *equals = strchr(*entry, '=');
-        if (equals)
-            dict_put(variables, value_string_n(arena, *entry, (size_t)(equals - *entry)),
-                     value_string(arena, equals + 1));
-    }
-    return variables;
-}
-
 /* {name: text, or null to unset it} */
 static int wanted_variables(struct arena *arena, const struct environ_args *args, struct value **ret, struct err *err)
 {
@@ -30,7 +19,7 @@ static int wanted_variables(struct arena *arena, const struct environ_args *args
     if (given != args->value)
         dict_set(given, args->name, args->value);
     struct value *cleared = args->false_unsets ? value_null() : value_string(arena, "");
-    *ret = args->clear_all ? all_variables(arena) : dict_new(arena);
+    *ret = args->clear_all ? environment_all(arena) : dict_new(arena);
     DICT_EACH (variable, *ret)
         variable->value = cleared;
     DICT_EACH (variable, given) {
@@ -45,9 +34,8 @@ static int wanted_variables(struct arena *arena, const struct environ_args *args
 static int set_variables(const struct value *variables, struct err *err)
 {
     DICT_EACH (variable, variables) {
-        const char *text = value_text(variable->value);
-        if ((text ? setenv(variable->key->text, text, true) : unsetenv(variable->key->text)) < 0)
-            return err_sys(err, errno, "setenv", variable->key->text);
+        if (environment_set(variable->key->text, value_text(variable->value), err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -67,7 +55,7 @@ static int environ_setenv(struct plan *plan, const void *bound, struct err *err)
         plan_warn(plan, "update_minion has no effect in pinch: the variables last until this job ends");
     struct value *differing = dict_new(plan->arena);
     DICT_EACH (variable, wanted) {
-        if (!text_equal(getenv(variable->key->text), value_text(variable->value)))
+        if (!text_equal(environment_get(variable->key->text), value_text(variable->value)))
             dict_put(differing, variable->key, variable->value);
     }
     if (differing->length > 0) {
@@ -103,7 +91,7 @@ REGISTER_STATES(environ_states);
 
 static struct value *variable_or(struct arena *arena, const char *name, struct value *fallback)
 {
-    const char *text = getenv(name);
+    const char *text = environment_get(name);
     return text ? value_string(arena, text) : fallback;
 }
 
@@ -126,14 +114,14 @@ static int get_some(struct call *call, const void *bound, struct value **ret, st
 
 static int get_all(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    *ret = all_variables(call->arena);
+    *ret = environment_all(call->arena);
     return 0;
 }
 
 static int has_value(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct environ_args *args = bound;
-    const char *text = getenv(args->name);
+    const char *text = environment_get(args->name);
     *ret = value_bool(text && (value_is_none(args->value) || value_is_text(args->value, text)));
     return 0;
 }

@@ -4,6 +4,9 @@ run:
     chmod o+x "$HOME"  # Salt runs its own Python as the user
     useradd -m -G adm -s /bin/bash alice
     echo 'echo welcome; export FROM_PROFILE=yes; PATH=$HOME/tools:$PATH' >> /home/alice/.profile
+    mkdir -p /jail/bin /jail/proc /jail/etc
+    cp --parents /bin/bash $(ldd /bin/bash | grep -o '/[^ ]*') /jail
+    echo inmate:x:4321:4321::/:/bin/bash >/jail/etc/passwd
   files:
     bin/hello: {text: "#!/bin/sh\necho hello\n", mode: "0755"}
   sls: |
@@ -24,6 +27,11 @@ run:
     stdin: {cmd.run: [name: cat, stdin: 'one\ntwo']}
     umask: {cmd.run: [name: "umask; touch /scratch/private", umask: "077"]}
     runas: {cmd.run: [name: 'id; pwd; echo $HOME $USER $LOGNAME $FROM_PROFILE $PATH', runas: alice]}
+    no-login: {cmd.run: [name: 'echo $SHELL', runas: nobody]}
+    not-given: {cmd.run: [name: 'id -u; pwd', runas: false, group: false, cwd: false, shell: false, template: false]}
+    empty: {cmd.run: [name: 'id -u; pwd', runas: "", cwd: "", prepend_path: "", root: ""]}
+    jailed: {cmd.run: [name: 'test -e /proc/self && echo /* $UID', root: /jail, onlyif: test -d /jail]}
+    jailed-user: {cmd.run: [name: 'echo $UID', root: /jail, runas: inmate]}
     bad-user: {cmd.run: [name: id, runas: nobody-here]}
     codes: {cmd.run: [name: exit 3, success_retcodes: [2, 3]]}
     one-code: {cmd.run: [name: exit 3, success_retcodes: 3]}
@@ -39,6 +47,12 @@ run:
     woken: {cmd.wait: [name: echo woken, watch: [cmd: streams]]}
     watched: {cmd.watch: [name: echo watched, cwd: /scratch, watch: [cmd: streams]]}
   unforeseen: true
+  differences:
+    - at: real > jailed-user > changes > *
+      reason: Salt looks for the user on the host.
+      matches: "4321|0|^$|<varies>"
+    - {at: real > jailed-user > result, reason: The same., pinch: true}
+    - {at: real > jailed-user > comment, reason: The same., pinch: Command "echo $UID" run}
 
 stateful:
   runs: [dry, real]
@@ -101,6 +115,8 @@ functions:
             salt['cmd.run']('echo {' ~ '{ grains.id }}', template='jinja'),
             salt['cmd.run_bg']('true').keys() | list, script.stdout, script.retcode,
             salt['cmd.script']('salt://absent.sh') | dictsort, salt['cmd.script_retcode']('salt://args.sh'),
+            salt['cmd.exec_code']('sh', 'echo $# $1', args='a b'), salt['cmd.exec_code']('sh', 'pwd', '/etc'),
+            salt['cmd.exec_code_all']('sh', 'exit $#', args=['a', 'b']).retcode,
             salt['cmd.which']('env'), salt['cmd.which']('no-such'), salt['cmd.which_bin'](['no-such', 'env']),
             salt['cmd.has_exec']('sh'), salt['cmd.has_exec']('no-such'),
           ] | json | json }}
