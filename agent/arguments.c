@@ -10,7 +10,7 @@
 static bool is_never_typed(struct arena *arena, const char *word)
 {
     const char *bare = text_strip(arena, word);
-    if (!*bare || text_equal(bare, "...") || text_equal(bare, "=") || text_equal(bare, "...") ||
+    if (!*bare || text_equal(bare, "---") || text_equal(bare, "=") || text_equal(bare, "...") ||
         strpbrk(word, "\t\r\n"))
         return true;
     /* To YAML, 2024_01_02 is a number. */
@@ -80,7 +80,7 @@ struct value *arguments_from_words(struct arena *arena, const struct value *word
     return arg;
 }
 
-void arguments_parse(struct arena *arena, const struct value *arg, bool raw, struct value **positional,
+void arguments_parse(struct arena *arena, const struct value *arg, bool words, struct value **positional,
                      struct value **keywords)
 {
     *positional = list_new(arena);
@@ -89,8 +89,8 @@ void arguments_parse(struct arena *arena, const struct value *arg, bool raw, str
         const char *name, *text;
         if (dict_flag(item, KEYWORD_MARK, false))
             dict_update(*keywords, item);
-        else if (item->type == V_STRING && split_keyword(arena, item->text, &name, &text))
-            dict_set(*keywords, name, raw ? value_string(arena, text) : argument_type(arena, text));
+        else if (words && item->type == V_STRING && split_keyword(arena, item->text, &name, &text))
+            dict_set(*keywords, name, argument_type(arena, text));
         else
             list_add(*positional, item);
     }

@@ -13,8 +13,8 @@ struct value *argument_type(struct arena *arena, const char *word);
 struct value *arguments_from_words(struct arena *arena, const struct value *words, const struct value *verbatim);
 
 /*
- * Splits a job's `arg` into positional and keyword arguments. Keywords come as a dict marked __kwarg__, or as
- * "key=value" strings, whose values are typed unless `raw` is set. Positional arguments were typed by their sender.
+ * Splits a job's `arg` into positional and keyword arguments. Keywords come as a dict marked __kwarg__, and
+ * with `words` also as "key=value" strings, whose values are typed. Positional arguments were typed by their sender.
  */
-void arguments_parse(struct arena *arena, const struct value *arg, bool raw, struct value **positional,
+void arguments_parse(struct arena *arena, const struct value *arg, bool words, struct value **positional,
                      struct value **keywords);

@@ -22,7 +22,7 @@ static const struct family {
       NULL },
     { "recon_* retry_dns* resolve_dns_fallback return_retry_* random_reauth_delay random_startup_delay auth_safemode "
       "master_tries master_failback_interval ping_interval restart_on_error minion_restart_command "
-      "minion_jid_queue_hwm beacons_before_connect scheduler_before_connect",
+      "minion_jid_queue_hwm",
       NULL },
     { "cython_enable enable_zip_modules optimization_order modules_max_memory "
       "unique_jid permissive_pki_access use_os_truststore log_fmt_jid log_fmt_minion_id",

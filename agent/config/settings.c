@@ -1,5 +1,4 @@
-/* The settings that pinch checks. A key that is neither here nor in foreign.c is the user's own data, for config.get.
- */
+/* The settings that pinch checks. A key that is neither here nor in foreign.c is the user's own data. */
 #include "agent/config/settings.h"
 
 #define MOOT .stance = SETTING_MOOT
@@ -95,7 +94,7 @@ const struct setting settings[] = {
     { "scheduler_before_connect", S_BOOL, .fallback = NULL },
     { "beacons_before_connect", S_BOOL, .fallback = NULL },
     { "loop_interval", S_NUMBER, .fallback = "1" },
-    { "schedule_returner", S_ANY, NULL, IGNORED("name the returner in each job, or set return") },
+    { "schedule_returner", S_ANY, .fallback = NULL },
     { "mine_enabled", S_BOOL, .fallback = "true" },
     { "mine_interval", S_NUMBER, .fallback = "60" },
     { "mine_return_job", S_BOOL, .fallback = NULL },
@@ -175,10 +174,6 @@ const struct setting settings[] = {
     { "pinch:undo", S_BOOL, .fallback = NULL },
     { "pinch:undo_megabytes", S_NUMBER, .fallback = NULL },
 
-    /* Commands and the host's policy */
-
-    /* Packages and services */
-
     /* Python */
     { "module_dirs", S_LIST, .fallback = "" },
     { "states_dirs", S_LIST, .fallback = "" },
@@ -191,19 +186,21 @@ const struct setting settings[] = {
     { "pinch:python", S_TEXT, .fallback = NULL },
     { "pinch:python_timeout", S_NUMBER, .fallback = NULL },
 
+    /* Restrictions */
+    { "disable_modules", S_LIST, .fallback = "" },
+    { "disable_states", S_LIST, .fallback = NULL },
+    { "whitelist_modules", S_LIST, .fallback = "" },
+    { "whitelist_state_modules", S_LIST, .fallback = "" },
+    { "cmd_blacklist_glob", S_LIST, .fallback = NULL },
+    { "cmd_whitelist_glob", S_LIST, .fallback = NULL },
+
     /* Safeguards that pinch does not have */
     { "ssl", S_ANY, NULL, REFUSED("pinch does not speak TLS to the master") },
     { "fips_mode", S_BOOL, "false", REFUSED("pinch has no FIPS mode") },
     { "sudo_user", S_TEXT, "", REFUSED("jobs would run as the minion's own user") },
     { "module_executors", S_LIST, NULL, REFUSED("pinch has no executors") },
-    { "disable_modules", S_LIST, .fallback = "" },
-    { "disable_states", S_LIST, .fallback = NULL },
-    { "whitelist_modules", S_LIST, .fallback = "" },
-    { "whitelist_state_modules", S_LIST, .fallback = "" },
     { "disable_returners", S_LIST, "", REFUSED("those returners would stay available") },
     { "fileserver_followsymlinks", S_BOOL, "true", REFUSED("links below file_roots would still be followed") },
-    { "cmd_blacklist_glob", S_LIST, .fallback = NULL },
-    { "cmd_whitelist_glob", S_LIST, .fallback = NULL },
 
     /* Features that pinch does not have */
     { "id_function", S_ANY, NULL, IGNORED("set id, or write minion_id") },
@@ -211,7 +208,7 @@ const struct setting settings[] = {
     { "discovery", S_ANY, "false", IGNORED("name the master") },
     { "engines", S_LIST, "", IGNORED("pinch has no engines") },
     { "reactor", S_LIST, NULL, IGNORED("pinch has no reactor") },
-    { "event_return", S_ANY, NULL, IGNORED("pinch has no returners") },
+    { "event_return", S_ANY, NULL, IGNORED("pinch has no event bus of its own") },
     { "cache_jobs", S_BOOL, "false", IGNORED("pinch keeps no copy of its returns") },
     { "fileserver_backend", S_LIST, "roots", IGNORED("without a master, files come from file_roots only") },
     { "gitfs_remotes", S_LIST, "", IGNORED("without a master, files come from file_roots only") },

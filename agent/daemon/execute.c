@@ -46,6 +46,11 @@ bool execute_wants_return(const struct value *request)
     return dict_get(request, "tgt") || dict_flag(request, "return_job", true);
 }
 
+static bool is_scheduled(const struct value *request)
+{
+    return !dict_get(request, "tgt") && dict_get(request, "schedule");
+}
+
 static bool blacks_out(const struct value *flag, const struct value *whitelist, const char *function)
 {
     return value_truthy(flag) && !list_contains_text(whitelist, function) && !value_is_text(whitelist, function);
@@ -95,7 +100,7 @@ static struct result run_function(struct job *job, const char *name, const struc
     struct value *positional;
     struct value *keywords;
     struct value *value;
-    arguments_parse(arena, arg, dict_flag(job->request, "no_parse", false), &positional, &keywords);
+    arguments_parse(arena, arg, !is_scheduled(job->request), &positional, &keywords);
     struct invocation invocation = { name, positional, keywords, ORIGIN_USER };
     const struct function *function = function_find(name);
     job->retcode = RETCODE_OK;
@@ -115,7 +120,8 @@ static struct value *new_return(struct arena *arena, struct value *request)
     struct value *load = dict_new(arena);
     dict_set_string(load, "cmd", "_return");
     /* The master chooses the id of a job that it did not publish. */
-    dict_set(load, "jid", dict_get(request, "tgt") ? dict_get(request, "jid") : value_string(arena, "req"));
+    const char *own_jid = value_is_text(dict_get(request, "return_job"), "nocache") ? "nocache" : "req";
+    dict_set(load, "jid", dict_get(request, "tgt") ? dict_get(request, "jid") : value_string(arena, own_jid));
     dict_set(load, "fun", dict_get(request, "fun") ? dict_get(request, "fun") : value_null());
     dict_set(load, "fun_args", dict_get(request, "arg") ? dict_get(request, "arg") : list_new(arena));
     for (size_t index = 0; index < ARRAY_LENGTH(echoed); index++) {
@@ -218,7 +224,8 @@ void execute_returners(struct job *job, struct value *load)
     if (!dict_get(load, "fun"))
         return;
     struct value *names = list_new(job->arena);
-    const struct value *sources[] = { dict_get(job->request, "ret"), dict_get(job->opts, "return") };
+    const char *setting = is_scheduled(job->request) ? "schedule_returner" : "return";
+    const struct value *sources[] = { dict_get(job->request, "ret"), dict_get(job->opts, setting) };
     for (size_t index = 0; index < ARRAY_LENGTH(sources); index++) {
         const struct value *source = sources[index];
         list_extend(names, value_text(source) ? text_split(job->arena, source->text, ",") : source);

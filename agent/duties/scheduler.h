@@ -5,7 +5,7 @@
 
 struct supervisor;
 
-/* An entry that has not changed keeps its timer. */
+/* An entry keeps its timer unless its function or its rhythm has changed. */
 void scheduler_rebuild(struct supervisor *supervisor);
 void scheduler_turn(struct supervisor *supervisor);
 

@@ -7,6 +7,8 @@
 #include "common/text.h"
 
 #define DAY_SECONDS 86400
+/* An interval runs on the monotonic clock, so the time of its next run is known only to within this. */
+#define SKIP_SLACK_SECONDS 1
 #define INTERVAL_SECONDS_MAX (3650.0 * DAY_SECONDS)
 
 static const struct {
@@ -74,20 +76,42 @@ static int next_when(const struct value *when, time_t after, time_t *ret, struct
     return 0;
 }
 
+int timing_parse(const char *text, const char *format, time_t *ret, struct err *err)
+{
+    struct tm moment = { .tm_mday = 1, .tm_isdst = -1 };
+    const char *rest = strptime(text, format, &moment);
+    if (!rest || *rest)
+        return err_set(err, "'%s' does not have the form %s", text, format);
+    *ret = mktime(&moment);
+    return 0;
+}
+
+static int next_listed(const struct value *entry, const char *key, time_t after, time_t *ret, struct err *err)
+{
+    *ret = 0;
+    LIST_EACH (item, dict_get(entry, key)) {
+        time_t moment;
+        if (timing_parse(dict_text(item, "time", ""), dict_text(item, "time_fmt", TIMING_FORMAT), &moment, err) < 0)
+            return err_note(err, "%s", key);
+        if (moment > after && (!*ret || moment < *ret))
+            *ret = moment;
+    }
+    return 0;
+}
+
+int timing_next_explicit(const struct value *entry, time_t after, time_t *ret, struct err *err)
+{
+    return next_listed(entry, "run_explicit", after, ret, err);
+}
+
 static int next_once(const struct value *entry, time_t after, time_t *ret, struct err *err)
 {
     const char *format = dict_text(entry, "once_fmt", NULL);
     time_t once = 0;
-    if (format) {
-        const char *text = value_str(err->arena, dict_get(entry, "once"));
-        struct tm moment = { .tm_mday = 1, .tm_isdst = -1 };
-        const char *rest = strptime(text, format, &moment);
-        if (!rest || *rest)
-            return err_set(err, "once: '%s' does not have the form %s", text, format);
-        once = mktime(&moment);
-    } else if (parse_at(entry, "once", after, &once, err) < 0) {
+    if (format && timing_parse(value_str(err->arena, dict_get(entry, "once")), format, &once, err) < 0)
+        return err_note(err, "once");
+    if (!format && parse_at(entry, "once", after, &once, err) < 0)
         return -1;
-    }
     *ret = once > after ? once : 0;
     return 0;
 }
@@ -107,43 +131,62 @@ int timing_next(const struct value *entry, time_t after, time_t *ret, struct err
     return has(entry, "once") ? next_once(entry, after, ret, err) : 0;
 }
 
-/* A range that ends before it starts runs through midnight. */
-static int inside(const struct value *entry, const char *key, time_t now, bool *ret, struct err *err)
+/* Gives the range's end, or 0 when `now` is outside. A range that ends before it starts runs through midnight. */
+static int end_if_inside(const struct value *entry, const char *key, time_t now, time_t *ret, struct err *err)
 {
     const struct value *range = dict_get(entry, key);
     time_t start;
     time_t end;
     if (parse_at(range, "start", now, &start, err) < 0 || parse_at(range, "end", now, &end, err) < 0)
         return err_note(err, "%s", key);
-    *ret = start <= end ? start <= now && now <= end : start <= now || now <= end;
+    bool inside = start <= end ? start <= now && now <= end : start <= now || now <= end;
+    if (inside && end < now && parse_at(range, "end", end + DAY_SECONDS, &end, err) < 0)
+        return -1;
+    *ret = inside ? end : 0;
     return 0;
 }
 
-int timing_allows(const struct value *entry, time_t now, bool *ret, struct err *err)
+int timing_judge(const struct value *entry, time_t planned, time_t now, struct timing_verdict *ret, struct err *err)
 {
-    bool invert = dict_flag(dict_get(entry, "range"), "invert", false);
-    bool in_range = !invert;
-    bool skipped = false;
+    time_t range_end = 0;
+    time_t skip_end = 0;
+    time_t skip;
     time_t after = now - 1;
     time_t until = now + 1;
-    if ((has(entry, "range") && inside(entry, "range", now, &in_range, err) < 0) ||
-        (has(entry, "skip_during_range") && inside(entry, "skip_during_range", now, &skipped, err) < 0) ||
+    if ((has(entry, "range") && end_if_inside(entry, "range", now, &range_end, err) < 0) ||
+        (has(entry, "skip_during_range") && end_if_inside(entry, "skip_during_range", now, &skip_end, err) < 0) ||
         (has(entry, "after") && parse_at(entry, "after", now, &after, err) < 0) ||
-        (has(entry, "until") && parse_at(entry, "until", now, &until, err) < 0))
+        (has(entry, "until") && parse_at(entry, "until", now, &until, err) < 0) ||
+        next_listed(entry, "skip_explicit", planned - SKIP_SLACK_SECONDS - 1, &skip, err) < 0)
         return -1;
-    *ret = in_range != invert && !skipped && after < now && now < until;
+    bool in_range = !has(entry, "range") || (range_end != 0) != dict_flag(dict_get(entry, "range"), "invert", false);
+    *ret = (struct timing_verdict){
+        .allowed = in_range && after < now && now < until,
+        .skipped = skip_end || (skip && skip <= planned + SKIP_SLACK_SECONDS),
+        .catches_up = skip_end >= now && dict_flag(entry, "run_after_skip_range", false) ? skip_end + 1 : 0,
+    };
     return 0;
+}
+
+static struct value *without_switches(struct arena *arena, const struct value *entry)
+{
+    struct value *rest = value_copy(arena, entry);
+    dict_remove(rest, "enabled");
+    dict_remove(rest, "run_explicit");
+    dict_remove(rest, "skip_explicit");
+    return rest;
+}
+
+bool timing_is_same_job(const struct value *first, const struct value *second)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    return value_equal(without_switches(arena, first), without_switches(arena, second));
 }
 
 int timing_check(const struct value *entry, struct err *err)
 {
-    static const char *const lacking[] = { "run_explicit", "skip_explicit", "run_after_skip_range" };
     if (!timing_function(entry))
         return err_set(err, "it names no function");
-    for (size_t index = 0; index < ARRAY_LENGTH(lacking); index++) {
-        if (value_truthy(dict_get(entry, lacking[index])))
-            return err_set_kind(err, ERR_UNAVAILABLE, "pinch does not have the option '%s'", lacking[index]);
-    }
     bool interval = false;
     for (size_t index = 0; index < ARRAY_LENGTH(units); index++)
         interval |= has(entry, units[index].key);
@@ -154,6 +197,9 @@ int timing_check(const struct value *entry, struct err *err)
     if (has(entry, "kwargs") && !value_is(dict_get(entry, "kwargs"), V_DICT))
         return err_set(err, "its kwargs must be a mapping");
     time_t next;
-    bool allowed;
-    return timing_next(entry, time(NULL), &next, err) < 0 ? -1 : timing_allows(entry, time(NULL), &allowed, err);
+    time_t now = time(NULL);
+    struct timing_verdict verdict;
+    if (timing_next(entry, now, &next, err) < 0 || timing_next_explicit(entry, now, &next, err) < 0)
+        return -1;
+    return timing_judge(entry, now, now, &verdict, err);
 }

@@ -7,4 +7,5 @@ libagent_a_SOURCES += agent/functions/roster.c agent/functions/roster.h
 libagent_a_SOURCES += agent/functions/saltutil.c
 libagent_a_SOURCES += agent/functions/schedule.c
 libagent_a_SOURCES += agent/functions/schedule_entry.c agent/functions/schedule_entry.h
+libagent_a_SOURCES += agent/functions/schedule_shifts.c
 libagent_a_SOURCES += agent/functions/schedule_states.c

@@ -66,7 +66,12 @@ int roster_open(struct job *job, struct arena *arena, const char *kind, bool off
         return -1;
     err_clear(err);
     ret->offline = true;
-    return roster_read_saved(ret, &ret->own, err);
+    if (offline || access(roster_path(ret), F_OK) == 0)
+        return roster_read_saved(ret, &ret->own, err);
+    /* Once the file exists it replaces this setting, so it must start out with the same entries. */
+    ret->own = dict_new(arena);
+    dict_update(ret->own, value_copy(arena, dict_get(job->opts, kind)));
+    return 0;
 }
 
 struct value *roster_entry(const struct roster *roster, const char *name)

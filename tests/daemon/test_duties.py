@@ -1,5 +1,6 @@
 """The schedule, startup_states, the mine, events and beacons."""
 
+import calendar
 import json
 import time
 
@@ -26,7 +27,8 @@ def test_schedules_from_settings_and_pillar(mock_master, minion, gate):
         "schedule": {"cron": {"function": "test.echo", "kwargs": {"text": "hi"}, "cron": "* * * * * *"}}
     }
     schedule = {
-        "interval": {"function": "test.echo", "args": ["tick"], "seconds": 0.1, "metadata": {"a": 1}},
+        "interval": {"function": "test.echo", "args": ["A=1 b"], "seconds": 0.1, "metadata": {"a": 1}},
+        "unkept": {"function": "test.ping", "hours": 1, "return_job": "nocache"},
         "quiet": {"function": "cmd.run", "args": [f"touch {minion.work}/touched"], "hours": 1, "return_job": False},
         "later": {"function": "test.ping", "hours": 1, "run_on_start": False, "splay": {"start": 600, "end": 900}},
         "off": {"function": "test.ping", "seconds": 0.1, "enabled": False},
@@ -37,7 +39,8 @@ def test_schedules_from_settings_and_pillar(mock_master, minion, gate):
     started = time.time()
     daemon = minion.join(mock_master, schedule=schedule)
     tick = mock_master.wait_for_request("_return", 5, schedule="interval")
-    assert tick.items() >= {"jid": "req", "return": "tick", "fun_args": ["tick"], "metadata": {"a": 1}}.items()
+    assert tick.items() >= {"jid": "req", "return": "A=1 b", "fun_args": ["A=1 b"], "metadata": {"a": 1}}.items()
+    assert mock_master.wait_for_request("_return", schedule="unkept")["jid"] == "nocache"
     assert mock_master.wait_for_request("_return", 2, schedule="cron")["return"] == "hi"
     wait_for((minion.work / "touched").exists, "the quiet job")
     daemon.wait_for_log("Skipping the scheduled job slow")
@@ -73,11 +76,65 @@ def test_managing_the_schedule_from_a_call(master, daemon, minion):
     master.wait_for_request("_return", 3, schedule="tick")
     assert call("schedule.disable_job", "tick")["changes"] == {"tick": "disabled"}
     assert call("schedule.run_job", "tick")["comment"] == "Job tick is disabled."
+    due = call("schedule.job_status", "tick")["_last_run"]
+    call("schedule.enable_job", "tick")
+    assert call("schedule.job_status", "tick")["_last_run"] == due
+    assert len(runs(master, "tick")) == 3
     assert call("schedule.modify", "tick", "minutes=5")["changes"]["tick"]["new"]["minutes"] == 5
     call("schedule.disable")
     assert call("schedule.is_enabled") is False
     assert call("schedule.purge")["changes"] == {"tick": "removed"}
     assert call("schedule.list") == "schedule:\n  enabled: false\n"
+
+
+def test_a_change_without_a_daemon_keeps_the_configured_jobs(minion):
+    minion.configure(schedule={"old": {"function": "test.ping", "hours": 1}})
+    minion.call("schedule.add", "new", "function=test.ping", "hours=1")
+    assert sorted(minion.call("config.get", "schedule")) == ["new", "old"]
+
+
+def test_skipping_and_postponing_runs(mock_master, minion, clock):
+    nightly = {"function": "test.echo", "args": ["ran"], "cron": "0 3 * * *"}
+    quiet_hours = {"skip_during_range": {"start": "11pm", "end": "4am"}, "run_after_skip_range": True}
+    schedule = {"skip_function": "test.arg_clean", "skipped": nightly, "postponed": nightly, "plain": nightly}
+    schedule["caught_up"] = {**nightly, **quiet_hours}
+    midnight = calendar.timegm((2031, 1, 1, 0, 0, 0))
+    clock.step(midnight - time.time())
+    minion.give_key()
+    minion.configure(**mock_master.minion_settings, schedule=schedule)
+    minion.start(env={**clock.env, "TZ": "UTC"})
+    mock_master.wait_for_minion()
+
+    def comment(*job):
+        return mock_master.run(*job)["return"]["comment"]
+
+    def functions_run_by(hour, count):
+        clock.step(midnight + hour * 3600 - time.time())
+        mock_master.run("test.ping")
+        mock_master.wait_for_request("_return", count, jid="req")
+        return {name: [load["fun"] for load in runs(mock_master, name)] for name in schedule if name != "skip_function"}
+
+    three, five = "2031-01-01T03:00:00", "2031-01-01T05:00:00"
+    assert comment("schedule.skip_job", "skipped", "tonight") == "Date string could not be parsed."
+    assert comment("schedule.skip_job", "skipped", three) == "Added Skip Job skipped in schedule."
+    assert comment("schedule.postpone_job", "postponed", three, five) == "Postponed Job postponed in schedule."
+    skip, run = ["test.arg_clean"], ["test.echo"]
+    assert functions_run_by(3.5, 4) == {"skipped": skip, "postponed": skip, "plain": run, "caught_up": skip}
+    assert functions_run_by(5.5, 6) == {"skipped": skip, "postponed": skip + run, "plain": run, "caught_up": skip + run}
+
+
+def test_a_job_is_moved_only_when_the_others_take_it(mock_master, minion):
+    answer = {"result": False}
+    mock_master.handlers["minion_pub"] = lambda load: {"jid": "1", "minions": ["other"]}
+    mock_master.handlers["pub_ret"] = lambda load: {"other": {"ret": answer}}
+    minion.join(mock_master, schedule={"tick": {"function": "test.echo", "args": ["hi"], "cron": "0 3 29 2 *"}})
+    assert mock_master.run("schedule.move", "tick", "other")["success"] is False
+    (options,) = mock_master.received("minion_pub", fun="schedule.add", tgt="other")[0]["arg"]
+    assert options.items() >= {"name": "tick", "job_args": ["hi"], "cron": "0 3 29 2 *", "__kwarg__": True}.items()
+    answer["result"] = True
+    for function in ("schedule.copy", "schedule.move"):
+        assert mock_master.run(function, "tick", "other")["return"]["minions"] == ["other"]
+    assert mock_master.run("schedule.list", "return_yaml=False")["return"] == {}
 
 
 def test_the_schedule_and_beacon_states(master):

@@ -51,7 +51,8 @@ settings:
 arguments-and-codes:
   calls:
     - [--, test.arg_clean, "1", "010", "0x1f", "1_000", "1.50", "1e3", "12:30", "2024-01-02", "yes", "None", "null", "~", "", " ",
-       "[a, 1]", "{a: b}", "a: b", "- a", "'q'", "a # b", "#", "|", "*", "@x", "%", "a==b", "1a=2", "é", "a\nb"]
+       "[a, 1]", "{a: b}", "a: b", "- a", "'q'", "a # b", "#", "|", "*", "@x", "%", "a==b", "1a=2", "é", "a\nb",
+       "---", "...", "="]
     - [test.arg_clean, "a=1", "b=", "c=[x]", "d={k: v}", "e=a=b", "f.g-h=True", "i=a b", "j=None", "k='1'", "a=2"]
     - {call: test.retcode 7, out: default}
     - {call: --retcode-passthrough test.retcode 7, out: default}
