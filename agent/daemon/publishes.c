@@ -6,26 +6,35 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/match.h"
+#include "states/upstream/upstream.h"
 
-/* Matching must not leave the supervisor, so what is not known yet counts as empty. */
-static struct job *matching_job(struct uplink *uplink, struct arena *arena, const char *type)
+/* Taken for empty, a pillar that could not be fetched would put this minion under "not I@role:database". */
+static int lack_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query, struct value **ret,
+                       struct err *err)
 {
-    struct job *job = job_new(arena, uplink->supervisor->opts, NULL);
-    bool by_id = text_equal(type, "glob") || text_equal(type, "list") || text_equal(type, "pcre");
-    struct value *grains = by_id ? NULL : packed_open(arena, uplink->supervisor->grains);
-    struct value *pillar = by_id ? NULL : packed_open(arena, uplink->pillar);
-    job->grains = grains ? grains : dict_new(arena);
-    job->pillar = pillar ? pillar : dict_new(arena);
-    return job;
+    return err_set(err, "its target needs the pillar, which the master has not given yet");
+}
+
+/* Matching must not leave the supervisor, so it gets what that holds and no more. */
+static int match(struct uplink *uplink, struct arena *arena, const struct value *load, bool *ret, struct err *err)
+{
+    static struct upstream nowhere = { .pillar = lack_pillar };
+    const char *type = dict_text(load, "tgt_type", "glob");
+    struct job *job = job_new(arena, uplink->supervisor->opts, &nowhere);
+    if (!text_equal(type, "glob") && !text_equal(type, "list") && !text_equal(type, "pcre")) {
+        job->grains = packed_open(arena, uplink->supervisor->grains);
+        job->pillar = packed_open(arena, uplink->pillar);
+        if (!job->grains)
+            return err_set(err, "its target needs the grains, which could not be computed yet");
+    }
+    return match_target(job, arena, type, dict_get(load, "tgt"), dict_text(load, "delimiter", NULL), ret, err);
 }
 
 static bool is_for_us(struct uplink *uplink, struct arena *arena, const struct value *load)
 {
-    const char *type = dict_text(load, "tgt_type", "glob");
     struct err err = { .arena = arena };
     bool matches;
-    if (match_target(matching_job(uplink, arena, type), arena, type, dict_get(load, "tgt"),
-                     dict_text(load, "delimiter", NULL), &matches, &err) == 0)
+    if (match(uplink, arena, load, &matches, &err) == 0)
         return matches;
     uplink_dropped(uplink, "a job", err.text);
     return false;
@@ -91,6 +100,23 @@ void publish_received(struct uplink *uplink, const char *bytes, size_t length)
         hold(uplink, bytes, length);
 }
 
+static void forget_oldest(struct uplink *uplink)
+{
+    struct held_publish *held = uplink->held;
+    uplink->held = held->next;
+    uplink->held_count--;
+    uplink->held_bytes -= held->length;
+    free(held);
+}
+
+void publishes_drop(struct uplink *uplink, const char *reason)
+{
+    while (uplink->held) {
+        uplink_dropped(uplink, "a publish", reason);
+        forget_oldest(uplink);
+    }
+}
+
 void publishes_release(struct uplink *uplink)
 {
     while (uplink->held && uplink->pillar_tried && !uplink->signing_in && !uplink->wants_sign_in) {
@@ -102,9 +128,6 @@ void publishes_release(struct uplink *uplink)
             }
             uplink_dropped(uplink, "a publish", "it is sealed with a key that the master no longer uses");
         }
-        uplink->held = held->next;
-        uplink->held_count--;
-        uplink->held_bytes -= held->length;
-        free(held);
+        forget_oldest(uplink);
     }
 }

@@ -47,7 +47,7 @@ static int begin_run(struct state_run *run, struct err *err)
     if (value_is_none(given))
         return 0;
     if (!text_to_float(value_str(run->arena, given), &seconds) || !(seconds > 0 && seconds <= REVERT_SECONDS_MAX))
-        return err_set(err, "revert_after must be a number of seconds from 1 to %d", REVERT_SECONDS_MAX);
+        return err_set(err, "revert_after must be a number of seconds, above 0 and at most %d", REVERT_SECONDS_MAX);
     if (run->dry_run || run->mock || job->rehearsal)
         return 0;
     if (!job->request || !channel || !control_parent())

@@ -62,11 +62,7 @@ void uplinks_free(struct uplink *first)
     while (first) {
         struct uplink *uplink = first;
         first = uplink->next;
-        while (uplink->held) {
-            struct held_publish *held = uplink->held;
-            uplink->held = held->next;
-            free(held);
-        }
+        publishes_drop(uplink, "the daemon is leaving this master");
         link_stop(&uplink->link);
         session_free(uplink->session);
         packed_drop(&uplink->pillar);
@@ -201,6 +197,9 @@ static bool take_sign_in_reply(struct uplink *uplink, struct arena *arena, const
     uplink->last_contact = clock_wall_seconds();
     report(uplink, outcome == SIGN_IN_PENDING ? LEVEL_WARNING : LEVEL_ERROR,
            session_describe_refusal(uplink->session, arena, outcome));
+    /* Or they would run whenever the key is accepted. And with the key, the master has dropped our grains. */
+    publishes_drop(uplink, "this minion's key is not accepted");
+    uplink->pillar_wanted = true;
     disconnect(uplink);
     return true;
 }

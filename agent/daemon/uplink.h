@@ -73,5 +73,6 @@ static inline bool uplink_hears(const struct uplink *uplink)
 /* In publishes.c. */
 void publish_received(struct uplink *uplink, const char *bytes, size_t length);
 void publishes_release(struct uplink *uplink);
+void publishes_drop(struct uplink *uplink, const char *reason);
 /* Logs a dropped message, unless there are too many. */
 void uplink_dropped(struct uplink *uplink, const char *what, const char *reason);

@@ -69,6 +69,15 @@ def test_every_kind_of_target(mock_master, minion):
     assert len(mock_master.received("_return")) == len(targets) + 1
 
 
+def test_a_pillar_that_could_not_be_fetched_matches_no_target(mock_master, minion):
+    mock_master.pillar = "not a mapping"
+    daemon = minion.join(mock_master)
+    mock_master.publish("test.ping", tgt_type="compound", tgt="not I@role:database")
+    assert mock_master.run("test.ping", tgt_type="compound", tgt="not G@role:database")["return"] is True
+    assert "its target needs the pillar" in daemon.log()
+    assert len(mock_master.received("_return")) == 1
+
+
 def test_a_compound_job(master):
     load = master.run(["test.ping", "cmd.run", "no.such"], [], ["exit 4"], [])
     assert load["return"] == {"test.ping": True, "cmd.run": "", "no.such": load["return"]["no.such"]}
