@@ -178,9 +178,15 @@ static int call_function(struct command_line *line, struct local_job *local, str
     struct value *verbatim = no_parse ? text_split(line->arena, no_parse, ",") : NULL;
     dict_set_string(local->job->opts, "fun", function);
     dict_set(local->job->opts, "arg", line->words);
+    /* Scripts take a call's success as proof that the master has accepted this minion. */
+    local->signs_in = master_channel(local->job->upstream) != NULL;
     AUTO_CLOSE int record = record_call(local->job, function);
     int called = local_job_run(local, function, arguments_from_words(line->arena, line->words, verbatim), err);
     record_remove(local->job->opts, local->job->jid);
+    if (called < 0 && local->signs_in) {
+        fprintf(stderr, "%s: %s\n", line->title, err->text);
+        return err->kind == ERR_DENIED ? EXIT_NOT_ACCEPTED : EXIT_FAILED;
+    }
     if (called < 0)
         return report_failure(line->arena, function, err);
 

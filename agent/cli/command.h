@@ -8,6 +8,7 @@
 enum exit_code {
     EXIT_OK = 0,
     EXIT_FAILED = 1,
+    EXIT_NOT_ACCEPTED = 2,
     EXIT_DRIFT = 3,
     EXIT_USAGE = 64,
     EXIT_NO_USER = 67,

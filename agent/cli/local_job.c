@@ -89,11 +89,14 @@ int local_job_run(struct local_job *local, const char *function, const struct va
 {
     struct job *job = local->job;
     struct value *positional, *keywords;
-    arguments_parse(job->arena, arg, false, &positional, &keywords);
+    arguments_parse(job->arena, arg, true, &positional, &keywords);
     struct invocation invocation = { function, positional, keywords, ORIGIN_USER };
     local->function = function;
     if (works_on_files(function))
         stand_in_start();
+    if (local->signs_in && channel_connect(master_channel(job->upstream), err) < 0)
+        return -1;
+    local->signs_in = false;
     progress_enable(job);
     fs_stall_watch(job_mount_timeout(job), report_stall, local);
     int status = function_call(job, job->arena, &invocation, &local->result, err);

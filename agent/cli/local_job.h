@@ -17,6 +17,7 @@ struct local_job {
     struct output output;
     const char *function;
     struct value *result;
+    bool signs_in; /* to its master, before the function runs; cleared once it has */
     int retcode;
 };
 

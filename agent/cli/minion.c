@@ -1,12 +1,12 @@
 /* pinch minion, also known as salt-minion. */
+#include <libgen.h>
+
 #include "agent/cli/setup.h"
 #include "agent/daemon/daemon.h"
 #include "agent/daemon/sole.h"
 #include "common/fs/private.h"
 #include "common/log.h"
 #include "common/text.h"
-
-#include <libgen.h>
 
 static const struct flag minion_flags[] = {
     { "daemon", 'd', .doc = "Go into the background." },
@@ -29,6 +29,17 @@ static int detach(struct arena *arena, const char *pidfile, struct err *err)
     return fs_save_private(pidfile, pid, strlen(pid), 0600, false, err);
 }
 
+/* A reload reads the flags again, and in the background the working folder is another. */
+static void make_paths_absolute(struct command_line *line)
+{
+    static const char *const names[] = { "config-dir", "pid-file", "log-file" };
+    for (size_t index = 0; index < ARRAY_LENGTH(names); index++) {
+        const char *path = flag_text(line, names[index]);
+        if (path && !strstr(path, "://"))
+            list_add_string(flag_list(line, names[index]), config_absolute_path(line->arena, path));
+    }
+}
+
 static int reload_settings(void *context, struct arena *arena, struct value **ret, struct err *err)
 {
     struct command_line line = *(const struct command_line *)context;
@@ -44,6 +55,7 @@ static int run_minion(struct command_line *line, struct err *err)
 {
     struct value *opts;
     log_as_service();
+    make_paths_absolute(line);
     if (command_settings(line, CONFIG_MINION, &opts, err) < 0)
         return -1;
     const char *pidfile = flag_given(line, "daemon") ? dict_text(opts, "pidfile", NULL) : NULL;

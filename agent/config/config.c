@@ -113,7 +113,8 @@ static int read_all(struct reader *reader, const char *path, struct value **ret,
     return 0;
 }
 
-static void place_below_root(struct arena *arena, struct value *opts)
+/* A path from the command line is meant as it is. */
+static void place_below_root(struct arena *arena, struct value *opts, const struct value *overrides)
 {
     const char *root = config_absolute_path(arena, dict_text(opts, "root_dir", "/"));
     for (size_t index = 0; index < setting_count; index++) {
@@ -122,7 +123,9 @@ static void place_below_root(struct arena *arena, struct value *opts)
         if (!path || strstr(path, "://"))
             continue;
         const char *rest = text_after(path, root);
-        if (!rest || (*rest && *rest != '/'))
+        if (dict_get(overrides, name))
+            path = config_absolute_path(arena, path);
+        else if (!rest || (*rest && *rest != '/'))
             path = config_absolute_path(arena, arena_printf(arena, "%s/%s", root, path));
         if (list_contains_text(dict_get(opts, "append_minionid_config_dirs"), name) && !text_equal(name, "pidfile"))
             path = arena_printf(arena, "%s/%s", path, dict_text(opts, "id", ""));
@@ -216,7 +219,10 @@ int config_load(struct arena *arena, const struct config_request *request, struc
         resolve_roots(arena, opts, "file_roots", "salt", err) < 0 ||
         resolve_roots(arena, opts, "pillar_roots", "pillar", err) < 0)
         return -1;
-    place_below_root(arena, opts);
+    place_below_root(arena, opts, request->overrides);
+    if (strstr(dict_text(opts, "log_file", ""), "://"))
+        list_add(reader.warnings, value_printf(arena, "%s: the setting 'log_file' is ignored: it must name a file",
+                                               dict_text(reader.origins, "log_file", "")));
     if (policy_load(opts, err) < 0)
         return -1;
     *ret = (struct config){ opts, reader.warnings };

@@ -185,11 +185,16 @@ static int exchange(struct channel *channel, struct arena *arena, const struct v
     return 0;
 }
 
+/* Without a load, it only connects. */
 static int attempt(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                    struct err *err)
 {
     struct reply reply;
-    if ((!channel->link.pid && connect_any(channel, err) < 0) || exchange(channel, arena, load, &reply, err) < 0)
+    if (!channel->link.pid && connect_any(channel, err) < 0)
+        return -1;
+    if (!load)
+        return 0;
+    if (exchange(channel, arena, load, &reply, err) < 0)
         return -1;
     if (reply.kind == REPLY_STALE && (sign_in(channel, err) < 0 || exchange(channel, arena, load, &reply, err) < 0))
         return -1;
@@ -202,19 +207,32 @@ static int attempt(struct channel *channel, struct arena *arena, const struct va
     return 0;
 }
 
-int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
-                    struct err *err)
+static int persist(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
+                   struct err *err)
 {
     int64_t patient_until = channel->patient ? clock_monotonic_ms() + session_patience_ms(channel->opts, 0) : 0;
     int64_t tries = dict_int(channel->opts, "request_channel_tries", 3);
     for (unsigned failures = 1; attempt(channel, arena, load, ret, err) < 0; failures++) {
         channel_disconnect(channel);
         if (err->kind == FINAL || (failures >= tries && clock_monotonic_ms() >= patient_until))
-            return err_set(err, "asking the master (%s): %s", dict_text(load, "cmd", ""), err->text);
+            return -1;
         log_debug("Asking the master again: %s", err->text);
         if (failures > 1)
             clock_sleep((failures < 5 ? 0.1 * failures : 2) * (1 + randombytes_uniform(100) / 100.0));
     }
     err_clear(err);
+    return 0;
+}
+
+int channel_connect(struct channel *channel, struct err *err)
+{
+    return persist(channel, channel->arena, NULL, NULL, err) < 0 ? err_note(err, "signing in to the master") : 0;
+}
+
+int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
+                    struct err *err)
+{
+    if (persist(channel, arena, load, ret, err) < 0)
+        return err_set(err, "asking the master (%s): %s", dict_text(load, "cmd", ""), err->text);
     return 0;
 }

@@ -26,6 +26,9 @@ struct channel {
     struct pending *in_flight[CHANNEL_AHEAD_IN_FLIGHT_MAX];
 };
 
+/* Connects and signs in now, where a request would do so when it is made. A refusal is ERR_DENIED. */
+int channel_connect(struct channel *channel, struct err *err);
+
 /* `load` holds `cmd` and the command's fields. */
 int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                     struct err *err);

@@ -1,6 +1,7 @@
 """pinch doctor."""
 
 from support.minion import write
+from support.mock_master import Fault
 from support.paths import PINCH
 from support.process import free_ports
 
@@ -32,6 +33,10 @@ def test_an_accepted_minion_then_each_fault_of_its_key(mock_master, minion):
     assert minion.call("key.finger") in findings["key files"]["detail"]
     assert {"clock", "capabilities", "default sandbox", "strict sandbox", "Python"} <= set(findings)
     daemon.stop()
+
+    mock_master.spoil("_file_envs", Fault.BAD_LOAD, Fault.BAD_LOAD)
+    found = problems(minion)
+    assert list(found) == ["requests"] and "clock skew" in found["requests"]["detail"]
 
     mock_master.key_state = "rejected"
     (minion.pki_dir / "minion.pem").chmod(0o644)

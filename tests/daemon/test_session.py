@@ -181,6 +181,30 @@ def test_follows_100_rotations_in_a_stream_of_jobs(master, minion):
     assert len(master.received("_auth")) == 101
 
 
+def test_a_job_from_while_the_key_was_deleted_does_not_run_later(master, daemon):
+    master.key_state = "pending"
+    master.rotate()
+    jid = master.publish("test.ping")
+    daemon.wait_for_log("Dropped a publish from 127.0.0.1: this minion's key is not accepted")
+    master.key_state = "accepted"
+    master.wait_for_subscribe(2)
+    master.wait_for_request("_pillar", 2)
+    assert pings(master)
+    assert not master.received("_return", jid=jid)
+
+
+def test_a_call_runs_nothing_until_the_master_has_accepted_the_key(mock_master, minion):
+    mock_master.key_state = "pending"
+    minion.give_key()
+    minion.configure(**mock_master.minion_settings, request_channel_tries=1)
+    pending = minion.remote("cmd.run", f"touch {minion.work}/ran")
+    assert (pending.code, pending.out, "key is pending" in pending.err) == (2, "", True)
+    mock_master.stop()
+    away = minion.remote("cmd.run", f"touch {minion.work}/ran")
+    assert (away.code, away.out, "refused or unreachable" in away.err) == (1, "", True)
+    assert not (minion.work / "ran").exists()
+
+
 def test_follows_a_restart_and_a_new_session_key(master, daemon):
     master.restart()
     daemon.wait_for_log("Connected to the master", 2)

@@ -197,6 +197,22 @@ def test_tells_systemd_and_reloads(mock_master, second_master, minion):
     assert not Path(f"/proc/{link}").exists()
 
 
+def test_reloads_in_the_background_with_paths_from_the_command_line(minion):
+    minion.configure(master_type="disable", file_client="local")
+    flags = ["-c", "etc/salt", "--pid-file", "work/pid", "--log-file", "work/log", "--log-file-level", "info"]
+    minion.pinch("minion", "--daemon", *flags, cwd=minion.folder).ok()
+    log = minion.work / "log"
+    wait_for(lambda: log.exists() and "starts as" in log.read_text(), "the start")
+    pid = int((minion.work / "pid").read_text())
+    try:
+        os.kill(pid, signal.SIGHUP)
+        wait_for(lambda: "the settings" in log.read_text(), "the reload")
+    finally:
+        os.kill(pid, signal.SIGTERM)
+    wait_for(lambda: not (minion.work / "pid").exists(), "the stop")
+    assert "Reloaded the settings" in log.read_text()
+
+
 def test_logs_with_level_and_pid(mock_master, minion):
     daemon = minion.join(mock_master, log_level_logfile="info")
     line = rf"\[INFO +\]\[{daemon.pid}\] Connected to the master"
