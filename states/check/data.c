@@ -45,7 +45,7 @@ static void verify_declaration(struct survey *survey, const struct entry *declar
         survey_note(survey, declaration->key->line, "syntax", "", CHECK_ERROR, text_strip(scratch, error->text));
 }
 
-static bool looks_like_state(const struct value *name)
+bool looks_like_state(const struct value *name)
 {
     const char *text = value_text(name);
     if (!text || !strchr(text, '.'))
@@ -73,6 +73,11 @@ static bool holds_states(const struct value *data)
     return false;
 }
 
+void survey_note_data_file(struct survey *survey)
+{
+    survey_note(survey, 1, "file", "", CHECK_UNKNOWN, "it holds no states, so it was read as data");
+}
+
 void survey_data(struct survey *survey, const struct value *data)
 {
     size_t directives = (dict_get(data, "include") != NULL) + (dict_get(data, "exclude") != NULL);
@@ -81,7 +86,7 @@ void survey_data(struct survey *survey, const struct value *data)
         return;
     }
     if (dict_length(data) > directives && !holds_states(data)) {
-        survey_note(survey, 1, "file", "", CHECK_UNKNOWN, "it holds no states, so it was read as data");
+        survey_note_data_file(survey);
         return;
     }
     DICT_EACH (declaration, data) {

@@ -102,6 +102,8 @@ struct outline {
     struct line open[LEVELS_MAX]; /* the lines that the next may belong to, outermost first */
     size_t depth;
     struct value *id, *function, *arguments; /* of the state in hand */
+    struct value *states;                    /* those before it, as pairs of function and arguments */
+    bool has_dotted; /* some function is written as `module.function`, which data seldom resembles */
 };
 
 static bool is_name(const struct value *text)
@@ -117,13 +119,17 @@ static void finish_state(struct outline *outline)
         return;
     if (text_starts_with(function->text, "module.") && !dict_get(arguments, "name"))
         dict_put(arguments, scalar(arguments->arena, "name", strlen("name"), outline->id->line), outline->id);
-    survey_state(outline->survey, function, arguments);
+    struct value *state = list_new(arguments->arena);
+    list_add(state, function);
+    list_add(state, arguments);
+    list_add(outline->states, state);
 }
 
 static void start_state(struct outline *outline, struct value *function)
 {
     finish_state(outline);
     outline->function = is_name(function) ? function : NULL;
+    outline->has_dotted |= outline->function && strchr(function->text, '.');
     outline->arguments = dict_new(outline->survey->arena);
 }
 
@@ -183,9 +189,19 @@ static void take_line(struct outline *outline, const struct line *line)
         outline->open[outline->depth++] = *line;
 }
 
+/* A list of words, such as `roles: [web]` in pillar, has the shape of `pkg: [installed]`. */
+static bool holds_states(const struct outline *outline)
+{
+    LIST_EACH (state, outline->states) {
+        if (looks_like_state(state->items[0]) || strstr(state->items[0]->text, COMPUTED))
+            return true;
+    }
+    return outline->has_dotted || outline->states->length == 0;
+}
+
 void survey_outline(struct survey *survey, const struct value *text)
 {
-    struct outline outline = { .survey = survey };
+    struct outline outline = { .survey = survey, .states = list_new(survey->arena) };
     const struct value *blanked = blank_tags(survey->arena, text->text);
     const struct value *lines = text_lines(survey->arena, blanked->text, blanked->length);
     LIST_EACH (each, lines) {
@@ -194,4 +210,10 @@ void survey_outline(struct survey *survey, const struct value *text)
             take_line(&outline, &line);
     }
     finish_state(&outline);
+    if (!holds_states(&outline)) {
+        survey_note_data_file(survey);
+        return;
+    }
+    LIST_EACH (state, outline.states)
+        survey_state(survey, state->items[0], state->items[1]);
 }

@@ -29,6 +29,11 @@ void survey_renderer(struct survey *survey, uint32_t line, const char *name);
 /* `function` is "module.function", and `arguments` a dict. Their strings carry their lines. */
 void survey_state(struct survey *survey, const struct value *function, const struct value *arguments);
 
+/* Whether `name` is a state function, or close to one. */
+bool looks_like_state(const struct value *name);
+/* For an SLS outside a pillar folder that is data even so. */
+void survey_note_data_file(struct survey *survey);
+
 /* The states of an SLS that is plain data. */
 void survey_data(struct survey *survey, const struct value *data);
 /* The states that can be made out between the tags of a template. */

@@ -103,6 +103,14 @@ def test_mistakes_of_form(minion):
     assert findings(minion, files) == [("colon.sls", 2, "error", "syntax", ""), ("yaml.sls", 3, "error", "syntax", "")]
 
 
+def test_what_only_resembles_a_state_or_a_function(minion):
+    files = {
+        "nodes/web.sls": "{{ id }}:\n  roles:\n    - router\n",
+        "own.sls": "{% set salt = salt.pillar.get('salt') %}{{ salt.master.config }}",
+    }
+    assert findings(minion, files) == [("nodes/web.sls", 1, "unknown", "file", "")]
+
+
 def test_the_trees_own_python(minion):
     files = {
         "_states/thing_mod.py": "__virtualname__ = 'thing'\ndef present(name): pass\n",

@@ -33,6 +33,17 @@ def test_syntax_error_in_an_import_points_at_the_open_tag(minion):
     ]
 
 
+@pytest.mark.parametrize(
+    "sls, message",
+    [
+        ("{% set a = {{ b }}\nc: d && e", "expected token ':', got '}'; line 1"),
+        ("{% if a %}\n{{ b && c }}{% endif %}", "unexpected char '&'; line 2"),
+    ],
+)
+def test_the_first_syntax_error_counts(minion, sls, message):
+    assert message in failure(minion, sls)[0]
+
+
 def test_yaml_error_points_at_the_template(minion):
     minion.pillar(f"password: {SECRET}")
     sls = "{% for n in range(9) %}\ns{{ n }}: test.nop\n{% endfor -%}\n\nlast:\n  a: {{ pillar.password }}: b\n"

@@ -192,7 +192,7 @@ static const char *written_key(const struct node *node)
 /* Notes salt['x.y'], salt.x.y and salt['x']['y']. */
 static void note_function(struct parser *parser, const struct node *node)
 {
-    if (node->kind != NODE_ATTRIBUTE && node->kind != NODE_ITEM)
+    if (parser->hides_salt || (node->kind != NODE_ATTRIBUTE && node->kind != NODE_ITEM))
         return;
     const char *key = written_key(node);
     const char *module = is_salt(node->subject->subject) ? written_key(node->subject) : NULL;

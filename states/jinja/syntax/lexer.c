@@ -228,18 +228,22 @@ static bool read_symbol(struct lexer *lexer, struct buf *open)
 static bool read_token(struct lexer *lexer, struct buf *open)
 {
     const char *end = lexer->at, *problem = NULL;
+    enum token_kind kind = TOKEN_NAME;
+    struct value *value;
     if (isdigit((unsigned char)*end)) {
-        emit(lexer, TOKEN_NUMBER, "", literal_number(lexer->arena, &end, end[-1] == '.', &problem));
+        kind = TOKEN_NUMBER;
+        value = literal_number(lexer->arena, &end, end[-1] == '.', &problem);
     } else if (*end == '"' || *end == '\'') {
-        emit(lexer, TOKEN_STRING, "", literal_string(lexer->arena, &end, lexer->end, lexer->syntax->newline, &problem));
+        kind = TOKEN_STRING;
+        value = literal_string(lexer->arena, &end, lexer->end, lexer->syntax->newline, &problem);
     } else if ((end = skip_name(lexer)) > lexer->at) {
-        struct value *name = value_string_n(lexer->arena, lexer->at, (size_t)(end - lexer->at));
-        emit(lexer, TOKEN_NAME, name->text, name);
+        value = value_string_n(lexer->arena, lexer->at, (size_t)(end - lexer->at));
     } else {
         return read_symbol(lexer, open);
     }
     if (problem)
         return fail(lexer, problem);
+    emit(lexer, kind, kind == TOKEN_NAME ? value->text : "", value);
     move_to(lexer, end);
     return true;
 }
@@ -317,7 +321,7 @@ const struct token *jinja_tokenize(struct arena *arena, struct arena *scratch, c
         struct tag tag = next_tag(&lexer, lexer.at);
         emit_text(&lexer, &tag);
         if (tag.kind != TAG_NONE && !read_tag(&lexer, tag.kind))
-            return NULL;
+            break;
     }
     emit(&lexer, TOKEN_END, "", NULL);
     return (const struct token *)(void *)lexer.tokens.data;

@@ -22,7 +22,7 @@ struct token {
     struct value *value; /* of text, a name, a string or a number */
 };
 
-/* An array in `scratch` that ends with TOKEN_END, with values in `arena`. NULL on failure. */
+/* An array in `scratch` that ends with TOKEN_END, with values in `arena`. It stops short at an error. */
 const struct token *jinja_tokenize(struct arena *arena, struct arena *scratch, const struct syntax *syntax,
                                    const struct value *text, struct syntax_error *error);
 

@@ -9,6 +9,7 @@ void parser_fail(struct parser *parser, const char *format, ...)
         va_start(arguments, format);
         *parser->error = (struct syntax_error){ arena_vprintf(parser->arena, format, arguments), parser->token->line };
         va_end(arguments);
+        parser->ran_out = parser->token->kind == TOKEN_END;
     }
     while (parser->token->kind != TOKEN_END)
         parser->token++;

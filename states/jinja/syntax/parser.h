@@ -13,6 +13,8 @@ struct parser {
     struct syntax_error *error;
     struct tree *tree;
     struct value *uses;
+    bool ran_out;    /* the error is that the tokens ended */
+    bool hides_salt; /* the template has given the name `salt` to something else */
     unsigned nesting;
     unsigned mentions;            /* the USES_ flags of the names in the current body */
     bool in_loop;                 /* where `break` may stand */

@@ -79,11 +79,17 @@ static struct node *parse_more_filters(struct parser *parser, struct node *chain
     return chain;
 }
 
+static void note_binding(struct parser *parser, const struct node *target)
+{
+    parser->hides_salt |= target->kind == NODE_NAME && value_is_text(target->value, "salt");
+}
+
 static void parse_set(struct parser *parser, struct node *node)
 {
     node->target = parse_tuple(parser, parse_set_target);
     if (parser_accept(parser, "=")) {
         node->subject = parse_tuple(parser, parse_expression);
+        note_binding(parser, node->target);
         return;
     }
     node->kind = NODE_SET_BLOCK;
@@ -291,6 +297,7 @@ static void parse_import(struct parser *parser, struct node *node)
     parse_template_name(parser, node);
     parser_expect(parser, "as");
     node->target = parse_name_target(parser);
+    note_binding(parser, node->target);
     accept_context(parser, node);
 }
 
@@ -307,6 +314,7 @@ static void parse_from(struct parser *parser, struct node *node)
             parser_fail(parser, "names starting with an underline can not be imported");
         if (parser_accept(parser, "as"))
             part->target = parse_name_target(parser);
+        note_binding(parser, part->target);
         tail = node_append(tail, part);
         if (accept_context(parser, node) || !parser_accept(parser, ","))
             break;
@@ -429,8 +437,11 @@ bool jinja_parse(struct arena *arena, const struct syntax *syntax, const struct 
     *error = (struct syntax_error){ 0 };
     *ret = (struct tree){ 0 };
     struct parser parser = { .arena = arena, .error = error, .tree = ret, .uses = uses, .at_top = true };
-    parser.token = jinja_tokenize(arena, scratch, syntax, text, error);
-    if (parser.token)
-        ret->body = parse_nodes(&parser, NULL, false);
+    struct syntax_error unreadable = { 0 };
+    parser.token = jinja_tokenize(arena, scratch, syntax, text, &unreadable);
+    ret->body = parse_nodes(&parser, NULL, false);
+    /* After a tag that was left open, the lexer trips over text far below. So the earlier error counts. */
+    if (unreadable.text && (!error->text || parser.ran_out))
+        *error = unreadable;
     return !error->text;
 }
