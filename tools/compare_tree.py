@@ -28,6 +28,8 @@ from support.process import Result
 from support.root import Root
 
 FAULTS_SHOWN = 4
+# It stands in the tree, because Salt gives the templates of an SLS from outside no way to import.
+MANAGED_SLS = "compared-files"
 LEFT_OUT = re.compile(
     r"__.*|state|fun|name|order|user|group|makedirs|check_cmd|onlyif|unless|creates|create|retry|failhard"
     r"|(require|watch|onchanges|onfail|prereq|listen|use)(_.*)?"
@@ -119,9 +121,9 @@ def managed_files(chunks: Any) -> dict[str, Any]:
 
 
 def rendered(scratch: Path, run: Callable[[list[str]], Result]) -> dict[str, Any]:
-    """Applies managed.sls, and returns each file's lines, or the reason why it was not written."""
+    """Applies the SLS of managed files, and returns each file's lines, or the reason why it was not written."""
     shutil.rmtree(scratch / "out", ignore_errors=True)
-    results = json.loads(run(["state.template", "/scratch/managed.sls"]).out)["local"].values()
+    results = json.loads(run(["state.sls", MANAGED_SLS]).out)["local"].values()
     paths = {each["name"]: scratch / each["name"].removeprefix("/scratch/") for each in results}
     return {
         each["name"]: paths[each["name"]].read_text(errors="replace").split("\n") if each["result"] else each["comment"]
@@ -131,7 +133,7 @@ def rendered(scratch: Path, run: Callable[[list[str]], Result]) -> dict[str, Any
 
 
 def compare_files(scratch: Path, states: dict[str, Any], runs: list[Callable[[list[str]], Result]]) -> Counter[str]:
-    write(scratch / "managed.sls", "#!json\n" + json.dumps(states))
+    write(scratch / f"top/{MANAGED_SLS}.sls", "#!json\n" + json.dumps(states))
     salt, pinch = (rendered(scratch, run) for run in runs)
     tally: Counter[str] = Counter()
     for name, content in salt.items():
