@@ -58,6 +58,27 @@ static int read_layer(struct job *job, struct arena *arena, enum layer layer, st
     return 0;
 }
 
+static struct value *first_part(struct arena *arena, struct value *key, const char *delimiter)
+{
+    if (value_is(key, V_LIST))
+        return list_at(key, 0);
+    return text_is_empty(delimiter) ? key : list_at(text_split(arena, value_str(arena, key), delimiter), 0);
+}
+
+/* Salt's settings also hold the grains and the pillar. Those are read only for a key that starts with their name. */
+static int read_settings_for(struct job *job, struct arena *arena, const struct config_args *args, struct value **ret,
+                             struct err *err)
+{
+    struct value *first = first_part(arena, args->key, args->delimiter), *member;
+    if (!value_is_text(first, "grains") && !value_is_text(first, "pillar"))
+        return read_layer(job, arena, LAYER_OPTS, ret, err);
+    if (read_layer(job, arena, value_is_text(first, "grains") ? LAYER_GRAINS : LAYER_PILLAR, &member, err) < 0)
+        return -1;
+    *ret = dict_new(arena);
+    dict_put(*ret, first, member);
+    return 0;
+}
+
 /* Without a delimiter the key has one part. `*ret` may become NULL. */
 static int look_in_layer(struct job *job, struct arena *arena, const struct config_args *args, enum layer layer,
                          struct value **ret, struct err *err)
@@ -68,7 +89,8 @@ static int look_in_layer(struct job *job, struct arena *arena, const struct conf
     else if (layer == LAYER_GRAINS)
         *ret = args->delimiter ? job_grain_at(job, arena, args->key, args->delimiter)
                                : job_grain(job, value_str(arena, args->key));
-    else if (read_layer(job, arena, layer, &data, err) < 0)
+    else if ((layer == LAYER_OPTS ? read_settings_for(job, arena, args, &data, err)
+                                  : read_layer(job, arena, layer, &data, err)) < 0)
         return -1;
     else
         *ret = args->delimiter ? data_lookup(arena, data, args->key, args->delimiter) : dict_lookup(data, args->key);
@@ -97,8 +119,7 @@ static int all_merged(struct call *call, const struct config_args *args, struct 
     struct arena *arena = call->arena;
     const char *delimiter = text_is_empty(args->delimiter) ? ":" : args->delimiter;
     struct config_args top = *args;
-    top.key =
-        list_at(value_is(args->key, V_LIST) ? args->key : text_split(arena, value_str(arena, args->key), delimiter), 0);
+    top.key = first_part(arena, args->key, delimiter);
     top.delimiter = NULL;
     struct value *merged = dict_new(arena), *found = NULL;
     for (int layer = LAYER_COUNT - 1; top.key && layer >= 0; layer--) {
@@ -228,7 +249,14 @@ static int config_merge(struct call *call, const void *bound, struct value **ret
 
 static int config_items(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    *ret = value_shallow_copy(call->arena, call->job->opts);
+    *ret = value_shallow_copy(call->arena, policy_exposed_opts(call->job));
+    return 0;
+}
+
+static int opts_with_grains(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    *ret = value_shallow_copy(call->arena, policy_exposed_opts(call->job));
+    dict_set(*ret, "grains", job_grains(call->job));
     return 0;
 }
 
@@ -241,5 +269,6 @@ static const struct function config_functions[] = {
       .doc = "Join the lists or dicts that the settings and the pillar have under a key." },
     { "config.items", config_items, .doc = "Return all settings." },
     { "test.get_opts", config_items, .doc = "The same as config.items." },
+    { "test.opts_pkg", opts_with_grains, .doc = "Return all settings, with the grains among them." },
 };
 REGISTER_FUNCTIONS(config_functions);

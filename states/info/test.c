@@ -130,6 +130,28 @@ static int test_fib(struct call *call, const void *bound, struct value **ret, st
     return 0;
 }
 
+static const struct param collatz_params[] = {
+    PARAM_NAMED(number_args, number, "start", P_INT, .required = true, .doc = "The first number, 1 or more."),
+};
+
+static int test_collatz(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct number_args *args = bound;
+    if (args->number < 1)
+        return err_set_kind(err, ERR_USAGE, "the start must be 1 or more");
+    double start = clock_monotonic_seconds();
+    struct value *steps = list_new(call->arena);
+    for (int64_t number = args->number; number != 1; number = number % 2 == 0 ? number / 2 : number * 3 + 1) {
+        if (number % 2 != 0 && number >= INT64_MAX / 3)
+            return err_set(err, "the number after %lld does not fit 64 bits", (long long)number);
+        list_add(steps, value_int(call->arena, number));
+    }
+    *ret = list_new(call->arena);
+    list_add(*ret, steps);
+    list_add(*ret, value_float(call->arena, clock_monotonic_seconds() - start));
+    return 0;
+}
+
 struct any_args {
     const char *name;
     struct value *args, *kwargs;
@@ -253,6 +275,8 @@ static const struct function test_functions[] = {
       .doc = "The same as test.random_hash." },
     { "test.retcode", test_retcode, SIGNATURE(number_args, retcode_params), .doc = "Return True, with a code." },
     { "test.fib", test_fib, SIGNATURE(number_args, fib_params), .doc = "Return a Fibonacci number and its time." },
+    { "test.collatz", test_collatz, SIGNATURE(number_args, collatz_params),
+      .doc = "Return a Collatz sequence and its time." },
     { "test.arg", test_arg, SIGNATURE(any_args, arg_params), .doc = "Return the arguments." },
     { "test.arg_clean", test_arg, SIGNATURE(any_args, arg_params), .doc = "The same as test.arg." },
     { "test.kwarg", test_arg, SIGNATURE(any_args, arg_params), "Return the keywords.", .variant = ARG_KEYWORDS },

@@ -40,8 +40,9 @@ struct value *jinja_call_function(struct jinja *jinja, const char *name, const s
     struct invocation invocation = { name, positional, keywords, ORIGIN_TEMPLATE };
     if (function_call(jinja->job, jinja->arena, &invocation, &value, &jinja->cause) == 0)
         return value;
+    const char *cause = jinja_conceal(jinja, jinja->cause.text);
     return jinja_report(jinja, "Problem running salt function in Jinja template:",
-                        arena_printf(jinja->arena, "%s: %s", name, jinja_conceal(jinja, jinja->cause.text)));
+                        text_starts_with(cause, name) ? cause : arena_printf(jinja->arena, "%s: %s", name, cause));
 }
 
 /* The objects of the next three classes hold a name: of a function, of a module, or none. */

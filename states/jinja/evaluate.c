@@ -46,13 +46,13 @@ static struct value *evaluate_dict(struct jinja *jinja, struct scope *scope, con
     return dict;
 }
 
-/* Reading one grain computes only its group; the whole dict takes them all. */
-static bool is_grains(const struct scope *scope, const struct node *node)
+/* `grains` and `opts` have members that take long to compute, so reading one must not compute them all. */
+static bool is_lazy(const struct scope *scope, const struct node *node)
 {
-    return node->kind == NODE_NAME && value_is_text(node->value, "grains") && !scope_find(scope, node->value);
+    return node->kind == NODE_NAME && (value_is_text(node->value, "grains") || value_is_text(node->value, "opts")) &&
+           !scope_find(scope, node->value);
 }
 
-/* A stand-in for `grains` that answers for `key` as the whole dict would. */
 static struct value *grains_for(struct jinja *jinja, const struct value *key)
 {
     if (!value_is(key, V_STRING) || builtin_find(dict_methods, key->text))
@@ -63,10 +63,28 @@ static struct value *grains_for(struct jinja *jinja, const struct value *key)
     return some;
 }
 
+/* Salt's settings also hold the grains and the pillar. */
+static struct value *opts_for(struct jinja *jinja, struct scope *scope, const struct node *opts, struct value *key)
+{
+    if (!value_is_text(key, "grains") && !value_is_text(key, "pillar"))
+        return jinja_global(jinja, scope, opts->value);
+    struct value *some = dict_new(jinja->arena), *member = jinja_global(jinja, scope, key);
+    if (!member)
+        return NULL;
+    dict_put(some, key, member);
+    return some;
+}
+
+/* A dict that answers for `key` as the lazy one would. */
+static struct value *stand_in(struct jinja *jinja, struct scope *scope, const struct node *lazy, struct value *key)
+{
+    return value_is_text(lazy->value, "grains") ? grains_for(jinja, key) : opts_for(jinja, scope, lazy, key);
+}
+
 static struct value *evaluate_attribute(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
-    struct value *subject =
-        is_grains(scope, node->subject) ? grains_for(jinja, node->value) : jinja_evaluate(jinja, scope, node->subject);
+    struct value *subject = is_lazy(scope, node->subject) ? stand_in(jinja, scope, node->subject, node->value)
+                                                          : jinja_evaluate(jinja, scope, node->subject);
     return jinja_attribute(jinja, subject, node->value);
 }
 
@@ -78,12 +96,12 @@ static bool is_literal(const struct node *node)
 
 static struct value *evaluate_item(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
-    bool of_grains = is_grains(scope, node->subject);
+    bool of_lazy = is_lazy(scope, node->subject);
     bool is_position = is_literal(node->operand) && !value_text(node->operand->value);
     struct value *subject =
-        of_grains ? value_null() : (is_position ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject);
+        of_lazy ? value_null() : (is_position ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject);
     struct value *key = subject ? jinja_evaluate(jinja, scope, node->operand) : NULL;
-    return key ? jinja_item(jinja, of_grains ? grains_for(jinja, key) : subject, key) : NULL;
+    return key ? jinja_item(jinja, of_lazy ? stand_in(jinja, scope, node->subject, key) : subject, key) : NULL;
 }
 
 static struct value *evaluate_slice(struct jinja *jinja, struct scope *scope, const struct node *node)
@@ -145,11 +163,11 @@ static struct value *evaluate_call(struct jinja *jinja, struct scope *scope, con
 {
     const struct node *callee = node->subject;
     struct arguments arguments;
-    if (callee->kind == NODE_ATTRIBUTE && value_is_text(callee->value, "get") && is_grains(scope, callee->subject)) {
+    if (callee->kind == NODE_ATTRIBUTE && value_is_text(callee->value, "get") && is_lazy(scope, callee->subject)) {
         if (!jinja_arguments(jinja, scope, node->items, &arguments))
             return NULL;
-        struct value *grains = grains_for(jinja, list_at(arguments.positional, 0));
-        return jinja_apply(jinja, jinja_method(grains, "get"), grains, &arguments);
+        struct value *dict = stand_in(jinja, scope, callee->subject, list_at(arguments.positional, 0));
+        return dict ? jinja_apply(jinja, jinja_method(dict, "get"), dict, &arguments) : NULL;
     }
     struct value *function = jinja_evaluate(jinja, scope, callee);
     if (!function || !jinja_arguments(jinja, scope, node->items, &arguments))

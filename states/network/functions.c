@@ -10,6 +10,7 @@
 #include "states/function.h"
 #include "states/network/arithmetic.h"
 #include "states/network/interfaces.h"
+#include "states/types/tool.h"
 
 static int network_interfaces(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
@@ -171,6 +172,38 @@ static int network_routes(struct call *call, const void *bound, struct value **r
     return 0;
 }
 
+struct destination_args {
+    const char *ip;
+};
+
+static const struct param get_route_params[] = {
+    PARAM(destination_args, ip, P_STRING, .required = true, .doc = "The destination."),
+};
+
+static struct value *word_after(const struct value *words, const char *keyword)
+{
+    LIST_EACH (word, words) {
+        if (value_is_text(word, keyword) && list_at(words, word_index + 1))
+            return list_at(words, word_index + 1);
+    }
+    return value_null();
+}
+
+static int network_get_route(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct destination_args *args = bound;
+    const char *route;
+    if (tool_ask(call->job, call->arena, WORDS(call->arena, "ip", "route", "get", "to", args->ip), &route, err) < 0)
+        return -1;
+    const struct value *words = text_words(call->arena, route);
+    *ret = dict_new(call->arena);
+    dict_set_string(*ret, "destination", args->ip);
+    dict_set(*ret, "gateway", word_after(words, "via"));
+    dict_set(*ret, "interface", word_after(words, "dev"));
+    dict_set(*ret, "source", word_after(words, "src"));
+    return 0;
+}
+
 static int network_get_hostname(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     *ret = value_string(call->arena, resolve_host_name(call->arena));
@@ -257,6 +290,8 @@ static const struct function network_functions[] = {
     { "network.routes", network_routes, SIGNATURE(query_args, routes_params), .doc = "List the main table's routes." },
     { "network.default_route", network_routes, SIGNATURE(query_args, routes_params), .doc = "List the default routes.",
       .variant = ROUTES_DEFAULT },
+    { "network.get_route", network_get_route, SIGNATURE(destination_args, get_route_params),
+      .doc = "Return the gateway, interface and source address for a destination." },
     { "network.get_hostname", network_get_hostname, .doc = "Return the kernel's name for this host." },
     { "network.get_fqdn", network_get_fqdn, .doc = "Return its fully qualified name." },
     { "network.fqdns", network_fqdns, .doc = "Return the names of this host's addresses." },

@@ -42,6 +42,10 @@ lookups:
             salt.config.option('kin?', wildcard=True), salt.config.option('app', omit_all=True),
             salt.config.merge('l'), salt.config.merge('app'), salt.config.merge('no'), salt.test.conf_test(),
             salt.config.get('file_client'), salt.config.get('renderer'), salt.config.get('cachedir')] | json }}
+        - settings_hold_all: {{ [
+            opts.grains.os, opts['pillar'].kind, opts.get('grains').roles, opts.get('no', 1), opts.id,
+            salt.config.get('grains:kernel'), salt.config.get('pillar:kind'), salt.config.option('pillar').l,
+            salt.test.opts_pkg().grains.os] | json }}
 
 merging-and-helpers:
   <<: *show
@@ -130,6 +134,8 @@ hashes-and-numbers:
             salt.test.arg(1, a=[2]), salt.test.kwarg(a=1), salt.test.arg_type(1, 'a', b=None), salt.test.arg_repr('a', b=1),
             salt.test.true(), salt.test.false(), salt.test.fib(50)[0], salt.test.cross_test('test.echo', ['a']),
             salt.test.try('test.exception'), salt.test.assertion(1), salt.test.random_hash() | length,
+            salt.test.collatz(6)[0] | map('int') | list, salt.test.provider('pkg'), salt.test.provider('service'),
+            salt.test.provider('user'), salt.test.provider('file'), salt.test.provider('no'),
             salt.sys.list_functions('log'), salt.sys.list_functions('hashutil.*digest'), salt.sys.list_modules('pilla*'),
             salt.sys.list_state_functions('grains'), salt.sys.list_state_modules('cmd'),
             salt.sys.argspec('random.rand_int'), salt.sys.doc('test.ping') | list] | json }}
@@ -156,6 +162,7 @@ network-and-status:
             n.ip_addrs(type='public'), n.ip_addrs(type='private'), n.ip_addrs6(), n.ip_addrs6(include_loopback=True),
             n.interface('lo'), n.interface_ip('lo'), n.hw_addr('lo'), n.subnets(), n.subnets6(), n.ip_networks(),
             n.in_subnet('10.1.0.0/24'), n.in_subnet('127.0.0.0/8'), n.in_subnet('fd00::/8'), n.default_route('inet'),
+            n.get_route('::1'), n.get_route('10.1.0.5'), n.get_route('10.9.9.9'),
             n.get_hostname(), n.get_fqdn(), n.connect('127.0.0.1', 9)] | json }}
         - arithmetic: {{ [
             n.ip_in_subnet('10.0.0.9', '10.0.0.0/29'), n.ip_in_subnet(['::1', '10.0.0.1'], '10.0.0.0/29'),
