@@ -52,6 +52,9 @@ struct proc_result {
  */
 int proc_run(struct arena *arena, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
 
+/* Whether a command that had all our rights failed, and says that it lacked one. */
+bool proc_was_refused(const struct proc_spec *spec, const struct proc_result *result);
+
 /* Why a command that failed may have lacked a right, or NULL. */
 const char *proc_explain(struct arena *arena, const struct proc_spec *spec, const struct proc_result *result);
 

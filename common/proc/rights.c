@@ -1,4 +1,5 @@
 /* Saying why a command lacked a right, when the cause lies in how pinch itself was started. */
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -76,13 +77,25 @@ static bool mentions_refusal(const struct value *output)
            strstr(output->text, "must be superuser") || strstr(output->text, "must be root");
 }
 
+/* A shell reports the signal as 128 more. */
+static bool crashed(const struct proc_result *result)
+{
+    int number = result->status < 0 ? -result->status : result->status - 128;
+    return number == SIGSEGV || number == SIGABRT || number == SIGTRAP || number == SIGILL;
+}
+
+bool proc_was_refused(const struct proc_spec *spec, const struct proc_result *result)
+{
+    return result->status != 0 && !spec->user && !proc_is_strict(spec) &&
+           (mentions_refusal(result->err) || mentions_refusal(result->out));
+}
+
 const char *proc_explain(struct arena *arena, const struct proc_spec *spec, const struct proc_result *result)
 {
     if (result->status == 0 || result->timed_out)
         return NULL;
     const char *cause = what_withholds_rights(arena, spec);
-    bool refused =
-        !spec->user && !proc_is_strict(spec) && (mentions_refusal(result->err) || mentions_refusal(result->out));
+    bool refused = proc_was_refused(spec, result);
     const struct value *programs = cause || refused ? named_programs(arena, spec) : NULL;
     LIST_EACH (program, programs) {
         const char *kind = cause ? kind_of_rights(program->text, spec) : NULL;
@@ -92,7 +105,7 @@ const char *proc_explain(struct arena *arena, const struct proc_spec *spec, cons
         if (lacking)
             return arena_printf(arena, "pinch lacks %s, which %s likely needs", lacking, program->text);
     }
-    if ((result->status < 0 || result->status > 128) && memory_rule_is_inherited())
+    if (crashed(result) && memory_rule_is_inherited())
         return "pinch was started with PR_SET_MDWE (MemoryDenyWriteExecute= in a unit), which ends JIT runtimes";
     return NULL;
 }

@@ -177,7 +177,13 @@ static struct value *decode(struct arena *arena, const struct command *command, 
            strchr(TEXT_WHITESPACE, output->text[length - 1]))
         length--;
     struct buf text = { .arena = arena };
-    utf8_add_repaired(&text, output->text, length);
+    /* Repair makes three bytes of one, and two such streams would be more than a master takes. */
+    size_t taken = 0;
+    while (taken < length && text.length < PROC_OUTPUT_MAX) {
+        uint32_t character = utf8_next(output->text, length, &taken);
+        utf8_add(&text, utf8_is_stray_byte(character) ? UTF8_REPLACEMENT : character);
+    }
+    dropped += length - taken;
     if (dropped > 0)
         buf_printf(&text, "\n[output cut at %zu MiB: %" PRIu64 " more bytes were dropped]", PROC_OUTPUT_MAX >> 20,
                    dropped);

@@ -49,7 +49,9 @@ static int spawn(struct job *job, struct arena *arena, struct proc_spec spec, st
             rehearsal_lacks(job, "a sandbox that cannot be had inside a rehearsal");
         return -1;
     }
-    if (ret->status != 0 || ret->timed_out)
+    if (job->rehearsal && proc_was_refused(&spec, ret))
+        rehearsal_lacks(job, "a capability that the copy does not give");
+    else if (ret->status != 0 || ret->timed_out)
         ret->circumstances = circumstances(job, arena, &spec, ret);
     return 0;
 }

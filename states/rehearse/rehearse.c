@@ -114,7 +114,7 @@ static void relay_line(struct outside *outside)
     char *line = outside->unlogged.data, *end = strstr(line, "] "), name[16] = "";
     if (sscanf(line, "[%15[A-Z]", name) == 1 && end && log_level_parse(name, &outside->level))
         line = end + strlen("] ");
-    log_at(outside->level, "%s", line);
+    log_at(outside->level, "Rehearsal: %s", line);
     buf_set_length(&outside->unlogged, 0);
 }
 
@@ -224,6 +224,10 @@ int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *c
         .unlogged.arena = arena,
         .level = LEVEL_WARNING,
     };
+    if (job->rehearsal) {
+        rehearsal_lacks(job, "a rehearsal of its own");
+        return err_set(err, "Cannot rehearse within a rehearsal");
+    }
     struct casting casting = { .job = job, .arena = arena, .work = work, .context = context };
     if (set_up(&outside, &casting, err) < 0) {
         err->kind = ERR_FAILED;

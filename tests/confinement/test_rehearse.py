@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from support.fuse import Mount
 from support.minion import Minion, by_id
 from support.paths import PINCH, SOURCE
 from support.probes import LISTENER, PYTHON, commands, connect
@@ -149,7 +150,8 @@ def test_the_host_stays_as_it_is_and_what_failed_is_unknown(root, root_minion, b
         )
     assert results["network"]["comment"].endswith("Unknown, because it needs: the network")
     assert "Permission denied" in results["old_device"]["changes"]["stderr"]
-    assert (results["control_groups"]["result"], results["control_groups"]["changes"]["stdout"]) == (False, "allowed")
+    assert results["control_groups"]["changes"]["stdout"] == "allowed"
+    assert results["control_groups"]["comment"].endswith("it needs: a capability that the copy does not give")
     # Nothing for modules, the clock, raw I/O, mounts or tracing.
     assert results["rights"]["changes"]["stdout"].split()[1] == "000000008004a7fb"
 
@@ -261,6 +263,7 @@ FROM_THE_MASTER = """
 /opt/motd: {file.managed: [source: 'salt://motd', template: jinja]}
 event: {module.run: [event.send: [own/tag]]}
 role: {grains.present: [value: web]}
+/etc/pve/notes: {file.managed: [contents: kept]}
 """
 
 
@@ -269,11 +272,15 @@ def test_from_the_master(tmp_path, mock_master):
         mock_master.files["main.sls"] = FROM_THE_MASTER
         mock_master.files["motd"] = b"{{ pillar.word }} {{ grains.id }}\n"
         mock_master.pillar = {"word": "welcome"}
-        minion.join(mock_master)
+        pve = Mount(root, "/etc/pve", "pmxcfs")
+        daemon = minion.join(mock_master)
         results = by_id(mock_master.run("state.apply", "main", "rehearse=True")["return"])
         assert results["/opt/motd"]["result"] is True
         assert results["rehearsal"]["changes"]["/opt/motd"]["diff"].endswith("+welcome test-minion\n")
+        assert results["rehearsal"]["changes"]["/etc/pve/notes"]["change"] == "created"
         assert not root.path("/opt/motd").exists()
+        assert not (pve / "notes").exists()
+        assert "Rehearsal: State [/opt/motd]" in daemon.log()
         assert results["event"]["rehearsal"] == results["role"]["rehearsal"] == "predicted"
         assert not mock_master.received("_minion_event", tag="own/tag")
         assert mock_master.run("grains.get", "role")["return"] == ""

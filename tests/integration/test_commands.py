@@ -130,6 +130,13 @@ def test_output_is_capped(minion, size):
     assert usage.ru_maxrss < 200 << 10
 
 
+@pytest.mark.release_only
+def test_output_that_is_no_text_is_capped_as_text(minion):
+    text, note = minion.call("cmd.run", r"head -c 6000000 /dev/zero | tr '\0' '\377'").split("\n")
+    assert len(text) == OUTPUT_MAX // 3 + 1
+    assert note == f"[output cut at 16 MiB: {6_000_000 - len(text)} more bytes were dropped]"
+
+
 def test_any_bytes_become_text(minion):
     assert minion.call("cmd.run", r"printf 'a\000b\377\355\240\200'") == "a\0b" + "\ufffd" * 4
 
