@@ -213,6 +213,8 @@ static int convert(const struct binder *binder, const struct param *param, struc
         return 0;
     case P_STRING:
         return to_string(binder, param, value, field);
+    case P_OPTIONAL_STRING:
+        return value_truthy(value) ? to_string(binder, param, value, field) : 0;
     case P_PATH:
     case P_ABS_PATH:
         return to_path(binder, param, value, field);
@@ -256,7 +258,7 @@ static struct value *fallback_value(struct arena *arena, const struct param *par
 
 static int fill(const struct binder *binder, const struct param *param, struct value *value, char *args)
 {
-    if (value_is(value, V_NULL) && param->type != P_ANY && param->type != P_BOOL)
+    if (value_is(value, V_NULL) && param->type != P_ANY && param->type != P_BOOL && param->type != P_OPTIONAL_STRING)
         value = NULL;
     if (!value && param->fallback)
         value = fallback_value(binder->arena, param);

@@ -21,14 +21,15 @@ struct optional_int {
 
 /* Null counts as not given, except for P_ANY, which keeps it, and P_BOOL, where it is false. */
 enum param_type {
-    P_ANY,           /* NULL when not given */
-    P_STRING,        /* numbers and booleans become their text; a NUL inside is refused */
-    P_PATH,          /* a string in which a leading ~ or ~user is expanded */
-    P_ABS_PATH,      /* such a path that then starts with a slash */
-    P_BOOL,          /* by truth, except that the strings "false", "no", "off" and "0" are false */
-    P_INT,           /* also from a string of digits */
-    P_FLOAT,         /* also from an integer or a string */
-    P_OPTIONAL_BOOL, /* for arguments where None means "leave it alone" */
+    P_ANY,             /* NULL when not given */
+    P_STRING,          /* numbers and booleans become their text; a NUL inside is refused */
+    P_OPTIONAL_STRING, /* the same, except that null, false and "" give NULL, even in place of a fallback */
+    P_PATH,            /* a string in which a leading ~ or ~user is expanded */
+    P_ABS_PATH,        /* such a path that then starts with a slash */
+    P_BOOL,            /* by truth, except that the strings "false", "no", "off" and "0" are false */
+    P_INT,             /* also from a string of digits */
+    P_FLOAT,           /* also from an integer or a string */
+    P_OPTIONAL_BOOL,   /* for arguments where None means "leave it alone" */
     P_OPTIONAL_INT,
     P_LIST,     /* any other value becomes a list of one */
     P_DICT,     /* a list of dicts, as state files write them, is joined into one */
@@ -42,7 +43,7 @@ enum param_type {
 
 /* The type of field that each kind of row fills. PARAM does not compile for a field of another type. */
 typedef struct value *P_ANY_FIELD, *P_LIST_FIELD, *P_DICT_FIELD, *P_REST_FIELD, *P_KEYWORDS_FIELD;
-typedef const char *P_STRING_FIELD, *P_PATH_FIELD, *P_ABS_PATH_FIELD;
+typedef const char *P_STRING_FIELD, *P_OPTIONAL_STRING_FIELD, *P_PATH_FIELD, *P_ABS_PATH_FIELD;
 typedef bool P_BOOL_FIELD;
 typedef int64_t P_INT_FIELD;
 typedef double P_FLOAT_FIELD;

@@ -95,7 +95,7 @@ struct value *group_name_of(struct arena *arena, gid_t group)
 
 static bool is_given(const struct value *argument)
 {
-    return !value_is_none(argument) && !value_is_text(argument, "");
+    return value_truthy(argument) || value_is(argument, V_INT);
 }
 
 int mode_parse(struct arena *arena, const struct value *mode, struct fs_attributes *wanted, struct err *err)

@@ -10,9 +10,9 @@
 #include "states/upstream/upstream.h"
 
 const struct param source_check_params[] = {
-    PARAM_NAMED(source_checks, hash, "source_hash", P_STRING,
+    PARAM_NAMED(source_checks, hash, "source_hash", P_OPTIONAL_STRING,
                 .doc = "The source's digest, as DIGEST or TYPE=DIGEST, or a file or URL that lists it."),
-    PARAM_NAMED(source_checks, hash_name, "source_hash_name", P_STRING,
+    PARAM_NAMED(source_checks, hash_name, "source_hash_name", P_OPTIONAL_STRING,
                 .doc = "The name to look for in a list of digests."),
     PARAM(source_checks, skip_verify, P_BOOL, .doc = "Download without a hash, once, and use that copy from then on."),
     PARAM(source_checks, use_etag, P_BOOL, .doc = "Ask the server each time whether the cached copy is current."),
@@ -22,8 +22,8 @@ const struct param source_check_params[] = {
     PARAM_NAMED(source_checks, hash_signature, "source_hash_sig", P_ANY, .doc = "The same for a list of digests."),
     PARAM(source_checks, signed_by_any, P_LIST, .doc = "Fingerprints of keys, one of which must have signed."),
     PARAM(source_checks, signed_by_all, P_LIST, .doc = "Fingerprints of keys that must all have signed."),
-    PARAM(source_checks, keyring, P_STRING, .doc = "The only keyring to verify signatures with."),
-    PARAM(source_checks, gnupghome, P_STRING, .doc = "GnuPG's home folder."),
+    PARAM(source_checks, keyring, P_OPTIONAL_STRING, .doc = "The only keyring to verify signatures with."),
+    PARAM(source_checks, gnupghome, P_OPTIONAL_STRING, .doc = "GnuPG's home folder."),
     PARAM(source_checks, sig_backend, P_STRING, .doc = "What verifies signatures: only gpg."),
 };
 
@@ -40,6 +40,8 @@ static void parse_salt_url(struct arena *arena, const char *rest, struct source_
         file->saltenv = environment + strlen("?saltenv=");
     file->kind = SOURCE_SALT;
     file->name = end ? arena_copy(arena, rest, (size_t)(end - rest)) : rest;
+    /* Salt puts a bar before a name that it has escaped. */
+    file->name += *file->name == '|';
     file->name += strspn(file->name, "/");
 }
 
@@ -88,6 +90,7 @@ static int fetch_local(struct job *job, struct arena *arena, const struct source
         err_record(err, ERR_MISSING, "Local file source %s does not exist", file->path);
         return absent(err, ERR_MISSING);
     }
+    file->local_mode = place.status.st_mode;
     if (text_is_empty(source->checks.hash) || source->checks.skip_verify)
         return 0;
     if (source_expect_hash(job, arena, &source->checks, source->target, file, err) < 0)

@@ -52,6 +52,7 @@ struct source_file {
     const char *name; /* for salt://, its path in the tree */
     const char *saltenv;
     const char *hash_type, *hash; /* what it was verified against, or NULL */
+    mode_t local_mode;            /* of a local source, with its type */
     bool is_target;               /* through reuse_target */
 };
 

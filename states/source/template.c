@@ -6,7 +6,8 @@
 #include "states/source/source.h"
 
 const struct param source_template_params[] = {
-    PARAM_NAMED(source_template, engine, "template", P_STRING, .doc = "Render the content with this engine: jinja."),
+    PARAM_NAMED(source_template, engine, "template", P_OPTIONAL_STRING,
+                .doc = "Render the content with this engine: jinja."),
     PARAM(source_template, context, P_DICT, .doc = "Variables for the template, which override `defaults`."),
     PARAM(source_template, defaults, P_DICT, .doc = "Variables for the template."),
 };

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.trees import one, sls, snapshot
+from support.trees import one, sls, snapshot, verdicts
 
 USER = 1
 
@@ -68,6 +68,18 @@ def test_a_link_to_the_users_own_file_is_followed(minion, home):
     os.chown(minion.work / "safe/file", USER, USER)
     assert one(minion, "file.managed", name=home / "file", contents="new", mode=640)["result"]
     assert (minion.work / "safe/file").read_text() == "new\n"
+
+
+def test_a_folder_state_does_not_make_a_link_look_planted(minion):
+    (minion.work / "data/old").mkdir(parents=True)
+    (minion.work / "link").symlink_to("data")
+    states = sls(
+        folder=("file.directory", {"name": f"{minion.work}/link", "user": "daemon", "recurse": ["user"]}),
+        file=("file.managed", {"name": f"{minion.work}/link/file", "user": "daemon"}),
+    )
+    assert verdicts(minion.apply(states)) == {"folder": (True, True), "file": (True, True)}
+    assert verdicts(minion.apply(states)) == {"folder": (True, False), "file": (True, False)}
+    assert (minion.work / "data/old").owner() == "daemon"
 
 
 def test_a_hard_link_is_not_written_through(minion, home):

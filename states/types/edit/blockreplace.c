@@ -28,8 +28,10 @@ static const struct param block_params[] = {
 
 static const struct param placing_params[] = {
     PARAM(block_edit, append_newline, P_OPTIONAL_BOOL, .doc = "Whether a newline is added to the content."),
-    PARAM(block_edit, insert_before_match, P_STRING, .doc = "Add a missing block above the first line that matches."),
-    PARAM(block_edit, insert_after_match, P_STRING, .doc = "Add a missing block below the first line that matches."),
+    PARAM(block_edit, insert_before_match, P_OPTIONAL_STRING,
+          .doc = "Add a missing block above the first line that matches."),
+    PARAM(block_edit, insert_after_match, P_OPTIONAL_STRING,
+          .doc = "Add a missing block below the first line that matches."),
 };
 
 static const struct param state_params[] = {

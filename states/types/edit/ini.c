@@ -12,7 +12,7 @@ struct ini_file {
 
 static const struct param file_params[] = {
     PARAM(ini_file, separator, P_STRING, .fallback = "=", .doc = "What stands between an option and its value."),
-    PARAM(ini_file, encoding, P_STRING, .doc = "The file's encoding, if the values are to be converted."),
+    PARAM(ini_file, encoding, P_OPTIONAL_STRING, .doc = "The file's encoding, if the values are to be converted."),
 };
 
 struct ini_args {

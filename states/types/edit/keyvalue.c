@@ -12,7 +12,7 @@ struct keyvalue_args {
     struct value *value, *key_values;
     int64_t count;
     bool append_if_not_found, prepend_if_not_found, show_changes, ignore_if_missing;
-    bool key_ignore_case, value_ignore_case, create_if_missing, prune;
+    bool key_ignore_case, value_ignore_case, create_if_missing, prune, search_only;
 };
 
 static const struct param keyvalue_params[] = {
@@ -23,11 +23,11 @@ static const struct param keyvalue_params[] = {
     PARAM(keyvalue_args, separator, P_STRING, .fallback = "=", .doc = "What stands between key and value."),
     PARAM(keyvalue_args, append_if_not_found, P_BOOL, .doc = "Add missing keys at the end."),
     PARAM(keyvalue_args, prepend_if_not_found, P_BOOL, .doc = "Add missing keys at the start."),
-    PARAM_UNSUPPORTED(search_only, "Salt edits the file even so; use test=True"),
+    PARAM(keyvalue_args, search_only, P_BOOL, .doc = "Only count the lines that would change."),
     PARAM(keyvalue_args, show_changes, P_BOOL, .fallback = "true", .doc = "Report the changed lines."),
     PARAM(keyvalue_args, ignore_if_missing, P_BOOL, .doc = "Do nothing when the file is missing."),
     PARAM(keyvalue_args, count, P_INT, .fallback = "1", .doc = "How many lines of each key stay; -1 keeps all."),
-    PARAM(keyvalue_args, uncomment, P_STRING, .doc = "Characters to take from the start of a key's line."),
+    PARAM(keyvalue_args, uncomment, P_OPTIONAL_STRING, .doc = "Characters to take from the start of a key's line."),
     PARAM(keyvalue_args, key_ignore_case, P_BOOL, .doc = "Match keys in either case."),
     PARAM(keyvalue_args, value_ignore_case, P_BOOL, .doc = "Count a value as right in either case."),
     PARAM(keyvalue_args, create_if_missing, P_BOOL, .doc = "Create a missing file."),
@@ -205,6 +205,8 @@ static int keyvalue_plan(struct plan *plan, const void *bound, struct err *err)
     edit_lines(&edit);
     if (missing || args->append_if_not_found || args->prepend_if_not_found)
         add_missing(&edit, missing || args->append_if_not_found);
+    if (args->search_only)
+        return plan_unchanged(plan, "search_only: %zu lines would change", edit.changed + edit.pruned->length);
     return document_changed(edit.document) ? plan_saving(plan, &edit) : 0;
 }
 

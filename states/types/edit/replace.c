@@ -30,7 +30,8 @@ static const struct param last_params[] = {
     PARAM(replacement, ignore_if_missing, P_BOOL, .doc = "Do nothing when the file is missing."),
     PARAM_IGNORED(preserve_inode, "A file with hard links always keeps its inode."),
     PARAM(replacement, backslash_literal, P_BOOL, .doc = "Take backslashes in repl as they stand."),
-    PARAM(replacement, encoding, P_STRING, .doc = "The file's encoding. Without it the pattern matches bytes."),
+    PARAM(replacement, encoding, P_OPTIONAL_STRING,
+          .doc = "The file's encoding. Without it the pattern matches bytes."),
 };
 
 struct replace_args {

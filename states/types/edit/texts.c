@@ -5,9 +5,9 @@
 #include "common/utf8.h"
 
 const struct param text_source_params[7] = {
-    PARAM(text_sources, source, P_STRING, .doc = "A file to take the text from."),
-    PARAM(text_sources, source_hash, P_STRING, .doc = "What a downloaded source must hash to."),
-    PARAM_NAMED(text_sources, template.engine, "template", P_STRING, .fallback = "jinja",
+    PARAM(text_sources, source, P_OPTIONAL_STRING, .doc = "A file to take the text from."),
+    PARAM(text_sources, source_hash, P_OPTIONAL_STRING, .doc = "What a downloaded source must hash to."),
+    PARAM_NAMED(text_sources, template.engine, "template", P_OPTIONAL_STRING, .fallback = "jinja",
                 .doc = "The engine that renders the sources."),
     PARAM(text_sources, sources, P_LIST, .doc = "Several files, all of which are used."),
     PARAM(text_sources, source_hashes, P_LIST, .doc = "Their hashes, in the same order."),

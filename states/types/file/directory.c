@@ -32,7 +32,7 @@ static const struct param directory_params[] = {
     PARAM(directory_args, exclude_pat, P_LIST, .doc = "Paths that `clean` leaves: globs, or E@ and a pattern."),
     PARAM(directory_args, follow_symlinks, P_BOOL, .doc = "Change what links point to, in place of the links."),
     PARAM(directory_args, force, P_BOOL, .doc = "Replace a file or link that is in the way."),
-    PARAM(directory_args, backupname, P_STRING, .doc = "Move such a file or link here."),
+    PARAM(directory_args, backupname, P_OPTIONAL_STRING, .doc = "Move such a file or link here."),
     PARAM(directory_args, allow_symlink, P_BOOL, .fallback = "true", .doc = "Accept a link to a folder."),
     PARAM_WINDOWS_IGNORED,
     PARAM_EXTRAS_IGNORED,
@@ -151,6 +151,9 @@ static int plan_existing(struct survey *survey, const struct fs_place *entry, co
     const struct directory_args *args = survey->args;
     struct plan *plan = survey->plan;
     plan_comment(plan, args->children_only ? "Directory %s/* updated" : "Directory %s updated", survey->name);
+    /* Given to a user who does not own its folder, a link would look planted, and be refused from then on. */
+    if (fs_is_link(entry) && !args->follow_symlinks && survey->own.wanted.user != folder->status.st_uid)
+        survey->own.wanted.has_user = false;
     if (!args->children_only)
         enforce(survey, survey->name, args->follow_symlinks ? &folder->status : &entry->status, &survey->own,
                 args->follow_symlinks ? FS_FOLLOW : FS_NO_FOLLOW);

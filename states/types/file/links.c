@@ -14,7 +14,7 @@ static const struct param symlink_params[] = {
     PARAM(symlink_args, name, P_ABS_PATH, .required = true, .doc = "Where the link lives."),
     PARAM(symlink_args, target, P_STRING, .required = true, .doc = "What it points to."),
     PARAM(symlink_args, force, P_BOOL, .doc = "Replace a file or folder that is in the way."),
-    PARAM(symlink_args, backupname, P_STRING, .doc = "Move what is in the way here."),
+    PARAM(symlink_args, backupname, P_OPTIONAL_STRING, .doc = "Move what is in the way here."),
     PARAM(symlink_args, makedirs, P_BOOL, .doc = "Create missing parent folders."),
     PARAM_GROUP(symlink_args, owner, owner_params),
     PARAM(symlink_args, mode, P_ANY, .doc = "The mode of those folders."),
@@ -173,6 +173,8 @@ int symlink_state(struct plan *plan, const void *bound, struct err *err)
         plan_link_folder(plan, args, &place, &ownership);
     else if (judge_obstacle(plan, args, &place, &backup, err) < 0)
         return -1;
+    if (backup && args->makedirs && !fs_peek_type(path_dirname(arena, backup), S_IFDIR))
+        plan_make_folders(plan, path_dirname(arena, backup), NULL);
     struct step *step = plan_link(plan, args, &place, backup, &ownership.wanted);
     dict_set_string(step->changes, "new", args->name);
     if (place.exists)

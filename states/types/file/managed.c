@@ -37,7 +37,7 @@ static const struct param managed_params[] = {
     PARAM(managed_args, contents_newline, P_BOOL, .fallback = "true", .doc = "End the contents with a newline."),
     PARAM(managed_args, contents_delimiter, P_STRING, .fallback = ":", .doc = "What separates the parts of a key."),
     PARAM(managed_args, allow_empty, P_BOOL, .fallback = "true", .doc = "False fails on empty contents."),
-    PARAM(managed_args, encoding, P_STRING, .doc = "Write the contents in this encoding."),
+    PARAM(managed_args, encoding, P_OPTIONAL_STRING, .doc = "Write the contents in this encoding."),
     PARAM(managed_args, encoding_errors, P_STRING, .fallback = "strict",
           .doc = "For characters that it lacks: strict, ignore, replace, xmlcharrefreplace or backslashreplace."),
     PARAM_GROUP(managed_args, checks, source_check_params),
@@ -208,9 +208,11 @@ static int managed_state(struct plan *plan, const void *bound, struct err *err)
     bool has_source = value_truthy(args->source);
     if (place.exists && (!args->replace || (!has_source && !file->text)))
         return managed_plan_attributes(plan, file, &place, err);
+    if (value_is(args->source, V_LIST) && !has_source && !file->text)
+        return err_set(err, "Unable to manage file: none of the specified sources were found");
     if (has_source && take_source(plan, args, file, fs_is_file(&place), err) < 0)
         return -1;
-    if (has_source && file->source->kind == SOURCE_LOCAL && !fs_peek_type(file->source->path, S_IFREG))
+    if (has_source && file->source->kind == SOURCE_LOCAL && !S_ISREG(file->source->local_mode))
         return err_set(err, "Unable to manage file: Local file source %s is not a regular file", file->source->path);
     if (has_source && file->source->is_target)
         return managed_plan_attributes(plan, file, &place, err);

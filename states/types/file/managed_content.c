@@ -11,12 +11,9 @@
 static int keep_source_mode(struct job *job, struct managed_file *file, struct err *err)
 {
     const struct source_file *source = file->source;
-    struct stat status = { 0 };
     if (source->kind == SOURCE_REMOTE)
         return 0;
-    if (source->kind == SOURCE_LOCAL && !fs_peek(source->path, FS_FOLLOW, &status))
-        return err_sys(err, errno, "stat", source->path);
-    unsigned mode = status.st_mode;
+    unsigned mode = source->local_mode;
     if (source->kind == SOURCE_SALT &&
         job->upstream->file_mode(job->upstream, source->saltenv, source->name, &mode, err) < 0)
         return -1;

@@ -24,7 +24,7 @@ struct serialize_args {
 static const struct param serialize_params[] = {
     PARAM(serialize_args, name, P_ABS_PATH, .required = true, .doc = "The file."),
     PARAM(serialize_args, dataset, P_ANY, .doc = "The data."),
-    PARAM(serialize_args, dataset_pillar, P_STRING, .doc = "The pillar key that holds the data."),
+    PARAM(serialize_args, dataset_pillar, P_OPTIONAL_STRING, .doc = "The pillar key that holds the data."),
     PARAM(serialize_args, serializer, P_STRING,
           .doc = "yaml (the default), json, toml, configparser, keyvalue or msgpack."),
     PARAM(serialize_args, formatter, P_STRING, .doc = "The older name of `serializer`."),
@@ -35,7 +35,7 @@ static const struct param serialize_params[] = {
     PARAM(serialize_args, mode, P_ANY, .doc = "The mode in octal."),
     PARAM(serialize_args, makedirs, P_BOOL, .doc = "Create missing parent folders."),
     PARAM(serialize_args, create, P_BOOL, .fallback = "true", .doc = "False leaves a missing file missing."),
-    PARAM(serialize_args, encoding, P_STRING, .doc = "Write the file in this encoding."),
+    PARAM(serialize_args, encoding, P_OPTIONAL_STRING, .doc = "Write the file in this encoding."),
     PARAM(serialize_args, encoding_errors, P_STRING, .fallback = "strict", .doc = "As for file.managed."),
     PARAM_GROUP(serialize_args, options, file_option_params),
     PARAM_EXTRAS_IGNORED,

@@ -5,6 +5,7 @@ symlinks:
     owned: {link: target}
     inherited: {link: target, owner: "daemon:daemon"}
     forced: "x"
+    stowed/file: "x"
     atomic: "x"
     saved/inner: "x"
   sls: |
@@ -15,6 +16,7 @@ symlinks:
     owned: {file.symlink: [name: /scratch/owned, target: target, user: daemon, group: bin]}
     inherited: {file.symlink: [name: /scratch/inherited, target: target, inherit_user_and_group: true]}
     forced: {file.symlink: [name: /scratch/forced, target: target, force: true]}
+    stowed: {file.symlink: [name: /scratch/stowed, target: target, backupname: /scratch/attic/it, makedirs: true, force: true]}
     saved: {file.symlink: [name: /scratch/saved, target: target, backupname: saved.old, force: true]}
 
 hard-links:
@@ -88,6 +90,7 @@ refusals:
   sls: |
     link-over-file: {file.symlink: [name: /scratch/file, target: x]}
     link-over-folder: {file.symlink: [name: /scratch/folder, target: x]}
+    no-sources: {file.managed: [name: /scratch/sourceless, source: []]}
     link-no-folder: {file.symlink: [name: /scratch/no/link, target: x]}
     link-no-user: {file.symlink: [name: /scratch/link, target: x, user: nosuch, group: neither]}
     link-backup-taken: {file.symlink: [name: /scratch/file, target: x, backupname: other]}

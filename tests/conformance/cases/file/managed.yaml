@@ -27,6 +27,7 @@ contents:
         {%- endfor %}
     {% endmacro %}
     {{ managed('new', contents='hello') }}
+    {{ managed('switched-off', contents='{{ a }}', template=False, user=False, encoding=False, source_hash=False) }}
     {{ managed('new-owned', contents='hello', user='daemon', group='bin', mode=640) }}
     {{ managed('new-private', contents='hello', user='root', group='root', mode='0600') }}
     {{ managed('new-by-number', contents='hello', user=1, group=2, mode='4755') }}
