@@ -6,6 +6,9 @@ import tarfile
 
 import pytest
 
+from support import process
+from support.trees import one
+
 
 def member(name, kind=tarfile.REGTYPE, link="", data=b""):
     info = tarfile.TarInfo(name)
@@ -22,8 +25,7 @@ def pack(path, *members):
 
 def extract(minion, *words, **more):
     arguments = {"name": str(minion.work / "target"), "source": str(minion.work / "a.tar"), **more}
-    listed = ", ".join(f"{{{key}: {value}}}" for key, value in arguments.items())
-    return minion.apply(f"it: {{archive.extracted: [{listed}]}}", *words)["it"]
+    return one(minion, "archive.extracted", *words, **arguments)
 
 
 @pytest.fixture
@@ -85,7 +87,32 @@ def test_a_new_hash_extracts_again(minion, flag):
 
 def test_an_unknown_option_is_named(minion):
     pack(minion.work / "a.tar", member("app/first"))
-    assert "'--transform=s/a/b/'" in extract(minion, options="--transform=s/a/b/")["comment"]
+    assert "'--to-command=true'" in extract(minion, options="--to-command=true")["comment"]
+    assert "option '-C'" in extract(minion, options="-C ..")["comment"]
+    assert "'clean' cannot be used" in extract(minion, options="--xform=s/a/b/", clean=True)["comment"]
+    for script in ["s/a/b", "y/a/b/", "s/a/b/q", "s/a/\\U&/", "s/\\(/b/"]:
+        assert "Cannot use the transform" in extract(minion, options=f"--xform '{script}'")["comment"], script
+    assert "outside the target" in extract(minion, options="--xform=s/app/../")["comment"]
+    assert not (minion.work / "target").exists()
+
+
+def test_a_zip_needs_its_password(minion):
+    (minion.work / "secret").write_text("the text")
+    process.run(["zip", "-P", "sesame", "a.zip", "secret"], cwd=minion.work).ok()
+    locked = {"source": minion.work / "a.zip", "enforce_toplevel": False}
+    assert "no password was specified" in extract(minion, **locked)["comment"]
+    refused = extract(minion, **locked, password="barley")
+    assert refused["result"] is False and "barley" not in str(refused)
+    assert not (minion.work / "target").exists()
+    assert extract(minion, **locked, password="sesame")["result"] is True
+    assert (minion.work / "target/secret").read_text() == "the text"
+
+
+def test_zstd_is_known_by_its_ending(minion):
+    pack(minion.work / "a.tar", member("app/first", data=b"text"))
+    process.run(["zstd", minion.work / "a.tar"]).ok()
+    assert extract(minion, source=minion.work / "a.tar.zst")["result"] is True
+    assert (minion.work / "target/app/first").read_text() == "text"
 
 
 def test_a_member_that_the_archive_lacks_is_named(minion):

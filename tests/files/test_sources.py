@@ -121,6 +121,31 @@ def test_an_etag_spares_the_download_until_the_file_changes(minion, serve):
     assert "+newer" in manage(minion, **arguments)["changes"]["diff"]
 
 
+def test_an_archive_follows_its_list_of_digests(minion, serve):
+    server = serve()
+
+    def publish(text):
+        (minion.work / "version").write_text(text)
+        process.run(["tar", "-czf", "app.tgz", "version"], cwd=minion.work).ok()
+        archive = server.files["/app.tgz?mirror=1"] = (minion.work / "app.tgz").read_bytes()
+        server.files["/SUMS"] = f"{DIGEST}  other\n{hashlib.sha256(archive).hexdigest()}  app.tgz\n".encode()
+
+    def extract():
+        given = {"source": f"{server.url}/app.tgz?mirror=1", "source_hash": f"{server.url}/SUMS"}
+        options = {"source_hash_update": True, "enforce_toplevel": False}
+        state = one(minion, "archive.extracted", name=minion.work / "app", **given, **options)
+        return state["result"], bool(state["changes"]), (minion.work / "app/version").read_text()
+
+    publish("1")
+    assert [extract(), extract()] == [(True, True, "1"), (True, False, "1")]
+    assert sum("app.tgz" in path for path, _ in server.requests) == 1
+    publish("2")
+    good, server.files["/app.tgz?mirror=1"] = server.files["/app.tgz?mirror=1"], b"spoilt"
+    assert extract() == (False, False, "1")
+    server.files["/app.tgz?mirror=1"] = good
+    assert extract() == (True, True, "2")
+
+
 def test_cached_and_not_cached(minion, serve):
     url = f"{serve().url}/file"
     assert one(minion, "file.cached", "test=True", name=url, source_hash=DIGEST)["result"] is None

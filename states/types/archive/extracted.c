@@ -14,10 +14,8 @@ static const struct param extracted_params[] = {
     PARAM_GROUP(extracted_args, checks, source_check_params),
     PARAM(extracted_args, source_hash_update, P_BOOL, .doc = "Extract again when source_hash has changed."),
     PARAM(extracted_args, skip_files_list_verify, P_BOOL, .doc = "Look at nothing while source_hash is the same."),
-    PARAM(extracted_args, password, P_STRING, .doc = "For a zip archive."),
-    PARAM(extracted_args, options, P_STRING,
-          .doc = "Of tar: members, --strip-components, --exclude, --no-same-owner, --no-same-permissions. "
-                 "Of unzip: -j."),
+    PARAM(extracted_args, password, P_OPTIONAL_STRING, .doc = "For a zip archive."),
+    PARAM(extracted_args, options, P_STRING, .doc = "Options of tar or unzip, such as --strip-components."),
     PARAM_IGNORED(list_options, "The compression is recognised."),
     PARAM(extracted_args, force, P_BOOL, .doc = "Remove paths that are of another type than the archive's."),
     PARAM(extracted_args, overwrite, P_BOOL, .doc = "Extract on every run."),
@@ -30,7 +28,7 @@ static const struct param extracted_params[] = {
     PARAM(extracted_args, extract_perms, P_BOOL, .fallback = "true", .doc = "Keep the modes in a zip archive."),
     PARAM(extracted_args, enforce_toplevel, P_BOOL, .fallback = "true", .doc = "Insist on one top-level folder."),
     PARAM(extracted_args, enforce_ownership_on, P_ABS_PATH, .doc = "The one path that user and group hold for."),
-    PARAM(extracted_args, archive_format, P_STRING, .doc = "tar, zip or rar, when the name does not say."),
+    PARAM(extracted_args, archive_format, P_OPTIONAL_STRING, .doc = "tar, zip or rar, when the name does not say."),
     PARAM(extracted_args, keep, P_OPTIONAL_BOOL, .doc = "The old spelling of keep_source."),
     PARAM_EXTRAS_IGNORED,
 };
@@ -67,7 +65,14 @@ static int choose_format(struct arena *arena, struct extraction *extraction, str
         return err_set_kind(err, ERR_USAGE, "The 'password' argument is only supported for zip archives");
     unpacking->keep_owner = unpacking->kind == ARCHIVE_TAR;
     unpacking->keep_mode = unpacking->kind != ARCHIVE_ZIP || args->extract_perms;
-    return args->options ? unpacking_take_options(arena, unpacking, args->options, err) : 0;
+    /* Salt's zip reader keeps no times. */
+    unpacking->keep_times = unpacking->kind != ARCHIVE_ZIP;
+    if (args->options && unpacking_take_options(arena, unpacking, args->options, err) < 0)
+        return -1;
+    /* Salt would remove the paths as the archive names them, so the ones that they become may be precious. */
+    if (args->clean && list_length(unpacking->transforms) > 0)
+        return err_set_kind(err, ERR_USAGE, "'clean' cannot be used with the option --transform");
+    return 0;
 }
 
 static int check_arguments(struct arena *arena, const struct extracted_args *args, struct err *err)
@@ -132,6 +137,25 @@ static int fetch(struct plan *plan, struct extraction *extraction, struct err *e
     return source_verify_hash(plan->arena, file, err);
 }
 
+/*
+ * `clean` and `user` reach all below these paths. A folder that members only imply counts when it holds them all: an
+ * archive of etc/app.conf and usr/bin/app has no claim on etc and usr.
+ */
+static struct value *find_tops(struct arena *arena, const struct archive_listing *listing)
+{
+    struct value *all = list_new(arena);
+    struct value *named = list_new(arena);
+    DICT_EACH (entry, listing->types) {
+        if (strchr(entry->key->text, '/'))
+            continue;
+        list_add(all, entry->key);
+        if (dict_lookup(listing->named, entry->key))
+            list_add(named, entry->key);
+    }
+    list_sort(named);
+    return all->length == 1 ? all : named;
+}
+
 static int read_listing(struct arena *arena, struct extraction *extraction, struct err *err)
 {
     const struct unpacking *unpacking = &extraction->unpacking;
@@ -147,20 +171,17 @@ static int read_listing(struct arena *arena, struct extraction *extraction, stru
 
     size_t folders = 0;
     size_t files = 0;
-    extraction->tops = list_new(arena);
-    DICT_EACH (entry, extraction->listing.types) {
-        if (strchr(entry->key->text, '/'))
-            continue;
-        list_add(extraction->tops, entry->key);
-        folders += entry->value->integer == S_IFDIR;
-        files += entry->value->integer == S_IFREG;
+    extraction->tops = find_tops(arena, &extraction->listing);
+    LIST_EACH (top, extraction->tops) {
+        folders += dict_int(extraction->listing.types, top->text, 0) == S_IFDIR;
+        files += dict_int(extraction->listing.types, top->text, 0) == S_IFREG;
     }
-    list_sort(extraction->tops);
     /* Salt takes the "./" that many archives start with for their one top-level folder. */
     extraction->holds_target = unpacking->strip_components == 0 &&
                                text_starts_with(extraction->listing.names->items[0]->text, ".") &&
                                strchr("/", extraction->listing.names->items[0]->text[1]);
-    if (!extraction->args->enforce_toplevel || extraction->holds_target || (folders <= 1 && files == 0))
+    if (!extraction->args->enforce_toplevel || extraction->holds_target || (folders <= 1 && files == 0) ||
+        list_length(unpacking->transforms) > 0)
         return 0;
     return err_set(err,
                    "Archive does not have a single top-level directory. To allow this archive to be extracted, set "
@@ -175,15 +196,29 @@ struct comparison {
     struct value *misfits; /* paths below the target that are of another type, a folder's with a last slash */
 };
 
+static bool leads_to_folder_in(struct arena *arena, const char *link, const char *target)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
+    struct err refused = { .arena = scratch };
+    FS_PLACE(inner);
+    FS_PLACE(outer);
+    return fs_locate(scratch, link, FS_FOLLOW, &inner, &refused) == 0 && fs_is_folder(&inner) &&
+           fs_locate(scratch, target, FS_FOLLOW, &outer, &refused) == 0 && path_below(inner.real, outer.real);
+}
+
 static int compare_with_host(struct arena *arena, const struct extraction *extraction, struct comparison *ret,
                              struct err *err)
 {
     *ret = (struct comparison){ .misfits = list_new(arena) };
     DICT_EACH (entry, extraction->listing.types) {
+        const char *path = path_join(arena, extraction->unpacking.target, entry->key->text);
         mode_t type;
-        if (path_type(arena, path_join(arena, extraction->unpacking.target, entry->key->text), FS_NO_FOLLOW, &type,
-                      err) < 0)
+        if (path_type(arena, path, FS_NO_FOLLOW, &type, err) < 0)
             return -1;
+        /* A link will do for a folder that is only on the way, as /bin is on most hosts. */
+        if (type == S_IFLNK && !dict_lookup(extraction->listing.named, entry->key) &&
+            leads_to_folder_in(arena, path, extraction->unpacking.target))
+            continue;
         ret->lacks_any |= type == 0;
         if (type != 0 && type != entry->value->integer)
             list_add(ret->misfits,
@@ -263,6 +298,8 @@ static void plan_extracting(struct plan *plan, const struct extraction *extracti
     const struct unpacking *unpacking = &extraction->unpacking;
     const struct value *trim = extraction->args->trim_output;
     int64_t limit = value_is(trim, V_INT) ? trim->integer : value_truthy(trim) * TRIMMED_LINES;
+    if (value_text(trim))
+        (void)text_to_int(trim->text, 10, &limit);
     struct value *names = dict_child_list(plan_quiet_step(plan, extract_step, extraction)->changes, "extracted_files");
     LIST_EACH (name, extraction->listing.names) {
         if (limit <= 0 || name_index < (size_t)limit)
@@ -335,7 +372,7 @@ static int extracted_plan(struct plan *plan, const void *bound, struct err *err)
     const char *target = path_normal(plan->arena, args->name);
     extraction->args = args;
     extraction->unpacking.target = path_join(plan->arena, target, "");
-    extraction->unpacking.password = text_is_empty(args->password) ? NULL : args->password;
+    extraction->unpacking.password = args->password;
 
     mode_t type;
     mode_t guard = 0;

@@ -20,7 +20,7 @@ struct extraction {
     struct unpacking unpacking;
     struct archive_listing listing;
     struct ownership ownership;
-    struct value *tops; /* the paths directly below the target */
+    struct value *tops; /* the archive's own paths directly below the target */
     bool holds_target;  /* the archive starts with "./" */
     const char *record; /* remembers the hash of what was last extracted here */
 };

@@ -4,14 +4,23 @@
 #include "common/text.h"
 #include "states/types/archive/unpack.h"
 
-/* As in tar, a pattern may match from any component on, and takes all that lies below a match. */
+/* As in tar, a pattern takes all that lies below a match. */
+static bool matches(const struct value *pattern, const char *name, bool from_any_component)
+{
+    if (fnmatch(pattern->text, name, FNM_LEADING_DIR) == 0)
+        return true;
+    for (const char *slash = strchr(name, '/'); slash && from_any_component; slash = strchr(slash + 1, '/')) {
+        if (fnmatch(pattern->text, slash + 1, FNM_LEADING_DIR) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_excluded(const struct unpacking *unpacking, const char *name)
 {
     LIST_EACH (pattern, unpacking->excludes) {
-        for (const char *from = name; from; from = strchr(from, '/') ? strchr(from, '/') + 1 : NULL) {
-            if (fnmatch(pattern->text, from, FNM_LEADING_DIR) == 0)
-                return true;
-        }
+        if (matches(pattern, name, true))
+            return true;
     }
     return false;
 }
@@ -19,7 +28,7 @@ static bool is_excluded(const struct unpacking *unpacking, const char *name)
 static bool is_chosen(const struct unpacking *unpacking, const char *name)
 {
     LIST_EACH (pattern, unpacking->members) {
-        if (fnmatch(pattern->text, name, FNM_LEADING_DIR) == 0)
+        if (matches(pattern, name, unpacking->unanchored))
             return true;
     }
     return list_length(unpacking->members) == 0;
@@ -36,6 +45,12 @@ int unpacking_path(struct arena *arena, const struct unpacking *unpacking, const
     *ret = NULL;
     if (!is_chosen(unpacking, name) || is_excluded(unpacking, name))
         return 0;
+    if (list_length(unpacking->transforms) > 0) {
+        /* tar shows a transform a folder's name without its last slash. */
+        name = arena_copy(arena, name, strlen(name) - text_ends_with(name, "/"));
+        if (unpacking_transform(arena, unpacking, false, &name, err) < 0)
+            return -1;
+    }
     const struct value *parts = text_split(arena, name, "/");
     if (name[0] == '/' || list_contains_text(parts, ".."))
         return leaves_target(unpacking, name, "lies outside the target folder", err);
@@ -106,6 +121,10 @@ static int list_member(struct arena *arena, const struct unpacking *unpacking, c
     if ((member->hardlink && check_hardlink(scratch, unpacking, member, listing, err) < 0) ||
         enter_path(unpacking, member, path, listing, err) < 0)
         return -1;
+    dict_set(listing->named, path, value_null());
+    /* Salt lists the folder of each file in a zip. */
+    if (unpacking->kind == ARCHIVE_ZIP)
+        dict_set(listing->named, path_dirname(scratch, path), value_null());
     size_t length = strlen(member->name);
     bool drops_slash = unpacking->kind == ARCHIVE_TAR && !unpacking->as_command && text_ends_with(member->name, "/");
     list_add(listing->names, value_string_n(arena, member->name, length - drops_slash));
@@ -118,7 +137,7 @@ static int check_members_occur(const struct unpacking *unpacking, const struct v
     LIST_EACH (pattern, unpacking->members) {
         bool occurs = false;
         LIST_EACH (name, names)
-            occurs = occurs || fnmatch(pattern->text, name->text, FNM_LEADING_DIR) == 0;
+            occurs = occurs || matches(pattern, name->text, unpacking->unanchored);
         if (!occurs)
             return err_set(err, "%s has no member '%s' to extract", unpacking->shown_source, pattern->text);
     }
@@ -132,7 +151,7 @@ int unpacking_list(struct arena *arena, const struct unpacking *unpacking, struc
     if (fd < 0 ||
         archive_open(arena, fd, unpacking->shown_source, unpacking->kind, unpacking->password, &reader, err) < 0)
         return -1;
-    *ret = (struct archive_listing){ .names = list_new(arena), .types = dict_new(arena) };
+    *ret = (struct archive_listing){ .names = list_new(arena), .types = dict_new(arena), .named = dict_new(arena) };
     struct archive_member member;
     int found;
     while ((found = archive_next(reader, &member, err)) > 0) {

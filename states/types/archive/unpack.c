@@ -1,10 +1,9 @@
 #include "states/types/archive/unpack.h"
 
-#include <string.h>
-
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/replace.h"
+#include "common/text.h"
 #include "states/file/ownership.h"
 #include "states/host/write.h"
 
@@ -39,10 +38,13 @@ static struct fs_attributes attributes_of(const struct unpacker *unpacker, const
     struct fs_attributes wanted = { .user = member->status.st_uid, .group = member->status.st_gid };
     wanted.optional = FS_USER | FS_GROUP | FS_MODE;
     wanted.has_user = wanted.has_group = unpacking->keep_owner;
-    if (unpacking->keep_owner && member->user)
-        user_id_of(job, value_string(arena, member->user), &wanted.user);
-    if (unpacking->keep_owner && member->group)
-        group_id_of(job, value_string(arena, member->group), &wanted.group);
+    bool by_name = unpacking->keep_owner && !unpacking->numeric_owner;
+    uid_t user;
+    gid_t group;
+    if (by_name && member->user && user_id_of(job, value_string(arena, member->user), &user))
+        wanted.user = user;
+    if (by_name && member->group && group_id_of(job, value_string(arena, member->group), &group))
+        wanted.group = group;
 
     mode_t mask = umask(0);
     umask(mask);
@@ -53,8 +55,7 @@ static struct fs_attributes attributes_of(const struct unpacker *unpacker, const
 
 static int set_time(const struct unpacker *unpacker, const char *path, struct timespec time, struct err *err)
 {
-    /* Salt's zip reader keeps no times. */
-    if (unpacker->unpacking->kind == ARCHIVE_ZIP && !unpacker->unpacking->as_command)
+    if (!unpacker->unpacking->keep_times)
         return 0;
     const struct timespec times[] = { time, time };
     if (host_set_times(unpacker->host, path, FS_NO_FOLLOW, times, err) < 0 && !fs_is_refusal(err->errnum))
@@ -80,8 +81,12 @@ static int make_entry(const struct unpacker *unpacker, const struct archive_memb
                       const struct fs_content *content, const struct fs_attributes *wanted, struct err *err)
 {
     mode_t type = member->status.st_mode & S_IFMT;
-    if (type == S_IFLNK)
-        return host_make_symlink(unpacker->host, path, member->symlink ? member->symlink : "", wanted, err);
+    if (type == S_IFLNK) {
+        const char *target = member->symlink ? member->symlink : "";
+        if (unpacking_transform(unpacker->host->arena, unpacker->unpacking, true, &target, err) < 0)
+            return -1;
+        return host_make_symlink(unpacker->host, path, target, wanted, err);
+    }
     if (type == S_IFIFO || type == S_IFCHR || type == S_IFBLK)
         return host_make_node(unpacker->host, path, type, member->status.st_rdev, wanted, err);
     return host_write_content(unpacker->host, path, FS_NO_FOLLOW, content, wanted, err);
@@ -136,6 +141,15 @@ static int detach(const struct unpacker *unpacker, const char *path, struct err 
     return fs_is_file(&place) && place.status.st_nlink > 1 ? host_remove(unpacker->host, path, err) : 0;
 }
 
+static bool is_spared(enum sparing spares, const struct archive_member *member, const char *path)
+{
+    struct stat present;
+    if (spares == SPARE_NOTHING || !fs_peek(path, FS_NO_FOLLOW, &present))
+        return false;
+    return spares == SPARE_ALL || S_ISDIR(present.st_mode) ||
+           (spares == SPARE_NEWER && present.st_mtime >= member->status.st_mtime);
+}
+
 static int unpack_member(struct unpacker *unpacker, const struct archive_member *member, struct err *err)
 {
     const char *path;
@@ -143,7 +157,7 @@ static int unpack_member(struct unpacker *unpacker, const struct archive_member 
     if (resolve(unpacker, member->name, &path, err) < 0 ||
         (path && member->hardlink && resolve(unpacker, member->hardlink, &original, err) < 0))
         return -1;
-    if (!path || (original && strcmp(original, path) == 0))
+    if (!path || text_equal(original, path) || is_spared(unpacker->unpacking->spares, member, path))
         return 0;
     if (S_ISDIR(member->status.st_mode)) {
         struct pending_folder *folder = ARENA_NEW(unpacker->arena, struct pending_folder);

@@ -75,7 +75,11 @@ modes-owners-and-members:
     chmod 664 app/notes
     zip -q -P sesame /srv/locked.zip app/ app/notes
     tar --sort=name -cf /srv/dotted.tar -C app .
-    tar --sort=name --zstd -cf /srv/app.tar.zst app
+    ln -s bin/run app/link
+    tar --sort=name --owner=stranger:1234 --group=adm:1234 -czf /srv/app.tgz app
+    mkdir etc
+    echo setting >etc/app.conf
+    tar -cf /srv/scattered.tar etc/app.conf app/notes
     python3 - <<'END'
     import zipfile
     for path, system in (("/srv/windows.zip", 0), ("/srv/bare.zip", 3)):
@@ -98,8 +102,32 @@ modes-owners-and-members:
     chosen:
       archive.extracted:
         - {name: /scratch/chosen}
-        - {source: /srv/app.tar.zst}
-        - {archive_format: tar}
-        - {options: "--zstd --strip-components=1 app/bin"}
+        - {source: /srv/app.tgz}
+        - {options: "z --strip-components=1 app/bin"}
         - {if_missing: /scratch/chosen/bin}
         - {enforce_toplevel: false}
+    scattered:
+      archive.extracted: [{name: /scratch/scattered}, {source: /srv/scattered.tar}, {clean: true}, {user: daemon}]
+    trimmed:
+      archive.extracted: [{name: /scratch/trimmed}, {source: /srv/app.tgz}, {trim_output: "2"}, {password: false}]
+    {% for name, options in {
+      'renamed': '--transform s,^app,new, --xform=\'s/r\\(u\\)N/&-\\1/i;s/n/_/gS\'',
+      'unanchored': '--wildcards --no-anchored "ru*"',
+      'skipping': '--skip-old-files --numeric-owner',
+      'newer': '--keep-newer-files -C . -m -I gzip --warning=no-timestamp --owner=daemon',
+      'folders': '--no-overwrite-dir',
+    }.items() %}
+    {{ name }}:
+      archive.extracted:
+        - {name: /scratch/{{ name }}}
+        - {source: /srv/app.tgz}
+        - {options: {{ options | json }}}
+        - {if_missing: /scratch/{{ name }}/{{ '_ew' if name == 'renamed' else 'app/bin' }}}
+    {% endfor %}
+  files:
+    scattered/etc/precious: kept
+    scattered/real/other: kept
+    scattered/app: {link: real}
+    skipping/app/notes: {text: mine, mtime: 1}
+    newer/app/notes: {text: mine, mtime: 4000000000}
+    folders/app: {dir: true, mode: "0700"}
