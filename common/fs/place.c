@@ -3,11 +3,16 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "common/clock.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
 #include "common/text.h"
+
+/* While libfuse renames onto a file that someone has open, the name leads nowhere for a moment. */
+#define REOPEN_TRIES 40
+#define REOPEN_PAUSE_SECONDS 0.005
 
 void fs_place_close(struct fs_place *place)
 {
@@ -71,9 +76,15 @@ int fs_open(const struct fs_place *place, int flags, struct err *err)
     FS_WORKING_ON(place->real);
     if (fs_need_existing(place, "open", err) < 0 || need_regular(&place->status, place->path, err) < 0)
         return -1;
-    AUTO_CLOSE int fd =
-        TEMP_FAILURE_RETRY(openat(place->folder, place->name, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-    return fd < 0 ? err_sys(err, errno, "open", place->path) : fd_take(&fd);
+    flags |= O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    for (int tries = 1;; tries++) {
+        int fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, flags));
+        if (fd >= 0)
+            return fd;
+        if (errno != ENOENT || tries == REOPEN_TRIES)
+            return err_sys(err, errno, "open", place->path);
+        clock_sleep(REOPEN_PAUSE_SECONDS);
+    }
 }
 
 int fs_read_place(struct arena *arena, const struct fs_place *place, size_t limit, struct value **ret, struct err *err)

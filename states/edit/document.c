@@ -55,6 +55,7 @@ int document_read(struct arena *arena, const char *path, unsigned flags, struct 
         return -1;
     *ret = document_from_text(arena, path, stored, flags);
     (*ret)->exists = place.exists;
+    (*ret)->on_disk = stored;
     return 0;
 }
 
@@ -71,6 +72,7 @@ int document_read_encoded(struct arena *arena, const char *path, unsigned flags,
         return err_note(err, "reading %s", path);
     *ret = document_from_text(arena, path, text, flags);
     (*ret)->exists = raw->exists;
+    (*ret)->on_disk = raw->on_disk;
     (*ret)->encoding = encoding;
     return 0;
 }
@@ -214,11 +216,31 @@ static int save_backup(struct host *host, const struct document *document, const
     return host_write_content(host, path, FS_NO_FOLLOW, &content, &wanted, err);
 }
 
+/* Saving would throw away what another program has written since the file was read. */
+static int check_unchanged(struct arena *arena, const struct document *document, const struct value *wanted,
+                           struct err *err)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
+    FS_PLACE(place);
+    struct value *present;
+    if (fs_locate(scratch, document->path, FS_FOLLOW, &place, err) < 0)
+        return -1;
+    if (!place.exists)
+        return 0;
+    if (fs_read_place(scratch, &place, DOCUMENT_SIZE_MAX, &present, err) < 0)
+        return -1;
+    if (value_equal(present, document->on_disk) || value_equal(present, wanted))
+        return 0;
+    return err_set(err, "Refusing to save %s: another program changed it while it was being edited", document->path);
+}
+
 int document_save(struct host *host, struct document *document, const char *backup_suffix, struct err *err)
 {
     struct value *bytes = document_bytes(document);
     if (document->encoding && encoding_encode(host->arena, document->encoding, bytes, &bytes, err) < 0)
         return err_note(err, "writing %s", document->path);
+    if (document->on_disk && check_unchanged(host->arena, document, bytes, err) < 0)
+        return -1;
     if (backup_suffix && document->exists && save_backup(host, document, backup_suffix, err) < 0)
         return err_note(err, "backing up %s", document->path);
     return host_write_file(host, document->path, bytes->text, bytes->length, err);

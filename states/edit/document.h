@@ -21,6 +21,7 @@ struct document {
     bool exists;
     struct value *stored; /* the bytes that were read; with an `encoding`, as UTF-8 */
     const char *encoding;
+    const struct value *on_disk; /* what saving expects to replace; NULL when the text is not from the file */
 
     size_t bom_length;
     bool restore_crlf;

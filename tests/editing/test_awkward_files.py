@@ -6,6 +6,8 @@ import random
 
 import pytest
 
+from support.trees import one
+
 CLEAN = "[main]\n# colour=red\nsize=1\n# S\nold\n# E\nlast=1\n"
 EDITS = {
     "file.append": {"text": ["one", "size=1"]},
@@ -147,6 +149,25 @@ def test_an_ini_header_may_have_a_comment(minion):
     path.write_text("[client]\nport=1\n[server]  # see [client]\nport=1\n")
     settle(minion, {"ini": declare("ini.options_present", name=path, sections={"server": {"port": 2}})})
     assert path.read_text() == "[client]\nport=1\n[server]  # see [client]\nport = 2\n"
+
+
+def test_search_only_changes_nothing(minion):
+    path = minion.work / "settings"
+    path.write_text("a=1\nb=2\n")
+    state = one(minion, "file.keyvalue", name=path, key_values={"a": 1, "b": 3}, search_only=True)
+    assert (state["result"], state["changes"], state["comment"]) == (True, {}, "search_only: 1 lines would change")
+    assert path.read_text() == "a=1\nb=2\n"
+
+
+def test_what_another_program_writes_meanwhile_is_not_lost(minion):
+    """The template is rendered after the file was read, and so stands in for that program."""
+    path = minion.work / "shared"
+    minion.state("line", f"{{% do salt['cmd.shell']('echo theirs >{path}') %}}ours")
+    for before in ["old\n", None]:
+        path.write_text(before) if before else path.unlink()
+        state = one(minion, "file.append", name=path, source="salt://line")
+        assert (state["result"], path.read_text()) == (False, "theirs\n")
+        assert "another program changed it" in state["comment"]
 
 
 def test_a_file_past_the_size_limit_is_refused(minion):

@@ -37,7 +37,14 @@ def test_content_changes_and_all_else_stays(minion):
 
 @pytest.mark.parametrize(
     "quirks",
-    ["zero-size short-io", "no-rename", "no-create", "no-rename no-truncate", "deny-chmod deny-chown", "ignore-chmod"],
+    [
+        "zero-size short-io blink",
+        "no-rename",
+        "no-create",
+        "no-rename no-truncate",
+        "deny-chmod deny-chown",
+        "ignore-chmod",
+    ],
 )
 def test_a_quirk_does_not_stop_a_change(root_minion, quirks):
     root_minion.root.sh(f"mkdir -p {MOUNT}; cd {MOUNT}; seq 20 >file; chown 1:2 file; chmod 664 file")

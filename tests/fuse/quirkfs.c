@@ -146,7 +146,8 @@ static int open_stored(const char *path, mode_t mode, struct fuse_file_info *fil
 
 static int on_open(const char *path, struct fuse_file_info *file)
 {
-    return open_stored(path, 0, file);
+    static unsigned opens;
+    return has("blink") && ++opens % 4 != 0 ? -ENOENT : open_stored(path, 0, file);
 }
 
 static int on_create(const char *path, mode_t mode, struct fuse_file_info *file)
