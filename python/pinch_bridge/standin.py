@@ -121,6 +121,17 @@ def update(target: Any, more: Any, recursive_update: bool = True, merge_lists: b
     return target
 
 
+def compare_dicts(old: Any = None, new: Any = None) -> dict[Any, Any]:
+    old, new = old or {}, new or {}
+    changed = (key for key in {**old, **new} if key not in old or key not in new or old[key] != new[key])
+    return {key: {"old": old.get(key, ""), "new": new.get(key, "")} for key in changed}
+
+
+def safe_rm(path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.remove(path)
+
+
 def requiring(present: bool) -> Callable[[Function], Function]:
     def mark(function: Function) -> Function:
         if not present:
@@ -152,14 +163,19 @@ def _helpers(call: Function) -> dict[str, dict[str, Any]]:
         "_compat": {"ipaddress": ipaddress},
         "utils": {},
         "utils.args": {"clean_kwargs": lambda **given: {k: v for k, v in given.items() if not k.startswith("__")}},
-        "utils.data": {"decode": decode, "is_true": is_true, "traverse_dict_and_list": traverse},
+        "utils.data": {
+            "compare_dicts": compare_dicts,
+            "decode": decode,
+            "is_true": is_true,
+            "traverse_dict_and_list": traverse,
+        },
         "utils.decorators": {"depends": depends, "memoize": functools.lru_cache(maxsize=None)},
         "utils.decorators.path": {
             "which": lambda program: requiring(bool(which(program))),
             "which_bin": lambda programs: requiring(bool(which_bin(programs))),
         },
         "utils.dictupdate": {"update": update, "merge": merge},
-        "utils.files": {"fopen": open, "mkstemp": mkstemp, "set_umask": set_umask},
+        "utils.files": {"fopen": open, "mkstemp": mkstemp, "safe_rm": safe_rm, "set_umask": set_umask},
         "utils.json": {name: getattr(json, name) for name in ("dump", "dumps", "load", "loads")},
         "utils.odict": {"OrderedDict": collections.OrderedDict},
         "utils.path": {"which": which, "which_bin": which_bin, "join": os.path.join, "os_walk": os.walk},
@@ -175,12 +191,16 @@ def utility(name: str) -> Function | None:
     return getattr(sys.modules.get(f"salt.utils.{module}"), function, None)
 
 
+def _lacking(module: str, name: str) -> None:
+    raise AttributeError(f"{module}.{name} needs Salt's Python library: install salt-common, or set pinch:python")
+
+
 def install(call: Function) -> None:
     """`call` runs one of pinch's functions by name."""
     for name, members in {"": {}, **_helpers(call)}.items():
         module = types.ModuleType(f"salt.{name}".rstrip("."))
         module.__path__ = []
-        vars(module).update(members)
+        vars(module).update({"__getattr__": functools.partial(_lacking, module.__name__), **members})
         sys.modules[module.__name__] = module
         parent, _, child = module.__name__.rpartition(".")
         if parent:

@@ -48,6 +48,7 @@ def join_root(request: dict[str, Any]) -> None:
 def salt_call(request: dict[str, Any]) -> NoReturn:
     os.environ.clear()
     os.environ.update(request["env"])
+    sys.path[:0] = filter(None, os.environ.get("PYTHONPATH", "").split(":"))
     sys.argv[:] = [os.path.join(os.path.dirname(sys.executable), "salt-call"), *request["argv"]]
     signal.alarm(request["timeout"])
     code: object = 0

@@ -213,6 +213,29 @@ def test_a_beacon_gets_its_own_options_and_keeps_its_objects(mock_master, minion
     assert events()[0]["data"]["config"] == [{"beacon_module": "counter"}, {"colour": "red"}, {"_beacon_name": "mine"}]
 
 
+def test_a_beacon_of_salts_library(mock_master, minion):
+    log = write(minion.work / "log", "")
+    entry = [{"file": str(log)}, {"tags": {"alarm": {"regex": ".*fire"}}}]
+    minion.join(mock_master, pinch={"python": str(salt_bin() / "python3")}, beacons={"log": entry})
+
+    # The beacon starts from the end that the file has at its first look.
+    def heard():
+        with log.open("a") as stream:
+            stream.write("on fire\n")
+        return [event for load in mock_master.received("_minion_event") for event in load.get("events") or ()]
+
+    event = wait_for(heard, "the beacon's event")[0]
+    assert event["tag"] == f"salt/beacon/{minion.id}/log/alarm"
+    assert (event["data"]["match"], event["data"]["raw"]) == ("yes", "on fire")
+
+
+def test_a_helper_that_only_salt_has_says_what_to_install(minion):
+    source = "import salt.utils.data\ndef sort(): return salt.utils.data.sorted_ignorecase([])"
+    write(minion.work / "_modules/words.py", source)
+    result = minion.run("-m", minion.work, "words.sort")
+    assert "salt.utils.data.sorted_ignorecase needs Salt's Python library" in result.out + result.err
+
+
 def test_pillar_in_python(minion):
     minion.pillar("#!py\ndef run(): return {'owner': __grains__['id'], 'other': __salt__['test.echo']('a')}")
     assert minion.call("pillar.items", "unmask=True") == {"owner": minion.id, "other": "a"}

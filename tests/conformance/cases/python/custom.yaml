@@ -53,7 +53,8 @@
 
     def probe():
         __salt__["cmd.run"]("false")
-        return [__context__["retcode"], __utils__["path.which"]("sh")]
+        changes = __utils__["data.compare_dicts"]({"a": 1, "b": 1}, {"a": 2})
+        return [__context__["retcode"], __utils__["path.which"]("sh"), changes]
 
 
     def refuse():

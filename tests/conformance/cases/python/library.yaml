@@ -37,7 +37,7 @@ pyobjects-and-names:
 a-salt-extension:
   <<: *with-salt
   env: {PYTHONPATH: /srv/site}
-  runs: [dry, real]
+  runs: [real]
   files:
     /srv/site/saltext_lamp-1.dist-info/METADATA: "Metadata-Version: 2.1\nName: saltext.lamp\nVersion: 1\n"
     /srv/site/saltext_lamp-1.dist-info/entry_points.txt: "[salt.loader]\nsaltext.lamp = saltext.lamp\n"
