@@ -22,7 +22,8 @@ FORMS = {
         ; $s if $b ; $s and $s ; $s|default($s, true) ; $a|pprint ; $f|filesizeformat ; m($a) ; m($a, b=$s) ; ns.t""",
     "l": """l ; [] ; [$i, $i] ; [$i, $i, $i] ; $l + $l ; $l[$i:$i] ; $l[::-1] ; range($i)|list ; $l|sort
         ; $l|reverse|list ; range($i, $i, 2)|list ; $l|select('odd')|list ; $l|reject('gt', $i)|list
-        ; $w|map('length')|list ; $d.values()|list ; $l|batch(2, 0)|first ; $l|slice(2)|list|last ; $l|map('abs')|select|list""",
+        ; $w|map('length')|list ; $d.values()|list ; $l|batch(2, 0)|first ; $l|slice(2)|list|last
+        ; $l|map('abs')|select|list""",
     "w": """w ; [$s, $s] ; $s.split() ; $s.split($s) ; $s.rsplit(none, $i) ; $s.splitlines($b) ; $s|list
         ; $w|sort($b, $b) ; $d|list ; $w|map('upper')|list ; $s.partition($s)|list ; $w|select|list
         ; $d|dictsort|map('first')|list""",
