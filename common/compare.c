@@ -72,6 +72,8 @@ static bool members_equal(const struct value *a, const struct value *b, unsigned
 
 static bool equal(const struct value *a, const struct value *b, unsigned depth)
 {
+    if (value_text(a) && value_is(b, a->type))
+        return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
     if (value_is_none(a) || value_is_none(b))
         return value_is_none(a) && value_is_none(b);
     if (is_number(a) && is_number(b))
@@ -80,8 +82,6 @@ static bool equal(const struct value *a, const struct value *b, unsigned depth)
         return false;
     if (a->type == V_OBJECT)
         return a->object_class == b->object_class && a->object == b->object;
-    if (value_text(a))
-        return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
     return a == b || members_equal(a, b, depth + 1);
 }
 

@@ -17,18 +17,27 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 32);
 }
 
+/* Up to eight bytes, by reads that may overlap, which spares a loop. */
+static inline uint64_t last_word(const unsigned char *at, size_t length)
+{
+    uint32_t head, tail;
+    if (length < sizeof head)
+        return length > 0 ? (uint64_t)at[0] << 16 | (uint64_t)at[length / 2] << 8 | at[length - 1] : 0;
+    memcpy(&head, at, sizeof head);
+    memcpy(&tail, at + length - sizeof tail, sizeof tail);
+    return (uint64_t)head << 32 | tail;
+}
+
 /* Eight bytes at a time: every lookup of a setting or an argument comes through here. */
-static uint32_t hash_bytes(const void *bytes, size_t length)
+static inline uint32_t hash_bytes(const void *bytes, size_t length)
 {
     const unsigned char *at = bytes;
     uint64_t hash = length, word;
-    for (; length >= sizeof word; length -= sizeof word, at += sizeof word) {
+    for (; length > sizeof word; length -= sizeof word, at += sizeof word) {
         memcpy(&word, at, sizeof word);
         hash = mix(hash, word);
     }
-    for (word = 0; length > 0; length--)
-        word = word << 8 | *at++;
-    return (uint32_t)mix(mix(hash, word), 0);
+    return (uint32_t)mix(mix(hash, last_word(at, length)), 0);
 }
 
 static uint32_t hash_scalar(const struct value *key)
@@ -88,7 +97,7 @@ static void index_rebuild(struct value *dict)
         index_add(dict, position);
 }
 
-static struct entry *find(const struct value *dict, const struct value *key, uint32_t hash)
+static inline struct entry *find(const struct value *dict, const struct value *key, uint32_t hash)
 {
     size_t count = slot_count(dict->capacity_log2);
     if (count == 0) {
@@ -121,7 +130,8 @@ struct value *dict_lookup(const struct value *dict, const struct value *key)
 struct value *dict_get_n(const struct value *dict, const char *key, size_t length)
 {
     struct value wanted = text_key(key, length);
-    return dict_lookup(dict, &wanted);
+    const struct entry *pair = dict_length(dict) > 0 ? find(dict, &wanted, hash_bytes(key, length)) : NULL;
+    return pair ? pair->value : NULL;
 }
 
 struct value *dict_get(const struct value *dict, const char *key)

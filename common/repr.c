@@ -24,6 +24,15 @@ void buf_add_float(struct buf *out, double real)
         return;
     }
     char scientific[32];
+    /* Most numbers are short, and for those one conversion finds the shortest text. */
+    if (fabs(real) >= 1e-4 && fabs(real) < 1e15) {
+        snprintf(scientific, sizeof scientific, "%.*g", DBL_DIG, real);
+        if (strtod(scientific, NULL) == real) {
+            buf_add_text(out, scientific);
+            buf_add_text(out, strchr(scientific, '.') ? "" : ".0");
+            return;
+        }
+    }
     int decimals = -1;
     do {
         decimals++;

@@ -101,7 +101,10 @@ static void add_terse(struct report *report, const struct shown_state *state)
 
 static void add_field(struct report *report, const struct shown_state *state, const char *label, const char *text)
 {
-    buf_printf(report->out, "    %s%8s: %s%s\n", state->colour, label, text, report->end);
+    /* Not printf, which would take most of the time of a large report. */
+    const char *const parts[] = { "    ", state->colour, label, text, report->end, "\n" };
+    for (size_t index = 0; index < ARRAY_LENGTH(parts); index++)
+        buf_add_text(report->out, parts[index]);
 }
 
 static void add_changes(struct report *report, const struct shown_state *state)
@@ -141,16 +144,16 @@ static void add_full(struct report *report, const struct shown_state *state)
 {
     struct arena *arena = report->arena;
     buf_printf(report->out, "%s----------%s\n", state->colour, report->end);
-    add_field(report, state, "ID", state->id);
-    add_field(report, state, "Function", arena_printf(arena, "%s.%s", state->module, state->function));
+    add_field(report, state, "      ID: ", state->id);
+    add_field(report, state, "Function: ", arena_printf(arena, "%s.%s", state->module, state->function));
     if (!text_equal(state->id, state->name))
-        add_field(report, state, "Name", state->name);
-    add_field(report, state, "Result", field(report, state, "result"));
-    add_field(report, state, "Comment", comment_of(report, state));
+        add_field(report, state, "    Name: ", state->name);
+    add_field(report, state, "  Result: ", field(report, state, "result"));
+    add_field(report, state, " Comment: ", comment_of(report, state));
     if (dict_flag(report->opts, "state_output_profile", true) && dict_get(state->fields, "start_time")) {
         const char *duration = field(report, state, "duration");
-        add_field(report, state, "Started", field(report, state, "start_time"));
-        add_field(report, state, "Duration", *duration ? arena_printf(arena, "%s ms", duration) : "");
+        add_field(report, state, " Started: ", field(report, state, "start_time"));
+        add_field(report, state, "Duration: ", *duration ? arena_printf(arena, "%s ms", duration) : "");
     }
     add_changes(report, state);
 

@@ -52,9 +52,9 @@ static void announce(const struct job *job, int fd, const char *function)
     const char *text =
         arena_printf(job->arena, "The function \"%s\" is running as PID %d and was started at %s%.6s with jid %s\n",
                      function, (int)getpid(), started, microseconds ? microseconds : "", job->jid);
-    /* A full disk must not stop the run that would clean it up. */
-    if (ftruncate(fd, 0) == 0)
-        (void)!pwrite(fd, text, strlen(text), 0);
+    /* A full disk must not stop the run that would clean it up. Emptying the file first would make ext4 flush it. */
+    ssize_t written = pwrite(fd, text, strlen(text), 0);
+    (void)!ftruncate(fd, written > 0 ? written : 0);
 }
 
 int run_lock_take(struct job *job, const char *function, int64_t queue, struct err *err)
