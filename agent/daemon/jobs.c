@@ -160,10 +160,13 @@ void jobs_turn(struct supervisor *supervisor)
 void jobs_returned(struct supervisor *supervisor, struct peer *job, const struct value *load)
 {
     job->returned = true;
-    if (value_is(load, V_DICT))
-        outbox_return(supervisor, load, job->master, job->jid);
-    else
+    if (!value_is(load, V_DICT)) {
         jobs_settle(supervisor, job->jid);
+        return;
+    }
+    outbox_return(supervisor, load, job->master, job->jid);
+    if (!job->master)
+        outbox_share(supervisor, load, NULL);
 }
 
 void jobs_died(struct supervisor *supervisor, struct peer *job, const char *cause)

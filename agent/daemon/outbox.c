@@ -15,6 +15,8 @@ static const char *subject(const struct parcel *parcel)
 {
     if (parcel->is_return)
         return arena_printf(parcel->arena, "the return of job %s", dict_text(parcel->load, "jid", "?"));
+    if (!value_is_text(dict_get(parcel->load, "cmd"), "_minion_event"))
+        return arena_printf(parcel->arena, "the copy of a %s request", dict_text(parcel->load, "cmd", ""));
     return arena_printf(parcel->arena, "the event %s", dict_text(parcel->load, "tag", "of a beacon"));
 }
 
@@ -69,6 +71,15 @@ void outbox_event(struct supervisor *supervisor, const struct value *load, const
 {
     struct arena *arena = arena_new();
     add(supervisor, arena, value_copy(arena, load), master);
+}
+
+void outbox_share(struct supervisor *supervisor, const struct value *load, const char *master)
+{
+    const struct uplink *served = supervisor_uplink(supervisor, master);
+    for (const struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
+        if (uplink != served && uplink->connected)
+            outbox_event(supervisor, load, uplink->session->master);
+    }
 }
 
 bool outbox_in_flight(const struct outbox *outbox)

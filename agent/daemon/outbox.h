@@ -36,6 +36,8 @@ struct outbox {
 /* Both copy the load. `jid` names the job whose record goes, and whose worker may end, once the return is safe. */
 void outbox_return(struct supervisor *supervisor, const struct value *load, const char *master, const char *jid);
 void outbox_event(struct supervisor *supervisor, const struct value *load, const char *master);
+/* Copies the load to each connected master but the one that `master` stands for. The copies are never spooled. */
+void outbox_share(struct supervisor *supervisor, const struct value *load, const char *master);
 
 void outbox_turn(struct supervisor *supervisor);
 /* Spools the returns that are left. */

@@ -99,6 +99,8 @@ static void take_frame(struct supervisor *supervisor, struct peer *peer, const s
         jobs_returned(supervisor, peer, message);
     } else if (frame->kind == CONTROL_EVENT) {
         outbox_event(supervisor, message, peer->master);
+        if (!peer->master)
+            outbox_share(supervisor, message, NULL);
     } else if (frame->kind == CONTROL_REFRESHED && peer->role == ROLE_REFRESH) {
         refresh_take(supervisor, message);
     }

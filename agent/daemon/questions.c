@@ -60,6 +60,14 @@ static struct value *answer_spooled(const struct asked *asked)
     return value_bool(true);
 }
 
+static struct value *answer_share(const struct asked *asked)
+{
+    const struct value *load = dict_get(asked->question, "load");
+    if (value_is(load, V_DICT))
+        outbox_share(asked->supervisor, load, dict_text(asked->question, "master", NULL));
+    return value_bool(true);
+}
+
 static struct value *answer_duties(const struct asked *asked)
 {
     return duties_answer(asked->supervisor, asked->arena, asked->question);
@@ -79,7 +87,7 @@ struct value *question_answer(struct supervisor *supervisor, struct peer *peer, 
     } questions[] = {
         { "status", answer_status },   { "jobs", answer_jobs },       { "cancel", answer_cancel },
         { "refresh", answer_refresh }, { "spooled", answer_spooled }, { "duties", answer_duties },
-        { "timer", answer_timer },
+        { "timer", answer_timer },     { "share", answer_share },
     };
     struct asked asked = { supervisor, peer, arena, question };
     for (size_t index = 0; index < ARRAY_LENGTH(questions); index++) {

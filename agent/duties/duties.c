@@ -38,13 +38,12 @@ void duties_take_settings(struct supervisor *supervisor)
     const struct value *names = dict_keys(schedule->arena, schedule);
     LIST_EACH (name, names) {
         const char *text = value_str(schedule->arena, name);
-        if (text_starts_with(text, "__master_") || text_equal(text, "__mine_interval") ||
-            text_equal(text, "__update_grains"))
+        if (text_starts_with(text, "__master_") || text_equal(text, MINE_JOB) || text_equal(text, "__update_grains"))
             dict_delete(schedule, name);
     }
     if (!dict_flag(opts, "mine_enabled", true))
         return;
-    struct value *mine = dict_child(schedule, "__mine_interval");
+    struct value *mine = dict_child(schedule, MINE_JOB);
     dict_set_string(mine, "function", "mine.update");
     dict_set(mine, "minutes", value_copy(mine->arena, dict_get(opts, "mine_interval")));
     dict_set_int(mine, "maxrunning", 2);

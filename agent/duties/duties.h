@@ -3,6 +3,8 @@
 
 #include "common/value.h"
 
+#define MINE_JOB "__mine_interval"
+
 struct supervisor;
 struct timer;
 

@@ -218,6 +218,13 @@ void scheduler_turn(struct supervisor *supervisor)
         turn(supervisor, timer, now);
 }
 
+void scheduler_run_soon(struct supervisor *supervisor, const char *name)
+{
+    struct timer *timer = find(supervisor->duties.timers, name);
+    if (timer)
+        timer->starting = true;
+}
+
 struct value *scheduler_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question)
 {
     struct timer *timer = find(supervisor->duties.timers, dict_text(question, "name", NULL));

@@ -5,6 +5,7 @@
 
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/supervisor.h"
+#include "agent/duties/scheduler.h"
 #include "agent/session/master.h"
 #include "common/text.h"
 
@@ -49,6 +50,7 @@ static void run_startup_states(struct supervisor *supervisor, const char *master
     supervisor->duties.started_up = true;
 }
 
+/* A master that comes later than the first has missed the mine's data. */
 void startup_turn(struct supervisor *supervisor)
 {
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
@@ -57,6 +59,8 @@ void startup_turn(struct supervisor *supervisor)
         announce(uplink);
         if (!supervisor->duties.started_up)
             run_startup_states(supervisor, uplink->session->master);
+        else
+            scheduler_run_soon(supervisor, MINE_JOB);
     }
     if (!supervisor->uplinks && !supervisor->duties.started_up && supervisor->refresh.finished)
         run_startup_states(supervisor, NULL);

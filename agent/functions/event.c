@@ -1,5 +1,7 @@
 /* The event.* functions and states: events for the master's bus. */
 #include "agent/daemon/control.h"
+#include "agent/functions/share.h"
+#include "agent/session/master.h"
 #include "common/environment.h"
 #include "common/log.h"
 #include "common/repr.h"
@@ -66,7 +68,7 @@ static int send_event(struct job *job, struct arena *arena, const struct event_a
     dict_update(data, args->more);
     dict_update(data, args->data);
     if (job->upstream->send_event)
-        return job->upstream->send_event(job->upstream, args->tag, data, err);
+        return share_with_masters(job, arena, master_event_load(arena, args->tag, data), err);
     /* As in Salt, where the daemon's own bus takes it. */
     struct value *status;
     if (control_ask(arena, job->opts, control_question(arena, "status"), CONTROL_PATIENCE_SECONDS, &status, err) == 0)
@@ -90,7 +92,7 @@ static int event_fire_master(struct call *call, const void *bound, struct value 
     struct upstream *upstream = call->job->upstream;
     *ret = value_bool(upstream->send_event != NULL);
     if (upstream->send_event)
-        return upstream->send_event(upstream, args->tag, args->data, err);
+        return share_with_masters(call->job, call->arena, master_event_load(call->arena, args->tag, args->data), err);
     log_warning("The event %s is not sent: there is no master", args->tag);
     return 0;
 }

@@ -9,3 +9,4 @@ libagent_a_SOURCES += agent/functions/schedule.c
 libagent_a_SOURCES += agent/functions/schedule_entry.c agent/functions/schedule_entry.h
 libagent_a_SOURCES += agent/functions/schedule_shifts.c
 libagent_a_SOURCES += agent/functions/schedule_states.c
+libagent_a_SOURCES += agent/functions/share.c agent/functions/share.h

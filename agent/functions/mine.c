@@ -1,4 +1,5 @@
 /* mine.*: results that minions keep on the master for one another. Without a master, a file stands in for it. */
+#include "agent/functions/share.h"
 #include "common/codec/msgpack.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
@@ -22,10 +23,9 @@ static bool has_master(const struct call *call)
 static int tell_master(struct call *call, const char *command, struct value *fields, struct value **ret,
                        struct err *err)
 {
-    struct upstream *upstream = call->job->upstream;
-    struct value *answer;
+    dict_set_string(fields, "cmd", command);
     *ret = value_bool(true);
-    return upstream->ask(upstream, call->arena, command, fields, &answer, err);
+    return share_with_masters(call->job, call->arena, fields, err);
 }
 
 /* Salt's own file, which holds the mine under the key mine_cache. */
@@ -265,7 +265,7 @@ static int mine_delete(struct call *call, const void *bound, struct value **ret,
 
 static int mine_flush(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return has_master(call) ? tell_master(call, "_mine_flush", NULL, ret, err)
+    return has_master(call) ? tell_master(call, "_mine_flush", dict_new(call->arena), ret, err)
                             : deposit(call, dict_new(call->arena), true, ret, err);
 }
 

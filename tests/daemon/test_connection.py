@@ -112,6 +112,29 @@ def test_serves_all_masters_at_once_and_runs_a_job_from_both_once(mock_master, s
     wait_for(lambda: [master["connected"] for master in minion.status()["masters"]] == [False, True], "the status")
 
 
+def test_what_belongs_to_no_job_reaches_every_master(mock_master, second_master, minion):
+    masters = mock_master, second_master
+    second_master.stop()
+    duties = {"mine_enabled": True, "mine_functions": {"test.ping": []}}
+    minion.join(mock_master, master=list(map(address, masters)), acceptance_wait_time=0.2, **duties)
+    mock_master.wait_for_request("_mine")
+    second_master.start()
+    second_master.wait_for_minion()
+    assert second_master.wait_for_request("_mine")["data"] == {"test.ping": True}
+
+    second_master.run("event.send", "from/job")
+    minion.remote("event.send", "from/call").ok()
+    second_master.run("mine.delete", "test.ping")
+    second_master.run("beacons.add", "memusage", [{"percent": 0}])
+    second_master.run("schedule.add", "tick", "function=test.ping", "hours=1")
+    for master in masters:
+        master.wait_for_request("_return", schedule="tick")
+        master.wait_for_request("_mine_delete", fun="test.ping")
+        wait_for(lambda master=master: any("events" in load for load in master.requests), "the beacon's event")
+        assert [len(master.received("_minion_event", tag=tag)) for tag in ("from/job", "from/call")] == [1, 1]
+    assert not mock_master.received("_return", fun="schedule.add")
+
+
 def test_fails_over_and_back(mock_master, second_master, minion):
     minion.join(mock_master, master=[address(mock_master), address(second_master)], master_type="failover")
     assert not second_master.requests

@@ -9,7 +9,7 @@ import pytest
 from support import process
 from support.fuse import Mount
 from support.minion import Minion, by_id, write
-from support.paths import RELEASES, SOURCE
+from support.paths import RELEASES, SOURCE, salt_bin
 from support.real_master import RealMaster
 
 MAIN_JOB = """
@@ -172,12 +172,72 @@ def test_a_master_with_every_safeguard(release, minion):
 
 
 @pytest.mark.soak
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_minions_life_with_one_master(release, minion):
+    reactor = [{"salt/minion/*/start": ["salt://greet.sls"]}]
+    with closing(RealMaster(release, reactor=reactor)) as master:
+        greeting = {"tgt": "{{ data.id }}", "arg": ["cmd.run", f"touch {minion.work}/greeted"]}
+        master.state("greet.sls", json.dumps({"greet": {"local.state.single": [greeting]}}))
+        master.enrol(minion, accepted=False)
+        runs = []
+
+        def runs_a_job_once():
+            runs.append(str(len(runs)))
+            command = f"echo {runs[-1]} >>{minion.work}/runs"
+            assert master.salt(minion.id, "cmd.run", command) == {minion.id: ""}
+            assert (minion.work / "runs").read_text().split() == runs
+
+        # Salt makes the key, and the master rejects it.
+        salt_call = [salt_bin(release) / "salt-call", "-c", minion.config_dir, "test.ping"]
+        assert process.run(salt_call).code == minion.remote("test.ping").code == 2
+        salts_key = (minion.pki_dir / "minion.pem").read_text()
+        master.key("-r", minion.id)
+        daemon = minion.start()
+        daemon.wait_for_log("has rejected this minion's key")
+        master.key("--include-rejected", "-a", minion.id)
+        process.wait_for((minion.work / "greeted").exists, "the reaction to the start event")
+        assert (minion.pki_dir / "minion.pem").read_text() == salts_key
+        runs_a_job_once()
+
+        master.key("-d", minion.id)
+        master.wait_for_rotation()
+        write(master.pki_dir / "minions/other", (minion.pki_dir / "minion.pub").read_text())
+        master.tool("salt", "--async", "*", "cmd.run", f"echo uninvited >>{minion.work}/runs").ok()
+        daemon.wait_for_log("key is pending")
+        master.key("-a", minion.id)
+        daemon.wait_for_log("Connected to the master", 2)
+        runs_a_job_once()
+
+        master.restart(publish_session=5, hash_type="sha512", publish_signing_algorithm="PKCS1v15-SHA224")
+        daemon.wait_for_log("Connected to the master", 3)
+        rotations = daemon.log().count("Signed in to 127.0.0.1 again")
+        while daemon.log().count("Signed in to 127.0.0.1 again") < rotations + 2:
+            assert len(runs) < 100
+            runs_a_job_once()
+        assert master.salt(minion.id, "cp.get_file_str", "salt://greet.sls")[minion.id].startswith('{"greet"')
+
+        master.stop()
+        for name in ("master.pem", "master.pub"):
+            (master.pki_dir / name).unlink()
+        master.restart(publish_session=86400)
+        daemon.wait_for_log("the master's key has changed")
+        (minion.pki_dir / "minion_master.pub").unlink()
+        daemon.wait_for_log("Connected to the master", 4)
+        runs_a_job_once()
+
+        (master.pki_dir / "minions" / minion.id).write_text((master.pki_dir / "master.pub").read_text())
+        denied = minion.remote("test.ping")
+        assert (denied.code, "denied it because it holds another key" in denied.err) == (2, True)
+
+
+@pytest.mark.soak
 def test_the_log_names_clock_skew(minion, clock):
     with closing(RealMaster(request_server_ttl=60)) as master:
         master.enrol(minion)
         clock.step(-3600)
         daemon = minion.start(env=clock.env)
         daemon.wait_for_log("clock skew")
+        assert "clock skew" in minion.pinch("doctor", "-c", minion.config_dir, env=clock.env).out
         clock.step(0)
         process.wait_for(lambda: master.tool("salt", "-t", "5", minion.id, "test.ping").code == 0, "an answer")
 
