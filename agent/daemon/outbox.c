@@ -4,19 +4,21 @@
 #include "agent/daemon/supervisor.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "states/job.h"
 
 /* A master that answers within this time spares the disk. */
 #define SPOOL_AFTER_MS 2000
 #define SPOOL_AGAIN_MS 30000
 #define SPOOL_LOOK_MS 2000
 #define REFUSALS_MAX 8
+#define BAD_LOADS_MAX 3
 
 static const char *subject(const struct parcel *parcel)
 {
     if (parcel->is_return)
         return arena_printf(parcel->arena, "the return of job %s", dict_text(parcel->load, "jid", "?"));
     if (!value_is_text(dict_get(parcel->load, "cmd"), "_minion_event"))
-        return arena_printf(parcel->arena, "the copy of a %s request", dict_text(parcel->load, "cmd", ""));
+        return arena_printf(parcel->arena, "a request for %s", dict_text(parcel->load, "cmd", ""));
     return arena_printf(parcel->arena, "the event %s", dict_text(parcel->load, "tag", "of a beacon"));
 }
 
@@ -43,11 +45,17 @@ static void finish(struct supervisor *supervisor, struct parcel **place)
     discard(&supervisor->outbox, place);
 }
 
-static struct parcel *add(struct supervisor *supervisor, struct arena *arena, struct value *load, const char *master)
+static struct parcel *parcel_new(struct arena *arena, struct value *load, const char *master)
 {
     struct parcel *parcel = ARENA_NEW(arena, struct parcel);
     *parcel = (struct parcel){ .arena = arena, .load = load, .claim.fd = -1, .nonce = nonce_new() };
     parcel->master = master ? arena_strdup(arena, master) : NULL;
+    return parcel;
+}
+
+static struct parcel *add(struct supervisor *supervisor, struct arena *arena, struct value *load, const char *master)
+{
+    struct parcel *parcel = parcel_new(arena, load, master);
     struct parcel **place = &supervisor->outbox.parcels;
     while (*place)
         place = &(*place)->next;
@@ -142,19 +150,30 @@ static bool send_parcel(struct uplink *uplink, struct parcel *parcel)
     return true;
 }
 
+static struct parcel **oldest_in_flight(struct uplink *uplink)
+{
+    struct parcel **place = &uplink->supervisor->outbox.parcels;
+    while (*place && (*place)->sent_by != uplink)
+        place = &(*place)->next;
+    return place;
+}
+
 static void send_what_is_due(struct uplink *uplink)
 {
     struct supervisor *supervisor = uplink->supervisor;
     size_t in_flight = count_for(uplink, true);
+    bool open = in_flight == 0 || !(*oldest_in_flight(uplink))->is_suspect;
     for (struct parcel **place = &supervisor->outbox.parcels; *place && uplink_can_send(uplink);) {
         struct parcel *parcel = *place;
-        if (!parcel->sent_by && in_flight < OUTBOX_IN_FLIGHT_MAX &&
+        if (open && !parcel->sent_by && in_flight < OUTBOX_IN_FLIGHT_MAX &&
             supervisor_uplink(supervisor, parcel->master) == uplink && supervisor_due(supervisor, parcel->send_due)) {
-            if (!send_parcel(uplink, parcel)) {
+            bool must_wait = parcel->is_suspect && in_flight > 0;
+            if (!must_wait && !send_parcel(uplink, parcel)) {
                 finish(supervisor, place);
                 continue;
             }
-            in_flight++;
+            in_flight += !must_wait;
+            open = !parcel->is_suspect;
         }
         if (parcel->sent_by == uplink && supervisor_due(supervisor, parcel->answer_due)) {
             uplink_lose(uplink, "it did not answer a request in time");
@@ -199,7 +218,7 @@ static void take_from_spool(struct supervisor *supervisor)
 static bool is_one_too_many(const struct outbox *outbox, const struct parcel *parcel)
 {
     if (!parcel->is_return)
-        return outbox->count > OUTBOX_PARCELS_MAX;
+        return !parcel->is_probe && outbox->count > OUTBOX_PARCELS_MAX;
     return !parcel->jid && parcel->claim.fd < 0 && outbox->count > 2 * (size_t)OUTBOX_PARCELS_MAX;
 }
 
@@ -266,25 +285,77 @@ bool outbox_answered(struct uplink *uplink, const struct nonce *nonce)
     return false;
 }
 
+/* The master would take the job for one that still runs, so it gets a failure in place of a result it cannot take. */
+static void give_up(struct supervisor *supervisor, struct parcel **place, const char *answer)
+{
+    struct parcel *parcel = *place;
+    struct value *load = parcel->load;
+    log_error("Giving up %s: the master keeps answering %.200s to it", subject(parcel), answer);
+    if (!parcel->is_return || parcel->is_substitute) {
+        finish(supervisor, place);
+        return;
+    }
+    dict_set(
+        load, "return",
+        value_printf(parcel->arena,
+                     "The job ran, but the master cannot take its result: it answers %.200s. Its log has the cause.",
+                     answer));
+    dict_set(load, "fun_args", list_new(parcel->arena));
+    dict_set_int(load, "retcode", RETCODE_FAILED);
+    dict_set_bool(load, "success", false);
+    dict_set_string(load, "out", "nested");
+    parcel->is_substitute = true;
+    parcel->refusals = parcel->bad_loads = 0;
+    parcel->sent_by = NULL;
+}
+
 /* A failure names no request. It is laid to the oldest, and counts against that only when no other is in flight. */
 void outbox_refused(struct uplink *uplink, const char *answer)
 {
-    struct parcel **place = &uplink->supervisor->outbox.parcels;
-    while (*place && (*place)->sent_by != uplink)
-        place = &(*place)->next;
+    struct parcel **place = oldest_in_flight(uplink);
     struct parcel *parcel = *place;
     if (!parcel) {
         uplink_dropped(uplink, "a reply", "no request waits for one");
         return;
     }
     if (count_for(uplink, true) == 1 && ++parcel->refusals == REFUSALS_MAX) {
-        log_error("Giving up %s: the master answered %.200s each of %d times", subject(parcel), answer, REFUSALS_MAX);
-        finish(uplink->supervisor, place);
+        give_up(uplink->supervisor, place, answer);
         return;
     }
     log_warning("The master answered %.200s to %s. It will be sent again", answer, subject(parcel));
     parcel->sent_by = NULL;
     parcel->send_due = uplink->supervisor->now + backoff_ms(2 * parcel->refusals, 600000);
+}
+
+/* A small request that changes nothing, ahead of all others. */
+static void add_probe(struct uplink *uplink)
+{
+    struct outbox *outbox = &uplink->supervisor->outbox;
+    struct arena *arena = arena_new();
+    struct value *load = dict_new(arena);
+    dict_set_string(load, "cmd", "_file_envs");
+    struct parcel *probe = parcel_new(arena, load, uplink->session->master);
+    probe->is_probe = probe->is_suspect = true;
+    probe->next = outbox->parcels;
+    outbox->parcels = probe;
+    outbox->count++;
+}
+
+/*
+ * The master says the same of a stale key, of clock skew and of data that it cannot decode. So a probe follows the next
+ * sign-in, and only a request that is refused after the probe was answered is itself to blame.
+ */
+void outbox_bad_load(struct uplink *uplink)
+{
+    struct parcel **place = oldest_in_flight(uplink);
+    bool was_probe = *place && (*place)->is_probe;
+    if (*place && (*place)->is_suspect && !was_probe && ++(*place)->bad_loads == BAD_LOADS_MAX)
+        give_up(uplink->supervisor, place, "'bad load'");
+    for (struct parcel *parcel = uplink->supervisor->outbox.parcels; parcel; parcel = parcel->next)
+        parcel->is_suspect |= parcel->sent_by == uplink;
+    outbox_unsend(uplink);
+    if (!was_probe)
+        add_probe(uplink);
 }
 
 void outbox_unsend(struct uplink *uplink)

@@ -18,10 +18,11 @@ struct parcel {
     struct value *load;
     const char *master; /* NULL for any */
     const char *jid;    /* of a return whose job still has its record */
-    bool is_return;
+    bool is_return, is_substitute, is_probe;
+    bool is_suspect; /* it was in flight at a "bad load", and from then on goes alone */
     struct spool_claim claim;
     int64_t spool_due, send_due;
-    unsigned refusals;
+    unsigned refusals, bad_loads;
     struct nonce nonce;
     struct uplink *sent_by; /* while it is in flight */
     int64_t answer_due;
@@ -48,4 +49,5 @@ bool outbox_has_return(const struct outbox *outbox, const char *jid);
 /* What the uplink learns. outbox_answered is false for an unknown nonce. */
 bool outbox_answered(struct uplink *uplink, const struct nonce *nonce);
 void outbox_refused(struct uplink *uplink, const char *answer);
+void outbox_bad_load(struct uplink *uplink);
 void outbox_unsend(struct uplink *uplink);

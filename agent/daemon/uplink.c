@@ -210,7 +210,7 @@ static void take_refusal(struct uplink *uplink)
         return;
     uplink->session->signed_in = false;
     uplink->wants_sign_in = !uplink->signing_in;
-    outbox_unsend(uplink);
+    outbox_bad_load(uplink);
     if (++uplink->refusals > 1)
         report(uplink, LEVEL_ERROR, CHANNEL_SKEW_HINT);
 }

@@ -24,7 +24,7 @@
 #include "states/upstream/roots.h"
 
 /* Leaves room for the envelope and a signature. */
-#define RETURN_BYTES_MAX (WIRE_FRAME_MAX - 65536)
+#define RETURN_BYTES_MAX (REQUEST_BYTES_MAX - 65536)
 #define DELIVER_AGAIN_MS 60000
 
 const char *worker_title(enum role role)
@@ -117,7 +117,7 @@ static int check_size(const struct value *bytes, struct err *err)
 {
     if (bytes->length > RETURN_BYTES_MAX)
         return err_set(err, "its result of %zu MiB is over the limit of %zu MiB", bytes->length >> 20,
-                       WIRE_FRAME_MAX >> 20);
+                       REQUEST_BYTES_MAX >> 20);
     AUTO_ARENA struct arena *arena = arena_new();
     struct value *decoded;
     if (bytes->length > MSGPACK_VALUES_MAX && msgpack_decode(arena, bytes->text, bytes->length, &decoded, err) < 0)

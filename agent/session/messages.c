@@ -2,7 +2,6 @@
 #include <sodium.h>
 #include <time.h>
 
-#include "agent/link/wire.h"
 #include "agent/session/session.h"
 #include "common/clock.h"
 #include "common/codec/msgpack.h"
@@ -53,8 +52,8 @@ int session_seal_request(struct session *session, struct arena *arena, const str
     dict_set_string(envelope, "sig_algo", session->signing);
     dict_set(envelope, "load", sealed);
     *ret = msgpack_bytes(arena, envelope);
-    if ((*ret)->length > WIRE_FRAME_MAX)
-        return err_set(err, "the request is over the limit of %zu MiB", WIRE_FRAME_MAX >> 20);
+    if ((*ret)->length > REQUEST_BYTES_MAX)
+        return err_set(err, "the request is over the limit of %zu MiB", REQUEST_BYTES_MAX >> 20);
     return 0;
 }
 

@@ -8,6 +8,8 @@
 #include "common/crypto/seal.h"
 
 #define NONCE_LENGTH 32
+/* A master of release 3008 cannot decode a larger one. */
+#define REQUEST_BYTES_MAX ((size_t)50 << 20)
 /* All that is decoded of a message before its signature or HMAC is checked. */
 #define ENVELOPE_VALUES_MAX 64
 

@@ -255,9 +255,9 @@ def test_keeps_answering_while_a_worker_is_stuck_on_a_dead_mount(mock_master, ne
 
 def test_a_result_over_the_limit_becomes_a_clear_failure(master, minion):
     big = minion.work / "big"
-    big.write_bytes(b"x" * (65 << 20))
+    big.write_bytes(b"x" * (51 << 20))
     load = master.run("cp.get_file_str", str(big))
-    assert load["return"] == "The job ran, but its result of 65 MiB is over the limit of 64 MiB."
+    assert load["return"] == "The job ran, but its result of 51 MiB is over the limit of 50 MiB."
 
 
 def test_a_stopped_worker_holds_nobody_up(master, gate):

@@ -110,6 +110,16 @@ def test_an_unanswered_return_is_sent_again(mock_master, minion):
     assert (minion.work / "runs").read_text() == "ran\n"
 
 
+def test_a_result_that_the_master_cannot_decode_becomes_a_failure(master, daemon, minion):
+    master.spoil("_return", *[Fault.BAD_LOAD] * 4)
+    jid = master.publish("test.echo", "undecodable")
+    load = master.wait_for_request("_return", jid=jid, success=False)
+    assert "the master cannot take its result: it answers 'bad load'" in load["return"]
+    settled(minion)
+    assert master.run("test.ping")["return"] is True
+    assert "clock skew" not in daemon.log()
+
+
 def test_the_spool_has_a_size_limit(mock_master, minion):
     job = {"function": "test.echo", "args": ["x" * 2000], "seconds": 0.01}
     mock_master.stop()

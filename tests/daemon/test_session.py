@@ -216,10 +216,11 @@ def test_follows_a_restart_and_a_new_session_key(master, daemon):
 
 
 def test_names_clock_skew_when_the_master_refuses_requests(master, daemon, minion):
-    master.spoil("_return", Fault.BAD_LOAD, Fault.BAD_LOAD)
+    master.spoil("_return", Fault.BAD_LOAD)
+    master.spoil("_file_envs", *[Fault.BAD_LOAD] * 3)
     jid = master.publish("test.ping")
     daemon.wait_for_log("clock skew")
-    master.wait_for_request("_return", 3, jid=jid)
+    assert master.wait_for_request("_return", 2, jid=jid)["return"] is True
     wait_for(lambda: minion.status()["ok"], "the daemon to recover")
 
 
