@@ -8,6 +8,8 @@
 struct editor {
     struct tree *tree;
     struct value *high;
+    struct value *excluded_ids, *sls_patterns;
+    struct value *excluded_sls; /* by name, whether a pattern matches it */
     /* Built when first needed. Each leads to a list of IDs. */
     struct value *by_name, *by_argument; /* by module, then by the argument's text */
     struct value *by_sls;
@@ -68,17 +70,39 @@ static const struct value *find_ids(struct editor *editor, const char *module, s
     return ids ? ids : dict_lookup(dict_get(editor->by_argument, module), target);
 }
 
-static bool is_excluded(const struct value *high, const struct value *id, const struct value *body)
+static struct editor editor_new(struct tree *tree, struct value *high)
 {
-    const struct value *exclusions = dict_get(high, "__exclude__");
-    LIST_EACH (exclusion, exclusions) {
+    struct editor editor = { .tree = tree, .high = high };
+    editor.excluded_ids = dict_new(tree->arena);
+    editor.excluded_sls = dict_new(tree->arena);
+    editor.sls_patterns = list_new(tree->arena);
+    LIST_EACH (exclusion, dict_get(high, "__exclude__")) {
         const char *pattern = dict_text(exclusion, "sls", value_text(exclusion));
-        const struct value *excluded_id = dict_get(exclusion, "id");
-        if ((pattern && glob_match(pattern, dict_text(body, "__sls__", ""))) ||
-            (id && excluded_id && value_equal(excluded_id, id)))
-            return true;
+        struct value *id = dict_get(exclusion, "id");
+        if (pattern)
+            list_add_string(editor.sls_patterns, pattern);
+        if (value_text(id))
+            dict_put(editor.excluded_ids, id, id);
     }
-    return false;
+    return editor;
+}
+
+/* Each SLS is held against the patterns once. */
+static bool is_sls_excluded(struct editor *editor, const char *sls)
+{
+    if (!dict_get(editor->excluded_sls, sls)) {
+        bool matched = false;
+        LIST_EACH (pattern, editor->sls_patterns)
+            matched |= glob_match(pattern->text, sls);
+        dict_set_bool(editor->excluded_sls, sls, matched);
+    }
+    return dict_flag(editor->excluded_sls, sls, false);
+}
+
+/* `id` may be NULL. */
+static bool is_excluded(struct editor *editor, const struct value *id, const struct value *body)
+{
+    return (id && dict_lookup(editor->excluded_ids, id)) || is_sls_excluded(editor, dict_text(body, "__sls__", ""));
 }
 
 /* Requisites add up; anything else replaces. Arguments may be shared, so they are never changed in place. */
@@ -135,13 +159,13 @@ static void extend_body(struct arena *arena, struct value *body, const struct va
 
 void high_apply_extend(struct tree *tree, struct value *high)
 {
-    struct editor editor = { .tree = tree, .high = high };
+    struct editor editor = editor_new(tree, high);
     const struct value *extensions = dict_remove(high, "__extend__");
     LIST_EACH (item, extensions) {
         DICT_EACH (extension, item) {
             const struct entry *state = first_state(extension->value);
             struct value *body = dict_lookup(high, extension->key);
-            if (!state || is_excluded(high, NULL, extension->value))
+            if (!state || is_excluded(&editor, NULL, extension->value))
                 continue;
             const struct value *ids =
                 body ? NULL : find_ids(&editor, value_str(tree->arena, state->key), extension->key);
@@ -282,7 +306,7 @@ static void apply_inverse_arguments(struct inverse *inverse)
         const struct entry *pair = dict_at(argument, 0);
         inverse->keyword = pair ? value_text(pair->key) : NULL;
         if (!inverse->keyword || !is_inverse(inverse->keyword) || keyword_is_disabled(tree->job, inverse->keyword) ||
-            is_excluded(inverse->editor->high, inverse->declaration->key, inverse->declaration->value))
+            is_excluded(inverse->editor, inverse->declaration->key, inverse->declaration->value))
             continue;
         DICT_EACH (reference, pair->value)
             apply_to_reference(inverse, value_str(tree->arena, reference->key), reference->value);
@@ -308,7 +332,7 @@ static void merge_additions(struct arena *arena, struct value *body, const struc
 
 void high_apply_inverse(struct tree *tree, struct value *high)
 {
-    struct editor editor = { .tree = tree, .high = high };
+    struct editor editor = editor_new(tree, high);
     struct inverse inverse = { .editor = &editor, .additions = dict_new(tree->arena) };
     DICT_EACH (declaration, high) {
         if (high_is_internal(declaration->key))
@@ -328,10 +352,11 @@ void high_apply_exclude(struct tree *tree, struct value *high)
 {
     if (!dict_get(high, "__exclude__"))
         return;
+    struct editor editor = editor_new(tree, high);
     const struct value *all = value_shallow_copy(tree->arena, high);
     dict_clear(high);
     DICT_EACH (declaration, all) {
-        if (!high_is_internal(declaration->key) && !is_excluded(all, declaration->key, declaration->value))
+        if (!high_is_internal(declaration->key) && !is_excluded(&editor, declaration->key, declaration->value))
             dict_put(high, declaration->key, declaration->value);
     }
 }

@@ -74,6 +74,13 @@ def test_a_long_chain_runs_from_its_end(minion):
     assert all(result["result"] for result in results.values())
 
 
+def test_many_ids_are_excluded(minion):
+    count = 20000
+    states = "".join(f"s{number}: test.nop\n" for number in range(count))
+    excluded = "".join(f"- id: s{number}\n" for number in range(1, count))
+    assert list(minion.apply(f"{states}exclude:\n{excluded}")) == ["s0"]
+
+
 def test_many_states_wait_for_one_glob_of_many(minion):
     count = 3000
     waiting = (f"w{number}: {{test.nop: [require: [test: 'f*']]}}\n" for number in range(count))
