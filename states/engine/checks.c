@@ -43,6 +43,9 @@ static void inherit_options(const struct checker *checker, struct value *options
 
 static int run_command(const struct checker *checker, struct value *command, bool inherits, bool *ret)
 {
+    /* A shell succeeds at doing nothing, so a variable that rendered empty would decide in silence. */
+    if (value_text(command) && !*text_strip(checker->arena, command->text))
+        return err_set(checker->err, "the command is empty");
     struct value *options = dict_new(checker->arena), *shell = job_grain(checker->job, "shell"), *retcode;
     dict_set(options, "cmd", command);
     dict_set_bool(options, "python_shell", true);

@@ -29,10 +29,7 @@ struct signature state_signature(const struct state *state)
 
 bool state_module_reacts(struct job *job, const struct value *low)
 {
-    static const char *const reacting[] = {
-        "at",    "cmd", "docker_container", "docker_image", "etcd", "event",  "module",
-        "mount", "pkg", "service",          "supervisord",  "test", "tomcat",
-    };
+    static const char *const reacting[] = { "cmd", "event", "module", "mount", "pkg", "service", "test" };
     const char *module = dict_text(low, "state", "");
     for (size_t index = 0; index < ARRAY_LENGTH(reacting); index++) {
         if (strcmp(reacting[index], module) == 0)

@@ -39,6 +39,15 @@ static struct value *show_highstate(struct request *request, const void *args)
     return high_render(request->tree, top_matches(request->tree));
 }
 
+/* As in Salt, a minion without states is a failure here, though not in the stages after. */
+static struct value *show_whole_highstate(struct request *request, const void *args)
+{
+    struct value *high = show_highstate(request, args);
+    if (high->length == 0)
+        request->run.job->retcode = RETCODE_FAILED;
+    return high;
+}
+
 static struct value *ordered_chunks(struct request *request, const struct value *high)
 {
     request_link(request, high);
@@ -173,9 +182,9 @@ enum variant {
 static int state_show(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     static request_work *const works[] = {
-        [TOP] = show_top,         [HIGHSTATE] = show_highstate, [LOWSTATE] = show_lowstate,
-        [STATES] = show_states,   [USAGE] = show_state_usage,   [SLS] = show_sls,
-        [LOW_SLS] = show_low_sls, [SLS_EXISTS] = sls_exists,    [ID_EXISTS] = id_exists,
+        [TOP] = show_top,         [HIGHSTATE] = show_whole_highstate, [LOWSTATE] = show_lowstate,
+        [STATES] = show_states,   [USAGE] = show_state_usage,         [SLS] = show_sls,
+        [LOW_SLS] = show_low_sls, [SLS_EXISTS] = sls_exists,          [ID_EXISTS] = id_exists,
         [GRAPH] = show_graph,
     };
     const struct show_args *args = bound;

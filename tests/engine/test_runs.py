@@ -65,6 +65,12 @@ def test_a_dry_run_excuses_what_an_earlier_state_may_provide(minion):
     assert [result["result"] for result in results.values()] == [False, None, None]
 
 
+@pytest.mark.parametrize("keyword", ["unless", "onlyif", "check_cmd"])
+def test_an_empty_check_fails_its_state(minion, keyword):
+    result = minion.apply(f"a: {{test.nop: [{keyword}: ' ']}}")["a"]
+    assert (result["result"], result["comment"]) == (False, f"{keyword}: the command is empty")
+
+
 def test_check_cmd_does_not_judge_a_pending_change(minion):
     sls = f"a: {{cmd.run: [name: touch {minion.work}/made, check_cmd: [test -e {minion.work}/made]]}}"
     assert minion.apply(sls, "test=True")["a"]["result"] is None
