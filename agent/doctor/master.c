@@ -12,7 +12,6 @@
 #include "common/text.h"
 
 #define PATIENCE_SECONDS 5
-#define USUAL_PUBLISH_PORT 4505
 #define PRIVATE_KEY "minion.pem"
 
 static bool has_key(const struct examination *exam, const char *name)

@@ -11,6 +11,8 @@
 
 /* Any other failure is worth another try on a new link. */
 #define FINAL ERR_DENIED
+/* A run that has lost its master must not wait for it anew at each of its states. */
+#define AWAY_MS 30000
 
 struct pending {
     const struct value *load;
@@ -210,16 +212,24 @@ static int attempt(struct channel *channel, struct arena *arena, const struct va
 static int persist(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                    struct err *err)
 {
-    int64_t patient_until = channel->patient ? clock_monotonic_ms() + session_patience_ms(channel->opts, 0) : 0;
+    int64_t now = clock_monotonic_ms();
+    if (channel->patient && now < channel->away_until)
+        return err_set(err, "it was out of reach a moment ago");
+    int64_t patient_until = channel->patient && !channel->away_until ? now + session_patience_ms(channel->opts, 0) : 0;
     int64_t tries = dict_int(channel->opts, "request_channel_tries", 3);
     for (unsigned failures = 1; attempt(channel, arena, load, ret, err) < 0; failures++) {
         channel_disconnect(channel);
-        if (err->kind == FINAL || (failures >= tries && clock_monotonic_ms() >= patient_until))
+        if (err->kind == FINAL)
             return -1;
+        if (failures >= tries && clock_monotonic_ms() >= patient_until) {
+            channel->away_until = clock_monotonic_ms() + AWAY_MS;
+            return -1;
+        }
         log_debug("Asking the master again: %s", err->text);
         if (failures > 1)
             clock_sleep((failures < 5 ? 0.1 * failures : 2) * (1 + randombytes_uniform(100) / 100.0));
     }
+    channel->away_until = 0;
     err_clear(err);
     return 0;
 }

@@ -18,6 +18,7 @@ struct channel {
     struct session *session; /* inherited from the daemon, or NULL to try each configured master */
     bool patient;            /* wait out a master's restart, as a job that it published should */
     bool clean_pillar_cache; /* have the master drop its cached copy when it is asked for the pillar */
+    int64_t away_until;      /* once that patience has run out, requests fail at once until then; else 0 */
     int64_t deadline;        /* on the monotonic clock, when any wait ends; 0 for none */
     struct link link;
 

@@ -14,7 +14,6 @@
 #include "common/text.h"
 
 #define MASTERS_MAX 32
-#define USUAL_PUBLISH_PORT 4505
 #define FORMER_KEY_MS 60000
 
 static int check_settings(const struct value *opts, struct err *err)
@@ -53,15 +52,15 @@ int session_masters(struct arena *arena, const struct value *opts, struct value 
     return 0;
 }
 
-static int choose_algorithm(const struct value *opts, const char *setting, const char *scheme, const char **ret_name,
-                            const char **ret_hash, struct err *err)
+static int choose_algorithm(struct arena *arena, const struct value *opts, const char *setting, const char *scheme,
+                            const char **ret_name, const char **ret_hash, struct err *err)
 {
-    const char *name = dict_text(opts, setting, NULL);
-    const char *hash = name ? text_after(name, scheme) : "SHA1";
+    const char *name = dict_text(opts, setting, arena_printf(arena, "%sSHA1", scheme));
+    const char *hash = text_after(name, scheme);
     if (!text_equal(hash, "SHA1") && !text_equal(hash, "SHA224"))
         return err_set(err, "%s '%s' is not %sSHA1 or %sSHA224", setting, name, scheme, scheme);
-    *ret_name = name ? name : scheme[0] == 'O' ? "OAEP-SHA1" : "PKCS1v15-SHA1";
-    *ret_hash = hash;
+    *ret_name = arena_strdup(arena, name);
+    *ret_hash = arena_strdup(arena, hash);
     return 0;
 }
 
@@ -90,9 +89,10 @@ int session_new(const struct value *opts, const char *master, struct session **r
     struct value *public_pem;
     int status = session->secrets ? 0 : err_sys(err, errno, "allocating locked memory", NULL);
     if (status < 0 ||
-        choose_algorithm(opts, "encryption_algorithm", "OAEP-", &session->encryption, &session->encryption_hash, err) <
-            0 ||
-        choose_algorithm(opts, "signing_algorithm", "PKCS1v15-", &session->signing, &session->signing_hash, err) < 0 ||
+        choose_algorithm(arena, opts, "encryption_algorithm", "OAEP-", &session->encryption, &session->encryption_hash,
+                         err) < 0 ||
+        choose_algorithm(arena, opts, "signing_algorithm", "PKCS1v15-", &session->signing, &session->signing_hash,
+                         err) < 0 ||
         keys_load_minion(scratch, opts, &session->key, &public_pem, err) < 0) {
         session_free(session);
         return -1;

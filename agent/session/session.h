@@ -7,6 +7,7 @@
 #include "common/crypto/rsa.h"
 #include "common/crypto/seal.h"
 
+#define USUAL_PUBLISH_PORT 4505
 #define NONCE_LENGTH 32
 /* A master of release 3008 cannot decode a larger one. */
 #define REQUEST_BYTES_MAX ((size_t)50 << 20)

@@ -35,6 +35,18 @@ def second_master():
         yield made
 
 
+@pytest.fixture
+def figure(request, capsys):
+    """Shows what a soak has measured."""
+
+    def show(text):
+        if request.node.get_closest_marker("soak"):
+            with capsys.disabled():
+                print(f"\n{request.node.name}: {text}")
+
+    return show
+
+
 class Clock:
     """A wall clock that a test can step, for processes that get `env`."""
 

@@ -24,13 +24,14 @@ def address(master):
 
 
 @pytest.mark.parametrize("own", [{"heartbeat": 0.5}, pytest.param(None, marks=pytest.mark.soak, id="defaults")])
-def test_notices_a_black_hole(mock_master, minion, own):
+def test_notices_a_black_hole(mock_master, minion, own, figure):
     with closing(Relay("127.0.0.2", "127.0.0.1", mock_master.return_port, mock_master.publish_port)) as relay:
         daemon = minion.join(mock_master, master="127.0.0.2", pinch=own)
         relay.black_hole()
         started = time.monotonic()
         daemon.wait_for_log("went silent")
         assert hears_again(mock_master, daemon, 2)
+        figure(f"answered again after {time.monotonic() - started:.1f} s")
         assert time.monotonic() - started < 90
 
 

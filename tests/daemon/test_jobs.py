@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -120,13 +121,16 @@ def test_finding_and_ending_a_job(master, gate, function, number):
     assert master.run("saltutil.find_job", jid)["return"] == {}
 
 
-def test_a_ping_passes_a_flood_of_slow_jobs(mock_master, minion):
-    daemon = minion.join(mock_master, process_count_max=3)
+@pytest.mark.parametrize("places", [3, pytest.param(None, marks=pytest.mark.soak, id="defaults")])
+def test_a_ping_passes_a_flood_of_slow_jobs(mock_master, minion, places, figure):
+    daemon = minion.join(mock_master, process_count_max=places)
     jids = [mock_master.publish("test.sleep", 600) for _ in range(1000)]
+    started = time.monotonic()
     assert mock_master.run("test.ping")["return"] is True
+    figure(f"the ping behind them took {time.monotonic() - started:.2f} s")
     jobs = minion.status()["jobs"]
     assert [job["jid"] for job in jobs] == jids
-    assert [job["jid"] for job in jobs if job["pid"]] == jids[:3]
+    assert [job["jid"] for job in jobs if job["pid"]] == jids[: places or 64]
     assert mock_master.run("saltutil.find_job", jids[-1])["return"]["queued"] is True
     assert len(mock_master.run("saltutil.kill_all_jobs")["return"]) == 1000
     mock_master.wait_for_request("_return", 1003)

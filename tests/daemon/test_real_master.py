@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 from contextlib import ExitStack, closing
 
 import pytest
@@ -217,8 +218,8 @@ def test_a_minions_life_with_one_master(release, minion):
         assert master.salt(minion.id, "cp.get_file_str", "salt://greet.sls")[minion.id].startswith('{"greet"')
 
         master.stop()
-        for name in ("master.pem", "master.pub"):
-            (master.pki_dir / name).unlink()
+        for path in [*master.pki_dir.glob("*.pem"), *master.pki_dir.glob("*.pub")]:
+            path.unlink()
         master.restart(publish_session=86400)
         daemon.wait_for_log("the master's key has changed")
         (minion.pki_dir / "minion_master.pub").unlink()
@@ -274,7 +275,7 @@ def test_100_rotations(minion):
 
 
 @pytest.mark.soak
-def test_200_minions_recover_from_a_restart(tmp_path):
+def test_200_minions_recover_from_a_restart(tmp_path, figure):
     with ExitStack() as stack:
         master = stack.enter_context(closing(RealMaster()))
         minions = [Minion(tmp_path / str(number)) for number in range(200)]
@@ -284,6 +285,8 @@ def test_200_minions_recover_from_a_restart(tmp_path):
         for restarted in (False, True):
             if restarted:
                 master.restart()
+            started = time.monotonic()
             for minion in minions:
                 process.wait_for(lambda minion=minion: minion.status()["ok"], minion.id, 5 * process.PATIENCE)
+            figure(f"all connected {time.monotonic() - started:.0f} s after the {'restart' if restarted else 'start'}")
             assert master.salt("-t", "300", "*", "test.ping") == {minion.id: True for minion in minions}

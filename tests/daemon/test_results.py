@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.minion import write
+from support.minion import by_id, write
 from support.mock_master import Fault
 from support.paths import BUILD, PINCH, SOURCE
 from support.process import wait_for
@@ -99,6 +99,23 @@ def test_the_daemon_delivers_for_a_call_whose_master_went_away(master, minion, g
     assert call.process.wait() == 0
     master.start()
     assert master.wait_for_request("_return", jid="req", fun="state.apply")["retcode"] == 0
+
+
+def test_a_run_that_loses_its_master_waits_for_it_only_once(mock_master, minion, gate):
+    minion.join(mock_master, request_channel_timeout=2)
+    states = {
+        name: {"file.managed": [{"name": f"{minion.work}/{name}"}, {"source": f"salt://{name}"}]} for name in "ab"
+    }
+    mock_master.files["main.sls"] = json.dumps({"gate": {"cmd.run": [{"name": gate.command}]}, **states})
+    jid = mock_master.publish("state.apply", "main")
+    gate.wait_for_start()
+    mock_master.stop()
+    gate.open()
+    wait_for(lambda: spooled(minion), "the spool")
+    mock_master.start()
+    results = by_id(mock_master.wait_for_return(jid)["return"])
+    assert "refused or unreachable" in results["a"]["comment"]
+    assert "it was out of reach a moment ago" in results["b"]["comment"]
 
 
 def test_an_unanswered_return_is_sent_again(mock_master, minion):

@@ -260,7 +260,7 @@ def test_starts_in_a_row_all_come_up(mock_master, minion, count):
 
 @pytest.mark.release_only
 @pytest.mark.parametrize("count", [200, pytest.param(10000, marks=pytest.mark.soak)])
-def test_memory_and_descriptors_stay_level(mock_master, minion, count):
+def test_memory_and_descriptors_stay_level(mock_master, minion, count, figure):
     daemon = minion.join(mock_master, acceptance_wait_time=0)
 
     def jobs(how_many):
@@ -270,15 +270,19 @@ def test_memory_and_descriptors_stay_level(mock_master, minion, count):
                 mock_master.publish("test.echo", "x" * 1000)
             mock_master.wait_for_request("_return", 50)
 
-    def level(limit):
+    def growth():
         idle(daemon)
-        return descriptors(daemon) == fds and kilobytes([daemon.pid], "Anonymous") - memory < limit
+        return kilobytes([daemon.pid], "Anonymous") - memory
+
+    def check_level(after):
+        wait_for(lambda: growth() < 512 and descriptors(daemon) == fds, "memory and descriptors to be as before")
+        figure(f"{growth():+} kB from {memory} kB, and still {fds} descriptors, after {count} {after}")
 
     jobs(50)
     idle(daemon)
     memory, fds = kilobytes([daemon.pid], "Anonymous"), descriptors(daemon)
     jobs(count)
-    wait_for(lambda: level(512), "memory and descriptors to be as before")
+    check_level("jobs")
 
     minion.configure(log_level_logfile="debug")
     daemon.process.send_signal(signal.SIGHUP)
@@ -291,7 +295,7 @@ def test_memory_and_descriptors_stay_level(mock_master, minion, count):
     )
     mock_master.start()
     daemon.wait_for_log("Connected to the master", 2)
-    wait_for(lambda: level(512), "memory and descriptors to be as before")
+    check_level("failed connects")
 
 
 @pytest.mark.release_only
