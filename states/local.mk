@@ -2,6 +2,7 @@ libstates_a_SOURCES += states/function.c states/function.h
 libstates_a_SOURCES += states/job.c states/job.h
 libstates_a_SOURCES += states/params.c states/params.h
 libstates_a_SOURCES += states/registry.c states/registry.h
+libstates_a_SOURCES += states/types/loan.c states/types/loan.h
 libstates_a_SOURCES += states/types/tool.c states/types/tool.h states/types/steps.c states/types/steps.h
 include states/types/pkg/local.mk
 include states/types/service/local.mk

@@ -227,6 +227,9 @@ static int convert(const struct binder *binder, const struct param *param, struc
     case P_INT:
         return to_int(binder, param, value, field);
     case P_OPTIONAL_INT:
+        /* How templates say "not given". Read as 0, a uid would be root's. */
+        if (!param->required && value->type != V_INT && value->type != V_FLOAT && !value_truthy(value))
+            return 0;
         ((struct optional_int *)field)->set = true;
         return to_int(binder, param, value, &((struct optional_int *)field)->value);
     case P_FLOAT:

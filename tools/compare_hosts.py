@@ -3,8 +3,8 @@
     ./dev compare-hosts TREE SLS[,SLS...] [--pillar FILE]...
 
 The hosts have no network. The packages that the tree names are downloaded once, and serve as their only repository.
-Exits with 1 if files, packages, accounts, services or state results differ, or if pinch's second run changes what
-Salt's leaves alone.
+Exits with 1 if files, packages, accounts or services differ, or which states failed or changed something in the real
+or the second run. Where the dry runs differ, that is only shown: Salt's often fails for what an earlier state provides.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import argparse
 import dataclasses
 import hashlib
 import os
+import shlex
 import shutil
 import sys
 from collections.abc import Iterator
@@ -31,10 +32,11 @@ WATCHED = ["/etc", "/home", "/root/.ssh", "/usr/local", "/var/www", "/var/spool/
 INVENTORY = r"""
 dpkg-query -W -f '${Package} ${Version} ${Status}\n'
 systemctl list-unit-files --no-legend
-systemctl list-units --type=service --state=running,failed --no-legend --plain | cut -d' ' -f1 | sed '/^systemd-/d'
+systemctl list-units --type=service --state=running,failed --no-legend --plain | cut -d' ' -f1 | sed '/^systemd-\|^user@/d'
 """
 # What differs between any two hosts, whoever set them up.
 RANDOM_FILES = ["/etc/ssh/ssh_host_*", "/etc/machine-id", "/etc/ld.so.cache", "/etc/salt*"]
+RANDOM_TEXT = [r"# \(\S+ installed on .*\)"]
 # The account tools keep the state before their last call, and pinch makes fewer calls.
 BACKUP_FILES = [f"/etc/{name}-" for name in ("passwd", "group", "shadow", "gshadow", "subuid", "subgid")]
 
@@ -82,11 +84,16 @@ def _make_case(options: argparse.Namespace) -> Case:
         watch=WATCHED,
         inspect=INVENTORY,
         ignore=[f"* > files > {pattern}" for pattern in RANDOM_FILES + BACKUP_FILES + options.ignore],
+        mask=RANDOM_TEXT,
         unforeseen=True,
         rewrites=True,
     )
-    repository = _repository(_named_packages(case, options.sls) | set(options.package))
+    repository = _repository(_named_packages(case, options.sls) | {*options.package, *options.install})
     case.setup = f"echo 'deb [trusted=yes] file:{repository} ./' >/etc/apt/sources.list; rm -r /var/lib/apt/lists/*"
+    if options.install:
+        case.setup += (
+            f"; apt-get update; DEBIAN_FRONTEND=noninteractive apt-get -y install {shlex.join(options.install)}"
+        )
     return case
 
 
@@ -111,7 +118,14 @@ def _faults(case: Case, salt: record.Record, pinch: record.Record) -> Iterator[s
         outcomes = [_outcome(state) for state in states_of(theirs[run]).values()]
         failed, changed = sum(result is False for result, _ in outcomes), sum(changes for _, changes in outcomes)
         print(f"Salt's {run} run: {len(outcomes)} states, {failed} failed, {changed} changed")
-        yield from _state_faults(run, states_of(theirs[run]), states_of(ours[run]))
+        state_faults = _state_faults(run, states_of(theirs[run]), states_of(ours[run]))
+        if run == "dry":
+            print(*(f"    {line}\n" for line in state_faults), sep="", end="")
+        else:
+            yield from state_faults
+            for name, state in states_of(theirs[run]).items():
+                if state.get("result") is False:
+                    print(f"    {name}: {state.get('comment')!r:.200}")
         for part in ("files", "inspect"):
             yield from compare.Comparison(case).faults(theirs[run][part], ours[run][part], (run, part))
     yield from compare.on_its_own(case, pinch)
@@ -125,6 +139,7 @@ def main() -> int:
     parser.add_argument("sls", help="what to apply")
     parser.add_argument("--pillar", type=Path, action="append", default=[], help="a pillar SLS")
     parser.add_argument("--package", action="append", default=[], help="a further package to offer")
+    parser.add_argument("--install", action="append", default=[], help="a package that both hosts start with")
     parser.add_argument("--ignore", action="append", default=[], help="a pattern for files that are random")
     parser.add_argument("--exact", action="store_true", help="compare comments and changes word for word too")
     parser.add_argument("--fresh", action="store_true", help="ask Salt again, as after changing the tree")

@@ -104,6 +104,16 @@ def test_virtual_and_foreign_packages(root, root_minion):
     assert [state["changes"] for state in results.values()] == [{}, {}]
 
 
+def test_a_wildcard_installs_what_it_matches_and_a_file_downgrades_nothing(root, root_minion):
+    build(root, "tool-a 1\ntool-b 1\nother 1\nvendor 1\nvendor 2")
+    root.sh("dpkg -i /srv/repo/vendor_2_all.deb")
+    sls = "tool-*: pkg.installed\nvendor: {pkg.installed: [sources: [vendor: /srv/repo/vendor_1_all.deb]]}\n"
+    for changed in (["tool-a", "tool-b"], []):
+        results = root_minion.apply(sls)
+        assert (results["tool-*"]["result"], sorted(results["tool-*"]["changes"])) == (True, changed)
+        assert (results["vendor"]["result"], results["vendor"]["changes"]) == (False, {})
+
+
 def random_version(generator, marks):
     def part():
         return "".join(

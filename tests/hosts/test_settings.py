@@ -98,6 +98,67 @@ def test_another_device_takes_the_place_of_the_mounted_one(root, root_minion):
     assert root.path("/mnt/point/mark").exists()
 
 
+def test_a_filesystem_on_several_devices_stays_mounted(root, root_minion):
+    # Like btrfs, a tmpfs has no device number of its own. Nothing opens the node, which has no driver.
+    root.sh("mkdir -p /mnt/pool /dev/disk/by-uuid && mount -t tmpfs /dev/first /mnt/pool && touch /mnt/pool/mark")
+    root.sh("mknod /dev/second b 60 0 && ln -s ../../second /dev/disk/by-uuid/abcd")
+    converge(root_minion, "/mnt/pool: {mount.mounted: [device: UUID=abcd, fstype: tmpfs, persist: false]}")
+    assert root.path("/mnt/pool/mark").exists()
+
+
+def test_an_unknown_user_holds_up_no_other_member(root, root_minion):
+    root.sh("groupadd crew && gpasswd -a bin crew")
+    state = root_minion.apply("crew: {group.present: [addusers: [unknown, daemon], delusers: [bin]]}")["crew"]
+    assert (state["result"], "'unknown' does not exist" in state["comment"]) == (False, True)
+    assert root.sh("getent group crew").endswith(":daemon\n")
+
+
+def test_other_spellings_settle(root, root_minion):
+    root.sh("useradd -m slash")
+    converge(
+        root_minion,
+        """
+        slash: {user.present: [home: /home/slash/]}
+        no-number: {user.present: [uid: false, unique: false]}
+        one one.example: {host.present: [ip: 10.0.0.1]}
+        """,
+    )
+    assert root.sh("id -u no-number") != "0\n"
+    assert root.read("/etc/hosts").endswith("10.0.0.1\t\tone one.example\n")
+
+
+def test_an_instance_is_enabled_while_systemd_is_not_running(systemd_root, systemd_minion):
+    systemd_root.write("/lib/systemd/system/job@.service", "[Service]\nExecStart=true\n[Install]\nWantedBy=a.target\n")
+    systemd_root.sh("rm -r /run/systemd/system")
+    converge(systemd_minion, "job@one: service.enabled")
+    assert systemd_root.path("/etc/systemd/system/a.target.wants/job@one.service").is_symlink()
+
+
+def test_git_gets_its_credentials_and_leaves_no_key_behind(root, root_minion):
+    # In place of the network: ssh notes the key that it was given, and git's own helper for https the URL.
+    ssh = 'for word; do [ "$last" != -i ] || stat -c "%n %U %a %s" "$word" >/tmp/key; last=$word; done; exit 1'
+    root.write("/usr/local/bin/ssh", f"#!/bin/sh\n{ssh}\n", 0o755)
+    root.sh("useradd deploy && rm $(git --exec-path)/git-remote-https")
+    root.write("/usr/local/bin/git-remote-https", '#!/bin/sh\necho "$2" >/tmp/url; exit 1\n', 0o755)
+    root_minion.state("key", "secret")
+    results = root_minion.apply(
+        """
+        git@localhost:a: {git.latest: [target: /srv/a, identity: "salt://key", user: deploy]}
+        https://localhost/b: {git.latest: [target: /srv/b, https_user: me@work, https_pass: "s3/cr#t"]}
+        """
+    )
+    path, *facts = root.read("/tmp/key").split()
+    assert (facts, root.path(path).exists()) == (["deploy", "600", "6"], False)
+    assert root.read("/tmp/url") == "https://me%40work:s3%2Fcr%23t@localhost/b\n"
+    assert "s3" not in json.dumps(results)
+
+
+def test_a_key_id_keeps_its_digits(root, root_minion):
+    root.write("/usr/local/bin/apt-key", '#!/bin/sh\necho "$*" >/tmp/asked\n', 0o755)
+    converge(root_minion, "deb file:/a b c: {pkgrepo.managed: [keyid: 0x0A0B0C0D, keyserver: local, refresh: false]}")
+    assert root.read("/tmp/asked").endswith(" 0x0a0b0c0d\n")
+
+
 def test_ssh_finds_a_hashed_host(minion):
     key = base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(32)).decode()
     hosts = minion.work / "hosts"

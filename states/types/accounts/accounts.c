@@ -162,6 +162,7 @@ const struct param new_user_params[] = {
     PARAM(new_user, createhome, P_BOOL, .fallback = "true", .doc = "Create the home folder."),
     PARAM_IGNORED(loginclass, "BSD only"),
     PARAM(new_user, nologinit, P_BOOL, .doc = "Leave the user out of lastlog and faillog."),
+    ACCOUNT_ROOT_PARAM,
     PARAM(new_user, usergroup, P_OPTIONAL_BOOL, .doc = "Whether the primary group is one of the user's name."),
     ACCOUNT_LOCAL_PARAM,
 };
@@ -199,7 +200,7 @@ int user_create(struct host *host, const struct new_user *user, struct err *err)
     return account_tool(host, argv, user->name, err);
 }
 
-int user_delete(struct host *host, const char *name, bool purge, bool force, struct err *err)
+int user_delete(struct host *host, const char *name, bool purge, bool force, struct value *warnings, struct err *err)
 {
     const char *home = dict_text(user_info(host->arena, name), "home", NULL);
     if (purge && home && policy_check_path(host->job, host->arena, home, GATE_TREE, err) < 0)
@@ -207,7 +208,13 @@ int user_delete(struct host *host, const char *name, bool purge, bool force, str
     struct value *argv = WORDS(host->arena, "userdel");
     words_add_if(argv, purge, "-r");
     words_add_if(argv, force, "-f");
-    return account_tool(host, argv, name, err);
+    if (account_tool(host, argv, name, err) == 0)
+        return 0;
+    if (!home || getpwnam(name))
+        return -1;
+    /* userdel also fails when it removed the account and spared a home folder that is someone else's. */
+    list_add_string(warnings, err->text);
+    return 0;
 }
 
 int user_set_password(struct host *host, const char *name, const char *hash, struct err *err)

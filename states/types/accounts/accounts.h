@@ -41,10 +41,11 @@ struct new_user {
 };
 
 /* In the positional order of user.add. */
-extern const struct param new_user_params[18];
+extern const struct param new_user_params[19];
 
 int user_create(struct host *host, const struct new_user *user, struct err *err);
-int user_delete(struct host *host, const char *name, bool purge, bool force, struct err *err);
+/* Succeeds once the account is gone. What else went wrong is added to `warnings`. */
+int user_delete(struct host *host, const char *name, bool purge, bool force, struct value *warnings, struct err *err);
 /* The hash goes through a pipe, never into a command line. */
 int user_set_password(struct host *host, const char *name, const char *hash, struct err *err);
 

@@ -2,6 +2,7 @@
 #include <grp.h>
 
 #include "common/crypto/password.h"
+#include "common/log.h"
 #include "common/text.h"
 #include "states/types/accounts/accounts.h"
 #include "states/types/steps.h"
@@ -17,9 +18,12 @@ struct account_args {
 #define NAME_PARAM PARAM(account_args, name, P_STRING, .required = true, .doc = "The account.")
 #define VALUE_PARAM(name_, doc_) PARAM_NAMED(account_args, value, name_, P_STRING, .required = true, .doc = (doc_))
 #define FLAG_PARAM(name_, doc_) PARAM_NAMED(account_args, flag, name_, P_BOOL, .doc = (doc_))
-/* The signature of a function that takes an account and then these rows. */
-#define TAKING(...) SIGNATURE(account_args, ((const struct param[]){ NAME_PARAM, __VA_ARGS__, ACCOUNT_ROOT_PARAM }))
+#define UNIQUE_PARAM PARAM(account_args, non_unique, P_BOOL, .doc = "Allow a gid that is taken.")
+/* The signature of a function that takes an account and then these rows; for the second, then also `root`. */
+#define TAKING_ONLY(...) SIGNATURE(account_args, ((const struct param[]){ NAME_PARAM, __VA_ARGS__ }))
+#define TAKING(...) TAKING_ONLY(__VA_ARGS__, ACCOUNT_ROOT_PARAM)
 
+static const struct param root_params[] = { ACCOUNT_ROOT_PARAM };
 static const struct param name_params[] = { NAME_PARAM, ACCOUNT_ROOT_PARAM };
 static const struct param listing_params[] = { PARAM_IGNORED(refresh, "nothing is cached"), ACCOUNT_ROOT_PARAM };
 #define BY_NAME SIGNATURE(account_args, name_params)
@@ -113,7 +117,11 @@ static int add_user(struct call *call, const void *bound, struct value **ret, st
 static int delete_user(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
-    return succeed(user_delete(call->host, args->name, args->flag, args->force, err), ret);
+    struct value *warnings = list_new(call->arena);
+    int status = user_delete(call->host, args->name, args->flag, args->force, warnings, err);
+    LIST_EACH (warning, warnings)
+        log_warning("%s", warning->text);
+    return succeed(status, ret);
 }
 
 static int add_group(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -163,7 +171,7 @@ static int run_gpasswd(struct call *call, const void *bound, struct value **ret,
 static int change_gid(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
-    struct value *argv = WORDS(call->arena, "groupmod", args->flag ? "-og" : "-g", args->value);
+    struct value *argv = WORDS(call->arena, "groupmod", args->non_unique ? "-og" : "-g", args->value);
     return succeed(account_tool(call->host, argv, args->name, err), ret);
 }
 
@@ -205,13 +213,14 @@ static int gen_password(struct call *call, const void *bound, struct value **ret
 static const struct function account_functions[] = {
     { "user.info", get_user, BY_NAME, .doc = "Return a user's entry and groups, or an empty mapping." },
     { "user.getent", get_all_users, LISTING, .doc = "Return user.info of every user." },
-    { "user.list_users", list_users, LISTING, .doc = "Return the names of all users." },
+    { "user.list_users", list_users, SIGNATURE(account_args, root_params), .doc = "Return the names of all users." },
     { "user.list_groups", list_groups, BY_NAME, .doc = "Return the names of a user's groups." },
     { "user.primary_group", get_primary_group, BY_NAME, .doc = "Return the name of a user's primary group." },
     { "user.add", add_user, SIGNATURE(new_user, new_user_params), .doc = "Create a user." },
     { "user.delete", delete_user,
-      TAKING(FLAG_PARAM("remove", "Remove the home folder and the mailbox too."),
-             PARAM(account_args, force, P_BOOL, .doc = "Remove a user who is logged in.")),
+      TAKING_ONLY(FLAG_PARAM("remove", "Remove the home folder and the mailbox too."),
+                  PARAM(account_args, force, P_BOOL, .doc = "Remove a user who is logged in."), ACCOUNT_ROOT_PARAM,
+                  ACCOUNT_LOCAL_PARAM),
       .doc = "Remove a user." },
     { "user.rename", run_usermod, TAKING(VALUE_PARAM("new_name", "The new name.")), .variant = 'l',
       .doc = "Rename a user." },
@@ -242,13 +251,12 @@ static const struct function account_functions[] = {
     { "group.info", get_group, BY_NAME, .doc = "Return a group's entry, or an empty mapping." },
     { "group.getent", get_all_groups, LISTING, .doc = "Return group.info of every group." },
     { "group.add", add_group,
-      TAKING(PARAM(account_args, gid, P_OPTIONAL_INT, .doc = "The group's number."),
-             FLAG_PARAM("system", "Pick the gid from the range for system groups."),
-             PARAM(account_args, non_unique, P_BOOL, .doc = "Allow a gid that is taken.")),
+      TAKING_ONLY(PARAM(account_args, gid, P_OPTIONAL_INT, .doc = "The group's number."),
+                  FLAG_PARAM("system", "Pick the gid from the range for system groups."), ACCOUNT_ROOT_PARAM,
+                  UNIQUE_PARAM, ACCOUNT_LOCAL_PARAM),
       .doc = "Create a group." },
-    { "group.delete", delete_group, BY_NAME, .doc = "Remove a group." },
-    { "group.chgid", change_gid,
-      TAKING(VALUE_PARAM("gid", "The new number."), FLAG_PARAM("non_unique", "Allow a gid that is taken.")),
+    { "group.delete", delete_group, TAKING_ONLY(ACCOUNT_ROOT_PARAM, ACCOUNT_LOCAL_PARAM), .doc = "Remove a group." },
+    { "group.chgid", change_gid, TAKING_ONLY(VALUE_PARAM("gid", "The new number."), ACCOUNT_ROOT_PARAM, UNIQUE_PARAM),
       .doc = "Change a group's number." },
     { "group.adduser", run_gpasswd, TAKING(VALUE_PARAM("username", "The user.")), .variant = 'a',
       .doc = "Add a member to a group." },
@@ -259,6 +267,7 @@ static const struct function account_functions[] = {
       .variant = 'M', .doc = "Replace the members of a group." },
 
     { "shadow.info", get_shadow, BY_NAME, .doc = "Return a user's password hash and its dates." },
+    { "shadow.list_users", list_users, SIGNATURE(account_args, root_params), .doc = "The same as user.list_users." },
     { "shadow.gen_password", gen_password, SIGNATURE(account_args, gen_password_params),
       .doc = "Return the hash of a password." },
     { "shadow.set_password", set_password,

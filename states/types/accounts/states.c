@@ -38,27 +38,48 @@ static struct value *select_names(struct arena *arena, const struct value *names
     return selected;
 }
 
-static void plan_each_member(struct plan *plan, struct buf *due, const char *key, const char *option,
-                             const struct value *users, const char *group)
+/* One user who does not exist must not keep the others out, or in. */
+static int members_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct value *commands = step->data;
+    struct value *failures = list_new(host->arena);
+    LIST_EACH (argv, commands) {
+        if (tool_run(host, argv, NULL, err) < 0)
+            list_add_string(failures, err->text);
+    }
+    if (failures->length == 0)
+        return 0;
+    if (failures->length < commands->length)
+        dict_set_string(step->plan->changes, "Final", "Some changes were applied");
+    return err_set(err, "Some changes could not be applied: %s", text_join(host->arena, failures, "\n"));
+}
+
+static void add_each_member(struct value *commands, struct buf *due, const char *key, const char *option,
+                            const struct value *users, const char *group)
 {
     LIST_EACH (user, users)
-        plan_tool(plan, WORDS(plan->arena, "gpasswd", option, user->text, "--", group), NULL);
+        list_add(commands, WORDS(commands->arena, "gpasswd", option, user->text, "--", group));
     if (users->length > 0)
-        buf_printf(due, "%s: %s\n", key, value_repr(plan->arena, users));
+        buf_printf(due, "%s: %s\n", key, value_repr(commands->arena, users));
 }
 
 static void plan_members(struct plan *plan, const struct account_args *args, const struct value *current,
                          struct buf *due)
 {
     struct arena *arena = plan->arena;
+    struct value *commands = list_new(arena);
     const struct value *members = comma_items(arena, args->members);
     if (args->members && (select_names(arena, members, current, false)->length > 0 ||
                           select_names(arena, current, members, false)->length > 0)) {
-        plan_tool(plan, WORDS(arena, "gpasswd", "--members", text_join(arena, members, ","), "--", args->name), NULL);
+        list_add(commands, WORDS(arena, "gpasswd", "--members", text_join(arena, members, ","), "--", args->name));
         buf_printf(due, "members: %s\n", value_repr(arena, members));
     }
-    plan_each_member(plan, due, "addusers", "--add", select_names(arena, args->addusers, current, false), args->name);
-    plan_each_member(plan, due, "delusers", "--delete", select_names(arena, args->delusers, current, true), args->name);
+    const struct value *joining = select_names(arena, args->addusers, current, false);
+    const struct value *leaving = select_names(arena, args->delusers, current, true);
+    add_each_member(commands, due, "addusers", "--add", joining, args->name);
+    add_each_member(commands, due, "delusers", "--delete", leaving, args->name);
+    if (commands->length > 0)
+        plan_step(plan, members_step, commands);
 }
 
 static int plan_group_update(struct plan *plan, const struct account_args *args, const struct value *group)
@@ -104,7 +125,7 @@ static int group_present(struct plan *plan, const void *bound, struct err *err)
     *args = *(const struct account_args *)bound;
     /* To Salt, 0 and False mean any number. */
     args->gid.set &= args->gid.value != 0;
-    if (args->members && (args->addusers || args->delusers))
+    if (args->members && list_length(args->addusers) + list_length(args->delusers) > 0)
         return err_set(err, "Error: Conflicting options \"members\" with \"addusers\" and/or \"delusers\" can not be "
                             "used together. ");
     if (select_names(plan->arena, args->addusers, comma_items(plan->arena, args->delusers), true)->length > 0)
@@ -148,7 +169,7 @@ static int delete_user_step(struct host *host, struct step *step, struct err *er
 {
     const struct account_args *args = step->data;
     const struct value *groups = dict_get(user_info(host->arena, args->name), "groups");
-    if (user_delete(host, args->name, args->purge, args->force, err) < 0)
+    if (user_delete(host, args->name, args->purge, args->force, step->plan->warnings, err) < 0)
         return err_note(err, "Failed to remove user %s", args->name);
     LIST_EACH (group, groups) {
         if (!group_info(host->arena, group->text))

@@ -3,6 +3,7 @@
 
 #include "common/buf.h"
 #include "common/crypto/password.h"
+#include "common/fs/path.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/host/write.h"
@@ -111,14 +112,18 @@ static void compare_text(struct work *work, const char *key, const char *wanted)
 static void compare_account(struct work *work)
 {
     const struct new_user *wanted = &work->wanted;
-    if (wanted->uid.set && wanted->uid.value != dict_int(work->user, "uid", -1))
+    /* To Salt, 0 and False leave the uid of an existing user alone. */
+    if (wanted->uid.value != 0 && wanted->uid.value != dict_int(work->user, "uid", -1))
         dict_set_int(work->due, "uid", wanted->uid.value);
     const char *group = wanted->usergroup.value && group_info(work->arena, wanted->name) ? wanted->name : wanted->gid;
     int64_t primary = text_if_given(group) ? group_number(group) : dict_int(work->user, "gid", -1);
     if (primary != dict_int(work->user, "gid", -1))
         dict_set_string(work->due, "gid", group);
     compare_groups(work, primary);
-    compare_text(work, "home", text_if_given(wanted->home));
+    /* usermod drops a last slash. */
+    if (text_if_given(wanted->home) && !text_equal(path_normal(work->arena, wanted->home),
+                                                   path_normal(work->arena, dict_text(work->user, "home", ""))))
+        dict_set_string(work->due, "home", wanted->home);
     const char *home = dict_text(work->due, "home", dict_text(work->user, "home", ""));
     if (wanted->createhome && *home && access(home, F_OK) < 0 && errno == ENOENT)
         dict_set_string(work->due, "homeDoesNotExist", home);

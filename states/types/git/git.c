@@ -2,37 +2,47 @@
 
 #include <pwd.h>
 
+#include <ctype.h>
+
 #include "common/buf.h"
 #include "common/environment.h"
 #include "common/fs/path.h"
+#include "common/fs/read.h"
 #include "common/net/http.h"
 #include "common/shell.h"
 #include "common/text.h"
+#include "states/file/steps.h"
 #include "states/policy/policy.h"
+#include "states/types/loan.h"
 
 const struct param git_access_params[] = {
     PARAM(git_access, user, P_STRING, .doc = "Who runs git."),
-    PARAM(git_access, identity, P_LIST, .doc = "The paths of private SSH keys."),
+    PARAM_IGNORED(password, "Windows only"),
+    PARAM(git_access, identity, P_LIST, .doc = "Private SSH keys: paths or salt:// sources."),
     PARAM(git_access, https_user, P_STRING, .doc = "The user for an https URL."),
     PARAM(git_access, https_pass, P_STRING, .doc = "The password for an https URL."),
-    PARAM_IGNORED(password, "Windows only"),
+    PARAM(git_access, saltenv, P_STRING, .doc = "The environment of a salt:// key."),
+    PARAM_IGNORED(ignore_retcode, "it only quietens Salt's log"),
     PARAM_IGNORED(output_encoding, "git's output is taken as it is"),
 };
 
-static int use_identities(const struct git *git)
+static const char *percent_encoded(struct arena *arena, const char *text)
 {
-    struct buf command = { .arena = git->arena };
-    buf_add_text(&command, "ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new");
-    const struct value *paths = string_items(git->arena, git->access->identity);
-    LIST_EACH (path, paths) {
-        if (!strchr("/~", *path->text))
-            return err_set_kind(git->err, ERR_UNAVAILABLE,
-                                "identity '%s' is not an absolute path: put the key in place with file.managed",
-                                path->text);
-        buf_printf(&command, " -i %s", shell_quote(git->arena, path->text));
-    }
-    if (paths->length > 0)
-        dict_set_string(git->env, "GIT_SSH_COMMAND", buf_text(&command));
+    struct buf encoded = { .arena = arena };
+    for (const char *at = text; *at; at++)
+        buf_printf(&encoded, isalnum((unsigned char)*at) || strchr("_.-~", *at) ? "%c" : "%%%02X", (unsigned char)*at);
+    return buf_text(&encoded);
+}
+
+static int add_credentials(struct git *git)
+{
+    const struct git_access *access = git->access;
+    const char *rest = text_after(git->url, "https://");
+    if (!rest)
+        return err_set(git->err, "Basic Auth only supported for HTTPS");
+    const char *password = access->https_pass ? percent_encoded(git->arena, access->https_pass) : NULL;
+    git->url = arena_printf(git->arena, "https://%s%s%s@%s", percent_encoded(git->arena, access->https_user),
+                            password ? ":" : "", password ? password : "", rest);
     return 0;
 }
 
@@ -44,29 +54,55 @@ int git_check_name(const char *what, const char *name, struct err *err)
 int git_open(struct git *git, struct job *job, struct arena *arena, const struct git_access *access, const char *url,
              struct err *err)
 {
-    *git = (struct git){ job, arena, err, access, .url = url, .env = dict_new(arena) };
-    dict_set_string(git->env, "GIT_TERMINAL_PROMPT", "0");
-    if (url && access->https_user) {
-        const char *rest = text_after(url, "https://");
-        if (!rest)
-            return err_set(err, "Basic Auth only supported for HTTPS");
-        git->url = arena_printf(arena, "https://%s%s%s@%s", access->https_user, access->https_pass ? ":" : "",
-                                access->https_pass ? access->https_pass : "", rest);
-    }
+    *git = (struct git){ job, arena, err, access, .url = url, .saltenv = access->saltenv };
     git->shown_url = url && text_starts_with(url, "http") ? http_redact(arena, url) : url;
-    return git_check_name("name", url, err) < 0 ? -1 : use_identities(git);
+    if (git_check_name("name", url, err) < 0)
+        return -1;
+    return url && access->https_user ? add_credentials(git) : 0;
 }
 
-static struct proc_spec git_spec(const struct git *git, const struct value *words)
+int git_open_planned(struct git *git, struct plan *plan, const struct git_access *access, const char *url,
+                     struct err *err)
+{
+    if (git_open(git, plan->job, plan->arena, access, url, err) < 0)
+        return -1;
+    git->saltenv = access->saltenv ? access->saltenv : plan_saltenv(plan);
+    return 0;
+}
+
+static int use_identities(const struct git *git, struct loan *loan, struct value *env)
+{
+    struct buf command = { .arena = git->arena };
+    buf_add_text(&command, "ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new");
+    const struct value *sources = string_items(git->arena, git->access->identity);
+    LIST_EACH (source, sources) {
+        const char *path;
+        if (loan_file(loan, source->text, &path, git->err) < 0)
+            return -1;
+        if (*path != '/' && *path != '~')
+            return err_set(git->err, "identity '%s' is not an absolute path", path);
+        buf_printf(&command, " -i %s", shell_quote(git->arena, path));
+    }
+    if (sources->length > 0)
+        dict_set_string(env, "GIT_SSH_COMMAND", buf_text(&command));
+    return 0;
+}
+
+/* Without a host, it is a query. */
+static int spawn(const struct git *git, struct host *host, const struct value *words, struct proc_result *ret)
 {
     /* Without the lock, a query leaves the index alone. */
     struct value *argv = GIT_WORDS(git, "git", "--no-optional-locks");
     list_extend(argv, words);
-    return (struct proc_spec){ .argv = argv,
-                               .env = git->env,
-                               .cwd = git->folder ? git->folder : "/",
-                               .user = text_if_given(git->access->user),
-                               .fixed_locale = true };
+    struct value *env = dict_new(git->arena);
+    dict_set_string(env, "GIT_TERMINAL_PROMPT", "0");
+    const char *user = text_if_given(git->access->user);
+    AUTO_LOAN struct loan loan = { git->job, git->arena, git->saltenv, .user = user };
+    bool connects = list_contains(GIT_WORDS(git, "clone", "fetch", "ls-remote", "submodule"), list_at(words, 0));
+    if (connects && use_identities(git, &loan, env) < 0)
+        return -1;
+    struct proc_spec spec = { argv, env, .cwd = git->folder ? git->folder : "/", .user = user, .fixed_locale = true };
+    return host ? host_run(host, &spec, ret, git->err) : host_query(git->job, git->arena, &spec, ret, git->err);
 }
 
 static int complain(const struct git *git, const struct value *words, const struct proc_result *result)
@@ -79,10 +115,9 @@ static int complain(const struct git *git, const struct value *words, const stru
 
 int git_try(const struct git *git, const struct value *words, const char **ret)
 {
-    struct proc_spec spec = git_spec(git, words);
     struct proc_result result;
     *ret = NULL;
-    if (host_query(git->job, git->arena, &spec, &result, git->err) < 0)
+    if (spawn(git, NULL, words, &result) < 0)
         return -1;
     if (result.status == 0)
         *ret = text_strip_end(git->arena, result.out->text);
@@ -116,11 +151,10 @@ static const char *written_path(const struct git *git, const struct value *words
 
 int git_run(const struct git *git, struct host *host, const struct value *words)
 {
-    struct proc_spec spec = git_spec(git, words);
     struct proc_result result;
     const char *written = written_path(git, words);
     if ((written && policy_check_path(git->job, git->arena, written, GATE_TREE, git->err) < 0) ||
-        host_run(host, &spec, &result, git->err) < 0)
+        spawn(git, host, words, &result) < 0)
         return -1;
     return result.status == 0 ? 0 : complain(git, words, &result);
 }
@@ -145,4 +179,44 @@ int git_clone(struct git *git, struct host *host, struct value *options, const c
         return err_note(git->err, "Clone failed");
     git->folder = target;
     return 0;
+}
+
+int git_plan_room(struct plan *plan, const char *target, bool force, struct err *err)
+{
+    struct value *entries = NULL;
+    if (fs_list_folder(plan->arena, target, &entries, err) < 0 && err->errnum != ENOENT)
+        return -1;
+    if (list_length(entries) > 0 && !force)
+        return err_set(err,
+                       "Target '%s' exists, is non-empty and is not a git repository. Set the 'force_clone' option to "
+                       "True to remove this directory's contents and proceed with cloning the remote repository",
+                       target);
+    LIST_EACH (entry, entries)
+        plan_remove(plan, path_join(plan->arena, target, entry->text));
+    return entries && force;
+}
+
+void git_foresee_clone(struct plan *plan, const struct git *git, const char *target, bool forced)
+{
+    if (forced)
+        plan_dry_comment(plan,
+                         "Target directory %s exists. Since force_clone=True, the contents of %s would be deleted, and "
+                         "%s would be cloned into this directory.",
+                         target, target, git->shown_url);
+    else
+        plan_dry_comment(plan, "Repository %s would be cloned to %s", git->shown_url, target);
+}
+
+void git_note(struct value *sentences, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    list_add_string(sentences, arena_vprintf(sentences->arena, format, arguments));
+    va_end(arguments);
+}
+
+const char *git_paragraph(const struct value *sentences)
+{
+    return arena_printf(sentences->arena, "%s%s", text_join(sentences->arena, sentences, ". "),
+                        sentences->length > 1 ? "." : "");
 }

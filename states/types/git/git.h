@@ -6,11 +6,11 @@
 
 /* Who runs git, and how it signs in. */
 struct git_access {
-    const char *user, *https_user, *https_pass;
+    const char *user, *https_user, *https_pass, *saltenv;
     struct value *identity;
 };
 
-extern const struct param git_access_params[6];
+extern const struct param git_access_params[8];
 
 struct git {
     struct job *job;
@@ -20,12 +20,15 @@ struct git {
     const char *folder; /* NULL for none */
     const char *url;    /* with the user and password, or NULL */
     const char *shown_url;
-    struct value *env;
+    const char *saltenv;
 };
 
 /* `url` may be NULL. */
 int git_open(struct git *git, struct job *job, struct arena *arena, const struct git_access *access, const char *url,
              struct err *err);
+/* The same for a state, whose salt:// identities come from its own environment. */
+int git_open_planned(struct git *git, struct plan *plan, const struct git_access *access, const char *url,
+                     struct err *err);
 
 #define GIT_WORDS(git, ...) WORDS((git)->arena, __VA_ARGS__)
 
@@ -42,5 +45,12 @@ const char *git_commit(const struct git *git, const char *name);
 const char *git_branch(const struct git *git);
 /* Clones into `target`, which becomes git->folder. */
 int git_clone(struct git *git, struct host *host, struct value *options, const char *target);
+/* Plans to empty `target` for a clone. Returns 1 if `force` came into play, else 0, or -1. */
+int git_plan_room(struct plan *plan, const char *target, bool force, struct err *err);
+/* The dry run's comment for that clone. */
+void git_foresee_clone(struct plan *plan, const struct git *git, const char *target, bool forced);
+/* Sentences joined as in Salt's comments. */
+const char *git_paragraph(const struct value *sentences);
+PRINTF_LIKE(2, 3) void git_note(struct value *sentences, const char *format, ...);
 /* Refuses a name that git would take for an option. `name` may be NULL. */
 int git_check_name(const char *what, const char *name, struct err *err);

@@ -2,10 +2,8 @@
 #include "states/types/git/latest.h"
 
 #include "common/fs/path.h"
-#include "common/fs/read.h"
 #include "common/net/http.h"
 #include "common/text.h"
-#include "states/file/steps.h"
 
 static const struct param latest_params[] = {
     PARAM(latest_args, name, P_STRING, .required = true, .doc = "The repository's URL."),
@@ -29,20 +27,6 @@ static const struct param latest_params[] = {
     PARAM(latest_args, refspec_tag, P_STRING, .fallback = "*", .doc = "A pattern for the tags to fetch."),
     PARAM_GROUP(latest_args, access, git_access_params),
 };
-
-PRINTF_LIKE(2, 3) static void note(struct value *sentences, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    list_add_string(sentences, arena_vprintf(sentences->arena, format, arguments));
-    va_end(arguments);
-}
-
-static const char *paragraph(const struct value *sentences)
-{
-    return arena_printf(sentences->arena, "%s%s", text_join(sentences->arena, sentences, ". "),
-                        sentences->length > 1 ? "." : "");
-}
 
 static void add_revision(struct value *changes, const char *old, const char *new)
 {
@@ -68,7 +52,7 @@ static int fetch(struct latest *work, struct host *host, struct value *changes)
                         "not being able to fast-forward");
     if (work->new_tags->length > 0)
         dict_set(changes, "new_tags", work->new_tags);
-    note(work->done, "%s was fetched, resulting in updated refs", git->shown_url);
+    git_note(work->done, "%s was fetched, resulting in updated refs", git->shown_url);
     if (work->commit && !git_commit(git, work->commit))
         return err_set(git->err, "Fetch did not successfully retrieve rev '%s' from %s", args->rev, git->shown_url);
     return 0;
@@ -86,8 +70,8 @@ static int update_remote(struct latest *work, struct host *host, struct value *c
     if (!text_equal(work->url, git->url)) {
         if (git_run(git, host, GIT_WORDS(git, "remote", work->url ? "set-url" : "add", remote, git->url)) < 0)
             return -1;
-        note(work->done, "Remote '%s' changed from %s to %s", remote, work->url ? shown(work, work->url) : "None",
-             git->shown_url);
+        git_note(work->done, "Remote '%s' changed from %s to %s", remote, work->url ? shown(work, work->url) : "None",
+                 git->shown_url);
     }
     if (work->stale_tags->length > 0) {
         struct value *words = GIT_WORDS(git, "tag", "-d", "--");
@@ -95,8 +79,8 @@ static int update_remote(struct latest *work, struct host *host, struct value *c
         if (git_run(git, host, words) < 0)
             return -1;
         dict_set(changes, "deleted_tags", work->stale_tags);
-        note(work->done, "The following tags were removed from the local checkout: %s",
-             text_join(git->arena, work->stale_tags, ", "));
+        git_note(work->done, "The following tags were removed from the local checkout: %s",
+                 text_join(git->arena, work->stale_tags, ", "));
     }
     return work->args->bare || work->new_tags->length > 0 || latest_needs_fetch(work) ? fetch(work, host, changes) : 0;
 }
@@ -118,12 +102,12 @@ static int switch_branch(struct latest *work, struct host *host, bool in_new_clo
     if (git_run(git, host, words) < 0)
         return -1;
     if (exists)
-        note(work->done, "'%s' was checked out", args->branch);
+        git_note(work->done, "'%s' was checked out", args->branch);
     else
-        note(work->done,
-             in_new_clone ? "Branch '%s' checked out, with %s as a starting point"
-                          : "New branch '%s' was checked out, with %s as a starting point",
-             args->branch, work->place);
+        git_note(work->done,
+                 in_new_clone ? "Branch '%s' checked out, with %s as a starting point"
+                              : "New branch '%s' was checked out, with %s as a starting point",
+                 args->branch, work->place);
     return latest_inspect_clone(work);
 }
 
@@ -137,7 +121,7 @@ static int set_tracking(struct latest *work, struct host *host)
                 work->upstream ? GIT_WORDS(git, "branch", "--set-upstream-to", work->upstream)
                                : GIT_WORDS(git, "branch", "--unset-upstream")) < 0)
         return -1;
-    note(work->done, "Tracking branch was %s", change);
+    git_note(work->done, "Tracking branch was %s", change);
     return 0;
 }
 
@@ -149,8 +133,8 @@ static int move_head(struct latest *work, struct host *host, struct value *chang
             return -1;
         dict_set_bool(changes, "forced update", true);
         if (work->dirty)
-            note(work->done, "Uncommitted changes were discarded");
-        note(work->done, "Repository was hard-reset to %s", work->place);
+            git_note(work->done, "Uncommitted changes were discarded");
+        git_note(work->done, "Repository was hard-reset to %s", work->place);
         return set_tracking(work, host);
     }
     if (set_tracking(work, host) < 0)
@@ -160,9 +144,9 @@ static int move_head(struct latest *work, struct host *host, struct value *chang
     if (git_run(git, host, GIT_WORDS(git, "merge", "--ff-only", work->commit)) < 0)
         return -1;
     if (work->upstream || text_equal(work->args->rev, "HEAD"))
-        note(work->done, "Repository was fast-forwarded to %s", work->place);
+        git_note(work->done, "Repository was fast-forwarded to %s", work->place);
     else
-        note(work->done, "Repository was reset to %s (fast-forward)", work->args->rev);
+        git_note(work->done, "Repository was reset to %s (fast-forward)", work->args->rev);
     return 0;
 }
 
@@ -191,10 +175,11 @@ static int update_step(struct host *host, struct step *step, struct err *err)
     if (moves_head(work) &&
         (latest_check_update(work) < 0 || (work->switches && switch_branch(work, host, false) < 0) ||
          move_head(work, host, plan->changes) < 0 || update_submodules(work, host) < 0))
-        return work->done->length > 0 ? err_set(err, "%s\n\nChanges already made: %s", err->text, paragraph(work->done))
-                                      : -1;
+        return work->done->length > 0
+                   ? err_set(err, "%s\n\nChanges already made: %s", err->text, git_paragraph(work->done))
+                   : -1;
     const char *head = git_commit(&work->git, "HEAD");
-    plan->comment = paragraph(work->done);
+    plan->comment = git_paragraph(work->done);
     if (!text_equal(head, old_head))
         add_revision(plan->changes, old_head, head);
     else
@@ -208,20 +193,21 @@ static void foresee_head(const struct latest *work, bool fetches, struct value *
     bool forwards = !fetches && !work->dirty && latest_can_fast_forward(work);
     const char *how = forwards ? "fast-forwarded" : fetches ? "updated" : "hard-reset";
     if (work->switches && !latest_base(work)) {
-        note(sentences, "New branch '%s' would be checked out, with %s as a starting point", args->branch, work->place);
+        git_note(sentences, "New branch '%s' would be checked out, with %s as a starting point", args->branch,
+                 work->place);
     } else if (work->switches) {
-        note(sentences, "Branch '%s' would be checked out and %s to %.7s", args->branch, how, work->commit);
+        git_note(sentences, "Branch '%s' would be checked out and %s to %.7s", args->branch, how, work->commit);
     } else if (!latest_is_at_commit(work)) {
-        note(sentences, "Repository would be %s from %.7s to %.7s", how, work->head ? work->head : "None",
-             work->commit);
+        git_note(sentences, "Repository would be %s from %.7s to %.7s", how, work->head ? work->head : "None",
+                 work->commit);
     } else if (work->dirty) {
-        note(sentences, "Uncommitted changes would be discarded");
+        git_note(sentences, "Uncommitted changes would be discarded");
         dict_set_bool(changes, "forced update", true);
     }
     if (!latest_is_at_commit(work))
         add_revision(changes, work->head, work->commit);
     if (latest_tracking_change(work))
-        note(sentences, "Tracking branch would be %s", latest_tracking_change(work));
+        git_note(sentences, "Tracking branch would be %s", latest_tracking_change(work));
 }
 
 static bool bare_clone_is_behind(const struct latest *work)
@@ -256,18 +242,18 @@ static int plan_update(struct plan *plan, struct latest *work)
     struct value *sentences = list_new(plan->arena);
     struct value *changes = dict_new(plan->arena);
     if (!text_equal(work->url, work->git.url))
-        note(sentences, "Remote '%s' would be changed from %s to %s", args->remote,
-             work->url ? shown(work, work->url) : "None", work->git.shown_url);
+        git_note(sentences, "Remote '%s' would be changed from %s to %s", args->remote,
+                 work->url ? shown(work, work->url) : "None", work->git.shown_url);
     if (fetches || work->new_tags->length > 0)
-        note(sentences, "Remote '%s' would be fetched", args->remote);
+        git_note(sentences, "Remote '%s' would be fetched", args->remote);
     if (work->stale_tags->length > 0)
-        note(sentences, "The following tags would be removed from the local checkout: %s",
-             text_join(plan->arena, work->stale_tags, ", "));
+        git_note(sentences, "The following tags would be removed from the local checkout: %s",
+                 text_join(plan->arena, work->stale_tags, ", "));
     if (moves_head(work))
         foresee_head(work, fetches, sentences, changes);
     if (sentences->length > 0)
         plan_step(plan, update_step, work)->dry_changes = changes;
-    plan->dry_comment = paragraph(sentences);
+    plan->dry_comment = git_paragraph(sentences);
     return plan_unchanged(plan, "Repository %s is up-to-date", args->target);
 }
 
@@ -279,7 +265,7 @@ static int settle_clone(struct latest *work, struct host *host)
     if (!latest_is_at_commit(work)) {
         if (git_run(git, host, GIT_WORDS(git, "reset", "--hard", work->commit)) < 0)
             return -1;
-        note(work->done, "Repository was reset to %s", work->place);
+        git_note(work->done, "Repository was reset to %s", work->place);
     }
     return set_tracking(work, host) < 0 ? -1 : update_submodules(work, host);
 }
@@ -299,40 +285,27 @@ static int clone_step(struct host *host, struct step *step, struct err *err)
         return -1;
     dict_update(step->plan->changes, step->changes);
     const char *kind = args->mirror ? " as mirror" : " as bare repository";
-    note(work->done, "%s cloned to %s%s", git->shown_url, args->target, args->bare ? kind : "");
+    git_note(work->done, "%s cloned to %s%s", git->shown_url, args->target, args->bare ? kind : "");
     if (work->commit && settle_clone(work, host) < 0)
         return -1;
     const char *head = git_commit(git, "HEAD");
     if (head)
         add_revision(step->plan->changes, NULL, head);
-    step->plan->comment = paragraph(work->done);
+    step->plan->comment = git_paragraph(work->done);
     return 0;
 }
 
 static int plan_clone(struct plan *plan, struct latest *work)
 {
     const char *target = work->args->target;
-    struct value *entries = NULL;
-    if (fs_list_folder(plan->arena, target, &entries, work->git.err) < 0 && work->git.err->errnum != ENOENT)
+    int forced = git_plan_room(plan, target, work->args->force_clone, work->git.err);
+    if (forced < 0)
         return -1;
-    bool forced = entries && work->args->force_clone;
-    if (list_length(entries) > 0 && !forced)
-        return err_set(work->git.err,
-                       "Target '%s' exists, is non-empty and is not a git repository. Set the 'force_clone' option to "
-                       "True to remove this directory's contents and proceed with cloning the remote repository",
-                       target);
-    LIST_EACH (entry, entries)
-        plan_remove(plan, path_join(plan->arena, target, entry->text));
     struct step *step = plan_step(plan, clone_step, work);
     if (forced)
         dict_set_bool(step->changes, "forced clone", true);
     dict_set(step->changes, "new", value_printf(plan->arena, "%s => %s", work->git.shown_url, target));
-    plan_dry_comment(plan, "Repository %s would be cloned to %s", work->git.shown_url, target);
-    if (forced)
-        plan_dry_comment(plan,
-                         "Target directory %s exists. Since force_clone=True, the contents of %s would be deleted, and "
-                         "%s would be cloned into this directory.",
-                         target, target, work->git.shown_url);
+    git_foresee_clone(plan, &work->git, target, forced);
     return 0;
 }
 
@@ -349,8 +322,7 @@ static int git_latest(struct plan *plan, const void *bound, struct err *err)
     *work = (struct latest){ .args = args, .done = list_new(plan->arena) };
     if (git_check_name("rev", args->rev, err) < 0 || git_check_name("branch", args->branch, err) < 0 ||
         git_check_name("remote", args->remote, err) < 0 ||
-        git_open(&work->git, plan->job, plan->arena, &args->access, args->name, err) < 0 ||
-        latest_inspect_remote(work) < 0)
+        git_open_planned(&work->git, plan, &args->access, args->name, err) < 0 || latest_inspect_remote(work) < 0)
         return -1;
     if (access(path_join(plan->arena, args->target, args->bare ? "refs" : ".git"), F_OK) < 0)
         return plan_clone(plan, work);

@@ -1,4 +1,5 @@
 /* git.cloned, git.config_set, git.config_unset and the git functions. */
+#include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/repr.h"
 #include "common/shell.h"
@@ -9,7 +10,7 @@
 #define NO_MATCH 1
 
 struct git_args {
-    const char *name, *target, *branch, *value, *opts;
+    const char *name, *target, *branch, *value, *opts, *subfolder;
     struct value *multivar;
     struct git_access access;
     bool global, all;
@@ -36,7 +37,7 @@ static int begin(struct plan *plan, const struct git_args *args, const char *url
 {
     *ret = ARENA_NEW(plan->arena, struct commands);
     (*ret)->words = list_new(plan->arena);
-    return git_open(&(*ret)->git, plan->job, plan->arena, &args->access, url, err);
+    return git_open_planned(&(*ret)->git, plan, &args->access, url, err);
 }
 
 static int clone_step(struct host *host, struct step *step, struct err *err)
@@ -45,7 +46,7 @@ static int clone_step(struct host *host, struct step *step, struct err *err)
     struct value *options = list_new(host->arena);
     struct git git;
     words_add_option(options, "--branch", args->branch);
-    if (git_open(&git, host->job, host->arena, &args->access, args->name, err) < 0)
+    if (git_open_planned(&git, step->plan, &args->access, args->name, err) < 0)
         return -1;
     return git_clone(&git, host, options, args->target);
 }
@@ -171,8 +172,8 @@ static int config_unset(struct plan *plan, const void *bound, struct err *err)
     return plan_unchanged(plan, "No matching keys are set");
 }
 
-#define TAKING(...)                                                                                                    \
-    SIGNATURE(git_args, ((const struct param[]){ __VA_ARGS__, PARAM_GROUP(git_args, access, git_access_params) }))
+#define ACCESS_PARAMS PARAM_GROUP(git_args, access, git_access_params)
+#define TAKING(...) SIGNATURE(git_args, ((const struct param[]){ __VA_ARGS__ }))
 #define NAME_PARAM(name_, doc_) PARAM_NAMED(git_args, name, name_, P_STRING, .required = true, .doc = (doc_))
 #define FOLDER_PARAM(name_, required_)                                                                                 \
     PARAM_NAMED(git_args, target, name_, P_ABS_PATH, .required = (required_), .doc = "The repository's folder.")
@@ -185,15 +186,16 @@ static int config_unset(struct plan *plan, const void *bound, struct err *err)
 static const struct state git_states[] = {
     { "git.cloned", git_cloned,
       .signature = TAKING(NAME_PARAM("name", "The repository's URL."), FOLDER_PARAM("target", true),
-                          PARAM(git_args, branch, P_STRING, .doc = "The branch to have checked out.")),
+                          PARAM(git_args, branch, P_STRING, .doc = "The branch to have checked out."), ACCESS_PARAMS),
       .doc = "Keep a clone, without updating it." },
     { "git.config_set", config_set,
-      .signature = TAKING(NAME_PARAM("name", "The key."), VALUE_PARAMS, FOLDER_PARAM("repo", false), GLOBAL_PARAM),
+      .signature = TAKING(NAME_PARAM("name", "The key."), VALUE_PARAMS, FOLDER_PARAM("repo", false), GLOBAL_PARAM,
+                          ACCESS_PARAMS),
       .doc = "Keep one of git's settings." },
     { "git.config_unset", config_unset,
       .signature = TAKING(NAME_PARAM("name", "A pattern for the keys."),
                           PARAM_NAMED(git_args, value, "value_regex", P_STRING, .doc = "A pattern for the values."),
-                          FOLDER_PARAM("repo", false), GLOBAL_PARAM, ALL_PARAM),
+                          FOLDER_PARAM("repo", false), GLOBAL_PARAM, ALL_PARAM, ACCESS_PARAMS),
       .doc = "Remove some of git's settings." },
 };
 REGISTER_STATES(git_states);
@@ -226,7 +228,8 @@ static int clone_repository(struct call *call, const void *bound, struct value *
     if (git_open(&git, call->job, call->arena, &args->access, args->name, err) < 0 ||
         shell_split(call->arena, args->opts, &options, err) < 0)
         return -1;
-    return git_clone(&git, call->host, options, args->target);
+    const char *target = args->subfolder ? path_join(call->arena, args->target, args->subfolder) : args->target;
+    return git_clone(&git, call->host, options, target);
 }
 
 enum {
@@ -256,19 +259,21 @@ static int parse_revision(struct call *call, const void *bound, struct value **r
 static const struct function git_functions[] = {
     { "git.clone", clone_repository,
       TAKING(FOLDER_PARAM("cwd", true), NAME_PARAM("url", "The repository's URL."),
-             PARAM(git_args, opts, P_STRING, .fallback = "", .doc = "Options for git clone.")),
+             PARAM_NAMED(git_args, subfolder, "name", P_STRING, .doc = "A folder below cwd for the clone."),
+             PARAM(git_args, opts, P_STRING, .fallback = "", .doc = "Options for git clone."),
+             PARAM_UNSUPPORTED(git_opts, "give settings in opts, with -c"), ACCESS_PARAMS),
       .doc = "Clone a repository." },
     { "git.revision", parse_revision,
       TAKING(FOLDER_PARAM("cwd", true), PARAM_NAMED(git_args, name, "rev", P_STRING, .doc = "A name; by default HEAD."),
-             PARAM_NAMED(git_args, all, "short", P_BOOL, .doc = "Abbreviate it.")),
+             PARAM_NAMED(git_args, all, "short", P_BOOL, .doc = "Abbreviate it."), ACCESS_PARAMS),
       .variant = REVISION, .doc = "Return the commit that a name stands for." },
-    { "git.current_branch", parse_revision, TAKING(FOLDER_PARAM("cwd", true)), .variant = BRANCH,
+    { "git.current_branch", parse_revision, TAKING(FOLDER_PARAM("cwd", true), ACCESS_PARAMS), .variant = BRANCH,
       .doc = "Return the branch that is checked out." },
     { "git.config_get", get_config,
-      TAKING(NAME_PARAM("key", "The key."), FOLDER_PARAM("cwd", false), GLOBAL_PARAM, ALL_PARAM),
+      TAKING(NAME_PARAM("key", "The key."), FOLDER_PARAM("cwd", false), ACCESS_PARAMS, GLOBAL_PARAM, ALL_PARAM),
       .doc = "Return one of git's settings." },
     { "git.config_set", set_config,
-      TAKING(NAME_PARAM("key", "The key."), VALUE_PARAMS, FOLDER_PARAM("cwd", false), GLOBAL_PARAM),
+      TAKING(NAME_PARAM("key", "The key."), VALUE_PARAMS, FOLDER_PARAM("cwd", false), ACCESS_PARAMS, GLOBAL_PARAM),
       .doc = "Change one of git's settings." },
 };
 REGISTER_FUNCTIONS(git_functions);

@@ -154,9 +154,10 @@ static int swap_off(struct call *call, const void *bound, struct value **ret, st
 }
 
 #define ENTRY_PARAM PARAM(mount_args, name, P_STRING, .required = true, .doc = "The mount point.")
+#define UTIL_PARAM PARAM_IGNORED(util, "mount and umount are always used")
 #define MOUNTING(needs_device)                                                                                         \
     MOUNT_TAKING(MOUNT_POINT_PARAM("name"), MOUNT_DEVICE_PARAM("device", needs_device), MOUNT_MKMNT_PARAM,             \
-                 MOUNT_TYPE_PARAM("fstype", false), MOUNT_OPTIONS_PARAM("opts"), MOUNT_USER_PARAM)
+                 MOUNT_TYPE_PARAM("fstype", false), MOUNT_OPTIONS_PARAM("opts"), MOUNT_USER_PARAM, UTIL_PARAM)
 
 static const struct function mount_functions[] = {
     { "mount.active", get_active,
@@ -169,7 +170,7 @@ static const struct function mount_functions[] = {
       MOUNT_TAKING(ENTRY_PARAM, MOUNT_DEVICE_PARAM("device", true), MOUNT_TYPE_PARAM("fstype", true),
                    MOUNT_OPTIONS_PARAM("opts"), MOUNT_DUMP_PARAM("dump"), MOUNT_PASS_PARAM("pass_num"),
                    MOUNT_CONFIG_PARAM, PARAM_UNSUPPORTED(test, "use the mount.fstab_present state"), MOUNT_MATCH_PARAM,
-                   MOUNT_KEEP_PARAM),
+                   MOUNT_KEEP_PARAM, PARAM_EXTRAS_IGNORED),
       .doc = "Add or change an entry of fstab." },
     { "mount.rm_fstab", remove_from_fstab,
       MOUNT_TAKING(ENTRY_PARAM, MOUNT_DEVICE_PARAM("device", false), MOUNT_CONFIG_PARAM),
@@ -178,7 +179,8 @@ static const struct function mount_functions[] = {
     { "mount.remount", change, MOUNTING(true), .variant = REMOUNT, .doc = "Mount a filesystem again, or at all." },
     { "mount.umount", change,
       MOUNT_TAKING(MOUNT_POINT_PARAM("name"), PARAM_IGNORED(device, "the mount point says what to unmount"),
-                   MOUNT_USER_PARAM, PARAM(mount_args, lazy, P_BOOL, .doc = "Detach it even if it is busy.")),
+                   MOUNT_USER_PARAM, UTIL_PARAM,
+                   PARAM(mount_args, lazy, P_BOOL, .doc = "Detach it even if it is busy.")),
       .variant = UNMOUNT, .doc = "Unmount a filesystem." },
     { "mount.swaps", get_swaps, .doc = "Return the active swap areas." },
     { "mount.swapon", swap_on,

@@ -18,6 +18,16 @@ static bool is_hidden(struct arena *arena, const struct mount_args *args, const 
            (text_equal(args->fstype, "ramfs") && text_equal(key, "size"));
 }
 
+static bool has_key(const struct value *options, const char *option)
+{
+    size_t length = strcspn(option, "=");
+    LIST_EACH (other, options) {
+        if (strcspn(other->text, "=") == length && strncmp(other->text, option, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Those that are wanted and not in force; or else those that fstab had, and that are in force and no longer wanted. */
 static const char *differing_options(struct arena *arena, const struct mount_args *args, const struct value *mount,
                                      const char *old_options)
@@ -31,7 +41,7 @@ static const char *differing_options(struct arena *arena, const struct mount_arg
     }
     const struct value *old = old_options && differing->length == 0 ? text_split(arena, old_options, ",") : NULL;
     LIST_EACH (option, old) {
-        if (!list_contains(wanted, option) && !is_hidden(arena, args, option->text) &&
+        if (!has_key(wanted, option->text) && !is_hidden(arena, args, option->text) &&
             mount_has_option(arena, mount, option->text))
             list_add(differing, option);
     }
@@ -60,6 +70,9 @@ static int is_same_device(struct plan *plan, const struct mount_args *args, cons
         return strchr(wanted, '=') != NULL;
     if (stat(wanted, &device) < 0)
         return text_starts_with(wanted, "//") ? 0 : err_sys(err, errno, "stat", wanted);
+    /* Major 0 is a filesystem that may span several devices, as btrfs does. Its tag leads to any one of them. */
+    if (S_ISBLK(device.st_mode) && *args->device != '/' && text_equal(dict_text(mount, "major", ""), "0"))
+        return text_starts_with(mounted, "/dev/");
     if (S_ISBLK(device.st_mode))
         return text_equal(arena_printf(arena, "%u", major(device.st_rdev)), dict_text(mount, "major", "")) &&
                text_equal(arena_printf(arena, "%u", minor(device.st_rdev)), dict_text(mount, "minor", ""));

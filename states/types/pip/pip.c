@@ -1,22 +1,18 @@
 #include "states/types/pip/pip.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "common/codec/json.h"
 #include "common/fs/path.h"
-#include "common/fs/private.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/policy/policy.h"
-#include "states/source/source.h"
-#include "states/types/accounts/accounts.h"
+#include "states/types/loan.h"
 #include "states/types/pip/requirement.h"
 
 #define GONE "pip has dropped it"
 
 const struct param pip_shared_params[] = {
-    PARAM(pip_args, requirements, P_LIST, .doc = "Requirements files: paths or salt:// sources."),
     PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
     PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
     PARAM(pip_args, index_url, P_STRING, .doc = "The index."),
@@ -30,8 +26,10 @@ const struct param pip_shared_params[] = {
 
 const struct param pip_params[] = {
     PARAM(pip_args, pkgs, P_LIST, .doc = "Several requirements."),
+    PIP_REQUIREMENTS_PARAM(pip_args, requirements),
     PARAM(pip_args, bin_env, P_STRING, .alias = "pip_bin",
           .doc = "A virtualenv, a Python or a pip; by default python3."),
+    PARAM_EXTRAS_IGNORED,
     PARAM_GROUP(pip_args, name, pip_shared_params),
     PARAM(pip_args, editable, P_LIST, .doc = "Projects to install in editable mode."),
     PARAM(pip_args, upgrade, P_BOOL, .doc = "Take the newest version that fits."),
@@ -60,7 +58,6 @@ const struct param pip_params[] = {
     PARAM_UNSUPPORTED(install_options, GONE),
     PARAM_UNSUPPORTED(global_options, GONE),
     PARAM_UNSUPPORTED(process_dependency_links, GONE),
-    PARAM_EXTRAS_IGNORED,
 };
 
 static bool is_folder(const char *path)
@@ -119,6 +116,14 @@ int pip_list(struct job *job, struct arena *arena, const struct pip_args *args, 
     return 0;
 }
 
+int pip_outdated(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
+{
+    struct value *output;
+    if (ask(job, arena, args, WORDS(arena, "list", "--outdated", "--format=json"), &output, err) < 0)
+        return -1;
+    return json_decode(arena, output->text, output->length, "pip list", ret, err);
+}
+
 int pip_freeze(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
 {
     struct value *output;
@@ -175,34 +180,14 @@ static void add_install_options(struct value *words, const struct pip_args *args
     words_add_if(words, args->no_cache_dir, "--no-cache-dir");
 }
 
-/* The file cache is closed to other users, so they get a copy of their own. */
-static int copy_for_user(struct host *host, const struct source_file *file, const char *user, struct value *copies,
-                         const char **ret, struct err *err)
+static int add_requirements(struct loan *loan, struct value *words, const struct pip_args *args, struct err *err)
 {
-    struct value *text;
-    if (source_text(host->job, host->arena, file, NULL, NULL, &text, err) < 0)
-        return -1;
-    char *path = arena_strdup(host->arena, "/tmp/pinch-XXXXXX");
-    AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        return err_sys(err, errno, "create", path);
-    list_add_string(copies, *ret = path);
-    if (fchown(fd, (uid_t)dict_int(user_info(host->arena, user), "uid", -1), (gid_t)-1) < 0)
-        return err_sys(err, errno, "chown", path);
-    return fs_write_all(fd, text->text, text->length, path, err);
-}
-
-static int add_requirements(struct host *host, struct value *words, const struct pip_args *args, struct value *copies,
-                            struct err *err)
-{
-    const struct value *sources = comma_items(host->arena, args->requirements);
+    const struct value *sources = comma_items(loan->arena, args->requirements);
     LIST_EACH (source, sources) {
-        struct source_file file = { .path = source->text };
-        if (text_starts_with(source->text, "salt://") &&
-            (source_fetch_plain(host->job, host->arena, source->text, args->saltenv, &file, err) < 0 ||
-             (args->user && copy_for_user(host, &file, args->user, copies, &file.path, err) < 0)))
+        const char *path;
+        if (loan_file(loan, source->text, &path, err) < 0)
             return -1;
-        words_add_option(words, "--requirement", file.path);
+        words_add_option(words, "--requirement", path);
     }
     return 0;
 }
@@ -224,16 +209,13 @@ int pip_run(struct host *host, const struct pip_args *args, const char *verb, co
             words_add_option(words, value_str(host->arena, option->key), value_str(host->arena, option->value));
         words_add_if(words, extra->type != V_DICT, value_str(host->arena, extra));
     }
-    struct value *copies = list_new(host->arena);
-    int status = add_requirements(host, words, args, copies, err);
+    AUTO_LOAN struct loan loan = { host->job, host->arena, args->saltenv, .user = text_if_given(args->user) };
+    if (add_requirements(&loan, words, args, err) < 0)
+        return -1;
     list_add_string(words, "--");
     list_extend(words, packages);
     struct proc_spec spec = pip_spec(host->arena, args, words);
-    if (status == 0)
-        status = host_run(host, &spec, ret, err);
-    LIST_EACH (copy, copies)
-        unlink(copy->text);
-    return status;
+    return host_run(host, &spec, ret, err);
 }
 
 int pip_run_checked(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,

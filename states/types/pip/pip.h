@@ -13,10 +13,16 @@ struct pip_args {
 };
 
 /* Those that virtualenv.managed has under the same names, and all of them. */
-extern const struct param pip_shared_params[10], pip_params[31];
+extern const struct param pip_shared_params[9], pip_params[32];
+
+#define PIP_REQUIREMENTS_PARAM(args, field)                                                                            \
+    PARAM_NAMED(args, field, "requirements", P_LIST, .doc = "Requirements files: paths or salt:// sources.")
 
 /* {normalised name: version} */
 int pip_list(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err);
+/* A list of {name, version, latest_version, latest_filetype}. */
+int pip_outdated(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret,
+                 struct err *err);
 /* As pip freeze --all. */
 int pip_freeze(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err);
 /* The versions that the index has, newest first; none if it cannot be asked. */

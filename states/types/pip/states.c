@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "states/types/pip/pip.h"
 #include "states/types/pip/requirement.h"
+#include "states/types/pkg/packages.h"
 
 static const struct param state_params[] = {
     PARAM(pip_args, name, P_STRING, .required = true,
@@ -156,18 +157,61 @@ static int pip_removed(struct plan *plan, const void *bound, struct err *err)
     return plan_unchanged(plan, "Package is not installed.");
 }
 
+static const struct param python_params[] = {
+    PARAM(pip_args, bin_env, P_STRING, .doc = "A virtualenv, a Python or a pip; by default python3."),
+    PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
+    PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
+    PARAM_EXTRAS_IGNORED,
+    PARAM(pip_args, env_vars, P_DICT, .doc = "Environment variables for pip."),
+    PARAM_IGNORED(use_vt, "pip needs no terminal"),
+};
+
+static const struct param uptodate_params[] = {
+    PARAM_IGNORED(name, "it names the state only"),
+    PARAM_GROUP(pip_args, name, python_params),
+};
+
+static int upgrade_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = step->data;
+    struct value *after;
+    if (pip_run_checked(host, &work->args, "install", work->targets, err) < 0)
+        return err_note(err, "Upgrade failed");
+    if (pip_list(host->job, host->arena, &work->args, &after, err) < 0)
+        return -1;
+    DICT_EACH (package, after) {
+        const char *old = dict_text(work->before, package->key->text, "");
+        if (!value_is_text(package->value, old))
+            changes_add(step->changes, package->key->text, old, package->value->text);
+    }
+    return 0;
+}
+
+static int pip_uptodate(struct plan *plan, const void *bound, struct err *err)
+{
+    struct work *work = begin(plan, bound);
+    struct value *outdated;
+    if (pip_list(plan->job, plan->arena, &work->args, &work->before, err) < 0 ||
+        pip_outdated(plan->job, plan->arena, &work->args, &outdated, err) < 0)
+        return -1;
+    LIST_EACH (package, outdated)
+        list_add_string(work->targets, dict_text(package, "name", ""));
+    work->args.upgrade = true;
+    if (work->targets->length > 0)
+        plan_step(plan, upgrade_step, work);
+    plan_comment(plan, "Upgrade successful.");
+    plan_dry_comment(plan, "System update will be performed");
+    return plan_unchanged(plan, "System is already up-to-date.");
+}
+
 static const struct state pip_states[] = {
+    { "pip.uptodate", pip_uptodate, .signature = SIGNATURE(pip_args, uptodate_params),
+      .doc = "Upgrade all Python packages." },
     { "pip.installed", pip_installed, .signature = SIGNATURE(pip_args, state_params),
       .doc = "Keep Python packages installed." },
     { "pip.removed", pip_removed, .signature = SIGNATURE(pip_args, state_params), .doc = "Remove a Python package." },
 };
 REGISTER_STATES(pip_states);
-
-static const struct param python_params[] = {
-    PARAM(pip_args, bin_env, P_STRING, .doc = "A virtualenv, a Python or a pip; by default python3."),
-    PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
-    PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
-};
 
 static const struct param list_params[] = {
     PARAM_NAMED(pip_args, name, "prefix", P_STRING, .doc = "Only the packages whose names start with this."),
@@ -184,6 +228,33 @@ static int list(struct call *call, const void *bound, struct value **ret, struct
         if (!text_starts_with(name->text, python_name(call->arena, args->name)))
             dict_delete(*ret, name);
     }
+    return 0;
+}
+
+static const struct param installed_params[] = {
+    PARAM_NAMED(pip_args, name, "pkgname", P_STRING, .required = true, .doc = "The package."),
+    PARAM_GROUP(pip_args, name, python_params),
+};
+
+static int is_installed(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct pip_args *args = bound;
+    if (pip_list(call->job, call->arena, args, ret, err) < 0)
+        return -1;
+    *ret = value_bool(dict_get(*ret, python_name(call->arena, args->name)));
+    return 0;
+}
+
+static int list_upgrades(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    struct value *outdated;
+    if (pip_outdated(call->job, call->arena, bound, &outdated, err) < 0)
+        return -1;
+    *ret = dict_new(call->arena);
+    LIST_EACH (package, outdated)
+        dict_set(*ret, dict_text(package, "name", ""),
+                 value_printf(call->arena, "%s [%s]", dict_text(package, "latest_version", ""),
+                              dict_text(package, "latest_filetype", "")));
     return 0;
 }
 
@@ -212,6 +283,10 @@ static int change(struct call *call, const void *bound, struct value **ret, stru
 
 static const struct function pip_functions[] = {
     { "pip.list", list, SIGNATURE(pip_args, list_params), .doc = "Return the installed Python packages." },
+    { "pip.is_installed", is_installed, SIGNATURE(pip_args, installed_params),
+      .doc = "Return whether a Python package is installed." },
+    { "pip.list_upgrades", list_upgrades, SIGNATURE(pip_args, python_params),
+      .doc = "Return the Python packages that have a newer version." },
     { "pip.freeze", freeze, SIGNATURE(pip_args, python_params),
       .doc = "Return the installed Python packages as requirements." },
     { "pip.install", change, SIGNATURE(pip_args, pip_params), .doc = "Install Python packages." },

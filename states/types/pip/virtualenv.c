@@ -17,11 +17,13 @@ static const struct param managed_params[] = {
     PARAM(virtualenv_args, venv_bin, P_STRING,
           .doc = "What makes it: virtualenv if installed, else venv; or a Python."),
     PARAM(virtualenv_args, system_site_packages, P_BOOL, .doc = "Let it see the system's packages."),
+    PARAM_IGNORED(distribute, "setuptools has taken its place"),
     PARAM(virtualenv_args, clear, P_BOOL, .doc = "Make it anew on every run."),
     PARAM(virtualenv_args, python, P_STRING, .doc = "The Python to make it for."),
-    PARAM(virtualenv_args, prompt, P_STRING, .doc = "Its name in the shell's prompt."),
     PARAM(virtualenv_args, extra_search_dir, P_LIST, .doc = "virtualenv: folders with wheels of pip and setuptools."),
     PARAM(virtualenv_args, never_download, P_BOOL, .doc = "virtualenv: do not download those."),
+    PARAM(virtualenv_args, prompt, P_STRING, .doc = "Its name in the shell's prompt."),
+    PARAM_EXTRAS_IGNORED,
     PARAM_NAMED(virtualenv_args, pip.pkgs, "pip_pkgs", P_LIST, .doc = "Requirements to install."),
     PARAM_NAMED(virtualenv_args, pip.upgrade, "pip_upgrade", P_BOOL, .doc = "Take the newest versions that fit."),
     PARAM_NAMED(virtualenv_args, pip.ignore_installed, "pip_ignore_installed", P_BOOL,
@@ -30,10 +32,9 @@ static const struct param managed_params[] = {
                 .doc = "What pip does when a path exists."),
     PARAM_NAMED(virtualenv_args, pip.cache_dir, "pip_cache_dir", P_STRING, .doc = "pip's cache."),
     PARAM_NAMED(virtualenv_args, pip.no_cache_dir, "pip_no_cache_dir", P_BOOL, .doc = "Use no cache."),
+    PIP_REQUIREMENTS_PARAM(virtualenv_args, pip.requirements),
     PARAM_GROUP(virtualenv_args, pip, pip_shared_params),
-    PARAM_IGNORED(distribute, "setuptools has taken its place"),
     PARAM_IGNORED(use_vt, "pip needs no terminal"),
-    PARAM_EXTRAS_IGNORED,
 };
 
 static struct value *creation_command(struct arena *arena, const struct virtualenv_args *args)

@@ -5,6 +5,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/types/pkg/dpkg.h"
+#include "states/types/steps.h"
 #include "states/types/tool.h"
 
 #define LISTS_FOLDER "/var/lib/apt/lists"
@@ -151,7 +152,7 @@ static int ask_lines(struct packages *packages, const struct value *argv, struct
 static int apt_offers(struct packages *packages, const struct value *names, struct value *offers)
 {
     struct value *argv = apt_command(packages, "apt-cache");
-    words_add_option(argv, "-t", packages->options->fromrepo);
+    words_add_option(argv, "-t", text_if_given(packages->options->fromrepo));
     words_add_option(argv, "policy", "--");
     list_extend(argv, names);
     struct value *lines;
@@ -178,8 +179,8 @@ static int apt_upgrades(struct packages *packages, struct value *versions)
 {
     const struct pkg_options *options = packages->options;
     struct value *argv = WORDS(packages->arena, "apt-get", "--just-print");
-    words_add_option(argv, "-t", options->fromrepo);
-    list_add_string(argv, options->dist_upgrade.value ? "dist-upgrade" : "upgrade");
+    words_add_option(argv, "-t", text_if_given(options->fromrepo));
+    list_add_string(argv, options->dist_upgrade ? "dist-upgrade" : "upgrade");
     struct value *lines;
     if (ask_lines(packages, argv, &lines) < 0)
         return -1;
@@ -187,6 +188,34 @@ static int apt_upgrades(struct packages *packages, struct value *versions)
         const struct value *words = text_words(packages->arena, line->text);
         if (words->length >= 3 && value_is_text(words->items[0], "Conf") && *words->items[2]->text == '(')
             dict_set_string(versions, words->items[1]->text, words->items[2]->text + 1);
+    }
+    return 0;
+}
+
+static int apt_unneeded(struct packages *packages, struct value *names)
+{
+    struct value *lines;
+    if (ask_lines(packages, WORDS(packages->arena, "apt-get", "--just-print", "autoremove"), &lines) < 0)
+        return -1;
+    LIST_EACH (line, lines) {
+        const struct value *words = text_words(packages->arena, line->text);
+        if (words->length >= 2 && value_is_text(words->items[0], "Remv"))
+            list_add(names, words->items[1]);
+    }
+    return 0;
+}
+
+static int apt_owner(struct packages *packages, const char *path, const char **ret)
+{
+    const char *output;
+    const struct value *argv = WORDS(packages->arena, "dpkg-query", "--search", "--", path);
+    if (tool_try(packages->job, packages->arena, argv, &output, packages->err) < 0)
+        return -1;
+    *ret = "";
+    const struct value *lines = text_lines(packages->arena, output, strlen(output));
+    LIST_EACH (line, lines) {
+        if (!**ret && !strstr(line->text, "diversion "))
+            *ret = arena_copy(packages->arena, line->text, strcspn(line->text, ":"));
     }
     return 0;
 }
@@ -213,7 +242,7 @@ static void add_action(struct value *argv, const struct pkg_options *options, en
     };
     words_add_if(argv, action == PKG_REINSTALL, "--reinstall");
     words_add_if(argv, action == PKG_AUTOPURGE, "--purge");
-    list_add_string(argv, action == PKG_UPGRADE && options->dist_upgrade.value ? "dist-upgrade" : verbs[action]);
+    list_add_string(argv, action == PKG_UPGRADE && options->dist_upgrade ? "dist-upgrade" : verbs[action]);
 }
 
 /* apt-get knows a package file only by its suffix, which a download's name may lack. */
@@ -256,8 +285,10 @@ static int apt_transact(struct packages *packages, struct host *host, const stru
     words_add_if(argv, options->skip_verify, "--allow-unauthenticated");
     words_add_if(argv, options->force_yes, "--force-yes");
     words_add_if(argv, options->download_only, "--download-only");
-    words_add_if(argv, options->allow_downgrades || transaction->downgrades, "--allow-downgrades");
-    words_add_option(argv, "-t", options->fromrepo);
+    /* A package from a file often adds its own repository, whose updates the old file must not take back. */
+    bool older_by_name = transaction->downgrades && list_length(transaction->files) == 0;
+    words_add_if(argv, options->allow_downgrades || older_by_name, "--allow-downgrades");
+    words_add_option(argv, "-t", text_if_given(options->fromrepo));
     add_action(argv, options, upgrade_some ? PKG_INSTALL : transaction->action);
     list_add_string(argv, "--");
     DICT_EACH (target, transaction->targets) {
@@ -290,6 +321,8 @@ const struct pkg_provider apt_provider = {
     .refresh = apt_refresh,
     .offers = apt_offers,
     .upgrades = apt_upgrades,
+    .unneeded = apt_unneeded,
+    .owner = apt_owner,
     .set_hold = apt_set_hold,
     .transact = apt_transact,
 };

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "states/function.h"
 #include "states/types/pkg/packages.h"
+#include "states/types/steps.h"
 
 static void add_differences(struct packages *packages, const struct value *before, const struct value *now,
                             struct value *changes)
@@ -181,7 +182,7 @@ static int set_holds(struct packages *packages, struct host *host, const struct 
 static int load_answers(struct packages *packages)
 {
     const struct pkg_options *options = packages->options;
-    if (!options->debconf || packages->provider != &apt_provider)
+    if (!text_if_given(options->debconf) || packages->provider != &apt_provider)
         return 0;
     struct invocation call = { .name = "debconf.set_file",
                                .positional = list_of_strings(packages->arena, options->debconf, options->saltenv, NULL),

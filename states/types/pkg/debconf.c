@@ -165,7 +165,8 @@ static const struct function debconf_functions[] = {
              TEXT_PARAM(type, "type", "Its type."), TEXT_PARAM(value, "value", "The answer."),
              PARAM_NAMED(debconf_args, more, "extra", P_REST, .doc = "More words of the answer.")),
       .doc = "Answer a question." },
-    { "debconf.set_file", set_from_file, TAKING(TEXT_PARAM(source, "path", "The answers."), SALTENV_PARAM),
+    { "debconf.set_file", set_from_file,
+      TAKING(TEXT_PARAM(source, "path", "The answers."), SALTENV_PARAM, PARAM_EXTRAS_IGNORED),
       .doc = "Load answers from a file." },
 };
 REGISTER_FUNCTIONS(debconf_functions);

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "states/grains/grains.h"
 #include "states/types/pkg/provider.h"
+#include "states/types/steps.h"
 #include "states/types/tool.h"
 
 #define RPM_FORMAT "%{NAME}.%{ARCH} %{EVR}\\n"
@@ -93,7 +94,7 @@ static struct value *dnf_command(const struct packages *packages, const char *ve
 {
     const struct pkg_options *options = packages->options;
     struct value *argv = WORDS(packages->arena, packages->provider->program, "--quiet", "--assumeyes");
-    if (options->fromrepo) {
+    if (text_if_given(options->fromrepo)) {
         list_add_string(argv, "--disablerepo=*");
         list_add(argv, value_printf(packages->arena, "--enablerepo=%s", options->fromrepo));
     } else {
@@ -188,6 +189,26 @@ static int dnf_upgrades(struct packages *packages, struct value *versions)
     return 0;
 }
 
+static int dnf_unneeded(struct packages *packages, struct value *names)
+{
+    const char *output;
+    struct value *argv = dnf_command(packages, "repoquery");
+    list_extend(argv, WORDS(packages->arena, "--unneeded", "--queryformat", "%{name}\\n"));
+    if (tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+        return -1;
+    list_extend(names, text_words(packages->arena, output));
+    return 0;
+}
+
+static int rpm_owner(struct packages *packages, const char *path, const char **ret)
+{
+    const char *output;
+    const struct value *argv = WORDS(packages->arena, "rpm", "-qf", "--qf", "%{NAME}\\n", "--", path);
+    int status = tool_try(packages->job, packages->arena, argv, &output, packages->err);
+    *ret = status == 0 ? arena_copy(packages->arena, output, strcspn(output, "\n")) : "";
+    return status < 0 ? -1 : 0;
+}
+
 static int run(struct packages *packages, struct host *host, const struct value *argv)
 {
     struct proc_result result;
@@ -248,7 +269,8 @@ static int dnf_transact(struct packages *packages, struct host *host, const stru
         .not_held = "is not being held", .unheld_selection = "", .compare = rpm_compare, .stamp = rpm_stamp,           \
         .read = rpm_read, .normalize = rpm_normalize, .is_provided = rpm_is_provided, .holds = dnf_holds,              \
         .describe_file = rpm_describe_file, .refresh = dnf_refresh, .offers = dnf_offers, .upgrades = dnf_upgrades,    \
-        .set_hold = dnf_set_hold, .source_files = "/etc/yum.repos.d/*", .transact = dnf_transact,                      \
+        .unneeded = dnf_unneeded, .owner = rpm_owner, .set_hold = dnf_set_hold, .source_files = "/etc/yum.repos.d/*",  \
+        .transact = dnf_transact,                                                                                      \
     }
 
 const struct pkg_provider dnf5_provider = RPM_PROVIDER("dnf5");

@@ -10,7 +10,7 @@ struct pkg_args {
     const char *name, *version, *other;
     struct value *names, *pkgs, *sources;
     struct optional_bool refresh;
-    bool versions_as_list, removed, purge, reinstall, show_installed, failhard, ignore_epoch;
+    bool versions_as_list, removed, purge, reinstall, show_installed, ignore_epoch, list_only;
     struct pkg_options options;
 };
 
@@ -83,6 +83,29 @@ static int pkg_version(struct call *call, const void *bound, struct value **ret,
     return 0;
 }
 
+static const struct param owner_params[] = {
+    PARAM_NAMED(pkg_args, names, "paths", P_REST, .doc = "The files."),
+    PARAM_EXTRAS_IGNORED,
+};
+
+static int pkg_owner(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct pkg_args *args = bound;
+    struct packages packages;
+    if (open_refreshed(&packages, call, args, err) < 0)
+        return -1;
+    struct value *owners = dict_new(call->arena);
+    LIST_EACH (item, args->names) {
+        const char *path = value_str(call->arena, item);
+        const char *owner;
+        if (packages.provider->owner(&packages, path, &owner) < 0)
+            return -1;
+        dict_set_string(owners, path, owner);
+    }
+    *ret = owners->length > 0 ? unwrap(owners) : value_string(call->arena, "");
+    return 0;
+}
+
 static const struct param version_cmp_params[] = {
     PARAM_NAMED(pkg_args, version, "pkg1", P_STRING, .required = true, .doc = "A version."),
     PARAM_NAMED(pkg_args, other, "pkg2", P_STRING, .required = true, .doc = "Another."),
@@ -110,6 +133,8 @@ static const struct param latest_version_params[] = {
     OPTION_PARAMS,
 };
 
+static const struct param upgrade_available_params[] = { NAME_PARAM, REFRESH_PARAM("true"), OPTION_PARAMS };
+
 enum {
     GIVE_VERSION,
     GIVE_WHETHER
@@ -122,7 +147,7 @@ static int pkg_latest_version(struct call *call, const void *bound, struct value
     struct value *versions;
     struct value *offers;
     if (open_refreshed(&packages, call, args, err) < 0 ||
-        packages_targets(&packages, NULL, NULL, args->names, &versions) < 0 ||
+        packages_targets(&packages, args->name, NULL, args->names, &versions) < 0 ||
         packages_offers(&packages, dict_keys(call->arena, versions), &offers) < 0)
         return -1;
     DICT_EACH (package, versions) {
@@ -158,28 +183,32 @@ static int pkg_list_repo_pkgs(struct call *call, const void *bound, struct value
     return 0;
 }
 
-static const struct param list_upgrades_params[] = { REFRESH_PARAM("true"), OPTION_PARAMS };
+static const struct param list_upgrades_params[] = {
+    REFRESH_PARAM("true"),
+    PKG_DIST_UPGRADE_PARAM(pkg_args, "true"),
+    OPTION_PARAMS,
+};
 
 static int pkg_list_upgrades(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    struct pkg_args args = *(const struct pkg_args *)bound;
-    args.options.dist_upgrade.value |= !args.options.dist_upgrade.set;
     struct packages packages;
     *ret = dict_new(call->arena);
-    return open_refreshed(&packages, call, &args, err) < 0 ? -1 : packages.provider->upgrades(&packages, *ret);
+    return open_refreshed(&packages, call, bound, err) < 0 ? -1 : packages.provider->upgrades(&packages, *ret);
 }
 
 static const struct param refresh_db_params[] = {
-    PARAM(pkg_args, failhard, P_BOOL, .doc = "apt: fail if a repository cannot be fetched."),
-    OPTION_PARAMS,
+    PARAM_NAMED(pkg_args, options.cache_valid_time, "cache_valid_time", P_INT,
+                .doc = "apt: leave lists alone that are younger than this, in seconds."),
+    PARAM_NAMED(pkg_args, options.strict_refresh, "failhard", P_BOOL,
+                .doc = "apt: fail if a repository cannot be fetched."),
+    PARAM_GROUP(pkg_args, options, pkg_dnf_params),
+    PARAM_EXTRAS_IGNORED,
 };
 
 static int pkg_refresh_db(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    struct pkg_args args = *(const struct pkg_args *)bound;
-    args.options.strict_refresh = args.failhard;
     struct packages packages;
-    return open_refreshed(&packages, call, &args, err) < 0 ? -1 : packages_refresh_now(&packages, ret);
+    return open_refreshed(&packages, call, bound, err) < 0 ? -1 : packages_refresh_now(&packages, ret);
 }
 
 static int open_targets(struct packages *packages, struct call *call, const struct pkg_args *args,
@@ -195,11 +224,11 @@ static int open_targets(struct packages *packages, struct call *call, const stru
 static const struct param install_params[] = {
     NAME_PARAM,
     REFRESH_PARAM("false"),
+    OPTION_PARAMS,
     PKGS_PARAM,
     PARAM(pkg_args, version, P_STRING, .doc = "A version, a wildcard or comparisons, for name."),
     PARAM(pkg_args, sources, P_LIST, .doc = "Package files, each as {name: path or URL}."),
     PARAM(pkg_args, reinstall, P_BOOL, .doc = "Install again what is installed."),
-    OPTION_PARAMS,
 };
 
 static int pkg_install(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -236,7 +265,9 @@ static int pkg_remove(struct call *call, const void *bound, struct value **ret, 
     return packages_remove(&packages, call->host, targets, call->function->variant == PURGE, *ret);
 }
 
-static const struct param upgrade_params[] = { REFRESH_PARAM("true"), NAME_PARAM, PKGS_PARAM, OPTION_PARAMS };
+static const struct param upgrade_params[] = {
+    REFRESH_PARAM("true"), PKG_DIST_UPGRADE_PARAM(pkg_args, NULL), NAME_PARAM, PKGS_PARAM, OPTION_PARAMS,
+};
 
 static int pkg_upgrade(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
@@ -249,7 +280,7 @@ static int pkg_upgrade(struct call *call, const void *bound, struct value **ret,
 }
 
 static const struct param autoremove_params[] = {
-    PARAM_UNSUPPORTED(list_only, "use apt-get --just-print autoremove"),
+    PARAM(pkg_args, list_only, P_BOOL, .doc = "Only return their names."),
     PARAM(pkg_args, purge, P_BOOL, .doc = "Remove their configuration too."),
 };
 
@@ -259,6 +290,12 @@ static int pkg_autoremove(struct call *call, const void *bound, struct value **r
     struct packages packages;
     if (open_refreshed(&packages, call, args, err) < 0)
         return -1;
+    if (args->list_only) {
+        *ret = list_new(call->arena);
+        int status = packages.provider->unneeded(&packages, *ret);
+        list_sort(*ret);
+        return status;
+    }
     struct pkg_transaction transaction = { .action = args->purge ? PKG_AUTOPURGE : PKG_AUTOREMOVE };
     *ret = dict_new(call->arena);
     return packages_transact(&packages, call->host, &transaction, *ret);
@@ -292,14 +329,16 @@ static const struct function pkg_functions[] = {
       .doc = "Return the installed packages with their versions." },
     { "pkg.version", pkg_version, SIGNATURE(pkg_args, version_params),
       .doc = "Return the installed version, or an empty string." },
+    { "pkg.owner", pkg_owner, SIGNATURE(pkg_args, owner_params),
+      .doc = "Return the package that installed a file, or an empty string." },
     { "pkg.version_cmp", pkg_version_cmp, SIGNATURE(pkg_args, version_cmp_params),
       .doc = "Return -1, 0 or 1 as the first version is older than, equal to or newer than the second." },
     { "pkg.latest_version", pkg_latest_version, SIGNATURE(pkg_args, latest_version_params),
       .doc = "Return the version on offer, or an empty string if it is installed already." },
     { "pkg.available_version", pkg_latest_version, SIGNATURE(pkg_args, latest_version_params),
       .doc = "The same as pkg.latest_version." },
-    { "pkg.upgrade_available", pkg_latest_version, SIGNATURE(pkg_args, latest_version_params), .variant = GIVE_WHETHER,
-      .doc = "Return whether a newer version is on offer." },
+    { "pkg.upgrade_available", pkg_latest_version, SIGNATURE(pkg_args, upgrade_available_params),
+      .variant = GIVE_WHETHER, .doc = "Return whether a newer version is on offer." },
     { "pkg.list_repo_pkgs", pkg_list_repo_pkgs, SIGNATURE(pkg_args, list_repo_pkgs_params),
       .doc = "Return all versions on offer." },
     { "pkg.list_upgrades", pkg_list_upgrades, SIGNATURE(pkg_args, list_upgrades_params),

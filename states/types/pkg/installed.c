@@ -1,5 +1,6 @@
 /* pkg.installed */
 #include "common/buf.h"
+#include "common/glob.h"
 #include "common/text.h"
 #include "states/engine/state.h"
 #include "states/types/pkg/packages.h"
@@ -105,6 +106,22 @@ static int find_targets(struct installation *work)
     return 0;
 }
 
+/* A wildcard gives way to the packages on offer that it matches, if there are any. */
+static void expand_wildcards(struct installation *work)
+{
+    DICT_EACH (target, work->targets) {
+        if (!strchr(target->key->text, '*'))
+            continue;
+        DICT_EACH (offer, work->offers) {
+            if (!dict_get(offer->value, "candidate") || !glob_match(target->key->text, offer->key->text))
+                continue;
+            dict_delete(work->desired, target->key);
+            if (!dict_lookup(work->desired, offer->key))
+                dict_put(work->desired, offer->key, target->value);
+        }
+    }
+}
+
 /* Learns what the repositories have for the targets, which may show that some are none. */
 static int consult_repositories(struct installation *work)
 {
@@ -118,7 +135,8 @@ static int consult_repositories(struct installation *work)
         work->refresh_failure = work->refresh_failure ? work->refresh_failure : packages->err->text;
         return 0;
     }
-    DICT_EACH (package, work->targets) {
+    expand_wildcards(work);
+    DICT_EACH (package, work->desired) {
         if (!value_is_text(package->value, "latest"))
             continue;
         const char *newer = packages_newer(packages, work->offers, package->key->text);

@@ -10,9 +10,18 @@
 #include "states/grains/grains.h"
 #include "states/source/source.h"
 
+const struct param pkg_dnf_params[] = {
+    PARAM(pkg_options, enablerepo, P_LIST, .doc = "dnf: repositories to enable."),
+    PARAM(pkg_options, disablerepo, P_LIST, .doc = "dnf: repositories to disable."),
+    PARAM(pkg_options, disableexcludes, P_STRING, .doc = "dnf: ignore the excludes of main, all or a repository."),
+    PARAM(pkg_options, setopt, P_LIST, .doc = "dnf: settings, each as NAME=VALUE."),
+};
+
 const struct param pkg_option_params[] = {
     PARAM(pkg_options, fromrepo, P_STRING, .alias = "repo", .doc = "The release or repository to take packages from."),
     PARAM(pkg_options, skip_verify, P_BOOL, .doc = "Accept packages without a valid signature."),
+    PARAM(pkg_options, debconf, P_STRING, .doc = "apt: a source with answers to load before installing."),
+    PARAM_EXTRAS_IGNORED,
     PARAM(pkg_options, install_recommends, P_OPTIONAL_BOOL, .doc = "Whether recommended packages come along."),
     PARAM(pkg_options, ignore_epoch, P_OPTIONAL_BOOL, .doc = "Whether versions compare without their epoch."),
     PARAM_IGNORED(normalize, "a native architecture in a name always means the same package"),
@@ -22,18 +31,12 @@ const struct param pkg_option_params[] = {
                 .doc = "Download, and install nothing."),
     PARAM(pkg_options, saltenv, P_STRING, .doc = "The environment of salt:// sources."),
     PARAM(pkg_options, cache_valid_time, P_INT, .doc = "apt: do not refresh lists younger than this, in seconds."),
-    PARAM(pkg_options, dist_upgrade, P_OPTIONAL_BOOL, .doc = "apt: let an upgrade add and remove packages."),
     PARAM(pkg_options, only_upgrade, P_BOOL, .doc = "apt: leave out packages that are not installed."),
-    PARAM(pkg_options, allow_downgrades, P_BOOL, .doc = "apt: let pinning downgrade packages."),
+    PARAM(pkg_options, allow_downgrades, P_BOOL, .doc = "apt: let pinning or a file downgrade packages."),
     PARAM(pkg_options, force_conf_new, P_BOOL, .doc = "apt: replace changed configuration files."),
     PARAM(pkg_options, force_yes, P_BOOL, .doc = "apt: pass --force-yes."),
     PARAM(pkg_options, env, P_DICT, .doc = "apt: further environment variables."),
-    PARAM(pkg_options, debconf, P_STRING, .doc = "apt: a source with answers to load before installing."),
-    PARAM(pkg_options, enablerepo, P_LIST, .doc = "dnf: repositories to enable."),
-    PARAM(pkg_options, disablerepo, P_LIST, .doc = "dnf: repositories to disable."),
-    PARAM(pkg_options, disableexcludes, P_STRING, .doc = "dnf: ignore the excludes of main, all or a repository."),
-    PARAM(pkg_options, setopt, P_LIST, .doc = "dnf: settings, each as NAME=VALUE."),
-    PARAM_EXTRAS_IGNORED,
+    PARAM_GROUP(pkg_options, fromrepo, pkg_dnf_params),
 };
 
 struct package_cache {

@@ -3,7 +3,12 @@
 
 #include "states/types/pkg/provider.h"
 
-extern const struct param pkg_option_params[22];
+/* The second includes the first. */
+extern const struct param pkg_dnf_params[4], pkg_option_params[18];
+
+#define PKG_DIST_UPGRADE_PARAM(args, fallback_)                                                                        \
+    PARAM_NAMED(args, options.dist_upgrade, "dist_upgrade", P_BOOL, .fallback = (fallback_),                           \
+                .doc = "apt: let an upgrade add and remove packages.")
 
 /* This host's provider, without reading its database. */
 int pkg_provider_find(struct job *job, const struct pkg_provider **ret, struct err *err);

@@ -10,10 +10,10 @@
 struct pkg_options {
     const char *fromrepo, *disableexcludes, *saltenv, *debconf;
     struct value *enablerepo, *disablerepo, *setopt, *env;
-    struct optional_bool install_recommends, ignore_epoch, dist_upgrade;
+    struct optional_bool install_recommends, ignore_epoch;
     int64_t cache_valid_time;
     bool skip_verify, force_yes, force_conf_new, only_upgrade, allow_downgrades, download_only;
-    bool update_holds, resolve_capabilities;
+    bool update_holds, resolve_capabilities, dist_upgrade;
     bool strict_refresh; /* one repository that cannot be fetched is an error */
 };
 
@@ -79,6 +79,10 @@ struct pkg_provider {
     /* Fills `offers` with {name: {candidate: VERSION, versions: [...]}}. Either key may be absent. */
     int (*offers)(struct packages *packages, const struct value *names, struct value *offers);
     int (*upgrades)(struct packages *packages, struct value *versions);
+    /* What an autoremove would take. */
+    int (*unneeded)(struct packages *packages, struct value *names);
+    /* The package that installed the file, or "". */
+    int (*owner)(struct packages *packages, const char *path, const char **ret);
 
     int (*set_hold)(struct packages *packages, struct host *host, const char *name, bool hold);
     int (*transact)(struct packages *packages, struct host *host, const struct pkg_transaction *transaction);

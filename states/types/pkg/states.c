@@ -75,6 +75,8 @@ static int latest_step(struct host *host, struct step *step, struct err *err)
             dict_put(failed, target->key, dict_delete(names, target->key));
     }
     struct value *parts = list_new(plan->arena);
+    if (failed->length > 0 && work->desired->length == 1)
+        return err_set(err, "Package %s failed to update.", sorted_names(failed));
     if (failed->length > 0)
         list_add(parts, value_printf(plan->arena, "The following packages failed to update: %s", sorted_names(failed)));
     if (names->length > 0)
@@ -146,6 +148,7 @@ static const struct param uptodate_params[] = {
     PARAM_IGNORED(name, "it names the state only"),
     PARAM(pkg_args, refresh, P_OPTIONAL_BOOL, .fallback = "false", .doc = "Fetch the package lists first."),
     PARAM(pkg_args, pkgs, P_LIST, .doc = "Upgrade only these."),
+    PKG_DIST_UPGRADE_PARAM(pkg_args, NULL),
     PARAM_GROUP(pkg_args, options, pkg_option_params),
 };
 
@@ -210,6 +213,23 @@ static int remove_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+/* Salt's states expand wildcards only beside a plain name that is installed, so a tree may hold some that never acted.
+ */
+static void drop_idle_wildcards(struct plan *plan, struct work *work, bool purge)
+{
+    struct value *plain = dict_new(plan->arena);
+    DICT_EACH (package, work->desired) {
+        if (!strchr(package->key->text, '*'))
+            dict_put(plain, package->key, package->value);
+    }
+    if (packages_removable(&work->packages, plain, purge)->length > 0)
+        return;
+    const struct value *matches = packages_removable(&work->packages, work->desired, purge);
+    if (matches->length > 0)
+        plan_warn(plan, "As in Salt, a wildcard alone removes nothing. To remove them, name %s", sorted_names(matches));
+    work->desired = plain;
+}
+
 static int pkg_removed(struct plan *plan, const void *bound, struct err *err)
 {
     struct work *work;
@@ -217,6 +237,7 @@ static int pkg_removed(struct plan *plan, const void *bound, struct err *err)
         return -1;
     bool purge = plan->state->variant == PURGE;
     const char *verb = purge ? "purged" : "removed";
+    drop_idle_wildcards(plan, work, purge);
     const struct value *targets = packages_removable(&work->packages, work->desired, purge);
     struct value *absent = dict_new(plan->arena);
     bool other_version = false;

@@ -229,7 +229,7 @@ int apt_plan_repo_removal(struct plan *plan, const struct repo_args *args, struc
     while (remove_one(files, &unwanted, ppa_of(args)))
         continue;
     plan_files(plan, files);
-    const struct value *keys = string_items(plan->arena, plan->first ? args->keyid : NULL);
+    const struct value *keys = plan->first ? apt_key_ids(plan->arena, args) : NULL;
     LIST_EACH (key, keys)
         plan_tool(plan, WORDS(plan->arena, "apt-key", "del", key->text), NULL);
     return 0;

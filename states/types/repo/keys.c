@@ -1,4 +1,6 @@
 /* The keys that sign apt's repositories. */
+#include <inttypes.h>
+
 #include "common/codec/base64.h"
 #include "common/fs/path.h"
 #include "common/text.h"
@@ -41,14 +43,14 @@ static int dearmour(struct arena *arena, const struct value *armoured, struct va
 static int read_key(struct plan *plan, const struct repo_args *args, struct value **ret, struct err *err)
 {
     struct source_file file;
-    if (args->key_text)
+    if (!args->key_url)
         *ret = value_string(plan->arena, args->key_text);
     else if (source_fetch_plain(plan->job, plan->arena, args->key_url,
                                 args->saltenv ? args->saltenv : plan_saltenv(plan), &file, err) < 0 ||
              source_text(plan->job, plan->arena, &file, NULL, NULL, ret, err) < 0)
         return -1;
     if (!strstr((*ret)->text, ARMOUR_START) && !(*(*ret)->text & PACKET_BIT))
-        return err_set(err, "%s holds no OpenPGP key", args->key_text ? "key_text" : "key_url");
+        return err_set(err, "%s holds no OpenPGP key", args->key_url ? "key_url" : "key_text");
     return 0;
 }
 
@@ -77,6 +79,16 @@ static int open_to_all_step(struct host *host, struct step *step, struct err *er
                                err);
 }
 
+struct value *apt_key_ids(struct arena *arena, const struct repo_args *args)
+{
+    struct value *ids = string_items(arena, args->keyid);
+    LIST_EACH (id, args->keyid) {
+        if (id->type == V_INT)
+            list_set(ids, id_index, value_printf(arena, "0x%08" PRIx64, id->integer));
+    }
+    return ids;
+}
+
 static void plan_receipt(struct plan *plan, const struct repo_args *args, const char *keyring)
 {
     struct arena *arena = plan->arena;
@@ -84,7 +96,7 @@ static void plan_receipt(struct plan *plan, const struct repo_args *args, const 
                                          arena_printf(arena, "gnupg-ring:%s", keyring))
                                  : WORDS(arena, "apt-key", "adv");
     list_extend(argv, WORDS(arena, "--batch", "--keyserver", args->keyserver, "--recv-keys", "--"));
-    list_extend(argv, string_items(arena, args->keyid));
+    list_extend(argv, apt_key_ids(arena, args));
     plan_tool(plan, argv, NULL);
     if (keyring)
         plan_step(plan, open_to_all_step, keyring);
@@ -95,7 +107,7 @@ int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *ke
     if (!args->key_url && !args->key_text && !args->keyid)
         return 0;
     if (!!args->key_url + !!args->key_text + !!args->keyid > 1)
-        return err_set_kind(err, ERR_USAGE, "Give only one of key_url, key_text and keyid");
+        plan_warn(plan, "Of keyid, key_url and key_text, only the first that is given counts");
     if (args->keyid && !args->keyserver)
         return err_set_kind(err, ERR_USAGE, "both keyserver and keyid options required.");
     if (args->key_url && text_starts_with(args->key_url, "http:") && !args->allow_insecure_key)

@@ -26,6 +26,8 @@ int yum_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_c
 int yum_plan_repo_removal(struct plan *plan, const struct repo_args *args, struct err *err);
 int yum_describe_repos(struct arena *arena, const char *name, struct value **ret, struct err *err);
 
+/* As text: YAML reads one that starts with 0x as a number. */
+struct value *apt_key_ids(struct arena *arena, const struct repo_args *args);
 /* Nothing, if the arguments name no key. `keyring` is the source's signed-by, or NULL. */
 int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *keyring, struct err *err);
 

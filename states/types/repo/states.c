@@ -10,6 +10,8 @@
 static const struct param repo_params[] = {
     PARAM(repo_args, name, P_STRING, .alias = "repo", .required = true,
           .doc = "For apt, the source as one line; for dnf, the repository's id."),
+    PARAM(repo_args, saltenv, P_STRING, .doc = "The environment of a salt:// key."),
+    PARAM(repo_args, aptkey, P_BOOL, .fallback = "true", .doc = "apt: without signed-by, let apt-key store the key."),
     PARAM(repo_args, ppa, P_STRING, .doc = "Ubuntu: OWNER/NAME, in place of a source."),
     PARAM_UNSUPPORTED(copr, "give the repository's baseurl and gpgkey"),
     PARAM(repo_args, enabled, P_OPTIONAL_BOOL, .doc = "Whether packages come from it; by default they do."),
@@ -27,12 +29,10 @@ static const struct param repo_params[] = {
     PARAM(repo_args, key_text, P_STRING, .doc = "apt: the key itself."),
     PARAM(repo_args, keyid, P_LIST, .doc = "apt: keys to get from the keyserver."),
     PARAM(repo_args, keyserver, P_STRING, .doc = "apt: that server."),
-    PARAM(repo_args, aptkey, P_BOOL, .fallback = "true", .doc = "apt: without signed-by, let apt-key store the key."),
     PARAM(repo_args, allow_insecure_key, P_BOOL, .fallback = "true", .doc = "apt: let key_url use plain http."),
     PARAM(repo_args, refresh, P_BOOL, .alias = "refresh_db", .fallback = "true",
           .doc = "apt: fetch the package lists after a change."),
-    PARAM(repo_args, saltenv, P_STRING, .doc = "The environment of a salt:// key."),
-    PARAM_UNSUPPORTED(consolidate, "it rewrites and deletes every source file"),
+    PARAM_IGNORED(consolidate, "other source files are left as they are"),
     PARAM_UNSUPPORTED(ppa_auth, "give the PPA's source line"),
     PARAM_UNSUPPORTED(keyid_ppa, "give keyid"),
     PARAM_UNSUPPORTED(uris, "use one state for each"),
@@ -152,6 +152,7 @@ static int delete_repo(struct call *call, const void *bound, struct value **ret,
 
 static const struct param name_params[] = {
     PARAM_NAMED(repo_args, name, "repo", P_STRING, .required = true, .doc = "The source, or the repository's id."),
+    PARAM_EXTRAS_IGNORED,
 };
 
 static const struct function repo_functions[] = {

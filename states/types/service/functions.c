@@ -12,19 +12,23 @@ struct service_args {
 
 #define NAME_PARAM PARAM(service_args, name, P_STRING, .required = true, .doc = "The unit or init script.")
 #define ROOT_PARAM PARAM_UNSUPPORTED(root, "only this host's own services are managed")
+#define NO_BLOCK_PARAM(fallback_)                                                                                      \
+    PARAM(service_args, no_block, P_BOOL, .fallback = (fallback_), .doc = "Do not wait for systemd to finish.")
+#define UNMASK_PARAMS                                                                                                  \
+    PARAM(service_args, unmask, P_BOOL, .doc = "Remove a mask first."),                                                \
+        PARAM(service_args, unmask_runtime, P_BOOL, .doc = "Remove a runtime mask first.")
 
-static const struct param name_params[] = { NAME_PARAM, ROOT_PARAM };
+static const struct param listing_params[] = { ROOT_PARAM };
+static const struct param name_params[] = { NAME_PARAM, ROOT_PARAM, PARAM_EXTRAS_IGNORED };
 static const struct param status_params[] = {
     NAME_PARAM,
     PARAM(service_args, sig, P_STRING, .doc = "Without systemd: a pattern for the command line of its process."),
 };
-static const struct param action_params[] = {
-    NAME_PARAM,
-    PARAM(service_args, no_block, P_BOOL, .doc = "Do not wait for systemd to finish."),
-    PARAM(service_args, unmask, P_BOOL, .doc = "Remove a mask first."),
-    PARAM(service_args, unmask_runtime, P_BOOL, .doc = "Remove a runtime mask first."),
-    ROOT_PARAM,
-};
+static const struct param action_params[] = { NAME_PARAM, NO_BLOCK_PARAM(NULL), UNMASK_PARAMS };
+static const struct param force_reload_params[] = { NAME_PARAM, NO_BLOCK_PARAM("true"), UNMASK_PARAMS };
+static const struct param enable_params[] = { NAME_PARAM, NO_BLOCK_PARAM(NULL), UNMASK_PARAMS, ROOT_PARAM,
+                                              PARAM_EXTRAS_IGNORED };
+static const struct param disable_params[] = { NAME_PARAM, NO_BLOCK_PARAM(NULL), ROOT_PARAM, PARAM_EXTRAS_IGNORED };
 static const struct param mask_params[] = {
     NAME_PARAM,
     PARAM(service_args, runtime, P_BOOL, .doc = "Act on the mask that lasts until the next boot."),
@@ -213,6 +217,7 @@ static int show(struct call *call, const void *bound, struct value **ret, struct
 }
 
 #define BY_NAME SIGNATURE(service_args, name_params)
+#define LISTING SIGNATURE(service_args, listing_params)
 #define ACTION SIGNATURE(service_args, action_params)
 #define MASKING SIGNATURE(service_args, mask_params)
 
@@ -230,15 +235,16 @@ static const struct function service_functions[] = {
     { "service.stop", act, ACTION, .doc = "Stop a service." },
     { "service.restart", act, ACTION, .doc = "Restart a service." },
     { "service.reload", act, ACTION, .doc = "Have a service read its configuration again." },
-    { "service.force_reload", act, ACTION, .doc = "Reload a service, or restart one that cannot reload." },
-    { "service.enable", act, ACTION, .doc = "Have a service start at boot." },
-    { "service.disable", act, ACTION, .doc = "Keep a service from starting at boot." },
+    { "service.force_reload", act, SIGNATURE(service_args, force_reload_params),
+      .doc = "Reload a service, or restart one that cannot reload." },
+    { "service.enable", act, SIGNATURE(service_args, enable_params), .doc = "Have a service start at boot." },
+    { "service.disable", act, SIGNATURE(service_args, disable_params), .doc = "Keep a service from starting at boot." },
     { "service.systemctl_reload", reload_units, .doc = "Have systemd read all unit files again." },
     { "service.offline", get_offline, .doc = "Return whether systemd is installed but not running." },
-    { "service.get_all", get_all, .doc = "Return all units and init scripts." },
-    { "service.get_enabled", get_by_boot, .doc = "Return the services that start at boot." },
-    { "service.get_disabled", get_by_boot, .doc = "Return the services that do not start at boot." },
-    { "service.get_static", get_by_boot, .doc = "Return the units that cannot be enabled or disabled." },
+    { "service.get_all", get_all, LISTING, .doc = "Return all units and init scripts." },
+    { "service.get_enabled", get_by_boot, LISTING, .doc = "Return the services that start at boot." },
+    { "service.get_disabled", get_by_boot, LISTING, .doc = "Return the services that do not start at boot." },
+    { "service.get_static", get_by_boot, LISTING, .doc = "Return the units that cannot be enabled or disabled." },
     { "service.get_running", get_running, .doc = "Return the running units." },
     { "service.show", show, BY_NAME, .doc = "Return a unit's properties." },
 };

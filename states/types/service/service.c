@@ -11,7 +11,8 @@
 
 #define SCRIPT_FOLDER "/etc/init.d"
 
-static const char *const unit_folders[] = { "/etc/systemd/system", "/lib/systemd/system", "/usr/lib/systemd/system" };
+static const char *const unit_folders[] = { "/etc/systemd/system", "/lib/systemd/system", "/usr/lib/systemd/system",
+                                            "/usr/local/lib/systemd/system" };
 
 const char *service_of_unit(struct arena *arena, const char *unit)
 {
@@ -29,13 +30,23 @@ static bool has_script(struct arena *arena, const char *name)
     return access(path_join(arena, SCRIPT_FOLDER, name), X_OK) == 0;
 }
 
-static bool has_files(const struct service *service)
+static bool has_unit_file(struct arena *arena, const char *unit)
 {
     for (size_t index = 0; index < ARRAY_LENGTH(unit_folders); index++) {
-        if (access(path_join(service->arena, unit_folders[index], service->unit), F_OK) == 0)
+        if (access(path_join(arena, unit_folders[index], unit), F_OK) == 0)
             return true;
     }
-    return has_script(service->arena, service->name);
+    return false;
+}
+
+/* An instance such as getty@tty1.service comes from the template getty@.service. */
+static bool has_files(const struct service *service)
+{
+    struct arena *arena = service->arena;
+    const char *unit = service->unit;
+    const char *template = arena_printf(arena, "%.*s@%s", (int)strcspn(unit, "@"), unit, strrchr(unit, '.'));
+    return has_unit_file(arena, unit) || (strchr(unit, '@') && has_unit_file(arena, template)) ||
+           has_script(arena, service->name);
 }
 
 int service_open(struct service *service, struct job *job, struct arena *arena, const char *name, struct err *err)
@@ -59,8 +70,9 @@ static int inspect_unit(struct service *service)
         return -1;
     const struct value *facts = text_words(service->arena, output);
     bool loaded = facts->length > 0 && !list_contains_text(facts, "LoadState=not-found");
-    service->running =
-        list_contains_text(facts, "ActiveState=active") || list_contains_text(facts, "ActiveState=reloading");
+    service->running = list_contains_text(facts, "ActiveState=active") ||
+                       list_contains_text(facts, "ActiveState=reloading") ||
+                       list_contains_text(facts, "ActiveState=refreshing");
     service->stale = list_contains_text(facts, "NeedDaemonReload=yes") || (!loaded && has_files(service));
     service->available = loaded || service->running || has_files(service);
     return 0;

@@ -6,7 +6,7 @@
 #include "states/types/steps.h"
 
 struct service_args {
-    const char *name, *sig;
+    const char *name, *sig, *sfun;
     struct optional_bool enable;
     struct value *init_delay, *misspelt_enable;
     bool no_block, unmask, unmask_runtime, reload, force, runtime;
@@ -28,6 +28,11 @@ static const struct param activity_params[] = {
     PARAM_IGNORED(full_restart, "on Linux a restart is a full one"),
     PARAM_IGNORED(timeout, "Windows only"),
     PARAM_EXTRAS_IGNORED,
+};
+
+static const struct param reaction_params[] = {
+    PARAM_GROUP(service_args, name, activity_params),
+    PARAM(service_args, sfun, P_STRING, .required = true, .doc = "The state to react as: running or dead."),
 };
 
 static const struct param boot_params[] = {
@@ -69,7 +74,9 @@ static int begin(struct plan *plan, const struct service_args *args, struct work
 {
     struct work *work = *ret = ARENA_NEW(plan->arena, struct work);
     work->args = args;
-    work->on = plan->state->variant == ON;
+    work->on = args->sfun ? text_equal(args->sfun, "running") : plan->state->variant == ON;
+    if (args->sfun && !work->on && !text_equal(args->sfun, "dead"))
+        return err_set(err, "Unable to trigger watch for service.%s", args->sfun);
     if (args->misspelt_enable)
         return err_set(err, "Service %s uses non-existent option \"enabled\".  Perhaps \"enable\" option was intended?",
                        args->name);
@@ -125,7 +132,12 @@ static int boot_step(struct host *host, struct step *step, struct err *err)
     if (service_set_enabled(&work->service, host, enable) < 0)
         return err_note(err, "Failed when setting service %s to %sstart at boot", work->args->name,
                         enable ? "" : "not ");
-    dict_set_bool(step->changes, work->args->name, true);
+    /* systemctl also succeeds for a unit that it cannot change, such as a generated one. */
+    enum service_boot boot;
+    if (service_boot(&work->service, &boot) < 0)
+        return -1;
+    if ((boot != BOOT_DISABLED) == enable)
+        dict_set_bool(step->changes, work->args->name, true);
     return 0;
 }
 
@@ -198,6 +210,29 @@ static int plan_switch(struct plan *plan, struct work *work)
     return 0;
 }
 
+/* For a service that is already running, or already dead. */
+static int plan_boot_alone(struct plan *plan, struct work *work)
+{
+    const struct service_args *args = work->args;
+    plan_settled(plan,
+                 arena_printf(plan->arena, "The service %s is already %s", args->name, work->on ? "running" : "dead"));
+    const char *boot;
+    int planned = args->enable.set ? plan_boot(plan, work, args->enable.value, &boot) : 0;
+    if (planned > 0)
+        plan_comment(plan, "%s, and is in the desired state", boot);
+    return planned < 0 ? -1 : 0;
+}
+
+static void mention_mask(struct plan *plan, const struct work *work)
+{
+    const char *name = work->args->name;
+    bool masked = service_is_masked(&work->service, false);
+    const char *already = "was already";
+    plan_comment(plan, "%s\nService %s %s unmasked", plan->comment, name, masked ? "was" : already);
+    plan_dry_comment(plan, "%s\nService %s %s unmasked", plan->dry_comment, name, masked ? "would be" : already);
+    plan->unchanged_comment = plan->comment;
+}
+
 static int plan_activity(struct plan *plan, const void *bound, struct err *err)
 {
     const struct service_args *args = bound;
@@ -209,16 +244,11 @@ static int plan_activity(struct plan *plan, const void *bound, struct err *err)
     if (!work->service.available)
         return plan_unavailable(plan, work, work->on ? "started" : "stopped");
     plan_preparations(plan, work);
-    if (work->service.running != work->on)
-        return plan_switch(plan, work);
-
-    plan_settled(plan,
-                 arena_printf(plan->arena, "The service %s is already %s", args->name, work->on ? "running" : "dead"));
-    const char *boot;
-    int planned = args->enable.set ? plan_boot(plan, work, args->enable.value, &boot) : 0;
-    if (planned > 0)
-        plan_comment(plan, "%s, and is in the desired state", boot);
-    return planned < 0 ? -1 : 0;
+    if ((work->service.running != work->on ? plan_switch : plan_boot_alone)(plan, work) < 0)
+        return -1;
+    if (work->on && args->unmask)
+        mention_mask(plan, work);
+    return 0;
 }
 
 static int react_step(struct host *host, struct step *step, struct err *err)
@@ -300,6 +330,8 @@ static const struct state service_states[] = {
       .doc = "Keep a service running, and restart or reload it when a watched state changes." },
     { "service.dead", plan_activity, plan_reaction, SIGNATURE(service_args, activity_params), .variant = OFF,
       .doc = "Keep a service stopped." },
+    { "service.mod_watch", plan_reaction, plan_reaction, SIGNATURE(service_args, reaction_params),
+      .doc = "Restart, reload or stop a service on every run, as if a watched state had changed." },
     { "service.enabled", plan_enabled, .signature = SIGNATURE(service_args, boot_params), .variant = ON,
       .doc = "Have a service start at boot." },
     { "service.disabled", plan_enabled, .signature = SIGNATURE(service_args, boot_params), .variant = OFF,

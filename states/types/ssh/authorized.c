@@ -264,8 +264,14 @@ static int auth_absent(struct plan *plan, const void *bound, struct err *err)
     bool from_file = !text_is_empty(args->source);
     struct keyring ring;
     struct value *lines;
-    if (keyring_open(&ring, plan->arena, args, err) < 0 || wanted_lines(plan, args, &lines, err) < 0)
+    if (keyring_open(&ring, plan->arena, args, err) < 0)
         return -1;
+    if (wanted_lines(plan, args, &lines, err) < 0) {
+        /* Formulas name a key's file here after deleting it, and Salt takes that for success. */
+        if (err->errnum != ENOENT)
+            return -1;
+        plan_warn(plan, "No key was removed: %s", err->text);
+    }
     struct buf listed = { .arena = plan->arena };
     const char *name = args->name;
     LIST_EACH (line, lines) {
@@ -280,7 +286,7 @@ static int auth_absent(struct plan *plan, const void *bound, struct err *err)
                               ? arena_printf(plan->arena, "All host keys in file %s are already absent", args->source)
                               : "Key is already absent";
     if (listed.length == 0)
-        return plan_unchanged(plan, "Key not present");
+        return plan_unchanged(plan, "%s", lines->length > 0 ? "Key not present" : "");
     dict_set_string(plan_save(plan, ring.document)->changes, name, "Removed");
     plan_comment(plan, "Key removed");
     plan_dry_comment(plan, "Key %s for user %s is set for removal", name, args->user);
@@ -294,7 +300,7 @@ static const struct param manage_params[] = {
     PARAM(auth_args, ssh_keys, P_LIST, .required = true, .doc = "All the keys, each bare or as a whole line."),
     USER_PARAM,
     KEY_PARAMS,
-    PARAM_UNSUPPORTED(source, "list the keys, or use file.managed"),
+    PARAM(auth_args, source, P_STRING, .doc = "A file of further keys."),
     FILE_PARAMS,
     PARAM_EXTRAS_IGNORED,
 };
@@ -310,7 +316,10 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
     struct value *wanted = list_new(arena);
     struct value *kept = list_new(arena);
     struct value *pending = list_new(arena);
-    const struct value *lines = string_items(arena, args->ssh_keys);
+    struct value *lines = list_new(arena);
+    if (!text_is_empty(args->source) && wanted_lines(plan, args, &lines, err) < 0)
+        return -1;
+    list_extend(lines, string_items(arena, args->ssh_keys));
     LIST_EACH (line, lines) {
         struct key key;
         enum edit edit;
@@ -356,7 +365,13 @@ REGISTER_STATES(auth_states);
 #define KEY_PARAM PARAM_NAMED(auth_args, name, "key", P_STRING, .required = true, .doc = "The key, in base64.")
 
 static const struct param auth_keys_params[] = { USER_PARAM, FILE_PARAMS };
-static const struct param set_key_params[] = { USER_PARAM, KEY_PARAM, KEY_PARAMS, FILE_PARAMS };
+static const struct param set_key_params[] = { USER_PARAM, KEY_PARAM, KEY_PARAMS, FILE_PARAMS,
+                                               PARAM_IGNORED(cache_keys, "it has no effect in Salt") };
+static const struct param from_file_params[] = {
+    USER_PARAM,           PARAM(auth_args, source, P_STRING, .required = true, .doc = "A file of keys."),
+    FILE_PARAMS,          PARAM(auth_args, options, P_LIST, .doc = "The options before each key."),
+    PARAM_EXTRAS_IGNORED,
+};
 static const struct param remove_key_params[] = { USER_PARAM, KEY_PARAM, FILE_PARAMS };
 
 static int get_keys(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -382,10 +397,19 @@ static int get_keys(struct call *call, const void *bound, struct value **ret, st
     return 0;
 }
 
+/* The states go by a name, which the functions for a file lack. */
+static int call_with_name(struct call *call, state_planner *planner, const void *bound, struct value **changes,
+                          struct err *err)
+{
+    struct auth_args args = *(const struct auth_args *)bound;
+    args.name = args.name ? args.name : args.source;
+    return call_planner(call, planner, &args, changes, err);
+}
+
 static int set_key(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     struct value *changes;
-    int changed = call_planner(call, auth_present, bound, &changes, err);
+    int changed = call_with_name(call, auth_present, bound, &changes, err);
     if (changed < 0)
         return -1;
     const char *outcome = !changed ? "no change" : value_is_text(dict_at(changes, 0)->value, "New") ? "new" : "replace";
@@ -395,7 +419,7 @@ static int set_key(struct call *call, const void *bound, struct value **ret, str
 
 static int remove_key(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    int changed = call_planner(call, auth_absent, bound, NULL, err);
+    int changed = call_with_name(call, auth_absent, bound, NULL, err);
     *ret = value_string(call->arena, changed ? "Key removed" : "Key not present");
     return changed < 0 ? -1 : 0;
 }
@@ -404,5 +428,9 @@ static const struct function auth_functions[] = {
     { "ssh.auth_keys", get_keys, SIGNATURE(auth_args, auth_keys_params), .doc = "Return a user's authorized keys." },
     { "ssh.set_auth_key", set_key, SIGNATURE(auth_args, set_key_params), .doc = "Add or update an authorized key." },
     { "ssh.rm_auth_key", remove_key, SIGNATURE(auth_args, remove_key_params), .doc = "Remove an authorized key." },
+    { "ssh.set_auth_key_from_file", set_key, SIGNATURE(auth_args, from_file_params),
+      .doc = "Add or update the keys of a file." },
+    { "ssh.rm_auth_key_from_file", remove_key, SIGNATURE(auth_args, from_file_params),
+      .doc = "Remove the keys of a file." },
 };
 REGISTER_FUNCTIONS(auth_functions);

@@ -11,6 +11,5 @@ bool ssh_key_is_valid(struct arena *arena, const char *key);
 /* Hex with colons. `hash_type` may be NULL for sha256. */
 int ssh_fingerprint(struct arena *arena, const char *key, const char *hash_type, const char **ret, struct err *err);
 
-/* Saves the document. A file or folder that is made belongs to `user`, from user_info, alone; to all if that is NULL.
- */
+/* A file or folder that is made is private to `user`, from user_info. With NULL it is root's, and all may read it. */
 struct step *plan_save_ssh_file(struct plan *plan, struct document *document, const struct value *user);

@@ -20,11 +20,16 @@ struct cron_args {
 
 #define NAME_PARAM(name_, doc_) PARAM_NAMED(cron_args, name, name_, P_STRING, .required = true, .doc = (doc_))
 #define USER_PARAM PARAM(cron_args, user, P_STRING, .fallback = "root", .doc = "Whose crontab it is.")
-#define TIME_PARAM(index, name_)                                                                                       \
-    PARAM_NAMED(cron_args, times[index], name_, P_STRING, .fallback = "*", .doc = "As in crontab(5), or random.")
-#define TIME_PARAMS                                                                                                    \
-    TIME_PARAM(0, "minute"), TIME_PARAM(1, "hour"), TIME_PARAM(2, "daymonth"), TIME_PARAM(3, "month"),                 \
-        TIME_PARAM(4, "dayweek")
+#define TIME_PARAM(index, name_, fallback_)                                                                            \
+    PARAM_NAMED(cron_args, times[index], name_, P_STRING, .fallback = (fallback_),                                     \
+                .doc = "As in crontab(5), or random.")
+#define TIME_PARAMS(fallback_)                                                                                         \
+    TIME_PARAM(0, "minute", fallback_), TIME_PARAM(1, "hour", fallback_), TIME_PARAM(2, "daymonth", fallback_),        \
+        TIME_PARAM(3, "month", fallback_), TIME_PARAM(4, "dayweek", fallback_)
+#define ANY_TIME "a job goes whatever its times"
+#define IGNORED_TIME_PARAMS                                                                                            \
+    PARAM_IGNORED(minute, ANY_TIME), PARAM_IGNORED(hour, ANY_TIME), PARAM_IGNORED(daymonth, ANY_TIME),                 \
+        PARAM_IGNORED(month, ANY_TIME), PARAM_IGNORED(dayweek, ANY_TIME)
 #define COMMENT_PARAMS                                                                                                 \
     PARAM(cron_args, commented, P_BOOL, .doc = "Keep the job, but switched off."),                                     \
         PARAM(cron_args, comment, P_STRING, .doc = "Text for the line above the job.")
@@ -48,12 +53,17 @@ static struct job_key job_key(struct arena *arena, const struct cron_args *args)
     return key;
 }
 
+static bool has_key(const struct value *job, struct job_key key)
+{
+    const char *identifier = dict_text(job, "identifier", NULL);
+    return identifier ? text_equal(identifier, key.identifier) : text_equal(dict_text(job, "cmd", ""), key.command);
+}
+
 /* Takes the job out of the list, and returns it. */
 static struct value *take_job(struct value *jobs, struct job_key key)
 {
     LIST_EACH (job, jobs) {
-        const char *identifier = dict_text(job, "identifier", NULL);
-        if (identifier ? text_equal(identifier, key.identifier) : text_equal(dict_text(job, "cmd", ""), key.command)) {
+        if (has_key(job, key)) {
             list_remove(jobs, job_index);
             return job;
         }
@@ -140,20 +150,47 @@ static int job_present(struct plan *plan, const void *bound, struct err *err)
         return -1;
     if (old && value_equal(old, job))
         return plan_unchanged(plan, "Cron %s already present", key.command);
+    /* A second job that answers to the same key would be the one that the next run finds. */
+    while (take_job(dict_get(crontab.parts, "crons"), key) || take_job(dict_get(crontab.parts, "special"), key))
+        continue;
     list_add(dict_get(crontab.parts, args->special ? "special" : "crons"), job);
     return plan_entry(plan, &crontab, "Cron", key.command, !old);
+}
+
+/* Of the times, only those that are given count. */
+static bool is_timed_as(const struct value *job, const struct cron_args *args)
+{
+    for (size_t field = 0; field < CRON_TIME_FIELDS; field++) {
+        if (args->times[field] && !text_equal(args->times[field], dict_text(job, cron_time_names[field], NULL)))
+            return false;
+    }
+    return !args->special || text_equal(args->special, dict_text(job, "spec", NULL));
+}
+
+static int plan_job_removal(struct plan *plan, const struct cron_args *args, const char *part, struct err *err)
+{
+    struct job_key key = job_key(plan->arena, args);
+    struct crontab crontab;
+    if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
+        return -1;
+    struct value *jobs = dict_get(crontab.parts, part);
+    size_t before = jobs->length;
+    for (size_t index = before; index-- > 0;) {
+        if (has_key(jobs->items[index], key) && is_timed_as(jobs->items[index], args))
+            list_remove(jobs, index);
+    }
+    return plan_removal(plan, &crontab, "Cron", key.command, jobs->length != before);
 }
 
 static int job_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct cron_args *args = bound;
-    struct job_key key = job_key(plan->arena, args);
-    struct crontab crontab;
-    if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
-        return -1;
-    const struct value *job = take_job(dict_get(crontab.parts, args->special ? "special" : "crons"), key);
-    return plan_removal(plan, &crontab, "Cron", key.command,
-                        job && text_equal(dict_text(job, "spec", NULL), args->special));
+    return plan_job_removal(plan, args, args->special ? "special" : "crons", err);
+}
+
+static int special_job_absent(struct plan *plan, const void *bound, struct err *err)
+{
+    return plan_job_removal(plan, bound, "special", err);
 }
 
 /* Takes the variable out of the table, and returns its value. */
@@ -231,22 +268,23 @@ static int whole_table(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state cron_states[] = {
     { "cron.present", job_present,
-      .signature = TAKING(COMMAND_PARAM("name"), USER_PARAM, TIME_PARAMS, COMMENT_PARAMS, IDENTIFIER_PARAM("false"),
-                          SPECIAL_PARAM),
+      .signature = TAKING(COMMAND_PARAM("name"), USER_PARAM, TIME_PARAMS("*"), COMMENT_PARAMS,
+                          IDENTIFIER_PARAM("false"), SPECIAL_PARAM),
       .doc = "Keep a job in a user's crontab." },
     { "cron.absent", job_absent,
-      .signature = TAKING(COMMAND_PARAM("name"), USER_PARAM, IDENTIFIER_PARAM("false"), SPECIAL_PARAM, TIME_PARAMS,
-                          PARAM_EXTRAS_IGNORED),
+      .signature = TAKING(COMMAND_PARAM("name"), USER_PARAM, IDENTIFIER_PARAM("false"), SPECIAL_PARAM,
+                          IGNORED_TIME_PARAMS, PARAM_EXTRAS_IGNORED),
       .doc = "Keep a job out of a user's crontab, whatever its times." },
     { "cron.env_present", variable_present, .signature = TAKING(VARIABLE_PARAM, VALUE_PARAM, USER_PARAM),
       .doc = "Keep a variable in a user's crontab." },
     { "cron.env_absent", variable_absent, .signature = TAKING(VARIABLE_PARAM, USER_PARAM),
       .doc = "Keep a variable out of a user's crontab." },
     { "cron.file", whole_table,
-      .signature = TAKING(NAME_PARAM("name", "The source."), USER_PARAM,
-                          PARAM(cron_args, replace, P_BOOL, .fallback = "true", .doc = "Replace a table that exists."),
-                          PARAM_GROUP(cron_args, checks, source_check_params),
-                          PARAM_GROUP(cron_args, template, source_template_params), PARAM_EXTRAS_IGNORED),
+      .signature =
+          TAKING(NAME_PARAM("name", "The source."), USER_PARAM, PARAM_IGNORED(backup, "crontab keeps no old table"),
+                 PARAM(cron_args, replace, P_BOOL, .fallback = "true", .doc = "Replace a table that exists."),
+                 PARAM_GROUP(cron_args, checks, source_check_params),
+                 PARAM_GROUP(cron_args, template, source_template_params), PARAM_EXTRAS_IGNORED),
       .doc = "Keep a user's whole crontab equal to a source." },
 };
 REGISTER_STATES(cron_states);
@@ -267,6 +305,7 @@ static int get_table(struct call *call, const void *bound, struct value **ret, s
 
 enum {
     JOB,
+    SPECIAL_JOB,
     VARIABLE
 };
 
@@ -293,28 +332,52 @@ static int set_entry(struct call *call, const void *bound, struct value **ret, s
 
 static int remove_entry(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    int changed = call_planner(call, call->function->variant == JOB ? job_absent : variable_absent, bound, NULL, err);
+    static state_planner *const planners[] = {
+        [JOB] = job_absent, [SPECIAL_JOB] = special_job_absent, [VARIABLE] = variable_absent
+    };
+    int changed = call_planner(call, planners[call->function->variant], bound, NULL, err);
     *ret = value_string(call->arena, changed ? "removed" : "absent");
     return changed < 0 ? -1 : 0;
 }
 
+static int get_entry(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct cron_args *args = bound;
+    struct crontab crontab;
+    if (crontab_read(call->job, call->arena, args->user, &crontab, err) < 0)
+        return -1;
+    bool by_identifier = value_truthy(args->identifier);
+    const char *wanted = by_identifier ? value_str(call->arena, args->identifier) : args->name;
+    struct value *jobs = dict_get(crontab.parts, "crons");
+    list_extend(jobs, dict_get(crontab.parts, "special"));
+    *ret = value_bool(false);
+    LIST_EACH (job, jobs) {
+        if (text_equal(dict_text(job, by_identifier ? "identifier" : "cmd", ""), wanted)) {
+            *ret = job;
+            break;
+        }
+    }
+    return 0;
+}
+
 static const struct function cron_functions[] = {
+    { "cron.get_entry", get_entry,
+      TAKING(USER_PARAM, IDENTIFIER_PARAM(NULL), PARAM_NAMED(cron_args, name, "cmd", P_STRING, .doc = "The command.")),
+      .doc = "Return one job, or False." },
     { "cron.list_tab", get_table, TAKING(USER_PARAM), .doc = "Return the jobs and variables of a user's crontab." },
     { "cron.ls", get_table, TAKING(USER_PARAM), .doc = "The same as cron.list_tab." },
     { "cron.raw_cron", get_table, TAKING(USER_PARAM), .variant = TEXT, .doc = "Return a user's crontab as text." },
     { "cron.set_job", set_entry,
-      TAKING(USER_PARAM, TIME_PARAMS, COMMAND_PARAM("cmd"), COMMENT_PARAMS, IDENTIFIER_PARAM(NULL)),
+      TAKING(USER_PARAM, TIME_PARAMS("*"), COMMAND_PARAM("cmd"), COMMENT_PARAMS, IDENTIFIER_PARAM(NULL)),
       .doc = "Add or update a job." },
     { "cron.set_special", set_entry,
       TAKING(USER_PARAM, PARAM(cron_args, special, P_STRING, .required = true, .doc = "@reboot, @daily and so on."),
              COMMAND_PARAM("cmd"), COMMENT_PARAMS, IDENTIFIER_PARAM(NULL)),
       .doc = "Add or update a job with a special time." },
-    { "cron.rm_job", remove_entry, TAKING(USER_PARAM, COMMAND_PARAM("cmd"), IDENTIFIER_PARAM(NULL)),
-      .doc = "Remove a job." },
-    { "cron.rm_special", remove_entry,
-      TAKING(USER_PARAM, COMMAND_PARAM("cmd"),
-             PARAM(cron_args, special, P_STRING, .required = true, .doc = "Its time."), IDENTIFIER_PARAM(NULL)),
-      .doc = "Remove a job with a special time." },
+    { "cron.rm_job", remove_entry, TAKING(USER_PARAM, COMMAND_PARAM("cmd"), TIME_PARAMS(NULL), IDENTIFIER_PARAM(NULL)),
+      .doc = "Remove a job, if it has the times that are given." },
+    { "cron.rm_special", remove_entry, TAKING(USER_PARAM, COMMAND_PARAM("cmd"), SPECIAL_PARAM, IDENTIFIER_PARAM(NULL)),
+      .variant = SPECIAL_JOB, .doc = "Remove a job with a special time." },
     { "cron.set_env", set_entry, TAKING(USER_PARAM, VARIABLE_PARAM, VALUE_PARAM), .variant = VARIABLE,
       .doc = "Set a variable." },
     { "cron.rm_env", remove_entry, TAKING(USER_PARAM, VARIABLE_PARAM), .variant = VARIABLE,

@@ -74,22 +74,38 @@ static void rewrite(struct document *hosts, const struct value *table)
     }
 }
 
+/* `name` may be several, between spaces. */
+static struct value *missing_names(const struct value *table, const char *address, const char *name)
+{
+    struct value *missing = list_new(table->arena);
+    const struct value *names = text_words(table->arena, name);
+    LIST_EACH (each, names) {
+        if (!list_contains(dict_get(dict_get(table, address), "aliases"), each))
+            list_add(missing, each);
+    }
+    return missing;
+}
+
 static bool has_pair(const struct value *table, const char *address, const char *name)
 {
-    return list_contains_text(dict_get(dict_get(table, address), "aliases"), name);
+    return dict_get(table, address) && missing_names(table, address, name)->length == 0;
 }
 
 static void remove_pair(struct document *hosts, const char *address, const char *name)
 {
+    const struct value *unwanted = text_words(hosts->arena, name);
     for (size_t index = document_lines(hosts)->length; index-- > 0;) {
         struct hosts_line line = line_at(hosts, index);
-        if (!text_equal(line.address, address) || !list_contains_text(line.names, name))
-            continue;
         struct buf rest = { .arena = hosts->arena };
+        bool found = false;
         LIST_EACH (other, line.names) {
-            if (!value_is_text(other, name))
+            if (list_contains(unwanted, other))
+                found = true;
+            else
                 buf_printf(&rest, "%s ", other->text);
         }
+        if (!found || !text_equal(line.address, address))
+            continue;
         if (rest.length == 0)
             list_remove(document_lines(hosts), index);
         else
@@ -108,6 +124,7 @@ static bool is_address(struct arena *arena, const char *text)
 
 struct report {
     struct value *changes, *done, *pending;
+    size_t settled; /* their comments come first */
 };
 
 static void report(struct report *report, const char *kind, const char *address, const char *item, const char *done,
@@ -126,7 +143,7 @@ static void add_pair(struct value *table, const char *address, const struct host
     bool present = has_pair(table, address, args->name);
     bool comment_due = !text_is_empty(args->comment) && !text_equal(args->comment, dict_text(entry, "comment", NULL));
     if (!present) {
-        list_add_string(dict_child_list(entry, "aliases"), args->name);
+        list_extend(dict_child_list(entry, "aliases"), missing_names(table, address, args->name));
         report(out, "added", address, args->name, arena_printf(arena, "Added host %s", pair),
                arena_printf(arena, "Host %s would be added", pair));
     }
@@ -137,14 +154,17 @@ static void add_pair(struct value *table, const char *address, const struct host
                arena_printf(arena, "Comment for %s (%s) would be added", address, args->comment));
     }
     if (present && !comment_due) {
-        list_insert(out->done, 0, value_printf(arena, "Host %s already present", pair));
-        list_insert(out->pending, 0, out->done->items[0]);
+        struct value *comment = value_printf(arena, "Host %s already present", pair);
+        list_insert(out->done, out->settled, comment);
+        list_insert(out->pending, out->settled++, comment);
     }
 }
 
 static int check_name(const char *name, struct err *err)
 {
-    return !*name || strpbrk(name, TEXT_WHITESPACE "#") ? err_set(err, "'%s' is not a host name", name) : 0;
+    return !name[strspn(name, TEXT_WHITESPACE)] || strpbrk(name, "\r\n#")
+               ? err_set(err, "'%s' is not a host name", name)
+               : 0;
 }
 
 static int host_present(struct plan *plan, const void *bound, struct err *err)
@@ -156,7 +176,7 @@ static int host_present(struct plan *plan, const void *bound, struct err *err)
         hosts_open(plan->job, arena, &hosts, err) < 0)
         return -1;
     struct value *table = by_address(hosts);
-    struct report out = { dict_new(arena), list_new(arena), list_new(arena) };
+    struct report out = { dict_new(arena), list_new(arena), list_new(arena), 0 };
     const struct value *addresses = string_items(arena, args->addresses);
     LIST_EACH (address, addresses) {
         if (!is_address(arena, address->text))
@@ -191,7 +211,7 @@ static int host_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct hosts_args *args = bound;
     struct document *hosts;
-    if (hosts_open(plan->job, plan->arena, &hosts, err) < 0)
+    if (check_name(args->name, err) < 0 || hosts_open(plan->job, plan->arena, &hosts, err) < 0)
         return -1;
     const struct value *table = by_address(hosts);
     const struct value *addresses = string_items(plan->arena, args->addresses);
@@ -236,6 +256,8 @@ static int host_only(struct plan *plan, const void *bound, struct err *err)
     const struct value *names = text_words(plan->arena, text_join(plan->arena, args->hostnames, " "));
     const char *old = text_join(plan->arena, dict_get(dict_get(by_address(hosts), args->name), "aliases"), " ");
     const char *new = text_join(plan->arena, names, " ");
+    if (strchr(new, '#'))
+        return err_set(err, "'%s' is not a list of host names", new);
     if (text_equal(old, new) && !args->comment)
         return plan_unchanged(plan, "IP address %s already set to \"%s\"", args->name, new);
     set_names(hosts, args->name, names, args->comment);

@@ -9,6 +9,7 @@ users-and-groups:
     useradd -u 3102 -G spare -p '$6$salt$old' homeless
     useradd -m -u 3103 -p '$6$salt$old' hashed
     useradd -m -u 3104 -p '$6$salt$old' locked
+    useradd -u 3105 -d /home/locked lodger
   watch: [/etc/passwd, /etc/group, /etc/shadow, /etc/gshadow]
   inspect: stat -c '%n %U:%G %a' /home/* /srv/*
   mask: ['(?<=:)2\d{4}(?=:)']
@@ -27,6 +28,9 @@ users-and-groups:
     moved:
       group.present:
         - gid: 3020
+    any-number:
+      group.present:
+        - gid: ''
     taken:
       group.present:
         - gid: 3000
@@ -90,12 +94,22 @@ users-and-groups:
     leaving:
       user.absent:
         - purge: True
+    lodger:
+      user.absent:
+        - purge: True
+    zero:
+      user.present:
+        - name: hashed
+        - uid: 0
     never:
       user.absent
   differences:
     - at: real > homeless > changes > home
       reason: Salt creates the folder without a word.
       pinch: /home/homeless
+    - at: real > lodger > warnings
+      reason: Salt does not say that the folder is still there.
+      matches: /home/locked not owned by lodger
 
 functions:
   watch: [/etc/passwd, /etc/group, /etc/shadow]
@@ -142,7 +156,16 @@ ssh:
     hosts: |
       old.example ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
       gone.example ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
+    keys/ssh_host_rsa_key: "private\n"
+    keys/ssh_host_rsa_key.pub: "public\n"
+    keys/ssh_host_rsa_key-cert.pub: "signed\n"
+    keys/sshd_config: ""
   states:
+    calls.sls: |
+      answers: {{ [
+        salt.ssh.auth_keys('fresh'), salt.ssh.host_keys('/scratch/keys'), salt.ssh.host_keys('/scratch/keys', False, False),
+        salt.ssh.set_auth_key_from_file('known', 'salt://keys.pub'), salt.ssh.rm_auth_key_from_file('known', 'salt://keys.pub'),
+      ] | json }}
     keys.pub: |
       no-pty ssh-rsa AAAAfile first
       ssh-ed25519 AAAAtwo2 second
@@ -168,6 +191,10 @@ ssh:
     AAAAgone:
       ssh_auth.absent:
         - user: known
+    deleted-file:
+      ssh_auth.absent:
+        - user: known
+        - source: salt://deleted.pub
     not-base64!:
       ssh_auth.present:
         - user: known
@@ -194,8 +221,11 @@ ssh:
         - config: /scratch/hosts
   runs: [dry, real, second]
   calls:
-    - ssh.auth_keys fresh
+    - slsutil.renderer /srv/salt/calls.sls
   differences:
+    - at: '* > deleted-file > warnings'
+      reason: Salt does not say that it removed nothing.
+      matches: No key was removed
     - at: [dry > exit, dry > not-base64! > result, dry > not-base64! > comment]
       reason: The dry run finds what the real run will refuse.
       matches: ^(2|False|Invalid public ssh key.*)$

@@ -14,18 +14,18 @@ git:
     commit origin one
     git -C origin tag v1
     git -C origin branch side
-    for name in behind diverged forced dirty switched; do git clone -q /srv/git/origin $name; done
+    for name in behind diverged forced dirty switched loosened; do git clone -q /srv/git/origin $name; done
     commit origin two
     commit diverged mine
     commit forced mine
     git clone -q /srv/git/origin edited
     echo edit | tee dirty/file edited/file
-    mkdir occupied && touch occupied/file
+    mkdir occupied cluttered emptied && touch occupied/file cluttered/file emptied/file
     git config --global old.key value
   inspect: |
-    cat /tmp/.gitconfig
+    cat /tmp/.gitconfig /srv/git/bare/config || true
     for folder in /srv/git/*/.git; do
-        cd $folder/..; pwd; git log -1 --format=%s; git --no-optional-locks status -sb
+        cd $folder/..; pwd; git log -1 --format=%s || true; git --no-optional-locks status -sb
     done
   sls: |
     {% for name, arguments in [
@@ -41,6 +41,18 @@ git:
         - name: /srv/git/origin
         - target: /srv/git/cloned
         - branch: side
+    detached:
+      git.detached: [name: /srv/git/origin, target: /srv/git/detached, rev: v1]
+    loosened:
+      git.detached: [name: /srv/git/origin, target: /srv/git/loosened, rev: main]
+    /srv/git/bare:
+      git.present: [shared: group]
+    /srv/git/cluttered:
+      git.present
+    /srv/git/emptied:
+      git.present: [bare: False, force: True]
+    old.key:
+      git.config_unset: [global: True]
     user.name:
       git.config_set:
         - value: Some One

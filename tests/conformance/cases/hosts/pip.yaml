@@ -13,7 +13,7 @@ pip-and-virtualenv:
   states:
     requirements.txt: "listed\n"
   inspect: ls /srv/env/lib/*/site-packages 2>/dev/null | grep dist-info || true
-  runs: [real, second]
+  runs: [dry, real, second]
   sls: |
     /srv/env:
       virtualenv.managed:
@@ -35,6 +35,11 @@ pip-and-virtualenv:
     - state.single pip.installed stale bin_env=/srv/env upgrade=True
     - state.single pip.removed plain bin_env=/srv/env
     - pip.list bin_env=/srv/env
+    - pip.list_upgrades bin_env=/srv/env
+    - pip.is_installed Listed bin_env=/srv/env
+    - state.single pip.uptodate all bin_env=/srv/env test=True
+    - state.single pip.uptodate all bin_env=/srv/env
+    - state.single pip.uptodate all bin_env=/srv/env
   differences:
     - at: call 2 > stale > changes
       reason: Salt upgrades the package and reports no change.

@@ -2,16 +2,17 @@ systemd:
   systemd: true
   setup: |
     cd /etc/systemd/system
-    for name in stopped started surplus boots idle watched reloaded hidden shown edited tpl@; do
+    for name in stopped started surplus boots idle watched reloaded hidden shown edited unveiled passing tpl@; do
         printf '[Service]\nExecStart=/bin/sleep infinity\nExecReload=/bin/touch /scratch/reloaded\n' >$name.service
         printf 'ExecStartPre=/bin/sh -c "echo start >>/scratch/%%N"\n[Install]\nWantedBy=multi-user.target\n' >>$name.service
     done
     printf '[Service]\nType=oneshot\nExecStart=/bin/false\n' >broken.service
-    mv hidden.service shown.service /lib/systemd/system
+    mv hidden.service shown.service unveiled.service /lib/systemd/system
     systemctl daemon-reload
     systemctl start started surplus watched reloaded edited
     systemctl enable surplus idle
-    systemctl mask shown
+    systemctl enable --runtime passing
+    systemctl mask shown unveiled
   inspect: |
     for name in stopped started surplus boots idle watched hidden shown fresh tpl@one; do
         echo $name $(systemctl is-active $name) $(systemctl is-enabled $name)
@@ -56,6 +57,15 @@ systemd:
         - watch: [trigger]
     hidden:
       service.masked
+    unveiled:
+      service.running:
+        - unmask: True
+    passing:
+      service.disabled
+    direct:
+      service.mod_watch:
+        - name: watched
+        - sfun: running
     shown:
       service.unmasked
     broken:
@@ -72,6 +82,8 @@ systemd:
     - at: dry > unknown-and-dead > result
       reason: The real run has nothing to do.
       pinch: true
+  unforeseen: [passing]
+  rewrites: [watched]
   runs: [dry, real, second]
   states:
     calls.sls: |
@@ -79,7 +91,7 @@ systemd:
         salt.service.available('started'), salt.service.missing('unknown'), salt.service.status('started'),
         salt.service.status('st*ed'), salt.service.enabled('boots'), salt.service.disabled('boots'),
         salt.service.stop('started'), salt.service.status('started'), salt.service.start('started'),
-        salt.service.restart('started'), salt.service.reload('started'), salt.service.force_reload('started'),
+        salt.service.restart('started'), salt.service.reload('started'), salt.service.force_reload('started', False),
         salt.service.disable('boots'), salt.service.enable('idle'), salt.service.masked('hidden'),
         salt.service.unmask('hidden'), salt.service.mask('hidden', runtime=True), salt.service.systemctl_reload(),
         salt.service.get_all(), salt.service.get_enabled(), salt.service.get_disabled(), salt.service.get_static(),

@@ -12,6 +12,8 @@ cron:
     # why SALT_CRON_IDENTIFIER:same
     1 2 * * * same
     3 4 * * * unnamed
+    1 1 * * * twice
+    2 2 * * * twice
     # SALT_CRON_IDENTIFIER:gone
     5 6 * * * gone
     END
@@ -36,6 +38,9 @@ cron:
         - hour: 3
         - comment: "two\nlines"
         - commented: True
+    twice:
+      cron.present:
+        - minute: 9
     at-boot:
       cron.present:
         - special: '@reboot'
@@ -127,6 +132,7 @@ mounts:
     fstab: |
       # table
       tmpfs /scratch/changed tmpfs mode=700 0 0
+      tmpfs /scratch/respelt tmpfs size=1m 0 0
       tmpfs /scratch/gone tmpfs defaults 0 0
       /dev/none /scratch/dropped ext4 defaults 0 2
     origin/file: text
@@ -134,7 +140,8 @@ mounts:
     # Swap belongs to the whole machine, so a script stands in for the real tool.
     /usr/local/sbin/swapon: {text: "#!/bin/sh\nfor last; do :; done\necho $last file 1020 0 -2 >>/scratch/swaps\n", mode: "0755"}
   setup: |
-    mkdir changed gone
+    mkdir changed gone respelt
+    mount -t tmpfs -o size=1m tmpfs respelt
     mount -t tmpfs -o mode=700 tmpfs changed
     mount -t tmpfs tmpfs gone
     mount --bind swaps /proc/swaps
@@ -152,6 +159,12 @@ mounts:
         - device: tmpfs
         - fstype: tmpfs
         - opts: [mode=700, noexec]
+        - config: /scratch/fstab
+    /scratch/respelt:
+      mount.mounted:
+        - device: tmpfs
+        - fstype: tmpfs
+        - opts: size=1M
         - config: /scratch/fstab
     /scratch/bound:
       mount.mounted:

@@ -85,9 +85,10 @@ latest-removed-and-held:
     pinned 2
     rest 1
     rest 2
+    glob-a 1
     END
     cd /srv/repo
-    dpkg -i stale_1* fresh_1* gone_1* wiped_1* leftover_1* kept_1* freed_1* rest_1*
+    dpkg -i stale_1* fresh_1* gone_1* wiped_1* leftover_1* kept_1* freed_1* rest_1* glob-a_1*
     dpkg -r leftover
     apt-mark hold freed
   watch: [/etc/gone.conf, /etc/wiped.conf, /etc/leftover.conf]
@@ -102,6 +103,8 @@ latest-removed-and-held:
     removed:
       pkg.removed:
         - pkgs: [gone, never]
+    glob-*:
+      pkg.removed
     other-version:
       pkg.removed:
         - name: fresh
@@ -124,6 +127,9 @@ latest-removed-and-held:
     - at: [dry > kept > result, dry > freed > result]
       reason: Salt's dry run says that all is well, and its real run changes the hold.
       pinch: null
+    - at: '* > glob-* > warnings'
+      reason: Salt does not say that the wildcard has no effect.
+      matches: To remove them, name glob-a
 
 functions:
   <<: *apt
@@ -131,7 +137,8 @@ functions:
     python3 -I "$PINCH_SOURCE/tests/support/packages.py" deb <<END
     one 1 /etc/one.conf=text
     one 2 /etc/one.conf=text
-    other 1:1.0~rc1
+    other 1:1.0~rc1 Depends=needed
+    needed 1
     END
   states:
     calls.sls: |
@@ -141,9 +148,11 @@ functions:
         salt.pkg.install('one', version='1'), salt.pkg.install(pkgs=['other']),
         salt.pkg.version('one'), salt.pkg.version('o*'), salt.pkg.version('one', 'none'), salt.pkg.version('none'),
         salt.pkg.list_pkgs(), salt.pkg.list_pkgs(versions_as_list=True),
-        salt.pkg.list_upgrades(refresh=False), salt.pkg.upgrade_available('one'), salt.pkg.list_repo_pkgs('one'),
-        salt.pkg.hold('one'), salt.pkg.unhold('one'), salt.pkg.upgrade(refresh=False),
+        salt.pkg.list_upgrades(refresh=False), salt.pkg.upgrade_available(name='one'), salt.pkg.list_repo_pkgs('one'),
+        salt.pkg.hold('one'), salt.pkg.unhold('one'), salt.pkg.upgrade(False, True),
+        salt.pkg.owner('/etc/one.conf'), salt.pkg.owner('/etc/one.conf', '/none'),
         salt.pkg.remove('one'), salt.pkg.list_pkgs(removed=True), salt.pkg.purge('one,other'), salt.pkg.remove('one'),
+        salt.pkg.autoremove(list_only=True), salt.pkg.autoremove(),
         salt.pkg.version_cmp('1.0~rc1', '1.0'), salt.pkg.version_cmp('1:1', '2', ignore_epoch=True),
         salt.pkg.version_cmp(1.10, 1.1), salt.pkg.version_cmp('', '1'), salt.pkg.version_cmp('0', ''),
       ] %}

@@ -18,6 +18,7 @@ states:
     stale 1
     stale 2
     gone 1
+    unsigned 1
     python3-dnf-plugin-versionlock 1
     END
     cd /srv/repo/noarch
@@ -27,6 +28,9 @@ states:
     several:
       pkg.installed:
         - pkgs: [plain, pinned: 1.0-1, ranged: '<2', epoch: '2:1.0-1']
+    unsigned:
+      pkg.installed:
+        - sources: [unsigned: /srv/repo/noarch/unsigned-1-1.noarch.rpm]
     stale:
       pkg.latest
     gone:
@@ -39,7 +43,11 @@ states:
     - pkg.list_pkgs
     - pkg.list_upgrades
     - pkg.upgrade
+  unforeseen: [unsigned]
   differences:
+    - at: [real > unsigned > comment, second > unsigned > comment]
+      reason: dnf checks the signature, and its words are quoted.
+      matches: is not signed
     - at: [dry > several > changes > pinned > new, dry > several > changes > epoch > new, dry > stale > changes > stale > new]
       reason: The dry run names the version that the real run installs.
       matches: -1$
