@@ -179,10 +179,13 @@ static int upgrade_step(struct host *host, struct step *step, struct err *err)
         return err_note(err, "Upgrade failed");
     if (pip_list(host->job, host->arena, &work->args, &after, err) < 0)
         return -1;
+    struct value *upgraded = dict_child(step->changes, "changes");
+    dict_set_bool(step->changes, "result", true);
+    dict_set_string(step->changes, "comment", "");
     DICT_EACH (package, after) {
         const char *old = dict_text(work->before, package->key->text, "");
         if (!value_is_text(package->value, old))
-            changes_add(step->changes, package->key->text, old, package->value->text);
+            changes_add(upgraded, package->key->text, old, package->value->text);
     }
     return 0;
 }

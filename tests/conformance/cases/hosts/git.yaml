@@ -22,6 +22,7 @@ git:
     echo edit | tee dirty/file edited/file
     mkdir occupied cluttered emptied && touch occupied/file cluttered/file emptied/file
     git config --global old.key value
+    git config --global --add old.key gone
   inspect: |
     cat /tmp/.gitconfig /srv/git/bare/config || true
     for folder in /srv/git/*/.git; do
@@ -52,7 +53,7 @@ git:
     /srv/git/emptied:
       git.present: [bare: False, force: True]
     old.key:
-      git.config_unset: [global: True]
+      git.config_unset: [global: True, value_regex: ^gone]
     user.name:
       git.config_set:
         - value: Some One

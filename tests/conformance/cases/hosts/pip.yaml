@@ -10,12 +10,13 @@ pip-and-virtualenv:
         touch $package.dist-info/RECORD
         python3 -m zipfile -c $package-py3-none-any.whl $package.dist-info
     done
+    python3 -m venv /srv/env
+    /srv/env/bin/pip -q install gone stale==1.0
   states:
     requirements.txt: "listed\n"
-  inspect: ls /srv/env/lib/*/site-packages 2>/dev/null | grep dist-info || true
-  runs: [dry, real, second]
+  inspect: find /srv/env /srv/new -name '*.dist-info' 2>/dev/null | sort
   sls: |
-    /srv/env:
+    /srv/new:
       virtualenv.managed:
         - venv_bin: /usr/bin/python3
         - pip_pkgs: [plain]
@@ -30,17 +31,16 @@ pip-and-virtualenv:
     gone:
       pip.removed:
         - bin_env: /srv/env
+  runs: [dry, real, second]
   calls:
-    - state.single pip.installed gone bin_env=/srv/env test=True
     - state.single pip.installed stale bin_env=/srv/env upgrade=True
-    - state.single pip.removed plain bin_env=/srv/env
     - pip.list bin_env=/srv/env
     - pip.list_upgrades bin_env=/srv/env
-    - pip.is_installed Listed bin_env=/srv/env
+    - pip.is_installed Plain bin_env=/srv/env
     - state.single pip.uptodate all bin_env=/srv/env test=True
     - state.single pip.uptodate all bin_env=/srv/env
     - state.single pip.uptodate all bin_env=/srv/env
   differences:
-    - at: call 2 > stale > changes
+    - at: call 1 > stale > changes
       reason: Salt upgrades the package and reports no change.
       pinch: {stale==2.0: Installed}
