@@ -52,12 +52,23 @@ static bool is_in_group(uid_t user, gid_t group)
     return false;
 }
 
-/* `right` is S_IROTH or S_IWOTH. */
+/* `right` is S_IROTH, S_IWOTH or S_IXOTH. */
 static bool has_right(uid_t user, const struct stat *status, mode_t right)
 {
     if (status->st_uid == user)
         return true;
     return status->st_mode & (is_in_group(user, status->st_gid) ? right << 3 : right);
+}
+
+/* Whether the link's owner may enter each folder on the way to `real` that is not also on the way to the link. */
+static bool can_reach(struct arena *arena, const struct foreign_link *link, const char *real)
+{
+    for (real = path_dirname(arena, real); !path_below(link->path, real); real = path_dirname(arena, real)) {
+        struct stat folder;
+        if (stat(real, &folder) == 0 && !has_right(link->owner, &folder, S_IXOTH))
+            return false;
+    }
+    return true;
 }
 
 static int judge_foreign_links(const struct search *search, unsigned flags, struct err *err)
@@ -74,7 +85,8 @@ static int judge_foreign_links(const struct search *search, unsigned flags, stru
             continue;
         /* Anyone may add to a sticky folder, but not change what is in it. */
         bool shared = !reading && at->exists && S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX);
-        if (shared || !has_right(link->owner, &status, reading ? S_IROTH : S_IWOTH))
+        if (shared || !has_right(link->owner, &status, reading ? S_IROTH : S_IWOTH) ||
+            !can_reach(search->arena, link, at->real))
             return err_set(err, "Refusing to follow the symbolic link %s: its owner, uid %u, may not %s %s", link->path,
                            (unsigned)link->owner, reading ? "read" : "write", at->real);
         at->borrowed = true;

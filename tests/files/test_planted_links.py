@@ -56,6 +56,17 @@ def test_no_state_goes_through_them(minion, home):
     assert snapshot(minion.work / "safe", stamps=True) == before
 
 
+def test_a_closed_folder_guards_an_open_file(minion, home):
+    (minion.work / "safe/file").chmod(0o666)
+    states = sls(
+        read=("file.managed", {"name": f"{home}/copy", "source": f"{home}/file"}),
+        write=("file.append", {"name": f"{home}/file", "text": "x"}),
+    )
+    for mode, allowed in [(0o700, False), (0o711, True)]:
+        (minion.work / "safe").chmod(mode)
+        assert verdicts(minion.apply(states)) == dict.fromkeys(["read", "write"], (allowed, allowed))
+
+
 def test_recursion_and_removal_change_only_the_links(minion, home):
     before = snapshot(minion.work / "safe", stamps=True)
     assert one(minion, "file.directory", name=home, user=2, mode=777, recurse=["user", "mode"])["result"]
