@@ -151,6 +151,14 @@ def test_an_ini_header_may_have_a_comment(minion):
     assert path.read_text() == "[client]\nport=1\n[server]  # see [client]\nport = 2\n"
 
 
+def test_an_ini_section_is_not_taken_for_an_option(minion):
+    path = minion.work / "my.cnf"
+    path.write_text("[server]\nport=1\n")
+    state = one(minion, "ini.options_present", name=path, sections={"server": None}, strict=True)
+    assert state["result"] is False and "'server' is a section" in state["comment"]
+    assert path.read_text() == "[server]\nport=1\n"
+
+
 def test_search_only_changes_nothing(minion):
     path = minion.work / "settings"
     path.write_text("a=1\nb=2\n")

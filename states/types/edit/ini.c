@@ -246,11 +246,25 @@ static void (*const edits[])(struct ini_edit *, const struct ini_args *) = {
     [SECTIONS_ABSENT] = remove_sections,
 };
 
+/* As when a template's loop has left a section without options. */
+static int check_sections_stay_sections(const struct ini_edit *edit, const struct ini_args *args, struct err *err)
+{
+    DICT_EACH (wanted, args->sections) {
+        const char *name = value_str(edit->arena, wanted->key);
+        if (!value_is(wanted->value, V_DICT) && old_options(edit, name))
+            return err_set_kind(err, ERR_USAGE,
+                                "'%s' is a section of %s, so it needs a mapping of options, not this %s", name,
+                                args->name, value_type_name(wanted->value));
+    }
+    return 0;
+}
+
 static int ini_plan(struct plan *plan, const void *bound, struct err *err)
 {
     const struct ini_args *args = bound;
     struct ini_edit edit;
-    if (open_ini(plan->arena, args, &edit, err) < 0)
+    if (open_ini(plan->arena, args, &edit, err) < 0 ||
+        (plan->state->variant == OPTIONS_PRESENT && check_sections_stay_sections(&edit, args, err) < 0))
         return -1;
     edits[plan->state->variant](&edit, args);
     bool says_nothing = edit.report.length == 0 && plan->state->variant != OPTIONS_PRESENT;
@@ -288,6 +302,8 @@ static int ini_call(struct call *call, const void *bound, struct value **ret, st
         return -1;
     struct value *part = named_part(&edit, section, args->option);
     if (call->function->variant == SET) {
+        if (check_sections_stay_sections(&edit, args, err) < 0)
+            return -1;
         set_all(&edit, args);
         part = edit.changes;
     } else if (call->function->variant == GET && !args->option && !part) {
