@@ -54,7 +54,8 @@ def _write(out: bytearray, value: object, depth: int) -> None:
         for item in items:
             _write(out, item, depth + 1)
     else:
-        text = str(value).encode(errors="surrogateescape")
+        # A subclass of str may print as something else than it holds.
+        text = str.encode(value if isinstance(value, str) else str(value), errors="surrogateescape")
         out += struct.pack(">BI", 0xDB, len(text)) + text
 
 

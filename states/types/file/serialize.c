@@ -11,6 +11,7 @@
 #include "states/engine/state.h"
 #include "states/file/steps.h"
 #include "states/pillar.h"
+#include "states/python/python.h"
 #include "states/types/file/managed_file.h"
 
 struct serialize_args {
@@ -70,10 +71,31 @@ static const char *format_of(struct arena *arena, const struct serialize_args *a
     return text_is_empty(format) ? "yaml" : text_lower(arena, format);
 }
 
+/* For what the built-in code has just declined. Where Salt's library cannot help either, the error says so too. */
+static int ask_library(struct plan *plan, const char *function, const char *format, const struct value *subject,
+                       const struct value *options, struct value **ret, struct err *err)
+{
+    if (err->kind != ERR_UNAVAILABLE)
+        return -1;
+    struct value *arguments = list_of_strings(plan->arena, format, NULL);
+    list_add(arguments, value_copy(plan->arena, subject));
+    struct invocation invocation = { function, arguments, options, ORIGIN_STATE };
+    struct err failure = { .arena = plan->arena };
+    if (python_function(plan->job, plan->arena, &invocation, ret, &failure) == 0) {
+        err_clear(err);
+        return 0;
+    }
+    const char *cause = failure.kind == ERR_UNAVAILABLE ? "it is not installed" : failure.text;
+    err->text = arena_printf(err->arena, "%s (nor can Salt's Python library help: %s)", err->text, cause);
+    return -1;
+}
+
 /* Leaves `*ret` NULL for a file that holds nothing. */
-static int read_present(struct arena *arena, const struct serialize_args *args, const struct fs_place *place,
+static int read_present(struct plan *plan, const struct serialize_args *args, const struct fs_place *place,
                         struct value **ret, struct err *err)
 {
+    struct arena *arena = plan->arena;
+    const char *format = format_of(arena, args);
     struct value *text;
     if (fs_read_place(arena, place, FS_READ_MAX, &text, err) < 0 ||
         (args->encoding && encoding_decode(arena, args->encoding, text, &text, err) < 0))
@@ -82,7 +104,8 @@ static int read_present(struct arena *arena, const struct serialize_args *args, 
     text = value_string_borrowed(arena, text->text + mark, text->length - mark);
     if (strspn(text->text, TEXT_WHITESPACE) == text->length)
         return 0;
-    if (data_deserialize_with(arena, format_of(arena, args), text, args->deserializer_opts, args->name, ret, err) < 0)
+    if (data_deserialize_with(arena, format, text, args->deserializer_opts, args->name, ret, err) < 0 &&
+        ask_library(plan, "slsutil.deserialize", format, text, args->deserializer_opts, ret, err) < 0)
         return err_note(err, "Failed to deserialize existing data");
     return 0;
 }
@@ -106,9 +129,10 @@ static struct value *differences(struct arena *arena, const struct value *old, c
     return found;
 }
 
-static int write_out(struct arena *arena, const struct serialize_args *args, const struct value *data,
+static int write_out(struct plan *plan, const struct serialize_args *args, const struct value *data,
                      const struct value **ret, struct err *err)
 {
+    struct arena *arena = plan->arena;
     const char *format = format_of(arena, args);
     struct value *options = dict_new(arena);
     if (text_equal(format, "yaml")) {
@@ -121,8 +145,11 @@ static int write_out(struct arena *arena, const struct serialize_args *args, con
     }
     dict_update(options, args->serializer_opts);
     struct value *text;
-    if (data_serialize(arena, format, data, options, &text, err) < 0)
+    if (data_serialize(arena, format, data, options, &text, err) < 0 &&
+        ask_library(plan, "slsutil.serialize", format, data, options, &text, err) < 0)
         return -1;
+    if (!value_text(text))
+        return err_set(err, "The serializer '%s' gave a %s, not text", format, value_type_name(text));
     *ret = text;
     if (text->type == V_BYTES)
         return 0;
@@ -161,7 +188,7 @@ static int serialize_state(struct plan *plan, const void *bound, struct err *err
         ownership_plan(plan, &args->owner, args->mode, &file->ownership, err) < 0 ||
         ownership_of_folders(arena, &file->ownership, NULL, &file->folders, err) < 0 ||
         managed_locate(plan, file, &place, err) < 0 ||
-        (args->merge_if_exists && fs_is_file(&place) && read_present(arena, args, &place, &present, err) < 0) ||
+        (args->merge_if_exists && fs_is_file(&place) && read_present(plan, args, &place, &present, err) < 0) ||
         (!value_is_none(present) && merge_present(arena, present, &data, err) < 0))
         return -1;
 
@@ -172,7 +199,7 @@ static int serialize_state(struct plan *plan, const void *bound, struct err *err
         plan->dry_unchanged = NULL;
         return plan_unchanged(plan, "The file %s is in the correct state", args->name);
     }
-    if (write_out(arena, args, data, &file->text, err) < 0 || managed_plan(plan, file, &place, err) < 0)
+    if (write_out(plan, args, data, &file->text, err) < 0 || managed_plan(plan, file, &place, err) < 0)
         return -1;
     if (merging && args->options.show_changes)
         dict_set(plan_report(plan)->changes, "diff", differences(arena, present, data, 0));

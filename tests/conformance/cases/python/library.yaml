@@ -14,13 +14,15 @@ states:
         - {conf_file: /scratch/logrotate.conf}
     after:
       cmd.run: [{name: cat /scratch/logrotate.conf}, {onchanges: [{logrotate: setting}]}]
+    /scratch/merged:
+      file.serialize: [{dataset: {b: 2}}, {serializer: yamlex}, {merge_if_exists: true}]
     secret:
       test.show_notification: [{text: "{{ salt['config.get']('token') }}"}]
   config:
     token: sdb://shop/SHOP_TOKEN
     shop: {driver: env}
   env: {SHOP_TOKEN: opensesame}
-  files: {a.xml: "<a><weeks>9</weeks></a>", logrotate.conf: "rotate 4\n"}
+  files: {a.xml: "<a><weeks>9</weeks></a>", logrotate.conf: "rotate 4\n", merged: "a: 1\n"}
   unforeseen: [after]
 
 # Each of these loads all of Salt's modules.
