@@ -10,19 +10,39 @@
 #include "common/fs/stall.h"
 #include "common/text.h"
 
-/* While libfuse renames onto a file that someone has open, the name leads nowhere for a moment. */
-#define REOPEN_TRIES 40
-#define REOPEN_PAUSE_SECONDS 0.005
+#define RENAME_TRIES 40
+#define RENAME_PAUSE_SECONDS 0.005
 
 void fs_place_close(struct fs_place *place)
 {
     fd_close(&place->folder);
 }
 
+/*
+ * While libfuse renames onto a file, asking about that file can fail with ENOENT although its name is still found.
+ * After a failed call, this pauses and returns true if that is so. It keeps errno.
+ */
+static bool waited_for_rename(const struct fs_place *place, int *tries)
+{
+    if (errno != ENOENT || ++*tries == RENAME_TRIES)
+        return false;
+    int fd = openat(place->folder, place->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    bool is_named = fd >= 0;
+    fd_close(&fd);
+    if (is_named)
+        clock_sleep(RENAME_PAUSE_SECONDS);
+    errno = ENOENT;
+    return is_named;
+}
+
 int fs_refresh(struct fs_place *place, struct err *err)
 {
     FS_WORKING_ON(place->real);
-    place->exists = TEMP_FAILURE_RETRY(fstatat(place->folder, place->name, &place->status, AT_SYMLINK_NOFOLLOW)) == 0;
+    int tries = 0;
+    do
+        place->exists =
+            TEMP_FAILURE_RETRY(fstatat(place->folder, place->name, &place->status, AT_SYMLINK_NOFOLLOW)) == 0;
+    while (!place->exists && waited_for_rename(place, &tries));
     return place->exists || errno == ENOENT ? 0 : err_sys(err, errno, "stat", place->path);
 }
 
@@ -77,14 +97,12 @@ int fs_open(const struct fs_place *place, int flags, struct err *err)
     if (fs_need_existing(place, "open", err) < 0 || need_regular(&place->status, place->path, err) < 0)
         return -1;
     flags |= O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-    for (int tries = 1;; tries++) {
-        int fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, flags));
-        if (fd >= 0)
-            return fd;
-        if (errno != ENOENT || tries == REOPEN_TRIES)
-            return err_sys(err, errno, "open", place->path);
-        clock_sleep(REOPEN_PAUSE_SECONDS);
-    }
+    int tries = 0;
+    int fd;
+    do
+        fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, flags));
+    while (fd < 0 && waited_for_rename(place, &tries));
+    return fd < 0 ? err_sys(err, errno, "open", place->path) : fd;
 }
 
 int fs_read_place(struct arena *arena, const struct fs_place *place, size_t limit, struct value **ret, struct err *err)

@@ -88,6 +88,13 @@ def test_an_interrupted_call_is_made_again(tmp_path, kind):
         assert (result.code, left) == (0, trial.after), f"{call}\n{result}"
 
 
+def test_a_file_that_is_gone_for_a_moment_is_not_taken_for_new(tmp_path):
+    """As on pmxcfs, while another program renames onto it."""
+    trial = Trial(tmp_path, "plain")
+    for call, result, left in trial.each("error=ENOENT", {"newfstatat"}):
+        assert (result.code, left) in [(0, trial.after), (1, trial.before)], f"{call}\n{result}"
+
+
 @pytest.mark.parametrize("kind", ["new", "plain"])
 def test_a_kill_leaves_the_old_or_the_new_file_and_undo_the_old(minion, kind):
     trial = Trial(minion.folder, kind)
