@@ -129,7 +129,7 @@ static bool daemon_hears_a_master(struct job *job, struct arena *arena, double s
     return false;
 }
 
-/* Over a new connection, since one that is established may outlive a firewall's change. */
+/* Over new connections, since those that are established may outlive a firewall's change. */
 static bool reaches_master(struct job *job, const struct channel *usual, int64_t deadline)
 {
     for (int64_t now; (now = clock_monotonic_ms()) < deadline; clock_sleep(PAUSE_SECONDS)) {
@@ -140,7 +140,8 @@ static bool reaches_master(struct job *job, const struct channel *usual, int64_t
         struct value *load = dict_new(arena);
         struct value *answer;
         dict_set_string(load, "cmd", "_file_envs");
-        bool answered = channel_request(&channel, arena, load, &answer, &err) == 0;
+        bool answered =
+            channel_request(&channel, arena, load, &answer, &err) == 0 && channel_reaches_publishes(&channel);
         channel_disconnect(&channel);
         if (answered && daemon_hears_a_master(job, arena, (double)(channel.deadline - now) / 1000))
             return true;

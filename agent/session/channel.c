@@ -239,6 +239,15 @@ int channel_connect(struct channel *channel, struct err *err)
     return persist(channel, channel->arena, NULL, NULL, err) < 0 ? err_note(err, "signing in to the master") : 0;
 }
 
+bool channel_reaches_publishes(struct channel *channel)
+{
+    struct err err = { .arena = channel->arena };
+    const char *port = arena_printf(channel->arena, "%d", channel->session->publish_port);
+    struct frame frame;
+    wire_send(&channel->link.wire, LINK_SUBSCRIBE, port, strlen(port));
+    return await(channel, LINK_SUBSCRIBED, clock_monotonic_ms() + CHANNEL_CONNECT_MS, &frame, &err) == 0;
+}
+
 int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                     struct err *err)
 {

@@ -34,6 +34,9 @@ int channel_connect(struct channel *channel, struct err *err);
 int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                     struct err *err);
 
+/* Whether the master's publish port takes a connection too. For a connected channel, which is then to be ended. */
+bool channel_reaches_publishes(struct channel *channel);
+
 /*
  * Names a request that changes nothing and will probably be made. It overlaps with the next ones, and channel_request
  * then finds its answer waiting. Each answer is used once.

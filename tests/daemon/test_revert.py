@@ -2,12 +2,13 @@
 
 import os
 import signal
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 from support import process
 from support.process import wait_for
+from support.relay import Relay
 
 REACHABLE = "127.0.0.1 master.test\n"
 CUT_OFF = """
@@ -62,6 +63,16 @@ def test_the_next_daemon_takes_it_back_after_a_reboot(mock_master, guarded):
             os.kill(pid, signal.SIGKILL)
     guarded.start()
     check_report(mock_master, guarded, jid)
+
+
+def test_takes_back_a_run_after_which_only_new_subscriptions_fail(mock_master, minion):
+    mock_master.files["main.sls"] = f"{minion.work}/firewall: {{file.managed: [contents: drop]}}"
+    with closing(Relay("127.0.0.2", "127.0.0.1", mock_master.return_port, mock_master.publish_port)) as relay:
+        minion.join(mock_master, master="127.0.0.2")
+        relay.refuse(mock_master.publish_port)
+        assert mock_master.run("state.apply", "main", "revert_after=2")["retcode"] == 0
+        mock_master.wait_for_request("_return", fun="pinch.revert_after")
+    assert not (minion.work / "firewall").exists()
 
 
 def test_keeps_a_run_after_which_the_master_answers(mock_master, guarded):

@@ -22,6 +22,11 @@ class Relay:
         """The connections so far stay open and pass nothing any more. New ones work."""
         self._silenced.update(self._open)
 
+    def refuse(self, port: int) -> None:
+        """The connections so far go on. New ones to this port are refused."""
+        (listener,) = (held for held in self._listeners if held.getsockname()[1] == port)
+        listener.shutdown(socket.SHUT_RDWR)
+
     def close(self) -> None:
         for held in self._listeners + self._open:
             with suppress(OSError):
