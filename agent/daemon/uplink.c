@@ -16,6 +16,11 @@
 #define STABLE_MS 2000
 /* A busy master gets up to this many times auth_timeout, so that retries do not add to its load. */
 #define SIGN_IN_PATIENCE_MAX 12
+/* The link watches the master, so the daemon watches the link: it hangs once two heartbeats and this much have passed.
+ */
+#define LINK_GRACE_MS 10000
+/* How a publish without a topic starts: as a map of 2 to 5 keys. Thus a master that does not filter is heard too. */
+#define NO_TOPIC "\x82 \x83 \x84 \x85"
 
 static int add_uplink(struct supervisor *supervisor, const struct value *opts, const struct value *masters,
                       struct uplink **place, struct err *err)
@@ -129,6 +134,7 @@ static void start_link(struct uplink *uplink)
     AUTO_ARENA struct arena *arena = arena_new();
     struct err err = { .arena = arena };
     uplink->due = uplink->supervisor->now + CHANNEL_CONNECT_MS;
+    uplink->heartbeat_ms = link_heartbeat_ms(uplink->supervisor->opts);
     if (link_start(&uplink->link, uplink->supervisor->opts, uplink->session->master, true, &err) < 0)
         uplink_lose(uplink, err.text);
 }
@@ -155,7 +161,7 @@ static void subscribe(struct uplink *uplink, struct arena *arena)
     const char *topic;
     if (dict_flag(session->opts, "zmq_filtering", false) &&
         digest_bytes(arena, "sha1", session->id, strlen(session->id), &topic, &err) == 0)
-        words = arena_printf(arena, "%s broadcast %s", words, topic);
+        words = arena_printf(arena, "%s " NO_TOPIC " broadcast %s", words, topic);
     wire_send(&uplink->link.wire, LINK_SUBSCRIBE, words, strlen(words));
     uplink->subscribing = true;
 }
@@ -276,6 +282,7 @@ static void take_frames(struct uplink *uplink)
     struct frame frame;
     wire_flush(&uplink->link.wire);
     for (int count = 0; uplink->link.pid && wire_receive(&uplink->link.wire, &frame); count++) {
+        uplink->heard_at = uplink->supervisor->now;
         take_frame(uplink, &frame);
         if (count == FRAMES_PER_TURN) {
             supervisor_again(uplink->supervisor);
@@ -293,6 +300,9 @@ void uplink_turn(struct uplink *uplink)
     struct supervisor *supervisor = uplink->supervisor;
     if (uplink->link.pid)
         take_frames(uplink);
+    if (uplink->subscribed && uplink->heartbeat_ms &&
+        supervisor_due(supervisor, uplink->heard_at + 2 * uplink->heartbeat_ms + LINK_GRACE_MS))
+        uplink_lose(uplink, "the link to it hangs");
     publishes_release(uplink);
     if (!supervisor->refresh.grains_tried && list_length(dict_get(supervisor->opts, "autosign_grains")) > 0)
         return;

@@ -30,10 +30,11 @@ struct uplink {
     bool connected, subscribing, subscribed;
     bool wants_sign_in, signing_in;
     int64_t due, up_since;
-    unsigned failures;     /* in a row, for the back-off */
-    unsigned sign_ins;     /* asked for so far */
-    unsigned signed_in_at; /* the count at the last that succeeded */
-    unsigned refusals;     /* sign-ins in a row after which the master still refused our requests */
+    int64_t heartbeat_ms, heard_at; /* what the link was started with, and when it last sent anything */
+    unsigned failures;              /* in a row, for the back-off */
+    unsigned sign_ins;              /* asked for so far */
+    unsigned signed_in_at;          /* the count at the last that succeeded */
+    unsigned refusals;              /* sign-ins in a row after which the master still refused our requests */
 
     struct held_publish *held;
     size_t held_count, held_bytes;

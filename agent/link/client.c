@@ -10,6 +10,8 @@
 #include "common/repr.h"
 #include "common/text.h"
 
+#define HEARTBEAT_SECONDS_MAX 86400
+
 void link_add_host_and_port(struct value *argv, const struct value *opts, const char *master)
 {
     const struct value *port = dict_get(opts, "master_port");
@@ -30,6 +32,12 @@ static void pass_setting(struct value *argv, const struct value *opts, const cha
         list_add(argv, value_printf(argv->arena, "%s=%s", name, value_str(argv->arena, value)));
 }
 
+int64_t link_heartbeat_ms(const struct value *opts)
+{
+    double seconds = dict_number(dict_get(opts, "pinch"), "heartbeat", LINK_HEARTBEAT_SECONDS);
+    return seconds > 0 ? (int64_t)(1000 * (seconds < HEARTBEAT_SECONDS_MAX ? seconds : HEARTBEAT_SECONDS_MAX)) : 0;
+}
+
 static char **command_line(struct arena *arena, const struct value *opts, const char *master, bool listens)
 {
     struct value *words = list_of_strings(arena, libexec_path(arena, LINK_PROGRAM), NULL);
@@ -38,8 +46,7 @@ static char **command_line(struct arena *arena, const struct value *opts, const 
         list_add_string(words, "prefer=ipv6");
     pass_setting(words, opts, "source_address");
     if (listens) {
-        double heartbeat = dict_number(dict_get(opts, "pinch"), "heartbeat", LINK_HEARTBEAT_SECONDS);
-        list_add(words, value_printf(arena, "heartbeat_ms=%.0f", heartbeat * 1000));
+        list_add(words, value_printf(arena, "heartbeat_ms=%lld", (long long)link_heartbeat_ms(opts)));
         pass_setting(words, opts, "source_ret_port");
         pass_setting(words, opts, "source_publish_port");
     }

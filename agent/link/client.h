@@ -23,6 +23,9 @@ void link_add_host_and_port(struct value *argv, const struct value *opts, const 
 /* `master` is a name or address, with a port or without. Only a link that `listens` uses the fixed source ports. */
 int link_start(struct link *link, const struct value *opts, const char *master, bool listens, struct err *err);
 
+/* 0 when heartbeats are off. */
+int64_t link_heartbeat_ms(const struct value *opts);
+
 /* Blocks until a frame of this kind comes. */
 int link_await(struct link *link, enum link_frame kind, int64_t deadline, struct frame *ret, struct err *err);
 

@@ -38,6 +38,7 @@ struct relay {
     const char *host, *return_port;
     const char *source_ip, *source_ports[PORTS];
     int heartbeat_ms;
+    int64_t alive_due;
     bool prefer_ipv6;
     struct addrinfo *addresses[16];
     size_t address_count, address_index;
@@ -247,9 +248,22 @@ static long watch_deadlines(struct relay *relay)
     return -1;
 }
 
+/* Milliseconds until the next sign of life, or -1. */
+static long show_life(struct relay *relay)
+{
+    if (relay->heartbeat_ms <= 0)
+        return -1;
+    int64_t now = clock_monotonic_ms();
+    if (now >= relay->alive_due) {
+        tell(relay, LINK_ALIVE, NULL, 0);
+        relay->alive_due = now + relay->heartbeat_ms;
+    }
+    return (long)(relay->alive_due - now);
+}
+
 static void turn(struct relay *relay)
 {
-    long timeout = watch_deadlines(relay);
+    long timeout = relay->ports[PUBLISHES].connected ? show_life(relay) : watch_deadlines(relay);
     bool backlog = wire_events(&relay->parent) & POLLOUT;
     zmq_pollitem_t items[1 + 2 * PORTS] = { { .fd = relay->parent.fd,
                                               .events = ZMQ_POLLIN | (backlog ? ZMQ_POLLOUT : 0) } };

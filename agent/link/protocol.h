@@ -17,6 +17,7 @@ enum link_frame {
     LINK_SUBSCRIBE = 's', /* to the link: the publish port, then any topics, separated by spaces */
     LINK_CONNECTED = 'C', /* the address that answered */
     LINK_SUBSCRIBED = 'S',
+    LINK_ALIVE = 'A', /* from then on, once a heartbeat */
     LINK_REPLY = 'R',
     LINK_PUBLISH = 'P',
     LINK_DROPPED = 'D', /* why a message was not passed on */

@@ -227,8 +227,10 @@ def test_names_clock_skew_when_the_master_refuses_requests(master, daemon, minio
 def test_zmq_filtering(mock_master, minion):
     mock_master.zmq_filtering = True
     minion.join(mock_master, zmq_filtering=True)
-    wait_for(lambda: mock_master.subscriptions() == 2, "both topics")
+    wait_for(lambda: mock_master.subscriptions() == 6, "all topics")
     unheard = mock_master.publish("test.ping", topic=hashlib.sha1(b"other").hexdigest().encode())
     assert mock_master.run("test.ping", topic=hashlib.sha1(minion.id.encode()).hexdigest().encode())["return"]
     assert pings(mock_master)
     assert not mock_master.received("_return", jid=unheard)
+    mock_master.zmq_filtering = False
+    assert pings(mock_master)

@@ -52,6 +52,17 @@ def test_children_that_die_are_logged_and_replaced(mock_master, minion):
     assert mock_master.run("test.ping")["return"] is True
 
 
+def test_a_link_that_hangs_is_replaced(mock_master, minion):
+    daemon = minion.join(mock_master, pinch={"heartbeat": 2})
+    idle(daemon)
+    (link,) = named(daemon.pid, "pinch-link")
+    os.kill(link, signal.SIGSTOP)
+    daemon.wait_for_log("the link to it hangs")
+    mock_master.wait_for_subscribe(2)
+    assert mock_master.run("test.ping")["return"] is True
+    assert not Path(f"/proc/{link}").exists()
+
+
 def test_the_link_is_confined(master, daemon):
     idle(daemon)
     (link,) = named(daemon.pid, "pinch-link")
