@@ -283,10 +283,10 @@ def test_200_minions_recover_from_a_restart(tmp_path, figure):
             master.enrol(minion)
             stack.callback(minion.start().stop, signal.SIGKILL)
         for restarted in (False, True):
+            started = time.monotonic()
             if restarted:
                 master.restart()
-            started = time.monotonic()
             for minion in minions:
                 process.wait_for(lambda minion=minion: minion.status()["ok"], minion.id, 5 * process.PATIENCE)
-            figure(f"all connected {time.monotonic() - started:.0f} s after the {'restart' if restarted else 'start'}")
             assert master.salt("-t", "300", "*", "test.ping") == {minion.id: True for minion in minions}
+        figure(f"all had answered a ping {time.monotonic() - started:.0f} s after the master was killed")
