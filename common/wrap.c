@@ -1,9 +1,12 @@
 #include "common/wrap.h"
 
 #include <ctype.h>
+#include <wctype.h>
 
 #include "common/text.h"
 #include "common/utf8.h"
+
+#define CHARACTER_BYTES_MAX 4
 
 struct wrapper {
     const struct wrapping *wrapping;
@@ -11,32 +14,43 @@ struct wrapper {
     const char *at, *piece_end; /* what is left of the current piece */
 };
 
-static bool is_letter(char byte)
+/* What follows the letter at `at`, or NULL when there is none. */
+static const char *past_letter(const char *at)
 {
-    return byte == '_' || (unsigned char)byte >= 0x80 || isalpha((unsigned char)byte);
+    size_t length = 0;
+    uint32_t character = *at ? utf8_next(at, strnlen(at, CHARACTER_BYTES_MAX), &length) : 0;
+    bool is_letter =
+        character < 0x80 ? character == '_' || isalpha((int)character) : iswalpha_l(character, utf8_locale());
+    return is_letter ? at + length : NULL;
 }
 
-static bool is_word(char byte)
+/* The start of the letter that ends at `at`, or NULL when there is none. */
+static const char *letter_before(const char *text, const char *at)
 {
-    return is_letter(byte) || isdigit((unsigned char)byte);
+    for (ptrdiff_t length = 1; length <= CHARACTER_BYTES_MAX && length <= at - text; length++) {
+        if (past_letter(at - length) == at)
+            return at - length;
+    }
+    return NULL;
 }
 
 /* The length of a dash of several hyphens between two words, or 0. */
 static size_t dash_length(const char *text, const char *at)
 {
-    if (at == text || (!is_word(at[-1]) && !strchr("!\"'&.,?", at[-1])))
+    if (*at != '-' || at == text || (!letter_before(text, at) && !strchr("0123456789!\"'&.,?", at[-1])))
         return 0;
     size_t length = strspn(at, "-");
-    return length > 1 && is_word(at[length]) ? length : 0;
+    return length > 1 && (past_letter(at + length) || isdigit((unsigned char)at[length])) ? length : 0;
 }
 
 /* A hyphen with two letters on each side, which may have a hyphen between them. */
 static bool joins_words(const char *text, const char *at)
 {
-    if (*at != '-' || at - text < 2 || !is_letter(at[-1]) || !is_letter(at[1]))
+    if (*at != '-')
         return false;
-    return (is_letter(at[-2]) || (at - text > 2 && at[-2] == '-' && is_letter(at[-3]))) &&
-           is_letter(at[2 + (at[2] == '-')]);
+    const char *before = letter_before(text, at), *after = past_letter(at + 1);
+    return before && after && letter_before(text, before - (before > text && before[-1] == '-')) &&
+           past_letter(after + (*after == '-'));
 }
 
 /* A piece is a run of whitespace, a dash, or a word up to a hyphen. */

@@ -40,8 +40,10 @@ static struct value *method_partition(struct jinja *jinja, struct value **arg, i
     int64_t found = str_find(self, separator, 0, self->length, side);
     size_t start = found >= 0 ? (size_t)found : side == SIDE_LEFT ? self->length : 0;
     size_t end = found >= 0 ? start + separator->length : start;
-    struct value *parts =
-        tuple_of_two(jinja->arena, str_part(jinja->arena, self, 0, start), str_part(jinja->arena, self, start, end));
+    /* A plain string gives back the separator itself, which may be markup. */
+    struct value *middle =
+        found >= 0 && self->flavor != FLAVOR_MARKUP ? arg[1] : str_part(jinja->arena, self, start, end);
+    struct value *parts = tuple_of_two(jinja->arena, str_part(jinja->arena, self, 0, start), middle);
     list_add(parts, str_part(jinja->arena, self, end, self->length));
     return parts;
 }
