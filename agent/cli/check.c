@@ -49,7 +49,7 @@ static struct value *blind_spots(struct arena *arena, const struct check_report 
                               "which branches %zu template%s take, what they generate, and whether that is valid YAML",
                               report->templates, plural(report->templates)));
     if (report->counts[CHECK_UNKNOWN] > 0)
-        list_add(spots, value_printf(arena, "%zu computed or absent name%s and files (--all lists them)",
+        list_add(spots, value_printf(arena, "%zu name%s that a template computes or the tree lacks (see --all)",
                                      report->counts[CHECK_UNKNOWN], plural(report->counts[CHECK_UNKNOWN])));
     list_add_string(spots, "whether includes and requisites find their targets");
     return spots;

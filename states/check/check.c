@@ -31,12 +31,27 @@ void survey_note(struct survey *survey, uint32_t line, const char *kind, const c
     survey->report->counts[status]++;
 }
 
+static bool add_folder_of_templates(struct survey *survey, const char *folder)
+{
+    const char *prefix = arena_printf(survey->arena, "%s/", folder);
+    bool found = false;
+    DICT_EACH (path, survey->paths) {
+        if (text_starts_with(path->key->text, prefix)) {
+            dict_set_bool(survey->templates, path->key->text, true);
+            found = true;
+        }
+    }
+    return found;
+}
+
 /* The file root may be any folder above the file in hand. */
-bool survey_add_template(struct survey *survey, const char *name)
+bool survey_add_template(struct survey *survey, const char *name, bool is_folder)
 {
     struct arena *arena = survey->arena;
     for (const char *folder = path_dirname(arena, survey->file);; folder = path_dirname(arena, folder)) {
         const char *path = path_normal(arena, path_join(arena, folder, name + strspn(name, "/")));
+        if (is_folder && add_folder_of_templates(survey, path))
+            return true;
         if (dict_get(survey->paths, path)) {
             dict_set_bool(survey->templates, path, true);
             return true;
@@ -117,7 +132,7 @@ static void survey_use(struct survey *survey, const struct value *use)
         survey_note(survey, line, kind, name, CHECK_UNKNOWN, "a template computes the name");
     else if (!text_equal(kind, "import"))
         survey_note(survey, line, kind, name, dict_flag(use, "known", false) ? CHECK_NATIVE : CHECK_UNSUPPORTED, NULL);
-    else if (!survey_add_template(survey, name))
+    else if (!survey_add_template(survey, name, false))
         survey_note(survey, line, kind, name, CHECK_UNKNOWN, "it is not in this tree");
 }
 

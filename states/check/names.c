@@ -145,14 +145,20 @@ static void survey_check(struct survey *survey, const struct value *check)
     }
 }
 
-static void survey_source(struct survey *survey, const struct value *source)
+static void survey_source(struct survey *survey, const struct value *source, bool is_folder)
 {
-    const char *name = value_text(source) ? text_after(source->text, "salt://") : NULL;
-    if (name)
-        survey_add_template(survey, name);
+    if (!value_text(source) || source->length == 0)
+        return;
+    const char *name = text_after(source->text, "salt://");
+    /* A computed first part is nearly always tpldir or slspath, which name a folder above the file in hand. */
+    if (name && text_starts_with(name, COMPUTED "/"))
+        name += strlen(COMPUTED "/");
+    if (!name || !survey_add_template(survey, arena_copy(survey->arena, name, strcspn(name, "?")), is_folder))
+        survey_note(survey, source->line, "template", source->text, CHECK_UNKNOWN,
+                    strstr(source->text, COMPUTED) ? "a template computes the name" : "it is not in this tree");
 }
 
-static void survey_template(struct survey *survey, const struct value *arguments)
+static void survey_template(struct survey *survey, const struct value *function, const struct value *arguments)
 {
     const struct value *engine = dict_get(arguments, "template"), *sources = dict_get(arguments, "source");
     if (!value_text(engine) || engine->length == 0)
@@ -160,9 +166,10 @@ static void survey_template(struct survey *survey, const struct value *arguments
     survey_renderer(survey, engine->line, engine->text);
     if (!value_is_text(engine, "jinja"))
         return;
-    survey_source(survey, sources);
+    bool is_folder = value_is_text(function, "file.recurse");
+    survey_source(survey, sources, is_folder);
     LIST_EACH (source, sources)
-        survey_source(survey, source);
+        survey_source(survey, source, is_folder);
 }
 
 /* A reactor's calls are the master's to make. */
@@ -182,7 +189,7 @@ void survey_state(struct survey *survey, const struct value *function, const str
     if (text_starts_with(function->text, "module."))
         survey_module_calls(survey, function, arguments);
     else if (text_starts_with(function->text, "file.") || text_starts_with(function->text, "cmd."))
-        survey_template(survey, arguments);
+        survey_template(survey, function, arguments);
     survey_check(survey, dict_get(arguments, "onlyif"));
     survey_check(survey, dict_get(arguments, "unless"));
 }

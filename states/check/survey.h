@@ -21,8 +21,9 @@ struct survey {
 void survey_note(struct survey *survey, uint32_t line, const char *kind, const char *name, enum check_status status,
                  const char *detail);
 
-/* Marks a file as a template, by its name as an import or a salt:// source gives it. False if the tree lacks it. */
-bool survey_add_template(struct survey *survey, const char *name);
+/* Marks a file, or all in a folder, as a template, by the name that an import or a source gives. False if there is
+ * none. */
+bool survey_add_template(struct survey *survey, const char *name, bool is_folder);
 
 void survey_function(struct survey *survey, uint32_t line, const char *name);
 void survey_renderer(struct survey *survey, uint32_t line, const char *name);

@@ -93,6 +93,32 @@ site-{{ name }}:
     assert ("web/init.sls", 6, "native", "function", "pillar.get") in findings(minion, {}, native=True)
 
 
+def test_templates_that_sources_name(minion):
+    files = {
+        "web/init.sls": """\
+a:
+  file.managed:
+    - template: jinja
+    - source: salt://{{ tpldir }}/files/a?saltenv=base
+b:
+  file.recurse:
+    - template: jinja
+    - source: salt://web/conf.d/
+c:
+  file.managed:
+    - template: jinja
+    - source: salt://web/{{ name }}
+""",
+        "web/files/a": "{% if %}",
+        "web/conf.d/deep/b": "{{ 1 | nope }}",
+    }
+    assert findings(minion, files) == [
+        ("web/conf.d/deep/b", 1, "unsupported", "filter", "nope"),
+        ("web/files/a", 1, "error", "syntax", ""),
+        ("web/init.sls", 12, "unknown", "template", "salt://web/{{...}}"),
+    ]
+
+
 def test_mistakes_of_form(minion):
     files = {
         "colon.sls": "fine: test.nop\nbad:\n  test.nop:\n",
