@@ -1,6 +1,7 @@
 #include "common/fs/stall.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -19,6 +20,7 @@ static struct {
     void *context;
     pthread_t watched;
     bool started;
+    sem_t running;
     const char *_Atomic path;
 } watch;
 
@@ -44,6 +46,7 @@ static void report(const char *path)
 
 static void *watch_for_stall(void *unused)
 {
+    sem_post(&watch.running);
     clockid_t cpu_clock;
     if (pthread_getcpuclockid(watch.watched, &cpu_clock) != 0)
         return NULL;
@@ -77,13 +80,17 @@ static void start(void)
     sigset_t usual;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
+    sem_init(&watch.running, 0, 0);
     pthread_t thread;
     int cause = pthread_create(&thread, NULL, watch_for_stall, NULL);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    if (cause == 0)
-        pthread_detach(thread);
-    else
+    if (cause != 0) {
         log_warning("Cannot watch for mounts that do not answer: start a thread: %s", strerror(cause));
+        return;
+    }
+    pthread_detach(thread);
+    /* A thread that is still starting may hold the sanitizer's heap lock, and a fork would inherit it locked. */
+    TEMP_FAILURE_RETRY(sem_wait(&watch.running));
 }
 
 void fs_stall_watch(double seconds, fs_stall_handler *handler, void *context)
