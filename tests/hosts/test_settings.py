@@ -113,6 +113,16 @@ def test_an_unknown_user_holds_up_no_other_member(root, root_minion):
     assert root.sh("getent group crew").endswith(":daemon\n")
 
 
+def test_what_a_user_plants_for_authorized_keys_is_refused(root, root_minion):
+    root.sh("for name in linker piper; do useradd -m $name && install -d -o $name /home/$name/.ssh; done")
+    root.sh("cd /home && ln -s /etc/shadow linker/.ssh/authorized_keys && mkfifo piper/.ssh/authorized_keys")
+    root.sh("chown -h linker /home/linker/.ssh/authorized_keys")
+    shadow = root.read("/etc/shadow")
+    results = root_minion.apply("AAAA: {ssh_auth.present: [user: linker]}\nBBBB: {ssh_auth.present: [user: piper]}")
+    assert [(state["result"], state["changes"]) for state in results.values()] == [(False, {})] * 2
+    assert root.read("/etc/shadow") == shadow
+
+
 def test_other_spellings_settle(root, root_minion):
     root.sh("useradd -m slash")
     converge(
@@ -151,6 +161,18 @@ def test_git_gets_its_credentials_and_leaves_no_key_behind(root, root_minion):
     assert (facts, root.path(path).exists()) == (["deploy", "600", "6"], False)
     assert root.read("/tmp/url") == "https://me%40work:s3%2Fcr%23t@localhost/b\n"
     assert "s3" not in json.dumps(results)
+
+
+def test_a_clone_follows_a_new_url_whose_branches_differ(minion):
+    script = """
+        commit() { git -C $1 -c user.name=a -c user.email=a@localhost commit -q --allow-empty -m $2; }
+        git init -q -b main old && commit old base && git clone -q old new && git clone -q old clone
+        commit old theirs && git -C clone fetch -q && commit new ours
+    """
+    process.run(["sh", "-ec", script], cwd=minion.work).ok()
+    converge(minion, f"{minion.work}/new: {{git.latest: [target: {minion.work}/clone]}}")
+    log = process.run(["git", "-C", minion.work / "clone", "log", "-1", "--format=%s %D"]).ok().out
+    assert log.startswith("ours HEAD -> main, origin/main")
 
 
 def test_a_key_id_keeps_its_digits(root, root_minion):

@@ -104,6 +104,8 @@ bool latest_needs_fetch(const struct latest *work)
     const struct git *git = &work->git;
     if (!work->commit)
         return false;
+    if (!text_equal(work->url, git->url))
+        return true;
     if (work->upstream)
         return !text_equal(git_commit(git, arena_printf(git->arena, "refs/remotes/%s", work->upstream)), work->commit);
     if (work->is_tag)

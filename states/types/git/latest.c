@@ -39,7 +39,8 @@ static int fetch(struct latest *work, struct host *host, struct value *changes)
     const struct latest_args *args = work->args;
     struct git *git = &work->git;
     struct value *words = GIT_WORDS(git, "fetch", args->remote);
-    words_add_if(words, args->force_fetch, "--force");
+    /* The branches of another URL need not descend from the old one's. */
+    words_add_if(words, args->force_fetch || !text_equal(work->url, git->url), "--force");
     const char *heads = args->bare ? "refs/heads" : arena_printf(git->arena, "refs/remotes/%s", args->remote);
     if (!args->mirror)
         list_add(words,

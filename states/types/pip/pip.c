@@ -10,8 +10,6 @@
 #include "states/types/loan.h"
 #include "states/types/pip/requirement.h"
 
-#define GONE "pip has dropped it"
-
 const struct param pip_shared_params[] = {
     PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
     PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
@@ -48,16 +46,16 @@ const struct param pip_params[] = {
     PARAM(pip_args, extra_args, P_LIST, .doc = "Further words for pip, each alone or as {option: value}."),
     PARAM(pip_args, saltenv, P_STRING, .doc = "The environment of salt:// sources."),
     PARAM_IGNORED(use_vt, "pip needs no terminal"),
-    PARAM_UNSUPPORTED(use_wheel, GONE),
-    PARAM_UNSUPPORTED(no_use_wheel, GONE),
-    PARAM_UNSUPPORTED(mirrors, GONE),
-    PARAM_UNSUPPORTED(build, GONE),
-    PARAM_UNSUPPORTED(download, GONE),
-    PARAM_UNSUPPORTED(no_install, GONE),
-    PARAM_UNSUPPORTED(no_download, GONE),
-    PARAM_UNSUPPORTED(install_options, GONE),
-    PARAM_UNSUPPORTED(global_options, GONE),
-    PARAM_UNSUPPORTED(process_dependency_links, GONE),
+    PARAM_UNSUPPORTED(use_wheel, PIP_GONE),
+    PARAM_UNSUPPORTED(no_use_wheel, PIP_GONE),
+    PARAM_UNSUPPORTED(mirrors, PIP_GONE),
+    PARAM_UNSUPPORTED(build, PIP_GONE),
+    PARAM_UNSUPPORTED(download, PIP_GONE),
+    PARAM_UNSUPPORTED(no_install, PIP_GONE),
+    PARAM_UNSUPPORTED(no_download, PIP_GONE),
+    PARAM_UNSUPPORTED(install_options, PIP_GONE),
+    PARAM_UNSUPPORTED(global_options, PIP_GONE),
+    PARAM_UNSUPPORTED(process_dependency_links, PIP_GONE),
 };
 
 static bool is_folder(const char *path)

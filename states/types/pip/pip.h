@@ -15,6 +15,7 @@ struct pip_args {
 /* Those that virtualenv.managed has under the same names, and all of them. */
 extern const struct param pip_shared_params[9], pip_params[32];
 
+#define PIP_GONE "pip has dropped it"
 #define PIP_REQUIREMENTS_PARAM(args, field)                                                                            \
     PARAM_NAMED(args, field, "requirements", P_LIST, .doc = "Requirements files: paths or salt:// sources.")
 

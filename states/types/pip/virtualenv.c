@@ -30,10 +30,15 @@ static const struct param managed_params[] = {
                 .doc = "Install over what is there."),
     PARAM_NAMED(virtualenv_args, pip.exists_action, "pip_exists_action", P_STRING,
                 .doc = "What pip does when a path exists."),
-    PARAM_NAMED(virtualenv_args, pip.cache_dir, "pip_cache_dir", P_STRING, .doc = "pip's cache."),
+    PARAM_NAMED(virtualenv_args, pip.cache_dir, "pip_cache_dir", P_STRING, .alias = "pip_download_cache",
+                .doc = "pip's cache."),
     PARAM_NAMED(virtualenv_args, pip.no_cache_dir, "pip_no_cache_dir", P_BOOL, .doc = "Use no cache."),
     PIP_REQUIREMENTS_PARAM(virtualenv_args, pip.requirements),
     PARAM_GROUP(virtualenv_args, pip, pip_shared_params),
+    PARAM_UNSUPPORTED(pip_download, PIP_GONE),
+    PARAM_UNSUPPORTED(use_wheel, PIP_GONE),
+    PARAM_UNSUPPORTED(no_use_wheel, PIP_GONE),
+    PARAM_UNSUPPORTED(process_dependency_links, PIP_GONE),
     PARAM_IGNORED(use_vt, "pip needs no terminal"),
 };
 

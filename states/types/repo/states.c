@@ -125,7 +125,7 @@ REGISTER_STATES(repo_states);
 
 static int describe_repos(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    const char *name = call->function->signature.count > 0 ? ((const struct repo_args *)bound)->name : NULL;
+    const char *name = ((const struct repo_args *)bound)->name;
     int apt = uses_apt(call->job, err);
     return apt < 0 ? -1 : (apt ? apt_describe_repos : yum_describe_repos)(call->arena, name, ret, err);
 }
@@ -150,13 +150,15 @@ static int delete_repo(struct call *call, const void *bound, struct value **ret,
     return 0;
 }
 
+static const struct param listing_params[] = { PARAM_EXTRAS_IGNORED };
 static const struct param name_params[] = {
     PARAM_NAMED(repo_args, name, "repo", P_STRING, .required = true, .doc = "The source, or the repository's id."),
     PARAM_EXTRAS_IGNORED,
 };
 
 static const struct function repo_functions[] = {
-    { "pkg.list_repos", describe_repos, .doc = "Return all package repositories." },
+    { "pkg.list_repos", describe_repos, SIGNATURE(repo_args, listing_params),
+      .doc = "Return all package repositories." },
     { "pkg.get_repo", describe_repos, SIGNATURE(repo_args, name_params), .doc = "Return one package repository." },
     { "pkg.mod_repo", modify_repo, IN_FULL, .doc = "Add or change a package repository." },
     { "pkg.del_repo", delete_repo, IN_FULL, .doc = "Remove a package repository." },

@@ -7,17 +7,18 @@
 #include "states/types/ssh/keys.h"
 
 struct auth_args {
-    const char *name, *user, *enc, *comment, *source, *config, *hash_type;
+    const char *name, *user, *enc, *comment, *source, *config, *hash_type, *saltenv;
     struct value *options, *ssh_keys;
 };
 
 #define USER_PARAM PARAM(auth_args, user, P_STRING, .required = true, .doc = "Whose key it is.")
 
-static const struct param file_params[] = {
-    PARAM(auth_args, config, P_STRING, .fallback = ".ssh/authorized_keys",
-          .doc = "The file, below the home folder unless absolute. %u is the user and %h the home folder."),
-    PARAM_NAMED(auth_args, hash_type, "fingerprint_hash_type", P_STRING, .doc = "The digest for fingerprints."),
-};
+#define CONFIG_PARAM                                                                                                   \
+    PARAM(auth_args, config, P_STRING, .fallback = ".ssh/authorized_keys",                                             \
+          .doc = "The file, below the home folder unless absolute. %u is the user and %h the home folder.")
+#define HASH_TYPE_PARAM                                                                                                \
+    PARAM_NAMED(auth_args, hash_type, "fingerprint_hash_type", P_STRING, .doc = "The digest for fingerprints.")
+#define FILE_PARAMS CONFIG_PARAM, HASH_TYPE_PARAM
 
 static const struct param key_params[] = {
     PARAM(auth_args, enc, P_STRING, .fallback = "ssh-rsa", .doc = "The key's type."),
@@ -25,8 +26,7 @@ static const struct param key_params[] = {
     PARAM(auth_args, options, P_LIST, .doc = "The options before the key."),
 };
 
-/* These tables fill the same struct as the ones that use them. */
-#define FILE_PARAMS PARAM_GROUP(auth_args, name, file_params)
+/* That table fills the same struct as the ones that use it. */
 #define KEY_PARAMS PARAM_GROUP(auth_args, name, key_params)
 
 struct key {
@@ -189,7 +189,8 @@ static int wanted_lines(struct plan *plan, const struct auth_args *args, struct 
     }
     struct source_file file;
     struct keyring source = { plan->arena, NULL, NULL };
-    if (source_fetch_plain(plan->job, plan->arena, args->source, plan_saltenv(plan), &file, err) < 0 ||
+    const char *saltenv = args->saltenv ? args->saltenv : plan_saltenv(plan);
+    if (source_fetch_plain(plan->job, plan->arena, args->source, saltenv, &file, err) < 0 ||
         document_read(plan->arena, file.path, 0, &source.document, err) < 0)
         return -1;
     for (size_t index = 0; index < document_lines(source.document)->length; index++) {
@@ -365,11 +366,14 @@ REGISTER_STATES(auth_states);
 #define KEY_PARAM PARAM_NAMED(auth_args, name, "key", P_STRING, .required = true, .doc = "The key, in base64.")
 
 static const struct param auth_keys_params[] = { USER_PARAM, FILE_PARAMS };
-static const struct param set_key_params[] = { USER_PARAM, KEY_PARAM, KEY_PARAMS, FILE_PARAMS,
-                                               PARAM_IGNORED(cache_keys, "it has no effect in Salt") };
+static const struct param set_key_params[] = {
+    USER_PARAM,      KEY_PARAM, KEY_PARAMS, CONFIG_PARAM, PARAM_IGNORED(cache_keys, "it has no effect in Salt"),
+    HASH_TYPE_PARAM,
+};
 static const struct param from_file_params[] = {
     USER_PARAM,           PARAM(auth_args, source, P_STRING, .required = true, .doc = "A file of keys."),
-    FILE_PARAMS,          PARAM(auth_args, options, P_LIST, .doc = "The options before each key."),
+    CONFIG_PARAM,         PARAM(auth_args, saltenv, P_STRING, .doc = "The environment of a salt:// source."),
+    HASH_TYPE_PARAM,      PARAM(auth_args, options, P_LIST, .doc = "The options before each key."),
     PARAM_EXTRAS_IGNORED,
 };
 static const struct param remove_key_params[] = { USER_PARAM, KEY_PARAM, FILE_PARAMS };

@@ -128,6 +128,12 @@ static const struct state alias_states[] = {
 };
 REGISTER_STATES(alias_states);
 
+enum {
+    LIST,
+    GET_TARGET,
+    HAS_TARGET
+};
+
 static int look_up(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct alias_args *args = bound;
@@ -135,9 +141,9 @@ static int look_up(struct call *call, const void *bound, struct value **ret, str
     if (aliases_open(call->job, call->arena, &aliases, err) < 0)
         return -1;
     *ret = by_name(aliases);
-    if (call->function->signature.count > 0)
+    if (call->function->variant != LIST)
         *ret = value_string(call->arena, dict_text(*ret, args->name, ""));
-    if (call->function->signature.count > 1)
+    if (call->function->variant == HAS_TARGET)
         *ret = value_bool(value_is_text(*ret, text_join(call->arena, args->target, ", ")));
     return 0;
 }
@@ -150,9 +156,10 @@ static int change(struct call *call, const void *bound, struct value **ret, stru
 }
 
 static const struct function alias_functions[] = {
-    { "aliases.list_aliases", look_up, .doc = "Return all mail aliases." },
-    { "aliases.get_target", look_up, SIGNATURE(alias_args, name_params), .doc = "Return an alias's target." },
-    { "aliases.has_target", look_up, SIGNATURE(alias_args, target_params),
+    { "aliases.list_aliases", look_up, .variant = LIST, .doc = "Return all mail aliases." },
+    { "aliases.get_target", look_up, SIGNATURE(alias_args, name_params), .variant = GET_TARGET,
+      .doc = "Return an alias's target." },
+    { "aliases.has_target", look_up, SIGNATURE(alias_args, target_params), .variant = HAS_TARGET,
       .doc = "Return whether an alias has this target." },
     { "aliases.set_target", change, SIGNATURE(alias_args, target_params), .doc = "Set an alias's target." },
     { "aliases.rm_alias", change, SIGNATURE(alias_args, name_params), .doc = "Remove an alias." },

@@ -160,6 +160,12 @@ ssh:
     keys/ssh_host_rsa_key.pub: "public\n"
     keys/ssh_host_rsa_key-cert.pub: "signed\n"
     keys/sshd_config: ""
+    /usr/local/bin/ssh-keyscan:
+      mode: "0755"
+      text: |
+        #!/bin/sh
+        for host; do :; done
+        echo $host ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAC
   states:
     calls.sls: |
       answers: {{ [
@@ -216,6 +222,15 @@ ssh:
         - enc: ssh-ed25519
         - key: AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAB
         - hash_known_hosts: False
+    scanned.example:
+      ssh_known_hosts.present:
+        - user: known
+        - fingerprint: 05:cc:16:0d:3f:21:42:e7:a1:3f:3e:1a:b0:87:7a:51:d7:bc:52:2c:1b:d0:81:aa:8d:4d:3f:b4:83:ab:69:a7
+        - hash_known_hosts: False
+    impostor.example:
+      ssh_known_hosts.present:
+        - user: known
+        - fingerprint: aa:bb
     gone.example:
       ssh_known_hosts.absent:
         - config: /scratch/hosts

@@ -11,9 +11,8 @@ settings:
     useradd -m worker
     git init -q /srv/repo
   watch: [/etc/hosts, /etc/aliases, /etc/timezone, /home/worker/.ssh]
-  inspect: crontab -l || true; crontab -l -u worker || true
+  inspect: crontab -l || true
   states:
-    table: "0 0 * * * {{ 'rendered' }}\n"
     calls.sls: |
       answers: {{ [
         salt.cron.set_job('root', 1, 2, '*', '*', '*', 'one'), salt.cron.set_job('root', 1, 2, '*', '*', '*', 'one'),
@@ -51,12 +50,7 @@ settings:
       ] | json }}
   calls:
     - slsutil.renderer /srv/salt/calls.sls
-    - state.single cron.file salt://table user=worker template=jinja
-    - state.single cron.file salt://table user=worker template=jinja
   differences:
     - at: call 1 > return > answers > 1
       reason: Salt rewrites a job without an identifier on every call.
       pinch: present
-    - at: call 2 > salt://table > changes
-      reason: Salt reports on its temporary file.
-      pinch: {diff: "--- \n+++ \n@@ -0,0 +1 @@\n+0 0 * * * rendered\n"}

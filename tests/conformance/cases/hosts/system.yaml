@@ -8,6 +8,9 @@ timezone-locale-and-debconf:
     echo LANG=C >/etc/default/locale
     echo 'demo demo/kept string same' | debconf-set-selections
   watch: [/etc/localtime, /etc/timezone, /etc/locale.gen, /etc/default/locale]
+  states:
+    answers: "demo demo/file string from a file\n"
+  unforeseen: [from-a-file]
   inspect: locale -a; debconf-show demo | sort
   sls: |
     Europe/Berlin:
@@ -22,6 +25,9 @@ timezone-locale-and-debconf:
             demo/kept: {type: string, value: same}
             demo/flag: {type: boolean, value: True}
             demo/text: {type: string, value: two words}
+    from-a-file:
+      debconf.set_file:
+        - source: salt://answers
 
 under-systemd:
   systemd: true

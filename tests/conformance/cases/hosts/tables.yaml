@@ -1,6 +1,7 @@
 cron:
   setup: |
     useradd worker
+    useradd whole
     crontab - <<END
     MAILTO=me
     0 0 * * * by hand
@@ -17,7 +18,9 @@ cron:
     # SALT_CRON_IDENTIFIER:gone
     5 6 * * * gone
     END
-  inspect: crontab -l; crontab -l -u worker || true
+  inspect: crontab -l; crontab -l -u worker || true; crontab -l -u whole || true
+  states:
+    table: "0 0 * * * {{ 'rendered' }}\n"
   sls: |
     new command:
       cron.present:
@@ -56,9 +59,20 @@ cron:
         - value: a b
     GONE:
       cron.env_absent
+    salt://table:
+      cron.file:
+        - user: whole
+        - template: jinja
   runs: [dry, real, second]
   calls:
     - cron.list_tab root
+  differences:
+    - at: dry > salt://table > comment
+      reason: Salt puts the diff here, and not among the changes.
+      pinch: Crontab for user whole is set to be updated
+    - at: [dry > salt://table > changes, real > salt://table > changes]
+      reason: Salt reports on its temporary file.
+      pinch: {diff: "--- \n+++ \n@@ -0,0 +1 @@\n+0 0 * * * rendered\n"}
 
 hosts-aliases-and-settings:
   files:
