@@ -4,6 +4,7 @@ import json
 import signal
 import time
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from support.fuse import Mount
 from support.minion import Minion, by_id, write
 from support.paths import RELEASES, SOURCE, salt_bin
 from support.real_master import RealMaster
+from support.relay import Relay
 
 MAIN_JOB = """
 passthrough:
@@ -257,6 +259,71 @@ def test_a_return_survives_a_restart_of_both(minion, gate):
         master.start()
         process.wait_for(lambda: minion.status()["spooled"] == 0, "the spool to empty")
         assert master.tool("salt-run", "--out=json", "jobs.lookup_jid", jid).json() == {minion.id: "done"}
+
+
+@pytest.mark.soak
+def test_two_masters_at_once_and_in_turn(minion):
+    with closing(RealMaster()) as first, closing(RealMaster("3006")) as second:
+        masters = first, second
+        first.enrol(minion)
+        second.stop()
+        for name in ("master.pem", "master.pub", f"minions/{minion.id}"):
+            write(second.pki_dir / name, (first.pki_dir / name).read_text())
+        second.start()
+        minion.configure(master=[f"127.0.0.1:{master.return_port}" for master in masters])
+        minion.configure(mine_functions={"test.echo": ["mined"]})
+        daemon = minion.start()
+        daemon.wait_for_log("Connected to the master", 2)
+        for master in masters:
+            process.wait_for(
+                lambda master=master: master.salt(minion.id, "mine.get", "*", "test.echo")[minion.id], "the mine"
+            )
+        daemon.stop()
+
+        minion.configure(master_type="failover")
+        daemon = minion.start()
+        daemon.wait_for_log(f"Connected to the master 127.0.0.1:{first.return_port}")
+        first.stop()
+        daemon.wait_for_log(f"Connected to the master 127.0.0.1:{second.return_port}")
+        assert second.salt(minion.id, "test.ping") == {minion.id: True}
+
+
+@pytest.mark.soak
+def test_a_black_hole_a_flood_and_a_killed_job(real_master, minion, figure):
+    master = real_master
+    with closing(Relay("127.0.0.2", "127.0.0.1", master.return_port, master.publish_port)) as relay:
+        daemon = master.join(minion, master="127.0.0.2")
+        relay.black_hole()
+        started = time.monotonic()
+        daemon.wait_for_log("Connected to the master", 2, timeout=90)
+        figure(f"connected again after {time.monotonic() - started:.1f} s")
+
+        flood = f"""
+import salt.client
+client = salt.client.LocalClient("{master.config_dir}/master")
+for _ in range(1000):
+    print(client.cmd_async("{minion.id}", "test.sleep", [3600]))
+"""
+        jids = process.run([salt_bin() / "python3", "-c", flood], timeout=5 * process.PATIENCE).ok().out.split()
+        assert master.salt(minion.id, "test.ping") == {minion.id: True}
+        assert [job["jid"] for job in minion.status()["jobs"] if job["fun"] == "test.sleep"] == jids
+        assert len(master.salt(minion.id, "saltutil.kill_all_jobs")[minion.id]) == 1000
+
+        def returned(jid):
+            return master.tool("salt-run", "jobs.lookup_jid", jid).out
+
+        process.wait_for(lambda: "was killed by signal 9" in returned(jids[0]), "the first job's return")
+        process.wait_for(lambda: "it was cancelled" in returned(jids[-1]), "the last job's return")
+
+
+@pytest.mark.soak
+@pytest.mark.may_skip
+def test_ipv6(minion):
+    if not Path("/proc/net/if_inet6").exists():
+        pytest.skip("this host has no IPv6")
+    with closing(RealMaster(ipv6=True, interface="::1")) as master:
+        master.join(minion, master="::1", ipv6=True)
+        assert master.salt(minion.id, "cp.list_master") == {minion.id: []}
 
 
 @pytest.mark.soak

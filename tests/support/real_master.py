@@ -69,7 +69,8 @@ class RealMaster:
         assert self.daemon.alive(), self.daemon.log()
         with zmq.Context() as context, context.socket(zmq.REQ) as probe:
             probe.linger = 0
-            probe.connect(f"tcp://127.0.0.1:{self.return_port}")
+            probe.ipv6 = self.settings.get("ipv6", False)
+            probe.connect(f"tcp://{'[::1]' if probe.ipv6 else '127.0.0.1'}:{self.return_port}")
             probe.send(wire.pack({"enc": "clear", "version": 3, "load": {"cmd": "ping"}}))
             return bool(probe.poll(2000))
 
