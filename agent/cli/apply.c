@@ -87,6 +87,10 @@ static int add_target(const struct command_line *line, const struct value *confi
         return access(path, R_OK) < 0 ? err_sys(err, errno, "open", word)
                                       : add_file(arena, configured, path, targets, err);
 
+    if (strchr(word, '=') && access(path, F_OK) < 0)
+        return err_set_kind(err, ERR_USAGE,
+                            "'%.*s=' is no target: use --dry-run or --pillar, or 'pinch call state.apply'",
+                            (int)strcspn(word, "="), word);
     bool is_path = strchr(word, '/') || *word == '.';
     if (is_path || !flag_given(line, "file-root")) {
         if (is_file(arena_printf(arena, "%s/top.sls", path))) {
@@ -140,6 +144,16 @@ static int read_pillar_flags(const struct command_line *line, struct value *keyw
     return 0;
 }
 
+/* With a misspelt pillar root, the states would run on their defaults. */
+static int check_folders(const struct command_line *line, const char *flag, struct err *err)
+{
+    LIST_EACH (folder, flag_list(line, flag)) {
+        if (!strpbrk(folder->text, "*?[") && access(arena_printf(line->arena, "%s/.", folder->text), R_OK) < 0)
+            return err_sys(err, errno, arena_printf(line->arena, "open the --%s", flag), folder->text);
+    }
+    return 0;
+}
+
 static bool has_drift(const struct value *results)
 {
     DICT_EACH (state, results) {
@@ -155,7 +169,8 @@ static int run_apply(struct command_line *line, struct err *err)
     struct value *opts, *names;
     if (flag_given(line, "dry-run") && flag_given(line, "rehearse"))
         return err_set_kind(err, ERR_USAGE, "give --dry-run or --rehearse, not both");
-    if (read_pillar_flags(line, keywords, err) < 0 || command_settings(line, CONFIG_STANDALONE, &opts, err) < 0 ||
+    if (check_folders(line, "file-root", err) < 0 || check_folders(line, "pillar-root", err) < 0 ||
+        read_pillar_flags(line, keywords, err) < 0 || command_settings(line, CONFIG_STANDALONE, &opts, err) < 0 ||
         resolve_targets(line, opts, &names, err) < 0)
         return -1;
     dict_set_bool(keywords, "__kwarg__", true);
@@ -172,7 +187,9 @@ static int run_apply(struct command_line *line, struct err *err)
     if (command_become_user(opts, err) < 0 || local_job_prepare(line, opts, &local, err) < 0 ||
         local_job_run(&local, "state.apply", arg, err) < 0 || local_job_show(line, &local, local.result, err) < 0)
         return -1;
-    if (local.retcode != RETCODE_OK)
+    /* Salt counts a run of no states as failed, though a template may well leave none for this host. */
+    bool nothing_to_run = value_is(local.result, V_DICT) && dict_length(local.result) == 0;
+    if (local.retcode != RETCODE_OK && !nothing_to_run)
         return EXIT_FAILED;
     return flag_given(line, "drift-exit-code") && has_drift(local.result) ? EXIT_DRIFT : EXIT_OK;
 }

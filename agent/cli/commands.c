@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "agent/cli/setup.h"
@@ -95,8 +96,18 @@ static int run_command(struct arena *arena, const struct command *command, const
     return EXIT_USAGE;
 }
 
+/* Or the first file that is opened would take the place of a closed one, and get the output or the log. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return;
+    }
+}
+
 int command_main(struct arena *arena, int argc, char **argv)
 {
+    fill_standard_descriptors();
     const struct command *command = find_command(program_invocation_short_name, true);
     if (command)
         return run_command(arena, command, command->salt_name, argc, argv);
@@ -105,6 +116,10 @@ int command_main(struct arena *arena, int argc, char **argv)
         return EXIT_USAGE;
     }
     const char *name = argv[1];
+    if (text_equal(name, "help") && argc == 3) {
+        name = argv[2];
+        argv[2] = arena_strdup(arena, "--help");
+    }
     if (text_equal(name, "--help") || text_equal(name, "-h") || text_equal(name, "help")) {
         print_overview(stdout);
         return EXIT_OK;

@@ -125,6 +125,11 @@ static void connect_port(struct relay *relay, int which, const char *number)
     const char *open = address_is_ipv6(relay) ? "[" : "";
     const char *close = address_is_ipv6(relay) ? "]" : "";
     snprintf(port->endpoint, sizeof port->endpoint, "%s%.100s%s:%.8s", open, relay->address, close, number);
+    /* ZeroMQ would take a larger number modulo 65536. */
+    char *end;
+    unsigned long value = strtoul(number, &end, 10);
+    if (*end || value < 1 || value > UINT16_MAX)
+        fail(relay, "connecting to %s: the port must be a number from 1 to %d", port->endpoint, UINT16_MAX);
 
     char source[ENDPOINT_SIZE] = "";
     const char *source_port = relay->source_ports[which];

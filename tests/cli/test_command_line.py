@@ -54,6 +54,8 @@ def test_the_reference_is_current():
         (["call"], "name a function"),
         (["call", "--out"], "--out needs a value"),
         (["apply", "--pillar", "x"], "KEY=VALUE"),
+        (["apply", "web", "test=True"], "use --dry-run"),
+        (["help", "aply"], "did you mean apply?"),
         (["minion", "extra"], "unexpected argument 'extra'"),
     ],
 )
@@ -86,6 +88,12 @@ def test_output_to_a_file(minion):
     assert (minion.work / "out").read_text() == "local: one\nlocal: two\n"
 
 
+def test_output_that_is_closed_lands_in_no_other_file(minion):
+    words = ["call", "--local", "-c", minion.config_dir, "test.echo", "secret"]
+    process.run(["sh", "-c", '"$@" >&-', "sh", PINCH, *words]).ok()
+    assert (minion.folder / "var/log/salt/minion").read_text() == ""
+
+
 def test_the_description_of_a_function(minion):
     text = minion.run("--doc", "test.sleep").ok().out
     assert text.startswith("test.sleep:\n") and "length (required): Seconds to wait." in text
@@ -111,12 +119,16 @@ def test_drift_and_failure_have_codes_of_their_own(minion):
     assert not (minion.folder / "made").exists()
     assert apply(minion, "--drift-exit-code", "a.sls", "bad.sls").code == 1
     assert apply(minion, "--dry-run", "--drift-exit-code", "a.sls").code == 0
+    write(minion.work / "none.sls", "{% if false %}bad: test.fail_without_changes{% endif %}")
+    assert apply(minion, "none.sls").code == 0
 
 
 def test_pillar_from_flags_lies_over_the_roots(minion):
     minion.pillar("web: {port: 80, name: a}")
     write(minion.work / "a.sls", "'{{ pillar.web.name }} {{ pillar.web.port + 1 }}': test.nop")
     assert applied(minion, "--pillar", "web:port=8080", "a.sls") == ["a 8081"]
+    misspelt = apply(minion, "--pillar-root", "pilar", "a.sls")
+    assert (misspelt.code, misspelt.out) == (1, "") and "--pillar-root pilar: No such file" in misspelt.err
 
 
 def test_apply_needs_no_root_and_no_configuration(root, tmp_path):

@@ -64,6 +64,12 @@ def test_a_configured_publish_port_wins(mock_master, minion):
     assert mock_master.run("test.ping")["return"] is True
 
 
+def test_a_port_that_cannot_be(mock_master, minion):
+    minion.give_key()
+    minion.configure(master_port=mock_master.return_port + 65536, request_channel_tries=1)
+    assert "the port must be a number from 1 to 65535" in minion.remote("test.ping").err
+
+
 def test_connects_from_the_configured_address_and_ports(mock_master, minion):
     ports = free_ports(2)
     minion.join(mock_master, source_address="127.0.0.5", source_ret_port=ports[0], source_publish_port=ports[1])
