@@ -48,6 +48,14 @@ static void add_part(struct value *data, const char *key, const struct value *wa
     }
 }
 
+static int tell_masters(struct job *job, struct arena *arena, const char *tag, struct value *data, struct err *err)
+{
+    if (job->upstream->send_event(job->upstream, tag, data, err) < 0)
+        return -1;
+    share_with_other_masters(job, arena, master_event_load(arena, tag, data));
+    return 0;
+}
+
 static int send_event(struct job *job, struct arena *arena, const struct event_args *args, struct err *err)
 {
     struct value *data = dict_new(arena);
@@ -68,7 +76,7 @@ static int send_event(struct job *job, struct arena *arena, const struct event_a
     dict_update(data, args->more);
     dict_update(data, args->data);
     if (job->upstream->send_event)
-        return share_with_masters(job, arena, master_event_load(arena, args->tag, data), err);
+        return tell_masters(job, arena, args->tag, data, err);
     /* As in Salt, where the daemon's own bus takes it. */
     struct value *status;
     if (control_ask(arena, job->opts, control_question(arena, "status"), CONTROL_PATIENCE_SECONDS, &status, err) == 0)
@@ -92,7 +100,7 @@ static int event_fire_master(struct call *call, const void *bound, struct value 
     struct upstream *upstream = call->job->upstream;
     *ret = value_bool(upstream->send_event != NULL);
     if (upstream->send_event)
-        return share_with_masters(call->job, call->arena, master_event_load(call->arena, args->tag, args->data), err);
+        return tell_masters(call->job, call->arena, args->tag, args->data, err);
     log_warning("The event %s is not sent: there is no master", args->tag);
     return 0;
 }

@@ -23,9 +23,14 @@ static bool has_master(const struct call *call)
 static int tell_master(struct call *call, const char *command, struct value *fields, struct value **ret,
                        struct err *err)
 {
+    struct upstream *upstream = call->job->upstream;
+    struct value *answer;
+    if (upstream->ask(upstream, call->arena, command, fields, &answer, err) < 0)
+        return -1;
     dict_set_string(fields, "cmd", command);
+    share_with_other_masters(call->job, call->arena, fields);
     *ret = value_bool(true);
-    return share_with_masters(call->job, call->arena, fields, err);
+    return 0;
 }
 
 /* Salt's own file, which holds the mine under the key mine_cache. */

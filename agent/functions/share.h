@@ -3,7 +3,7 @@
 #include "states/job.h"
 
 /*
- * Sends a request that belongs to no job, such as an event or the mine's data, to the job's master. The daemon, if one
- * runs, copies it to the other masters that it serves.
+ * For a request that belongs to no job, such as an event or the mine's data, once the job's master has it. The daemon,
+ * if one runs, copies it to the other masters that it serves.
  */
-int share_with_masters(struct job *job, struct arena *arena, struct value *load, struct err *err);
+void share_with_other_masters(struct job *job, struct arena *arena, struct value *load);
