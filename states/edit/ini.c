@@ -38,7 +38,7 @@ static bool split_option(const struct ini *ini, const char *text, const char **k
     const char *separator = *text ? strstr(text + 1, ini->separator) : NULL;
     if (!separator)
         return false;
-    *key = text_strip(ini->document->arena, arena_copy(ini->document->arena, text, (size_t)(separator - text)));
+    *key = text_strip(ini->arena, arena_copy(ini->arena, text, (size_t)(separator - text)));
     *value = separator + strlen(ini->separator);
     *value += indent_of(*value);
     return true;
@@ -61,13 +61,19 @@ static const char *header_end(const char *stripped)
     return NULL;
 }
 
+static const char *line_at(const struct ini *ini, size_t index)
+{
+    const struct value *line = document_lines(ini->document)->items[index];
+    return arena_copy(ini->arena, line->text, line_length_without_end(line));
+}
+
 static void take_continuation(const struct ini *ini, struct ini_item *item)
 {
-    struct arena *arena = ini->document->arena;
+    struct arena *arena = ini->arena;
     struct buf value = { .arena = arena };
     buf_add_text(&value, item->value);
     for (; item->end < document_lines(ini->document)->length; item->end++) {
-        const char *line = document_line(ini->document, item->end)->text;
+        const char *line = line_at(ini, item->end);
         const char *stripped = text_strip(arena, line);
         if (indent_width(line) <= indent_width(item->text) || !*stripped || is_comment(stripped) ||
             header_end(stripped))
@@ -80,11 +86,11 @@ static void take_continuation(const struct ini *ini, struct ini_item *item)
 /* Moves `item`, which starts zeroed, to the next one. */
 static bool next_item(const struct ini *ini, struct ini_item *item)
 {
-    struct arena *arena = ini->document->arena;
+    struct arena *arena = ini->arena;
     if (item->end >= document_lines(ini->document)->length)
         return false;
     *item = (struct ini_item){ .kind = INI_OTHER, .start = item->end, .end = item->end + 1, .section = item->section };
-    item->text = document_line(ini->document, item->start)->text;
+    item->text = line_at(ini, item->start);
     const char *stripped = text_strip(arena, item->text);
     if (!*stripped) {
         item->kind = INI_BLANK;
@@ -100,7 +106,7 @@ static bool next_item(const struct ini *ini, struct ini_item *item)
 
 struct value *ini_parse(const struct ini *ini)
 {
-    struct value *all = dict_new(ini->document->arena);
+    struct value *all = dict_new(ini->arena);
     for (struct ini_item item = { 0 }; next_item(ini, &item);) {
         struct value *options = item.section ? dict_child(all, item.section) : all;
         if (item.kind == INI_OPTION)
@@ -134,7 +140,7 @@ void ini_add_section(const struct ini *ini, const char *section)
     }
     if (item.kind != INI_BLANK)
         document_append_line(ini->document, "");
-    document_append_line(ini->document, arena_printf(ini->document->arena, "[%s]", section));
+    document_append_line(ini->document, arena_printf(ini->arena, "[%s]", section));
 }
 
 void ini_remove_section(const struct ini *ini, const char *section)
@@ -157,9 +163,19 @@ static bool is_option(const struct ini_item *item, const char *section, const ch
     return item->kind == INI_OPTION && text_equal(item->section, section) && text_equal(item->key, key);
 }
 
+/* Each edit reads the whole file, which must not add up over many of them. */
+static struct ini with_arena(const struct ini *ini, struct arena *arena)
+{
+    struct ini copy = *ini;
+    copy.arena = arena;
+    return copy;
+}
+
 void ini_remove_option(const struct ini *ini, const char *section, const char *key)
 {
-    for (struct ini_item item = { 0 }; next_item(ini, &item);) {
+    AUTO_ARENA struct arena *scratch = arena_scratch(ini->arena);
+    struct ini reader = with_arena(ini, scratch);
+    for (struct ini_item item = { 0 }; next_item(&reader, &item);) {
         if (is_option(&item, section, key))
             remove_item(ini, &item);
     }
@@ -167,7 +183,7 @@ void ini_remove_option(const struct ini *ini, const char *section, const char *k
 
 static const char *option_line(const struct ini *ini, const char *model, const char *key, const char *value)
 {
-    struct arena *arena = ini->document->arena;
+    struct arena *arena = ini->arena;
     const char *separator = text_strip(arena, ini->separator);
     if (!*separator)
         separator = " ";
@@ -210,21 +226,23 @@ static struct ini_survey survey(const struct ini *ini, const char *section, cons
 /* One by one, so that the next reading sees each as a line. */
 static void insert_lines(const struct ini *ini, size_t index, const char *text)
 {
-    const struct value *lines = text_split(ini->document->arena, text, "\n");
+    const struct value *lines = text_split(ini->arena, text, "\n");
     LIST_EACH (line, lines)
         document_insert_line(ini->document, index + line_index, line->text);
 }
 
 bool ini_set_option(const struct ini *ini, const char *section, const char *key, const char *value)
 {
-    struct ini_survey seen = survey(ini, section, key);
+    AUTO_ARENA struct arena *scratch = arena_scratch(ini->arena);
+    struct ini reader = with_arena(ini, scratch);
+    struct ini_survey seen = survey(&reader, section, key);
     if (seen.first.kind == INI_OPTION) {
         const char *line = option_line(ini, seen.first.text, key, value);
         if (text_equal(seen.last.value, value) ||
             (strchr(value, '\n') && document_holds_at(ini->document, seen.last.start, line)) ||
             text_equal(seen.last.value, value + indent_of(value)))
             return false;
-        for (struct ini_item item = seen.first; next_item(ini, &item);) {
+        for (struct ini_item item = seen.first; next_item(&reader, &item);) {
             if (is_option(&item, section, key))
                 remove_item(ini, &item);
         }

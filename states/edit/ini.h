@@ -4,6 +4,7 @@
 #include "states/edit/document.h"
 
 struct ini {
+    struct arena *arena; /* for what is read from the document */
     struct document *document;
     const char *separator;
     bool no_spaces; /* around the separator, in lines that are written */

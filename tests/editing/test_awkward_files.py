@@ -184,6 +184,8 @@ def test_a_file_past_the_size_limit_is_refused(minion):
     state = minion.apply(json.dumps({"large": declare("file.append", name=large.name, text="a")}))["large"]
     assert state["result"] is False
     assert f"limit is {64 << 20} bytes" in state["comment"]
+    (minion.work / "long").write_bytes(b"\n" * 2_000_001)
+    assert "limit is 2000000 lines" in one(minion, "file.append", name=minion.work / "long", text="a")["comment"]
 
 
 def test_diffs_equal_pythons(minion):

@@ -78,7 +78,7 @@ struct ini_edit {
 static int open_ini(struct arena *arena, const struct ini_args *args, struct ini_edit *ret, struct err *err)
 {
     *ret = (struct ini_edit){ .arena = arena, .changes = dict_new(arena), .report = { .arena = arena } };
-    ret->ini = (struct ini){ .separator = args->file.separator, .no_spaces = args->no_spaces };
+    ret->ini = (struct ini){ .arena = arena, .separator = args->file.separator, .no_spaces = args->no_spaces };
     if (!*args->file.separator)
         return err_set_kind(err, ERR_USAGE, "reading %s: the separator is empty", args->name);
     if (document_read_encoded(arena, args->name, DOCUMENT_MAY_BE_MISSING, args->file.encoding, &ret->ini.document,

@@ -5,6 +5,17 @@
 #include "common/fs/path.h"
 #include "states/file/steps.h"
 
+/* An edit and its diff take some 600 bytes for each line, and more would end the whole job. */
+#define EDIT_LINES_MAX 2000000
+
+static size_t count_lines(const struct value *text)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < text->length; at++)
+        count += text->text[at] == '\n';
+    return count;
+}
+
 static int not_found(const char *path, struct err *err)
 {
     return err_set_kind(err, ERR_MISSING, "%s: file not found", path);
@@ -15,6 +26,8 @@ int edit_open(struct plan *plan, const char *path, unsigned flags, const char *e
 {
     if (document_read_encoded(plan->arena, path, flags, encoding, ret, err) < 0)
         return err->errnum == ENOENT ? not_found(path, err) : -1;
+    if (count_lines((*ret)->stored) > EDIT_LINES_MAX)
+        return err_set(err, "%s is too long to edit (the limit is %d lines)", path, EDIT_LINES_MAX);
     return 0;
 }
 
