@@ -32,7 +32,8 @@ WATCHED = ["/etc", "/home", "/root/.ssh", "/usr/local", "/var/www", "/var/spool/
 INVENTORY = r"""
 dpkg-query -W -f '${Package} ${Version} ${Status}\n'
 systemctl list-unit-files --no-legend
-systemctl list-units --type=service --state=running,failed --no-legend --plain | cut -d' ' -f1 | sed '/^systemd-\|^user@/d'
+systemctl list-units --type=service --state=running,failed --no-legend --plain |
+    cut -d' ' -f1 | sed '/^systemd-\|^user@/d'
 """
 # What differs between any two hosts, whoever set them up.
 RANDOM_FILES = ["/etc/ssh/ssh_host_*", "/etc/machine-id", "/etc/ld.so.cache", "/etc/salt*"]

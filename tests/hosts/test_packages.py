@@ -114,6 +114,16 @@ def test_a_wildcard_installs_what_it_matches_and_a_file_downgrades_nothing(root,
         assert (results["vendor"]["result"], results["vendor"]["changes"]) == (False, {})
 
 
+@pytest.mark.release_only
+def test_dnf_names_what_is_unneeded_and_rpm_who_owns_a_file(root, root_minion):
+    build(root, "wanted 1 Requires=needed\nneeded 1 /srv/owned=text", "rpm")
+    root_minion.configure(grains={"os_family": "RedHat"})
+    root_minion.call("pkg.install", "wanted")
+    root.sh("rpm -e wanted")
+    assert root_minion.call("pkg.autoremove", "list_only=True") == ["needed"]
+    assert root_minion.call("pkg.owner", "/srv/owned", "/srv") == {"/srv/owned": "needed", "/srv": ""}
+
+
 def random_version(generator, marks):
     def part():
         return "".join(

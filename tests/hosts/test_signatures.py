@@ -6,8 +6,9 @@ import pytest
 
 from support.paths import salt_bin
 
-FAMILIES = """alias alternatives cron debconf environ git group host kmod locale mount pip pkg pkgrepo service ssh_auth
-ssh_known_hosts sysctl timezone user virtualenv""".split()
+FAMILIES = ["alias", "alternatives", "cron", "debconf", "environ", "git", "group", "host", "kmod", "locale", "mount"]
+FAMILIES += ["pip", "pkg", "pkgrepo", "service", "ssh_auth", "ssh_known_hosts", "sysctl", "timezone", "user"]
+FAMILIES += ["virtualenv"]
 FILE_NAMES = {"debconf": "debconfmod", "pip": "pip_state", "virtualenv": "virtualenv_mod"}
 LEFT_TO_PYTHON = {"pkg.downloaded", "pkg.group_installed", "pkg.patch_downloaded", "pkg.patch_installed"}
 NO_STATES = {"pip.purge_pip", "pip.pip_has_exceptions_mod", "pip.pip_has_internal_exceptions_mod"}

@@ -75,7 +75,9 @@ def _build_rpm(tree: Path, name: str, version: str, keys: dict[str, str]) -> str
     fields |= {"Summary": name, "License": "none"} | {key: keys[key] for key in keys if key[0].isupper()}
     lines = [f"{key}: {value}" for key, value in fields.items() if value] + ["%description", name]
     lines += [f"{SCRIPTS[key]}\n{value}" for key, value in keys.items() if key in SCRIPTS]
-    _write(tree / "spec", "\n".join([*lines, "%files", ""]))
+    files = [key for key in keys if key.startswith("/")]
+    lines += ["%install", *(f"echo {keys[path]} | install -D -m 644 /dev/stdin %{{buildroot}}{path}" for path in files)]
+    _write(tree / "spec", "\n".join([*lines, "%files", *files, ""]))
     _run("rpmbuild", "--quiet", "-bb", f"-D_topdir {tree}", f"-D_rpmdir {REPOSITORY}", tree / "spec")
     return name
 
