@@ -311,6 +311,19 @@ static int start_keeper(struct keeper *keeper, struct proc *ret)
     return pid;
 }
 
+static bool launch_keeper(struct launch *launch, struct keeper *keeper, struct proc *ret)
+{
+    if ((keeper->resident && hand_to_resident(launch, ret)) || start_keeper(keeper, ret) > 0)
+        return true;
+    if (errno != EINVAL || !launch->stack)
+        return false;
+    /* qemu-user lets only threads share memory. */
+    fd_close(&ret->reports);
+    launch->stack = NULL;
+    keeper->resident = false;
+    return start_keeper(keeper, ret) > 0;
+}
+
 int keeper_start(struct launch *launch, struct proc *ret, struct err *err)
 {
     if (!may_share_memory(launch))
@@ -322,7 +335,7 @@ int keeper_start(struct launch *launch, struct proc *ret, struct err *err)
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    bool started = (keeper.resident && hand_to_resident(launch, ret)) || start_keeper(&keeper, ret) > 0;
+    bool started = launch_keeper(launch, &keeper, ret);
     struct report report = { .errnum = started ? ECHILD : errno, .op = "start a process" };
     receive(ret->reports, &report);
     sigprocmask(SIG_SETMASK, &before, NULL);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from contextlib import suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.paths import PINCH
-from support.process import Daemon, wait_for
+from support.process import Daemon, run, wait_for
 
 OUTPUT_MAX = 16 << 20
 
@@ -155,3 +156,13 @@ def test_a_program_that_cannot_start_is_named(minion):
 def test_a_script_saved_on_windows_gets_the_cause(minion, text, cause):
     minion.state("script.sh", text)
     assert cause in minion.apply("s: {cmd.script: [name: 'salt://script.sh']}")["s"]["comment"]
+
+
+@pytest.mark.release_only
+def test_commands_run_where_processes_cannot_share_memory(minion):
+    """qemu-user refuses such a clone."""
+    trace = minion.folder / "trace"
+    refusing = ["strace", f"-o{trace}", "-etrace=clone", "-einject=clone:error=EINVAL:when=1"]
+    call = [PINCH, "call", "--local", "-c", minion.config_dir, "--out=txt", "cmd.run", "echo ran"]
+    assert run([*refusing, *call]).ok().out == "local: ran\n"
+    assert re.search(r"CLONE_VM.*\(INJECTED\)", trace.read_text())
