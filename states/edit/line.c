@@ -178,7 +178,11 @@ static int place_by_anchors(struct editor *editor, bool ensure)
     if (find_anchor(editor, "after", editor->edit->after, &after) < 0 ||
         find_anchor(editor, "before", editor->edit->before, &before) < 0)
         return -1;
-    if (after != NOWHERE && before != NOWHERE)
+    bool between = after != NOWHERE && before != NOWHERE;
+    /* Content that went beside the only anchor may have become the other. */
+    if (between && editor->settle && (stands_at(editor, after) || stands_at(editor, before)))
+        return 0;
+    if (between)
         return ensure ? ensure_between(editor, after, before) : insert_between(editor, after, before);
     if (after != NOWHERE)
         return stands_at(editor, after + 1) ? 0 : insert_at(editor, after + 1, shaped_like(editor, after));

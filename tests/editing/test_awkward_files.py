@@ -108,6 +108,8 @@ def test_old_style_module_run_guarded_by_a_search(root_minion, pve):
         ("a\nb\n", {"mode": "insert", "after": "a", "before": "b"}, "a\nnew\nb\n"),
         ("  a\n", {"mode": "ensure", "after": "a"}, "  a\n  new\n"),
         ("n\n", {"mode": "ensure", "after": "^n"}, "n\nnew\n"),
+        ("a\n", {"mode": "ensure", "after": "a", "before": "^n"}, "a\nnew\n"),
+        ("a\n", {"mode": "ensure", "after": "^n", "before": "a"}, "new\na\n"),
         ("a\nb\nnew\nc\n", {"mode": "ensure", "after": "a", "before": "c"}, "a\nb\nnew\nc\n"),
         ("a\n", {"mode": "ensure", "after": "a", "content": "one\ntwo"}, "a\none\ntwo\n"),
         ("x1\nb\nx2\n", {"mode": "delete", "match": "^x"}, "b\n"),
