@@ -130,4 +130,6 @@ class Minion:
     def close(self) -> None:
         for daemon in self.daemons:
             daemon.stop()
+            # A job outlives its daemon, and would spool its return while the folder is being removed.
+            daemon.end_orphans()
             print(f"--- {daemon.log_path}\n{daemon.log()[-20000:]}")

@@ -156,3 +156,20 @@ class Daemon:
             with suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)
         return self.process.wait()
+
+    def _log_writers(self) -> set[int]:
+        found = set()
+        for pid in filter(str.isdigit, os.listdir("/proc")):
+            with suppress(OSError):
+                if os.readlink(f"/proc/{pid}/fd/2") == str(self.log_path):
+                    found.add(int(pid))
+        return found
+
+    def end_orphans(self) -> None:
+        """Kill the forks that outlived the program. None is waited for: one on a dead mount cannot end."""
+        killed: set[int] = set()
+        while left := self._log_writers() - killed:
+            for pid in left:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            killed |= left
