@@ -3,8 +3,10 @@
 #include <sys/stat.h>
 
 #include "agent/arguments.h"
+#include "agent/cli/hints.h"
 #include "agent/cli/local_job.h"
 #include "agent/cli/setup.h"
+#include "common/fs/path.h"
 #include "common/text.h"
 #include "states/data/data.h"
 
@@ -78,11 +80,22 @@ static int add_file(struct arena *arena, const struct value *configured, const c
     return 0;
 }
 
+static int add_top_folder(const struct command_line *line, const char *word, const char *folder,
+                          struct targets *targets, struct err *err)
+{
+    if (list_length(line->words) > 1)
+        return err_set_kind(err, ERR_USAGE, "%s stands for a top file, so it must be the only target", word);
+    add_root(targets, folder);
+    return 0;
+}
+
 static int add_target(const struct command_line *line, const struct value *configured, const char *word,
                       struct targets *targets, struct err *err)
 {
     struct arena *arena = line->arena;
     const char *path = config_absolute_path(arena, word);
+    if (text_ends_with(path, "/top.sls") && is_file(path))
+        return add_top_folder(line, word, path_dirname(arena, path), targets, err);
     if (text_ends_with(word, ".sls"))
         return access(path, R_OK) < 0 ? err_sys(err, errno, "open", word)
                                       : add_file(arena, configured, path, targets, err);
@@ -93,12 +106,8 @@ static int add_target(const struct command_line *line, const struct value *confi
                             (int)strcspn(word, "="), word);
     bool is_path = strchr(word, '/') || *word == '.';
     if (is_path || !flag_given(line, "file-root")) {
-        if (is_file(arena_printf(arena, "%s/top.sls", path))) {
-            if (list_length(line->words) > 1)
-                return err_set_kind(err, ERR_USAGE, "%s has a top.sls, so it must be the only target", word);
-            add_root(targets, path);
-            return 0;
-        }
+        if (is_file(arena_printf(arena, "%s/top.sls", path)))
+            return add_top_folder(line, word, path, targets, err);
         const char *init = arena_printf(arena, "%s/init.sls", path);
         if (is_file(init))
             return add_file(arena, configured, init, targets, err);
@@ -189,8 +198,10 @@ static int run_apply(struct command_line *line, struct err *err)
         return -1;
     /* Salt counts a run of no states as failed, though a template may well leave none for this host. */
     bool nothing_to_run = value_is(local.result, V_DICT) && dict_length(local.result) == 0;
-    if (local.retcode != RETCODE_OK && !nothing_to_run)
+    if (local.retcode != RETCODE_OK && !nothing_to_run) {
+        hints_print(&local, names);
         return EXIT_FAILED;
+    }
     return flag_given(line, "drift-exit-code") && has_drift(local.result) ? EXIT_DRIFT : EXIT_OK;
 }
 

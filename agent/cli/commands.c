@@ -58,7 +58,8 @@ static int refuse_command(struct arena *arena, const char *name)
     if (nearest)
         fprintf(stderr, "pinch: no such command: %s (did you mean %s?)\n", name, nearest);
     else if (strchr(name, '.'))
-        fprintf(stderr, "pinch: no such command: %s (did you mean 'pinch call %s'?)\n", name, name);
+        fprintf(stderr, "pinch: no such command: %s (did you mean 'pinch %s %s'?)\n", name,
+                text_ends_with(name, ".sls") ? "apply" : "call", name);
     else
         fprintf(stderr, "pinch: no such command: %s\nTry 'pinch --help'.\n", name);
     return EXIT_USAGE;

@@ -5,6 +5,7 @@ libagent_a_SOURCES += agent/cli/command.h
 libagent_a_SOURCES += agent/cli/commands.c
 libagent_a_SOURCES += agent/cli/doctor.c
 libagent_a_SOURCES += agent/cli/flags.c
+libagent_a_SOURCES += agent/cli/hints.c agent/cli/hints.h
 libagent_a_SOURCES += agent/cli/local_job.c agent/cli/local_job.h
 libagent_a_SOURCES += agent/cli/minion.c
 libagent_a_SOURCES += agent/cli/progress.c agent/cli/progress.h

@@ -22,8 +22,24 @@ static noreturn void end_as(int status)
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
+static void report_interrupt(int number)
+{
+    static const char text[] = "\nInterrupted. 'pinch history' lists the runs that changed this host.\n";
+    (void)!write(STDERR_FILENO, text, sizeof text - 1);
+    raise(number);
+}
+
+/* Results come at the end of a run, so after Ctrl-C nothing else says that the host may have changed. */
+static void explain_interrupt(void)
+{
+    struct sigaction inherited;
+    if (isatty(STDERR_FILENO) && sigaction(SIGINT, NULL, &inherited) == 0 && inherited.sa_handler == SIG_DFL)
+        sigaction(SIGINT, &(struct sigaction){ .sa_handler = report_interrupt, .sa_flags = SA_RESETHAND }, NULL);
+}
+
 static noreturn void wait_for(pid_t child, const sigset_t *awaited)
 {
+    explain_interrupt();
     for (;;) {
         siginfo_t signal;
         int status;

@@ -4,6 +4,7 @@ import contextlib
 import os
 import pty
 import re
+import signal
 import subprocess
 
 import pytest
@@ -50,6 +51,7 @@ def test_the_reference_is_current():
     [
         (["aply"], "did you mean apply?"),
         (["test.ping"], "pinch call test.ping"),
+        (["motd.sls"], "pinch apply motd.sls"),
         (["call", "--locl", "test.ping"], "did you mean --local?"),
         (["call"], "name a function"),
         (["call", "--out"], "--out needs a value"),
@@ -106,9 +108,25 @@ def test_each_kind_of_target(minion):
     assert applied(minion, "one.sls", "web/init.sls") == ["one", "web"]
     assert applied(minion, "web") == applied(minion, "./web/") == ["web"]
     assert applied(minion, "tree") == applied(minion, "--file-root", "tree", "inner") == ["tree"]
+    assert applied(minion, "tree/top.sls") == ["tree"]
     for target, message in (("no.sls", "open no.sls: No such file"), ("./", "neither an .sls file")):
         result = apply(minion, target)
         assert result.code == 1 and message in result.err
+
+
+def test_a_slip_gets_a_hint(minion):
+    write(minion.work / "typo.sls", "a: file.manged")
+    write(minion.work / "site.yaml", "a: test.nop")
+    write(minion.work / "fails.sls", "a: test.fail_without_changes")
+    for words, hint in (
+        ([], "there is no top.sls in /"),
+        (["typo"], "For the file here, write typo.sls"),
+        (["site.yaml"], "must end in .sls"),
+        (["typo.sls"], "Did you mean file.managed?"),
+    ):
+        result = apply(minion, *words)
+        assert result.code == 1 and hint in result.err and result.err.count("Hint") == 1
+    assert "Hint" not in apply(minion, "fails.sls").err
 
 
 def test_drift_and_failure_have_codes_of_their_own(minion):
@@ -140,21 +158,22 @@ def test_apply_needs_no_root_and_no_configuration(root, tmp_path):
     assert (tmp_path / "home/made").read_text() == "new\n"
 
 
+def read_screen(terminal):
+    shown = b""
+    with open(terminal, "rb", 0) as screen, contextlib.suppress(OSError):
+        while chunk := screen.read(4096):
+            shown += chunk
+    return shown.decode()
+
+
 def on_terminal(minion, *words, **environment):
     """What a terminal is sent by `pinch apply`."""
     ours, theirs = pty.openpty()
     command = [PINCH, "apply", "-c", minion.config_dir, *words]
     env = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment}
-    with (
-        subprocess.Popen(command, stdout=theirs, stderr=theirs, cwd=minion.work, env=env),
-        open(ours, "rb", 0) as screen,
-    ):
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs, cwd=minion.work, env=env):
         os.close(theirs)
-        shown = b""
-        with contextlib.suppress(OSError):
-            while chunk := screen.read(4096):
-                shown += chunk
-    return shown.decode()
+        return read_screen(ours)
 
 
 def test_progress_and_coloured_diffs_only_on_a_terminal(minion):
@@ -170,6 +189,20 @@ def test_progress_and_coloured_diffs_only_on_a_terminal(minion):
     assert "\033" not in on_terminal(minion, "-n", "a.sls", TERM="dumb")
     piped = apply(minion, "-n", "a.sls")
     assert "+new" in piped.out and "\033" not in piped.out + piped.err
+
+
+def test_ctrl_c_ends_the_run_and_points_to_its_journal(minion):
+    ours, theirs = pty.openpty()
+    waiting = f"waits: {{cmd.run: [name: 'touch {minion.work}/started; sleep 600']}}\n"
+    write(minion.work / "a.sls", TOUCH.format("first", minion.work) + waiting + TOUCH.format("last", minion.work))
+    command = ["env", "--default-signal=INT", "setsid", "--ctty", PINCH, "apply", "-c", minion.config_dir, "a.sls"]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=minion.work) as run:
+        os.close(theirs)
+        process.wait_for((minion.work / "started").exists, "the command to start")
+        os.write(ours, b"\x03")
+        assert "Interrupted. 'pinch history'" in read_screen(ours)
+    assert run.returncode == -signal.SIGINT
+    assert (minion.work / "first").exists() and not (minion.work / "last").exists()
 
 
 @pytest.mark.release_only
