@@ -13,6 +13,7 @@ from support.root import Root
 pytestmark = pytest.mark.release_only
 
 PAGES = sorted(str(page.relative_to(SOURCE)) for page in [*SOURCE.glob("*.md"), *SOURCE.glob("docs/*.md")])
+FOLDER = "/home/reader"
 BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?:# |\{# )([\w/.-]*[/.][\w/.-]*\w)(?: #\})?\n")
 HOLDS_STATES = re.compile(r"^  [a-z_]+\.[a-z_]+(:|$)", re.MULTILINE)
@@ -40,18 +41,18 @@ def missing_line(expected, output):
 
 def run_session(root, text):
     for command, expected in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-        result = root.run(["bash", "-c", f"exec 2>&1; {command}"], "/work").ok()
+        result = root.run(["bash", "-c", f"exec 2>&1; {command}"], FOLDER).ok()
         assert missing_line(expected, result.out) is None, str(result)
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_examples(page, tmp_path):
-    with Root(share={"/work": tmp_path}) as root:
-        root.sh(f"ln -s {PINCH} /usr/local/bin/pinch; cp -R {SOURCE}/examples /work")
+    with Root(share={FOLDER: tmp_path}) as root:
+        root.sh(f"ln -s {PINCH} /usr/local/bin/pinch; cp -R {SOURCE}/examples {FOLDER}")
         for language, text in blocks(page):
             if named := FILE_NAME.match(text):
                 # The name is no part of the file, whose first line may choose a renderer.
-                root.write(named[1] if named[1].startswith("/") else f"/work/{named[1]}", text[named.end() :])
+                root.write(named[1] if named[1].startswith("/") else f"{FOLDER}/{named[1]}", text[named.end() :])
             elif language == "console":
                 assert text.startswith("$ "), text
                 run_session(root, text)
