@@ -79,6 +79,10 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
+def test_the_readme_links_each_page():
+    assert [page for page in PAGES if f"]({page})" not in (SOURCE / "README.md").read_text()] == ["README.md"]
+
+
 def test_output_that_is_not_there_is_noticed():
     output = "one   two\nStarted: 12:00:01.5\nthree\n"
     assert missing_line("one two\nStarted: 09:09:09\nth...e\n", output) is None
