@@ -7,6 +7,8 @@
 #include "agent/cli/setup.h"
 #include "agent/output/formats.h"
 #include "common/codec/json.h"
+#include "common/fs/path.h"
+#include "common/fs/read.h"
 #include "common/text.h"
 #include "states/grains/grains.h"
 #include "states/policy/policy.h"
@@ -18,6 +20,25 @@ static const struct flag doctor_flags[] = {
     { "no-color", .doc = "Never use colour.", .alias = "no-colour" },
     { 0 },
 };
+
+/* Settings are YAML, so a drop-in easily gets that ending. */
+static void examine_drop_ins(struct examination *exam, const struct value *opts)
+{
+    struct err err = { .arena = exam->arena };
+    const char *folder = path_join(exam->arena, dict_text(opts, "config_dir", ""), "minion.d");
+    struct value *names;
+    if (value_truthy(dict_get(opts, "include")))
+        return;
+    if (!text_equal(dict_text(opts, "default_include", ""), "minion.d/*.conf") ||
+        fs_list_folder(exam->arena, folder, &names, &err) < 0)
+        return;
+    LIST_EACH (name, names) {
+        if (text_ends_with(name->text, ".yaml") || text_ends_with(name->text, ".yml"))
+            found_fault(exam, HEALTH_WARNING, "settings",
+                        arena_printf(exam->arena, "%s/%s is not read", folder, name->text),
+                        "make its name end in .conf");
+    }
+}
 
 static void examine_configuration(struct examination *exam, const struct command_line *line)
 {
@@ -35,6 +56,7 @@ static void examine_configuration(struct examination *exam, const struct command
              dict_text(opts, "id", ""));
     LIST_EACH (warning, config.warnings)
         found_fault(exam, HEALTH_WARNING, "settings", warning->text, "remove it, unless this host may go back to Salt");
+    examine_drop_ins(exam, opts);
     struct value *grains;
     if (grains_file_read(exam->job, exam->arena, &grains, &err) < 0)
         found_fault(exam, HEALTH_PROBLEM, "static grains", err.text, "correct that file; until then it is skipped");

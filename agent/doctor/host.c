@@ -23,7 +23,7 @@ static void examine_cache(struct examination *exam)
     while (access(nearest, F_OK) < 0 && errno == ENOENT && strlen(nearest) > 1)
         nearest = path_dirname(arena, nearest);
     struct statvfs space;
-    if (eaccess(nearest, W_OK) < 0 || statvfs(nearest, &space) < 0)
+    if (eaccess(path_join(arena, nearest, "."), W_OK) < 0 || statvfs(nearest, &space) < 0)
         found_fault(exam, HEALTH_PROBLEM, "cache",
                     arena_printf(arena, "cannot write in %s: %s", nearest, strerror(errno)),
                     "give the minion's user that folder, or set 'cachedir'");

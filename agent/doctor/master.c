@@ -67,7 +67,9 @@ static const struct value *examine_name(struct examination *exam, const char *ma
     if (addresses->length)
         found_ok(exam, "master name", "%s is %s", host, text_join(exam->arena, addresses, ", "));
     else
-        found_fault(exam, HEALTH_PROBLEM, "master name", arena_printf(exam->arena, "'%s' does not resolve", host),
+        found_fault(exam, HEALTH_PROBLEM, "master name",
+                    arena_printf(exam->arena, "'%s'%s does not resolve", host,
+                                 text_equal(master, "salt") ? ", the default," : ""),
                     "set 'master' in the configuration, or add the name to DNS or /etc/hosts");
     return addresses;
 }

@@ -68,6 +68,16 @@ def test_a_name_that_does_not_resolve(root, root_minion):
     root.sh("echo 'hosts: files' >/etc/nsswitch.conf")
     root_minion.configure(master="salt.invalid")
     assert problems(root_minion)["master name"]["detail"] == "'salt.invalid' does not resolve"
+    root_minion.configure(master="salt")
+    assert problems(root_minion)["master name"]["detail"] == "'salt', the default, does not resolve"
+
+
+def test_a_drop_in_that_is_not_read_and_a_cache_that_is_a_file(minion):
+    write(minion.config_dir / "minion.d/master.yaml", "master: 127.0.0.1")
+    write(minion.folder / "var/cache/salt/minion", "")
+    found = examine(minion, "--local")
+    assert found["settings"]["detail"].endswith("minion.d/master.yaml is not read")
+    assert found["cache"]["detail"].endswith("Not a directory")
 
 
 def test_files_that_do_not_load(minion):
