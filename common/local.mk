@@ -17,6 +17,7 @@ libcommon_a_SOURCES += common/encoding.c common/encoding.h
 libcommon_a_SOURCES += common/environment.c common/environment.h
 libcommon_a_SOURCES += common/err.c common/err.h
 libcommon_a_SOURCES += common/glob.c common/glob.h
+libcommon_a_SOURCES += common/interrupt.c common/interrupt.h
 libcommon_a_SOURCES += common/libexec.c common/libexec.h
 libcommon_a_SOURCES += common/log.c common/log.h
 libcommon_a_SOURCES += common/regex.c common/regex.h

@@ -6,6 +6,7 @@
 #include "states/policy/policy.h"
 #include "states/python/python.h"
 #include "states/rehearse/rehearse.h"
+#include "states/trial.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_functions") __attribute__((weak));
@@ -72,6 +73,13 @@ static int dispatch(struct job *job, struct arena *arena, const struct invocatio
     const struct value *keywords = own_keywords(arena, function, invocation->keywords);
     if (params_bind(arena, function->name, &function->signature, invocation->positional, keywords, &binding, err) < 0)
         return -1;
+    /* There are warnings only where a keyword is passed over. */
+    const char *trial = binding.warnings && invocation->origin == ORIGIN_USER
+                            ? trial_among(arena, keywords, trial_declared(arena, &function->signature))
+                            : NULL;
+    if (trial)
+        return err_set_kind(err, ERR_USAGE, "%s has no dry run and would ignore '%s', so it was not run",
+                            function->name, trial);
     LIST_EACH (warning, binding.warnings)
         log_warning("%s", warning->text);
 

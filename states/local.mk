@@ -1,4 +1,5 @@
 libstates_a_SOURCES += states/function.c states/function.h
+libstates_a_SOURCES += states/trial.c states/trial.h
 libstates_a_SOURCES += states/job.c states/job.h
 libstates_a_SOURCES += states/params.c states/params.h
 libstates_a_SOURCES += states/registry.c states/registry.h

@@ -65,6 +65,11 @@ static const struct flag *flag_of(const struct parser *parser, int code)
     return NULL;
 }
 
+static bool is_flag(const struct parser *parser, const char *word)
+{
+    return text_starts_with(word, "--") || (word[0] == '-' && word[1] && !word[2] && flag_of(parser, word[1]));
+}
+
 static int refuse_unknown(struct arena *arena, const struct parser *parser, const char *word, struct err *err)
 {
     const struct flag *known = flag_of(parser, optopt);
@@ -97,6 +102,9 @@ int flags_parse(struct command_line *line, int argc, char **argv, struct err *er
         const struct flag *flag = flag_of(&parser, code);
         if (!flag)
             return refuse_unknown(line->arena, &parser, argv[optind - 1], err);
+        /* In `--id $ID --dry-run`, an empty variable must not cost the second flag. */
+        if (flag->argument && optarg == argv[optind - 1] && is_flag(&parser, optarg))
+            return err_set_kind(err, ERR_USAGE, "%s needs a value", argv[optind - 2]);
         if (flag->refusal)
             return err_set_kind(err, ERR_USAGE, "--%s is not supported: %s", flag->name, flag->refusal);
         list_add(dict_child_list(line->flags, flag->name),

@@ -1,6 +1,7 @@
 #include "agent/cli/local_job.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "agent/arguments.h"
@@ -92,6 +93,9 @@ int local_job_run(struct local_job *local, const char *function, const struct va
     arguments_parse(job->arena, arg, true, &positional, &keywords);
     struct invocation invocation = { function, positional, keywords, ORIGIN_USER };
     local->function = function;
+    /* A reader that goes away, as in `2>&1 | head`, or a limit on the size of files must not cut a run short. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     if (works_on_files(function))
         stand_in_start();
     if (local->signs_in && channel_connect(master_channel(job->upstream), err) < 0)

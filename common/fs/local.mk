@@ -10,3 +10,4 @@ libcommon_a_SOURCES += common/fs/read.c common/fs/read.h
 libcommon_a_SOURCES += common/fs/replace.c common/fs/replace.h
 libcommon_a_SOURCES += common/fs/stall.c common/fs/stall.h
 libcommon_a_SOURCES += common/fs/tree.c common/fs/tree.h
+libcommon_a_SOURCES += common/fs/vital.c common/fs/vital.h

@@ -6,6 +6,7 @@
 
 #include "common/fs/private.h"
 #include "common/fs/stall.h"
+#include "common/interrupt.h"
 #include "common/text.h"
 
 struct replacement {
@@ -132,6 +133,7 @@ int fs_replace(struct arena *arena, const struct fs_place *place, const struct f
     FS_WORKING_ON(place->real);
     if (fs_need_folder(place, "create", err) < 0)
         return -1;
+    INTERRUPTS_HELD;
     bool is_new = !place->exists || fs_is_link(place);
     if (fs_is_file(place) && (place->status.st_nlink > 1 || place->borrowed))
         return fs_overwrite(arena, place, content, wanted, err);

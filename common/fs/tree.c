@@ -6,6 +6,7 @@
 #include "common/fs/mounts.h"
 #include "common/fs/replace.h"
 #include "common/fs/stall.h"
+#include "common/fs/vital.h"
 
 /* Finishes an entry that was just made beside the place, or takes it away again. */
 static int dress_new(const struct fs_place *place, const char *name, int unlink_flags,
@@ -98,7 +99,9 @@ static int remove_visited(void *context, const struct fs_place *place, const cha
 int fs_remove_tree(struct arena *arena, const struct fs_place *place, struct err *err)
 {
     if (fs_is_folder(place)) {
-        const char *mount = place->real[1] ? fs_mount_below(arena, place->real) : "/";
+        if (fs_check_expendable(arena, place, "remove", err) < 0)
+            return -1;
+        const char *mount = fs_mount_below(arena, place->real);
         if (mount)
             return err_set(err, "remove %s: a filesystem is mounted at %s", place->path, mount);
         if (fs_walk(arena, place, &(struct fs_visitor){ .leave = remove_visited }, err) < 0)

@@ -11,7 +11,7 @@
 #include "states/render/renderer.h"
 
 const struct param run_test_param[] = {
-    PARAM(run_options, test, P_ANY, .doc = "Make a dry run. By default, the `test` setting decides."),
+    PARAM(run_options, test, P_ANY, .alias = "Test", .doc = "Make a dry run. By default, the `test` setting decides."),
 };
 
 const struct param run_queue_param[] = {

@@ -4,6 +4,7 @@
 
 #include "common/fs/path.h"
 #include "common/fs/replace.h"
+#include "common/fs/vital.h"
 #include "common/text.h"
 #include "states/file/steps.h"
 #include "states/host/write.h"
@@ -214,13 +215,22 @@ int places_are_apart(const struct fs_place *source, const struct fs_place *desti
     return 0;
 }
 
+int places_allow_move(struct arena *arena, const struct fs_place *source, const struct fs_place *destination,
+                      struct err *err)
+{
+    if (places_are_apart(source, destination, "move", err) < 0 || fs_check_expendable(arena, source, "move", err) < 0)
+        return -1;
+    return fs_check_expendable(arena, destination, "replace", err);
+}
+
 static int plan_differences(struct plan *plan, const struct copying *copying, struct err *err)
 {
     FS_PLACE(source);
     FS_PLACE(destination);
     if (fs_locate(plan->arena, copying->from, FS_FOR_SOURCE | (copying->exact ? FS_NO_FOLLOW : 0), &source, err) < 0 ||
         fs_locate(plan->arena, copying->to, copying->mirror ? FS_NO_FOLLOW : FS_FOLLOW, &destination, err) < 0 ||
-        places_are_apart(&source, &destination, "copy", err) < 0)
+        places_are_apart(&source, &destination, "copy", err) < 0 ||
+        (copying->mirror && fs_check_expendable(plan->arena, &destination, "replace", err) < 0))
         return -1;
     struct copier copier = { plan, copying, source.real, destination.real, NULL };
     struct fs_visitor visitor = { copy_entry, leave_entry, &copier };
@@ -310,7 +320,8 @@ int host_move(struct host *host, const char *from, const char *to, bool may_copy
     FS_PLACE(destination);
     if (fs_locate(host->arena, from, FS_NO_FOLLOW, &source, err) < 0 ||
         fs_locate(host->arena, to, FS_NO_FOLLOW, &destination, err) < 0 ||
-        places_are_apart(&source, &destination, "move", err) < 0 || fs_need_folder(&destination, "move onto", err) < 0)
+        places_allow_move(host->arena, &source, &destination, err) < 0 ||
+        fs_need_folder(&destination, "move onto", err) < 0)
         return -1;
     /* Between two names of one file, rename does nothing. */
     if (destination.exists && fs_is_file(&source) && source.status.st_nlink > 1 &&

@@ -15,6 +15,9 @@ struct copying {
 /* Fails, in the words of `op`, unless the source exists and neither place lies in the other. */
 int places_are_apart(const struct fs_place *source, const struct fs_place *destination, const char *op,
                      struct err *err);
+/* The same for a move, which also must not take away a folder that the system needs. */
+int places_allow_move(struct arena *arena, const struct fs_place *source, const struct fs_place *destination,
+                      struct err *err);
 
 /*
  * Copies only what differs, so an equal copy needs no step. The folder of `to` must exist by the time that it runs. A

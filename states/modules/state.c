@@ -4,6 +4,7 @@
 #include "states/engine/request.h"
 #include "states/grains/grains.h"
 #include "states/python/python.h"
+#include "states/trial.h"
 
 enum variant {
     AS_ASKED,
@@ -67,6 +68,7 @@ static const struct param single_params[] = {
     PARAM_NAMED(apply_args, options.pillar, "pillar", P_ANY, .doc = "A mapping to merge over the pillar."),
     PARAM_NAMED(apply_args, options.concurrent, "concurrent", P_BOOL,
                 .doc = "Run even while another run is in progress."),
+    PARAM_NAMED(apply_args, options.mock, "mock", P_BOOL, .doc = "Do not call the state."),
     PARAM_NAMED(apply_args, options.rehearse, "rehearse", P_BOOL,
                 .doc = "Run in a throwaway copy of the host, and list the files that change."),
     PARAM_NAMED(apply_args, options.keywords, "kwargs", P_KEYWORDS, .doc = "The state's other arguments."),
@@ -182,14 +184,12 @@ static struct value *highstate_disabled(struct arena *arena)
 /* A misspelt `test` would make a real run of what was meant as a dry one. */
 static int refuse_near_misses(const struct call *call, const struct value *keywords, struct err *err)
 {
-    const struct value *guarded =
-        list_of_strings(call->arena, "test", "rehearse", "mock", "exclude", "pillar", "saltenv", "pillarenv", NULL);
+    const struct value *guarded = text_words(call->arena, "test rehearse mock exclude pillar saltenv pillarenv");
     DICT_EACH (pair, keywords) {
         const char *keyword = value_str(call->arena, pair->key);
-        const char *lower = text_lower(call->arena, keyword);
-        const char *meant = text_starts_with(lower, "rehears") ? "rehearse" : text_nearest(lower, guarded);
-        if (text_starts_with(lower, "dry"))
-            meant = "test";
+        const char *meant = trial_meant_by(call->arena, keyword);
+        if (!meant)
+            meant = text_nearest(text_lower(call->arena, keyword), guarded);
         if (meant)
             return err_set_kind(err, ERR_USAGE, "'%s' (did you mean '%s'?) is an invalid keyword argument for '%s'",
                                 keyword, meant, call->function->name);
@@ -248,6 +248,24 @@ static struct value *apply_chunk(struct request *request, const void *chunk)
     return request_execute(request, NULL);
 }
 
+/* Most states pass over an argument that they do not have. */
+static int refuse_stray_trial(const struct call *call, const char *function, const struct value *arguments,
+                              struct err *err)
+{
+    struct arena *arena = call->arena;
+    if (!trial_among(arena, arguments, NULL))
+        return 0;
+    const struct state *state = python_claims(call->job, PYTHON_STATES, function) ? NULL : state_find(function);
+    const struct value *declared =
+        state ? trial_declared(arena, &state->signature)
+              : dict_get(python_describe(call->job, arena, PYTHON_STATES, function), "required");
+    const char *stray = trial_among(arena, arguments, declared);
+    if (!stray)
+        return 0;
+    return err_set_kind(err, ERR_USAGE, "%s has no argument '%s', so it was not run: give %s=True to %s", function,
+                        stray, trial_meant_by(arena, stray), call->function->name);
+}
+
 static int state_single(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct apply_args *args = bound;
@@ -265,6 +283,8 @@ static int state_single(struct call *call, const void *bound, struct value **ret
                                arena_printf(call->arena, "Specified state '%s' was not found", args->function), NULL);
         return 0;
     }
+    if (refuse_stray_trial(call, args->function, chunk, err) < 0)
+        return -1;
     dict_set(chunk, "state", parts->items[0]);
     dict_set(chunk, "fun", parts->items[1]);
     dict_set_string(chunk, "__id__", args->name);
@@ -284,7 +304,10 @@ static int state_low(struct call *call, const void *bound, struct value **ret, s
         return err_set_kind(err, ERR_USAGE, "state.low needs a mapping with state, fun and name");
     if (!dict_get(chunk, "__id__"))
         dict_set(chunk, "__id__", dict_get(chunk, "name"));
+    const char *function =
+        arena_printf(call->arena, "%s.%s", dict_text(chunk, "state", ""), dict_text(chunk, "fun", ""));
     if (refuse_near_misses(call, args->options.keywords, err) < 0 ||
+        refuse_stray_trial(call, function, chunk, err) < 0 ||
         request_serve(call, &args->options, REQUEST_APPLIES, apply_chunk, chunk, ret, err) < 0)
         return -1;
     if (dict_length(*ret) > 0 && !args->options.rehearse)

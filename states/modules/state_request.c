@@ -4,6 +4,7 @@
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "states/function.h"
+#include "states/trial.h"
 
 struct request_args {
     struct value *mods, *keywords;
@@ -112,7 +113,8 @@ static int state_run_request(struct call *call, const void *bound, struct value 
     dict_set_bool(keywords, "rehearse", args->rehearse);
     if (apply(call, "state.apply", dict_get(request, "mods"), keywords, ret, err) < 0)
         return -1;
-    bool was_applied = value_is(*ret, V_DICT) && !dict_flag(keywords, "test", false) && !args->rehearse;
+    bool was_applied =
+        value_is(*ret, V_DICT) && !dict_flag(keywords, "test", false) && !trial_among(call->arena, keywords, NULL);
     return was_applied ? save_requests(call, requests, err) : 0;
 }
 

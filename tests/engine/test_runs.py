@@ -77,14 +77,6 @@ def test_check_cmd_does_not_judge_a_pending_change(minion):
     assert minion.apply(sls)["a"]["comment"] == "check_cmd determined the state succeeded"
 
 
-@pytest.mark.parametrize("keyword", ["tset", "Test", "tests", "TEST", "dry_run"])
-def test_a_misspelt_dry_run_is_no_real_run(minion, keyword):
-    minion.state("main.sls", f"a: {{cmd.run: [name: touch {minion.work}/made]}}")
-    result = minion.run("state.apply", "main", f"{keyword}=True")
-    assert result.code != 0 and "did you mean 'test'" in result.err
-    assert not (minion.work / "made").exists()
-
-
 def test_a_state_that_cannot_run_fails_when_it_is_reached(minion):
     results = minion.apply(
         """

@@ -6,6 +6,7 @@
 #include <shadow.h>
 
 #include "common/buf.h"
+#include "common/fs/vital.h"
 #include "common/text.h"
 #include "states/policy/policy.h"
 #include "states/types/steps.h"
@@ -200,10 +201,20 @@ int user_create(struct host *host, const struct new_user *user, struct err *err)
     return account_tool(host, argv, user->name, err);
 }
 
+int user_check_purge(struct arena *arena, const char *name, struct err *err)
+{
+    const char *home = dict_text(user_info(arena, name), "home", "");
+    return *home == '/' && fs_peek_type(home, S_IFDIR)
+               ? fs_check_path_expendable(arena, home, "purge the home folder", err)
+               : 0;
+}
+
 int user_delete(struct host *host, const char *name, bool purge, bool force, struct value *warnings, struct err *err)
 {
     const char *home = dict_text(user_info(host->arena, name), "home", NULL);
     if (purge && home && policy_check_path(host->job, host->arena, home, GATE_TREE, err) < 0)
+        return -1;
+    if (purge && force && user_check_purge(host->arena, name, err) < 0)
         return -1;
     struct value *argv = WORDS(host->arena, "userdel");
     words_add_if(argv, purge, "-r");

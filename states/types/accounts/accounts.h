@@ -46,6 +46,8 @@ extern const struct param new_user_params[19];
 int user_create(struct host *host, const struct new_user *user, struct err *err);
 /* Succeeds once the account is gone. What else went wrong is added to `warnings`. */
 int user_delete(struct host *host, const char *name, bool purge, bool force, struct value *warnings, struct err *err);
+/* With force, userdel purges a home folder whoever owns it, and that of a system account may be /bin. */
+int user_check_purge(struct arena *arena, const char *name, struct err *err);
 /* The hash goes through a pipe, never into a command line. */
 int user_set_password(struct host *host, const char *name, const char *hash, struct err *err);
 

@@ -184,6 +184,8 @@ static int user_absent(struct plan *plan, const void *bound, struct err *err)
     const struct account_args *args = bound;
     if (!user_info(plan->arena, args->name))
         return plan_unchanged(plan, "User %s is not present", args->name);
+    if (args->purge && args->force && user_check_purge(plan->arena, args->name, err) < 0)
+        return -1;
     plan_step(plan, delete_user_step, args);
     plan_comment(plan, "Removed user %s", args->name);
     plan_dry_comment(plan, "User %s set for removal", args->name);

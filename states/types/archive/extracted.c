@@ -1,6 +1,7 @@
 #include "states/types/archive/extracted.h"
 
 #include "common/fs/path.h"
+#include "common/fs/vital.h"
 #include "common/net/http.h"
 #include "common/text.h"
 #include "states/engine/state.h"
@@ -237,6 +238,15 @@ static int remove_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+static int check_removals(struct arena *arena, const struct value *paths, struct err *err)
+{
+    LIST_EACH (path, paths) {
+        if (fs_check_path_expendable(arena, path->text, "remove", err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static struct step *plan_quiet_step(struct plan *plan, step_action *action, const void *data)
 {
     struct step *step = plan_step(plan, action, data);
@@ -254,7 +264,7 @@ static int plan_removals(struct plan *plan, const struct extraction *extraction,
         list_add_string(paths, target);
         dict_set(plan_quiet_step(plan, remove_step, paths)->changes, "removed",
                  value_printf(plan->arena, "Directory %s was removed prior to the extraction", target));
-        return 0;
+        return check_removals(plan->arena, paths, err);
     }
     if (!args->clean && !args->force && comparison->misfits->length > 0)
         return err_set(err,
@@ -273,7 +283,7 @@ static int plan_removals(struct plan *plan, const struct extraction *extraction,
     }
     if (paths->length > 0)
         dict_set(plan_quiet_step(plan, remove_step, paths)->changes, "removed", paths);
-    return 0;
+    return check_removals(plan->arena, paths, err);
 }
 
 static int extract_step(struct host *host, struct step *step, struct err *err)

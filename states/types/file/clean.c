@@ -1,6 +1,7 @@
 #include "states/types/file/clean.h"
 
 #include "common/fs/path.h"
+#include "common/fs/vital.h"
 #include "common/text.h"
 #include "states/engine/run.h"
 
@@ -91,7 +92,13 @@ int clean_find_litter(struct plan *plan, const struct fs_place *folder, const st
                       const struct value *exclude, struct litter *ret, struct err *err)
 {
     struct arena *arena = plan->arena;
-    struct cleaner cleaner = { arena, path_normal(arena, folder->path), exclude, dict_new(arena), list_new(arena) };
+    /* After a link, ".." does not lead where the text says. */
+    const char *root = path_normal(arena, folder->path);
+    struct stat named;
+    if (strstr(folder->path, "/..") && fs_is_folder(folder) &&
+        !(fs_peek(root, FS_FOLLOW, &named) && fs_same_file(&named, &folder->status)))
+        return err_set(err, "Refusing to clean %s: it leads to %s, not to %s", folder->path, folder->real, root);
+    struct cleaner cleaner = { arena, root, exclude, dict_new(arena), list_new(arena) };
     *ret = (struct litter){ list_new(arena), list_new(arena) };
     if (text_equal(folder->real, "/"))
         return err_set(err, "Refusing to clean \"/\"");
@@ -112,5 +119,5 @@ int clean_find_litter(struct plan *plan, const struct fs_place *folder, const st
         if (dict_get(cleaner.kept, path_dirname(arena, path->text)))
             list_add(ret->topmost, path);
     }
-    return 0;
+    return ret->all->length > 0 ? fs_check_expendable(arena, folder, "clean", err) : 0;
 }

@@ -133,7 +133,7 @@ static int rename_state(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "Source file \"%s\" has already been moved out of place", from);
     if (place.exists && !args->force)
         return leave_alone(plan, name);
-    if (places_are_apart(&source, &place, "move", err) < 0)
+    if (places_allow_move(plan->arena, &source, &place, err) < 0)
         return -1;
     plan_parent(plan, &place, args->makedirs, NULL, missing_folder(plan, name));
     plan_move(plan, from, name, true);

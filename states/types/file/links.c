@@ -3,6 +3,7 @@
 
 #include "common/fs/path.h"
 #include "common/fs/replace.h"
+#include "common/fs/vital.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/engine/state.h"
@@ -102,6 +103,8 @@ static int judge_obstacle(struct plan *plan, const struct symlink_args *args, co
                           const char **backup, struct err *err)
 {
     const char *given = args->backupname;
+    if ((args->force || given) && fs_check_expendable(plan->arena, place, "replace", err) < 0)
+        return -1;
     plan_dry_comment(plan, "The file or directory %s is set for removal to make way for a new symlink targeting %s",
                      args->name, args->target);
     if (!given) {
@@ -143,6 +146,18 @@ static void plan_link_folder(struct plan *plan, const struct symlink_args *args,
         plan_dry_comment(plan, "%s\n%s", plan->dry_comment, complaint);
 }
 
+static bool points_to_itself(struct arena *arena, const struct fs_place *place, const char *target)
+{
+    const char *path = path_join(arena, path_dirname(arena, place->real), target);
+    struct err unreachable = { .arena = arena };
+    FS_PLACE(reached);
+    /* As from /usr/bin/tool to /bin/tool. */
+    bool by_links = place->exists && !fs_is_link(place) &&
+                    fs_locate(arena, path, FS_FOLLOW | FS_FOR_SOURCE, &reached, &unreachable) == 0 &&
+                    path_below(reached.real, place->real);
+    return by_links || path_below(path_normal(arena, path), place->real);
+}
+
 int symlink_state(struct plan *plan, const void *bound, struct err *err)
 {
     const struct symlink_args *args = bound;
@@ -163,7 +178,7 @@ int symlink_state(struct plan *plan, const void *bound, struct err *err)
     if (present && text_equal(path_normal(arena, present), path_normal(arena, args->target)))
         return plan_link_owner(plan, args, &place, &ownership);
     /* With `force`, such a link would take the place of the very file that it is to lead to. */
-    if (path_below(path_normal(arena, path_join(arena, path_dirname(arena, place.real), args->target)), place.real))
+    if (points_to_itself(arena, &place, args->target))
         return err_set_kind(err, ERR_USAGE, "The symlink %s would point to itself", args->name);
 
     const char *backup = NULL;

@@ -1,4 +1,5 @@
 /* file.absent, file.exists, file.missing and file.touch. */
+#include "common/fs/vital.h"
 #include "common/text.h"
 #include "states/engine/state.h"
 #include "states/file/steps.h"
@@ -21,6 +22,8 @@ static int absent_state(struct plan *plan, const void *bound, struct err *err)
         return -1;
     if (text_equal(place.real, "/"))
         return err_set(err, "Refusing to make \"/\" absent");
+    if (fs_check_expendable(plan->arena, &place, "remove", err) < 0)
+        return -1;
     if (!place.exists)
         return plan_unchanged(plan, "File %s is not present", name);
     dict_set_string(plan_remove(plan, name)->changes, "removed", name);

@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "common/fs/path.h"
+#include "common/fs/vital.h"
 #include "common/regex.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -115,6 +116,8 @@ static int tidy_folder(struct tidier *tidier, const char *path, struct err *err)
     if (!fs_is_folder(&folder))
         return err_set_kind(err, folder.exists ? ERR_FAILED : ERR_MISSING, "%s does not exist or is not a directory.",
                             path);
+    if (!tidier->args->matches && fs_check_expendable(tidier->arena, &folder, "tidy all of", err) < 0)
+        return -1;
     if (dict_get(tidier->visited, folder.real))
         return 0;
     dict_set(tidier->visited, folder.real, value_null());
@@ -162,6 +165,21 @@ static int choose(struct arena *arena, const char *argument, const char *word, c
     return 0;
 }
 
+/* A limit or pattern that rendered empty would otherwise let every file go. */
+static int refuse_blanks(const struct plan *plan, const struct tidied_args *args, struct err *err)
+{
+    const struct value *limits = text_words(plan->arena, "age size");
+    LIST_EACH (limit, limits) {
+        bool counts =
+            text_is_empty(args->age_size_only) || value_is_text(limit, text_lower(plan->arena, args->age_size_only));
+        if (counts && value_is(dict_lookup(plan->low, limit), V_NULL))
+            return err_set_kind(err, ERR_USAGE, "%s has no value: give one, or leave the argument out", limit->text);
+    }
+    if (list_contains_text(args->matches, ""))
+        return err_set_kind(err, ERR_USAGE, "matches holds an empty pattern; give .* to match every name");
+    return 0;
+}
+
 static int read_rules(struct tidier *tidier, struct err *err)
 {
     const struct tidied_args *args = tidier->args;
@@ -195,7 +213,7 @@ static int tidied_state(struct plan *plan, const void *bound, struct err *err)
         .visited = dict_new(plan->arena),
         .sparing = dict_new(plan->arena),
     };
-    if (read_rules(&tidier, err) < 0 || tidy_folder(&tidier, args->name, err) < 0)
+    if (refuse_blanks(plan, args, err) < 0 || read_rules(&tidier, err) < 0 || tidy_folder(&tidier, args->name, err) < 0)
         return -1;
     if (tidier.doomed->length == 0)
         return plan_unchanged(plan, "Nothing to remove from directory %s", args->name);

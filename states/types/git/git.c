@@ -8,6 +8,7 @@
 #include "common/environment.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
+#include "common/fs/vital.h"
 #include "common/net/http.h"
 #include "common/shell.h"
 #include "common/text.h"
@@ -191,6 +192,8 @@ int git_plan_room(struct plan *plan, const char *target, bool force, struct err 
                        "Target '%s' exists, is non-empty and is not a git repository. Set the 'force_clone' option to "
                        "True to remove this directory's contents and proceed with cloning the remote repository",
                        target);
+    if (entries && fs_check_path_expendable(plan->arena, target, "empty", err) < 0)
+        return -1;
     LIST_EACH (entry, entries)
         plan_remove(plan, path_join(plan->arena, target, entry->text));
     return entries && force;

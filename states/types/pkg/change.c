@@ -295,7 +295,11 @@ int packages_hold(struct packages *packages, struct host *host, const struct val
         dict_child(report, "changes");
         dict_set_bool(report, "result", true);
         const char *outcome = hold ? "is already set to be held" : provider->not_held;
-        if (list_contains(holds, name) != hold) {
+        bool is_due = list_contains(holds, name) != hold;
+        if (is_due && !host) {
+            dict_set(report, "result", value_null());
+            outcome = hold ? "is set to be held" : "is set not to be held";
+        } else if (is_due) {
             if (provider->set_hold(packages, host, name->text, hold) < 0)
                 return err_note(packages->err, "%s %s", hold ? "holding" : "unholding", name->text);
             changes_add(report, "changes", hold ? provider->unheld_selection : "hold",

@@ -321,7 +321,9 @@ static int pkg_hold(struct call *call, const void *bound, struct value **ret, st
         return -1;
     if (targets->length == 0)
         return err_set_kind(err, ERR_USAGE, "One of name, pkgs, or sources must be specified.");
-    return packages_hold(&packages, call->host, dict_keys(call->arena, targets), call->function->variant == HOLD, ret);
+    /* Salt's own states, and so custom ones, leave the dry run to this function. */
+    struct host *host = dict_flag(call->job->opts, "test", false) ? NULL : call->host;
+    return packages_hold(&packages, host, dict_keys(call->arena, targets), call->function->variant == HOLD, ret);
 }
 
 static const struct function pkg_functions[] = {

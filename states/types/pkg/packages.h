@@ -61,6 +61,7 @@ struct value *packages_removable(const struct packages *packages, const struct v
 
 int packages_holds(struct packages *packages, struct value **ret);
 /* Gives Salt's {name: {name, changes, result, comment}}. */
+/* Without a host, it only says what would change. */
 int packages_hold(struct packages *packages, struct host *host, const struct value *names, bool hold,
                   struct value **ret);
 
