@@ -125,14 +125,17 @@ def test_what_a_user_plants_for_authorized_keys_is_refused(root, root_minion):
 
 def test_other_spellings_settle(root, root_minion):
     root.sh("useradd -m slash")
+    root_minion.state("keys", "ssh-rsa AAAAfile a\n")
     converge(
         root_minion,
         """
         slash: {user.present: [home: /home/slash/]}
+        keys: {ssh_auth.manage: [user: slash, source: "salt://keys", ssh_keys: [ssh-rsa AAAAlist b]]}
         no-number: {user.present: [uid: false, unique: false]}
         one one.example: {host.present: [ip: 10.0.0.1]}
         """,
     )
+    assert root.read("/home/slash/.ssh/authorized_keys") == "ssh-rsa AAAAfile a\nssh-rsa AAAAlist b\n"
     assert root.sh("id -u no-number") != "0\n"
     assert root.read("/etc/hosts").endswith("10.0.0.1\t\tone one.example\n")
 
@@ -175,9 +178,10 @@ def test_a_clone_follows_a_new_url_whose_branches_differ(minion):
     assert log.startswith("ours HEAD -> main, origin/main")
 
 
-def test_a_key_id_keeps_its_digits(root, root_minion):
+def test_a_key_id_comes_first_and_keeps_its_digits(root, root_minion):
     root.write("/usr/local/bin/apt-key", '#!/bin/sh\necho "$*" >/tmp/asked\n', 0o755)
-    converge(root_minion, "deb file:/a b c: {pkgrepo.managed: [keyid: 0x0A0B0C0D, keyserver: local, refresh: false]}")
+    arguments = "[keyid: 0x0A0B0C0D, keyserver: local, key_text: unused, refresh: false]"
+    converge(root_minion, f"deb file:/a b c: {{pkgrepo.managed: {arguments}}}")
     assert root.read("/tmp/asked").endswith(" 0x0a0b0c0d\n")
 
 
