@@ -48,10 +48,13 @@ static struct value *gather(struct arena *arena, struct value *opts)
     dict_set(status, "id", dict_get(opts, "id"));
     dict_set_bool(status, "ok", healthy);
     dict_set(status, "pid", answered ? value_int(arena, dict_int(answer, "pid", 0)) : value_null());
+    bool denied = !answered && err.errnum == EACCES;
+    if (denied)
+        err_note(&err, "only root and the daemon's user may ask");
     dict_set_string(status, "problem", answered ? NULL : err.text);
     dict_set(status, "masters", masters);
     dict_set(status, "jobs", answered || err.kind == ERR_MISSING ? brief_jobs(arena, opts) : list_new(arena));
-    dict_set_int(status, "spooled", (int64_t)spool_list(arena, opts)->length);
+    dict_set(status, "spooled", denied ? value_null() : value_int(arena, (int64_t)spool_list(arena, opts)->length));
     return status;
 }
 
@@ -86,6 +89,8 @@ static void print_status(struct arena *arena, const struct value *status)
         printf("Problem:       %s\n", dict_text(status, "problem", ""));
     LIST_EACH (master, dict_get(status, "masters"))
         print_master(arena, master);
+    if (value_is_none(dict_get(status, "spooled")))
+        return;
     const struct value *jobs = dict_get(status, "jobs");
     printf("Jobs:          %zu\n", list_length(jobs));
     for (size_t index = 0; index < list_length(jobs) && index < JOBS_SHOWN_MAX; index++) {

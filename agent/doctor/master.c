@@ -19,6 +19,11 @@ static bool has_key(const struct examination *exam, const char *name)
     return access(keys_path(exam->arena, exam->job->opts, name), R_OK) == 0;
 }
 
+static bool key_is_out_of_reach(const struct examination *exam)
+{
+    return !has_key(exam, PRIVATE_KEY) && errno != ENOENT;
+}
+
 static bool is_open_to_others(struct examination *exam, const char *path, mode_t forbidden, const char *danger,
                               const char *change)
 {
@@ -48,7 +53,7 @@ void examine_keys(struct examination *exam)
         found_ok(exam, "key files", "none yet; the minion makes its key when it starts");
     else if (access(path, R_OK) < 0)
         found_fault(exam, HEALTH_PROBLEM, "key files", arena_printf(arena, "cannot read %s: %s", path, strerror(errno)),
-                    "run as the user that the minion runs as, and give that user the folder");
+                    "run as root; if the minion runs as this user, give it the folder");
     else if (keys_load_minion(arena, opts, &key, &pem, &err) < 0 ||
              keys_fingerprint(arena, pem, dict_text(opts, "hash_type", "sha256"), &finger, &err) < 0)
         found_fault(exam, HEALTH_PROBLEM, "key files", err.text,
@@ -138,6 +143,9 @@ static void examine_master(struct examination *exam, const char *master, const s
     bool reachable = examine_port(exam, "request port", addresses, port, HEALTH_PROBLEM);
     if (reachable && has_key(exam, PRIVATE_KEY) && has_key(exam, KEYS_MASTER_PUBLIC))
         publish_port = examine_sign_in(exam, master);
+    else if (reachable && key_is_out_of_reach(exam))
+        found_fault(exam, HEALTH_WARNING, "key state", "unknown, since this user cannot read the key",
+                    "run as root, or as the user that the minion runs as");
     else if (reachable)
         examine_first_contact(exam, daemon_view);
     /* Only a master that accepts the key says which port that is, so otherwise it is a guess. */

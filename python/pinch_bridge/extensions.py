@@ -6,6 +6,7 @@ import contextlib
 import functools
 import inspect
 import logging
+import os
 import re
 import sys
 import types
@@ -39,7 +40,7 @@ def execute(name: str, source: bytes, path: str, variables: dict[str, Any]) -> t
 
 
 def _sources(folder: Path) -> Iterator[tuple[str, Path]]:
-    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
+    for path in sorted(folder.iterdir()) if os.access(folder, os.R_OK | os.X_OK) and folder.is_dir() else []:
         if path.name.startswith(("_", ".")):
             continue
         if path.suffix == ".py":

@@ -1,5 +1,6 @@
 """pinch doctor."""
 
+from support import process
 from support.minion import write
 from support.mock_master import Fault
 from support.paths import PINCH
@@ -44,6 +45,18 @@ def test_an_accepted_minion_then_each_fault_of_its_key(mock_master, minion):
     assert set(found) == {"key files", "key state"}
     assert found["key files"]["remedy"] == f"chmod 400 {minion.pki_dir}/minion.pem"
     assert "salt-key -d test-minion" in found["key state"]["detail"]
+
+
+def test_another_user_is_told_what_it_cannot_see(mock_master, minion):
+    minion.join(mock_master, publish_port=mock_master.publish_port)
+    for name in ("etc/salt/pki", "var"):
+        (minion.folder / name).chmod(0)
+    # Without these capabilities, root is as locked out of those folders as another user.
+    other = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", PINCH]
+    doctor = process.run([*other, "doctor", "-c", minion.config_dir])
+    assert "key state: unknown, since this user cannot read the key" in doctor.out and doctor.err == ""
+    status = process.run([*other, "status", "-c", minion.config_dir])
+    assert status.code == 1 and "only root and the daemon's user" in status.out and "Spooled" not in status.out
 
 
 def test_a_new_host_is_left_as_it_is(mock_master, minion):
