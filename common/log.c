@@ -72,6 +72,19 @@ static void write_line(int fd, char *prefix, char *message)
         continue;
 }
 
+/* Puts a star in the place of each URL's user and password. */
+static void hide_credentials(char *message)
+{
+    for (char *host = message; (host = strstr(host, "://"));) {
+        host += strlen("://");
+        const char *at = memrchr(host, '@', strcspn(host, "/<'\" \t\n"));
+        if (at && at > host) {
+            *host = '*';
+            memmove(host + 1, at, strlen(at) + 1);
+        }
+    }
+}
+
 void log_at(enum log_level level, const char *format, ...)
 {
     if (!log_enabled(level))
@@ -83,6 +96,7 @@ void log_at(enum log_level level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    hide_credentials(message);
 
     if (level <= console_level) {
         static const char *const priorities[] = { "", "<2>", "<3>", "<4>", "<6>", "<7>", "<7>" };

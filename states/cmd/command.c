@@ -11,6 +11,7 @@
 #include "common/shell.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "states/engine/run.h"
 #include "states/host/spawn.h"
 #include "states/render/render.h"
 #include "states/types/steps.h"
@@ -209,7 +210,8 @@ static void log_result(struct arena *arena, const struct command *command, const
                   result->circumstances ? result->circumstances : "");
         level = level > LEVEL_ERROR ? LEVEL_ERROR : level;
     }
-    if (result->out->length > 0)
+    /* After a timeout, the output is a message that quotes the whole command. */
+    if (result->out->length > 0 && !result->timed_out)
         log_at(level, "stdout: %s", result->out->text);
     if (result->err->length > 0)
         log_at(level, "stderr: %s", result->err->text);
@@ -248,6 +250,8 @@ int command_run(struct host *host, const struct command *given, bool merge_stder
     if (parse_retcodes(arena, command.success_retcodes, &success_retcodes, err) < 0 ||
         resolve(host, &command, err) < 0 || make_spec(host, command, &spec, err) < 0)
         return -1;
+    if (host->job->run && dict_flag(host->job->run->current, "no_log", false))
+        command.output_loglevel = "quiet";
     if (!text_equal(command.output_loglevel, "quiet"))
         log_info("Executing command '%s' in directory '%s'", first_word(arena, command.cmd), command.cwd);
     struct proc_result ended;

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/repr.h"
+#include "common/text.h"
 #include "states/engine/internal.h"
 #include "states/pillar.h"
 
@@ -107,6 +108,19 @@ static void record_substates(struct state_run *run, const struct value *low, con
     }
 }
 
+static void log_result(const struct state_run *run, const struct value *low, const struct value *result)
+{
+    enum log_level level = result_verdict(result) == VERDICT_FAILED ? LEVEL_ERROR : LEVEL_INFO;
+    if (!log_enabled(level))
+        return;
+    AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
+    const char *comment = dict_text(result, "comment", "");
+    /* A command line may hold a password. */
+    if (value_is_text(dict_get(low, "state"), "cmd"))
+        comment = text_replace(scratch, comment, arena_printf(scratch, " \"%s\"", dict_text(result, "name", "")), "");
+    log_at(level, "State [%s]: %s", dict_text(low, "__id__", ""), comment);
+}
+
 void result_record(struct state_run *run, const struct value *low, struct value *result)
 {
     const struct value *substates = dict_remove(result, "sub_state_run");
@@ -114,8 +128,7 @@ void result_record(struct state_run *run, const struct value *low, struct value 
     dict_put(run->results, chunk_tag(run->arena, low), result);
     if (run->dry_run && (result_verdict(result) == VERDICT_PENDING || result_has_changes(result)))
         run->changes_pending = true;
-    log_at(result_verdict(result) == VERDICT_FAILED ? LEVEL_ERROR : LEVEL_INFO, "State [%s]: %s",
-           dict_text(low, "__id__", ""), dict_text(result, "comment", ""));
+    log_result(run, low, result);
     observers_state_end(run, low, result);
     record_substates(run, low, substates);
 }

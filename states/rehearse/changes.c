@@ -1,6 +1,7 @@
 /* An overlay's upper folder says where to look. What changed there is decided by comparing both sides. */
 #include "states/rehearse/changes.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/glob.h"
+#include "common/regex.h"
 #include "common/text.h"
 #include "states/rehearse/stage.h"
 
@@ -121,13 +123,26 @@ static void add_differences(struct value *change, const struct value *before, co
     }
 }
 
-static bool is_below_any(const struct value *paths, struct arena *arena, const char *path)
+/* With what lies below it, and its backups, such as FILE.bak. */
+static bool is_declared_secret(const struct changes *changes, const char *path)
 {
-    for (; !text_equal(path, "/"); path = path_dirname(arena, path)) {
-        if (dict_get(paths, path))
+    DICT_EACH (secret, changes->secret) {
+        const char *rest = text_after(path, secret->key->text);
+        if (rest && !isalnum((unsigned char)*rest))
             return true;
     }
     return false;
+}
+
+static bool is_private(const struct side *side)
+{
+    return is_type(side, S_IFREG) && !(side->status.st_mode & (S_IRGRP | S_IROTH));
+}
+
+static bool looks_secret(struct arena *arena, const struct value *text)
+{
+    struct err ignored = { .arena = arena };
+    return regex_test("PRIVATE KEY-----|://[^\\s/:@]+:[^\\s/@]+@", 0, REGEX_SEARCH, text->text, &ignored) != 0;
 }
 
 static bool is_noise(const struct changes *changes, const char *path, bool is_new)
@@ -152,13 +167,17 @@ static struct value *text_of(struct arena *arena, int fd)
     return strlen(content->text) == content->length ? content : NULL;
 }
 
-static struct value *diff_of(struct changes *changes, struct arena *arena, const char *path, int before, int after)
+static struct value *diff_of(struct changes *changes, struct arena *arena, const struct entry_sides *entry, int before,
+                             int after)
 {
     const struct value *old = text_of(arena, before), *new = text_of(arena, after);
     if (!old || !new)
         return value_string(arena, "<binary or large>");
-    if (is_below_any(changes->secret, arena, path) || glob_match("/etc/*shadow", path) ||
-        strstr(old->text, "PRIVATE KEY-----") || strstr(new->text, "PRIVATE KEY-----"))
+    /* No state's own result would show what a command put in a private file. */
+    bool is_unasked =
+        !dict_get(changes->named, entry->path) && (is_private(&entry->before) || is_private(&entry->after));
+    if (is_unasked || is_declared_secret(changes, entry->path) || glob_match("/etc/*shadow", entry->path) ||
+        looks_secret(arena, old) || looks_secret(arena, new))
         return value_string(arena, "<secret>");
     if (changes->diff_total > CHANGES_DIFF_TOTAL_MAX)
         return value_string(arena, "<too many diffs>");
@@ -190,7 +209,7 @@ static int compare_entry(struct changes *changes, struct arena *arena, const str
         list_add_string(changes->folded, entry->path);
         return 0;
     }
-    struct value *diff = same_content ? NULL : diff_of(changes, arena, entry->path, old_file, new_file);
+    struct value *diff = same_content ? NULL : diff_of(changes, arena, entry, old_file, new_file);
     if (diff && diff->length > 0)
         dict_set(change, "diff", diff);
     dict_set(changes->files, entry->path, value_copy(changes->arena, change));

@@ -25,7 +25,8 @@ static void note_path(struct rehearsal *rehearsal, struct arena *arena, const st
     struct err ignored = { .arena = arena };
     const char *real = fs_locate(arena, name, FS_FOLLOW, &place, &ignored) < 0 ? name : place.real;
     dict_set_bool(rehearsal->named, real, true);
-    if (!dict_flag(low, "show_changes", true) || !dict_flag(low, "show_diff", true) || dict_flag(low, "no_log", false))
+    if (!dict_flag(low, "show_changes", true) || !dict_flag(low, "show_diff", true) ||
+        dict_flag(low, "no_log", false) || value_truthy(dict_get(low, "contents_pillar")))
         dict_set_bool(rehearsal->secret, real, true);
 }
 

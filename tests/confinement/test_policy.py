@@ -1,6 +1,7 @@
 """The host's policy holds by every route."""
 
 import json
+import shlex
 
 import pytest
 
@@ -157,6 +158,53 @@ FAMILIES = {
     "mount": "mount.mounted: [name: TOP/point, device: none, fstype: tmpfs, persist: false]",
     "debconf": "debconf.set: [name: own, data: {own/a: {type: string, value: b}}]",
 }
+
+
+# The tool, a path that it writes, and a call that needs it.
+TOOLS = [
+    ("systemctl enable", "/etc/systemd/system/multi-user.target.wants", "service.enable own"),
+    ("systemctl mask", "/etc/systemd/system/own.service", "service.mask own"),
+    ("systemctl mask --runtime", "/run/systemd/system", "service.mask own runtime=True"),
+    ("usermod", "/home/bob", "user.chhome bob /opt/bob persist=True"),
+    ("usermod", "/opt/bob", "state.single user.present bob home=/opt/bob persist_home=True createhome=False"),
+    ("localedef", "/usr/lib/locale", "state.single locale.present de_DE.UTF-8"),
+    ("newaliases", "/etc/aliases.db", "state.single alias.present own target=bob"),
+    ("timedatectl", "/etc/adjtime", "timezone.set_zone Etc/GMT+1"),
+    ("restorecon", "/opt/labelled", "file.restorecon /opt/labelled"),
+    (
+        "apt-key",
+        "/etc/apt/trusted.gpg",
+        "state.single pkgrepo.managed 'deb file:/a b c' REPO keyid=AB keyserver=127.0.0.1",
+    ),
+    (
+        "gpg",
+        "/opt/ring.gpg",
+        "state.single pkgrepo.managed 'deb [signed-by=/opt/ring.gpg] file:/d b c' REPO keyid=AB keyserver=127.0.0.1",
+    ),
+    ("add-apt-repository", "/etc/apt/trusted.gpg.d", "state.single pkgrepo.managed own ppa=a/b refresh=False"),
+    ("dnf", "/var/lib/rpm", "pkg.upgrade refresh=False"),
+]
+
+
+def test_each_tool_is_held_by_the_files_that_it_writes(root, root_minion):
+    """Stand-ins, which are all that is on the path, note each call."""
+    root.sh("""
+        useradd -m bob; mkdir -p /opt/bin /run/systemd/system /etc/systemd/system; touch /usr/lib/systemd/system/own.service
+        printf '#!/bin/sh\\necho "${0##*/} $*" >>/opt/calls; [ "$2" != --property=Id ] || echo own.service' >/opt/tool
+        chmod +x /opt/tool
+    """)
+    programs = " ".join({"locale", "rpm", *(tool.split()[0] for tool, _, _ in TOOLS)})
+    root.sh(f"for name in {programs}; do ln -s /opt/tool /opt/bin/$name; done")
+    for tool, path, call in TOOLS:
+        root_minion.configure(grains={"os_family": "RedHat" if tool == "dnf" else "Debian"})
+        words = shlex.split(call.replace("REPO", "file=/etc/apt/sources.list.d/own.list refresh=False"))
+        argv = ["env", "PATH=/opt/bin", PINCH, "call", "--local", "-c", root_minion.config_dir, *words]
+        for protected in (path, "/opt/other"):
+            set_policy(root_minion, f"protect_paths: [{protected}]")
+            root.sh(": >/opt/calls; rm -f /etc/aliases /etc/apt/sources.list.d/own.list")
+            answer = root.run(argv)
+            ran = any(line.startswith(f"{tool} ") for line in root.read("/opt/calls").splitlines())
+            assert (ran, "policy protects" in str(answer)) == (protected != path, protected == path), str(answer)
 
 
 def test_every_family_that_writes_is_held(root, root_minion):

@@ -171,6 +171,21 @@ def test_templates_and_checks_run_inside_and_daemons_end(root, root_minion):
     assert root.sh("find /opt -maxdepth 1 -name 'by-*'; pgrep -fx 'sleep 654' || true") == ""
 
 
+def test_no_diff_shows_a_secret(root, root_minion):
+    root.write("/opt/edited", "old SECRET")
+    root_minion.pillar("key: SECRET")
+    sls = """
+    edited: {file.replace: [name: /opt/edited, pattern: old, repl: new, show_changes: false]}
+    pillar: {file.managed: [name: /opt/pillar, contents_pillar: key]}
+    made: {cmd.run: [name: 'echo https://me:SECRET@host >/opt/url; umask 077; echo SECRET >/opt/private']}
+    /opt/named: {file.managed: [contents: shown, mode: 600]}
+    """
+    _, files = rehearse(root_minion, sls)
+    assert "+shown" in files.pop("/opt/named")["diff"]
+    hidden = ("edited", "edited.bak", "pillar", "url", "private")
+    assert {path: change["diff"] for path, change in files.items()} == {f"/opt/{name}": "<secret>" for name in hidden}
+
+
 def test_states_see_the_hosts_mounts_and_settings(root, root_minion):
     root.sh("mkdir /opt/t; mount -t tmpfs own /opt/t; echo 9 >/proc/sys/net/ipv4/ip_default_ttl; echo >/etc/fstab")
     sls = """

@@ -64,6 +64,12 @@ def test_a_dry_run_from_the_master(minion, mock_master, touch):
     assert "has no dry run" in mock_master.run("cmd.run", touch, {"__kwarg__": True, "test": True})["return"]
 
 
+def test_a_function_that_a_custom_state_trusts_with_the_dry_run(root, root_minion):
+    sls = """a: {test.configurable_test_state: [comment: "{{ salt['pkg.hold']('sed').sed.comment }}"]}"""
+    assert root_minion.apply(sls, "test=True")["a"]["comment"] == "Package sed is set to be held."
+    assert "sed" not in root.sh("apt-mark showhold").split()
+
+
 # Each as a variable that rendered empty leaves it.
 DESTRUCTIVE = """
 absent: {file.absent: [name: /home/]}
@@ -80,12 +86,15 @@ archive parent: {archive.extracted: [name: /home/, source: /opt/a.tar, clean_par
 archive: {archive.extracted: [name: /, source: /opt/a.tar, clean: true]}
 git: {git.latest: [name: /opt/repo, target: /home/, force_clone: true]}
 git present: {git.present: [name: /home/, force: true]}
+owner: {file.directory: [name: /home/, user: nobody, recurse: [user]]}
+virtualenv: {virtualenv.managed: [name: /home/, clear: true]}
 user: {user.absent: [name: legacy, purge: true, force: true]}
 """
 ODD = """
 age: {file.tidied: [name: /home/bob, age: ]}
 matches: {file.tidied: [name: /home/bob, matches: '']}
 dots after a link: {file.directory: [name: /home/bob/up/.., clean: true]}
+keys: {ssh_auth.manage: [user: root, ssh_keys: [null]]}
 loop: {file.symlink: [name: /home/bob/precious, target: /opt/homes/bob/precious, force: true]}
 """
 
@@ -133,3 +142,19 @@ def test_an_interrupt_waits_for_the_file_at_hand(minion, number):
         run.send_signal(number)
     assert run.returncode == -number
     assert list(minion.work.iterdir()) == [target] and target.stat().st_size == 32 << 20
+
+
+SECRETIVE = """
+no log: {cmd.run: [name: 'echo SECRET; false', no_log: true, onlyif: echo SECRET]}
+quiet: {cmd.run: [name: 'echo SECRET; false', output_loglevel: quiet]}
+argument: {cmd.run: [name: false -pSECRET]}
+timeout: {cmd.run: [name: 'sleep 600 # SECRET', timeout: 0.1]}
+url: {test.configurable_test_state: [comment: 'see https://me:SECRET@127.0.0.1/a and http://SECRET@127.0.0.1']}
+"""
+
+
+def test_the_log_holds_no_secret(minion):
+    minion.state("main.sls", SECRETIVE)
+    log = minion.run("-l", "trace", "state.apply", "main").err
+    assert "State [argument]: Command run" in log and "https://*@127.0.0.1/a and http://*@127.0.0.1" in log
+    assert "SECRET" not in log

@@ -2,6 +2,7 @@
 #include "states/types/file/directory.h"
 
 #include "common/fs/path.h"
+#include "common/fs/vital.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/engine/state.h"
@@ -145,11 +146,22 @@ static int plan_cleaning(struct survey *survey, const struct fs_place *folder, s
     return 0;
 }
 
+/* Hardening may give a system folder to root, or set its modes. No tree means to give one to another user. */
+static int check_reach(const struct survey *survey, const struct fs_place *folder, struct err *err)
+{
+    const struct fs_attributes *below = &survey->files.wanted;
+    bool gives_away = below->has_user && below->user != 0;
+    bool is_everything = text_equal(folder->real, "/") && fs_attributes_any(below);
+    return gives_away || is_everything ? fs_check_expendable(survey->plan->arena, folder, "change all in", err) : 0;
+}
+
 static int plan_existing(struct survey *survey, const struct fs_place *entry, const struct fs_place *folder,
                          struct err *err)
 {
     const struct directory_args *args = survey->args;
     struct plan *plan = survey->plan;
+    if (check_reach(survey, folder, err) < 0)
+        return -1;
     plan_comment(plan, args->children_only ? "Directory %s/* updated" : "Directory %s updated", survey->name);
     /* Given to a user who does not own its folder, a link would look planted, and be refused from then on. */
     if (fs_is_link(entry) && !args->follow_symlinks && survey->own.wanted.user != folder->status.st_uid)

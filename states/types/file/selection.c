@@ -2,6 +2,7 @@
 
 #include "common/fs/path.h"
 #include "common/glob.h"
+#include "common/net/http.h"
 #include "common/regex.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -172,7 +173,8 @@ int selection_make(struct job *job, struct arena *arena, const struct selection_
     };
     LIST_EACH (url, args->source) {
         if (!text_starts_with(value_str(arena, url), "salt://"))
-            return err_set_kind(err, ERR_USAGE, "Invalid source '%s' (must be a salt:// URI)", value_str(arena, url));
+            return err_set_kind(err, ERR_USAGE, "Invalid source '%s' (must be a salt:// URI)",
+                                http_redact(arena, value_str(arena, url)));
     }
     bool found = false;
     LIST_EACH (url, args->source) {

@@ -1,5 +1,6 @@
 /* virtualenv.managed and virtualenv.create. */
 #include "common/fs/path.h"
+#include "common/fs/vital.h"
 #include "common/text.h"
 #include "states/policy/policy.h"
 #include "states/types/pip/pip.h"
@@ -63,13 +64,18 @@ static struct value *creation_command(struct arena *arena, const struct virtuale
     return argv;
 }
 
+static int check_clearing(struct arena *arena, const struct virtualenv_args *args, struct err *err)
+{
+    return args->clear ? fs_check_path_expendable(arena, args->pip.bin_env, "clear", err) : 0;
+}
+
 static int create(struct host *host, const struct virtualenv_args *args, struct proc_result *ret, struct err *err)
 {
     struct proc_spec spec = { .argv = creation_command(host->arena, args),
                               .user = text_if_given(args->pip.user),
                               .cwd = "/" };
     if (policy_check_path(host->job, host->arena, args->pip.bin_env, GATE_TREE, err) < 0 ||
-        host_run_checked(host, &spec, ret, err) < 0)
+        check_clearing(host->arena, args, err) < 0 || host_run_checked(host, &spec, ret, err) < 0)
         return err_note(err, "Failed to create virtualenv");
     return 0;
 }
@@ -112,6 +118,8 @@ static int virtualenv_managed(struct plan *plan, const void *bound, struct err *
 {
     const struct virtualenv_args *args = bound;
     const char *folder = args->pip.bin_env;
+    if (check_clearing(plan->arena, args, err) < 0)
+        return -1;
     /* A venv that failed half-way has a Python and no pip. */
     bool exists = access(path_join(plan->arena, folder, "bin/python"), F_OK) == 0 &&
                   access(path_join(plan->arena, folder, "bin/activate"), F_OK) == 0;

@@ -326,6 +326,9 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
         enum edit edit;
         if (put_line(&ring, args, text_strip(arena, line->text), &key, &edit, err) < 0)
             return -1;
+        /* What a template prints for a missing value passes for base64, and would lock everyone out. */
+        if (text_equal(key.key, "None"))
+            return err_set_kind(err, ERR_USAGE, "ssh_keys holds None in the place of a key");
         list_add_string(wanted, key.key);
         struct value *comment =
             edit == KEPT
