@@ -184,13 +184,14 @@ static struct value *highstate_disabled(struct arena *arena)
 /* A misspelt `test` would make a real run of what was meant as a dry one. */
 static int refuse_near_misses(const struct call *call, const struct value *keywords, struct err *err)
 {
-    const struct value *guarded = text_words(call->arena, "test rehearse mock exclude pillar saltenv pillarenv");
+    const struct value *guarded =
+        text_words(call->arena, "test rehearse mock exclude pillar saltenv pillarenv revert_after");
     DICT_EACH (pair, keywords) {
         const char *keyword = value_str(call->arena, pair->key);
         const char *meant = trial_meant_by(call->arena, keyword);
         if (!meant)
             meant = text_nearest(text_lower(call->arena, keyword), guarded);
-        if (meant)
+        if (meant && !text_equal(meant, keyword))
             return err_set_kind(err, ERR_USAGE, "'%s' (did you mean '%s'?) is an invalid keyword argument for '%s'",
                                 keyword, meant, call->function->name);
     }

@@ -42,6 +42,7 @@ def test_a_misspelt_dry_run_is_no_real_run(minion, touch):
         for route in [*routes(touch)[:4], ["cmd.run", touch]]:
             result = minion.run(*route, f"{keyword}=True")
             assert result.code != 0 and f"'{keyword}'" in result.err
+    assert "did you mean 'revert_after'" in minion.run("state.apply", "main", "revert-after=60").err
     low = {"state": "cmd", "fun": "run", "name": touch, "test": True}
     assert "give test=True to state.low" in minion.run("state.low", json.dumps(low)).err
     assert "cmd.run has no dry run" in minion.run("cmd.run", touch, "test=True").err
