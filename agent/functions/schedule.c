@@ -238,7 +238,9 @@ static int schedule_edit(struct call *call, const void *bound, struct value **re
     if (open_schedule(call, entry_flag(edit.args, "offline", false), &edit.roster, err) < 0)
         return -1;
     edit.entry = edit.args->name ? roster_entry(&edit.roster, edit.args->name) : NULL;
-    edit.dry_run = entry_flag(edit.args, "test", false);
+    /* Of these functions, Salt lets the setting hold back only enable_job. */
+    edit.dry_run = entry_flag(edit.args, "test", false) ||
+                   (call->function->variant == ENABLE_JOB && dict_flag(call->job->opts, "test", false));
     if (run_edit(&edit, (enum edit_kind)call->function->variant, ret, err) < 0)
         return -1;
     dict_set(*ret, "changes", edit.changes);

@@ -93,6 +93,12 @@ def test_a_change_without_a_daemon_keeps_the_configured_jobs(minion):
     assert sorted(minion.call("config.get", "schedule")) == ["new", "old"]
 
 
+def test_the_test_setting_holds_back_changes_to_a_job(minion):
+    minion.configure(test=True, schedule={"tick": {"function": "test.ping", "hours": 1, "enabled": False}})
+    assert "would be enabled" in minion.call("schedule.enable_job", "tick")["comment"]
+    assert "would be skipped" in minion.call("schedule.skip_job", "tick", "2031-01-01T03:00:00")["comment"]
+
+
 def test_skipping_and_postponing_runs(mock_master, minion, clock):
     nightly = {"function": "test.echo", "args": ["ran"], "cron": "0 3 * * *"}
     quiet_hours = {"skip_during_range": {"start": "11pm", "end": "4am"}, "run_after_skip_range": True}

@@ -159,3 +159,12 @@ def test_the_log_holds_no_secret(minion):
     log = minion.run("-l", "trace", "state.apply", "main").err
     assert "State [argument]: Command run" in log and "https://*@127.0.0.1/a and http://*@127.0.0.1" in log
     assert "SECRET" not in log
+
+
+@pytest.mark.parametrize("options", ["-b -B {}/", "-bB{}/", "-b --pre={}/", "-b -Y ../../../../..{}/"])
+def test_patch_options_cannot_write_in_a_dry_run(minion, options):
+    (minion.work / "file").write_text("old\n")
+    minion.state("mend.patch", "--- file\n+++ file\n@@ -1 +1 @@\n-old\n+new\n")
+    words = [f"{minion.work}/file", "source=salt://mend.patch", f"options={options.format(minion.work)}", "test=True"]
+    assert "options are not allowed" in minion.run("state.single", "file.patch", *words).out
+    assert [path.name for path in minion.work.iterdir()] == ["file"]

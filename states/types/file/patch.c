@@ -44,9 +44,22 @@ struct patching {
     struct value *originals; /* relative paths to their content */
 };
 
+/* The options that pinch sets itself, and those that would let patch write outside the scratch folder. */
+static bool is_reserved(const char *option)
+{
+    /* As short as patch lets them be abbreviated. */
+    static const char *const long_names[] = { "--forw", "--rej", "--o", "--di", "--pr", "--bas" };
+    for (size_t row = 0; row < ARRAY_LENGTH(long_names); row++) {
+        if (text_starts_with(option, long_names[row]))
+            return true;
+    }
+    /* Letters that take no value may stand before another. */
+    const char *letter = *option == '-' ? option + 1 + strspn(option + 1, "bceEflnRstTuZ") : "";
+    return *letter && strchr("NrodBY", *letter);
+}
+
 static int read_options(struct patching *patching, struct err *err)
 {
-    static const char *const ours[] = { "-N", "--forward", "-r", "--reject-file", "-o", "--output", "-d", "--dir" };
     struct arena *arena = patching->plan->arena;
     const struct patch_args *args = patching->args;
     struct value *given = args->options;
@@ -57,16 +70,14 @@ static int read_options(struct patching *patching, struct err *err)
     list_add(patching->options, value_printf(arena, "-p%lld", (long long)args->strip.value));
     LIST_EACH (option, given) {
         const char *text = value_str(arena, option);
-        for (size_t row = 0; row < ARRAY_LENGTH(ours); row++) {
-            if (text_starts_with(text, ours[row]))
-                list_add_string(refused, text);
-        }
+        if (is_reserved(text))
+            list_add_string(refused, text);
         list_add_string(patching->options, text);
     }
     if (refused->length > 0)
         return err_set_kind(err, ERR_USAGE, "The following CLI options are not allowed: %s",
                             text_join(arena, refused, ", "));
-    /* An option such as --prefix lets patch write outside the scratch folder. */
+    /* An option such as --ed or --get makes patch run other programs. */
     return list_length(given) > 0 ? policy_check_command("options", err) : 0;
 }
 
