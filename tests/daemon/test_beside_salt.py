@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -68,9 +69,14 @@ def observe(master):
         found = {event["beacon_name"]: (event["tag"].rstrip("0123456789-:.T"), shape(event)) for event in events}
         return found if len(found) == len(PILLAR["beacons"]) else None
 
+    def once_known(job):
+        """Salt works a job's next time out at its next tick."""
+        load = master.run(*job)
+        return None if load["return"] == {"result": True, "next_fire_time": None} else load
+
     loads = [master.wait_for_request("_return", schedule="tick"), master.wait_for_request("_mine")]
     events = wait_for(beacon_events, "each beacon's event")
-    loads += [master.run(*job) for job in JOBS]
+    loads += [wait_for(partial(once_known, job), f"an answer to {job}") for job in JOBS]
     loads.append(master.wait_for_request("_mine", 2))
     return [events] + [{key: value for key, value in load.items() if key not in VARYING} for load in loads]
 
