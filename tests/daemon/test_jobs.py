@@ -94,6 +94,19 @@ def test_a_returner_or_executor_that_cannot_run_is_reported(master, daemon):
     assert f"The returner nowhere did not get job {jid}" in daemon.log()
 
 
+def test_scheduled_jobs_have_a_returner_of_their_own(mock_master, minion):
+    settings = {"return": "for_published", "schedule_returner": "for_scheduled"}
+    minion.join(mock_master, **settings, schedule={"tick": {"function": "test.ping", "hours": 1}})
+    mock_master.wait_for_request("_minion_event", tag="pinch/returner/failed")
+    jid = mock_master.run("test.ping")["jid"]
+    mock_master.wait_for_request("_minion_event", 2, tag="pinch/returner/failed")
+    events = [load["data"] for load in mock_master.received("_minion_event", tag="pinch/returner/failed")]
+    assert [(event["returner"], event["jid"] == jid) for event in events] == [
+        ("for_scheduled", False),
+        ("for_published", True),
+    ]
+
+
 def test_blackout(mock_master, minion):
     mock_master.pillar = {"minion_blackout": True, "minion_blackout_whitelist": ["test.echo"]}
     minion.join(mock_master, schedule={"tick": {"function": "test.ping", "hours": 1}})
