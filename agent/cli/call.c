@@ -185,7 +185,7 @@ static int call_function(struct command_line *line, struct local_job *local, str
     record_remove(local->job->opts, local->job->jid);
     if (called < 0 && local->signs_in) {
         fprintf(stderr, "%s: %s\n", line->title, err->text);
-        return err->kind == ERR_DENIED ? EXIT_NOT_ACCEPTED : EXIT_FAILED;
+        return master_channel(local->job->upstream)->refused ? EXIT_NOT_ACCEPTED : EXIT_FAILED;
     }
     if (called < 0)
         return report_failure(line->arena, function, err);

@@ -205,7 +205,7 @@ int config_load(struct arena *arena, const struct config_request *request, struc
         dict_set_string(given, "root_dir", user_root);
     DICT_EACH (pair, request->overrides) {
         dict_put(given, pair->key, pair->value);
-        dict_set_string(reader.origins, pair->key->text, "the command line");
+        dict_set_string(reader.origins, pair->key->text, ORIGIN_COMMAND_LINE);
     }
     struct remarks remarks = { reader.warnings, list_new(arena) };
     if (settings_resolve(arena, given, reader.origins, &opts, &remarks, err) < 0)

@@ -119,9 +119,10 @@ static int resolve_one(struct arena *arena, const struct setting *setting, struc
     if (!typed && setting->stance == SETTING_MOOT)
         return 0;
     if (!typed)
-        return err_set(err, "%s: the setting '%s' must be %s, not %s", origin, setting->name,
-                       expectation(arena, setting),
-                       given->type >= V_LIST ? value_type_name(given) : value_repr(arena, given));
+        return err_set_kind(err, text_equal(origin, ORIGIN_COMMAND_LINE) ? ERR_USAGE : ERR_FAILED,
+                            "%s: the setting '%s' must be %s, not %s", origin, setting->name,
+                            expectation(arena, setting),
+                            given->type >= V_LIST ? value_type_name(given) : value_repr(arena, given));
     dict_set(holder, key, typed);
 
     if (fallback ? value_equal(typed, fallback) : !value_truthy(typed))

@@ -38,6 +38,9 @@ extern const size_t setting_count;
 /* Whether Salt has this setting and the table above does not. `*reason` is NULL for one that is moot. */
 bool setting_is_foreign(struct arena *arena, const char *name, const char **reason);
 
+/* The origin of a setting that a flag gave. */
+#define ORIGIN_COMMAND_LINE "the command line"
+
 struct remarks {
     struct value *warnings;
     struct value *moot; /* names */

@@ -52,10 +52,12 @@ static int sign_in(struct channel *channel, struct err *err)
     enum sign_in outcome;
     if (await(channel, LINK_REPLY, deadline, &frame, err) < 0)
         return -1;
+    channel->refused = true;
     if (session_sign_in_reply(session, arena, frame.bytes, frame.length, &outcome, err) < 0)
         return err_set_kind(err, FINAL, "%s", err->text);
     if (outcome != SIGN_IN_ACCEPTED)
         return err_set_kind(err, FINAL, "%s", session_describe_refusal(session, arena, outcome));
+    channel->refused = false;
     return 0;
 }
 

@@ -20,6 +20,7 @@ struct channel {
     bool clean_pillar_cache; /* have the master drop its cached copy when it is asked for the pillar */
     int64_t away_until;      /* once that patience has run out, requests fail at once until then; else 0 */
     int64_t deadline;        /* on the monotonic clock, when any wait ends; 0 for none */
+    bool refused;            /* the last sign-in was answered, and failed */
     struct link link;
 
     struct value *ahead; /* by their packed loads, in order */
@@ -27,7 +28,7 @@ struct channel {
     struct pending *in_flight[CHANNEL_AHEAD_IN_FLIGHT_MAX];
 };
 
-/* Connects and signs in now, where a request would do so when it is made. A refusal is ERR_DENIED. */
+/* Connects and signs in now, where a request would do so when it is made. */
 int channel_connect(struct channel *channel, struct err *err);
 
 /* `load` holds `cmd` and the command's fields. */

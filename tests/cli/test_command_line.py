@@ -58,6 +58,7 @@ def test_the_reference_is_current():
         (["apply", "--pillar", "x"], "KEY=VALUE"),
         (["apply", "web", "test=True"], "use --dry-run"),
         (["help", "aply"], "did you mean apply?"),
+        (["call", "--local", "--state-output=tres", "test.ping"], "must be one of full, terse"),
         (["minion", "extra"], "unexpected argument 'extra'"),
     ],
 )

@@ -202,6 +202,8 @@ def test_a_call_runs_nothing_until_the_master_has_accepted_the_key(mock_master, 
     mock_master.stop()
     away = minion.remote("cmd.run", f"touch {minion.work}/ran")
     assert (away.code, away.out, "refused or unreachable" in away.err) == (1, "", True)
+    write(minion.pki_dir / "minion.pem", "garbled")
+    assert minion.remote("cmd.run", f"touch {minion.work}/ran").code == 1
     assert not (minion.work / "ran").exists()
 
 
