@@ -184,17 +184,39 @@ int policy_check_place(struct job *job, struct arena *arena, const struct fs_pla
     return 0;
 }
 
+static int check_name(struct job *job, struct arena *arena, const char *path, enum gate_scope scope, struct err *err)
+{
+    unsigned links = 0;
+    const char *real = follow(arena, "/", path, list_new(arena), &links);
+    for (const struct guard *guard = job_guards(job); guard; guard = guard->next) {
+        if (forbids_path(arena, guard, real, scope))
+            return policy_refuse(err, "protects %s (%s)", path, guard->rule);
+    }
+    return 0;
+}
+
+static int check_located(struct job *job, struct arena *arena, const char *path, unsigned flags, enum gate_scope scope,
+                         struct err *err)
+{
+    /* A set-id tool such as crontab writes in a folder that pinch may not search. */
+    struct stat status;
+    if (*path == '/' && !fs_peek(path, FS_NO_FOLLOW, &status) && errno == EACCES)
+        return check_name(job, arena, path, scope, err);
+    FS_PLACE(place);
+    return fs_locate(arena, path, flags, &place, err) < 0 ? -1 : policy_check_place(job, arena, &place, scope, err);
+}
+
 int policy_check_path(struct job *job, struct arena *arena, const char *path, enum gate_scope scope, struct err *err)
 {
     /* A tool may replace a link, or write through it. */
-    static const unsigned ways[] = { FS_NO_FOLLOW, FS_FOLLOW };
-    for (size_t index = 0; index < ARRAY_LENGTH(ways); index++) {
-        FS_PLACE(place);
-        if (fs_locate(arena, path, ways[index], &place, err) < 0 ||
-            policy_check_place(job, arena, &place, scope, err) < 0)
-            return -1;
-    }
-    return 0;
+    if (check_located(job, arena, path, FS_NO_FOLLOW, scope, err) < 0)
+        return -1;
+    return check_located(job, arena, path, FS_FOLLOW, scope, err);
+}
+
+int policy_check_link(struct job *job, struct arena *arena, const char *path, struct err *err)
+{
+    return check_located(job, arena, path, FS_NO_FOLLOW, GATE_TREE, err);
 }
 
 struct value *policy_protected_paths(struct job *job, struct arena *arena)

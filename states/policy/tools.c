@@ -53,6 +53,11 @@ static struct value *alternative_links(struct arena *arena, const struct value *
     return list_of_strings(arena, path_join(arena, "/etc/alternatives", name ? name : ""), link, NULL);
 }
 
+static struct value *zone_link(struct arena *arena, const struct value *argv)
+{
+    return list_of_strings(arena, "/etc/localtime", NULL);
+}
+
 static struct value *kernel_setting(struct arena *arena, const struct value *argv)
 {
     const char *setting = word_after(argv, "--");
@@ -73,10 +78,10 @@ static struct value *keyring(struct arena *arena, const struct value *argv)
 
 static const struct {
     const char *programs, *paths;
-    path_finder *more_paths;
+    path_finder *more_paths, *links;
 } tools[] = {
     { "useradd userdel", .paths = USER_FILES GROUP_FILES "/etc/subuid /etc/subgid" },
-    { "usermod", USER_FILES GROUP_FILES, moved_homes },
+    { "usermod", USER_FILES GROUP_FILES, .more_paths = moved_homes },
     { "groupadd groupdel gpasswd", .paths = GROUP_FILES },
     { "groupmod", .paths = GROUP_FILES "/etc/passwd" },
     { "chpasswd chage", .paths = USER_FILES },
@@ -87,10 +92,10 @@ static const struct {
     { "debconf-set-selections", .paths = "/var/cache/debconf/config.dat" },
     { "locale-gen localedef", .paths = "/usr/lib/locale/locale-archive" },
     { "newaliases", .paths = "/etc/aliases.db" },
-    { "timedatectl", .paths = "/etc/localtime /etc/adjtime" },
+    { "timedatectl", .paths = "/etc/adjtime", .links = zone_link },
     { "crontab", .more_paths = cron_tables },
-    { "systemctl", .more_paths = unit_links },
-    { "update-alternatives alternatives", .more_paths = alternative_links },
+    { "systemctl", .links = unit_links },
+    { "update-alternatives alternatives", .links = alternative_links },
     { "sysctl", .more_paths = kernel_setting },
     { "gpg", .more_paths = keyring },
 };
@@ -108,6 +113,11 @@ int policy_check_tool(struct job *job, struct arena *arena, const struct value *
             list_extend(paths, tools[index].more_paths(arena, argv));
         LIST_EACH (path, paths) {
             if (policy_check_path(job, arena, path->text, GATE_TREE, err) < 0)
+                return -1;
+        }
+        const struct value *links = tools[index].links ? tools[index].links(arena, argv) : NULL;
+        LIST_EACH (link, links) {
+            if (policy_check_link(job, arena, link->text, err) < 0)
                 return -1;
         }
     }

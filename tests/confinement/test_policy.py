@@ -208,6 +208,15 @@ def test_each_tool_is_held_by_the_files_that_it_writes(root, root_minion):
             assert (ran, "policy protects" in str(answer)) == (protected != path, protected == path), str(answer)
 
 
+def test_a_link_into_a_protected_folder_may_change(root, root_minion):
+    set_policy(root_minion, "protect_paths: [/usr]")
+    for priority, program in enumerate(["/usr/bin/true", "/usr/bin/false"]):
+        root_minion.call("alternatives.install", "own", "/opt/own", program, str(priority))
+        assert root.sh("readlink -f /opt/own").strip() == program
+    root_minion.call("alternatives.set", "own", "/usr/bin/true")
+    assert root.sh("readlink -f /opt/own").strip() == "/usr/bin/true"
+
+
 def test_every_family_that_writes_is_held(root, root_minion):
     backups = root_minion.cache_dir / "file_backup"
     root.sh(f"""

@@ -118,3 +118,15 @@ def test_an_inherited_rule_breaks_nothing_of_pinch(root_minion):
     results = apply_under(wrapper, root_minion, sls)
     assert results["confined"]["changes"]["stdout"] == "axc"
     assert "started with PR_SET_MDWE" in results["killed"]["comment"]
+
+
+def test_a_policy_lets_a_user_keep_its_crontab(root, root_minion):
+    """Only the set-id crontab may search the folder of the tables."""
+    wrapper = as_user(root_minion)
+    sls = "job: {cron.present: [name: 'true', user: alice]}"
+    policy = root_minion.config_dir / "pinch-policy.yaml"
+    policy.write_text("protect_paths: [/var/spool/cron]")
+    assert "policy protects" in apply_under(wrapper, root_minion, sls)["job"]["comment"]
+    policy.write_text("protect_paths: [/opt/other]")
+    assert apply_under(wrapper, root_minion, sls)["job"]["result"] is True
+    assert "* * * * * true" in root.sh("crontab -l -u alice")
