@@ -19,9 +19,9 @@ static bool is_folder(struct arena *arena, const char *path)
     return fs_locate(arena, path, FS_FOLLOW, &place, &err) == 0 && fs_is_folder(&place);
 }
 
-/* The answer is the path, or `refusal` when its folder is missing. */
+/* The answer is the path, or `refusal` when its folder is missing. `wanted` may be NULL. */
 static int write_out(struct call *call, const struct fs_content *content, const char *dest, bool makedirs,
-                     struct value *refusal, struct value **ret, struct err *err)
+                     const struct fs_attributes *wanted, struct value *refusal, struct value **ret, struct err *err)
 {
     const char *folder = path_dirname(call->arena, dest);
     if (*dest != '/')
@@ -29,7 +29,7 @@ static int write_out(struct call *call, const struct fs_content *content, const 
     if (makedirs && host_make_folders(call->host, folder, err) < 0)
         return -1;
     *ret = is_folder(call->arena, folder) ? value_string(call->arena, dest) : refusal;
-    return *ret == refusal ? 0 : host_write_content(call->host, dest, FS_FOLLOW, content, NULL, err);
+    return *ret == refusal ? 0 : host_write_content(call->host, dest, FS_FOLLOW, content, wanted, err);
 }
 
 static int copy_out(struct call *call, const struct source_file *file, const char *dest, bool makedirs,
@@ -41,7 +41,7 @@ static int copy_out(struct call *call, const struct source_file *file, const cha
         dest = path_join(call->arena, dest, path_basename(file->name ? file->name : file->url));
     AUTO_CLOSE int fd = source_open(call->arena, file, err);
     struct fs_content content = fs_content_file(fd, file->path);
-    return fd < 0 ? -1 : write_out(call, &content, dest, makedirs, value_bool(false), ret, err);
+    return fd < 0 ? -1 : write_out(call, &content, dest, makedirs, NULL, value_bool(false), ret, err);
 }
 
 static int render_names(struct call *call, struct get_args *args, struct err *err)
@@ -147,8 +147,10 @@ static int cp_get_template(struct call *call, const void *bound, struct value **
     if (source_text(call->job, call->arena, &file, &template, args->keywords, &text, err) < 0)
         return -1;
     struct fs_content content = fs_content_bytes(text->text, text->length);
+    /* What a template renders may hold secrets. */
+    struct fs_attributes private = { .has_mode = true, .mode = 0600, .optional = FS_MODE };
     if (*args->dest)
-        return write_out(call, &content, args->dest, args->makedirs, nothing, ret, err);
+        return write_out(call, &content, args->dest, args->makedirs, &private, nothing, ret, err);
     const char *cached = job_own_path(
         call->job, call->arena,
         arena_printf(call->arena, "rendered/%s", digest_sha256(call->arena, args->path, strlen(args->path))));

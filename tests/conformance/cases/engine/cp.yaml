@@ -39,6 +39,8 @@ functions:
         - cp.get_file:makedirs: [salt://web/files/a.txt, /scratch/new/a, makedirs: true]
         - cp.get_file:nowhere: [salt://web/files/a.txt, /scratch/absent/a]
         - cp.get_file:absent: [salt://absent, /scratch/absent]
+        - cp.get_template: [salt://web/files/a.txt, /scratch/rendered]
+        - cp.get_template:over: [salt://web/files/a.txt, /scratch/copy]
         - cp.get_dir: [salt://web/files, /scratch/out]
         - cp.get_url: [salt://web/files/a.txt, dest: /scratch/url]
         - cp.recv: [files: {/elsewhere/name: received}, dest: /scratch/out]
