@@ -204,3 +204,20 @@ def test_diffs_equal_pythons(minion):
     for number, (old, new) in enumerate(texts):
         expected = "".join(difflib.unified_diff(old.splitlines(True), new.splitlines(True)))
         assert results[str(number)]["changes"].get("diff", "") == expected
+
+
+def test_an_unquoted_line_with_a_colon_is_not_written_as_a_mapping(minion):
+    conf = minion.work / "101.conf"
+    conf.write_text("arch: amd64\n")
+    minion.configure(grains={"lines": ["a", "b"]})
+    line = "lxc.cgroup2.devices.allow: c 166:* rwm"
+    results = minion.apply(f"""
+        append: {{file.append: [name: {conf}, text: [plain, {line}]]}}
+        prepend: {{file.prepend: [name: {conf}, text: {{{line}}}]}}
+        lines: {{file.managed: [name: {conf}, contents: [plain, {line}]]}}
+        json: {{file.managed: [name: {conf}, contents: {{"a": 1}}]}}
+        keys: {{file.managed: [name: {conf}, contents_grains: [id, lines]]}}
+    """)
+    assert "lines holds a list" in results.pop("keys")["comment"]
+    assert [name for name, state in results.items() if "in quotes" not in state["comment"]] == []
+    assert conf.read_text() == "arch: amd64\n"

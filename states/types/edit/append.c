@@ -53,6 +53,8 @@ static int gather_texts(struct plan *plan, const struct addition_args *args, str
         return 0;
     if (!args->text)
         return err_set_kind(err, ERR_USAGE, "No text found to add to %s: give text or source", args->name);
+    if (texts_refuse_mapping("text", args->text, err) < 0)
+        return -1;
     LIST_EACH (text, args->text)
         list_add(*ret, value_text(text) ? text : value_string(plan->arena, value_repr(plan->arena, text)));
     return 0;

@@ -50,3 +50,14 @@ int text_sources_read(struct plan *plan, const struct text_sources *from, struct
     }
     return 0;
 }
+
+int texts_refuse_mapping(const char *argument, const struct value *texts, struct err *err)
+{
+    bool has_mapping = dict_length(texts) > 0;
+    LIST_EACH (text, texts)
+        has_mapping = has_mapping || value_is(text, V_DICT);
+    if (!has_mapping)
+        return 0;
+    return err_set_kind(err, ERR_USAGE, "'%s' holds a mapping, not text: put JSON, or a line with ': ', in quotes",
+                        argument);
+}

@@ -6,6 +6,7 @@
 #include "states/engine/state.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
+#include "states/types/edit/texts.h"
 #include "states/types/file/managed_file.h"
 
 struct managed_args {
@@ -80,13 +81,16 @@ static int find_contents(struct plan *plan, const struct managed_args *args, str
     const struct value *keys = value_is_none(args->contents_pillar) ? args->contents_grains : args->contents_pillar;
     *ret = args->contents;
     if (value_is_none(keys))
-        return 0;
+        return texts_refuse_mapping("contents", args->contents, err);
     if (!value_is(keys, V_LIST))
         return look_up(plan, args, keys, ret, err);
     struct value *parts = list_new(plan->arena);
     LIST_EACH (key, keys) {
         if (look_up(plan, args, key, ret, err) < 0)
             return -1;
+        if (value_is(*ret, V_LIST) || value_is(*ret, V_DICT))
+            return err_set(err, "%s holds a %s, but each of several keys must hold text", value_str(plan->arena, key),
+                           value_type_name(*ret));
         list_add(parts, *ret);
     }
     *ret = value_string(plan->arena, text_join(plan->arena, parts, "\n"));
