@@ -39,7 +39,8 @@ void clock_sleep(double seconds)
         continue;
 }
 
-const char *clock_format_local(struct arena *arena, const char *format, double seconds)
+static const char *format_time(struct arena *arena, const char *format, double seconds,
+                               struct tm *(*split)(const time_t *, struct tm *))
 {
     time_t whole = (time_t)seconds;
     struct buf plain = { .arena = arena };
@@ -51,12 +52,22 @@ const char *clock_format_local(struct arena *arena, const char *format, double s
             buf_add(&plain, at, length);
         at += length - 1;
     }
-    struct tm local;
+    struct tm parts;
     tzset();
     size_t size = (32 * plain.length) + 1;
     char *text = arena_zero(arena, size);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    return localtime_r(&whole, &local) && strftime(text, size, buf_text(&plain), &local) ? text : "";
+    return split(&whole, &parts) && strftime(text, size, buf_text(&plain), &parts) ? text : "";
 #pragma GCC diagnostic pop
+}
+
+const char *clock_format_local(struct arena *arena, const char *format, double seconds)
+{
+    return format_time(arena, format, seconds, localtime_r);
+}
+
+const char *clock_format_utc(struct arena *arena, const char *format, double seconds)
+{
+    return format_time(arena, format, seconds, gmtime_r);
 }

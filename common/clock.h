@@ -16,3 +16,4 @@ void clock_sleep(double seconds);
 
 /* As Python's strftime, so %f gives microseconds. */
 const char *clock_format_local(struct arena *arena, const char *format, double seconds);
+const char *clock_format_utc(struct arena *arena, const char *format, double seconds);

@@ -1,3 +1,4 @@
+libstates_a_SOURCES += states/info/clock.c
 libstates_a_SOURCES += states/info/disk.c
 libstates_a_SOURCES += states/info/log.c
 libstates_a_SOURCES += states/info/providers.c

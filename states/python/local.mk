@@ -6,3 +6,4 @@ libstates_a_SOURCES += states/python/index.c
 libstates_a_SOURCES += states/python/python.h
 libstates_a_SOURCES += states/python/salt_names.c states/python/salt_names.inc
 libstates_a_SOURCES += states/python/sync.c
+libstates_a_SOURCES += states/python/sync_states.c

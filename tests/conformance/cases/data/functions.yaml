@@ -179,3 +179,14 @@ network-and-status:
             salt.status.cpustats() | list, salt.status.netdev()['lo'] | sort, salt.status.diskstats() | list,
             salt.status.cpuinfo() | list, salt.status.nproc(), salt.status.version(),
             salt.status.time('%%f %Y') | length] | json }}
+        - clock: {{ [
+            salt.system.get_system_date() | regex_replace('[0-9]', '0') | regex_replace('[A-Za-z]', 'a'),
+            salt.system.get_system_time('+0530') | regex_replace('[0-9]', '0') | regex_replace('[AP]', 'a'),
+            salt.system.get_system_date_time() | regex_replace('[0-9]', '0'),
+            (salt.system.get_system_date_time('-1200')[:10] < salt.system.get_system_date_time('1200')[:10])] | json }}
+        {% do salt.grains.setval('dnsserial_ahead', '4000010199') %}
+        {% do salt.grains.setval('dnsserial_behind', '2001010105') %}
+        - serial: {{ [
+            salt.dnsutil.serial() | regex_replace('^[0-9]{8}', 'DAY'), salt.dnsutil.serial('behind'),
+            salt.dnsutil.serial('behind', True) | regex_replace('^[0-9]{8}', 'DAY'),
+            salt.dnsutil.serial('ahead', update=True), salt.dnsutil.serial('ahead')] | json }}

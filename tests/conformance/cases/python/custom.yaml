@@ -142,6 +142,17 @@ modules-and-grains:
       salt['store.down'](3), salt['store.lookups'](), salt['store.caught'](), salt['hashutil.md5_digest']('a'),
       'store.count' in salt, 'absent.ping' in salt] | json }}"
 
+syncing-as-a-state:
+  states: *tree
+  runs: [dry, real]
+  unforeseen: [again, none]
+  sls: |
+    modules: saltutil.sync_modules
+    rest:
+      saltutil.sync_all: [{refresh: true}, {require: [modules]}]
+    again: saltutil.sync_all
+    none: saltutil.sync_grains
+
 states-and-renderers:
   states:
     <<: *tree
