@@ -29,7 +29,8 @@ def names_in(path: Path) -> tuple[str, set[str]]:
     functions = {renamed.get(node.name, node.name) for node in body if isinstance(node, ast.FunctionDef)}
     functions |= {name for name, value in assigned.items() if "alias_function" in ast.unparse(value)}
     module = str(virtual.value) if isinstance(virtual, ast.Constant) else path.stem
-    return module, {name for name in functions if not name.startswith(("_", "mod_"))}
+    hidden = ("_", "mod_") if path.parent.name == "states" else "_"
+    return module, {name for name in functions if not name.startswith(hidden)}
 
 
 def native_names(pinch: str, function: str | None) -> set[str]:
