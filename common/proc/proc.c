@@ -184,11 +184,12 @@ int proc_run(struct arena *arena, const struct proc_spec *spec, struct proc_resu
     launch.stack = stack;
     if (keeper_start(&launch, &proc, err) < 0)
         return -1;
-    fd_close(&streams.theirs[1]);
-    fd_close(&streams.theirs[2]);
 
     bool timed_out = !pump(&streams, &proc, spec->timeout);
     int status = timed_out ? proc_stop(&proc) : keeper_wait(&proc);
+    /* Only now, or the end of the pipes would wake us once more, just before the keeper does. */
+    fd_close(&streams.theirs[1]);
+    fd_close(&streams.theirs[2]);
     capture_finish(scratch, &streams.captures[0]);
     capture_finish(scratch, &streams.captures[1]);
     *ret = (struct proc_result){
