@@ -97,6 +97,23 @@ const char *text_join(struct arena *arena, const struct value *list, const char 
     return buf_text(&out);
 }
 
+char *text_concat(struct arena *arena, ...)
+{
+    va_list texts;
+    size_t length = 0;
+    va_start(texts, arena);
+    for (const char *text; (text = va_arg(texts, const char *));)
+        length += strlen(text);
+    va_end(texts);
+
+    char *whole = arena_zero(arena, length + 1), *end = whole;
+    va_start(texts, arena);
+    for (const char *text; (text = va_arg(texts, const char *));)
+        end = stpcpy(end, text);
+    va_end(texts);
+    return whole;
+}
+
 bool text_to_int(const char *text, int base, int64_t *ret)
 {
     char *end;

@@ -40,6 +40,8 @@ struct value *text_lines(struct arena *arena, const char *text, size_t length);
 struct value *text_fields(struct arena *arena, const struct value *lines, char separator);
 /* Items that are not strings are printed as Python's str() does. */
 const char *text_join(struct arena *arena, const struct value *list, const char *separator);
+/* The texts up to a NULL, end to end. Several times faster than a format, for what every state does. */
+__attribute__((sentinel)) char *text_concat(struct arena *arena, ...);
 
 /* The whole text must be the number, and the number must fit. */
 bool text_to_int(const char *text, int base, int64_t *ret);

@@ -145,7 +145,7 @@ static void add_full(struct report *report, const struct shown_state *state)
     struct arena *arena = report->arena;
     buf_printf(report->out, "%s----------%s\n", state->colour, report->end);
     add_field(report, state, "      ID: ", state->id);
-    add_field(report, state, "Function: ", arena_printf(arena, "%s.%s", state->module, state->function));
+    add_field(report, state, "Function: ", text_concat(arena, state->module, ".", state->function, NULL));
     if (!text_equal(state->id, state->name))
         add_field(report, state, "    Name: ", state->name);
     add_field(report, state, "  Result: ", field(report, state, "result"));
@@ -153,7 +153,7 @@ static void add_full(struct report *report, const struct shown_state *state)
     if (dict_flag(report->opts, "state_output_profile", true) && dict_get(state->fields, "start_time")) {
         const char *duration = field(report, state, "duration");
         add_field(report, state, " Started: ", field(report, state, "start_time"));
-        add_field(report, state, "Duration: ", *duration ? arena_printf(arena, "%s ms", duration) : "");
+        add_field(report, state, "Duration: ", *duration ? text_concat(arena, duration, " ms", NULL) : "");
     }
     add_changes(report, state);
 

@@ -25,7 +25,7 @@ const char *path_join(struct arena *arena, const char *folder, const char *name)
 {
     if (*name == '/' || !*folder)
         return arena_strdup(arena, name);
-    return arena_printf(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+    return text_concat(arena, folder, text_ends_with(folder, "/") ? "" : "/", name, NULL);
 }
 
 const char *path_normal(struct arena *arena, const char *path)

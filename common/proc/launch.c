@@ -110,7 +110,7 @@ static int make_envp(struct arena *arena, const struct value *env, struct launch
     DICT_EACH (pair, env) {
         if (strchr(pair->key->text, '='))
             return err_set_kind(err, ERR_USAGE, "the environment variable '%s' has = in its name", pair->key->text);
-        launch->envp[pair_index] = arena_printf(arena, "%s=%s", pair->key->text, pair->value->text);
+        launch->envp[pair_index] = text_concat(arena, pair->key->text, "=", pair->value->text, NULL);
     }
     return 0;
 }

@@ -264,7 +264,8 @@ struct value *graph_chunks(struct arena *arena, const struct graph *graph)
 
 struct value *chunk_tag(struct arena *arena, const struct value *low)
 {
-    return value_printf(arena, "%s_|-%s_|-%s_|-%s", dict_text(low, "state", ""),
-                        value_str(arena, dict_get(low, "__id__")), value_str(arena, dict_get(low, "name")),
-                        dict_text(low, "fun", ""));
+    const char *tag =
+        text_concat(arena, dict_text(low, "state", ""), "_|-", value_str(arena, dict_get(low, "__id__")), "_|-",
+                    value_str(arena, dict_get(low, "name")), "_|-", dict_text(low, "fun", ""), NULL);
+    return value_string_borrowed(arena, tag, strlen(tag));
 }

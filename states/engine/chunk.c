@@ -277,7 +277,7 @@ struct value *chunk_run(struct state_run *run, const struct value *low, enum chu
     struct job *job = run->job;
     struct attempt attempt = { run, scratch, .is_preview = mode == CHUNK_PREVIEW, .checks_before = true };
     attempt.call = (struct state_call){
-        .name = arena_printf(scratch, "%s.%s", dict_text(low, "state", ""), dict_text(low, "fun", "")),
+        .name = text_concat(scratch, dict_text(low, "state", ""), ".", dict_text(low, "fun", ""), NULL),
         .low = with_saltenv(&attempt, low),
         .dry_run = run->dry_run || mode == CHUNK_PREVIEW,
         .watch = mode == CHUNK_REACT,

@@ -43,9 +43,10 @@ static const struct group {
 };
 
 struct grains_so_far {
-    struct value *core;  /* as the host gave them */
-    struct value *known; /* with the static ones laid over them */
-    struct value *given; /* the static ones */
+    struct value *core;   /* as the host gave them */
+    struct value *known;  /* with the static ones laid over them */
+    struct value *given;  /* the static ones */
+    struct value *sought; /* names that the groups were searched for */
     bool computed[ARRAY_LENGTH(groups)];
 };
 
@@ -145,6 +146,7 @@ static struct grains_so_far *so_far(struct job *job)
     struct grains_so_far *state = JOB_CACHE(job, struct grains_so_far);
     if (!state->known) {
         state->core = dict_new(job->arena);
+        state->sought = dict_new(job->arena);
         state->given = read_given(job);
         state->known = value_shallow_copy(job->arena, state->given);
         if (python_has_grains(job))
@@ -166,10 +168,13 @@ static bool group_sets(const struct group *group, const char *name)
 struct value *core_grain(struct job *job, const char *name)
 {
     struct grains_so_far *state = so_far(job);
+    if (dict_get(state->sought, name))
+        return dict_get(state->core, name);
     for (size_t index = 0; index < ARRAY_LENGTH(groups) && !dict_get(state->core, name); index++) {
         if (group_sets(&groups[index], name))
             compute(job, state, index);
     }
+    dict_set_bool(state->sought, name, true);
     return dict_get(state->core, name);
 }
 
