@@ -30,12 +30,13 @@ HIGHSTATE = workloads.templates(50)
 def private_libraries(folder: Path) -> Path:
     """Copies of pinch's libraries but libc. Pages that it shared with the master would flatter its PSS."""
     folder.mkdir()
-    linked = process.run(["ldd", paths.PINCH, paths.BUILD / "pinch-link"]).ok().out
+    programs = [paths.PINCH, paths.BUILD / "pinch-link"]
+    linked = process.run(["ldd", *programs]).ok().out
     for library in set(re.findall(r"=> (/\S+)", linked)):
         if not Path(library).name.startswith("libc.so"):
             shutil.copy(library, folder)
     # Pages that are still on their way to the disk would count as dirty.
-    process.run(["sync", *folder.iterdir()]).ok()
+    process.run(["sync", *programs, *folder.iterdir()]).ok()
     return folder
 
 
