@@ -194,7 +194,8 @@ LIMITED = {
 
 
 def test_limits_by_rlimit(root, root_minion):
-    root.sh("useradd alice")
+    # The kernel counts a uid's processes across all roots, and other tests have an alice too.
+    root.sh("useradd --uid 48211 alice")
     sandbox = {"memory": "64M", "pids": 10}
     results = root_minion.apply(commands(LIMITED, runas="alice", sandbox=sandbox))
     assert succeeded(results) == {"little memory", "few processes"}
