@@ -52,8 +52,10 @@ static uint32_t hash_scalar(const struct value *key)
     return hash_bytes(&number, sizeof number);
 }
 
-static uint32_t hash_key(const struct value *key)
+static inline uint32_t hash_key(const struct value *key)
 {
+    if (key->type == V_STRING)
+        return hash_bytes(key->text, key->length);
     uint32_t hash = hash_scalar(key);
     LIST_EACH (item, key)
         hash = (uint32_t)mix(mix(hash, 0), hash_scalar(item));
@@ -97,12 +99,20 @@ static void index_rebuild(struct value *dict)
         index_add(dict, position);
 }
 
+/* Most keys are strings, which are compared here without a call for their type. */
+static inline bool same_key(const struct value *a, const struct value *b)
+{
+    if (a->type == V_STRING && b->type == V_STRING)
+        return a->length == b->length && (a->text == b->text || memcmp(a->text, b->text, a->length) == 0);
+    return value_equal(a, b);
+}
+
 static inline struct entry *find(const struct value *dict, const struct value *key, uint32_t hash)
 {
     size_t count = slot_count(dict->capacity_log2);
     if (count == 0) {
         DICT_EACH (pair, dict) {
-            if (pair->hash == hash && value_equal(pair->key, key))
+            if (pair->hash == hash && same_key(pair->key, key))
                 return pair;
         }
         return NULL;
@@ -110,7 +120,7 @@ static inline struct entry *find(const struct value *dict, const struct value *k
     const uint32_t *slots = slots_of(dict);
     for (size_t slot = hash & (count - 1); slots[slot]; slot = (slot + 1) & (count - 1)) {
         struct entry *pair = &dict->entries[slots[slot] - 1];
-        if (pair->hash == hash && value_equal(pair->key, key))
+        if (pair->hash == hash && same_key(pair->key, key))
             return pair;
     }
     return NULL;
@@ -134,9 +144,9 @@ struct value *dict_get_n(const struct value *dict, const char *key, size_t lengt
     return pair ? pair->value : NULL;
 }
 
-struct value *dict_get(const struct value *dict, const char *key)
+uint32_t dict_hash_text(const char *text)
 {
-    return dict_get_n(dict, key, strlen(key));
+    return hash_bytes(text, strlen(text));
 }
 
 const char *dict_text(const struct value *dict, const char *key, const char *fallback)

@@ -51,13 +51,24 @@ void utf8_add(struct buf *out, uint32_t character)
         buf_add_char(out, (char)(0x80 | ((character >> (6 * following)) & 0x3F)));
 }
 
+/* Where the first stray byte lies, or `length`. */
+static size_t valid_length(const char *text, size_t length)
+{
+    size_t valid = 0;
+    while (valid < length) {
+        size_t next = valid;
+        if ((unsigned char)text[valid] < 0x80)
+            next++;
+        else if (utf8_is_stray_byte(utf8_next(text, length, &next)))
+            break;
+        valid = next;
+    }
+    return valid;
+}
+
 bool utf8_valid(const char *text, size_t length)
 {
-    for (size_t offset = 0; offset < length;) {
-        if (utf8_is_stray_byte(utf8_next(text, length, &offset)))
-            return false;
-    }
-    return true;
+    return valid_length(text, length) == length;
 }
 
 size_t utf8_count(const char *text, size_t length)
@@ -70,9 +81,12 @@ size_t utf8_count(const char *text, size_t length)
 
 void utf8_add_repaired(struct buf *out, const char *text, size_t length)
 {
-    for (size_t offset = 0; offset < length;) {
-        uint32_t character = utf8_next(text, length, &offset);
-        utf8_add(out, utf8_is_stray_byte(character) ? UTF8_REPLACEMENT : character);
+    for (size_t offset = 0; offset < length; offset++) {
+        size_t valid = valid_length(text + offset, length - offset);
+        buf_add(out, text + offset, valid);
+        offset += valid;
+        if (offset < length)
+            utf8_add(out, UTF8_REPLACEMENT);
     }
 }
 

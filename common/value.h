@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "common/arena.h"
 
@@ -148,9 +149,18 @@ static inline struct value *list_at(const struct value *list, size_t index)
 
 struct value *dict_new(struct arena *arena);
 /* NULL when the key is absent or `dict` is no dict, so lookups can be chained. */
-struct value *dict_get(const struct value *dict, const char *key);
-struct value *dict_get_n(const struct value *dict, const char *key, size_t length);
 struct value *dict_lookup(const struct value *dict, const struct value *key);
+struct value *dict_get_n(const struct value *dict, const char *key, size_t length);
+
+/* Inline, so that the compiler measures a literal key. */
+static inline struct value *dict_get(const struct value *dict, const char *key)
+{
+    return dict_get_n(dict, key, strlen(key));
+}
+
+/* What dicts index their text keys by. */
+uint32_t dict_hash_text(const char *text);
+
 /* Each gives `fallback` when the key is absent, null or of another type; dict_flag takes any value's truth. */
 const char *dict_text(const struct value *dict, const char *key, const char *fallback);
 int64_t dict_int(const struct value *dict, const char *key, int64_t fallback);

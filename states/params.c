@@ -254,7 +254,8 @@ static struct value *fallback_value(struct arena *arena, const struct param *par
     int64_t integer;
     if (param->type == P_ANY && text_to_int(param->fallback, 10, &integer))
         return value_int(arena, integer);
-    if (param->type == P_ANY && (text_equal(param->fallback, "true") || text_equal(param->fallback, "false")))
+    bool takes_truth = param->type == P_ANY || param->type == P_BOOL || param->type == P_OPTIONAL_BOOL;
+    if (takes_truth && (text_equal(param->fallback, "true") || text_equal(param->fallback, "false")))
         return value_bool(text_equal(param->fallback, "true"));
     return value_string_borrowed(arena, param->fallback, strlen(param->fallback));
 }

@@ -276,23 +276,33 @@ static void add_summary(struct report *report, const char *minion)
     }
 }
 
+struct place {
+    int64_t run_number;
+    const struct entry *state;
+};
+
+static int compare_places(const void *first, const void *second)
+{
+    const struct place *a = first, *b = second;
+    if (a->run_number != b->run_number)
+        return a->run_number < b->run_number ? -1 : 1;
+    return (a->state > b->state) - (a->state < b->state);
+}
+
 static void add_states(struct report *report, const char *minion, const struct value *states)
 {
-    struct value *order = list_new(report->arena);
+    struct place *order = arena_array(report->arena, states->length, sizeof *order);
+    size_t count = 0;
     DICT_EACH (pair, states) {
-        if (!dict_get(pair->value, "result"))
-            continue;
-        struct value *place = list_new(report->arena);
-        list_add(place, value_int(report->arena, dict_int(pair->value, "__run_num__", 0)));
-        list_add(place, value_int(report->arena, (int64_t)pair_index));
-        list_add(order, place);
+        if (dict_get(pair->value, "result"))
+            order[count++] = (struct place){ dict_int(pair->value, "__run_num__", 0), pair };
     }
-    list_sort(order);
+    qsort(order, count, sizeof *order, compare_places);
     struct arena *lasting = report->arena;
-    LIST_EACH (place, order) {
+    for (size_t index = 0; index < count; index++) {
         AUTO_ARENA struct arena *scratch = arena_scratch(lasting);
         report->arena = scratch;
-        add_state(report, read_state(scratch, dict_at(states, (size_t)place->items[1]->integer)));
+        add_state(report, read_state(scratch, order[index].state));
     }
     report->arena = lasting;
     add_summary(report, minion);

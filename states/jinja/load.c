@@ -6,7 +6,9 @@
 #include "states/jinja/python/object.h"
 #include "states/upstream/upstream.h"
 
-/* Past this much text, further templates are parsed for each use. */
+/* A parsed template takes up to 20 times its text. Past this much text, one is kept only from its second use on. */
+#define CACHED_AT_ONCE_BYTES_MAX ((size_t)256 << 10)
+/* Past this much, further templates are parsed for each use. */
 #define CACHED_BYTES_MAX ((size_t)2 << 20)
 
 static const struct object_class pointer_class = { .name = "pointer" };
@@ -56,11 +58,15 @@ struct template *jinja_compile(struct jinja *jinja, const struct source_text *so
 {
     struct jinja_shared *shared = jinja->shared;
     const char *key = worth_keeping ? cache_key(jinja, source) : NULL;
-    const struct value *known = key ? dict_lookup(dict_get(shared->templates, key), source->text) : NULL;
+    struct value *by_text = key ? dict_get(shared->templates, key) : NULL;
+    const struct value *known = dict_lookup(by_text, source->text);
     if (known)
         return known->object;
 
-    bool keep = key && shared->cached_bytes + source->text->length <= CACHED_BYTES_MAX;
+    size_t allowed = by_text ? CACHED_BYTES_MAX : CACHED_AT_ONCE_BYTES_MAX;
+    bool keep = key && shared->cached_bytes + source->text->length <= allowed;
+    if (key)
+        by_text = dict_child(shared->templates, key);
     struct arena *arena = keep ? jinja->job->arena : jinja->rendering->arena;
     struct template *template = ARENA_NEW(arena, struct template);
     struct value *text = value_copy(arena, source->text);
@@ -73,7 +79,7 @@ struct template *jinja_compile(struct jinja *jinja, const struct source_text *so
     if (!jinja_parse(arena, &jinja->syntax, text, NULL, &template->tree, &error))
         return fail_on_syntax(jinja, template, &error);
     if (keep)
-        dict_put(dict_child(shared->templates, key), text, value_object(arena, &pointer_class, template));
+        dict_put(by_text, text, value_object(arena, &pointer_class, template));
     return template;
 }
 

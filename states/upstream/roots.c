@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "common/fs/path.h"
 #include "common/glob.h"
 #include "common/log.h"
 #include "common/repr.h"
@@ -161,6 +162,24 @@ static void walk_entry(const struct walk *walk, const char *path, unsigned char 
     }
 }
 
+/* While the prefix goes on below `folder`, the one name in it that can lead there. Otherwise NULL. */
+static const char *name_towards_prefix(const struct walk *walk, const char *folder)
+{
+    const char *rest = *folder ? path_below(walk->prefix, folder) : walk->prefix;
+    const char *slash = rest ? strchr(rest, '/') : NULL;
+    return slash ? arena_copy(walk->arena, rest, (size_t)(slash - rest)) : NULL;
+}
+
+/* False for a name that stands for no entry of its own. */
+static bool walk_name(const struct walk *walk, const char *folder, const char *name, unsigned char type,
+                      const struct ancestor *here)
+{
+    if (!*name || text_equal(name, ".") || text_equal(name, ".."))
+        return false;
+    walk_entry(walk, text_concat(walk->arena, folder, *folder ? "/" : "", name, NULL), type, here);
+    return true;
+}
+
 DEFINE_CLEANUP(DIR *, closedir);
 
 static void walk_folder(const struct walk *walk, const char *folder, const struct ancestor *parent)
@@ -178,13 +197,15 @@ static void walk_folder(const struct walk *walk, const char *folder, const struc
             return;
     }
     struct ancestor here = { .parent = parent, .device = status.st_dev, .inode = status.st_ino };
+    const char *only = name_towards_prefix(walk, folder);
+    if (only) {
+        walk_name(walk, folder, only, DT_UNKNOWN, &here);
+        return;
+    }
     bool empty = true;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
-            continue;
-        empty = false;
-        const char *path = arena_printf(walk->arena, "%s%s%s", folder, *folder ? "/" : "", entry->d_name);
-        walk_entry(walk, path, entry->d_type, &here);
+        if (walk_name(walk, folder, entry->d_name, entry->d_type, &here))
+            empty = false;
     }
     if (empty && *folder)
         walk_note(walk, LISTING_EMPTY_FOLDERS, folder, value_null());

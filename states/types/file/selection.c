@@ -113,11 +113,8 @@ static int select_links(struct selector *selector, struct err *err)
     return 0;
 }
 
-static int select_kind(const struct selector *selector, enum listing what, struct err *err)
+static int select_paths(const struct selector *selector, enum listing what, const struct value *paths, struct err *err)
 {
-    struct value *paths;
-    if (list(selector, what, selector->prefix, &paths, err) < 0)
-        return -1;
     LIST_EACH (path, paths) {
         const char *destination = NULL;
         if (!at_or_below_any(selector->tree_links, path->text) &&
@@ -140,7 +137,7 @@ static int select_kind(const struct selector *selector, enum listing what, struc
 static int select_from(struct selector *selector, const char *url, const char *saltenv, struct err *err)
 {
     struct source_file source;
-    struct value *folders;
+    struct value *files, *folders;
     if (source_parse(selector->job, selector->arena, url, saltenv, &source, err) < 0)
         return -1;
     const char *folder = path_normal(selector->arena, source.name);
@@ -148,13 +145,20 @@ static int select_from(struct selector *selector, const char *url, const char *s
     selector->saltenv = source.saltenv;
     selector->prefix = is_top ? "" : arena_printf(selector->arena, "%s/", folder);
     selector->tree_links = NULL;
-    if (!is_top && list(selector, LISTING_FOLDERS, folder, &folders, err) < 0)
+    if (list(selector, LISTING_FILES, selector->prefix, &files, err) < 0)
         return -1;
-    if (!is_top && !list_contains_text(folders, folder))
-        return 0;
+    /* Files prove that their folder exists, which spares the master a question. */
+    if (!is_top && list_length(files) == 0) {
+        if (list(selector, LISTING_FOLDERS, folder, &folders, err) < 0)
+            return -1;
+        if (!list_contains_text(folders, folder))
+            return 0;
+    }
     if ((selector->args->keep_symlinks && select_links(selector, err) < 0) ||
-        select_kind(selector, LISTING_FILES, err) < 0 ||
-        (selector->args->include_empty && select_kind(selector, LISTING_FOLDERS, err) < 0))
+        select_paths(selector, LISTING_FILES, files, err) < 0)
+        return -1;
+    if (selector->args->include_empty && (list(selector, LISTING_FOLDERS, selector->prefix, &folders, err) < 0 ||
+                                          select_paths(selector, LISTING_FOLDERS, folders, err) < 0))
         return -1;
     return 1;
 }

@@ -46,3 +46,24 @@ functions:
         - cp.recv: [files: {/elsewhere/name: received}, dest: /scratch/out]
         - cp.recv_chunked: [/scratch/parts/file, H4sIAAAAAAAAA0vLLCouAQBX7nGSBQAAAA==, mode: 384]
         - cp.recv_chunked:more: [/scratch/parts/file, IHBhcnQ=, append: true, compressed: false]
+
+listing-below-a-prefix:
+  states:
+    web/files/a.txt: "a\n"
+    web/files/deep/b.conf: "b\n"
+    web/files/deep/link: {link: b.conf}
+    web/files/empty: {dir: true}
+    web/files-too/c: "c\n"
+    web/linked: {link: files}
+  runs: [real]
+  sls: |
+    look:
+      module.run:
+      {%- for prefix in ['web/files/d', 'web/files/deep/b', 'web/linked/deep/b', 'absent/x', 'web/files/a.txt/x'] %}
+        - "cp.list_master:{{ loop.index }}": [prefix: {{ prefix }}]
+        - "cp.list_master_dirs:{{ loop.index }}": [prefix: {{ prefix }}]
+      {%- endfor %}
+      {%- for prefix in ['web/../web/f', 'web//files/a', './web/f', '../salt/web/f'] %}
+        - "cp.list_master:odd{{ loop.index }}": [prefix: {{ prefix }}]
+      {%- endfor %}
+        - cp.list_master_symlinks: [prefix: web/files/deep/l]
