@@ -24,6 +24,14 @@ from support.real_master import RealMaster
 
 PROGRAMS: dict[str, list[object]] = {PINCH: [paths.PINCH, "minion"], SALT: [paths.salt_bin() / "salt-minion"]}
 SETTLING_SECONDS = 2
+# Salt's defaults, where the fixture departs from them for the tests.
+STOCK_MASTER: dict[str, Any] = {
+    "log_level": "warning",
+    "loop_interval": 60,
+    "fileserver_list_cache_time": 20,
+    "worker_threads": 5,
+    "reactor": [],
+}
 HIGHSTATE = workloads.templates(50)
 
 
@@ -42,8 +50,7 @@ def private_libraries(folder: Path) -> Path:
 
 class Fleet:
     def __init__(self, stack: ExitStack, folder: Path, effort: Effort) -> None:
-        # The fixture's one-second maintenance tick and uncached file lists are for tests; these are Salt's defaults.
-        self.master = stack.enter_context(closing(RealMaster(loop_interval=60, fileserver_list_cache_time=20)))
+        self.master = stack.enter_context(closing(RealMaster(**STOCK_MASTER)))
         self.minions = {tool: Minion(folder / tool) for tool in PROGRAMS if tool in effort.tools}
         for minion in self.minions.values():
             self.master.enrol(minion)

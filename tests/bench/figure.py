@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -61,27 +62,27 @@ class Figure:
 
 @dataclass
 class Effort:
-    """How long to measure. A tool drops out of a row once it has had its rounds and used its seconds."""
+    """How long to measure. In each round a tool runs once, and again while it has runs and seconds left."""
 
-    least_rounds: int
-    seconds: float
+    rounds: int
+    runs_in_round: int
+    seconds_in_round: float
     idle_seconds: float
     slowest_peers: bool
-    most_rounds: int = 31
     tools: Sequence[str] = TOOLS
 
     def interleave(self, runs: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
-        """Take turns, so that a noisy moment hits every tool."""
+        """Every tool has a share of every round, so that a noisy minute hits them all."""
         samples: dict[str, list[float]] = {tool: [] for tool in runs}
-        spent = dict.fromkeys(runs, 0.0)
-        for done in range(self.most_rounds):
-            for tool, run in runs.items():
-                if done < self.least_rounds or spent[tool] < self.seconds:
+        for _ in range(self.rounds):
+            spent = dict.fromkeys(runs, 0.0)
+            for _, tool in itertools.product(range(self.runs_in_round), runs):
+                if spent[tool] < self.seconds_in_round:
                     started = time.perf_counter()
-                    samples[tool].append(run())
+                    samples[tool].append(runs[tool]())
                     spent[tool] += time.perf_counter() - started
         return samples
 
 
-FULL = Effort(least_rounds=5, seconds=10, idle_seconds=60, slowest_peers=True)
-QUICK = Effort(least_rounds=1, seconds=2.5, idle_seconds=10, slowest_peers=False)
+FULL = Effort(rounds=5, runs_in_round=12, seconds_in_round=3, idle_seconds=60, slowest_peers=True)
+QUICK = Effort(rounds=1, runs_in_round=31, seconds_in_round=2.5, idle_seconds=10, slowest_peers=False)

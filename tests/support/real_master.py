@@ -44,6 +44,7 @@ class RealMaster:
             "ret_port": self.return_port,
             "file_roots": {"base": [str(self.file_root)]},
             "pillar_roots": {"base": [str(self.pillar_root)]},
+            "log_level": "info",
             "worker_threads": 3,
             "loop_interval": 1,
             "fileserver_list_cache_time": 0,
@@ -57,7 +58,7 @@ class RealMaster:
 
     def start(self) -> None:
         write(self.config_dir / "master", yaml.safe_dump(self.settings))
-        argv = [salt_bin(self.release) / "salt-master", "-c", self.config_dir, "-l", "info"]
+        argv = [salt_bin(self.release) / "salt-master", "-c", self.config_dir]
         self.daemon = Daemon(argv, self.folder / "master.log")
         try:
             process.wait_for(self._answers, "the master to answer")
