@@ -90,6 +90,16 @@ static void stray_bytes_survive_decoding(void **state)
     assert_false(utf8_valid(text, strlen(text)));
 }
 
+static void repair_replaces_each_stray_byte_and_nothing_else(void **state)
+{
+    const char text[] = "\xe9"
+                        "a\xc3\xa9\xff\xfe\xf0\x9f\x98\x80\xc3";
+    struct buf repaired = { .arena = *state };
+    utf8_add_repaired(&repaired, text, strlen(text));
+    assert_string_equal(buf_text(&repaired), "\uFFFDa\u00E9\uFFFD\uFFFD\U0001F600\uFFFD");
+    assert_true(utf8_valid(buf_text(&repaired), repaired.length));
+}
+
 static void lines_lose_either_ending(void **state)
 {
     const char text[] = "a\r\n\nb\rc";
@@ -106,6 +116,7 @@ int main(void)
         ARENA_TEST(list_inside_itself_prints_and_copies),
         ARENA_TEST(scratch_arena_goes_unless_a_value_escaped),
         ARENA_TEST(stray_bytes_survive_decoding),
+        ARENA_TEST(repair_replaces_each_stray_byte_and_nothing_else),
         ARENA_TEST(lines_lose_either_ending),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
