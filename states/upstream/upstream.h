@@ -27,6 +27,7 @@ struct upstream {
                     const char **local_path, struct err *err);
     /* The permission bits of the file at its origin, for `mode: keep`. */
     int (*file_mode)(struct upstream *self, const char *saltenv, const char *path, unsigned *ret, struct err *err);
+    /* May give more than `prefix` asks for: a master drops its last slash, so "web/" also finds web.sls. */
     int (*list)(struct upstream *self, struct arena *arena, enum listing what, const char *saltenv, const char *prefix,
                 struct value **ret, struct err *err);
     int (*pillar)(struct upstream *self, struct arena *arena, const struct pillar_query *query, struct value **ret,

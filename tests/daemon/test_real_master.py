@@ -357,3 +357,31 @@ def test_200_minions_recover_from_a_restart(tmp_path, figure):
                 process.wait_for(lambda minion=minion: minion.status()["ok"], minion.id, 5 * process.PATIENCE)
             assert master.salt("-t", "300", "*", "test.ping") == {minion.id: True for minion in minions}
         figure(f"all had answered a ping {time.monotonic() - started:.0f} s after the master was killed")
+
+
+def test_recurse_does_not_take_a_name_that_starts_alike_for_its_source(real_master, minion):
+    real_master.enrol(minion)
+    for name in ("alike/files.sls", "alike/host10/other.conf", "alike/default/wanted.conf"):
+        real_master.state(name, "{}\n")
+    sources = {
+        "absent": "salt://alike/files",
+        "a-file": "salt://alike/default/wanted.conf",
+        "fallback": ["salt://alike/host1", "salt://alike/default"],
+    }
+    states = {
+        name: {"file.recurse": [{"name": str(minion.work / name)}, {"source": source}, {"clean": True}]}
+        for name, source in sources.items()
+    }
+    real_master.state("alike/init.sls", json.dumps(states))
+    for name in sources:
+        write(minion.work / name / "own", "")
+
+    results = by_id(minion.remote("state.apply", "alike").json()["local"])
+
+    assert {name: state["result"] for name, state in results.items()} == {
+        "absent": False,
+        "a-file": False,
+        "fallback": True,
+    }
+    left = sorted(str(path.relative_to(minion.work)) for path in minion.work.glob("*/*"))
+    assert left == ["a-file/own", "absent/own", "fallback/wanted.conf"]

@@ -78,7 +78,7 @@ class MockMaster:
             "_master_opts": lambda load: self.options,
             "_master_tops": lambda load: {},
             "_file_envs": lambda load: ["base"],
-            "_file_list": lambda load: sorted(path for path in self.files if path.startswith(load.get("prefix") or "")),
+            "_file_list": self._file_list,
             "_dir_list": lambda load: sorted({str(up) for path in self.files for up in Path(path).parents}),
             "_symlink_list": lambda load: {},
             "_file_find": lambda load: {"path": load["path"], "rel": load["path"]},
@@ -323,6 +323,10 @@ class MockMaster:
     def _content(self, load: Load) -> bytes | None:
         content = self.files.get(load["path"]) if load["saltenv"] == "base" else None
         return None if content is None else wire.as_bytes(content)
+
+    def _file_list(self, load: Load) -> list[str]:
+        prefix = (load.get("prefix") or "").strip("/")
+        return sorted(path for path in self.files if path.startswith(prefix))
 
     def _file_hash(self, load: Load) -> Any:
         content = self._content(load)

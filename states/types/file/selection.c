@@ -133,6 +133,15 @@ static int select_paths(const struct selector *selector, enum listing what, cons
     return 0;
 }
 
+static bool any_starts_with(const struct value *paths, const char *prefix)
+{
+    LIST_EACH (path, paths) {
+        if (text_starts_with(path->text, prefix))
+            return true;
+    }
+    return false;
+}
+
 /* Returns 1 when the source exists. */
 static int select_from(struct selector *selector, const char *url, const char *saltenv, struct err *err)
 {
@@ -147,8 +156,8 @@ static int select_from(struct selector *selector, const char *url, const char *s
     selector->tree_links = NULL;
     if (list(selector, LISTING_FILES, selector->prefix, &files, err) < 0)
         return -1;
-    /* Files prove that their folder exists, which spares the master a question. */
-    if (!is_top && list_length(files) == 0) {
+    /* A file proves that its folder exists, which spares the master a question. */
+    if (!is_top && !any_starts_with(files, selector->prefix)) {
         if (list(selector, LISTING_FOLDERS, folder, &folders, err) < 0)
             return -1;
         if (!list_contains_text(folders, folder))
