@@ -17,6 +17,7 @@
 #include "agent/daemon/stored.h"
 #include "agent/daemon/supervisor.h"
 #include "common/clock.h"
+#include "common/libraries.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -214,6 +215,7 @@ static int watch_signals(struct supervisor *supervisor, struct err *err)
 static int start(struct supervisor *supervisor, struct arena *arena, struct err *err)
 {
     crash_log_backtraces();
+    libraries_release_pages();
     if (watch_signals(supervisor, err) < 0 || sole_claim(supervisor->opts, &supervisor->lock, err) < 0 ||
         uplinks_new(supervisor, supervisor->opts, &supervisor->uplinks, err) < 0)
         return -1;

@@ -1,11 +1,9 @@
 /* pinch-link: moves frames between its parent and one master. It holds no key, and ends at the first trouble. */
-#include <link.h>
 #include <netdb.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <zmq.h>
 
 #include "agent/link/confine.h"
@@ -13,6 +11,7 @@
 #include "agent/link/wire.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/libraries.h"
 #include "common/sandbox/mdwe.h"
 
 #define ENDPOINT_SIZE 256
@@ -307,23 +306,6 @@ static void read_setting(struct relay *relay, char *word)
         relay->source_ports[PUBLISHES] = word;
 }
 
-/*
- * Loading libzmq reads through libstdc++, Kerberos and two multicast libraries, little of which ever runs. This unmaps
- * a library's read-only pages; those that are needed come back from the page cache.
- */
-static int release_pages(struct dl_phdr_info *library, size_t size, void *unused)
-{
-    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    for (size_t index = 0; index < library->dlpi_phnum; index++) {
-        const ElfW(Phdr) *segment = &library->dlpi_phdr[index];
-        uintptr_t start = library->dlpi_addr + segment->p_vaddr;
-        uintptr_t first = (start + page - 1) / page * page, end = (start + segment->p_filesz) / page * page;
-        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && first < end)
-            madvise((void *)first, end - first, MADV_DONTNEED);
-    }
-    return 0;
-}
-
 int main(int argc, char **argv)
 {
     if (argc < 3) {
@@ -337,7 +319,7 @@ int main(int argc, char **argv)
         read_setting(&relay, argv[index]);
     memory_forbid_exec();
     resolve(&relay);
-    dl_iterate_phdr(release_pages, NULL);
+    libraries_release_pages();
 
     /* The context starts its threads with the first socket, so they are born confined. */
     relay.context = zmq_ctx_new();

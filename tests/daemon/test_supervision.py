@@ -311,10 +311,11 @@ def test_memory_and_descriptors_stay_level(mock_master, minion, count, figure):
 
 @pytest.mark.release_only
 def test_idle_memory(mock_master, minion):
+    """At most 2.5 MB of its own and 10 MB in all, in the kernel's units of 1,024 bytes."""
     mock_master.pillar = {f"key{number}": "x" * 40 for number in range(2000)}
     mock_master.files["main.sls"] = "fine: test.nop"
     daemon = minion.join(mock_master)
     assert mock_master.run("state.apply", "main")["retcode"] == 0
     idle(daemon)
     pids = process.process_tree(daemon.pid)
-    wait_for(lambda: kilobytes(pids, "Anonymous") <= 2560 and kilobytes(pids, "Pss") <= 10240, "memory to settle")
+    wait_for(lambda: kilobytes(pids, "Anonymous") <= 2441 and kilobytes(pids, "Pss") <= 9765, "memory to settle")
