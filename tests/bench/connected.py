@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import os
 import re
 import shutil
 import signal
@@ -16,7 +17,7 @@ from typing import Any
 
 from bench import workloads
 from bench.figure import FLOOR, PINCH, SALT, Effort, Figure
-from bench.runner import check_files, place
+from bench.runner import KIB_IN_MB, check_files, identities, place
 from support import paths, process
 from support.minion import Minion
 from support.process import Daemon
@@ -24,6 +25,8 @@ from support.real_master import RealMaster
 
 PROGRAMS: dict[str, list[object]] = {PINCH: [paths.PINCH, "minion"], SALT: [paths.salt_bin() / "salt-minion"]}
 SETTLING_SECONDS = 2
+# Where cutime and cstime stand in /proc/PID/stat, after the name.
+CHILDREN_TICKS = slice(13, 15)
 # Salt's defaults, where the fixture departs from them for the tests.
 STOCK_MASTER: dict[str, Any] = {
     "log_level": "warning",
@@ -56,7 +59,9 @@ class Fleet:
             self.master.enrol(minion)
         self._serve_highstate()
         self.daemons: dict[str, Daemon] = {}
-        self._libraries = {"LD_LIBRARY_PATH": str(private_libraries(folder / "lib"))}
+        self._libraries = {
+            tool: {"LD_LIBRARY_PATH": str(private_libraries(folder / f"lib-{tool}"))} for tool in (PINCH, FLOOR)
+        }
         driver: list[str | Path] = [paths.salt_bin() / "python3", "-P", Path(__file__).with_name("salt_driver.py")]
         self._driver = stack.enter_context(
             subprocess.Popen(
@@ -75,11 +80,11 @@ class Fleet:
         endpoints = [f"tcp://127.0.0.1:{port}" for port in (self.master.publish_port, self.master.return_port)]
         minion = self.minions[PINCH]
         argv = [paths.BUILD / "tests/bench/floor_idle", *endpoints, minion.pki_dir / "minion.pem"]
-        return Daemon(argv, minion.folder / "floor.log", self._libraries)
+        return Daemon(argv, minion.folder / "floor.log", self._libraries[FLOOR])
 
     def start_minions(self, stack: ExitStack) -> None:
         for tool, minion in self.minions.items():
-            self.daemons[tool] = minion.start(program=PROGRAMS[tool], env=self._libraries if tool == PINCH else None)
+            self.daemons[tool] = minion.start("-l", "warning", program=PROGRAMS[tool], env=self._libraries.get(tool))
             stack.callback(self.daemons[tool].stop, signal.SIGKILL)
         everyone = ["--timeout=2", "*", "test.ping"]
         process.wait_for(lambda: self.master.tool("salt", *everyone).code == 0, "the minions to answer")
@@ -109,12 +114,18 @@ def processes(daemon: Daemon) -> list[Path]:
 def megabytes(daemon: Daemon) -> dict[str, float]:
     rollups = "".join((folder / "smaps_rollup").read_text() for folder in processes(daemon))
     kinds = ("Pss", "Private_Dirty")
-    return {kind: sum(map(int, re.findall(rf"^{kind}: +(\d+) kB", rollups, re.MULTILINE))) / 1024 for kind in kinds}
+    return {
+        kind: sum(map(int, re.findall(rf"^{kind}: +(\d+) kB", rollups, re.MULTILINE))) * KIB_IN_MB for kind in kinds
+    }
 
 
 def cpu_milliseconds(daemon: Daemon) -> float:
-    threads = [thread for folder in processes(daemon) for thread in folder.glob("task/*/schedstat")]
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e6
+    """Of the threads that run, and the children that have ended."""
+    folders = processes(daemon)
+    running = [int(stat.read_text().split()[0]) for folder in folders for stat in folder.glob("task/*/schedstat")]
+    fields = [(folder / "stat").read_text().rpartition(")")[2].split() for folder in folders]
+    ended = [int(ticks) for each in fields for ticks in each[CHILDREN_TICKS]]
+    return sum(running) / 1e6 + sum(ended) * 1000 / os.sysconf("SC_CLK_TCK")
 
 
 def memory(when: str, sizes: dict[str, dict[str, float]]) -> Iterator[Figure]:
@@ -122,23 +133,21 @@ def memory(when: str, sizes: dict[str, dict[str, float]]) -> Iterator[Figure]:
         yield Figure(f"{when}: {title}", "MB", {tool: [size[kind]] for tool, size in sizes.items()}).at_most(limit)
 
 
-def idle_cpu(fleet: Fleet, seconds: float) -> Figure:
-    before = {tool: cpu_milliseconds(daemon) for tool, daemon in fleet.daemons.items()}
+def idle_cpu(daemons: dict[str, Daemon], seconds: float) -> Figure:
+    before = {tool: cpu_milliseconds(daemon) for tool, daemon in daemons.items()}
     time.sleep(seconds)
-    rates = {tool: [(cpu_milliseconds(daemon) - before[tool]) / seconds] for tool, daemon in fleet.daemons.items()}
+    rates = {tool: [(cpu_milliseconds(daemon) - before[tool]) / seconds] for tool, daemon in daemons.items()}
     return Figure("Idle and connected: CPU", "ms/s", rates).beats(SALT, 100)
 
 
 def figures(folder: Path, effort: Effort) -> Iterator[Figure]:
     with ExitStack() as stack:
         fleet = Fleet(stack, folder, effort)
-        # Before pinch starts, or the two would share their libraries' pages.
+        fleet.start_minions(stack)
         with fleet.start_floor() as floor:
             time.sleep(SETTLING_SECONDS)
+            yield idle_cpu({**fleet.daemons, FLOOR: floor}, effort.idle_seconds)
             sizes = {FLOOR: megabytes(floor)}
-        fleet.start_minions(stack)
-        time.sleep(SETTLING_SECONDS)
-        yield idle_cpu(fleet, effort.idle_seconds)
         sizes.update({tool: megabytes(daemon) for tool, daemon in fleet.daemons.items()})
         yield from memory("Idle and connected", sizes)
 
@@ -146,8 +155,10 @@ def figures(folder: Path, effort: Effort) -> Iterator[Figure]:
         yield Figure("`test.ping` through the master", "s", pings).beats(SALT, 8)
         for tool in fleet.daemons:
             fleet.highstate(tool)
+        settled = [identities(minion.work) for minion in fleet.minions.values()]
         runs = effort.interleave({tool: functools.partial(fleet.highstate, tool) for tool in fleet.daemons})
-        yield Figure("Highstate of 50 templates through the master", "s", runs).beats(SALT, 10)
+        assert settled == [identities(minion.work) for minion in fleet.minions.values()], "a highstate wrote again"
+        yield Figure("Highstate of 50 templates through the master, nothing to do", "s", runs).beats(SALT, 10)
         for _ in range(100 - len(runs[PINCH])):
             fleet.highstate(PINCH)
         time.sleep(SETTLING_SECONDS)

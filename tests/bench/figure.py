@@ -54,8 +54,8 @@ class Figure:
         self.targets.append(Target(f"at most {text or f'{limit} {self.unit}'}", self.median() <= limit))
         return self
 
-    def grows_from(self, smaller: Figure, most: float) -> Figure:
-        growth = self.median() / smaller.median()
+    def grows_from(self, tenth: Sequence[float], most: float, start_up: float = 0) -> Figure:
+        growth = (self.median() - start_up) / (statistics.median(tenth) - start_up)
         self.targets.append(Target(f"at most {most}× a tenth of the work (is {growth:.1f}×)", growth <= most))
         return self
 

@@ -33,7 +33,7 @@ static void check(const char *path, const char *text)
     close(fd);
 }
 
-static void create(const char *path, const char *text, const char *folder, bool synced)
+static void create(const char *path, const char *text, bool synced)
 {
     char temporary[4200];
     snprintf(temporary, sizeof temporary, "%s.new", path);
@@ -43,11 +43,6 @@ static void create(const char *path, const char *text, const char *folder, bool 
         must(fsync(fd), "fsync");
     must(close(fd), "close");
     must(rename(temporary, path), "rename");
-    if (synced) {
-        fd = must(open(folder, O_RDONLY), folder);
-        must(fsync(fd), "fsync");
-        close(fd);
-    }
 }
 
 static void command(const char *path, long number)
@@ -95,7 +90,7 @@ int main(int argc, char **argv)
         else if (strcmp(work, "commands") == 0)
             command(path, number);
         else
-            create(path, text, argv[3], strcmp(work, "create-synced") == 0);
+            create(path, text, strcmp(work, "create-synced") == 0);
     }
     return 0;
 }

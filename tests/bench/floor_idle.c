@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <zmq.h>
 
+#include "common/libraries.h"
+
 static void sign(const char *key_path)
 {
     FILE *file = fopen(key_path, "r");
@@ -25,6 +27,7 @@ int main(int argc, char **argv)
 {
     if (argc != 4)
         errx(2, "usage: floor_idle PUBLISH_ENDPOINT REQUEST_ENDPOINT PRIVATE_KEY");
+    libraries_release_pages();
     sign(argv[3]);
     void *context = zmq_ctx_new();
     void *jobs = zmq_socket(context, ZMQ_SUB);

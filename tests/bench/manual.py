@@ -12,8 +12,8 @@ HEADLINE = (
     "Idle and connected: PSS",
     "`call --local test.ping`",
     "1,000 files, nothing to do",
-    "200 files from one template",
-    "Highstate of 50 templates through the master",
+    "200 files from one template, nothing to do",
+    "Highstate of 50 templates through the master, nothing to do",
 )
 
 

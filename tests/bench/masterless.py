@@ -18,18 +18,14 @@ def _runners(folder: Path, effort: Effort, workload: Workload) -> dict[str, Runn
     return {tool: Runner(tool, folder / tool, workload) for tool in tools}
 
 
-def _nothing_to_do(title: str, folder: Path, effort: Effort, workload: Workload, seeded: bool = False) -> Figure:
-    """Unless the files are seeded, each tool makes its own in a first run, which also warms its caches."""
+def _nothing_to_do(title: str, folder: Path, effort: Effort, workload: Workload) -> Figure:
     runners = _runners(folder, effort, workload)
-    for tool, runner in runners.items():
-        if seeded or tool == FLOOR:
-            runner.seed()
-        else:
-            runner.first_run()
+    for runner in runners.values():
+        runner.settle()
     samples = effort.interleave({tool: runner.run for tool, runner in runners.items()})
     for runner in runners.values():
-        runner.check()
-    return Figure(title, "s", samples)
+        runner.check_untouched()
+    return Figure(f"{title}, nothing to do", "s", samples)
 
 
 def start_up(folder: Path, effort: Effort) -> Iterator[Figure]:
@@ -39,29 +35,32 @@ def start_up(folder: Path, effort: Effort) -> Iterator[Figure]:
     for run in runs.values():
         run()
     yield Figure("`call --local test.ping`", "s", effort.interleave(runs)).beats(SALT, 150)
-    yield _nothing_to_do("One file, nothing to do", folder / "one", effort, workloads.files(1)).beats(SALT, 100)
+    yield _nothing_to_do("One file", folder / "one", effort, workloads.files(1)).beats(SALT, 100)
 
 
 def many_files(folder: Path, effort: Effort) -> Iterator[Figure]:
-    thousand = _nothing_to_do("1,000 files, nothing to do", folder / "1000", effort, workloads.files(1000), seeded=True)
+    thousand = _nothing_to_do("1,000 files", folder / "1000", effort, workloads.files(1000))
     yield thousand.beats(SALT, 75).beats(CFENGINE, 10)
 
     runners = _runners(folder / "10000", effort, workloads.files(10000))
     if not effort.slowest_peers:
         runners.pop(PUPPET, None)
-    peaks: dict[str, list[float]] = {tool: [] for tool in runners}
+    runners["tenth"] = Runner(PINCH, folder / "tenth", workloads.files(1000))
+    peaks: dict[str, list[float]] = {name: [] for name in runners}
 
-    def run(tool: str) -> float:
-        elapsed, peak = runners[tool].run_for_memory()
-        peaks[tool].append(peak)
+    def run(name: str) -> float:
+        elapsed, peak = runners[name].run_for_memory()
+        peaks[name].append(peak)
         return elapsed
 
     for runner in runners.values():
-        runner.seed()
-    samples = effort.interleave({tool: functools.partial(run, tool) for tool in runners})
+        runner.settle()
+    samples = effort.interleave({name: functools.partial(run, name) for name in runners})
     for runner in runners.values():
-        runner.check()
-    yield Figure("10,000 files, nothing to do", "s", samples).grows_from(thousand, 12)
+        runner.check_untouched()
+    tenth = samples.pop("tenth")
+    del peaks["tenth"]
+    yield Figure("10,000 files, nothing to do", "s", samples).grows_from(tenth, 12)
     yield Figure("10,000 files, peak memory", "MB", peaks).at_most(48)
 
 
@@ -92,7 +91,7 @@ def commands(folder: Path, effort: Effort) -> Iterator[Figure]:
 
 
 def packages(folder: Path, effort: Effort) -> Iterator[Figure]:
-    yield _nothing_to_do("50 satisfied packages", folder, effort, workloads.packages(50)).beats(SALT, 50)
+    yield _nothing_to_do("50 packages", folder, effort, workloads.packages(50)).beats(SALT, 50)
 
 
 def templates(folder: Path, effort: Effort) -> Iterator[Figure]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -51,29 +53,43 @@ def recurse(count: int) -> Workload:
     return Workload({name: (0o644, text) for name, text in texts.items()}, states)
 
 
+def many_recurses(count: int) -> Workload:
+    texts = {f"{number // 5}/{number}.conf": f"setting {number}\n" for number in range(count * 5)}
+    states = {f"tree/{name}": text for name, text in texts.items()}
+    states["main.sls"] = "".join(
+        f"{OUT}/{number}: {{file.recurse: [source: 'salt://tree/{number}']}}\n" for number in range(count)
+    )
+    return Workload({name: (0o644, text) for name, text in texts.items()}, states)
+
+
 def append(count: int) -> Workload:
     lines = [f"10.0.{number // 250}.{number % 250} host{number}.example.org" for number in range(count)]
     state = f"{OUT}/hosts:\n  file.append:\n    - text:\n" + "".join(f"      - {line}\n" for line in lines)
     return Workload({"hosts": (0o644, "".join(f"{line}\n" for line in lines))}, {"main.sls": state})
 
 
-SIZES: dict[str, tuple[Callable[[int], Workload], int]] = {
-    "pillar keys, each read by `pillar.get`": (pillar_keys, 2000),
-    "turns of a Jinja loop": (jinja_loop, 10000),
-    "requisites with globs": (glob_requisites, 500),
-    "files in one `file.recurse`": (recurse, 500),
-    "lines in one `file.append`": (append, 2000),
-}
+# Each with its usual size, and the kind of run that is timed.
+ROWS: list[tuple[str, Callable[[int], Workload], int, Callable[[Runner], float]]] = [
+    ("pillar keys, each read by `pillar.get`", pillar_keys, 2000, Runner.run),
+    ("turns of a Jinja loop", jinja_loop, 10000, Runner.run),
+    ("requisites with globs", glob_requisites, 500, Runner.run),
+    ("files in one `file.recurse`, first run", recurse, 500, Runner.first_run),
+    ("files in one `file.recurse`, nothing to do", recurse, 500, Runner.run),
+    ("`file.recurse` states, nothing to do", many_recurses, 100, Runner.run),
+    ("lines in one `file.append`, first run", append, 2000, Runner.first_run),
+    ("lines in one `file.append`, nothing to do", append, 2000, Runner.run),
+]
 
 
 def figures(folder: Path, effort: Effort) -> Iterator[Figure]:
-    for what, (make, usual) in SIZES.items():
-        runners = {
-            str(size): Runner(PINCH, folder / f"{make.__name__}-{size}", make(size)) for size in (usual, usual * 10)
-        }
-        for runner in runners.values():
+    """The time of a run of size 1 is taken off both sizes, and fsync is off: either would hide growth."""
+    for number, (what, make, usual, run) in enumerate(ROWS):
+        runs = {}
+        for size in (1, usual, usual * 10):
+            runner = Runner(PINCH, folder / f"{number}-{size}", make(size), pinch={"fsync": False})
             runner.first_run()
-        small, large = effort.interleave({size: runner.run for size, runner in runners.items()}).values()
-        before = Figure(f"{usual:,} {what}", "s", {PINCH: small})
-        yield before
-        yield Figure(f"{usual * 10:,} {what}", "s", {PINCH: large}).grows_from(before, MOST_GROWTH)
+            runs[str(size)] = functools.partial(run, runner)
+        least, small, large = effort.interleave(runs).values()
+        yield Figure(f"{usual:,} {what}", "s", {PINCH: small})
+        figure = Figure(f"{usual * 10:,} {what}", "s", {PINCH: large})
+        yield figure.grows_from(small, MOST_GROWTH, statistics.median(least))

@@ -46,7 +46,7 @@ def files(count: int, floor: str = "check") -> Workload:
     return Workload(
         leaves={name: (0o640, f"{text}\n") for name, text in texts.items()},
         states={"main.sls": "".join(states)},
-        cfengine={"main.cf": _policy("files:\n" + "".join(promises))},
+        cfengine={"promises.cf": _policy("files:\n" + "".join(promises))},
         puppet={"main.pp": "".join(resources)},
         floor=[floor, count, OUT],
     )
@@ -59,7 +59,7 @@ def commands(count: int) -> Workload:
         leaves={f"{number}.conf": (0o644, f"{number}\n") for number in range(count)},
         states={"main.sls": "".join(f"{script}: cmd.run\n" for script in scripts)},
         cfengine={
-            "main.cf": _policy(
+            "promises.cf": _policy(
                 f"commands:\n{promises}", 'body contain shell { useshell => "useshell"; umask => "22"; }'
             )
         },
@@ -90,7 +90,7 @@ def packages(count: int) -> Workload:
     return Workload(
         leaves={},
         states={"main.sls": "".join(f"{name}: pkg.installed\n" for name in names)},
-        cfengine={"main.cf": _policy(f"packages:\n{promises}", _DPKG_METHOD)},
+        cfengine={"promises.cf": _policy(f"packages:\n{promises}", _DPKG_METHOD)},
         puppet={"main.pp": "".join(f"package {{ '{name}': ensure => installed }}\n" for name in names)},
         floor=["packages"],
     )
@@ -173,6 +173,6 @@ Integer[0, {count - 1}].each |$number| {{
             "site/site.conf.jinja": _JINJA,
         },
         pillar=f"site: {{domain: example.org, folder: {OUT}}}\n",
-        cfengine={"main.cf": _policy(f"{variables}files:\n{promises}"), "site.mustache": _MUSTACHE},
+        cfengine={"promises.cf": _policy(f"{variables}files:\n{promises}"), "site.mustache": _MUSTACHE},
         puppet={"main.pp": manifest, "site.epp": _EPP},
     )
