@@ -2,6 +2,8 @@
 # Installs what is missing, and nothing when all is there. Sourced by ./dev.
 
 declare -A salt_releases=([3008]=3008.6 [3007]=3007.17 [3006]=3006.30)
+# What Salt expects of any Python. uv installs them in a fraction of the time that venv takes.
+salt_companions=(pip==23.2.1 setuptools==65.5.0)
 uv_version=0.13.15
 cache=${PINCH_CACHE:-$HOME/.cache/pinch}
 
@@ -43,7 +45,7 @@ pip_install() {
         python3 -m venv "$cache/uv"
         "$cache/uv/bin/pip" -q install "uv==$uv_version"
     fi
-    [ -x "$1/bin/python" ] || python3 -m venv "$1"
+    [ -x "$1/bin/python" ] || python3 -m venv --without-pip "$1"
     # One of Salt's dependencies is a generated parser, which takes gcc over a minute to optimise.
     CFLAGS=-O0 "$cache/uv/bin/uv" -q --system-certs --cache-dir "$cache/uv/cache" pip install --python "$@"
 }
@@ -63,7 +65,7 @@ need_salt() {
     local venv=$cache/salt-$1 version=${salt_releases[$1]}
     has_python_package "$venv" salt "$version" && return
     say "Installing Salt $version into $venv"
-    pip_install "$venv" --overrides tools/salt-overrides.txt "salt==$version"
+    pip_install "$venv" --overrides tools/salt-overrides.txt "salt==$version" "${salt_companions[@]}"
     # Throwaway roots see this folder read-only, so they could keep no bytecode of their own.
     "$venv/bin/python" -m compileall -q "$venv"/lib/python*/site-packages/salt
     "$venv/bin/salt-call" --version >/dev/null

@@ -78,6 +78,7 @@ class Case:
     oracle: int = 3008
     systemd: bool = False
     soak: bool = False
+    release_only: bool = False
 
     def steps(self) -> list[Step]:
         runs = self.runs if self.runs is not None else [] if self.calls and not self.apply else list(STATE_RUNS)

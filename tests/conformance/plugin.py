@@ -31,6 +31,8 @@ class CaseFile(pytest.File):
             item.case = loaded
             if loaded.soak:
                 item.add_marker("soak")
+            if loaded.release_only:
+                item.add_marker("release_only")
             yield item
 
 

@@ -19,6 +19,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 PR_CAPBSET_DROP = 24
+LISTING_ATTRIBUTES = ("file_mapping", "suffix_map", "suffix_order")
 PRELOADED = """
     salt.scripts salt.cli.call salt.minion salt.state salt.template salt.output salt.client.ssh.client
     salt.utils.templates salt.utils.jinja salt.utils.gitfs salt.utils.http salt.utils.cloud salt.utils.dns
@@ -68,6 +69,28 @@ def salt_call(request: dict[str, Any]) -> NoReturn:
     os._exit(code & 0xFF)
 
 
+def list_own_modules_once() -> None:
+    """Half of a call's time goes to a hundred listings of Salt's own folders, which are read-only in a root."""
+    loader = sys.modules["salt.loader.lazy"].LazyLoader
+    list_modules = loader._refresh_file_mapping
+    listed: dict[str, dict[str, Any]] = {}
+
+    def remembering(self: Any) -> None:
+        folders = [folder for folder in self.module_dirs if os.path.exists(folder)]
+        if not all(folder.startswith(sys.prefix + "/") for folder in folders):
+            list_modules(self)
+            return
+        settings = [self.opts.get(name) for name in ("optimization_order", "cython_enable", "enable_zip_modules")]
+        key = repr([folders, sorted(self.disabled), self.static_modules, self.suffix_order, settings])
+        if key not in listed:
+            list_modules(self)
+            listed[key] = {name: getattr(self, name).copy() for name in LISTING_ATTRIBUTES}
+        for name, value in listed[key].items():
+            setattr(self, name, value.copy())
+
+    loader._refresh_file_mapping = remembering
+
+
 def exit_code(pid: int) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
@@ -98,6 +121,7 @@ def main() -> None:
         # The releases differ in what they ship.
         with suppress(ImportError):
             importlib.import_module(name)
+    list_own_modules_once()
     gc.freeze()
     gc.disable()
     serve(socket.socket(fileno=int(sys.argv[1])))

@@ -1,5 +1,7 @@
 # What only Salt's library has. pinch finds it where Salt's own packages put it.
 .with-salt: &with-salt
+  # The time is Python's, and custom.yaml reaches the same C.
+  release_only: true
   setup: |
     mkdir -p /opt/saltstack
     ln -s "$PINCH_SALT" /opt/saltstack/salt
