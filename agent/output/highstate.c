@@ -99,18 +99,31 @@ static void add_terse(struct report *report, const struct shown_state *state)
     buf_printf(out, "%s\n", report->end);
 }
 
+/* These use no printf, which would take most of the time of a large report. */
+static void end_line(struct report *report)
+{
+    buf_add_text(report->out, report->end);
+    buf_add_char(report->out, '\n');
+}
+
+static void start_line(struct report *report, const struct shown_state *state, const char *text)
+{
+    buf_add_text(report->out, state->colour);
+    buf_add_text(report->out, text);
+}
+
 static void add_field(struct report *report, const struct shown_state *state, const char *label, const char *text)
 {
-    /* Not printf, which would take most of the time of a large report. */
-    const char *const parts[] = { "    ", state->colour, label, text, report->end, "\n" };
-    for (size_t index = 0; index < ARRAY_LENGTH(parts); index++)
-        buf_add_text(report->out, parts[index]);
+    buf_add_text(report->out, "    ");
+    start_line(report, state, label);
+    buf_add_text(report->out, text);
+    end_line(report);
 }
 
 static void add_changes(struct report *report, const struct shown_state *state)
 {
     const struct value *changes = dict_get(state->fields, "changes");
-    buf_printf(report->out, "%s     Changes:   ", state->colour);
+    start_line(report, state, "     Changes:   ");
     if (state->changed && changes->type != V_DICT) {
         buf_printf(report->out, "Invalid Changes data: %s", value_str(report->arena, changes));
     } else if (state->changed) {
@@ -120,7 +133,7 @@ static void add_changes(struct report *report, const struct shown_state *state)
         output_nested(&nested, &plain, changes, VALUE_COLUMN);
         buf_printf(report->out, "\n%s", text_strip_end(report->arena, buf_text(&nested)));
     }
-    buf_printf(report->out, "%s\n", report->end);
+    end_line(report);
 }
 
 /* A custom state's `data` follows its comment. */
@@ -143,7 +156,8 @@ static const char *comment_of(const struct report *report, const struct shown_st
 static void add_full(struct report *report, const struct shown_state *state)
 {
     struct arena *arena = report->arena;
-    buf_printf(report->out, "%s----------%s\n", state->colour, report->end);
+    start_line(report, state, "----------");
+    end_line(report);
     add_field(report, state, "      ID: ", state->id);
     add_field(report, state, "Function: ", text_concat(arena, state->module, ".", state->function, NULL));
     if (!text_equal(state->id, state->name))

@@ -76,7 +76,7 @@ static int find_file(struct roots *roots, struct arena *arena, const char *salte
     const struct value *folders = relative ? folders_of(roots, saltenv) : NULL;
     LIST_EACH (folder, folders) {
         const char *separator = text_ends_with(folder->text, "/") ? "" : "/";
-        const char *full = arena_printf(arena, "%s%s%s", folder->text, separator, relative);
+        const char *full = text_concat(arena, folder->text, separator, relative, NULL);
         if (stat(full, status) < 0) {
             if (errno != ENOENT && errno != ENOTDIR)
                 return err_sys(err, errno, "stat", full);

@@ -288,12 +288,13 @@ static bool read_tag(struct lexer *lexer, enum tag_kind kind)
 static void load(struct lexer *lexer, const struct value *text)
 {
     char *copy = arena_zero(lexer->tokens.arena, text->length + 1), *end = copy;
-    for (size_t index = 0; index < text->length; index++) {
-        if (text->text[index] != '\r')
-            *end++ = text->text[index];
-        else if (text->text[index + 1] != '\n')
+    const char *from = text->text, *limit = from + text->length;
+    for (const char *cr; (cr = memchr(from, '\r', (size_t)(limit - from))); from = cr + 1) {
+        end = mempcpy(end, from, (size_t)(cr - from));
+        if (cr[1] != '\n')
             *end++ = '\n';
     }
+    end = mempcpy(end, from, (size_t)(limit - from));
     if (!lexer->syntax->keep_trailing_newline && end > copy && end[-1] == '\n')
         *--end = '\0';
     lexer->start = lexer->at = copy;
