@@ -1,7 +1,6 @@
 """pinch with few rights, and without executable data."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -101,9 +100,14 @@ def test_pinch_forbids_executable_data_to_itself_alone(minion, mock_master):
     mock_master.wait_for_minion()
     answer = mock_master.run("cmd.run", python(f"{MDWE}; print(prctl(66, 0, 0, 0, 0))"))["return"]
     assert answer == "0"
-    assert not any(" rwx" in Path(f"/proc/{pid}/maps").read_text() for pid in process.process_tree(daemon.pid))
-    # The daemon, its link and the job's worker.
-    assert len(set(re.findall(r"^(\d+) +prctl\(0x41, 0x3", trace.read_text(), re.MULTILINE))) >= 3
+    # The job's worker may be ending.
+    maps = {pid: process.proc_text(pid, "maps") for pid in process.process_tree(daemon.pid)}
+    assert maps[daemon.pid] and not any(" rwx" in text for text in maps.values())
+
+    def confined():
+        return set(re.findall(r"^(\d+) +prctl\(0x41, 0x3", trace.read_text(), re.MULTILINE))
+
+    process.wait_for(lambda: len(confined()) >= 3, "the daemon, its link and the job's worker in the trace")
 
 
 @pytest.mark.may_skip

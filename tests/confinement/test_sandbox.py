@@ -1,7 +1,7 @@
 """Each guard from both sides: what it stops, and that the same command works where it is lifted."""
 
+import os
 import platform
-from pathlib import Path
 
 import pytest
 
@@ -181,7 +181,9 @@ def test_a_capability_reaches_another_user(root, root_minion):
 
 
 def forks(count):
-    return python(f"import os, time\nfor _ in range({count}):\n if not os.fork(): time.sleep(1); os._exit(0)")
+    """Each child lives until its parent ends, however long the forks take."""
+    child = "os.close(alive); os.read(wait, 1); os._exit(0)"
+    return python(f"import os\nwait, alive = os.pipe()\nfor _ in range({count}):\n if not os.fork(): {child}")
 
 
 LIMITED = {
@@ -206,7 +208,8 @@ def test_limits_by_rlimit(root, root_minion):
 
 
 def groups():
-    return list(Path("/sys/fs/cgroup").glob("**/pinch-sandbox-*"))
+    """os.walk passes over a group that goes meanwhile."""
+    return [name for _, names, _ in os.walk("/sys/fs/cgroup") for name in names if name.startswith("pinch-sandbox-")]
 
 
 @pytest.mark.may_skip
@@ -230,7 +233,7 @@ def test_daemons_timeouts_scripts_and_checks_in_a_sandbox(root, root_minion):
         checked: {test.succeed_with_changes: [onlyif: touch /opt/by-check, sandbox: strict]}
         absent: {cmd.run: [name: 'true', sandbox: {write: [/opt/absent]}]}
     """)
-    assert root.run(["pgrep", "-fx", "sleep 654"]).out == ""
+    wait_for(lambda: not root.run(["pgrep", "-fx", "sleep 654"]).out, "the late command's children to end")
     assert results["salt://script.sh"]["changes"]["stdout"] == "/dev/shm/tmp"
     assert results["checked"]["comment"] == "onlyif condition is false"
     assert "/opt/absent does not exist" in results["absent"]["comment"]

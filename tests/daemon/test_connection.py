@@ -13,10 +13,10 @@ from support.process import free_ports, wait_for
 from support.relay import Relay
 
 
-def hears_again(master, daemon, connections):
+def wait_until_heard_again(master, daemon, connections):
     daemon.wait_for_log("Connected to the master", connections)
     master.wait_for_subscribe(connections)
-    return master.run("test.ping")["return"] is True
+    master.wait_for_an_answer()
 
 
 def address(master):
@@ -30,7 +30,7 @@ def test_notices_a_black_hole(mock_master, minion, own, figure):
         relay.black_hole()
         started = time.monotonic()
         daemon.wait_for_log("went silent")
-        assert hears_again(mock_master, daemon, 2)
+        wait_until_heard_again(mock_master, daemon, 2)
         figure(f"answered again after {time.monotonic() - started:.1f} s")
         assert time.monotonic() - started < 90
 
@@ -43,8 +43,8 @@ def test_resolves_the_name_anew_at_each_reconnect(mock_master, networked_minion)
     hosts.write_text("127.0.0.3 moving.test\n")
     mock_master.address = "127.0.0.3"
     mock_master.restart()
-    assert hears_again(mock_master, daemon, 2)
-    assert "moving.test at 127.0.0.3" in daemon.log()
+    wait_until_heard_again(mock_master, daemon, 2)
+    daemon.wait_for_log("moving.test at 127.0.0.3")
 
 
 @pytest.mark.may_skip
@@ -74,8 +74,9 @@ def test_connects_from_the_configured_address_and_ports(mock_master, minion):
     ports = free_ports(2)
     minion.join(mock_master, source_address="127.0.0.5", source_ret_port=ports[0], source_publish_port=ports[1])
     assert mock_master.run("cp.list_master")["return"] == []
-    connections = Path("/proc/net/tcp").read_text()
-    assert all(f" 0500007F:{port:04X} " in connections for port in ports)
+    # A read of that table can miss a row while other connections come and go.
+    for port in ports:
+        wait_for(lambda port=port: f" 0500007F:{port:04X} " in Path("/proc/net/tcp").read_text(), f"port {port}")
 
 
 def test_waits_for_a_master_that_is_down_at_the_start(mock_master, minion):
@@ -86,7 +87,7 @@ def test_waits_for_a_master_that_is_down_at_the_start(mock_master, minion):
     daemon.wait_for_log("refused or unreachable")
     mock_master.start()
     mock_master.wait_for_minion()
-    assert hears_again(mock_master, daemon, 1)
+    wait_until_heard_again(mock_master, daemon, 1)
 
 
 def test_backs_off_with_one_sign_in_in_flight(mock_master, minion):

@@ -254,8 +254,9 @@ def test_the_beacons_of_the_host(mock_master, minion):
     quiet = [{"beacon_module": "load"}, {"averages": {"1m": [0, 1e6]}}]
     daemon = minion.join(mock_master, beacons={"quiet": quiet, "load": [{"averages": {}}]}, loop_interval=0.1)
     assert 0 < wait_for(lambda: beacon_events(mock_master, "memusage"), "an event")[0]["data"]["memusage"] < 100
-    assert {event["data"]["mount"] for event in beacon_events(mock_master, "diskusage")} == {"/"}
-    assert "Ignoring the beacon load" in daemon.log()
+    full_disks = wait_for(lambda: beacon_events(mock_master, "diskusage"), "an event")
+    assert {event["data"]["mount"] for event in full_disks} == {"/"}
+    daemon.wait_for_log("Ignoring the beacon load")
 
     assert "not available" in minion.remote("beacons.add", "no_such", "[{a: 1}]").out
     minion.remote("beacons.add", "status", "[{loadavg: [1-min]}]").ok()

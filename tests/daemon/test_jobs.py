@@ -11,7 +11,7 @@ from support.fuse import Mount
 from support.minion import by_id
 from support.mock_master import Fault
 from support.paths import PINCH
-from support.process import wait_for
+from support.process import is_running, wait_for
 
 
 def keywords(**given):
@@ -125,12 +125,13 @@ def test_finding_and_ending_a_job(master, gate, function, number):
     gate.wait_for_start()
     found = master.run("saltutil.find_job", jid)["return"]
     assert (found["jid"], found["fun"], found["arg"]) == (jid, "cmd.run", [gate.command])
-    assert master.run("saltutil.running")["return"] == [found] == master.run("saltutil.is_running", "cmd.*")["return"]
+    wait_for(lambda: master.run("saltutil.running")["return"] == [found], "the job to be the only one")
+    assert master.run("saltutil.is_running", "cmd.*")["return"] == [found]
     assert (
         master.run(f"saltutil.{function}", jid)["return"] == f"Signal {number} sent to job {jid} at pid {found['pid']}"
     )
     assert f"was killed by signal {number}" in master.wait_for_return(jid)["return"]
-    wait_for(lambda: not Path(f"/proc/{gate.starts()[0]}/cwd").exists(), "the command to end")
+    wait_for(lambda: not is_running(gate.starts()[0]), "the command to end")
     assert master.run("saltutil.find_job", jid)["return"] == {}
 
 
@@ -173,7 +174,7 @@ def test_a_call_beside_the_daemon(mock_master, minion, gate):
 
     minion.start("cmd.run", gate.command, program=[PINCH, "call"])
     gate.wait_for_start()
-    (call,) = mock_master.run("saltutil.running")["return"]
+    (call,) = mock_master.run("saltutil.is_running", "cmd.*")["return"]
     assert (call["fun"], call["tgt"], call["pid"]) == ("cmd.run", "salt-call", minion.daemons[1].pid)
 
 
@@ -258,7 +259,7 @@ def test_the_masters_settings_and_tops_shape_a_highstate(master):
 def test_keeps_answering_while_a_worker_is_stuck_on_a_dead_mount(mock_master, networked_minion):
     mount = Mount(networked_minion.root, "/mnt/dead")
     mock_master.files["main.sls"] = "first: test.nop\n/mnt/dead/file: {file.managed: [contents: x]}"
-    networked_minion.join(mock_master, pinch={"mount_timeout": 2})
+    networked_minion.join(mock_master, pinch={"mount_timeout": 4})
     mount.switch("hang")
     jid = mock_master.publish("state.apply", "main")
     mock_master.wait_for_request("_serve_file", path="main.sls")

@@ -134,7 +134,10 @@ def test_the_masters_tools(real_master, minion, tmp_path):
             master.tool("salt-cp", *flags, minion.id, source, minion.work / name).ok()
             assert (minion.work / name).read_text() == "copied\n"
 
-        assert other.remote("mine.get", minion.id, "test.echo").ok().json() == {"local": {minion.id: "mined"}}
+        mined = process.wait_for(
+            lambda: other.remote("mine.get", minion.id, "test.echo").ok().json()["local"], "the mine"
+        )
+        assert mined == {minion.id: "mined"}
         minion.remote("mine.delete", "test.echo").ok()
         assert other.remote("mine.get", minion.id, "test.echo").ok().json() == {"local": {}}
         assert other.remote("publish.publish", minion.id, "test.echo", "peer", "timeout=60").json() == {

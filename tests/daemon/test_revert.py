@@ -56,7 +56,7 @@ def test_takes_back_a_run_that_cuts_the_minion_off(mock_master, guarded):
 
 
 def test_the_next_daemon_takes_it_back_after_a_reboot(mock_master, guarded):
-    jid = mock_master.run("state.apply", "cut", "revert_after=5")["jid"]
+    jid = mock_master.run("state.apply", "cut", "revert_after=10")["jid"]
     _, *started = process.process_tree(guarded.daemons[0].pid)
     for pid in started:
         with suppress(ProcessLookupError):

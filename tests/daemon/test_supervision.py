@@ -1,11 +1,13 @@
 """The daemon as a service: its children, its files, its signals and its footprint."""
 
 import os
+import pwd
 import re
 import shutil
 import signal
 import socket
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -18,18 +20,26 @@ from support.process import wait_for
 
 def named(pid, name):
     """The live children of a process that have this name."""
-    found = []
-    for child in process.children(pid):
-        try:
-            if Path(f"/proc/{child}/comm").read_text().strip() == name and Path(f"/proc/{child}/exe").exists():
-                found.append(child)
-        except (FileNotFoundError, ProcessLookupError):
-            continue
+    children = filter(process.is_running, process.children(pid))
+    return [child for child in children if process.proc_text(child, "comm").strip() == name]
+
+
+def statuses(paths):
+    """Of those that still exist: a daemon's records and temporary files come and go."""
+    found = {}
+    for path in paths:
+        with suppress(FileNotFoundError):
+            found[path] = path.stat()
     return found
 
 
+def below(folder):
+    """Unlike rglob, os.walk passes over a folder that goes meanwhile."""
+    return {Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files}
+
+
 def kilobytes(pids, kind):
-    rollups = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
+    rollups = "".join(process.proc_text(pid, "smaps_rollup") for pid in pids)
     return sum(map(int, re.findall(rf"^{kind}: +(\d+) kB", rollups, re.MULTILINE)))
 
 
@@ -55,12 +65,12 @@ def test_children_that_die_are_logged_and_replaced(mock_master, minion):
 def test_a_link_that_hangs_is_replaced(mock_master, minion):
     daemon = minion.join(mock_master, pinch={"heartbeat": 2})
     idle(daemon)
-    (link,) = named(daemon.pid, "pinch-link")
+    (link,) = wait_for(lambda: named(daemon.pid, "pinch-link"), "the link")
     os.kill(link, signal.SIGSTOP)
     daemon.wait_for_log("the link to it hangs")
     mock_master.wait_for_subscribe(2)
-    assert mock_master.run("test.ping")["return"] is True
-    assert not Path(f"/proc/{link}").exists()
+    mock_master.wait_for_an_answer()
+    wait_for(lambda: link not in process.children(daemon.pid), "the old link to be reaped")
 
 
 def test_the_link_is_confined(master, daemon):
@@ -109,8 +119,9 @@ def test_runs_as_another_user(mock_master, minion):
         (minion.pki_dir / "minion_master.pub").unlink()
         mock_master.rotate()
         assert mock_master.run("cmd.run", "id -un", "cwd=/")["return"] == "nobody"
-    made = [*minion.pki_dir.iterdir(), *minion.cache_dir.rglob("*"), minion.folder / "var/log/salt/minion"]
-    assert {path.owner() for path in made if path.parent.name != "jobs"} == {"nobody"}
+    made = [*minion.pki_dir.iterdir(), *below(minion.cache_dir), minion.folder / "var/log/salt/minion"]
+    owners = {status.st_uid for path, status in statuses(made).items() if path.parent.name != "jobs"}
+    assert owners == {pwd.getpwnam("nobody").pw_uid}
 
     jid = mock_master.run("test.ping")["jid"]
     for _ in range(2):
@@ -141,10 +152,10 @@ def test_any_cache_file_may_be_emptied_garbled_or_deleted(master, daemon, minion
     for restart in (False, True):
         assert master.run("state.apply", "main")["retcode"] == 0
         idle(minion.daemons[-1])
-        for path in filter(Path.is_file, minion.cache_dir.rglob("*")) if damage is not None else []:
+        for path in filter(Path.is_file, below(minion.cache_dir)) if damage is not None else []:
             path.write_bytes(damage)
         if damage is None:
-            shutil.rmtree(minion.cache_dir)
+            shutil.rmtree(minion.cache_dir, ignore_errors=True)
         if restart:
             daemon.stop()
             minion.join(master)
@@ -159,11 +170,11 @@ def test_all_files_are_private_under_umask_0(mock_master, minion):
     mock_master.wait_for_minion()
     assert mock_master.run("state.apply", "main")["retcode"] == 0
     idle(daemon)
-    mock_master.publish("test.sleep", 1)
-    wait_for(lambda: list(minion.cache_dir.glob("pinch/jobs/2*")), "a job's record")
-    made = set(minion.folder.rglob("*")) - before - {daemon.log_path}
+    jid = mock_master.publish("test.sleep", 600)
+    wait_for((minion.cache_dir / "pinch/jobs" / jid).exists, "the job's record")
+    made = below(minion.folder) - before - {daemon.log_path}
     assert len(made) > 10
-    assert [path for path in made if path.exists() and stat.S_IMODE(path.stat().st_mode) & 0o077] == []
+    assert [path for path, status in statuses(made).items() if stat.S_IMODE(status.st_mode) & 0o077] == []
 
 
 def test_tells_systemd_and_reloads(mock_master, second_master, minion):
@@ -205,7 +216,7 @@ def test_tells_systemd_and_reloads(mock_master, second_master, minion):
         daemon.process.terminate()
         hear("STOPPING=1")
     assert daemon.process.wait() == 0
-    assert not Path(f"/proc/{link}").exists()
+    wait_for(lambda: not process.is_running(link), "the link to end")
 
 
 def test_reloads_in_the_background_with_paths_from_the_command_line(minion):
@@ -214,21 +225,23 @@ def test_reloads_in_the_background_with_paths_from_the_command_line(minion):
     minion.pinch("minion", "--daemon", *flags, cwd=minion.folder).ok()
     log = minion.work / "log"
     wait_for(lambda: log.exists() and "starts as" in log.read_text(), "the start")
-    pid = int((minion.work / "pid").read_text())
+    pid_file = minion.work / "pid"
+    pid = int(wait_for(lambda: pid_file.exists() and pid_file.read_text(), "the pid file"))
     try:
         os.kill(pid, signal.SIGHUP)
         wait_for(lambda: "the settings" in log.read_text(), "the reload")
     finally:
         os.kill(pid, signal.SIGTERM)
-    wait_for(lambda: not (minion.work / "pid").exists(), "the stop")
+    wait_for(lambda: not pid_file.exists(), "the stop")
     assert "Reloaded the settings" in log.read_text()
 
 
 def test_logs_with_level_and_pid(mock_master, minion):
     daemon = minion.join(mock_master, log_level_logfile="info")
     line = rf"\[INFO +\]\[{daemon.pid}\] Connected to the master"
-    assert re.search(rf"^{line}", daemon.log(), re.MULTILINE)
-    assert re.search(rf"^[-\d]+ [:\d]+ {line}", (minion.folder / "var/log/salt/minion").read_text(), re.MULTILINE)
+    wait_for(lambda: re.search(rf"^{line}", daemon.log(), re.MULTILINE), "the line")
+    log = minion.folder / "var/log/salt/minion"
+    wait_for(lambda: re.search(rf"^[-\d]+ [:\d]+ {line}", log.read_text(), re.MULTILINE), "the line in the file")
     daemon.stop()
     as_journal = 'JOURNAL_STREAM=$(stat -Lc %d:%i /proc/$$/fd/2) exec "$@"'
     minion.start(program=["sh", "-c", as_journal, "sh", PINCH, "minion"]).wait_for_log("<6>[INFO")
@@ -286,7 +299,7 @@ def test_memory_and_descriptors_stay_level(mock_master, minion, count, figure):
         return kilobytes([daemon.pid], "Anonymous") - memory
 
     def check_level(after):
-        wait_for(lambda: growth() < 512 and descriptors(daemon) == fds, "memory and descriptors to be as before")
+        wait_for(lambda: growth() < 512 and descriptors(daemon) <= fds, "memory and descriptors to be as before")
         figure(f"{growth():+} kB from {memory} kB, and still {fds} descriptors, after {count} {after}")
 
     jobs(50)

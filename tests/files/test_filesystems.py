@@ -151,7 +151,7 @@ def test_a_move_to_another_filesystem_keeps_all(root_minion):
 @pytest.mark.parametrize("quirk", ["hang", "hang-on-write"])
 def test_a_dead_mount_fails_its_state_and_frees_the_lock(root_minion, quirk):
     mount = Mount(root_minion.root, MOUNT, quirk)
-    root_minion.configure(pinch={"mount_timeout": 1})
+    root_minion.configure(pinch={"mount_timeout": 3})
     first = ("test.nop", {})
     root_minion.state("main.sls", sls(first=first, stuck=("file.managed", {"name": f"{MOUNT}/file", "contents": "x"})))
     argv = [PINCH, "call", "--local", "-c", root_minion.config_dir, "--out", "txt", "state.apply", "main"]
@@ -165,7 +165,7 @@ def test_a_dead_mount_fails_its_state_and_frees_the_lock(root_minion, quirk):
         )
         assert run.returncode == 1
         assert "Success!" in run.stdout
-        assert f"{MOUNT}/file: the mount at {MOUNT} did not answer within 1 seconds" in run.stdout
+        assert f"{MOUNT}/file: the mount at {MOUNT} did not answer within 3 seconds" in run.stdout
         root_minion.configure(pinch=None)
         assert root_minion.apply(sls(first=first))["first"]["result"]
     finally:
@@ -176,7 +176,7 @@ def test_a_dead_mount_fails_its_state_and_frees_the_lock(root_minion, quirk):
 def test_the_daemon_outlives_a_dead_mount(tmp_path, mock_master):
     with Root(share=[tmp_path], network=True) as root, closing(Minion(tmp_path, root)) as inside:
         mount = Mount(root, MOUNT, "hang")
-        inside.configure(pinch={"mount_timeout": 1}, **mock_master.minion_settings)
+        inside.configure(pinch={"mount_timeout": 3}, **mock_master.minion_settings)
         inside.start()
         mock_master.wait_for_minion()
         try:

@@ -46,7 +46,7 @@ def test_a_daemon_that_keeps_stdout_open_does_not_hold_up_the_run(root, root_min
     results = root_minion.apply("noisy: pkg.installed\nnext: pkg.installed\n")
     assert [state["changes"] for state in results.values()] == [{name: {"old": "", "new": "1"}} for name in results]
     assert root.sh("dpkg-query -W -f '${Status}' noisy") == "install ok installed"
-    assert root.sh("ps -o state= -p $(cat /tmp/daemon)") == "S\n"
+    process.wait_for(lambda: root.sh("ps -o state= -p $(cat /tmp/daemon)") == "S\n", "the daemon to sleep")
 
 
 def test_a_held_lock_is_waited_for_and_its_holder_named(root, root_minion, tmp_path):

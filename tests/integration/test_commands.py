@@ -11,16 +11,9 @@ from pathlib import Path
 import pytest
 
 from support.paths import PINCH
-from support.process import Daemon, run, wait_for
+from support.process import Daemon, is_running, run, wait_for
 
 OUTPUT_MAX = 16 << 20
-
-
-def alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 @pytest.fixture
@@ -81,14 +74,23 @@ def test_a_daemon_that_keeps_the_pipe_neither_blocks_the_job_nor_dies(minion, sl
 
 def test_a_timeout_ends_every_descendant_and_spares_earlier_daemons(minion, sleepers):
     earlier = f"setsid {SLEEPER} & until [ -s pids ]; do sleep 0.01; done"
-    states = {
-        "earlier": {"cmd.run": [{"name": earlier}, {"cwd": str(minion.work)}]},
-        "late": {"cmd.run": [{"name": FAMILY}, {"cwd": str(minion.work)}, {"timeout": 2}, {"require": ["earlier"]}]},
-    }
-    late = minion.apply(json.dumps(states))["late"]
+    # A loaded machine may not start the whole family in time, and then gets longer.
+    for seconds in (1, 4, 16, 64):
+        for pid in filter(is_running, sleepers()):
+            os.kill(pid, signal.SIGKILL)
+        (minion.work / "pids").write_text("")
+        states = {
+            "earlier": {"cmd.run": [{"name": earlier}, {"cwd": str(minion.work)}]},
+            "late": {
+                "cmd.run": [{"name": FAMILY}, {"cwd": str(minion.work)}, {"timeout": seconds}, {"require": ["earlier"]}]
+            },
+        }
+        late = minion.apply(json.dumps(states))["late"]
+        if len(sleepers()) == 4:
+            break
     assert late["result"] is False
-    assert late["changes"]["stdout"].endswith("Timed out after 2 seconds")
-    assert [alive(pid) for pid in sleepers()] == [True, False, False, False]
+    assert late["changes"]["stdout"].endswith(f"Timed out after {seconds} seconds")
+    wait_for(lambda: list(map(is_running, sleepers())) == [True, False, False, False], "only the earlier one to live")
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM], ids=["KILL", "TERM"])
@@ -97,7 +99,7 @@ def test_a_killed_job_ends_every_descendant(minion, sleepers, number):
     with Daemon(argv, minion.folder / "log") as job:
         wait_for(lambda: len(sleepers()) == 3, "the command to start")
         os.killpg(job.pid, number)
-        wait_for(lambda: not any(map(alive, sleepers())), "the descendants to end")
+        wait_for(lambda: not any(map(is_running, sleepers())), "the descendants to end")
 
 
 def test_one_command_leaves_nothing_to_the_next(minion):

@@ -8,7 +8,7 @@ import pytest
 
 from support.minion import write
 from support.paths import salt_bin
-from support.process import wait_for
+from support.process import is_running, wait_for
 
 TROUBLE = """
 import os, signal, subprocess, time
@@ -104,7 +104,7 @@ def test_trouble_fails_that_state_alone(synced, function, cause):
 def test_one_helper_serves_a_job_and_ends_with_it_but_its_daemons_live(synced):
     states = synced.apply("a: trouble.fine\nb: trouble.fine\nc: trouble.daemon\n")
     assert states["a"]["comment"] == states["b"]["comment"]
-    wait_for(lambda: not os.path.exists(f"/proc/{states['a']['comment']}"), "the helper's end")
+    wait_for(lambda: not is_running(states["a"]["comment"]), "the helper's end")
     os.kill(int(states["c"]["comment"]), 9)
 
 

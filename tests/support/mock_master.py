@@ -181,6 +181,18 @@ class MockMaster:
         self.wait_for_request("_minion_event", count, tag="minion_start")
         wait_for(self.subscriptions, "a subscriber")
 
+    def wait_for_an_answer(self) -> None:
+        """Ping until one ping returns. A minion with a short heartbeat may reconnect at any time, and miss one."""
+        jids = set()
+
+        def answered() -> bool:
+            if any(load["jid"] in jids and load["return"] is True for load in self.received("_return")):
+                return True
+            jids.add(self.publish("test.ping"))
+            return False
+
+        wait_for(answered, "an answer to a ping")
+
     # Publishing
 
     def publish(

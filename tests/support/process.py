@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
+import secrets
 import shlex
 import signal
 import socket
 import subprocess
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -94,18 +97,54 @@ def wait_for(probe: Callable[[], T | None], what: str, timeout: float = PATIENCE
     return answer
 
 
+# Below the range from which the kernel picks, so that no connection takes a port while its server is down.
+_PORTS = range(20000, 32000)
+_CLAIMS_KEPT = 200
+_claims: deque[socket.socket] = deque()
+
+
+def _claim(port: int) -> bool:
+    """An abstract socket keeps other test processes off the port until, and between, the times that it is bound."""
+    claim = socket.socket(socket.AF_UNIX)
+    try:
+        claim.bind(f"\0pinch-test-port-{port}")
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        claim.close()
+        return False
+    _claims.append(claim)
+    if len(_claims) > _CLAIMS_KEPT:
+        _claims.popleft().close()
+    return True
+
+
 def free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [held.getsockname()[1] for held in sockets]
+    candidates = (secrets.choice(_PORTS) for _ in _PORTS)
+    ports = list(itertools.islice(filter(_claim, candidates), count))
+    assert len(ports) == count, "no port is free"
+    return ports
+
+
+def proc_text(pid: int | str, name: str) -> str:
+    """A file of a process in /proc, which is empty once the process has ended."""
+    try:
+        return Path(f"/proc/{pid}/{name}").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+
+
+def is_running(pid: int | str) -> bool:
+    """A process that has ended counts as gone, whether or not it has been reaped."""
+    fields = proc_text(pid, "stat").rpartition(")")[2].split()
+    return bool(fields) and fields[0] not in "ZX"
 
 
 def children(pid: int) -> list[int]:
-    found: list[int] = []
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(FileNotFoundError, ProcessLookupError):
-            found += map(int, listing.read_text().split())
-    return found
+    try:
+        threads = os.listdir(f"/proc/{pid}/task")
+    except (FileNotFoundError, ProcessLookupError):
+        return []
+    return [int(child) for thread in threads for child in proc_text(pid, f"task/{thread}/children").split()]
 
 
 def process_tree(pid: int) -> list[int]:

@@ -11,7 +11,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +120,8 @@ class Root:
     def _stop(holder: subprocess.Popen[str]) -> None:
         # The end of a namespace's PID 1 ends everything in it.
         for init in process.children(holder.pid):
-            os.kill(init, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(init, signal.SIGKILL)
 
     def close(self) -> None:
         self._cleanup.close()
