@@ -43,7 +43,7 @@ bool param_is_named(const struct param *row)
     return row->type != P_REST && row->type != P_KEYWORDS && row->type != P_EXTRAS_IGNORED;
 }
 
-const char *params_describe_unknown(struct arena *arena, const struct signature *signature, const char *keyword)
+static const char *nearest_name(struct arena *arena, const struct signature *signature, const char *keyword)
 {
     struct param rows[PARAMS_MAX];
     struct value *names = list_new(arena);
@@ -53,7 +53,26 @@ const char *params_describe_unknown(struct arena *arena, const struct signature 
     }
     if (signature->other_names)
         list_extend(names, signature->other_names(arena));
-    const char *nearest = text_nearest(keyword, names);
+    return text_nearest(keyword, names);
+}
+
+bool params_misspells_guard(struct arena *arena, const struct signature *signature, const char *keyword)
+{
+    static const char *const guards[] = {
+        "onlyif", "unless", "onchanges", "onfail",    "check_cmd",   "runas",       "cwd",    "sandbox",      "umask",
+        "user",   "group",  "mode",      "file_mode", "source_hash", "exclude_pat", "no_log", "show_changes",
+    };
+    const char *nearest = nearest_name(arena, signature, keyword);
+    for (size_t index = 0; index < ARRAY_LENGTH(guards); index++) {
+        if (text_equal(nearest, guards[index]))
+            return true;
+    }
+    return false;
+}
+
+const char *params_describe_unknown(struct arena *arena, const struct signature *signature, const char *keyword)
+{
+    const char *nearest = nearest_name(arena, signature, keyword);
     return nearest ? arena_printf(arena, "'%s' (did you mean '%s'?)", keyword, nearest)
                    : arena_printf(arena, "'%s'", keyword);
 }
@@ -84,7 +103,7 @@ static int take_unknown_keyword(struct binder *binder, const char *name, const s
         tolerated |= binder->rows[row].type == P_EXTRAS_IGNORED;
     }
     const char *described = params_describe_unknown(binder->arena, binder->signature, name);
-    if (!tolerated)
+    if (!tolerated || params_misspells_guard(binder->arena, binder->signature, name))
         return err_set_kind(binder->err, ERR_USAGE, "%s is an invalid keyword argument for '%s'", described,
                             binder->owner);
     if (!binder->warnings)

@@ -97,6 +97,10 @@ bool param_is_named(const struct param *row);
 /* "'mdoe' (did you mean 'mode'?)", for a keyword that no row names. */
 const char *params_describe_unknown(struct arena *arena, const struct signature *signature, const char *keyword);
 
+/* Whether such a keyword is close to one that limits when a thing runs, or who may reach it. Ignoring that does harm.
+ */
+bool params_misspells_guard(struct arena *arena, const struct signature *signature, const char *keyword);
+
 struct binding {
     void *args;             /* the filled struct, whose values are borrowed from the call */
     struct value *warnings; /* strings, or NULL */

@@ -7,6 +7,12 @@
 /* The job's one shared dict, fetched from upstream when it is first read. */
 int job_pillar(struct job *job, struct value **ret, struct err *err);
 
+/* Fails for a pillar that did not render, where a missing key proves nothing; unless the run was forced. */
+int pillar_check(const struct job *job, const struct value *pillar, struct err *err);
+
+/* job_pillar, then pillar_check. */
+int job_whole_pillar(struct job *job, struct value **ret, struct err *err);
+
 /* Fetches it anew, and leaves the job's own as it is. Environments that are NULL come from the settings. */
 int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct value **ret, struct err *err);
 

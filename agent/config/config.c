@@ -6,6 +6,7 @@
 #include "agent/config/minion_id.h"
 #include "agent/config/settings.h"
 #include "common/codec/yaml.h"
+#include "common/fs/exists.h"
 #include "common/fs/read.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -32,19 +33,6 @@ const char *config_absolute_path(struct arena *arena, const char *path)
             list_remove(kept, kept->length - 1);
     }
     return arena_printf(arena, "/%s", text_join(arena, kept, "/"));
-}
-
-/* The paths that match, sorted. */
-static struct value *expand(struct arena *arena, const char *pattern)
-{
-    struct value *paths = list_new(arena);
-    glob_t found = { 0 };
-    if (glob(pattern, GLOB_TILDE, NULL, &found) == 0) {
-        for (size_t index = 0; index < found.gl_pathc; index++)
-            list_add_string(paths, found.gl_pathv[index]);
-    }
-    globfree(&found);
-    return paths;
 }
 
 static int read_file(struct reader *reader, const char *path, struct value **ret, struct err *err)
@@ -78,7 +66,9 @@ static int read_includes(struct reader *reader, const char *from, const struct v
         const char *pattern = value_str(arena, item);
         if (*pattern != '/' && *pattern != '~')
             pattern = arena_printf(arena, "%s/%s", dirname(arena_strdup(arena, from)), pattern);
-        const struct value *paths = expand(arena, pattern);
+        struct value *paths;
+        if (fs_glob(arena, pattern, GLOB_TILDE, &paths, err) < 0)
+            return -1;
         if (expected && !paths->length)
             list_add(reader->warnings, value_printf(arena, "%s: the include %s matches no file", from, pattern));
         LIST_EACH (path, paths) {
@@ -149,10 +139,10 @@ static int resolve_roots(struct arena *arena, struct value *opts, const char *se
         struct value *folders = dict_child_list(roots, name);
         LIST_EACH (item, environment->value) {
             const char *folder = config_absolute_path(arena, value_str(arena, item));
-            if (strpbrk(folder, "*?["))
-                list_extend(folders, expand(arena, folder));
-            else
-                list_add_string(folders, folder);
+            struct value *matches = list_of_strings(arena, folder, NULL);
+            if (strpbrk(folder, "*?[") && fs_glob(arena, folder, 0, &matches, err) < 0)
+                return err_note(err, "the setting '%s'", setting);
+            list_extend(folders, matches);
         }
     }
     dict_set(opts, setting, roots);

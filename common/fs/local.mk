@@ -1,5 +1,6 @@
 libcommon_a_SOURCES += common/fs/attributes.c common/fs/attributes.h
 libcommon_a_SOURCES += common/fs/content.c common/fs/content.h
+libcommon_a_SOURCES += common/fs/exists.c common/fs/exists.h
 libcommon_a_SOURCES += common/fs/locate.c
 libcommon_a_SOURCES += common/fs/mounts.c common/fs/mounts.h
 libcommon_a_SOURCES += common/fs/overwrite.c

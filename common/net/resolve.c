@@ -26,6 +26,7 @@ struct lookup {
     enum wanted wanted;
     char answers[ANSWERS_MAX][NAME_SIZE];
     size_t count;
+    int failure; /* from getaddrinfo */
 };
 
 static void keep(struct lookup *lookup, const char *answer)
@@ -59,7 +60,8 @@ static void look_up(void *data)
     }
     bool canonical = lookup->wanted == WANT_CANONICAL;
     struct addrinfo hints = { canonical ? AI_CANONNAME : 0, lookup->family, .ai_socktype = SOCK_STREAM }, *found;
-    if (getaddrinfo(lookup->question, NULL, &hints, &found) != 0)
+    lookup->failure = getaddrinfo(lookup->question, NULL, &hints, &found);
+    if (lookup->failure != 0)
         return;
     for (const struct addrinfo *at = found; at; at = at->ai_next) {
         char text[NAME_SIZE];
@@ -71,18 +73,22 @@ static void look_up(void *data)
     freeaddrinfo(found);
 }
 
-static struct value *ask(struct arena *arena, const char *question, int family, enum wanted wanted)
+/* `*failure` is 0, or as from getaddrinfo. */
+static struct value *ask(struct arena *arena, const char *question, int family, enum wanted wanted, int *failure)
 {
     static double quiet_until;
     struct value *answers = list_new(arena);
     struct lookup lookup = { .family = family, .wanted = wanted };
+    *failure = strlen(question) >= NAME_SIZE ? EAI_NONAME : EAI_AGAIN;
     if (strlen(question) >= NAME_SIZE || clock_monotonic_seconds() < quiet_until)
         return answers;
     snprintf(lookup.question, sizeof lookup.question, "%s", question);
     if (!deadline_run(look_up, &lookup, sizeof lookup, RESOLVE_TIMEOUT_SECONDS)) {
         log_warning("Gave up looking up %s after %d seconds", question, RESOLVE_TIMEOUT_SECONDS);
         quiet_until = clock_monotonic_seconds() + QUIET_SECONDS;
+        return answers;
     }
+    *failure = lookup.failure;
     for (size_t index = 0; index < lookup.count; index++) {
         if (!list_contains_text(answers, lookup.answers[index]))
             list_add_string(answers, lookup.answers[index]);
@@ -92,12 +98,23 @@ static struct value *ask(struct arena *arena, const char *question, int family, 
 
 struct value *resolve_addresses(struct arena *arena, const char *name, int family)
 {
-    return ask(arena, name, family, WANT_ADDRESSES);
+    int failure;
+    return ask(arena, name, family, WANT_ADDRESSES, &failure);
+}
+
+int resolve_addresses_checked(struct arena *arena, const char *name, int family, struct value **ret, struct err *err)
+{
+    int failure;
+    *ret = ask(arena, name, family, WANT_ADDRESSES, &failure);
+    if (failure == EAI_AGAIN || failure == EAI_FAIL || failure == EAI_SYSTEM || failure == EAI_MEMORY)
+        return err_set(err, "looking up %s: %s", name, gai_strerror(failure));
+    return 0;
 }
 
 const char *resolve_name(struct arena *arena, const char *address)
 {
-    const struct value *names = ask(arena, address, AF_UNSPEC, WANT_NAMES);
+    int failure;
+    const struct value *names = ask(arena, address, AF_UNSPEC, WANT_NAMES, &failure);
     LIST_EACH (name, names) {
         if (strchr(name->text, '.'))
             return name->text;
@@ -120,6 +137,7 @@ const char *resolve_qualified(struct arena *arena, const char *name)
 
 const char *resolve_canonical(struct arena *arena, const char *name)
 {
-    const char *canonical = value_text(list_at(ask(arena, name, AF_UNSPEC, WANT_CANONICAL), 0));
+    int failure;
+    const char *canonical = value_text(list_at(ask(arena, name, AF_UNSPEC, WANT_CANONICAL, &failure), 0));
     return canonical ? canonical : name;
 }

@@ -1,6 +1,7 @@
 /* Name look-ups that give up: the C library's own can block for minutes. */
 #pragma once
 
+#include "common/err.h"
 #include "common/value.h"
 
 #define RESOLVE_TIMEOUT_SECONDS 3
@@ -10,6 +11,9 @@
  * nothing for a while, so a dead resolver costs one wait.
  */
 struct value *resolve_addresses(struct arena *arena, const char *name, int family);
+
+/* The same, but an empty list means that the name has none: it fails when the resolver could not tell. */
+int resolve_addresses_checked(struct arena *arena, const char *name, int family, struct value **ret, struct err *err);
 
 /* An address's first name that has a dot, or else its first; NULL when it has none. */
 const char *resolve_name(struct arena *arena, const char *address);

@@ -115,7 +115,10 @@ static int make_spec(struct host *host, struct command command, struct proc_spec
     spec->umask = (mode_t)mask;
     if (make_argv(arena, &command, &spec->argv, err) < 0)
         return -1;
-    spec->env = command_environment(host, &command, command.shell);
+    struct value *env;
+    if (command_environment(host, &command, command.shell, &env, err) < 0)
+        return -1;
+    spec->env = env;
     return 0;
 }
 
@@ -239,6 +242,15 @@ static struct command_result conclude(struct arena *arena, const struct command 
     return result;
 }
 
+struct latest_command {
+    bool timed_out;
+};
+
+bool command_timed_out(struct job *job)
+{
+    return JOB_CACHE(job, struct latest_command)->timed_out;
+}
+
 int command_run(struct host *host, const struct command *given, bool merge_stderr, struct command_result *ret,
                 struct err *err)
 {
@@ -267,6 +279,7 @@ int command_run(struct host *host, const struct command *given, bool merge_stder
         return err_note(err, "Unable to run command");
     }
     *ret = conclude(arena, &command, &ended, success_retcodes);
+    JOB_CACHE(host->job, struct latest_command)->timed_out = ret->timed_out;
     log_result(arena, &command, ret);
     return 0;
 }

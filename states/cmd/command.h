@@ -39,7 +39,11 @@ int command_run(struct host *host, const struct command *given, bool merge_stder
 struct value *command_result_value(struct arena *arena, const struct command_result *result);
 
 /* The environment for the command. With `runas`, it starts from what that user's login gives. */
-struct value *command_environment(struct host *host, const struct command *command, const char *shell);
+int command_environment(struct host *host, const struct command *command, const char *shell, struct value **ret,
+                        struct err *err);
+
+/* Of the job's latest command, for callers of cmd.retcode, whose 1 does not tell. */
+bool command_timed_out(struct job *job);
 
 struct script {
     const char *source;

@@ -5,7 +5,7 @@
 #include "states/cmd/command.h"
 #include "states/host/spawn.h"
 
-#define LOGIN_TIMEOUT_SECONDS 10
+#define LOGIN_TIMEOUT_SECONDS 60
 #define LOGIN_MARK "<pinch environment>"
 
 static const char *const locale_variables[] = {
@@ -40,7 +40,8 @@ static void add_system_variables(struct arena *arena, struct value *env)
 }
 
 /* Profiles are where version managers and ~/bin get into PATH. They may print, hence the mark. */
-static void add_login_variables(struct host *host, const struct command *command, const char *shell, struct value *env)
+static int add_login_variables(struct host *host, const struct command *command, const char *shell, struct value *env,
+                               struct err *err)
 {
     struct arena *arena = host->arena;
     add_system_variables(arena, env);
@@ -51,17 +52,22 @@ static void add_login_variables(struct host *host, const struct command *command
     login.timeout = LOGIN_TIMEOUT_SECONDS;
     login.clean_env = command->clean_env;
     struct proc_result result;
-    struct err err = { .arena = arena };
-    if (host_run_given(host, &login, &result, &err) < 0)
-        return;
+    struct err unstarted = { .arena = arena };
+    /* The command itself will meet the same cause, and report it. */
+    if (host_run_given(host, &login, &result, &unstarted) < 0)
+        return 0;
+    if (result.timed_out)
+        return err_set(err, "The login profile of '%s' did not end within %d seconds", command->runas,
+                       LOGIN_TIMEOUT_SECONDS);
     const char *mark = memmem(result.out->text, result.out->length, LOGIN_MARK, strlen(LOGIN_MARK));
     if (!mark || result.status != 0) {
         log_warning("The login shell of '%s' gave no environment; the command runs without it", command->runas);
-        return;
+        return 0;
     }
     const char *end = result.out->text + result.out->length;
     for (const char *at = mark + strlen(LOGIN_MARK); at < end; at += strlen(at) + 1)
         add_assignment(arena, env, at);
+    return 0;
 }
 
 static void add_variables(struct value *env, const struct value *variables)
@@ -70,11 +76,12 @@ static void add_variables(struct value *env, const struct value *variables)
         dict_put(env, pair->key, value_is_none(pair->value) ? value_string(env->arena, "") : pair->value);
 }
 
-struct value *command_environment(struct host *host, const struct command *command, const char *shell)
+int command_environment(struct host *host, const struct command *command, const char *shell, struct value **ret,
+                        struct err *err)
 {
     struct value *env = dict_new(host->arena);
-    if (command->runas)
-        add_login_variables(host, command, shell, env);
+    if (command->runas && add_login_variables(host, command, shell, env, err) < 0)
+        return -1;
     for (size_t index = 0; command->reset_system_locale && index < ARRAY_LENGTH(locale_variables); index++)
         dict_set_string(env, locale_variables[index], "C");
     add_variables(env, command->env);
@@ -83,5 +90,6 @@ struct value *command_environment(struct host *host, const struct command *comma
             add_assignment(host->arena, env, variables->text);
         add_variables(env, variables);
     }
-    return env;
+    *ret = env;
+    return 0;
 }

@@ -1,4 +1,5 @@
 /* cmd.*: the states. */
+#include <pwd.h>
 #include <sys/stat.h>
 
 #include "common/codec/json.h"
@@ -7,6 +8,7 @@
 #include "common/text.h"
 #include "states/cmd/command.h"
 #include "states/engine/state.h"
+#include "states/host/spawn.h"
 
 enum variant {
     COMMAND,
@@ -23,7 +25,7 @@ struct cmd_args {
 static const struct param shared_params[] = {
     PARAM(cmd_args, stateful, P_ANY,
           .doc = "Read changed= and comment= from the output. `[{test_name: CMD}]` names a command for dry runs."),
-    PARAM(cmd_args, user, P_STRING, .doc = "Has no effect, as in Salt, and gives a warning: use runas."),
+    PARAM(cmd_args, user, P_STRING, .doc = "Refused without runas, unless it is root: Salt ignores it."),
     PARAM(cmd_args, ignore_timeout, P_BOOL, .doc = "Count running out of time as success."),
 };
 
@@ -190,14 +192,22 @@ static int run_test_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+static bool is_own_user(const char *name)
+{
+    const struct passwd *account = getpwnam(name);
+    return account && account->pw_uid == geteuid();
+}
+
 static int plan_run(struct plan *plan, const void *bound, struct err *err)
 {
     const struct cmd_args *args = bound;
     const struct value *env = args->command.env;
     if (!value_is_none(env) && !value_is(env, V_LIST) && !value_is(env, V_DICT))
         return err_set(err, "Invalidly-formatted 'env' parameter. See documentation.");
-    if (args->user && !args->command.runas && !text_equal(args->user, "root"))
-        plan_warn(plan, "%s ignores 'user', as Salt does: use 'runas' to run as %s", plan->state->name, args->user);
+    bool has_runas = !text_is_empty(args->command.runas) || spawn_scope(plan->job)->user;
+    if (!text_is_empty(args->user) && !has_runas && !text_equal(args->user, "root") && !is_own_user(args->user))
+        return err_set_kind(err, ERR_USAGE, "'user' does not choose who runs the command: write 'runas: %s'",
+                            args->user);
     struct step *step = plan_step(plan, run_step, args);
     if (test_name(args)) {
         step->dry_action = run_test_step;

@@ -1,9 +1,11 @@
 /* onlyif, unless, creates and check_cmd. */
 #include <sys/stat.h>
 
-#include "common/fs/stall.h"
+#include "common/fs/exists.h"
+#include "common/fs/place.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/cmd/command.h"
 #include "states/data/data.h"
 #include "states/engine/internal.h"
 #include "states/function.h"
@@ -58,6 +60,11 @@ static int run_command(const struct checker *checker, struct value *command, boo
     if (policy_check_command("a check", checker->err) < 0 ||
         function_call(checker->job, checker->arena, &invocation, &retcode, checker->err) < 0)
         return -1;
+    if (command_timed_out(checker->job))
+        return err_set(checker->err, "the command timed out, so it gave no answer");
+    if (value_is(retcode, V_INT) && retcode->integer < 0)
+        return err_set(checker->err, "the command was ended by signal %d, so it gave no answer",
+                       (int)-retcode->integer);
     *ret = !value_truthy(retcode);
     return 0;
 }
@@ -84,24 +91,53 @@ static int run_function(const struct checker *checker, const struct value *check
     return 0;
 }
 
-/* Whether all checks under `keyword` hold. Anything but text or a mapping leaves the state to run, as in Salt. */
+/* The state's user, shell or working folder may not exist, as when a build's folder went after the install. */
+static int run_guard_command(const struct checker *checker, struct value *command, bool is_unless, bool *ret)
+{
+    if (run_command(checker, command, true, ret) == 0)
+        return 0;
+    if (checker->err->kind != ERR_MISSING)
+        return -1;
+    /* As in Salt: trees use `onlyif` to wait for just those. */
+    if (!is_unless) {
+        *ret = false;
+        return 0;
+    }
+    /* Only the check itself can say that the work is done. */
+    struct checker from_root = *checker;
+    struct value *low = value_shallow_copy(checker->arena, checker->low);
+    dict_set_string(low, "cwd", "/");
+    from_root.low = low;
+    err_clear(checker->err);
+    return run_command(&from_root, command, true, ret);
+}
+
+static int run_guard(const struct checker *checker, struct value *check, bool is_unless, bool *ret)
+{
+    if (value_text(check))
+        return run_guard_command(checker, check, is_unless, ret);
+    if (value_is(check, V_DICT))
+        return run_function(checker, check, ret);
+    if (!value_is(check, V_BOOL))
+        return err_set(checker->err, "a check must be a command, a mapping or a boolean, not this %s",
+                       value_type_name(check));
+    *ret = check->boolean;
+    return 0;
+}
+
+/* Whether all checks under `keyword` hold. None is how templates say "no check", and leaves the state to run. */
 static int all_hold(const struct checker *checker, const char *keyword, const char **comment, bool *holds_back)
 {
     bool is_unless = text_equal(keyword, "unless"), holds = true;
-    const struct value *checks = as_list(checker->arena, dict_get(checker->low, keyword));
+    const struct value *given = as_list(checker->arena, dict_get(checker->low, keyword));
+    struct value *checks = list_new(checker->arena);
+    LIST_EACH (check, given) {
+        if (!value_is_none(check))
+            list_add(checks, check);
+    }
     LIST_EACH (check, checks) {
-        if (!value_text(check) && !value_is(check, V_DICT)) {
-            *comment =
-                is_unless ? "unless condition is false, bad type passed" : "onlyif execution failed, bad type passed";
-            return 0;
-        }
-        if ((value_text(check) ? run_command(checker, check, true, &holds) : run_function(checker, check, &holds)) <
-            0) {
-            /* Salt holds the state back when its user, shell or working folder does not exist yet. */
-            if (!value_text(check) || checker->err->kind != ERR_MISSING)
-                return err_note(checker->err, "%s", keyword);
-            holds = is_unless;
-        }
+        if (run_guard(checker, check, is_unless, &holds) < 0)
+            return err_note(checker->err, "%s", keyword);
         if (!holds)
             break;
     }
@@ -110,24 +146,24 @@ static int all_hold(const struct checker *checker, const char *keyword, const ch
     return 0;
 }
 
-static bool path_exists(const struct value *path)
+static int check_creates(const struct checker *checker, const char **comment, bool *holds_back)
 {
-    if (!value_text(path))
-        return false;
-    FS_WORKING_ON(path->text);
-    struct stat status;
-    return stat(path->text, &status) == 0;
-}
-
-static const char *check_creates(struct arena *arena, const struct value *paths, bool *holds_back)
-{
-    bool exist = value_is(paths, V_LIST) || path_exists(paths);
-    LIST_EACH (path, paths)
-        exist &= path_exists(path);
-    *holds_back |= exist;
-    if (!exist)
-        return "Creates files not found";
-    return value_text(paths) ? arena_printf(arena, "%s exists", paths->text) : "All files in creates exist";
+    struct value *given = dict_get(checker->low, "creates");
+    const struct value *paths = as_list(checker->arena, given);
+    LIST_EACH (path, paths) {
+        struct stat status;
+        int exists = value_text(path) ? fs_exists(path->text, FS_FOLLOW, &status, checker->err) : 0;
+        if (exists < 0)
+            return err_note(checker->err, "creates");
+        if (!exists) {
+            *comment = "Creates files not found";
+            return 0;
+        }
+    }
+    *holds_back = true;
+    *comment =
+        value_text(given) ? arena_printf(checker->arena, "%s exists", given->text) : "All files in creates exist";
+    return 0;
 }
 
 int checks_before(struct job *job, struct arena *arena, const struct value *low, const char **ret, struct err *err)
@@ -144,8 +180,12 @@ int checks_before(struct job *job, struct arena *arena, const struct value *low,
             return -1;
         list_add_string(comments, comment);
     }
-    if (dict_get(low, "creates"))
-        list_add_string(comments, check_creates(arena, dict_get(low, "creates"), &holds_back));
+    if (dict_get(low, "creates")) {
+        const char *comment;
+        if (check_creates(&checker, &comment, &holds_back) < 0)
+            return -1;
+        list_add_string(comments, comment);
+    }
     *ret = holds_back ? text_join(arena, comments, "\n") : NULL;
     return 0;
 }

@@ -169,6 +169,8 @@ static int prepare(struct request *request, unsigned flags, struct err *err)
 {
     struct state_run *run = &request->run;
     struct value *opts = run->job->opts;
+    if (grains_file_check(run->job, err) < 0)
+        return -1;
     if (choose_environments(request, flags, err) < 0 || read_pillar_override(request, err) < 0)
         return -1;
     if (flags & REQUEST_APPLIES)

@@ -1,6 +1,6 @@
 /* Slots: an argument such as `__slot__:salt:user.info(www).home ~ /site` is worked out just before its state runs. */
 #include "common/buf.h"
-#include "common/log.h"
+#include "common/repr.h"
 #include "common/text.h"
 #include "states/data/data.h"
 #include "states/engine/internal.h"
@@ -93,11 +93,14 @@ static int evaluate(struct job *job, struct arena *arena, const char *text, stru
     const char *path = text_strip(arena, arena_copy(arena, slot.rest, strcspn(slot.rest, "~")));
     if (*path == '.')
         value = data_get(arena, value, path + 1, ".");
-    if (tilde && value_text(value))
-        value = value_printf(arena, "%s%s", value->text, unquote(arena, text_strip(arena, tilde + 1)));
-    else if (tilde)
-        log_error("Ignoring slot append, slot result is not a string");
-    *ret = value ? value : value_null();
+    /* None would read as "not given", so that a `user` would be root, or a `cwd` its home. */
+    if (!value)
+        return err_set_kind(err, ERR_MISSING, "slot %s: its result has no '%s'", slot.function, path + 1);
+    if (tilde && !value_text(value) && !value_is(value, V_INT))
+        return err_set(err, "slot %s: cannot append text to this %s", slot.function, value_type_name(value));
+    if (tilde)
+        value = value_printf(arena, "%s%s", value_str(arena, value), unquote(arena, text_strip(arena, tilde + 1)));
+    *ret = value;
     return 0;
 }
 

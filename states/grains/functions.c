@@ -28,6 +28,8 @@ static struct value *grain_or(struct call *call, const struct value *key, struct
 static int grains_get(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct get_args *args = bound;
+    if (grains_file_check(call->job, err) < 0)
+        return -1;
     *ret = grain_or(call, args->key, args->fallback, args->delimiter);
     return 0;
 }
@@ -43,6 +45,8 @@ static const struct param has_params[] = {
 static int grains_has_value(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct key_args *args = bound;
+    if (grains_file_check(call->job, err) < 0)
+        return -1;
     *ret = value_bool(job_grain_at(call->job, call->arena, args->key, NULL) != NULL);
     return 0;
 }
@@ -55,6 +59,8 @@ static const struct param equals_params[] = {
 static int grains_equals(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct key_args *args = bound;
+    if (grains_file_check(call->job, err) < 0)
+        return -1;
     const char *actual = value_str(call->arena, grain_or(call, args->key, NULL, NULL));
     *ret = value_bool(text_equal(actual, value_str(call->arena, args->value)));
     return 0;
@@ -110,6 +116,8 @@ static const struct param item_params[] = {
 static int grains_item(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct item_args *args = bound;
+    if (grains_file_check(call->job, err) < 0)
+        return -1;
     *ret = dict_new(call->arena);
     LIST_EACH (key, args->keys)
         dict_put(*ret, key, grain_or(call, key, args->fallback, args->delimiter));

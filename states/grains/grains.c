@@ -72,6 +72,22 @@ int grains_file_read(const struct job *job, struct arena *arena, struct value **
     return 0;
 }
 
+struct grains_file_verdict {
+    bool readable;
+};
+
+int grains_file_check(struct job *job, struct err *err)
+{
+    struct grains_file_verdict *verdict = JOB_CACHE(job, struct grains_file_verdict);
+    if (verdict->readable)
+        return 0;
+    struct value *grains;
+    if (grains_file_read(job, err->arena, &grains, err) < 0)
+        return err_note(err, "The static grains cannot be read");
+    verdict->readable = true;
+    return 0;
+}
+
 /* Each pattern is tried as a glob and as a regular expression. */
 static bool is_blocked(struct job *job, const struct value *name)
 {

@@ -25,3 +25,5 @@ void job_grain_set(struct job *job, struct value *name, struct value *value);
 const char *grains_file_path(const struct job *job, struct arena *arena);
 /* An empty dict when there is no such file. */
 int grains_file_read(const struct job *job, struct arena *arena, struct value **ret, struct err *err);
+/* Fails while that file cannot be read, since its grains would pass for absent. */
+int grains_file_check(struct job *job, struct err *err);

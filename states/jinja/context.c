@@ -140,7 +140,7 @@ struct value *jinja_global(struct jinja *jinja, struct scope *scope, struct valu
     if (value_is_text(name, "grains"))
         return job_grains(jinja->job);
     if (value_is_text(name, "pillar"))
-        return job_pillar(jinja->job, &pillar, &jinja->cause) < 0 ? jinja_fail_on_cause(jinja) : pillar;
+        return job_whole_pillar(jinja->job, &pillar, &jinja->cause) < 0 ? jinja_fail_on_cause(jinja) : pillar;
     if (value_is_text(name, "opts"))
         return policy_exposed_opts(jinja->job);
     if (value_is_text(name, "self"))

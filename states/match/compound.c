@@ -1,5 +1,4 @@
 /* Compound targets, such as "web* and not ( G@os:Debian or N@staging )". */
-#include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/match/matcher.h"
@@ -54,8 +53,9 @@ static void expand_nodegroup(struct parser *parser, const char *name, unsigned d
     struct arena *arena = parser->matcher->arena;
     const struct value *group = dict_get(dict_get(parser->matcher->job->opts, "nodegroups"), name);
     if (!group || depth >= MATCH_DEPTH_MAX) {
-        log_error("Failed nodegroup expansion: %s nodegroup \"%s\"", group ? "illegal nested" : "unknown", name);
-        parser->malformed |= group != NULL;
+        err_record(parser->matcher->err, ERR_FAILED, "Failed nodegroup expansion: %s nodegroup \"%s\"",
+                   group ? "illegal nested" : "unknown", name);
+        parser->failed = true;
         return;
     }
     const struct value *words = words_of(arena, group);
@@ -77,7 +77,7 @@ static void expand(struct parser *parser, const struct value *words, unsigned de
 {
     LIST_EACH (word, words) {
         parser->malformed |= parser->words->length > MATCH_WORDS_MAX;
-        if (parser->malformed)
+        if (parser->malformed || parser->failed)
             return;
         if (word->length > 2 && text_starts_with(word->text, "N@"))
             expand_nodegroup(parser, word->text + 2, depth);
@@ -166,8 +166,8 @@ int match_compound(const struct matcher *matcher, const struct value *target)
         return -1;
     if (!parser.malformed && parser.next == parser.words->length)
         return matched;
-    log_error("Invalid compound target: %s", value_str(matcher->arena, target ? target : value_null()));
-    return 0;
+    return err_set(matcher->err, "Invalid compound target: %s",
+                   value_str(matcher->arena, target ? target : value_null()));
 }
 
 int match_nodegroup(const struct matcher *matcher, const char *name)

@@ -2,7 +2,6 @@
 #include <wctype.h>
 
 #include "common/glob.h"
-#include "common/log.h"
 #include "common/regex.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -14,6 +13,7 @@ struct search {
     struct arena *arena;
     enum comparison comparison;
     unsigned depth;
+    bool *bad_regex;
 };
 
 static const char *lower(struct arena *arena, const char *text)
@@ -37,7 +37,7 @@ static bool compare(struct search search, const struct value *value, const char 
     struct err err = { .arena = scratch };
     int found = regex_test(pattern, 0, REGEX_MATCH, text, &err);
     if (found < 0)
-        log_error("Invalid regex '%s' in match", pattern);
+        *search.bad_regex = true;
     return found > 0;
 }
 
@@ -91,10 +91,15 @@ static bool search_keys(struct search search, const struct value *data, const ch
     return false;
 }
 
-bool match_data(struct arena *arena, const struct value *data, const char *expression, const char *delimiter,
-                enum comparison comparison)
+int match_data(const struct matcher *matcher, const struct value *data, const char *expression, const char *delimiter,
+               enum comparison comparison)
 {
     if (!strstr(expression, delimiter))
-        log_error("The target '%s' needs a key and a value, with '%s' between them", expression, delimiter);
-    return search_keys((struct search){ .arena = arena, .comparison = comparison }, data, expression, delimiter);
+        return err_set(matcher->err, "The target '%s' needs a key and a value, with '%s' between them", expression,
+                       delimiter);
+    bool bad_regex = false;
+    struct search search = { .arena = matcher->arena, .comparison = comparison, .bad_regex = &bad_regex };
+    if (search_keys(search, data, expression, delimiter))
+        return 1;
+    return bad_regex ? err_set(matcher->err, "The target '%s' has an invalid regular expression", expression) : 0;
 }

@@ -1,5 +1,4 @@
 /* match.*: the matchers, for templates and for trying a target. */
-#include "common/log.h"
 #include "common/text.h"
 #include "states/data/data.h"
 #include "states/function.h"
@@ -55,11 +54,7 @@ static int matches(struct call *call, const struct match_args *args, const char 
 {
     const char *id = text_is_empty(args->minion_id) ? dict_text(call->job->opts, "id", "") : args->minion_id;
     struct matcher matcher = { call->job, call->arena, id, err };
-    int matched = match_by_type(&matcher, text_equal(type, "list_") ? "list" : type, target, args->delimiter);
-    if (matched >= 0 || err->kind == ERR_UNAVAILABLE || err->kind == ERR_DENIED)
-        return matched;
-    log_error("%s: %s", call->function->name, err->text);
-    return 0;
+    return match_by_type(&matcher, text_equal(type, "list_") ? "list" : type, target, args->delimiter);
 }
 
 static int match_one(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -83,6 +78,8 @@ static int match_filter_by(struct call *call, const void *bound, struct value **
 {
     const struct match_args *args = bound;
     DICT_EACH (pair, args->lookup) {
+        if (value_equal(pair->key, args->fallback))
+            continue;
         int matched = matches(call, args, args->tgt_type, pair->key, err);
         if (matched < 0)
             return -1;

@@ -1,5 +1,4 @@
 #include "common/glob.h"
-#include "common/log.h"
 #include "common/net/ip.h"
 #include "common/regex.h"
 #include "common/repr.h"
@@ -14,10 +13,8 @@ static int match_address(const struct matcher *matcher, const char *target)
     struct ip wanted, own;
     bool valid = ip_parse(target, &wanted);
     struct ip network = valid ? ip_network(&wanted) : (struct ip){ 0 };
-    if (!valid || ip_compare(&network, &wanted) != 0) {
-        log_error("Invalid IP/CIDR target: %s", target);
-        return 0;
-    }
+    if (!valid || ip_compare(&network, &wanted) != 0)
+        return err_set(matcher->err, "Invalid IP/CIDR target: %s", target);
     const struct value *addresses = job_grain(matcher->job, wanted.version == 4 ? "ipv4" : "ipv6");
     LIST_EACH (address, addresses) {
         if (value_text(address) && ip_parse(address->text, &own) && ip_contains(&wanted, &own))
@@ -30,21 +27,23 @@ static int match_address(const struct matcher *matcher, const char *target)
 static int match_grain(const struct matcher *matcher, const char *target, const char *delimiter,
                        enum comparison comparison)
 {
+    if (grains_file_check(matcher->job, matcher->err) < 0)
+        return -1;
     const char *name = text_split(matcher->arena, target, delimiter)->items[0]->text;
     struct value *grains = text_equal(name, "*") ? job_grains(matcher->job) : dict_new(matcher->arena);
     struct value *grain = job_grain(matcher->job, name);
     if (grain)
         dict_set(grains, name, grain);
-    return match_data(matcher->arena, grains, target, delimiter, comparison);
+    return match_data(matcher, grains, target, delimiter, comparison);
 }
 
 static int match_pillar(const struct matcher *matcher, const char *target, const char *delimiter,
                         enum comparison comparison)
 {
     struct value *pillar;
-    if (job_pillar(matcher->job, &pillar, matcher->err) < 0)
+    if (job_whole_pillar(matcher->job, &pillar, matcher->err) < 0)
         return -1;
-    return match_data(matcher->arena, pillar, target, delimiter, comparison);
+    return match_data(matcher, pillar, target, delimiter, comparison);
 }
 
 /* Against what data.update has stored. */

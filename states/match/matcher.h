@@ -1,4 +1,5 @@
-/* What the matchers share. Each returns 1 for a match, 0 for none, or -1. */
+/* What the matchers share. Each returns 1 for a match, 0 for none, or -1. A target that makes no
+ * sense is an error, since `not` would turn "none" into a match on every host. */
 #pragma once
 
 #include "states/match.h"
@@ -22,5 +23,5 @@ enum comparison {
 };
 
 /* "key:subkey:pattern" against grains or pillar, without regard to case. */
-bool match_data(struct arena *arena, const struct value *data, const char *expression, const char *delimiter,
-                enum comparison comparison);
+int match_data(const struct matcher *matcher, const struct value *data, const char *expression, const char *delimiter,
+               enum comparison comparison);

@@ -28,8 +28,7 @@ static int dnsutil_addresses(struct call *call, const void *bound, struct value 
         return function_call(call->job, arena, &dig, ret, err);
     }
     /* Salt returns "Unable to resolve" in place of no addresses, and a template takes its letters for some. */
-    *ret = resolve_addresses(arena, args->host, call->function->variant);
-    return 0;
+    return resolve_addresses_checked(arena, args->host, call->function->variant, ret, err);
 }
 
 struct serial_args {

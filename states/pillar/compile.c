@@ -228,6 +228,11 @@ int pillar_compile(struct arena *arena, const struct value *roots, const struct 
     struct value *before = job->pillar, *pillar = dict_new(arena);
     if (!before)
         job->pillar = dict_new(job->arena);
+    /* Nor may the errors of an earlier try fail this one. */
+    if (dict_get(before, "_errors")) {
+        job->pillar = value_shallow_copy(job->arena, before);
+        dict_remove(job->pillar, "_errors");
+    }
     const struct value *matches = pillar_top_matches(&compiler, query);
     DICT_EACH (pair, matches)
         add_environment(&compiler, pair->key->text, pair->value, pillar);

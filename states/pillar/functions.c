@@ -105,6 +105,8 @@ static int pillar_get(struct call *call, const void *bound, struct value **ret, 
     struct value *pillar;
     if (read_pillar(call, &args->source, &pillar, err) < 0)
         return -1;
+    if (!value_is_text(args->key, "_errors") && pillar_check(call->job, pillar, err) < 0)
+        return -1;
     struct value *found = data_lookup(call->arena, pillar, args->key, args->delimiter);
     if (args->merge)
         found = merged_with_default(call, args, found);
@@ -147,6 +149,8 @@ static int pillar_item(struct call *call, const void *bound, struct value **ret,
     const struct item_args *args = bound;
     struct value *pillar;
     if (read_pillar(call, &args->source, &pillar, err) < 0)
+        return -1;
+    if (!list_contains_text(args->keys, "_errors") && pillar_check(call->job, pillar, err) < 0)
         return -1;
     *ret =
         for_caller(call, args->source.unmask, pick(call->arena, pillar, args->keys, args->fallback, args->delimiter));

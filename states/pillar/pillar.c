@@ -1,5 +1,8 @@
 #include "states/pillar.h"
 
+#include "common/repr.h"
+#include "states/engine/run.h"
+
 static int ask_upstream(struct arena *arena, struct pillar_query query, struct value **ret, struct err *err)
 {
     const struct value *opts = query.job->opts;
@@ -19,6 +22,20 @@ int job_pillar(struct job *job, struct value **ret, struct err *err)
         return -1;
     *ret = job->pillar = pillar;
     return 0;
+}
+
+int pillar_check(const struct job *job, const struct value *pillar, struct err *err)
+{
+    const struct value *errors = dict_get(pillar, "_errors");
+    if (!value_truthy(errors) || (job->run && job->run->ignores_pillar_errors))
+        return 0;
+    const struct value *first = value_is(errors, V_LIST) ? list_at(errors, 0) : errors;
+    return err_set(err, "Pillar failed to render: %s", value_str(err->arena, first));
+}
+
+int job_whole_pillar(struct job *job, struct value **ret, struct err *err)
+{
+    return job_pillar(job, ret, err) < 0 ? -1 : pillar_check(job, *ret, err);
 }
 
 int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct value **ret, struct err *err)

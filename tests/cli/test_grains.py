@@ -105,9 +105,9 @@ def test_the_grains_file_as_editors_save_it(minion, content):
 
 def test_a_broken_grains_file_is_named_and_never_overwritten(minion):
     path = write(minion.config_dir / "grains", "roles: [web\n")
-    assert str(path) in minion.run("grains.get", "roles").ok().err
-    result = minion.run("grains.setval", "site", "x")
-    assert result.code == 1 and str(path) in result.err
+    for words in (["grains.get", "roles"], ["grains.item", "roles"], ["grains.setval", "site", "x"]):
+        result = minion.run(*words)
+        assert result.code == 1 and str(path) in result.err
     assert path.read_text() == "roles: [web\n"
 
 

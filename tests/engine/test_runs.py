@@ -96,7 +96,7 @@ def test_a_state_that_cannot_run_fails_when_it_is_reached(minion):
     assert results["umask"]["comment"].startswith("Invalid umask: 99")
 
 
-@pytest.mark.parametrize("wrong, right", [("requires", "require"), ("onlyf", "onlyif"), ("cdw", "cwd")])
+@pytest.mark.parametrize("wrong, right", [("requires", "require"), ("timout", "timeout")])
 def test_a_misspelt_argument_gets_the_nearest_name(minion, wrong, right):
     (warning,) = minion.apply(f"a: {{cmd.run: [name: 'true', {wrong}: x]}}")["a"]["warnings"]
     assert f"'{wrong}' (did you mean '{right}'?)" in warning
@@ -119,8 +119,8 @@ def test_a_subfilter_narrows_a_target(minion):
     assert minion.call("state.show_top") == {"base": ["a", "b"]}
 
 
-def test_a_nodegroup_inside_itself_matches_nothing(minion):
+def test_a_nodegroup_inside_itself_is_an_error(minion):
     minion.configure(nodegroups={"loop": "N@loop or N@loop or test-*"})
-    assert minion.call("match.compound", "N@loop") is False
-    assert minion.call("match.compound", "( " * 101 + "test-*" + " )" * 101) is False
+    assert "illegal nested nodegroup" in minion.run("match.compound", "N@loop").err
+    assert "Invalid compound target" in minion.run("match.compound", "( " * 101 + "test-*" + " )" * 101).err
     assert minion.call("match.compound", "( " * 100 + "test-*" + " )" * 100) is True

@@ -2,6 +2,7 @@
 #include <glob.h>
 #include <sys/sysmacros.h>
 
+#include "common/fs/exists.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
 #include "common/fs/stall.h"
@@ -75,14 +76,22 @@ static const struct param link_params[] = {
 
 static int file_is_type(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    *ret = value_bool(fs_peek_type(((const struct path_args *)bound)->path, (mode_t)call->function->variant));
+    mode_t type = (mode_t)call->function->variant;
+    unsigned flags = type == S_IFLNK ? FS_NO_FOLLOW : FS_FOLLOW;
+    struct stat status;
+    int exists = fs_exists(((const struct path_args *)bound)->path, flags, &status, err);
+    if (exists < 0)
+        return -1;
+    *ret = value_bool(exists && (status.st_mode & S_IFMT) == type);
     return 0;
 }
 
 static int file_is_hardlink(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     struct stat status;
-    bool exists = fs_peek(((const struct path_args *)bound)->path, FS_NO_FOLLOW, &status);
+    int exists = fs_exists(((const struct path_args *)bound)->path, FS_NO_FOLLOW, &status, err);
+    if (exists < 0)
+        return -1;
     *ret = exists ? value_bool(status.st_nlink > 1) : dict_new(call->arena);
     return 0;
 }
@@ -90,10 +99,10 @@ static int file_is_hardlink(struct call *call, const void *bound, struct value *
 static int file_path_exists_glob(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const char *pattern = ((const struct path_args *)bound)->path;
-    FS_WORKING_ON(pattern);
-    glob_t found = { 0 };
-    *ret = value_bool(glob(pattern, GLOB_NOSORT | GLOB_NOESCAPE, NULL, &found) == 0);
-    globfree(&found);
+    struct value *paths;
+    if (fs_glob(call->arena, pattern, GLOB_NOSORT | GLOB_NOESCAPE, &paths, err) < 0)
+        return -1;
+    *ret = value_bool(paths->length > 0);
     return 0;
 }
 

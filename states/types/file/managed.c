@@ -29,7 +29,7 @@ static const struct param managed_params[] = {
     PARAM(managed_args, contents_pillar, P_ANY, .doc = "The pillar key that holds the content, or a list of keys."),
     PARAM(managed_args, contents_grains, P_ANY, .doc = "The grain that holds the content, or a list of grains."),
     PARAM_GROUP(managed_args, owner, owner_params),
-    PARAM(managed_args, mode, P_ANY, .doc = "The mode in octal, or `keep` for the source's."),
+    PARAM(managed_args, mode, P_ANY, .alias = "file_mode", .doc = "The mode in octal, or `keep` for the source's."),
     PARAM(managed_args, makedirs, P_BOOL, .doc = "Create missing parent folders."),
     PARAM(managed_args, dir_mode, P_ANY, .doc = "Their mode; by default the file's, with the right to search."),
     PARAM(managed_args, replace, P_BOOL, .fallback = "true", .doc = "False keeps an existing file's content."),
@@ -199,7 +199,8 @@ static int managed_state(struct plan *plan, const void *bound, struct err *err)
     const struct managed_args *args = bound;
     struct managed_file *file = ARENA_NEW(plan->arena, struct managed_file);
     *file = (struct managed_file){ .name = args->name, .options = &args->options, .makedirs = args->makedirs };
-    managed_warn_of_extras(plan, &args->template, args->extras);
+    if (managed_check_extras(plan, &args->template, args->extras, err) < 0)
+        return -1;
     if (check_arguments(args, err) < 0 || take_contents(plan, args, file, err) < 0)
         return -1;
     if (!args->create && !fs_peek_type(args->name, S_IFREG))

@@ -53,18 +53,21 @@ int managed_take_source(struct plan *plan, struct managed_file *file, const stru
     return 0;
 }
 
-void managed_warn_of_extras(struct plan *plan, const struct source_template *template, const struct value *extras)
+int managed_check_extras(struct plan *plan, const struct source_template *template, const struct value *extras,
+                         struct err *err)
 {
+    if (!text_is_empty(template->engine))
+        return 0;
     struct signature signature = state_signature(plan->state);
     DICT_EACH (extra, extras) {
         const char *name = value_str(plan->arena, extra->key);
-        if (text_equal(name, "file_mode"))
-            plan_warn(plan, "The 'file_mode' argument will be ignored.  Please use 'mode' instead to set file "
-                            "permissions.");
-        else if (text_is_empty(template->engine))
-            plan_warn(plan, "%s ignores the argument %s", plan->state->name,
-                      params_describe_unknown(plan->arena, &signature, name));
+        const char *described = params_describe_unknown(plan->arena, &signature, name);
+        if (params_misspells_guard(plan->arena, &signature, name))
+            return err_set_kind(err, ERR_USAGE, "%s is an invalid keyword argument for '%s'", described,
+                                plan->state->name);
+        plan_warn(plan, "%s ignores the argument %s", plan->state->name, described);
     }
+    return 0;
 }
 
 static int add_stand_in(struct buf *out, uint32_t character, const char *errors, struct err *err)

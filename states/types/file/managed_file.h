@@ -42,7 +42,8 @@ int managed_take_source(struct plan *plan, struct managed_file *file, const stru
                         const struct source_template *template, const struct value *extras, struct err *err);
 
 /* Unknown arguments are variables for a template. Without one, each gets a warning. */
-void managed_warn_of_extras(struct plan *plan, const struct source_template *template, const struct value *extras);
+int managed_check_extras(struct plan *plan, const struct source_template *template, const struct value *extras,
+                         struct err *err);
 
 /* Applies `encoding` and `encoding_errors` to text. */
 int managed_encode(struct arena *arena, const char *encoding, const char *errors, const struct value **text,

@@ -1,4 +1,5 @@
 /* file.absent, file.exists, file.missing and file.touch. */
+#include "common/fs/exists.h"
 #include "common/fs/vital.h"
 #include "common/text.h"
 #include "states/engine/state.h"
@@ -37,19 +38,12 @@ static const struct param check_params[] = {
     PARAM_EXTRAS_IGNORED,
 };
 
-/* That we may not look is no proof of absence. */
-static int look_for(const char *path, bool *ret, struct err *err)
-{
-    struct stat status;
-    *ret = fs_peek(path, FS_FOLLOW, &status);
-    return *ret || errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : err_sys(err, errno, "stat", path);
-}
-
 static int exists_state(struct plan *plan, const void *bound, struct err *err)
 {
     const char *name = ((const struct path_args *)bound)->name;
-    bool exists;
-    if (look_for(name, &exists, err) < 0)
+    struct stat status;
+    int exists = fs_exists(name, FS_FOLLOW, &status, err);
+    if (exists < 0)
         return -1;
     return exists ? plan_unchanged(plan, "Path %s exists", name)
                   : err_set_kind(err, ERR_MISSING, "Specified path %s does not exist", name);
@@ -58,8 +52,9 @@ static int exists_state(struct plan *plan, const void *bound, struct err *err)
 static int missing_state(struct plan *plan, const void *bound, struct err *err)
 {
     const char *name = ((const struct path_args *)bound)->name;
-    bool exists;
-    if (look_for(name, &exists, err) < 0)
+    struct stat status;
+    int exists = fs_exists(name, FS_FOLLOW, &status, err);
+    if (exists < 0)
         return -1;
     return exists ? err_set(err, "Specified path %s exists", name) : plan_unchanged(plan, "Path %s is missing", name);
 }

@@ -249,7 +249,8 @@ static int recurse_state(struct plan *plan, const void *bound, struct err *err)
     if (args->mode)
         return err_set_kind(err, ERR_USAGE,
                             "'mode' is not allowed in 'file.recurse'. Please use 'file_mode' and 'dir_mode'.");
-    managed_warn_of_extras(plan, &args->template, args->extras);
+    if (managed_check_extras(plan, &args->template, args->extras, err) < 0)
+        return -1;
     const struct value *file_mode = mode_is_keep(args->file_mode) ? NULL : args->file_mode;
     struct selection selection;
     if (ownership_plan(plan, &args->owner, file_mode, &recursion->files, err) < 0 ||

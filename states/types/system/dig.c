@@ -1,7 +1,6 @@
 /* dig.*: asking the DNS, as templates for known_hosts and firewalls do. */
 #include <arpa/inet.h>
 
-#include "common/log.h"
 #include "common/text.h"
 #include "states/function.h"
 #include "states/types/tool.h"
@@ -11,12 +10,42 @@ struct dig_args {
     bool resolve;
 };
 
-/* As in Salt, a server that does not answer gives no records. */
+/* What follows the name, the time to live, the class and the type. */
+static const char *record_data(const char *line)
+{
+    for (int field = 0; field < 4; field++) {
+        line += strcspn(line, " \t");
+        line += strspn(line, " \t");
+    }
+    return line;
+}
+
+/* dig exits with 0 after any reply, SERVFAIL and REFUSED too, and +short would hide which it was. */
+static int read_reply(struct arena *arena, const char *output, struct value **ret, struct err *err)
+{
+    const struct value *lines = text_lines(arena, output, strlen(output));
+    const char *status = "nothing";
+    *ret = list_new(arena);
+    LIST_EACH (line, lines) {
+        const char *said = text_starts_with(line->text, ";; ->>HEADER<<-") ? strstr(line->text, "status: ") : NULL;
+        if (said) {
+            said += strlen("status: ");
+            status = arena_copy(arena, said, strcspn(said, ","));
+        } else if (line->length > 0 && line->text[0] != ';') {
+            list_add_string(*ret, record_data(line->text));
+        }
+    }
+    if (!text_equal(status, "NOERROR") && !text_equal(status, "NXDOMAIN"))
+        return err_set(err, "the server answered %s", status);
+    return 0;
+}
+
 static int look_up(struct call *call, const char *type, const char *name, const char *nameserver, struct value **ret,
                    struct err *err)
 {
     bool reverse = text_equal(type, "PTR");
-    struct value *argv = WORDS(call->arena, "dig", "+short", reverse ? "-x" : "-q", name);
+    struct value *argv = WORDS(call->arena, "dig", "+noall", "+comments", "+answer", "+ttlid", "+class", "+nomultiline",
+                               "+noshort", reverse ? "-x" : "-q", name);
     words_add_option(argv, "-t", reverse ? NULL : type);
     if (nameserver)
         list_add(argv, value_printf(call->arena, "@%s", nameserver));
@@ -25,8 +54,9 @@ static int look_up(struct call *call, const char *type, const char *name, const 
     if (status < 0)
         return -1;
     if (status > 0)
-        log_warning("dig exited with %d for the %s records of %s", status, type, name);
-    *ret = text_lines(call->arena, output, status == 0 ? strlen(output) : 0);
+        return err_set(err, "looking up the %s records of %s: dig exited with %d: %s", type, name, status, output);
+    if (read_reply(call->arena, output, ret, err) < 0)
+        return err_note(err, "looking up the %s records of %s", type, name);
     int family = text_equal(type, "A") ? AF_INET : text_equal(type, "AAAA") ? AF_INET6 : AF_UNSPEC;
     /* The aliases on the way to an address are printed too. */
     for (size_t index = (*ret)->length; family != AF_UNSPEC && index-- > 0;) {

@@ -5,10 +5,8 @@ checks:
     onlyif-true: {test.succeed_with_changes: [onlyif: "true"]}
     onlyif-false: {test.succeed_with_changes: [onlyif: exit 3]}
     onlyif-list: {test.succeed_with_changes: [onlyif: ["true", "false", "touch /scratch/reached"]]}
-    onlyif-boolean: {test.succeed_with_changes: [onlyif: false]}
     unless-true: {test.succeed_with_changes: [unless: "true | true"]}
     unless-list: {test.succeed_with_changes: [unless: ["true", "false"]]}
-    unless-boolean: {test.succeed_with_changes: [unless: true]}
     both: {test.succeed_with_changes: [onlyif: "true", unless: "true", creates: /scratch/absent]}
     creates: {test.succeed_with_changes: [creates: /scratch/present]}
     creates-all: {test.succeed_with_changes: [creates: [/scratch/present, /scratch/folder]]}
@@ -17,7 +15,6 @@ checks:
     with-env: {cmd.run: [name: "true", env: [A: b], unless: test "$A" = b]}
     excluded-option: {cmd.run: [name: "true", env: [A: b], cmd_opts_exclude: env, unless: test "$A" = b]}
     missing-folder: {cmd.run: [name: "true", cwd: /scratch/absent, onlyif: "true"]}
-    missing-user: {cmd.run: [name: "true", runas: nobody-here, unless: "false"]}
     missing-shell: {cmd.run: [name: "true", shell: /bin/absent, onlyif: "true"]}
     function: {test.succeed_with_changes: [unless: [{fun: file.search, args: [/scratch/present, text]}]]}
     function-keywords: {test.succeed_with_changes: [onlyif: [{fun: file.search, path: /scratch/present, pattern: other}]]}

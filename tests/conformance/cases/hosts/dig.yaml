@@ -20,7 +20,7 @@ records:
   states:
     calls.sls: |
       answers: {{ [
-        salt.dig.A('a.example'), salt.dig.AAAA('a.example', '127.0.0.1'), salt.dig.A('a.example', '127.0.0.2'),
+        salt.dig.A('a.example'), salt.dig.AAAA('a.example', '127.0.0.1'),
         salt.dig.CNAME('a.example'), salt.dig.PTR('10.0.0.1'), salt.dig.TXT('a.example'), salt.dig.NS('example'),
         salt.dig.NS('example', False), salt.dig.MX('example'), salt.dig.MX('example', True),
         salt.dnsutil.A('a.example'), salt.dnsutil.AAAA('a.example', '127.0.0.1'),
