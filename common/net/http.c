@@ -97,8 +97,13 @@ static void configure(CURL *handle, struct transfer *transfer)
     curl.set(handle, CURLOPT_LOW_SPEED_TIME, (long)HTTP_SILENCE_SECONDS);
     curl.set(handle, CURLOPT_SSL_VERIFYPEER, request->skip_certificate_check ? 0L : 1L);
     curl.set(handle, CURLOPT_SSL_VERIFYHOST, request->skip_certificate_check ? 0L : 2L);
-    if (request->ca_bundle)
+    if (request->ca_bundle) {
+        /* libcurl also trusts a built-in folder of roots, and has a second pair of settings for an https:// proxy. */
         curl.set(handle, CURLOPT_CAINFO, request->ca_bundle);
+        curl.set(handle, CURLOPT_CAPATH, NULL);
+        curl.set(handle, CURLOPT_PROXY_CAINFO, request->ca_bundle);
+        curl.set(handle, CURLOPT_PROXY_CAPATH, NULL);
+    }
     curl.set(handle, CURLOPT_PROXY, request->proxy ? request->proxy : "");
     curl.set(handle, CURLOPT_NOPROXY, request->no_proxy ? request->no_proxy : "");
     if (request->proxy_user) {
