@@ -2,6 +2,9 @@
  * Byte 0 of the lock file is the lock itself. Each run, active or waiting, also holds the byte at its time of arrival,
  * and waits for all bytes before that one: so the queue is first come, first served, and no one keeps a list. These
  * are POSIX record locks, which the processes that a run forks do not inherit.
+ *
+ * The lock file lies in the cache. A run that cannot write there makes a spare one beside the pid file, and every run
+ * takes each of the two that exists, in that order.
  */
 #include "states/engine/lock.h"
 
@@ -9,6 +12,8 @@
 #include <time.h>
 
 #include "common/clock.h"
+#include "common/crypto/digest.h"
+#include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/text.h"
 
@@ -16,7 +21,7 @@
 
 struct run_lock {
     bool held;
-    int fd;
+    int fd, spare; /* each may be -1 */
 };
 
 static int lock_range(int fd, int command, short type, off_t start, off_t length)
@@ -57,14 +62,31 @@ static void announce(const struct job *job, int fd, const char *function)
     (void)!ftruncate(fd, written > 0 ? written : 0);
 }
 
-int run_lock_take(struct job *job, const char *function, int64_t queue, struct err *err)
+static const char *spare_path(const struct job *job, struct arena *arena)
 {
-    const char *path = job_own_path(job, job->arena, LOCK_NAME);
-    if (fs_make_folders(job_own_path(job, job->arena, ""), 0700, err) < 0)
+    const char *own = job_own_path(job, arena, LOCK_NAME);
+    return arena_printf(arena, "%s/pinch-state-%.16s.lock",
+                        path_dirname(arena, dict_text(job->opts, "pidfile", "/var/run/salt-minion.pid")),
+                        digest_sha256(arena, own, strlen(own)));
+}
+
+static int create(const char *path, mode_t folder_mode, struct err *err)
+{
+    if (fs_make_folders(path_dirname(err->arena, path), folder_mode, err) < 0)
         return -1;
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (fd < 0)
-        return err_sys(err, errno, "open", path);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    return fd < 0 ? err_sys(err, errno, "open", path) : fd;
+}
+
+static int not_locked(int fd, const char *path, struct err *err)
+{
+    if (errno == EAGAIN || errno == EACCES)
+        return err_set_kind(err, ERR_DENIED, "%s", describe_holder(err->arena, fd));
+    return err_sys(err, errno, "lock", path);
+}
+
+static int take_turn(int fd, const char *path, int64_t queue, struct err *err)
+{
     off_t arrival = 2 + (off_t)(clock_monotonic_seconds() * 1e6);
     int64_t ahead = count_holders(fd, 1, arrival);
     if (ahead > 0 && ahead >= queue)
@@ -72,22 +94,70 @@ int run_lock_take(struct job *job, const char *function, int64_t queue, struct e
     if (lock_range(fd, F_SETLKW, F_WRLCK, arrival, 1) < 0 ||
         (queue > 0 && (lock_range(fd, F_SETLKW, F_RDLCK, 1, arrival - 1) < 0 ||
                        lock_range(fd, F_SETLK, F_UNLCK, 1, arrival - 1) < 0)) ||
-        lock_range(fd, queue > 0 ? F_SETLKW : F_SETLK, F_WRLCK, 0, 1) < 0) {
-        if (errno == EAGAIN || errno == EACCES)
-            return err_set_kind(err, ERR_DENIED, "%s", describe_holder(err->arena, fd));
-        return err_sys(err, errno, "lock", path);
+        lock_range(fd, queue > 0 ? F_SETLKW : F_SETLK, F_WRLCK, 0, 1) < 0)
+        return not_locked(fd, path, err);
+    return 0;
+}
+
+static int take_with_cache(struct run_lock *lock, const char *path, const char *spare, int64_t queue, struct err *err)
+{
+    if (take_turn(lock->fd, path, queue, err) < 0)
+        return -1;
+    lock->spare = open(spare, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    return lock->spare < 0 ? 0 : take_turn(lock->spare, spare, queue, err);
+}
+
+/* A read lock needs no writing, and excludes a run that found the cache writable. `err` says why this one does not. */
+static int take_without_cache(struct run_lock *lock, const char *path, const char *spare, int64_t queue,
+                              struct err *err)
+{
+    const char *cause = err->text;
+    lock->spare = create(spare, 0755, err);
+    if (lock->spare < 0)
+        return err_note(err, "taking the lock of state runs: %s; and for a spare one", cause);
+    err_clear(err);
+    lock->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (lock->fd < 0 && errno != ENOENT && errno != ENOTDIR)
+        return err_sys(err, errno, "open", path);
+    if (lock->fd >= 0 && lock_range(lock->fd, queue > 0 ? F_SETLKW : F_SETLK, F_RDLCK, 0, 1) < 0)
+        return not_locked(lock->fd, path, err);
+    return take_turn(lock->spare, spare, queue, err);
+}
+
+int run_lock_take(struct job *job, const char *function, int64_t queue, struct err *err)
+{
+    const char *path = job_own_path(job, job->arena, LOCK_NAME), *spare = spare_path(job, job->arena);
+    struct run_lock lock = { .held = true, .fd = create(path, 0700, err), .spare = -1 };
+    bool writable = lock.fd >= 0;
+    int status =
+        writable ? take_with_cache(&lock, path, spare, queue, err) : take_without_cache(&lock, path, spare, queue, err);
+    if (status < 0) {
+        fd_close(&lock.fd);
+        fd_close(&lock.spare);
+        return -1;
     }
-    announce(job, fd, function);
-    *JOB_CACHE(job, struct run_lock) = (struct run_lock){ true, fd_take(&fd) };
+    if (writable)
+        announce(job, lock.fd, function);
+    if (lock.spare >= 0)
+        announce(job, lock.spare, function);
+    *JOB_CACHE(job, struct run_lock) = lock;
     return 0;
 }
 
 void run_lock_release(struct job *job)
 {
     struct run_lock *lock = JOB_CACHE(job, struct run_lock);
-    if (lock->held)
+    if (lock->held) {
+        fd_close(&lock->spare);
         fd_close(&lock->fd);
+    }
     lock->held = false;
+}
+
+static const char *holder_of(struct arena *arena, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    return fd >= 0 && count_holders(fd, 0, 1) > 0 ? describe_holder(arena, fd) : NULL;
 }
 
 const char *run_lock_holder(struct job *job, struct arena *arena)
@@ -95,6 +165,6 @@ const char *run_lock_holder(struct job *job, struct arena *arena)
     /* Closing any descriptor of the file would free our own lock. */
     if (JOB_CACHE(job, struct run_lock)->held)
         return NULL;
-    AUTO_CLOSE int fd = open(job_own_path(job, arena, LOCK_NAME), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-    return fd >= 0 && count_holders(fd, 0, 1) > 0 ? describe_holder(arena, fd) : NULL;
+    const char *holder = holder_of(arena, spare_path(job, arena));
+    return holder ? holder : holder_of(arena, job_own_path(job, arena, LOCK_NAME));
 }
