@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/crypto/digest.h"
+#include "common/fs/partial.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
@@ -12,6 +13,7 @@
 #include "states/rehearse/rehearse.h"
 #include "states/source/internal.h"
 
+#define PARTIAL_PREFIX ".part-"
 #define ETAG_SUFFIX ".etag"
 #define ETAG_MAX 1024
 #define CACHE_NAME_MAX (NAME_MAX - strlen(ETAG_SUFFIX))
@@ -28,6 +30,11 @@ static const char *plain_or_hashed(struct arena *arena, const char *name)
     return plain ? name : digest_sha256(arena, name, strlen(name));
 }
 
+static const char *downloads_folder(const struct job *job, struct arena *arena)
+{
+    return arena_printf(arena, "%s/extrn_files", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"));
+}
+
 const char *source_cache_path(const struct job *job, struct arena *arena, const struct source_file *file)
 {
     const char *authority = strstr(file->url, "://") + strlen("://");
@@ -40,9 +47,8 @@ const char *source_cache_path(const struct job *job, struct arena *arena, const 
     char *query = strchr(name, '?');
     if (query)
         *query = '-';
-    return arena_printf(arena, "%s/extrn_files/%s/%s/%s", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"),
-                        plain_or_hashed(arena, file->saltenv), plain_or_hashed(arena, host),
-                        plain_or_hashed(arena, name));
+    return arena_printf(arena, "%s/%s/%s/%s", downloads_folder(job, arena), plain_or_hashed(arena, file->saltenv),
+                        plain_or_hashed(arena, host), plain_or_hashed(arena, name));
 }
 
 static const char *setting_or_null(const struct job *job, const char *name)
@@ -80,42 +86,41 @@ static const char *stored_etag(struct arena *arena, const char *path)
     return arena_copy(arena, etag->text, strcspn(etag->text, "\r\n"));
 }
 
+/* An ENOENT from the cache must not pass for a source that does not exist. */
+static int cache_failed(struct err *err)
+{
+    return err_set(err, "%s", err->text);
+}
+
 /* Nothing reaches the cache that is incomplete or has the wrong hash. */
 static int receive(struct job *job, struct arena *arena, const struct http_request *request,
                    const struct source_file *file, struct http_reply *reply, struct err *err)
 {
-    const char *folder = path_dirname(arena, file->path);
-    char *partial = arena_printf(arena, "%s/.pinch-XXXXXX", folder);
-    if (fs_make_folders(folder, 0700, err) < 0)
-        return -1;
-    AUTO_CLOSE int fd = mkostemp(partial, O_CLOEXEC);
-    if (fd < 0)
-        return err_sys(err, errno, "create a file in", folder);
-
+    FS_PARTIAL(partial);
+    if (fs_make_folders(path_dirname(arena, file->path), 0700, err) < 0 ||
+        fs_partial_file(arena, downloads_folder(job, arena), PARTIAL_PREFIX, &partial, err) < 0)
+        return cache_failed(err);
+    int status = job->rehearsal ? rehearsal_download(job, arena, request, partial.fd, file->path, reply, err)
+                                : http_download(arena, request, partial.fd, file->path, reply, err);
+    if (status < 0 || fs_sync(partial.fd, file->path, err) < 0)
+        return err_note(err, "Failed to cache %s", http_redact(arena, file->url));
+    if (reply->unmodified)
+        return 0;
     struct source_file received = *file;
-    received.path = partial;
-    int status = job->rehearsal ? rehearsal_download(job, arena, request, fd, file->path, reply, err)
-                                : http_download(arena, request, fd, file->path, reply, err);
-    if (status < 0 || fs_sync(fd, file->path, err) < 0 || fs_close_written(&fd, file->path, err) < 0)
-        status = err_note(err, "Failed to cache %s", http_redact(arena, file->url));
-    if (status == 0 && !reply->unmodified) {
-        if (file->hash)
-            status = source_verify_hash(arena, &received, err);
-        if (status == 0 && rename(partial, file->path) == 0)
-            return 0;
-        if (status == 0)
-            status = err_sys(err, errno, "rename onto", file->path);
-    }
-    unlink(partial);
-    return status;
+    received.path = partial.path;
+    if (file->hash && source_verify_hash(arena, &received, err) < 0)
+        return err->errnum == EBADMSG ? -1 : cache_failed(err);
+    return fs_partial_keep(&partial, file->path, err) < 0 ? cache_failed(err) : 0;
 }
 
 int source_download(struct job *job, struct arena *arena, const struct source *source, struct source_file *file,
                     struct err *err)
 {
     struct downloads *downloads = JOB_CACHE(job, struct downloads);
-    if (!downloads->fresh)
+    if (!downloads->fresh) {
         downloads->fresh = dict_new(job->arena);
+        fs_partial_sweep(downloads_folder(job, arena), PARTIAL_PREFIX);
+    }
     file->path = source_cache_path(job, arena, file);
     bool cached = access(file->path, F_OK) == 0;
     bool must_ask = (source->refresh || source->checks.use_etag) && !dict_get(downloads->fresh, file->url);
@@ -136,6 +141,14 @@ int source_download(struct job *job, struct arena *arena, const struct source *s
     if (source->checks.use_etag && reply.etag)
         return fs_save_private(etag_path, reply.etag, strlen(reply.etag), 0600, false, err);
     return 0;
+}
+
+void source_discard(struct arena *arena, const struct source_file *file)
+{
+    if (file->kind != SOURCE_REMOTE || file->is_target)
+        return;
+    unlink(file->path);
+    unlink(arena_printf(arena, "%s" ETAG_SUFFIX, file->path));
 }
 
 void source_release(const struct source_checks *checks, const struct source_file *file)

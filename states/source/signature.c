@@ -71,12 +71,10 @@ static int judge(struct arena *arena, const struct source_checks *checks, const 
     return 0;
 }
 
-int source_verify_signature(struct job *job, struct arena *arena, const struct source_checks *checks,
-                            const struct value *signature, const struct source_file *file, struct value **signed_text,
-                            struct err *err)
+static int verify(struct job *job, struct arena *arena, const struct source_checks *checks,
+                  const struct value *signature, const struct source_file *file, struct value **signed_text,
+                  struct err *err)
 {
-    if (!value_truthy(signature))
-        return 0;
     if (checks->sig_backend && !text_equal(checks->sig_backend, "gpg"))
         return err_set_kind(err, ERR_UNAVAILABLE, "pinch verifies signatures with gpg, not with %s",
                             checks->sig_backend);
@@ -99,4 +97,16 @@ int source_verify_signature(struct job *job, struct arena *arena, const struct s
     if (extracts)
         *signed_text = result.out;
     return 0;
+}
+
+int source_verify_signature(struct job *job, struct arena *arena, const struct source_checks *checks,
+                            const struct value *signature, const struct source_file *file, struct value **signed_text,
+                            struct err *err)
+{
+    if (!value_truthy(signature) || verify(job, arena, checks, signature, file, signed_text, err) == 0)
+        return 0;
+    source_discard(arena, file);
+    /* Whatever is missing, the source is not, so a list of sources must not go on to the next. */
+    err->errnum = 0;
+    return -1;
 }

@@ -93,8 +93,11 @@ static int fetch_local(struct job *job, struct arena *arena, const struct source
     file->local_mode = place.status.st_mode;
     if (text_is_empty(source->checks.hash) || source->checks.skip_verify)
         return 0;
-    if (source_expect_hash(job, arena, &source->checks, source->target, file, err) < 0)
+    if (source_expect_hash(job, arena, &source->checks, source->target, file, err) < 0) {
+        /* Whatever is missing, the source is not, so a list of sources must not go on to the next. */
+        err->errnum = 0;
         return -1;
+    }
     return source_verify_hash(arena, file, err);
 }
 

@@ -78,6 +78,8 @@ int source_render(struct job *job, struct arena *arena, const struct value *text
                   const struct source_template *template, const struct value *variables, struct value **ret,
                   struct err *err);
 
+/* Drops a download that failed a check from the cache, so that the next run asks the server again. */
+void source_discard(struct arena *arena, const struct source_file *file);
 /* Under `keep_source: False`, drops a download from the cache. Call it once the file has served. */
 void source_release(const struct source_checks *checks, const struct source_file *file);
 

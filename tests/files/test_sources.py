@@ -2,12 +2,18 @@
 
 import hashlib
 import http.server
+import signal
+import socket
 import ssl
 import threading
+from contextlib import closing
 
 import pytest
 
 from support import process
+from support.minion import Minion
+from support.paths import PINCH
+from support.root import Root
 from support.trees import one
 
 BODY = b"the content\n"
@@ -202,3 +208,63 @@ def test_signatures_are_verified(root_minion):
     root_minion.root.sh("cd /run; { sha256sum forged; cat SUMS.asc; } >SUMS.forged")
     result = manage(root_minion, **{**listed, "source": "/run/forged", "source_hash": "/run/SUMS.forged"})
     assert result["result"] is False
+
+
+def test_a_download_that_fails_its_signature_leaves_the_cache(minion, serve):
+    server, keys = serve(), minion.folder / "keys"
+    keys.mkdir(0o700)
+    (minion.folder / "file").write_bytes(BODY)
+    gpg = ["gpg", "-q", "--batch", "--homedir", keys]
+    try:
+        process.run([*gpg, "--passphrase", "", "--quick-generate-key", "signer", "ed25519"]).ok()
+        process.run([*gpg, "--detach-sign", minion.folder / "file"]).ok()
+    finally:
+        process.run(["gpgconf", "--homedir", keys, "--kill", "gpg-agent"])
+    signed = {"source": f"{server.url}/file", "signature": minion.folder / "file.sig", "gnupghome": keys}
+    for trust in ("skip_verify", "use_etag"):
+        server.files["/file"] = b"forged"
+        assert "signature could not be verified" in manage(minion, **signed, **{trust: True})["comment"]
+        assert not cached(minion)
+        server.files["/file"] = BODY
+        assert manage(minion, keep_source=False, **signed, **{trust: True})["result"]
+
+
+def test_a_missing_list_of_hashes_is_not_a_missing_source(minion):
+    first, second = minion.state("first", "right"), minion.state("second", "wrong")
+    result = manage(minion, source=[{str(first): str(minion.folder / "SUMS")}, str(second)])
+    assert result["result"] is False and not (minion.work / "target").exists()
+
+
+def test_what_a_killed_download_left_is_removed(minion, serve):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        source = f"source=http://127.0.0.1:{mute.getsockname()[1]}/file"
+        words = ["state.single", "file.managed", minion.work / "target", source, "skip_verify=True", "concurrent=True"]
+        job = minion.start(*words, program=[PINCH, "call", "--local"])
+        (partial,) = process.wait_for(lambda: cached(minion), "the download to start")
+        arguments = {"source": f"{serve().url}/file", "skip_verify": True, "keep_source": False}
+        assert manage(minion, **arguments)["result"] and cached(minion) == [partial]
+        job.stop(signal.SIGKILL)
+    assert manage(minion, **arguments)["result"] and not cached(minion)
+
+
+@pytest.mark.parametrize("through_proxy", [False, True])
+def test_ca_bundle_takes_the_place_of_the_systems_roots(tmp_path, serve, through_proxy):
+    request = "req -x509 -newkey ed25519 -nodes -addext subjectAltName=IP:127.0.0.1"
+    for name in ("public", "private"):
+        files = ["-keyout", tmp_path / f"{name}.key", "-out", tmp_path / name]
+        process.run(["openssl", *request.split(), "-subj", f"/CN={name}", *files]).ok()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "public", tmp_path / "public.key")
+    secure = serve(context)
+    url = f"{serve().url if through_proxy else secure.url}/file"
+    secure.files[url] = BODY
+    arguments = {"source": url, "skip_verify": True, "keep_source": False}
+    with Root(share=[tmp_path], network=True) as root, closing(Minion(tmp_path, root)) as minion:
+        root.sh(f"cd {tmp_path}; cp public /etc/ssl/certs/$(openssl x509 -hash -noout -in public).0")
+        if through_proxy:
+            minion.configure(proxy_host="https://127.0.0.1", proxy_port=secure.server_port)
+        assert manage(minion, **arguments)["result"]
+        minion.configure(ca_bundle=str(tmp_path / "private"))
+        assert "certificate" in manage(minion, **arguments)["comment"]
+        minion.configure(ca_bundle=str(tmp_path / "public"))
+        assert manage(minion, **arguments)["result"]
