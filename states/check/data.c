@@ -40,7 +40,7 @@ static void verify_declaration(struct survey *survey, const struct entry *declar
     struct tree *tree = tree_new(survey->job, scratch, list_new(scratch));
     struct value *alone = dict_new(scratch);
     dict_put(alone, declaration->key, declaration->value);
-    high_verify(tree, high_from_data(tree, alone, survey->file));
+    high_verify(tree, high_from_data(tree, alone, survey->file, NULL));
     LIST_EACH (error, tree->errors)
         survey_note(survey, declaration->key->line, "syntax", "", CHECK_ERROR, text_strip(scratch, error->text));
 }

@@ -18,8 +18,8 @@ static inline bool high_is_internal(const struct value *key)
 struct value *high_render(struct tree *tree, const struct value *matches);
 /* The same for one file or text that is not part of the tree. */
 struct value *high_render_source(struct tree *tree, const struct render_source *source);
-/* Takes declarations that a caller gives as data. `name` is their SLS, and may be NULL. */
-struct value *high_from_data(struct tree *tree, const struct value *data, const char *name);
+/* Takes declarations that a caller gives as data. `name` is their SLS. It and `saltenv` may be NULL. */
+struct value *high_from_data(struct tree *tree, const struct value *data, const char *name, const char *saltenv);
 
 void high_verify(struct tree *tree, const struct value *high);
 

@@ -63,7 +63,8 @@ static const struct param single_params[] = {
     PARAM(apply_args, name, P_STRING, .required = true, .doc = "Its name argument."),
     PARAM_GROUP(apply_args, options, run_test_param),
     PARAM_GROUP(apply_args, options, run_queue_param),
-    PARAM_NAMED(apply_args, options.saltenv, "saltenv", P_STRING, .doc = "The environment of its sources."),
+    PARAM_NAMED(apply_args, options.saltenv, "saltenv", P_STRING, .alias = "__env__",
+                .doc = "The environment of its sources."),
     PARAM_NAMED(apply_args, options.pillarenv, "pillarenv", P_ANY, .doc = "The environment of the pillar."),
     PARAM_NAMED(apply_args, options.pillar, "pillar", P_ANY, .doc = "A mapping to merge over the pillar."),
     PARAM_NAMED(apply_args, options.concurrent, "concurrent", P_BOOL,
@@ -267,6 +268,15 @@ static int refuse_stray_trial(const struct call *call, const char *function, con
                         stray, trial_meant_by(arena, stray), call->function->name);
 }
 
+/* Some states, such as file.cached, go by an argument of their own. */
+static void set_environment(struct value *chunk, const char *saltenv)
+{
+    if (!saltenv)
+        return;
+    dict_set_string(chunk, "__env__", saltenv);
+    dict_set_string(chunk, "saltenv", saltenv);
+}
+
 static int state_single(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct apply_args *args = bound;
@@ -290,8 +300,7 @@ static int state_single(struct call *call, const void *bound, struct value **ret
     dict_set(chunk, "fun", parts->items[1]);
     dict_set_string(chunk, "__id__", args->name);
     dict_set_string(chunk, "name", args->name);
-    if (args->options.saltenv)
-        dict_set_string(chunk, "__env__", args->options.saltenv);
+    set_environment(chunk, args->options.saltenv);
     return request_serve(call, &args->options, REQUEST_APPLIES, apply_chunk, chunk, ret, err);
 }
 
@@ -305,6 +314,8 @@ static int state_low(struct call *call, const void *bound, struct value **ret, s
         return err_set_kind(err, ERR_USAGE, "state.low needs a mapping with state, fun and name");
     if (!dict_get(chunk, "__id__"))
         dict_set(chunk, "__id__", dict_get(chunk, "name"));
+    if (!dict_get(chunk, "__env__") && !dict_get(chunk, "saltenv"))
+        set_environment(chunk, args->options.saltenv);
     const char *function =
         arena_printf(call->arena, "%s.%s", dict_text(chunk, "state", ""), dict_text(chunk, "fun", ""));
     if (refuse_near_misses(call, args->options.keywords, err) < 0 ||
@@ -321,7 +332,7 @@ static struct value *apply_given(struct request *request, const void *bound)
     const struct apply_args *args = bound;
     struct tree *tree = request->tree;
     if (args->data)
-        return request_apply(request, high_from_data(tree, args->data, NULL));
+        return request_apply(request, high_from_data(tree, args->data, NULL, args->options.saltenv));
     struct render_source source = { .saltenv = dict_text(tree->job->opts, "saltenv", "base"), .sls = "<template-str>" };
     if (args->path)
         source.path = source.sls =

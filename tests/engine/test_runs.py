@@ -124,3 +124,62 @@ def test_a_nodegroup_inside_itself_is_an_error(minion):
     assert "illegal nested nodegroup" in minion.run("match.compound", "N@loop").err
     assert "Invalid compound target" in minion.run("match.compound", "( " * 101 + "test-*" + " )" * 101).err
     assert minion.call("match.compound", "( " * 100 + "test-*" + " )" * 100) is True
+
+
+@pytest.mark.parametrize(
+    "cache", ["with a lock file", "without one", "writable for the first", "writable for the second"]
+)
+def test_runs_exclude_each_other_with_a_read_only_cache(root_minion, cache):
+    minion, root = root_minion, root_minion.root
+    gate, log = minion.work / "gate", minion.work / "log"
+    os.mkfifo(gate)
+    minion.state("hold.sls", f"hold: {{cmd.run: [name: 'touch {log}; cat {gate}']}}")
+    minion.state("nop.sls", "nop: test.nop")
+    minion.cache_dir.mkdir(parents=True, exist_ok=True)
+    freeze = f"mount --bind {minion.cache_dir} {minion.cache_dir}; mount -o remount,bind,ro {minion.cache_dir}"
+    if cache == "with a lock file":
+        minion.call("state.apply", "nop")
+    if cache != "writable for the first":
+        root.sh(freeze)
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(minion.run, "state.apply", "hold")
+        wait_for(lambda: log.exists() or first.done(), "the first run to start")
+        assert not first.done(), str(first.result())
+        try:
+            if cache == "writable for the first":
+                root.sh(freeze)
+            if cache == "writable for the second":
+                root.sh(f"umount -l {minion.cache_dir}")
+            (holder,) = minion.call("state.running")
+            assert holder.startswith('The function "state.apply" is running as PID ')
+            assert minion.run("--out=json", "state.apply", "nop").json()["local"] == [holder]
+            second = pool.submit(minion.run, "state.apply", "nop", "queue=True")
+        finally:
+            gate.write_text("")
+    assert (first.result().code, second.result().code) == (0, 0)
+    assert minion.apply(f"{minion.work}/made: {{file.managed: [contents: text]}}")[f"{minion.work}/made"]["result"]
+
+
+@pytest.mark.parametrize("keyword", ["saltenv", "__env__"])
+def test_each_kind_of_run_uses_the_environment_asked_for(minion, keyword):
+    target = minion.work / "target"
+    minion.configure(file_roots={name: [str(minion.file_root / name)] for name in ("base", "dev")})
+    declared = f"{{{target}: {{file.managed: [source: 'salt://text']}}}}"
+    for name in ("base", "dev"):
+        minion.state(f"{name}/text", name)
+        minion.state(f"{name}/main.sls", declared)
+    for words in [
+        ["state.single", "file.managed", target, "source=salt://text"],
+        ["state.low", f"{{state: file, fun: managed, name: {target}, source: 'salt://text'}}"],
+        ["state.high", f"{{{target}: {{file: [managed, source: 'salt://text']}}}}"],
+        ["state.template_str", f"# text\n{declared}"],
+        ["state.sls_id", target, "main"],
+        ["state.apply", "main"],
+    ]:
+        minion.call(*words, f"{keyword}=dev")
+        assert target.read_text() == "dev", words
+        target.unlink()
+    (result,) = minion.call("state.single", "file.cached", "salt://text", f"{keyword}=dev").values()
+    assert result["comment"].endswith("/dev/text")
+    (result,) = minion.call("state.single", "module.run", "ping", "test.ping=[]", f"{keyword}=dev").values()
+    assert result["result"] and not result.get("warnings")
