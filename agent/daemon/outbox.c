@@ -271,20 +271,6 @@ void outbox_close(struct supervisor *supervisor)
     }
 }
 
-bool outbox_answered(struct uplink *uplink, const struct nonce *nonce)
-{
-    struct outbox *outbox = &uplink->supervisor->outbox;
-    for (struct parcel **place = &outbox->parcels; *place; place = &(*place)->next) {
-        if (text_equal((*place)->nonce.text, nonce->text)) {
-            finish(uplink->supervisor, place);
-            if (outbox->spool_due != INT64_MAX && count_for(uplink, true) == 0)
-                outbox->spool_due = 0;
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The master would take the job for one that still runs, so it gets a failure in place of a result it cannot take. */
 static void give_up(struct supervisor *supervisor, struct parcel **place, const char *answer)
 {
@@ -309,22 +295,46 @@ static void give_up(struct supervisor *supervisor, struct parcel **place, const 
     parcel->sent_by = NULL;
 }
 
+static void send_again_later(struct uplink *uplink, struct parcel *parcel, const char *answer)
+{
+    log_warning("The master answered %.200s to %s. It will be sent again", answer, subject(parcel));
+    parcel->sent_by = NULL;
+    parcel->send_due = uplink->supervisor->now + backoff_ms(2 * parcel->refusals, 600000);
+}
+
+bool outbox_answered(struct uplink *uplink, const struct reply *reply)
+{
+    static const char failure[] = "with a failure";
+    struct outbox *outbox = &uplink->supervisor->outbox;
+    struct parcel **place = &outbox->parcels;
+    while (*place && !text_equal((*place)->nonce.text, reply->nonce.text))
+        place = &(*place)->next;
+    struct parcel *parcel = *place;
+    if (!parcel)
+        return false;
+    struct err err = { .arena = parcel->arena };
+    if (parcel->is_probe || session_check_answer(parcel->load, reply->value, &err) == 0)
+        finish(uplink->supervisor, place);
+    else if (++parcel->refusals == REFUSALS_MAX)
+        give_up(uplink->supervisor, place, failure);
+    else
+        send_again_later(uplink, parcel, failure);
+    if (outbox->spool_due != INT64_MAX && count_for(uplink, true) == 0)
+        outbox->spool_due = 0;
+    return true;
+}
+
 /* A failure names no request. It is laid to the oldest, and counts against that only when no other is in flight. */
 void outbox_refused(struct uplink *uplink, const char *answer)
 {
     struct parcel **place = oldest_in_flight(uplink);
     struct parcel *parcel = *place;
-    if (!parcel) {
+    if (!parcel)
         uplink_dropped(uplink, "a reply", "no request waits for one");
-        return;
-    }
-    if (count_for(uplink, true) == 1 && ++parcel->refusals == REFUSALS_MAX) {
+    else if (count_for(uplink, true) == 1 && ++parcel->refusals == REFUSALS_MAX)
         give_up(uplink->supervisor, place, answer);
-        return;
-    }
-    log_warning("The master answered %.200s to %s. It will be sent again", answer, subject(parcel));
-    parcel->sent_by = NULL;
-    parcel->send_due = uplink->supervisor->now + backoff_ms(2 * parcel->refusals, 600000);
+    else
+        send_again_later(uplink, parcel, answer);
 }
 
 /* A small request that changes nothing, ahead of all others. */

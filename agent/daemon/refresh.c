@@ -20,6 +20,7 @@ unsigned refresh_want(struct supervisor *supervisor, bool grains, bool pillar)
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next)
         uplink->pillar_wanted |= pillar;
     refresh->asked = true;
+    refresh->pillar_asked |= pillar;
     refresh->due = 0;
     supervisor_again(supervisor);
     return refresh->started + 1;
@@ -53,6 +54,8 @@ static void start(struct supervisor *supervisor)
     refresh->started++;
     refresh->deadline = supervisor->now + (int64_t)REFRESH_SECONDS_MAX * 1000;
     refresh->grains_pending = refresh->grains_wanted;
+    refresh->pillar_lacking = refresh->pillar_asked;
+    refresh->pillar_asked = false;
     refresh->asked = refresh->grains_wanted = refresh->local_pillar_wanted = refresh->clean_cache = false;
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
         uplink->pillar_pending = needs_pillar(uplink);
@@ -104,7 +107,13 @@ void refresh_take(struct supervisor *supervisor, const struct value *message)
     /* A reload may have brought other masters meanwhile. */
     if (uplink && !uplink->pillar_pending)
         return;
-    packed_keep(uplink ? &uplink->pillar : &supervisor->local_pillar, pillar->text, pillar->length);
+    /* A pillar that did not render lacks parts, such as a blackout or a schedule, so the former one is better. */
+    struct value **kept = uplink ? &uplink->pillar : &supervisor->local_pillar;
+    bool is_whole = !dict_flag(message, "has_errors", false);
+    if (is_whole || !*kept)
+        packed_keep(kept, pillar->text, pillar->length);
+    if (is_whole)
+        supervisor->refresh.pillar_lacking = false;
     if (uplink) {
         uplink->pillar_pending = false;
         uplink->pillar_tried = true;
@@ -130,7 +139,7 @@ void refresh_ended(struct supervisor *supervisor, bool succeeded)
     for (struct peer *peer = supervisor->peers; peer; peer = peer->next) {
         if (peer->awaited_refresh && peer->awaited_refresh <= refresh->finished) {
             peer->awaited_refresh = 0;
-            peer_answer(peer, value_bool(succeeded));
+            peer_answer(peer, value_bool(succeeded && !refresh->pillar_lacking));
         }
     }
     supervisor_again(supervisor);
@@ -141,6 +150,7 @@ static void hand_over(struct arena *arena, const char *what, const struct value 
     struct value *message = dict_new(arena);
     dict_set(message, what, msgpack_bytes(arena, data));
     dict_set_string(message, "master", master);
+    dict_set_bool(message, "has_errors", value_truthy(dict_get(data, "_errors")));
     struct wire *parent = control_parent();
     if (parent) {
         control_send(parent, CONTROL_REFRESHED, message);

@@ -15,6 +15,7 @@
 struct refresh {
     bool asked, grains_wanted, local_pillar_wanted, clean_cache; /* of the next worker */
     bool grains_pending, grains_tried;
+    bool pillar_asked, pillar_lacking; /* of the next worker; and that this one has brought no whole pillar yet */
     unsigned started, finished, failures;
     int64_t due, deadline, grains_at;
 };

@@ -234,7 +234,7 @@ static void take_reply(struct uplink *uplink, const struct frame *frame)
         take_refusal(uplink);
     } else if (reply.kind == REPLY_FAILURE) {
         outbox_refused(uplink, value_repr(arena, reply.value));
-    } else if (outbox_answered(uplink, &reply.nonce)) {
+    } else if (outbox_answered(uplink, &reply)) {
         if (uplink->refusals)
             uplink->problem[0] = '\0';
         uplink->refusals = 0;

@@ -153,6 +153,7 @@ static noreturn void finish(struct job *job, struct value *load)
     revert_finish(job);
     execute_returners(&returned, load);
     python_finish();
+    master_drop_files(job->upstream);
     channel_disconnect(way_to_master(job));
     proc_finish();
     _exit(0);

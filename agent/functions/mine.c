@@ -39,14 +39,18 @@ static const char *store_path(const struct call *call)
     return path_join(call->arena, dict_text(call->job->opts, "cachedir", "/var/cache/salt/minion"), "datastore");
 }
 
-static struct value *store_read(const struct call *call)
+/* A garbled store is an empty one, as any file in the cache may be lost. */
+static int store_read(const struct call *call, struct value **ret, struct err *err)
 {
-    struct err err = { .arena = call->arena };
     struct value *bytes;
     struct value *store = NULL;
-    if (fs_read_file(call->arena, store_path(call), FS_READ_MAX, &bytes, &err) == 0)
-        (void)msgpack_decode(call->arena, bytes->text, bytes->length, &store, &err);
-    return value_is(store, V_DICT) ? store : dict_new(call->arena);
+    if (fs_read_file(call->arena, store_path(call), FS_READ_MAX, &bytes, err) == 0)
+        (void)msgpack_decode(call->arena, bytes->text, bytes->length, &store, err);
+    else if (err->kind != ERR_MISSING)
+        return -1;
+    err_clear(err);
+    *ret = value_is(store, V_DICT) ? store : dict_new(call->arena);
+    return 0;
 }
 
 static int store_write(const struct call *call, const struct value *store, struct value **ret, struct err *err)
@@ -58,15 +62,27 @@ static int store_write(const struct call *call, const struct value *store, struc
     return fs_save_private(store_path(call), bytes->text, bytes->length, 0600, false, err);
 }
 
+static int deposit_with_master(struct call *call, struct value *data, bool clear, struct value **ret, struct err *err)
+{
+    struct value *fields = dict_new(call->arena);
+    dict_set(fields, "data", data);
+    dict_set_bool(fields, "clear", clear);
+    if (tell_master(call, "_mine", fields, ret, err) == 0)
+        return 0;
+    /* The handler of Salt 3008 raises whenever `clear` is set. */
+    if (!clear || tell_master(call, "_mine_flush", dict_new(call->arena), ret, err) < 0)
+        return -1;
+    dict_set_bool(fields, "clear", false);
+    return tell_master(call, "_mine", fields, ret, err);
+}
+
 static int deposit(struct call *call, struct value *data, bool clear, struct value **ret, struct err *err)
 {
-    if (has_master(call)) {
-        struct value *fields = dict_new(call->arena);
-        dict_set(fields, "data", data);
-        dict_set_bool(fields, "clear", clear);
-        return tell_master(call, "_mine", fields, ret, err);
-    }
-    struct value *store = store_read(call);
+    if (has_master(call))
+        return deposit_with_master(call, data, clear, ret, err);
+    struct value *store;
+    if (store_read(call, &store, err) < 0)
+        return -1;
     if (clear)
         dict_remove(store, "mine_cache");
     dict_update(dict_child(store, "mine_cache"), data);
@@ -219,7 +235,10 @@ static int get_locally(struct call *call, const struct get_args *args, const cha
     bool meant;
     if (match_target(call->job, call->arena, args->tgt_type, args->tgt, NULL, &meant, err) < 0)
         return -1;
-    const struct value *mine = meant ? dict_get(store_read(call), "mine_cache") : NULL;
+    struct value *store;
+    if (store_read(call, &store, err) < 0)
+        return -1;
+    const struct value *mine = meant ? dict_get(store, "mine_cache") : NULL;
     const struct value *names = value_text(args->fun) ? text_split(call->arena, args->fun->text, ",") : args->fun;
     LIST_EACH (name, names) {
         struct value *result = dict_lookup(mine, name);
@@ -263,7 +282,9 @@ static int mine_delete(struct call *call, const void *bound, struct value **ret,
         dict_set_string(fields, "fun", args->name);
         return tell_master(call, "_mine_delete", fields, ret, err);
     }
-    struct value *store = store_read(call);
+    struct value *store;
+    if (store_read(call, &store, err) < 0)
+        return -1;
     dict_remove(dict_child(store, "mine_cache"), args->name);
     return store_write(call, store, ret, err);
 }

@@ -3,6 +3,7 @@
 
 #include "agent/daemon/control.h"
 #include "agent/daemon/running.h"
+#include "agent/session/master.h"
 #include "common/fs/path.h"
 #include "common/fs/tree.h"
 #include "common/glob.h"
@@ -10,6 +11,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/function.h"
+#include "states/pillar.h"
 #include "states/python/python.h"
 #include "states/upstream/upstream.h"
 
@@ -120,8 +122,21 @@ static int saltutil_signal_all(struct call *call, const void *bound, struct valu
 
 struct refresh_args {
     bool grains, refresh_pillar, clean_cache;
+    bool needs_master; /* even where no daemon runs */
     double timeout;
 };
+
+static int check_pillar(struct call *call, const struct refresh_args *wish, struct err *err)
+{
+    struct channel *channel = master_channel(call->job->upstream);
+    struct value *pillar;
+    if (!channel)
+        return 0;
+    channel->clean_pillar_cache = wish->clean_cache;
+    int status = pillar_fetch(call->arena, &(struct pillar_query){ .job = call->job }, &pillar, err);
+    channel->clean_pillar_cache = false;
+    return status < 0 ? -1 : pillar_check(call->job, pillar, err);
+}
 
 /* Like Salt, true also when no daemon runs: there is nothing stale then. */
 static int refresh(struct call *call, const struct refresh_args *wish, struct value **ret, struct err *err)
@@ -132,10 +147,13 @@ static int refresh(struct call *call, const struct refresh_args *wish, struct va
     dict_set_bool(question, "clean_cache", wish->clean_cache);
     struct value *done = value_bool(true);
     double seconds = wish->timeout > 0 ? wish->timeout : CONTROL_PATIENCE_SECONDS;
-    if (control_ask(call->arena, call->job->opts, question, seconds, &done, err) < 0 && err->kind != ERR_MISSING)
+    int status = control_ask(call->arena, call->job->opts, question, seconds, &done, err);
+    if (status < 0 && err->kind == ERR_MISSING)
+        status = wish->needs_master ? check_pillar(call, wish, err) : 0;
+    if (status < 0)
         log_warning("%s is not known to be complete: %s", call->function->name, err->text);
     err_clear(err);
-    *ret = value_bool(value_truthy(done));
+    *ret = value_bool(status == 0 && value_truthy(done));
     return 0;
 }
 
@@ -148,7 +166,7 @@ static const struct param refresh_pillar_params[] = {
 static int saltutil_refresh_pillar(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     struct refresh_args wish = *(const struct refresh_args *)bound;
-    wish.grains = wish.refresh_pillar = true;
+    wish.grains = wish.refresh_pillar = wish.needs_master = true;
     return refresh(call, &wish, ret, err);
 }
 
@@ -213,8 +231,13 @@ static int saltutil_revoke_auth(struct call *call, const void *bound, struct val
     if (!upstream->ask)
         return err_set(err, "there is no master to revoke this minion's key");
     dict_set_bool(fields, "preserve_minion_cache", args->preserve_minion_cache);
+    if (upstream->ask(upstream, call->arena, "revoke_auth", fields, &answer, err) < 0)
+        return -1;
+    /* A master that does not allow it sends the request back. */
+    if (!value_equal(answer, value_bool(true)))
+        return err_set(err, "the master keeps this minion's key: see its allow_minion_key_revoke setting");
     *ret = value_bool(true);
-    return upstream->ask(upstream, call->arena, "revoke_auth", fields, &answer, err);
+    return 0;
 }
 
 static const struct function saltutil_functions[] = {

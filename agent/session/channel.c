@@ -253,7 +253,7 @@ bool channel_reaches_publishes(struct channel *channel)
 int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                     struct err *err)
 {
-    if (persist(channel, arena, load, ret, err) < 0)
+    if (persist(channel, arena, load, ret, err) < 0 || session_check_answer(load, *ret, err) < 0)
         return err_set(err, "asking the master (%s): %s", dict_text(load, "cmd", ""), err->text);
     return 0;
 }

@@ -31,7 +31,7 @@ struct channel {
 /* Connects and signs in now, where a request would do so when it is made. */
 int channel_connect(struct channel *channel, struct err *err);
 
-/* `load` holds `cmd` and the command's fields. */
+/* `load` holds `cmd` and the command's fields. An answer that stands for a failure on the master is an error. */
 int channel_request(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                     struct err *err);
 

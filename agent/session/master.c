@@ -1,14 +1,15 @@
 #include "agent/session/master.h"
 
 #include "agent/session/file_cache.h"
-#include "common/repr.h"
 #include "states/grains/grains.h"
 
 struct master {
     struct upstream upstream;
     struct channel channel;
+    struct file_cache files;
     /* The master's time per answer is most of a run, so it is asked about each file and listing once. */
     struct value *answers;
+    struct value *serving; /* the environments from which a file has come */
     bool foresaw_run;
 };
 
@@ -22,22 +23,39 @@ static const char *answer_key(struct arena *arena, const char *command, const ch
     return arena_printf(arena, "%s\n%s\n%s", command, saltenv, path);
 }
 
+/* Gives a dict of the copy's path and the file's mode. */
+static int fetch_once(struct master *master, const char *saltenv, const char *path, const struct value **ret,
+                      struct err *err)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
+    const char *key = answer_key(scratch, "file", saltenv, path);
+    struct value *known = dict_get(master->answers, key);
+    const char *copy = dict_text(known, "path", NULL);
+    /* A copy that was cleared from the cache meanwhile must not pass for a file that the master lacks. */
+    if (!known || (copy && access(copy, F_OK) < 0)) {
+        struct cached_file file;
+        int status = file_cache_get(&master->files, scratch, saltenv, path, &file, err);
+        if (status < 0 && err->kind != ERR_MISSING)
+            return upstream_failed(&master->upstream);
+        known = dict_new(master->channel.arena);
+        dict_set(master->answers, key, known);
+        if (status == 0) {
+            dict_set_string(known, "path", file.path);
+            dict_set_int(known, "mode", file.mode);
+            dict_set_bool(master->serving, saltenv, true);
+        }
+    }
+    *ret = known;
+    return known->length > 0 ? 0 : err_set_kind(err, ERR_MISSING, "salt://%s is not in saltenv '%s'", path, saltenv);
+}
+
 static int master_get_file(struct upstream *self, struct arena *arena, const char *saltenv, const char *path,
                            const char **local_path, struct err *err)
 {
-    struct master *master = master_of(self);
-    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
-    const char *key = answer_key(scratch, "file", saltenv, path);
-    if (!dict_get(master->answers, key)) {
-        const char *cached = NULL;
-        if (file_cache_get(&master->channel, scratch, saltenv, path, &cached, err) < 0 && err->kind != ERR_MISSING)
-            return -1;
-        dict_set_string(master->answers, key, cached);
-    }
-    const char *known = dict_text(master->answers, key, NULL);
-    if (!known)
-        return err_set_kind(err, ERR_MISSING, "salt://%s is not in saltenv '%s'", path, saltenv);
-    *local_path = known;
+    const struct value *file;
+    if (fetch_once(master_of(self), saltenv, path, &file, err) < 0)
+        return -1;
+    *local_path = dict_text(file, "path", NULL);
     return 0;
 }
 
@@ -46,17 +64,41 @@ void master_expect_file(struct upstream *upstream, const char *saltenv, const ch
     struct master *master = master_of(upstream);
     AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
     if (!dict_get(master->answers, answer_key(scratch, "file", saltenv, path)))
-        channel_expect(&master->channel, file_request(scratch, "_file_hash", saltenv, path));
+        channel_expect(&master->channel, file_hash_request(scratch, saltenv, path));
 }
 
-static int ask_once(struct master *master, const char *key, const struct value *load, struct value **ret,
-                    struct err *err)
+static int master_file_mode(struct upstream *self, const char *saltenv, const char *path, unsigned *ret,
+                            struct err *err)
 {
+    const struct value *file;
+    if (fetch_once(master_of(self), saltenv, path, &file, err) < 0)
+        return -1;
+    int64_t mode = dict_int(file, "mode", -1);
+    if (mode < 0)
+        return err_set(err, "the master gives no mode for salt://%s", path);
+    *ret = (unsigned)mode & 07777;
+    return 0;
+}
+
+static int list_once(struct master *master, enum listing what, const char *saltenv, const char *prefix,
+                     struct value **ret, struct err *err)
+{
+    static const char *const commands[] = {
+        [LISTING_ENVIRONMENTS] = "_file_envs", [LISTING_FILES] = "_file_list",
+        [LISTING_FOLDERS] = "_dir_list",       [LISTING_EMPTY_FOLDERS] = "_file_list_emptydirs",
+        [LISTING_SYMLINKS] = "_symlink_list",
+    };
+    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
+    const char *key = answer_key(scratch, commands[what], saltenv, prefix);
     *ret = dict_get(master->answers, key);
     if (*ret)
         return 0;
-    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
-    struct value *answer;
+    struct value *load = dict_new(scratch), *answer;
+    dict_set_string(load, "cmd", commands[what]);
+    if (what != LISTING_ENVIRONMENTS) {
+        dict_set_string(load, "saltenv", saltenv);
+        dict_set_string(load, "prefix", prefix);
+    }
     if (channel_request(&master->channel, scratch, load, &answer, err) < 0)
         return -1;
     *ret = value_copy(master->channel.arena, answer);
@@ -64,41 +106,30 @@ static int ask_once(struct master *master, const char *key, const struct value *
     return 0;
 }
 
-static int master_file_mode(struct upstream *self, const char *saltenv, const char *path, unsigned *ret,
-                            struct err *err)
+/* A master that cannot make the folder in which it caches its listings lists nothing, and reports no failure. */
+static int check_empty_listing(struct master *master, const char *saltenv, struct err *err)
 {
-    struct master *master = master_of(self);
-    AUTO_ARENA struct arena *scratch = arena_scratch(master->channel.arena);
-    struct value *found;
-    if (ask_once(master, answer_key(scratch, "mode", saltenv, path), file_request(scratch, "_file_find", saltenv, path),
-                 &found, err) < 0)
+    struct value *all;
+    if (!dict_get(master->serving, saltenv))
+        return 0;
+    if (list_once(master, LISTING_FILES, saltenv, "", &all, err) < 0)
         return -1;
-    const struct value *mode = list_at(dict_get(found, "stat"), 0);
-    if (!value_is(mode, V_INT))
-        return err_set_kind(err, ERR_MISSING, "the master gives no mode for salt://%s", path);
-    *ret = (unsigned)mode->integer & 07777;
-    return 0;
+    if (all->length > 0)
+        return 0;
+    return err_set(err, "the master serves files in saltenv '%s' but lists none; its log has the cause", saltenv);
 }
 
 static int master_list(struct upstream *self, struct arena *arena, enum listing what, const char *saltenv,
                        const char *prefix, struct value **ret, struct err *err)
 {
-    static const char *const commands[] = {
-        [LISTING_ENVIRONMENTS] = "_file_envs", [LISTING_FILES] = "_file_list",
-        [LISTING_FOLDERS] = "_dir_list",       [LISTING_EMPTY_FOLDERS] = "_file_list_emptydirs",
-        [LISTING_SYMLINKS] = "_symlink_list",
-    };
-    struct value *load = dict_new(arena);
-    dict_set_string(load, "cmd", commands[what]);
+    struct master *master = master_of(self);
     saltenv = what == LISTING_ENVIRONMENTS ? "" : saltenv;
     prefix = what == LISTING_ENVIRONMENTS || !prefix ? "" : prefix;
-    if (what != LISTING_ENVIRONMENTS) {
-        dict_set_string(load, "saltenv", saltenv);
-        dict_set_string(load, "prefix", prefix);
-    }
+    bool is_content = what == LISTING_FILES || what == LISTING_FOLDERS;
     struct value *answer;
-    if (ask_once(master_of(self), answer_key(arena, commands[what], saltenv, prefix), load, &answer, err) < 0)
-        return -1;
+    if (list_once(master, what, saltenv, prefix, &answer, err) < 0 ||
+        (is_content && answer->length == 0 && check_empty_listing(master, saltenv, err) < 0))
+        return upstream_failed(self);
 
     /* Callers rely on text, whatever the master sent. */
     *ret = what == LISTING_SYMLINKS ? dict_new(arena) : list_new(arena);
@@ -158,9 +189,7 @@ static int master_pillar(struct upstream *self, struct arena *arena, const struc
         expect_settings(master, scratch, query->job->opts);
     struct value *pillar;
     if (channel_request(&master->channel, scratch, load, &pillar, err) < 0)
-        return -1;
-    if (!value_is(pillar, V_DICT))
-        return err_set(err, "the master sent a pillar of type %s, not a dict", value_type_name(pillar));
+        return upstream_failed(self);
     *ret = value_copy(arena, pillar);
     return 0;
 }
@@ -170,7 +199,7 @@ static int master_ask(struct upstream *self, struct arena *arena, const char *co
 {
     struct value *load = fields ? value_shallow_copy(arena, fields) : dict_new(arena);
     dict_set_string(load, "cmd", command);
-    return channel_request(&master_of(self)->channel, arena, load, ret, err);
+    return channel_request(&master_of(self)->channel, arena, load, ret, err) < 0 ? upstream_failed(self) : 0;
 }
 
 struct value *master_event_load(struct arena *arena, const char *tag, struct value *data)
@@ -203,7 +232,9 @@ struct upstream *master_upstream_in_session(struct arena *arena, struct value *o
         .send_event = master_send_event,
     };
     master->channel = (struct channel){ .arena = arena, .opts = opts, .session = session, .patient = session != NULL };
+    master->files.channel = &master->channel;
     master->answers = dict_new(arena);
+    master->serving = dict_new(arena);
     return &master->upstream;
 }
 
@@ -217,11 +248,18 @@ struct channel *master_channel(struct upstream *upstream)
     return upstream && upstream->ask == master_ask ? &master_of(upstream)->channel : NULL;
 }
 
+void master_drop_files(struct upstream *upstream)
+{
+    if (master_channel(upstream))
+        file_cache_close(&master_of(upstream)->files);
+}
+
 void master_close(struct upstream *upstream)
 {
     struct channel *channel = master_channel(upstream);
     if (!channel)
         return;
+    master_drop_files(upstream);
     channel_disconnect(channel);
     session_free(channel->session);
     channel->session = NULL;

@@ -7,7 +7,10 @@
 /* For `pinch call` without --local. It connects and signs in when it is first asked for something. */
 struct upstream *master_upstream(struct arena *arena, struct value *opts);
 
-/* Ends its link and wipes its keys. Any other upstream is left alone. */
+/* Frees the files that it holds in memory. Any other upstream is left alone. */
+void master_drop_files(struct upstream *upstream);
+
+/* Does that, ends its link and wipes its keys. Any other upstream is left alone. */
 void master_close(struct upstream *upstream);
 DEFINE_CLEANUP(struct upstream *, master_close);
 

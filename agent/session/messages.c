@@ -5,6 +5,7 @@
 #include "agent/session/session.h"
 #include "common/clock.h"
 #include "common/codec/msgpack.h"
+#include "common/repr.h"
 #include "common/text.h"
 
 /* Starts all sealed data. Despite the word, MessagePack follows. */
@@ -125,6 +126,38 @@ int session_open_reply(struct session *session, struct arena *arena, const void 
         return open_sealed(arena, &session->secrets->requests, envelope, &ret->nonce, &ret->value, err);
     ret->kind = value_is_text(envelope, "bad load") ? REPLY_STALE : REPLY_FAILURE;
     ret->value = envelope;
+    return 0;
+}
+
+int session_check_answer(const struct value *load, const struct value *answer, struct err *err)
+{
+    static const struct {
+        const char *command;
+        enum value_type type;
+    } shapes[] = {
+        { "_file_hash_and_stat", V_LIST },
+        { "_serve_file", V_DICT },
+        { "_file_envs", V_LIST },
+        { "_file_list", V_LIST },
+        { "_dir_list", V_LIST },
+        { "_file_list_emptydirs", V_LIST },
+        { "_symlink_list", V_DICT },
+        { "_pillar", V_DICT },
+        { "_master_opts", V_DICT },
+        { "_master_tops", V_DICT },
+        { "_mine_get", V_DICT },
+        { "minion_pub", V_DICT },
+        { "pub_ret", V_DICT },
+    };
+    const char *command = dict_text(load, "cmd", "");
+    /* The master answers "" when a handler raises. A runner reports its own exceptions, and may well return "". */
+    if (value_is_text(answer, "") && !text_equal(command, "minion_runner"))
+        return err_set(err, "the master failed to serve the request; its log has the cause");
+    for (size_t index = 0; index < ARRAY_LENGTH(shapes); index++) {
+        if (text_equal(command, shapes[index].command) && !value_is(answer, shapes[index].type))
+            return err_set(err, "the master sent an answer of type %s; its log may have the cause",
+                           value_type_name(answer));
+    }
     return 0;
 }
 

@@ -76,7 +76,7 @@ int session_seal_request(struct session *session, struct arena *arena, const str
 int64_t session_patience_ms(const struct value *opts, size_t length);
 
 enum reply_kind {
-    REPLY_ANSWER,
+    REPLY_ANSWER,  /* which may yet stand for a failure: see session_check_answer */
     REPLY_STALE,   /* "bad load": sign in again and resend */
     REPLY_FAILURE, /* any other bare string, which `value` holds */
 };
@@ -91,6 +91,8 @@ struct reply {
 /* Opens a sealed reply or a signed pillar. */
 int session_open_reply(struct session *session, struct arena *arena, const void *bytes, size_t length,
                        struct reply *ret, struct err *err);
+/* Fails when what the master answered to this request means that it could not serve it. */
+int session_check_answer(const struct value *load, const struct value *answer, struct err *err);
 
 struct publish {
     struct value *load; /* NULL when the master signed it but sealed it with a key that we lack: a rotation */

@@ -26,7 +26,7 @@ const struct param run_exclude_param[] = {
 const struct param run_option_params[] = {
     PARAM(run_options, sync_mods, P_ANY, .doc = "Kinds of Python extension to sync first, or `all`."),
     PARAM(run_options, state_events, P_OPTIONAL_BOOL, .doc = "Send the master an event after each state."),
-    PARAM(run_options, saltenv, P_STRING, .doc = "The environment of the state tree."),
+    PARAM(run_options, saltenv, P_STRING, .alias = "__env__", .doc = "The environment of the state tree."),
     PARAM(run_options, pillarenv, P_ANY, .doc = "The environment of the pillar."),
     PARAM(run_options, pillar, P_ANY, .doc = "A mapping to merge over the pillar."),
     PARAM(run_options, pillar_enc, P_STRING, .doc = "The renderer that decrypts `pillar`, such as gpg."),
@@ -216,6 +216,8 @@ static int serve_here(struct call *call, const struct run_options *options, unsi
     job->pillar = request.outer_pillar;
     if (request_failed(&request))
         job->retcode = request.error_retcode;
+    if (status == 0 && request_failed(&request) && (flags & REQUEST_RAISES))
+        return err_set(err, "%s", text_join(call->arena, request.errors, "\n"));
     *ret = request_failed(&request) ? request.errors : answer;
     return status;
 }

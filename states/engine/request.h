@@ -29,6 +29,7 @@ struct request {
 enum request_flags {
     REQUEST_APPLIES = 1 << 0,  /* needs the host's lock */
     REQUEST_BASE_ENV = 1 << 1, /* an unset saltenv means base, not all */
+    REQUEST_RAISES = 1 << 2,   /* errors fail the call, and are not its answer */
 };
 
 /* Returns the answer, or NULL after adding to `errors`. */

@@ -101,11 +101,12 @@ static bool read_file(struct jinja *jinja, const char *path, struct value **ret)
         return true;
     }
     struct value *text = NULL;
-    if (upstream->get_file(upstream, jinja->arena, saltenv, path, &local, &jinja->cause) < 0 ||
-        fs_read_file(jinja->arena, local, jinja->shared->size_max, &text, &jinja->cause) < 0) {
+    if (upstream->get_file(upstream, jinja->arena, saltenv, path, &local, &jinja->cause) < 0) {
         if (jinja->cause.kind != ERR_MISSING)
             return jinja_fail_on_cause(jinja);
         err_clear(&jinja->cause);
+    } else if (fs_read_file(jinja->arena, local, jinja->shared->size_max, &text, &jinja->cause) < 0) {
+        return jinja_fail_on_cause(jinja);
     }
     *ret = text;
     if (source->files || (text && text->length > CACHED_BYTES_MAX / 8))

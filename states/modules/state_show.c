@@ -2,6 +2,7 @@
 #include "common/repr.h"
 #include "states/compile/graph.h"
 #include "states/engine/request.h"
+#include "states/upstream/upstream.h"
 
 struct show_args {
     struct run_options options;
@@ -149,8 +150,12 @@ static struct value *show_graph(struct request *request, const void *bound)
 
 static struct value *sls_exists(struct request *request, const void *args)
 {
+    const struct upstream *upstream = request->run.job->upstream;
+    unsigned failures = upstream->failures;
     show_sls(request, args);
     bool exists = !request_failed(request);
+    if (!exists && upstream->failures != failures)
+        return NULL;
     request->errors = list_new(request->run.arena);
     request->run.job->retcode = exists ? RETCODE_OK : RETCODE_FAILED;
     return value_bool(exists);
@@ -188,8 +193,17 @@ static int state_show(struct call *call, const void *bound, struct value **ret, 
         [GRAPH] = show_graph,
     };
     const struct show_args *args = bound;
-    return request_serve(call, &args->options, args->mods ? REQUEST_BASE_ENV : 0, works[call->function->variant], args,
-                         ret, err);
+    enum variant variant = call->function->variant;
+    unsigned flags = args->mods ? REQUEST_BASE_ENV : 0;
+    unsigned failures = call->job->upstream->failures;
+    /* A template or a check would take a list of errors for an answer, and for a true one. */
+    if (variant == SLS_EXISTS || variant == ID_EXISTS)
+        flags |= REQUEST_RAISES;
+    if (request_serve(call, &args->options, flags, works[variant], args, ret, err) < 0)
+        return -1;
+    if (call->origin != ORIGIN_USER && call->job->upstream->failures != failures && value_is(*ret, V_LIST))
+        return err_set(err, "%s", text_join(call->arena, *ret, "\n"));
+    return 0;
 }
 
 static const struct function show_functions[] = {

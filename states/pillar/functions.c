@@ -183,6 +183,9 @@ static int pillar_items(struct call *call, const void *bound, struct value **ret
     if (args->keys->length ? read_pillar(call, &args->source, &pillar, err) < 0
                            : pillar_fetch(call->arena, &query, &pillar, err) < 0)
         return -1;
+    /* A user reads `_errors` in the answer, but a template would go on without what did not render. */
+    if (call->origin != ORIGIN_USER && pillar_check(call->job, pillar, err) < 0)
+        return -1;
     if (args->keys->length)
         pillar = pick(call->arena, pillar, args->keys, NULL, NULL);
     if (call->function->variant == ITEMS_KEYS)
@@ -273,13 +276,16 @@ static int pillar_file_exists(struct call *call, const void *bound, struct value
     const struct exists_args *args = bound;
     const struct value *roots = dict_get(call->job->opts, "pillar_roots");
     struct upstream *files = roots_upstream(call->arena, roots, NULL);
-    struct err missing = { .arena = call->arena };
     bool exists = false;
     DICT_EACH (pair, roots) {
         const char *local;
-        if (!args->saltenv || value_is_text(pair->key, args->saltenv))
-            exists = exists || files->get_file(files, call->arena, pair->key->text, args->path, &local, &missing) == 0;
+        if (exists || (args->saltenv && !value_is_text(pair->key, args->saltenv)))
+            continue;
+        exists = files->get_file(files, call->arena, pair->key->text, args->path, &local, err) == 0;
+        if (!exists && err->kind != ERR_MISSING)
+            return -1;
     }
+    err_clear(err);
     *ret = value_bool(exists);
     return 0;
 }

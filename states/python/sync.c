@@ -42,11 +42,13 @@ static bool is_code(const char *path)
 static int list_sources(struct sync *sync, const struct value *environments, struct err *err)
 {
     struct upstream *upstream = sync->job->upstream;
+    /* A master's whole listing serves the rest of the run too. Local roots need not be read beyond the extensions. */
+    const char *prefix = upstream->ask ? "" : "_";
     sync->sources = dict_new(sync->arena);
     LIST_EACH (environment, environments) {
         struct value *paths;
-        if (upstream->list(upstream, sync->arena, LISTING_FILES, value_str(sync->arena, environment), "", &paths, err) <
-            0)
+        if (upstream->list(upstream, sync->arena, LISTING_FILES, value_str(sync->arena, environment), prefix, &paths,
+                           err) < 0)
             return err_note(err, "listing the tree's extensions");
         LIST_EACH (path, paths) {
             const char *slash = path->text[0] == '_' && is_code(path->text) ? strchr(path->text, '/') : NULL;

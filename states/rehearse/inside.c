@@ -89,7 +89,7 @@ static int get_file(struct upstream *self, struct arena *arena, const char *salt
     const char *key = arena_printf(arena, "%s/%s", saltenv, path), *local = dict_text(rehearsal->fetched, key, NULL);
     if (!local) {
         if (hand_in(rehearsal, arena, about_file(arena, saltenv, path), &local, err) < 0)
-            return -1;
+            return err->kind == ERR_MISSING ? -1 : upstream_failed(self);
         dict_set_string(rehearsal->fetched, key, local);
     }
     *local_path = local;
@@ -110,7 +110,7 @@ static int list_files(struct upstream *self, struct arena *arena, enum listing w
 {
     struct value *request = about_file(arena, saltenv, prefix);
     dict_set_int(request, "what", what);
-    return inside_ask((struct rehearsal *)self, arena, "list", request, ret, err);
+    return inside_ask((struct rehearsal *)self, arena, "list", request, ret, err) < 0 ? upstream_failed(self) : 0;
 }
 
 static int get_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query, struct value **ret,
@@ -120,7 +120,7 @@ static int get_pillar(struct upstream *self, struct arena *arena, const struct p
     dict_set_string(request, "pillarenv", query->pillarenv);
     if (query->override)
         dict_set(request, "override", query->override);
-    return inside_ask((struct rehearsal *)self, arena, "pillar", request, ret, err);
+    return inside_ask((struct rehearsal *)self, arena, "pillar", request, ret, err) < 0 ? upstream_failed(self) : 0;
 }
 
 static int ask_master(struct upstream *self, struct arena *arena, const char *command, const struct value *fields,
@@ -134,7 +134,7 @@ static int ask_master(struct upstream *self, struct arena *arena, const char *co
     struct value *request = dict_new(arena);
     dict_set_string(request, "command", command);
     dict_set(request, "fields", fields ? value_copy(arena, fields) : dict_new(arena));
-    return inside_ask(rehearsal, arena, "master", request, ret, err);
+    return inside_ask(rehearsal, arena, "master", request, ret, err) < 0 ? upstream_failed(self) : 0;
 }
 
 static int hold_event_back(struct upstream *self, const char *tag, struct value *data, struct err *err)
@@ -151,7 +151,7 @@ void inside_adopt(struct job *job, const char *token)
     struct arena *arena = job->arena;
     struct rehearsal *rehearsal = ARENA_NEW(arena, struct rehearsal);
     *rehearsal = (struct rehearsal){
-        .upstream = { get_file, file_mode, list_files, get_pillar, ask_master, hold_event_back },
+        .upstream = { get_file, file_mode, list_files, get_pillar, ask_master, hold_event_back, .failures = 0 },
         .job = job,
         .token = token,
         .outer = job->run,

@@ -1,13 +1,13 @@
 #include "states/upstream/roots.h"
 
 #include <dirent.h>
-#include <glob.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "common/fs/exists.h"
 #include "common/fs/path.h"
 #include "common/glob.h"
-#include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/pillar.h"
@@ -22,32 +22,42 @@ struct roots {
     struct value *folders; /* by environment, with their wildcards expanded */
 };
 
-static void add_folder(struct value *folders, const char *pattern)
+static bool means_absent(int errnum)
 {
-    glob_t found;
-    if (!glob_has_wildcards(pattern) || glob(pattern, 0, NULL, &found) != 0) {
-        list_add_string(folders, pattern);
-        return;
-    }
-    for (size_t index = 0; index < found.gl_pathc; index++)
-        list_add_string(folders, found.gl_pathv[index]);
-    globfree(&found);
+    return errnum == ENOENT || errnum == ENOTDIR;
 }
 
-static const struct value *folders_of(struct roots *roots, const char *saltenv)
+static int add_folder(struct value *folders, const char *pattern, struct err *err)
+{
+    struct value *matches = NULL;
+    if (glob_has_wildcards(pattern) && fs_glob(folders->arena, pattern, 0, &matches, err) < 0)
+        return -1;
+    if (list_length(matches) > 0)
+        list_extend(folders, matches);
+    else
+        list_add_string(folders, pattern);
+    return 0;
+}
+
+static int folders_of(struct roots *roots, const char *saltenv, const struct value **ret, struct err *err)
 {
     saltenv = saltenv ? saltenv : "base";
-    struct value *folders = dict_get(roots->folders, saltenv);
-    if (folders)
-        return folders;
-    folders = dict_child_list(roots->folders, saltenv);
+    *ret = dict_get(roots->folders, saltenv);
+    if (*ret)
+        return 0;
+    struct value *folders = list_new(roots->arena);
     const struct value *configured = dict_get(roots->file_roots, saltenv);
     bool stands_in = !configured && !strchr(saltenv, '/') && !text_equal(saltenv, "..");
     LIST_EACH (folder, stands_in ? dict_get(roots->file_roots, ANY_ENVIRONMENT) : configured) {
         const char *pattern = value_str(roots->arena, folder);
-        add_folder(folders, stands_in ? text_replace(roots->arena, pattern, ANY_ENVIRONMENT, saltenv) : pattern);
+        if (stands_in)
+            pattern = text_replace(roots->arena, pattern, ANY_ENVIRONMENT, saltenv);
+        if (add_folder(folders, pattern, err) < 0)
+            return -1;
     }
-    return folders;
+    dict_set(roots->folders, saltenv, folders);
+    *ret = folders;
+    return 0;
 }
 
 /* The path without "." and "..", or NULL when it leaves the tree. */
@@ -73,16 +83,19 @@ static int find_file(struct roots *roots, struct arena *arena, const char *salte
                      struct stat *status, struct err *err)
 {
     const char *relative = path_within_tree(arena, path);
-    const struct value *folders = relative ? folders_of(roots, saltenv) : NULL;
+    const struct value *folders = NULL;
+    if (relative && folders_of(roots, saltenv, &folders, err) < 0)
+        return -1;
     LIST_EACH (folder, folders) {
         const char *separator = text_ends_with(folder->text, "/") ? "" : "/";
         const char *full = text_concat(arena, folder->text, separator, relative, NULL);
         if (stat(full, status) < 0) {
-            if (errno != ENOENT && errno != ENOTDIR)
+            if (!means_absent(errno))
                 return err_sys(err, errno, "stat", full);
         } else if (S_ISREG(status->st_mode)) {
             *ret = full;
-            return 0;
+            bool readable = (status->st_mode & S_IROTH) || faccessat(AT_FDCWD, full, R_OK, AT_EACCESS) == 0;
+            return readable ? 0 : err_sys(err, errno, "open", full);
         }
     }
     return err_set_kind(err, ERR_MISSING, "Source file salt://%s not found in saltenv '%s'", path,
@@ -93,7 +106,9 @@ static int roots_get_file(struct upstream *self, struct arena *arena, const char
                           const char **local_path, struct err *err)
 {
     struct stat status;
-    return find_file((struct roots *)self, arena, saltenv, path, local_path, &status, err);
+    if (find_file((struct roots *)self, arena, saltenv, path, local_path, &status, err) == 0)
+        return 0;
+    return err->kind == ERR_MISSING ? -1 : upstream_failed(self);
 }
 
 static int roots_file_mode(struct upstream *self, const char *saltenv, const char *path, unsigned *ret, struct err *err)
@@ -113,6 +128,7 @@ struct walk {
     enum listing what;
     const char *root, *prefix;
     struct value *found; /* a dict, so that a path in two roots counts once */
+    struct err *err;
 };
 
 /* The folders that the walk is inside of, to notice a link that leads back to one. */
@@ -143,23 +159,27 @@ static void walk_note_link(const struct walk *walk, const char *path, const char
         walk_note(walk, LISTING_SYMLINKS, path, value_string(walk->arena, target));
 }
 
-static void walk_folder(const struct walk *walk, const char *folder, const struct ancestor *parent);
+static int walk_folder(const struct walk *walk, const char *folder, const struct ancestor *parent);
 
-static void walk_entry(const struct walk *walk, const char *path, unsigned char type, const struct ancestor *parent)
+static int walk_entry(const struct walk *walk, const char *folder, const char *name, unsigned char type,
+                      const struct ancestor *parent)
 {
+    const char *path = text_concat(walk->arena, folder, *folder ? "/" : "", name, NULL);
+    if (!text_starts_with(path, walk->prefix) && !path_below(walk->prefix, path))
+        return 0;
     if (type == DT_LNK || type == DT_UNKNOWN) {
         struct stat status;
         const char *full = arena_printf(walk->arena, "%s/%s", walk->root, path);
         if (walk->what == LISTING_SYMLINKS)
             walk_note_link(walk, path, full);
-        type = stat(full, &status) == 0 && S_ISDIR(status.st_mode) ? DT_DIR : DT_REG;
+        bool resolves = stat(full, &status) == 0;
+        /* A link that leads nowhere counts as a file. */
+        if (!resolves && !means_absent(errno) && errno != ELOOP)
+            return err_sys(walk->err, errno, "stat", full);
+        type = resolves && S_ISDIR(status.st_mode) ? DT_DIR : DT_REG;
     }
-    if (type != DT_DIR) {
-        walk_note(walk, LISTING_FILES, path, value_null());
-    } else if (text_starts_with(path, walk->prefix) || text_starts_with(walk->prefix, path)) {
-        walk_note(walk, LISTING_FOLDERS, path, value_null());
-        walk_folder(walk, path, parent);
-    }
+    walk_note(walk, type == DT_DIR ? LISTING_FOLDERS : LISTING_FILES, path, value_null());
+    return type == DT_DIR ? walk_folder(walk, path, parent) : 0;
 }
 
 /* While the prefix goes on below `folder`, the one name in it that can lead there. Otherwise NULL. */
@@ -170,45 +190,45 @@ static const char *name_towards_prefix(const struct walk *walk, const char *fold
     return slash ? arena_copy(walk->arena, rest, (size_t)(slash - rest)) : NULL;
 }
 
-/* False for a name that stands for no entry of its own. */
-static bool walk_name(const struct walk *walk, const char *folder, const char *name, unsigned char type,
-                      const struct ancestor *here)
+static bool names_an_entry(const char *name)
 {
-    if (!*name || text_equal(name, ".") || text_equal(name, ".."))
-        return false;
-    walk_entry(walk, text_concat(walk->arena, folder, *folder ? "/" : "", name, NULL), type, here);
-    return true;
+    return *name && !text_equal(name, ".") && !text_equal(name, "..");
 }
 
 DEFINE_CLEANUP(DIR *, closedir);
 
-static void walk_folder(const struct walk *walk, const char *folder, const struct ancestor *parent)
+static int walk_folder(const struct walk *walk, const char *folder, const struct ancestor *parent)
 {
     const char *full = arena_printf(walk->arena, "%s/%s", walk->root, folder);
     AUTO(closedir) DIR *listing = opendir(full);
     struct stat status;
-    if (!listing || fstat(dirfd(listing), &status) < 0) {
-        if (errno != ENOENT)
-            log_warning("cannot list %s: %s", full, strerror(errno));
-        return;
-    }
+    if (!listing || fstat(dirfd(listing), &status) < 0)
+        return means_absent(errno) ? 0 : err_sys(walk->err, errno, "list", full);
     for (const struct ancestor *above = parent; above; above = above->parent) {
         if (above->device == status.st_dev && above->inode == status.st_ino)
-            return;
+            return 0;
     }
     struct ancestor here = { .parent = parent, .device = status.st_dev, .inode = status.st_ino };
     const char *only = name_towards_prefix(walk, folder);
-    if (only) {
-        walk_name(walk, folder, only, DT_UNKNOWN, &here);
-        return;
-    }
+    if (only)
+        return names_an_entry(only) ? walk_entry(walk, folder, only, DT_UNKNOWN, &here) : 0;
     bool empty = true;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (walk_name(walk, folder, entry->d_name, entry->d_type, &here))
-            empty = false;
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        if (!entry)
+            break;
+        if (!names_an_entry(entry->d_name))
+            continue;
+        empty = false;
+        if (walk_entry(walk, folder, entry->d_name, entry->d_type, &here) < 0)
+            return -1;
     }
+    if (!means_absent(errno) && errno != 0)
+        return err_sys(walk->err, errno, "list", full);
     if (empty && *folder)
         walk_note(walk, LISTING_EMPTY_FOLDERS, folder, value_null());
+    return 0;
 }
 
 static int roots_list(struct upstream *self, struct arena *arena, enum listing what, const char *saltenv,
@@ -220,11 +240,16 @@ static int roots_list(struct upstream *self, struct arena *arena, enum listing w
         list_sort(*ret);
         return 0;
     }
-    struct walk walk = { .arena = arena, .what = what, .prefix = prefix ? prefix : "", .found = dict_new(arena) };
-    const struct value *folders = folders_of(roots, saltenv);
+    struct walk walk = {
+        .arena = arena, .what = what, .prefix = prefix ? prefix : "", .found = dict_new(arena), .err = err
+    };
+    const struct value *folders;
+    if (folders_of(roots, saltenv, &folders, err) < 0)
+        return upstream_failed(self);
     LIST_EACH (folder, folders) {
         walk.root = folder->text;
-        walk_folder(&walk, "", NULL);
+        if (walk_folder(&walk, "", NULL) < 0)
+            return upstream_failed(self);
     }
     *ret = what == LISTING_SYMLINKS ? walk.found : dict_keys(arena, walk.found);
     if (what != LISTING_SYMLINKS)

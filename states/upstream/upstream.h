@@ -20,7 +20,12 @@ struct pillar_query {
     struct value *override; /* pillar from the command line, or NULL */
 };
 
-/* An implementation has this as the first member of its own struct. Paths are what follows "salt://". */
+/*
+ * An implementation has this as the first member of its own struct. Paths are what follows "salt://".
+ *
+ * Absent, empty and failed are three answers. Only what is known to be absent is ERR_MISSING, and a listing is whole or
+ * fails. A caller must not go on from any other error as if nothing were there.
+ */
 struct upstream {
     /* Gives a local file with the current content. A missing file is ERR_MISSING. */
     int (*get_file)(struct upstream *self, struct arena *arena, const char *saltenv, const char *path,
@@ -37,4 +42,14 @@ struct upstream {
     int (*ask)(struct upstream *self, struct arena *arena, const char *command, const struct value *fields,
                struct value **ret, struct err *err);
     int (*send_event)(struct upstream *self, const char *tag, struct value *data, struct err *err);
+
+    /* Of requests so far. It lets a caller tell a tree with mistakes from one that could not be read. */
+    unsigned failures;
 };
+
+/* For implementations: counts a failure, and returns -1. */
+static inline int upstream_failed(struct upstream *self)
+{
+    self->failures++;
+    return -1;
+}

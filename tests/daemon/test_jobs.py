@@ -185,7 +185,7 @@ def test_files_are_asked_for_once_a_run_and_checked_by_hash(master, minion):
         f"{minion.work}/{name}: {{file.managed: [source: 'salt://text']}}\n" for name in "abc"
     )
     assert master.run("state.apply", "main")["retcode"] == 0
-    assert len(master.received("_file_hash", path="text")) == 1
+    assert len(master.received("_file_hash_and_stat", path="text")) == 1
     assert len(master.received("_serve_file", path="text")) == 5
 
     served = len(master.received("_serve_file"))
@@ -222,7 +222,7 @@ def test_a_run_survives_a_bad_reply_among_overlapping_requests(master, minion, f
     states = (f"{minion.work}/{name}: {{file.managed: [source: 'salt://{name}']}}\n" for name in master.files)
     master.files["main.sls"] = "".join(list(states))
     assert master.run("state.apply", "main")["retcode"] == 0
-    master.spoil("_file_hash", None, None, None, fault)
+    master.spoil("_file_hash_and_stat", None, None, None, fault)
     states = master.run("state.apply", "main")["return"].values()
     assert [(state["result"], state["changes"]) for state in states] == [(True, {})] * 40
 

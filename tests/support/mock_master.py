@@ -7,7 +7,7 @@ import functools
 import hashlib
 import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from enum import Enum, auto
@@ -53,6 +53,7 @@ class MockMaster:
     files       {path: text or bytes} of the base environment
     options     the answer to _master_opts
     handlers    {cmd: function of the load}, to add or replace an answer
+    failing     commands, and paths of files, on which a handler raises: the real master then answers ""
     silent      when true, no request is answered
     signer      the name of a key that vouches for the master's, as master_sign_pubkey has it
     requests    the load of each request so far, sign-ins included
@@ -66,6 +67,7 @@ class MockMaster:
         self.pillar: Any = {}
         self.files: dict[str, str | bytes] = {}
         self.options: Load = {"file_roots": {"base": []}, "state_top": "top.sls", "renderer": "jinja|yaml"}
+        self.failing: set[str] = set()
         self.silent = False
         self.signer: str | None = None
         self.zmq_filtering = False
@@ -79,10 +81,13 @@ class MockMaster:
             "_master_tops": lambda load: {},
             "_file_envs": lambda load: ["base"],
             "_file_list": self._file_list,
-            "_dir_list": lambda load: sorted({str(up) for path in self.files for up in Path(path).parents}),
+            "_dir_list": self._dir_list,
+            "_file_list_emptydirs": lambda load: [],
             "_symlink_list": lambda load: {},
-            "_file_find": lambda load: {"path": load["path"], "rel": load["path"]},
+            "_file_find": self._file_find,
             "_file_hash": self._file_hash,
+            "_file_hash_and_stat": self._file_hash_and_stat,
+            "_mine_get": lambda load: {},
             "_serve_file": self._serve_file,
         }
         self._faults: dict[str, list[Fault | None]] = {}
@@ -285,11 +290,15 @@ class MockMaster:
         elif load["cmd"] == "_pillar":
             reply = self._pillar(request, nonce, fault)
         else:
-            reply = self.handlers.get(load["cmd"], lambda load: None)(load)
+            reply = "" if self._fails(load) else self.handlers.get(load["cmd"], lambda load: None)(load)
             if fault is not Fault.UNSIGNED:
                 reply = (wire.Secret() if fault is Fault.FORGED else self.sessions[load["id"]]).seal(reply, nonce)
         self.requests.append(load)
         return None if fault is Fault.SILENT else self._damage(wire.pack(reply), fault)
+
+    def _fails(self, load: Load) -> bool:
+        reads_file = load["cmd"] in ("_file_hash", "_file_hash_and_stat", "_serve_file")
+        return load["cmd"] in self.failing or (reads_file and load["path"] in self.failing)
 
     def _sign_in(self, load: Load, nonce: str, fault: Fault | None) -> Load:
         known = self.minion_keys.setdefault(load["id"], load["pub"])
@@ -326,7 +335,8 @@ class MockMaster:
     def _pillar(self, request: Load, nonce: str, fault: Fault | None) -> Load:
         secret = wire.Secret()
         key = wire.load_public(self.minion_keys[request["id"]]).encrypt(secret.text, wire.oaep(request["enc_algo"]))
-        data = wire.pack({"key": key, "pillar": self.pillar, "nonce": nonce})
+        pillar = "" if "_pillar" in self.failing else self.pillar
+        data = wire.pack({"key": key, "pillar": pillar, "nonce": nonce})
         inner = {"data": data}
         if fault is not Fault.UNSIGNED:
             inner["sig"] = wire.sign(self._signer(fault), data, request["sig_algo"])
@@ -336,9 +346,27 @@ class MockMaster:
         content = self.files.get(load["path"]) if load["saltenv"] == "base" else None
         return None if content is None else wire.as_bytes(content)
 
-    def _file_list(self, load: Load) -> list[str]:
+    @staticmethod
+    def _listing(paths: Iterable[str], load: Load) -> list[str]:
         prefix = (load.get("prefix") or "").strip("/")
-        return sorted(path for path in self.files if path.startswith(prefix))
+        return sorted(path for path in paths if path.startswith(prefix) and load["saltenv"] == "base")
+
+    def _file_list(self, load: Load) -> list[str]:
+        return self._listing(self.files, load)
+
+    def _dir_list(self, load: Load) -> list[str]:
+        return self._listing({str(up) for path in self.files for up in Path(path).parents} - {"."}, load)
+
+    def _file_find(self, load: Load) -> Load:
+        if (content := self._content(load)) is None:
+            return {"path": "", "rel": ""}
+        return {"path": load["path"], "rel": load["path"], "stat": [0o100644, 1, 1, 1, 0, 0, len(content), 0, 0, 0]}
+
+    def _file_hash_and_stat(self, load: Load) -> Any:
+        digest, status = self.handlers["_file_hash"](load), self._file_find(load).get("stat")
+        if status is None:
+            return ["", None]
+        return "" if digest == "" else [digest, status]
 
     def _file_hash(self, load: Load) -> Any:
         content = self._content(load)

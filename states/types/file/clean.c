@@ -11,6 +11,7 @@ struct cleaner {
     const struct value *exclude;
     struct value *kept; /* paths, to whether all below them stays too */
     struct value *candidates;
+    struct value *origins; /* of the selections that are kept */
 };
 
 struct recurse_declaration {
@@ -34,6 +35,7 @@ static void keep(struct cleaner *cleaner, const char *path, bool whole)
 
 static void keep_selection(struct cleaner *cleaner, const struct selection *selection)
 {
+    list_extend(cleaner->origins, selection->origins);
     DICT_EACH (file, selection->files)
         keep(cleaner, file->key->text, true);
     DICT_EACH (link, selection->links)
@@ -98,7 +100,7 @@ int clean_find_litter(struct plan *plan, const struct fs_place *folder, const st
     if (strstr(folder->path, "/..") && fs_is_folder(folder) &&
         !(fs_peek(root, FS_FOLLOW, &named) && fs_same_file(&named, &folder->status)))
         return err_set(err, "Refusing to clean %s: it leads to %s, not to %s", folder->path, folder->real, root);
-    struct cleaner cleaner = { arena, root, exclude, dict_new(arena), list_new(arena) };
+    struct cleaner cleaner = { arena, root, exclude, dict_new(arena), list_new(arena), list_new(arena) };
     *ret = (struct litter){ list_new(arena), list_new(arena) };
     if (text_equal(folder->real, "/"))
         return err_set(err, "Refusing to clean \"/\"");
@@ -119,5 +121,9 @@ int clean_find_litter(struct plan *plan, const struct fs_place *folder, const st
         if (dict_get(cleaner.kept, path_dirname(arena, path->text)))
             list_add(ret->topmost, path);
     }
-    return ret->all->length > 0 ? fs_check_expendable(arena, folder, "clean", err) : 0;
+    if (ret->all->length == 0)
+        return 0;
+    if (selection_check_litter(plan->job, arena, cleaner.origins, ret->all, err) < 0)
+        return -1;
+    return fs_check_expendable(arena, folder, "clean", err);
 }

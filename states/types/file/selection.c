@@ -156,6 +156,9 @@ static int select_from(struct selector *selector, const char *url, const char *s
     selector->tree_links = NULL;
     if (list(selector, LISTING_FILES, selector->prefix, &files, err) < 0)
         return -1;
+    /* An environment that does not exist lists nothing, which is no reason to clean. */
+    if (is_top && files->length == 0)
+        return 0;
     /* A file proves that its folder exists, which spares the master a question. */
     if (!is_top && !any_starts_with(files, selector->prefix)) {
         if (list(selector, LISTING_FOLDERS, folder, &folders, err) < 0)
@@ -169,13 +172,18 @@ static int select_from(struct selector *selector, const char *url, const char *s
     if (selector->args->include_empty && (list(selector, LISTING_FOLDERS, selector->prefix, &folders, err) < 0 ||
                                           select_paths(selector, LISTING_FOLDERS, folders, err) < 0))
         return -1;
+    struct value *origin = dict_new(selector->arena);
+    dict_set_string(origin, "saltenv", selector->saltenv);
+    dict_set_string(origin, "prefix", selector->prefix);
+    dict_set_string(origin, "name", selector->name);
+    list_add(selector->chosen->origins, origin);
     return 1;
 }
 
 int selection_make(struct job *job, struct arena *arena, const struct selection_args *args, const char *saltenv,
                    struct selection *ret, struct err *err)
 {
-    *ret = (struct selection){ dict_new(arena), dict_new(arena), dict_new(arena) };
+    *ret = (struct selection){ dict_new(arena), dict_new(arena), dict_new(arena), list_new(arena) };
     struct selector selector = {
         .job = job,
         .arena = arena,
@@ -197,4 +205,55 @@ int selection_make(struct job *job, struct arena *arena, const struct selection_
         found = found || exists;
     }
     return found ? 0 : err_set(err, "none of the specified sources were found");
+}
+
+/* A master lists a folder that it cannot read, but nothing in it, and does not count it among the empty ones. */
+static int find_unread(const struct selector *selector, struct value *unread, struct err *err)
+{
+    struct arena *arena = selector->arena;
+    struct value *files, *folders, *empty, *filled = dict_new(arena);
+    const char *top = *selector->prefix ? path_normal(arena, selector->prefix) : "";
+    if (list(selector, LISTING_FILES, selector->prefix, &files, err) < 0 ||
+        list(selector, LISTING_FOLDERS, top, &folders, err) < 0 ||
+        list(selector, LISTING_EMPTY_FOLDERS, top, &empty, err) < 0)
+        return -1;
+    list_extend(files, folders);
+    LIST_EACH (path, files)
+        dict_set_bool(filled, path_dirname(arena, path->text), true);
+    LIST_EACH (folder, empty)
+        dict_set_bool(filled, folder->text, true);
+    LIST_EACH (folder, folders) {
+        const char *relative = *top ? path_below(folder->text, top) : folder->text;
+        if (relative && !dict_lookup(filled, folder))
+            dict_set(unread, path_normal(arena, path_join(arena, selector->name, relative)), folder);
+    }
+    return 0;
+}
+
+int selection_check_litter(struct job *job, struct arena *arena, const struct value *origins, const struct value *paths,
+                           struct err *err)
+{
+    /* Local roots fail a listing that they cannot complete. */
+    if (!job->upstream->ask)
+        return 0;
+    struct value *unread = dict_new(arena);
+    LIST_EACH (origin, origins) {
+        struct selector selector = {
+            .job = job,
+            .arena = arena,
+            .name = dict_text(origin, "name", NULL),
+            .saltenv = dict_text(origin, "saltenv", NULL),
+            .prefix = dict_text(origin, "prefix", NULL),
+        };
+        if (find_unread(&selector, unread, err) < 0)
+            return -1;
+    }
+    LIST_EACH (path, paths) {
+        if (at_or_below_any(unread, path_dirname(arena, path->text)))
+            return err_set(err,
+                           "Refusing to clean %s: the master lists nothing in the folder that it would come from, "
+                           "though that is not empty. The master cannot read it, or ignores all that it holds",
+                           path->text);
+    }
+    return 0;
 }
