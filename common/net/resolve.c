@@ -13,6 +13,8 @@
 #define ANSWERS_MAX 32
 #define NAME_SIZE 256
 #define QUIET_SECONDS 10
+/* No code of getaddrinfo's, which are negative. */
+#define TIMED_OUT 1
 
 enum wanted {
     WANT_ADDRESSES,
@@ -73,14 +75,16 @@ static void look_up(void *data)
     freeaddrinfo(found);
 }
 
-/* `*failure` is 0, or as from getaddrinfo. */
+/* `*failure` is 0, TIMED_OUT, or as from getaddrinfo. */
 static struct value *ask(struct arena *arena, const char *question, int family, enum wanted wanted, int *failure)
 {
     static double quiet_until;
     struct value *answers = list_new(arena);
     struct lookup lookup = { .family = family, .wanted = wanted };
-    *failure = strlen(question) >= NAME_SIZE ? EAI_NONAME : EAI_AGAIN;
-    if (strlen(question) >= NAME_SIZE || clock_monotonic_seconds() < quiet_until)
+    *failure = strlen(question) >= NAME_SIZE ? EAI_NONAME : TIMED_OUT;
+    /* The host's own name is often in /etc/hosts, so it is worth a try whatever DNS did before. */
+    bool quiet = wanted != WANT_CANONICAL && clock_monotonic_seconds() < quiet_until;
+    if (strlen(question) >= NAME_SIZE || quiet)
         return answers;
     snprintf(lookup.question, sizeof lookup.question, "%s", question);
     if (!deadline_run(look_up, &lookup, sizeof lookup, RESOLVE_TIMEOUT_SECONDS)) {
@@ -106,6 +110,8 @@ int resolve_addresses_checked(struct arena *arena, const char *name, int family,
 {
     int failure;
     *ret = ask(arena, name, family, WANT_ADDRESSES, &failure);
+    if (failure == TIMED_OUT)
+        return err_set(err, "looking up %s: DNS did not answer within %d seconds", name, RESOLVE_TIMEOUT_SECONDS);
     if (failure == EAI_AGAIN || failure == EAI_FAIL || failure == EAI_SYSTEM || failure == EAI_MEMORY)
         return err_set(err, "looking up %s: %s", name, gai_strerror(failure));
     return 0;
@@ -139,5 +145,7 @@ const char *resolve_canonical(struct arena *arena, const char *name)
 {
     int failure;
     const char *canonical = value_text(list_at(ask(arena, name, AF_UNSPEC, WANT_CANONICAL, &failure), 0));
+    if (failure == TIMED_OUT)
+        return NULL;
     return canonical ? canonical : name;
 }

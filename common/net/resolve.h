@@ -4,7 +4,8 @@
 #include "common/err.h"
 #include "common/value.h"
 
-#define RESOLVE_TIMEOUT_SECONDS 3
+/* The C library turns to the second name server after 5 seconds. */
+#define RESOLVE_TIMEOUT_SECONDS 7
 
 /*
  * The addresses of a name as text, for AF_INET, AF_INET6 or AF_UNSPEC. Once a look-up has timed out, all answer with
@@ -24,5 +25,5 @@ const char *resolve_host_name(struct arena *arena);
 /* The name of the first address of `name`, or `name` itself. */
 const char *resolve_qualified(struct arena *arena, const char *name);
 
-/* The name that `name` is an alias or a short form of, or `name` itself. */
+/* The name that `name` is an alias or a short form of, or `name` itself. NULL when the look-up timed out. */
 const char *resolve_canonical(struct arena *arena, const char *name);

@@ -1,5 +1,4 @@
 /* listen and listen_in: reactions that wait until all states have run. */
-#include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/engine/internal.h"
@@ -19,10 +18,8 @@ static struct chunk_set find(const struct listening *listening, const struct val
     const char *module = pair ? value_str(listening->scratch, pair->key) : "id";
     const char *target = value_str(listening->scratch, pair ? pair->value : item);
     struct chunk_set set = chunk_index_find(listening->run->graph->index, module, target);
-    if (set.count == 0 && pair)
+    if (set.count == 0)
         dict_put(listening->missing, list_of_strings(listening->scratch, module, target, NULL), value_null());
-    else if (set.count == 0)
-        log_warning("listen names '%s', which does not exist", target);
     return set;
 }
 

@@ -8,7 +8,14 @@
 
 void grains_host_name(struct job *job, struct value *grains)
 {
-    const char *fqdn = resolve_canonical(job->arena, resolve_host_name(job->arena));
+    const char *own = resolve_host_name(job->arena), *fqdn = resolve_canonical(job->arena, own);
+    /* A template must fail rather than write the short name in place of the full one. */
+    if (!fqdn && !strchr(own, '.')) {
+        dict_set_string(grains, "host", own);
+        return;
+    }
+    if (!fqdn)
+        fqdn = own;
     size_t length = strcspn(fqdn, ".");
     dict_set_string(grains, "fqdn", fqdn);
     dict_set(grains, "host", value_string_n(job->arena, fqdn, length));
@@ -18,6 +25,8 @@ void grains_host_name(struct job *job, struct value *grains)
 void grains_host_addresses(struct job *job, struct value *grains)
 {
     const char *fqdn = value_text(core_grain(job, "fqdn"));
+    if (!fqdn)
+        return;
     bool has_ipv4 = value_truthy(core_grain(job, "ipv4")), has_ipv6 = value_truthy(core_grain(job, "ipv6"));
     dict_set(grains, "fqdn_ip4", has_ipv4 ? resolve_addresses(job->arena, fqdn, AF_INET) : list_new(job->arena));
     dict_set(grains, "fqdn_ip6", has_ipv6 ? resolve_addresses(job->arena, fqdn, AF_INET6) : list_new(job->arena));

@@ -79,7 +79,8 @@ def test_a_silent_resolver_costs_one_short_wait(root, root_minion):
     call = [PINCH, "call", "--local", "-c", root_minion.config_dir, "--out=json", "grains.items"]
     result = root.run([sys.executable, "-c", SILENT_RESOLVER, *call])
     grains = result.json()["local"]
-    assert (grains["fqdn"], grains["fqdn_ip4"], grains["dns"]["nameservers"]) == ("lonely", [], ["127.0.0.1"])
+    assert (grains["host"], grains["dns"]["nameservers"]) == ("lonely", ["127.0.0.1"])
+    assert not {"fqdn", "domain", "fqdn_ip4", "fqdn_ip6"} & set(grains)
     assert result.err.count("Gave up looking up lonely") == 1
 
 

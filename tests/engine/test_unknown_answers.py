@@ -133,6 +133,12 @@ def test_guards_that_cannot_decide_fail_the_state(minion, arguments, cause):
     assert cause in result["comment"]
 
 
+def test_a_listener_to_nothing_fails_the_run(minion):
+    minion.state("main.sls", "config: test.succeed_with_changes\nrestart: {test.nop: [listen: [cnofig]]}")
+    result = minion.run("state.apply", "main")
+    assert result.code == 1 and "cnofig does not exist" in result.out
+
+
 def test_a_slot_appends_to_a_number(minion):
     sls = "a: {test.show_notification: [text: '__slot__:salt:user.info(root).uid ~ .conf']}"
     assert minion.apply(sls)["a"]["comment"] == "0.conf"
