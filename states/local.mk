@@ -22,6 +22,7 @@ include states/match/local.mk
 include states/cp/local.mk
 include states/check/local.mk
 libstates_a_SOURCES += states/upstream/roots.c states/upstream/roots.h
+libstates_a_SOURCES += states/upstream/unread.c states/upstream/unread.h
 libstates_a_SOURCES += states/upstream/upstream.h
 libstates_a_SOURCES += states/engine/plan.c states/engine/plan.h
 libstates_a_SOURCES += states/engine/state.c states/engine/state.h

@@ -10,7 +10,7 @@
 #include "states/engine/settings.h"
 #include "states/grains/grains.h"
 #include "states/python/helper.h"
-#include "states/upstream/upstream.h"
+#include "states/upstream/unread.h"
 
 static const struct extension_kind {
     const char *name;
@@ -28,7 +28,8 @@ struct sync {
     struct job *job;
     struct arena *arena;
     const struct value *whitelist, *blacklist; /* by kind, or one text with commas for any kind */
-    struct value *sources;                     /* by kind and path below it, the environment to take the file from */
+    const struct value *environments;
+    struct value *sources; /* by kind and path below it, the environment to take the file from */
     bool changed, grains_changed;
 };
 
@@ -44,6 +45,7 @@ static int list_sources(struct sync *sync, const struct value *environments, str
     struct upstream *upstream = sync->job->upstream;
     /* A master's whole listing serves the rest of the run too. Local roots need not be read beyond the extensions. */
     const char *prefix = upstream->ask ? "" : "_";
+    sync->environments = environments;
     sync->sources = dict_new(sync->arena);
     LIST_EACH (environment, environments) {
         struct value *paths;
@@ -88,15 +90,36 @@ static int copy_if_changed(struct sync *sync, const char *saltenv, const char *s
 }
 
 struct sweep {
+    const struct sync *sync;
+    const char *kind;
     const struct value *kept;
     bool removed;
 };
+
+static int check_really_gone(const struct sweep *sweep, const char *relative, struct err *err)
+{
+    struct arena *arena = sweep->sync->arena;
+    const char *top = arena_printf(arena, "_%s", sweep->kind);
+    LIST_EACH (environment, sweep->sync->environments) {
+        struct value *folders;
+        if (upstream_unread_folders(sweep->sync->job->upstream, arena, value_str(arena, environment), top, &folders,
+                                    err) < 0)
+            return -1;
+        LIST_EACH (folder, folders) {
+            if (folder->length == 0 || path_below(relative, folder->text))
+                return err_set(err, "keeping %s/%s: " UNREAD_FOLDER_CAUSE, top, relative);
+        }
+    }
+    return 0;
+}
 
 static int remove_if_stale(void *context, const struct fs_place *place, const char *relative, struct err *err)
 {
     struct sweep *sweep = context;
     if (fs_is_folder(place) || dict_get(sweep->kept, relative))
         return 0;
+    if (is_code(relative) && check_really_gone(sweep, relative, err) < 0)
+        return -1;
     sweep->removed |= is_code(relative);
     return fs_remove(place, err);
 }
@@ -140,7 +163,7 @@ static int sync_kind(struct sync *sync, const char *kind, struct value **ret, st
         if (changed)
             list_add(*ret, value_printf(arena, "%s.%s", kind, module));
     }
-    struct sweep sweep = { .kept = kept };
+    struct sweep sweep = { .sync = sync, .kind = kind, .kept = kept };
     if (remove_stale(sync, folder, &sweep, err) < 0)
         return err_note(err, "removing old extensions");
     bool changed = sweep.removed || (*ret)->length > 0;

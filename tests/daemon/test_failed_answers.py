@@ -179,7 +179,7 @@ def test_no_default_stands_in_for_a_pillar_that_did_not_render(served, minion):
     assert not (minion.work / "made").exists()
 
 
-@pytest.mark.parametrize("listing", ["", []])
+@pytest.mark.parametrize("listing", ["", [], ["top.sls"]])
 def test_a_failed_listing_removes_no_extension(served, minion, listing):
     served.files.update({"top.sls": "base: {'*': [a]}", "_modules/own.py": ""})
     minion.remote("saltutil.sync_modules").ok()

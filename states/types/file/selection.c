@@ -7,7 +7,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/source/source.h"
-#include "states/upstream/upstream.h"
+#include "states/upstream/unread.h"
 
 const struct param selection_params[] = {
     PARAM(selection_args, name, P_ABS_PATH, .required = true, .doc = "The folder to fill."),
@@ -174,7 +174,7 @@ static int select_from(struct selector *selector, const char *url, const char *s
         return -1;
     struct value *origin = dict_new(selector->arena);
     dict_set_string(origin, "saltenv", selector->saltenv);
-    dict_set_string(origin, "prefix", selector->prefix);
+    dict_set_string(origin, "folder", is_top ? "" : folder);
     dict_set_string(origin, "name", selector->name);
     list_add(selector->chosen->origins, origin);
     return 1;
@@ -207,53 +207,22 @@ int selection_make(struct job *job, struct arena *arena, const struct selection_
     return found ? 0 : err_set(err, "none of the specified sources were found");
 }
 
-/* A master lists a folder that it cannot read, but nothing in it, and does not count it among the empty ones. */
-static int find_unread(const struct selector *selector, struct value *unread, struct err *err)
-{
-    struct arena *arena = selector->arena;
-    struct value *files, *folders, *empty, *filled = dict_new(arena);
-    const char *top = *selector->prefix ? path_normal(arena, selector->prefix) : "";
-    if (list(selector, LISTING_FILES, selector->prefix, &files, err) < 0 ||
-        list(selector, LISTING_FOLDERS, top, &folders, err) < 0 ||
-        list(selector, LISTING_EMPTY_FOLDERS, top, &empty, err) < 0)
-        return -1;
-    list_extend(files, folders);
-    LIST_EACH (path, files)
-        dict_set_bool(filled, path_dirname(arena, path->text), true);
-    LIST_EACH (folder, empty)
-        dict_set_bool(filled, folder->text, true);
-    LIST_EACH (folder, folders) {
-        const char *relative = *top ? path_below(folder->text, top) : folder->text;
-        if (relative && !dict_lookup(filled, folder))
-            dict_set(unread, path_normal(arena, path_join(arena, selector->name, relative)), folder);
-    }
-    return 0;
-}
-
 int selection_check_litter(struct job *job, struct arena *arena, const struct value *origins, const struct value *paths,
                            struct err *err)
 {
-    /* Local roots fail a listing that they cannot complete. */
-    if (!job->upstream->ask)
-        return 0;
     struct value *unread = dict_new(arena);
     LIST_EACH (origin, origins) {
-        struct selector selector = {
-            .job = job,
-            .arena = arena,
-            .name = dict_text(origin, "name", NULL),
-            .saltenv = dict_text(origin, "saltenv", NULL),
-            .prefix = dict_text(origin, "prefix", NULL),
-        };
-        if (find_unread(&selector, unread, err) < 0)
+        struct value *folders;
+        if (upstream_unread_folders(job->upstream, arena, dict_text(origin, "saltenv", NULL),
+                                    dict_text(origin, "folder", NULL), &folders, err) < 0)
             return -1;
+        const char *name = dict_text(origin, "name", NULL);
+        LIST_EACH (folder, folders)
+            dict_set_bool(unread, path_normal(arena, path_join(arena, name, folder->text)), true);
     }
     LIST_EACH (path, paths) {
         if (at_or_below_any(unread, path_dirname(arena, path->text)))
-            return err_set(err,
-                           "Refusing to clean %s: the master lists nothing in the folder that it would come from, "
-                           "though that is not empty. The master cannot read it, or ignores all that it holds",
-                           path->text);
+            return err_set(err, "Refusing to clean %s: " UNREAD_FOLDER_CAUSE, path->text);
     }
     return 0;
 }
