@@ -11,6 +11,7 @@
 #include <strings.h>
 
 #include "common/buf.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
 
 enum algorithm {
@@ -181,6 +182,7 @@ int digest_fd(struct arena *arena, const char *name, int fd, const char *path, c
 
 int digest_file(struct arena *arena, const char *name, const char *path, const char **ret, struct err *err)
 {
+    FS_WORKING_ON(path);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     return fd < 0 ? err_sys(err, errno, "open", path) : digest_fd(arena, name, fd, path, ret, err);
 }

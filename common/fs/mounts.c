@@ -7,6 +7,7 @@
 #include <sys/vfs.h>
 
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
 
 DEFINE_CLEANUP(FILE *, endmntent);
@@ -46,6 +47,7 @@ const char *fs_mount_below(struct arena *arena, const char *real)
 /* pmxcfs shows its state in the link named "local" at its top, which is writable only with quorum. */
 static bool is_pmxcfs(struct arena *arena, const char *mount, bool *quorate)
 {
+    FS_WORKING_ON(mount);
     struct statfs filesystem;
     struct stat local;
     if (statfs(mount, &filesystem) < 0 || filesystem.f_type != FUSE_SUPER_MAGIC ||

@@ -115,3 +115,9 @@ void fs_stall_leave(const char *const *outer)
 {
     watch.path = *outer;
 }
+
+int fs_access(const char *path, int mode)
+{
+    FS_WORKING_ON(path);
+    return access(path, mode);
+}

@@ -18,6 +18,9 @@ void fs_stall_watch(double seconds, fs_stall_handler *handler, void *context);
 const char *fs_stall_enter(const char *path);
 void fs_stall_leave(const char *const *outer);
 
+/* access(2) under the watch. fs_peek is the same for stat(2). */
+int fs_access(const char *path, int mode);
+
 /* To the end of the scope, waiting means waiting for this path. Scopes nest. */
 #define FS_WORKING_ON(path)                                                                                            \
     __attribute__((cleanup(fs_stall_leave), unused)) const char *const outer_path = fs_stall_enter(path)

@@ -24,6 +24,7 @@
 #include <sys/wait.h>
 
 #include "common/capability.h"
+#include "common/fs/stall.h"
 #include "common/proc/descendants.h"
 #include "common/proc/launch.h"
 #include "common/sandbox/filter.h"
@@ -326,6 +327,13 @@ static bool launch_keeper(struct launch *launch, struct keeper *keeper, struct p
 
 int keeper_start(struct launch *launch, struct proc *ret, struct err *err)
 {
+    /* We meet a dead mount before the child does, which would go on to run the command once the mount answers. */
+    const char *cwd = launch->spec->cwd;
+    (void)fs_access(launch->program, X_OK);
+    if (cwd)
+        (void)fs_access(cwd, X_OK);
+    FS_WORKING_ON(cwd ? cwd : launch->program);
+
     if (!may_share_memory(launch))
         launch->stack = NULL;
     struct keeper keeper = { .launch = launch, .parent = getpid() };

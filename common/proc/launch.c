@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/environment.h"
+#include "common/fs/place.h"
 #include "common/repr.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/mount.h"
@@ -28,7 +29,7 @@ void proc_always_use_helper(void)
 static bool is_executable(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & 0111);
+    return fs_peek(path, FS_FOLLOW, &status) && S_ISREG(status.st_mode) && (status.st_mode & 0111);
 }
 
 static const char *search_path(struct arena *arena, const char *path, const char *program)

@@ -6,6 +6,7 @@
 
 #include "common/capability.h"
 #include "common/fs/path.h"
+#include "common/fs/place.h"
 #include "common/fs/read.h"
 #include "common/proc/proc.h"
 #include "common/repr.h"
@@ -60,7 +61,7 @@ static const char *kind_of_rights(const char *path, const struct proc_spec *spec
 {
     struct stat status;
     bool ours = !spec->user && !proc_is_strict(spec);
-    if (stat(path, &status) < 0)
+    if (!fs_peek(path, FS_FOLLOW, &status))
         return NULL;
     if ((status.st_mode & S_ISUID) && !(ours && status.st_uid == geteuid()))
         return "setuid";

@@ -1,3 +1,4 @@
+#include "common/fs/stall.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/cmd/command.h"
@@ -25,7 +26,7 @@ int command_enter_root(struct arena *arena, struct command *command, struct err 
     list_add_string(words, "--");
     if (command->runas)
         list_add(words, value_printf(arena, "--userspec=%s:%s", command->runas, command->group ? command->group : ""));
-    const char *shell = access(arena_printf(arena, "%s/bin/bash", root), F_OK) == 0 ? "/bin/bash" : "/bin/sh";
+    const char *shell = fs_access(arena_printf(arena, "%s/bin/bash", root), F_OK) == 0 ? "/bin/bash" : "/bin/sh";
     const char *line =
         value_is(command->cmd, V_LIST) ? text_join(arena, command->cmd, " ") : value_str(arena, command->cmd);
     list_extend(words, list_of_strings(arena, root, shell, "-c", line, NULL));

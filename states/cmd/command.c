@@ -6,6 +6,8 @@
 
 #include "common/encoding.h"
 #include "common/environment.h"
+#include "common/fs/place.h"
+#include "common/fs/stall.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/shell.h"
@@ -19,7 +21,7 @@
 static bool is_folder(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return fs_peek(path, FS_FOLLOW, &status) && S_ISDIR(status.st_mode);
 }
 
 static const char *home_folder(struct arena *arena, const char *user)
@@ -29,7 +31,7 @@ static const char *home_folder(struct arena *arena, const char *user)
         const struct passwd *entry = user ? getpwnam(user) : getpwuid(geteuid());
         home = entry ? arena_strdup(arena, entry->pw_dir) : "/";
     }
-    return home[0] == '/' && is_folder(home) && access(home, R_OK) == 0 ? home : "/";
+    return home[0] == '/' && is_folder(home) && fs_access(home, R_OK) == 0 ? home : "/";
 }
 
 static int render_in_place(struct host *host, const struct command *command, struct value **text, struct err *err)

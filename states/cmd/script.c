@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "common/fs/private.h"
+#include "common/fs/stall.h"
 #include "common/repr.h"
 #include "common/shell.h"
 #include "common/text.h"
@@ -34,6 +35,7 @@ static const char *extension(struct arena *arena, const char *source)
 static int fill_copy(int fd, const char *path, const struct value *content, const char *user, struct err *err)
 {
     const struct passwd *owner = user ? getpwnam(user) : NULL;
+    FS_WORKING_ON(path);
     if (fs_write_all(fd, content->text, content->length, path, err) < 0)
         return -1;
     if (fchmod(fd, 0500) < 0)

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "common/codec/json.h"
+#include "common/fs/place.h"
 #include "common/repr.h"
 #include "common/shell.h"
 #include "common/text.h"
@@ -150,7 +151,7 @@ static int execute(struct host *host, struct step *step, const char *name, struc
     if (!command.saltenv)
         command.saltenv = plan_saltenv(plan);
     struct stat status;
-    if (command.cwd && (stat(command.cwd, &status) < 0 || !S_ISDIR(status.st_mode)))
+    if (command.cwd && (!fs_peek(command.cwd, FS_FOLLOW, &status) || !S_ISDIR(status.st_mode)))
         return err_set(err, "Desired working directory \"%s\" is not available", command.cwd);
 
     struct command_result result;

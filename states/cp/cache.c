@@ -2,6 +2,7 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/replace.h"
+#include "common/fs/stall.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -196,7 +197,7 @@ static int cp_locate(struct call *call, const void *bound, struct value **ret, s
     const char *path = place_in_cache(call, &file);
     if (call->function->variant == WHERE_CACHED)
         path = file.kind == SOURCE_LOCAL ? file.path : path;
-    else if (access(path, F_OK) < 0)
+    else if (fs_access(path, F_OK) < 0)
         path = "";
     *ret = value_string(call->arena, path);
     return 0;

@@ -3,6 +3,7 @@
 
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
+#include "common/fs/place.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "states/compile/tree.h"
@@ -124,7 +125,7 @@ static int cp_stat_file(struct call *call, const void *bound, struct value **ret
     int found = cp_fetch(call, args->path, args->saltenv, &file, err);
     if (found <= 0)
         return found;
-    if (stat(file.path, &status) < 0)
+    if (!fs_peek(file.path, FS_FOLLOW, &status))
         return err_sys(err, errno, "stat", file.path);
     mode = status.st_mode & ALLPERMS;
     if (file.kind == SOURCE_SALT && upstream->file_mode(upstream, file.saltenv, file.name, &mode, err) < 0)

@@ -1,6 +1,7 @@
 /* slsutil.*: helpers for templates. merging.c has those that merge. */
 #include "common/buf.h"
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -46,7 +47,7 @@ static int slsutil_renderer(struct call *call, const void *bound, struct value *
     } else {
         source.path = text_starts_with(args->path, "file://") ? text_after(args->path, "file://") : args->path;
     }
-    if (source.path && access(source.path, F_OK) < 0 && errno == ENOENT) {
+    if (source.path && fs_access(source.path, F_OK) < 0 && errno == ENOENT) {
         /* Trees rely on this to read files that a host may lack. */
         log_error("Template does not exist: %s", source.path);
         *ret = dict_new(call->arena);

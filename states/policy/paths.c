@@ -4,6 +4,8 @@
 #include <limits.h>
 
 #include "common/fs/path.h"
+#include "common/fs/place.h"
+#include "common/fs/stall.h"
 #include "common/glob.h"
 #include "common/text.h"
 #include "states/policy/rules.h"
@@ -33,6 +35,7 @@ static const char *follow(struct arena *arena, const char *at, const char *path,
     LIST_EACH (name, names) {
         const char *entry = path_normal(arena, path_join(arena, at, name->text));
         char target[PATH_MAX];
+        FS_WORKING_ON(entry);
         ssize_t length = readlink(entry, target, sizeof target);
         if (!list_contains_text(way, entry))
             list_add_string(way, entry);
@@ -49,7 +52,7 @@ static struct guard *add_guard(struct arena *arena, struct guards *guards, const
     guard->rule = rule;
     guard->way = list_new(arena);
     guard->real = follow(arena, "/", path, guard->way, &links);
-    guard->exists = stat(guard->real, &guard->status) == 0;
+    guard->exists = fs_peek(guard->real, FS_FOLLOW, &guard->status);
     guard->next = guards->first;
     guards->first = guard;
     return guard;
@@ -61,6 +64,7 @@ static void add_pattern(struct arena *arena, struct guards *guards, const char *
     const char *folder = path_dirname(arena, arena_copy(arena, pattern, strcspn(pattern, "*?[")));
     struct guard *guard = add_guard(arena, guards, folder, rule);
     guard->pattern = path_join(arena, guard->real, path_below(pattern, folder));
+    FS_WORKING_ON(pattern);
     glob_t found = { 0 };
     if (glob(pattern, GLOB_NOESCAPE, NULL, &found) == 0) {
         for (size_t index = 0; index < found.gl_pathc; index++)
@@ -110,12 +114,13 @@ static bool covers(struct arena *arena, const struct guard *guard, const char *r
 static const char *alias_of(struct arena *arena, const struct fs_place *place, const char *folder)
 {
     struct stat wanted, status, below = { 0 };
-    if (stat(folder, &wanted) < 0)
+    if (!fs_peek(folder, FS_FOLLOW, &wanted))
         return NULL;
     if (place->exists && fs_same_file(&place->status, &wanted))
         return folder;
     if (place->blocked)
         return NULL;
+    FS_WORKING_ON(place->real);
     const char *at = path_dirname(arena, place->real);
     for (const char *up = "."; fstatat(place->folder, up, &status, 0) == 0 && !fs_same_file(&status, &below);) {
         if (fs_same_file(&status, &wanted))
@@ -223,7 +228,7 @@ struct value *policy_protected_paths(struct job *job, struct arena *arena)
 {
     struct value *paths = list_new(arena);
     for (const struct guard *guard = job_guards(job); guard; guard = guard->next) {
-        if (!guard->is_own && !guard->pattern && access(guard->real, F_OK) == 0)
+        if (!guard->is_own && !guard->pattern && fs_access(guard->real, F_OK) == 0)
             list_add_string(paths, guard->real);
     }
     return paths;
@@ -242,7 +247,8 @@ static void pin_way(const struct sandbox *sandbox, const struct value *way, stru
 {
     struct stat status;
     LIST_EACH (entry, way) {
-        if (is_writable(sandbox, entry->text) && lstat(entry->text, &status) == 0 && !list_contains(pinned, entry))
+        if (is_writable(sandbox, entry->text) && fs_peek(entry->text, FS_NO_FOLLOW, &status) &&
+            !list_contains(pinned, entry))
             list_add_string(pinned, entry->text);
     }
 }
@@ -265,7 +271,7 @@ int policy_guard_sandbox(struct job *job, struct arena *arena, struct sandbox *s
             if (path_below(path->text, guard->real))
                 list_add_string(read_only, path->text);
         }
-        if (is_writable(sandbox, guard->real) && access(guard->real, F_OK) < 0)
+        if (is_writable(sandbox, guard->real) && fs_access(guard->real, F_OK) < 0)
             return policy_refuse(err, "protects %s, which does not exist and which the sandbox could create (%s)",
                                  guard->real, guard->rule);
         if (is_writable(sandbox, guard->real))

@@ -3,6 +3,7 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "common/fs/stall.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -28,7 +29,7 @@ struct value *extensions_search_path(const struct job *job, struct arena *arena,
     LIST_EACH (parent, dict_get(job->opts, "module_dirs")) {
         const char *plain = path_join(arena, value_str(arena, parent), kind);
         const char *as_in_a_tree = arena_printf(arena, "%s/_%s", value_str(arena, parent), kind);
-        list_insert(folders, 0, value_string(arena, access(plain, F_OK) == 0 ? plain : as_in_a_tree));
+        list_insert(folders, 0, value_string(arena, fs_access(plain, F_OK) == 0 ? plain : as_in_a_tree));
     }
     list_add_string(folders, extensions_folder(job, arena, kind));
     LIST_EACH (folder, dict_get(job->opts, arena_printf(arena, "%s_dirs", kind)))
@@ -119,7 +120,7 @@ static bool may_have_extensions(struct job *job)
 {
     bool named = value_truthy(dict_get(job->opts, "module_dirs")) || value_truthy(dict_get(job->opts, "states_dirs")) ||
                  value_truthy(dict_get(job->opts, "grains_dirs"));
-    return policy_allows_python() && (named || access(dict_text(job->opts, "extension_modules", ""), F_OK) == 0);
+    return policy_allows_python() && (named || fs_access(dict_text(job->opts, "extension_modules", ""), F_OK) == 0);
 }
 
 static void load_index(struct job *job, struct extension_index *index, bool trust_stored)

@@ -1,7 +1,6 @@
 #include "states/rehearse/processes.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdnoreturn.h>
@@ -19,6 +18,7 @@
 #include "common/sandbox/mdwe.h"
 #include "common/sandbox/mount.h"
 #include "common/socket.h"
+#include "states/engine/run.h"
 #include "states/rehearse/channel.h"
 #include "states/rehearse/inside.h"
 #include "states/rehearse/stage.h"
@@ -34,9 +34,6 @@ static const int harmless_capabilities[] = {
 int processes_await(struct arena *arena, int control, int handed[static HANDED_COUNT], struct value **ret,
                     struct err *err)
 {
-    struct pollfd ready = { .fd = control, .events = POLLIN };
-    if (TEMP_FAILURE_RETRY(poll(&ready, 1, FS_STALL_SECONDS * 1000)) <= 0)
-        return err_set(err, "one of the host's mounts has not answered for %d seconds", FS_STALL_SECONDS);
     /* One byte goes before the first message, and carries the descriptors if there are any. */
     char first;
     socket_receive_fds(control, &first, 1, handed, HANDED_COUNT);
@@ -50,6 +47,40 @@ static noreturn void give_up(const struct casting *casting, const struct err *er
     _exit(1);
 }
 
+/* A process that is stuck on a dead mount cannot end, and would hold the caller's pipes and locks. */
+static noreturn void leave_stuck(const struct casting *casting)
+{
+    struct value *open_fds = NULL;
+    (void)fs_list_folder(casting->arena, "/proc/self/fd", &open_fds, &(struct err){ .arena = casting->arena });
+    LIST_EACH (name, open_fds)
+        close((int)strtol(name->text, NULL, 10));
+    _exit(1);
+}
+
+static void report_stuck_stage(void *context, const char *message)
+{
+    const struct casting *casting = context;
+    socket_send_fds(casting->control, "", 1, NULL, 0);
+    channel_send_error(casting->control, &(struct err){ .arena = casting->arena, .text = message });
+    leave_stuck(casting);
+}
+
+static void report_stuck_worker(void *context, const char *text)
+{
+    const struct casting *casting = context;
+    struct err err = { .arena = casting->arena, .text = text };
+    struct value *message = dict_new(casting->arena);
+    struct value *results = run_abandon(casting->job, text);
+    if (results) {
+        dict_set(message, "result", results);
+        dict_set_int(message, "retcode", casting->job->retcode);
+        dict_set_bool(message, "stuck", true);
+    }
+    if (!results || channel_send(casting->control, message, &err) < 0)
+        channel_send_error(casting->control, &err);
+    _exit(1);
+}
+
 static noreturn void be_worker(const struct casting *casting)
 {
     struct job *job = casting->job;
@@ -57,7 +88,9 @@ static noreturn void be_worker(const struct casting *casting)
     struct value *message = dict_new(casting->arena), *result = value_null();
     memory_forbid_exec();
     inside_adopt(job, casting->token);
+    fs_stall_watch(job_mount_timeout(job), report_stuck_worker, (void *)casting);
     int status = casting->work(casting->context, &result, &err);
+    fs_stall_watch(0, NULL, NULL);
     dict_update(job->rehearsal->unattributed, inside_take_attempts(job->rehearsal, job->arena));
     dict_set(message, "result", result);
     dict_set_int(message, "retcode", job->retcode);
@@ -158,7 +191,9 @@ static noreturn void be_stage(const struct casting *casting, pid_t parent)
     struct value *uncopied = list_new(casting->arena), *ended = dict_new(casting->arena);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
         _exit(1);
+    fs_stall_watch(job_mount_timeout(casting->job), report_stuck_stage, (void *)casting);
     int stage = stage_build(casting->arena, casting->points, casting->size, uncopied, &err);
+    fs_stall_watch(0, NULL, NULL);
     if (stage < 0)
         give_up(casting, &err);
     log_to_console_only();
@@ -169,6 +204,9 @@ static noreturn void be_stage(const struct casting *casting, pid_t parent)
         err_sys(&err, errno, "unshare", "the PID namespace");
         give_up(casting, &err);
     }
+    /* We outlive an outside that is stuck on a dead mount, and must not keep its caller waiting. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        close(fd);
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(init, &status, 0));
     dict_set_int(ended, "ended", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));

@@ -11,6 +11,7 @@
 
 #include "common/buf.h"
 #include "common/capability.h"
+#include "common/fs/stall.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -192,6 +193,7 @@ static int add_files(const struct outside *outside, const struct value *points, 
         .folded = list_new(arena),
     };
     LIST_EACH (point, points) {
+        FS_WORKING_ON(point->text);
         if (!list_contains(outside->witness.uncopied, point) &&
             changes_find(&changes, outside->handed[HANDED_STAGE], point->text, point_index, err) < 0)
             return err_note(err, "comparing the rehearsal's files with the host's");
@@ -239,8 +241,10 @@ int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *c
     struct value *result = dict_get(report, "result");
     if (!result)
         return err_set(err, "The rehearsal's process ended with status %d", (int)dict_int(report, "ended", -1));
-    if (serve(&outside, &ended, err) < 0 ||
-        (value_is(result, V_DICT) && add_files(&outside, casting.points, report, result, err) < 0))
+    /* A worker that is stuck on a dead mount never ends, and its files cannot be compared. */
+    if (!dict_flag(report, "stuck", false) &&
+        (serve(&outside, &ended, err) < 0 ||
+         (value_is(result, V_DICT) && add_files(&outside, casting.points, report, result, err) < 0)))
         return -1;
     job->retcode = (int)dict_int(report, "retcode", RETCODE_FAILED);
     *ret = result;

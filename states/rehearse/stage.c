@@ -15,6 +15,7 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "common/fs/stall.h"
 #include "common/libexec.h"
 #include "common/log.h"
 #include "common/sandbox/mount.h"
@@ -40,6 +41,7 @@ struct value *stage_mount_points(struct arena *arena)
     dict_set_bool(unique, "/", true);
     LIST_EACH (point, listed) {
         /* The table also lists mounts that a later one has covered. */
+        FS_WORKING_ON(point->text);
         struct statx status;
         int flags = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC;
         if (!is_kernel_view(point->text) &&
@@ -146,6 +148,7 @@ int stage_build(struct arena *arena, const struct value *points, uint64_t size, 
     if (mkdir(ROOT, 0755) < 0)
         return err_sys(err, errno, "mkdir", ROOT);
     LIST_EACH (point, points) {
+        FS_WORKING_ON(point->text);
         const char *upper = arena_printf(arena, STAGE "/" STAGE_UPPER_FORMAT, point_index);
         const char *target = path_normal(arena, arena_printf(arena, ROOT "%s", point->text));
         if (copy_mount(arena, point->text, upper, target, err) < 0) {

@@ -8,6 +8,8 @@
 #include <sys/un.h>
 
 #include "common/fs/path.h"
+#include "common/fs/place.h"
+#include "common/fs/stall.h"
 #include "common/sandbox/filter.h"
 #include "common/text.h"
 #include "states/rehearse/channel.h"
@@ -108,7 +110,7 @@ static void hear_unix_address(const struct hearing *hearing, const char *path)
             return;
     }
     struct stat status;
-    if (stat(path, &status) < 0 || !S_ISSOCK(status.st_mode))
+    if (!fs_peek(path, FS_FOLLOW, &status) || !S_ISSOCK(status.st_mode))
         return;
     if (path_below(path, hearing->witness->own_sockets))
         note(hearing, true, "a notice to the running minion");
@@ -145,8 +147,8 @@ static void hear_sendto(const struct hearing *hearing)
 static void hear_kill(const struct hearing *hearing)
 {
     int pid = (int)hearing->arguments[0];
-    if (pid > 0 && access(of_process(hearing, arena_printf(hearing->arena, "root/proc/%d", pid)), F_OK) < 0 &&
-        access(arena_printf(hearing->arena, "/proc/%d/exe", pid), F_OK) == 0)
+    if (pid > 0 && fs_access(of_process(hearing, arena_printf(hearing->arena, "root/proc/%d", pid)), F_OK) < 0 &&
+        fs_access(arena_printf(hearing->arena, "/proc/%d/exe", pid), F_OK) == 0)
         note(hearing, false, "the host's processes");
 }
 
@@ -158,11 +160,11 @@ static bool is_out_of_reach(const struct hearing *hearing, const char *path)
     }
     struct stat status;
     if (path_below(path, "/dev") && !path_below(path, "/dev/shm"))
-        return lstat(of_process(hearing, arena_printf(hearing->arena, "root%s", path)), &status) < 0 &&
+        return !fs_peek(of_process(hearing, arena_printf(hearing->arena, "root%s", path)), FS_NO_FOLLOW, &status) &&
                !path_below(path, "/dev/fd");
     if (path_below(path, "/proc/sys") || text_equal(path, "/proc/sysrq-trigger") || path_below(path, "/sys"))
         return true;
-    return lstat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    return fs_peek(path, FS_NO_FOLLOW, &status) && S_ISFIFO(status.st_mode);
 }
 
 static void hear_write(const struct hearing *hearing, int folder, uint64_t pointer)

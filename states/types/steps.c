@@ -1,5 +1,6 @@
 #include "states/types/steps.h"
 
+#include "common/fs/stall.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/file/steps.h"
@@ -23,7 +24,7 @@ struct step *plan_save(struct plan *plan, struct document *document)
 
 void plan_folder(struct plan *plan, const char *path)
 {
-    if (access(path, F_OK) < 0)
+    if (fs_access(path, F_OK) < 0)
         plan_make_folders(plan, path, NULL);
 }
 

@@ -7,6 +7,8 @@
 
 #include "common/fs/exists.h"
 #include "common/fs/path.h"
+#include "common/fs/place.h"
+#include "common/fs/stall.h"
 #include "common/glob.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -89,7 +91,7 @@ static int find_file(struct roots *roots, struct arena *arena, const char *salte
     LIST_EACH (folder, folders) {
         const char *separator = text_ends_with(folder->text, "/") ? "" : "/";
         const char *full = text_concat(arena, folder->text, separator, relative, NULL);
-        if (stat(full, status) < 0) {
+        if (!fs_peek(full, FS_FOLLOW, status)) {
             if (!means_absent(errno))
                 return err_sys(err, errno, "stat", full);
         } else if (S_ISREG(status->st_mode)) {
@@ -172,7 +174,7 @@ static int walk_entry(const struct walk *walk, const char *folder, const char *n
         const char *full = arena_printf(walk->arena, "%s/%s", walk->root, path);
         if (walk->what == LISTING_SYMLINKS)
             walk_note_link(walk, path, full);
-        bool resolves = stat(full, &status) == 0;
+        bool resolves = fs_peek(full, FS_FOLLOW, &status);
         /* A link that leads nowhere counts as a file. */
         if (!resolves && !means_absent(errno) && errno != ELOOP)
             return err_sys(walk->err, errno, "stat", full);
@@ -200,6 +202,7 @@ DEFINE_CLEANUP(DIR *, closedir);
 static int walk_folder(const struct walk *walk, const char *folder, const struct ancestor *parent)
 {
     const char *full = arena_printf(walk->arena, "%s/%s", walk->root, folder);
+    FS_WORKING_ON(full);
     AUTO(closedir) DIR *listing = opendir(full);
     struct stat status;
     if (!listing || fstat(dirfd(listing), &status) < 0)

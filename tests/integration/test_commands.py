@@ -162,9 +162,9 @@ def test_a_script_saved_on_windows_gets_the_cause(minion, text, cause):
 
 @pytest.mark.release_only
 def test_commands_run_where_processes_cannot_share_memory(minion):
-    """qemu-user refuses such a clone."""
+    """qemu-user refuses such a clone. The first one, for the stand-in, fails too, so the job stays in the trace."""
     trace = minion.folder / "trace"
-    refusing = ["strace", f"-o{trace}", "-etrace=clone", "-einject=clone:error=EINVAL:when=1"]
+    refusing = ["strace", f"-o{trace}", "-etrace=clone", "-einject=clone:error=EINVAL:when=1..2"]
     call = [PINCH, "call", "--local", "-c", minion.config_dir, "--out=txt", "cmd.run", "echo ran"]
     assert run([*refusing, *call]).ok().out == "local: ran\n"
     assert re.search(r"CLONE_VM.*\(INJECTED\)", trace.read_text())

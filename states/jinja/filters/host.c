@@ -5,7 +5,9 @@
 
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
+#include "common/fs/place.h"
 #include "common/fs/read.h"
+#include "common/fs/stall.h"
 #include "common/proc/proc.h"
 #include "common/text.h"
 #include "states/jinja/filters/filters.h"
@@ -34,12 +36,13 @@ static struct value *filter_file_hashsum(struct jinja *jinja, struct value **arg
 static struct value *filter_is_empty(struct jinja *jinja, struct value **arg, int variant)
 {
     struct stat status;
-    return value_bool(stat(arg[0]->text, &status) == 0 && status.st_size == 0);
+    return value_bool(fs_peek(arg[0]->text, FS_FOLLOW, &status) && status.st_size == 0);
 }
 
 /* A file that cannot be read is neither text nor binary. */
 static struct value *filter_file_kind(struct jinja *jinja, struct value **arg, int is_binary)
 {
+    FS_WORKING_ON(arg[0]->text);
     char sample[TEXT_SAMPLE_SIZE];
     struct err ignored = { .arena = jinja->arena };
     AUTO_CLOSE int fd = open(arg[0]->text, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -57,7 +60,7 @@ static struct value *filter_list_files(struct jinja *jinja, struct value **arg, 
         struct stat status;
         if (!jinja_spend(jinja, 100))
             return NULL;
-        if (stat(path->text, &status) < 0 || !S_ISDIR(status.st_mode))
+        if (!fs_peek(path->text, FS_FOLLOW, &status) || !S_ISDIR(status.st_mode))
             continue;
         const char *identity = arena_printf(arena, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
         if (dict_get(entered, identity) || fs_list_folder(arena, path->text, &names, &ignored) < 0)

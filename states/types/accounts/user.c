@@ -4,6 +4,7 @@
 #include "common/buf.h"
 #include "common/crypto/password.h"
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/host/write.h"
@@ -125,7 +126,7 @@ static void compare_account(struct work *work)
                                                    path_normal(work->arena, dict_text(work->user, "home", ""))))
         dict_set_string(work->due, "home", wanted->home);
     const char *home = dict_text(work->due, "home", dict_text(work->user, "home", ""));
-    if (wanted->createhome && *home && access(home, F_OK) < 0 && errno == ENOENT)
+    if (wanted->createhome && *home && fs_access(home, F_OK) < 0 && errno == ENOENT)
         dict_set_string(work->due, "homeDoesNotExist", home);
     compare_text(work, "shell", text_if_given(wanted->shell));
 }
@@ -232,7 +233,7 @@ static int update_account(struct host *host, const struct work *work, struct err
 static int make_home(struct host *host, const struct work *work, struct value *changes, struct err *err)
 {
     const char *home = due_text(work, "homeDoesNotExist");
-    if (!home || access(home, F_OK) == 0)
+    if (!home || fs_access(home, F_OK) == 0)
         return 0;
     struct fs_attributes own = user_attributes(user_info(work->arena, work->wanted.name), 0755);
     if (host_make_folders(host, home, err) < 0 || host_set_attributes(host, home, FS_NO_FOLLOW, &own, err) < 0)

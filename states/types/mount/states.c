@@ -4,6 +4,7 @@
 
 #include "common/fs/path.h"
 #include "common/fs/place.h"
+#include "common/fs/stall.h"
 #include "common/regex.h"
 #include "common/text.h"
 #include "states/types/mount/mount.h"
@@ -68,7 +69,7 @@ static int is_same_device(struct plan *plan, const struct mount_args *args, cons
     /* A tag that cannot be resolved, as without udev, proves nothing. */
     if (*wanted != '/')
         return strchr(wanted, '=') != NULL;
-    if (stat(wanted, &device) < 0)
+    if (!fs_peek(wanted, FS_FOLLOW, &device))
         return text_starts_with(wanted, "//") ? 0 : err_sys(err, errno, "stat", wanted);
     /* Major 0 is a filesystem that may span several devices, as btrfs does. Its tag leads to any one of them. */
     if (S_ISBLK(device.st_mode) && *args->device != '/' && text_equal(dict_text(mount, "major", ""), "0"))
@@ -78,12 +79,12 @@ static int is_same_device(struct plan *plan, const struct mount_args *args, cons
                text_equal(arena_printf(arena, "%u", minor(device.st_rdev)), dict_text(mount, "minor", ""));
     if (S_ISREG(device.st_mode) && text_starts_with(mounted, "/dev/loop"))
         return 1;
-    return stat(args->name, &point) == 0 && fs_same_file(&device, &point);
+    return fs_peek(args->name, FS_FOLLOW, &point) && fs_same_file(&device, &point);
 }
 
 static void plan_first_mount(struct plan *plan, const struct mount_args *args)
 {
-    bool exists = access(args->name, F_OK) == 0;
+    bool exists = fs_access(args->name, F_OK) == 0;
     plan_comment(plan, "Target was successfully mounted");
     plan_dry_comment(plan, "%s %s", args->name,
                      exists        ? "would be mounted"
@@ -128,7 +129,7 @@ static int plan_existing_mount(struct plan *plan, const struct mount_args *args,
 /* Under mount: False. Returns the dry run's comment. */
 static const char *plan_no_mount(struct plan *plan, const struct mount_args *args)
 {
-    if (access(args->name, F_OK) == 0) {
+    if (fs_access(args->name, F_OK) == 0) {
         plan_comment(plan, "%s not mounted", args->name);
         return arena_printf(plan->arena, "%s would not be mounted", args->name);
     }

@@ -5,6 +5,7 @@
 
 #include "common/buf.h"
 #include "common/fs/read.h"
+#include "common/fs/stall.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/rehearse/rehearse.h"
@@ -193,6 +194,7 @@ int swaps_read(struct job *job, struct arena *arena, struct value **ret, struct 
 
 const char *mount_real_path(struct arena *arena, const char *path)
 {
+    FS_WORKING_ON(path);
     AUTO_FREE char *real = realpath(path, NULL);
     return real ? arena_strdup(arena, real) : path;
 }
@@ -204,7 +206,7 @@ const char *mount_real_device(struct arena *arena, const char *device)
         return *device == '/' ? mount_real_path(arena, device) : device;
     const char *link = arena_printf(arena, "/dev/disk/by-%s/%s", text_lower(arena, arena_copy(arena, device, tag)),
                                     text_replace(arena, device + tag + 1, "\"", ""));
-    return access(link, F_OK) == 0 ? mount_real_path(arena, link) : device;
+    return fs_access(link, F_OK) == 0 ? mount_real_path(arena, link) : device;
 }
 
 bool mount_option_is_invisible(const char *option)

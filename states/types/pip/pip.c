@@ -4,6 +4,7 @@
 
 #include "common/codec/json.h"
 #include "common/fs/path.h"
+#include "common/fs/place.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/policy/policy.h"
@@ -61,7 +62,7 @@ const struct param pip_params[] = {
 static bool is_folder(const char *path)
 {
     struct stat status;
-    return path && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return path && fs_peek(path, FS_FOLLOW, &status) && S_ISDIR(status.st_mode);
 }
 
 static struct proc_spec pip_spec(struct arena *arena, const struct pip_args *args, const struct value *words)

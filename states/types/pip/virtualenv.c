@@ -1,5 +1,6 @@
 /* virtualenv.managed and virtualenv.create. */
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/fs/vital.h"
 #include "common/text.h"
 #include "states/policy/policy.h"
@@ -121,8 +122,8 @@ static int virtualenv_managed(struct plan *plan, const void *bound, struct err *
     if (check_clearing(plan->arena, args, err) < 0)
         return -1;
     /* A venv that failed half-way has a Python and no pip. */
-    bool exists = access(path_join(plan->arena, folder, "bin/python"), F_OK) == 0 &&
-                  access(path_join(plan->arena, folder, "bin/activate"), F_OK) == 0;
+    bool exists = fs_access(path_join(plan->arena, folder, "bin/python"), F_OK) == 0 &&
+                  fs_access(path_join(plan->arena, folder, "bin/activate"), F_OK) == 0;
     if (!exists || args->clear) {
         plan_step(plan, create_step, args);
         plan->comment = exists ? "Cleared existing virtualenv" : "Created new virtualenv";

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <sys/stat.h>
 
+#include "common/fs/place.h"
 #include "common/proc/proc.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -170,7 +171,7 @@ void packages_discount_changes(struct packages *packages, uint64_t host_changes_
 void stamp_file(struct buf *stamp, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) == 0)
+    if (fs_peek(path, FS_FOLLOW, &status))
         buf_printf(stamp, "%ju %jd %jd.%ld ", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
                    (intmax_t)status.st_ctim.tv_sec, (long)status.st_ctim.tv_nsec);
 }

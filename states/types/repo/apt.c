@@ -1,5 +1,6 @@
 /* Repositories for apt. */
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/file/steps.h"
 #include "states/types/repo/repo.h"
@@ -182,7 +183,7 @@ int apt_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_c
     bool settled = found && is_as_wanted(arena, found, &wanted) && !crowded;
     const char *keyring = dict_text(wanted.options, "signed-by", "");
     keyring = *keyring == '/' ? keyring : NULL;
-    if ((!settled || (keyring && access(keyring, F_OK) < 0)) && apt_plan_key(plan, args, keyring, err) < 0)
+    if ((!settled || (keyring && fs_access(keyring, F_OK) < 0)) && apt_plan_key(plan, args, keyring, err) < 0)
         return -1;
     ret->before = found ? apt_source_describe(arena, found) : NULL;
     if (!settled) {

@@ -1,6 +1,7 @@
 /* The ssh_auth states and the functions on authorized_keys. */
 #include "common/buf.h"
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/source/source.h"
 #include "states/types/accounts/accounts.h"
@@ -174,7 +175,7 @@ static struct step *plan_keyring(struct plan *plan, const struct keyring *ring, 
     const char *home = dict_text(ring->user, "home", "/");
     if (!ring->user)
         plan_late_failure(plan, "Failed to add the ssh key: the user %s does not exist", args->user);
-    else if (path_below(ring->document->path, home) && access(home, F_OK) < 0)
+    else if (path_below(ring->document->path, home) && fs_access(home, F_OK) < 0)
         plan_late_failure(plan, "Failed to add the ssh key: the home folder %s does not exist", home);
     return plan_save_ssh_file(plan, ring->document, ring->user);
 }

@@ -3,6 +3,7 @@
 #include "common/codec/base64.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/file/steps.h"
 #include "states/host/write.h"
@@ -83,7 +84,7 @@ struct step *plan_save_ssh_file(struct plan *plan, struct document *document, co
     if (document->exists)
         return plan_save(plan, document);
     const char *folder = path_dirname(plan->arena, document->path);
-    if (access(folder, F_OK) < 0) {
+    if (fs_access(folder, F_OK) < 0) {
         struct fs_attributes own = user_attributes(user, 0700);
         plan_folder(plan, path_dirname(plan->arena, folder));
         plan_make_folders(plan, folder, user ? &own : NULL);
