@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "states/cp/cp.h"
 #include "states/host/write.h"
+#include "states/source/template.h"
 
 struct get_args {
     const char *path, *dest, *saltenv, *template, *source_hash;
@@ -144,7 +145,8 @@ static int cp_get_template(struct call *call, const void *bound, struct value **
     *ret = nothing;
     if (found <= 0)
         return found;
-    if (source_text(call->job, call->arena, &file, &template, args->keywords, &text, err) < 0)
+    if (source_text(call->job, call->arena, &file, &template, args->keywords, &text, err) < 0 ||
+        source_spare_template(call->arena, &file, args->dest, FS_FOLLOW, text, err) < 0)
         return -1;
     struct fs_content content = fs_content_bytes(text->text, text->length);
     /* What a template renders may hold secrets. */

@@ -1,9 +1,11 @@
+#include "states/source/template.h"
+
+#include "common/fs/place.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "states/render/render.h"
-#include "states/source/source.h"
 
 const struct param source_template_params[] = {
     PARAM_NAMED(source_template, engine, "template", P_OPTIONAL_STRING,
@@ -55,4 +57,26 @@ int source_render(struct job *job, struct arena *arena, const struct value *text
 {
     struct render_source source = { .text = text, .saltenv = saltenv };
     return render(job, arena, &source, dict_new(arena), template, variables, ret, err);
+}
+
+static bool is_at(const char *path, unsigned flags, const struct stat *file)
+{
+    struct stat status;
+    return fs_peek(path, flags, &status) && fs_same_file(&status, file);
+}
+
+int source_spare_template(struct arena *arena, const struct source_file *template, const char *target, unsigned flags,
+                          const struct value *output, struct err *err)
+{
+    struct stat written;
+    if (!fs_peek(target, flags, &written) ||
+        (!is_at(template->path, FS_FOLLOW, &written) && !is_at(template->path, FS_NO_FOLLOW, &written)))
+        return 0;
+    struct value *text;
+    if (read_whole(arena, template, &text, err) < 0)
+        return -1;
+    if (text->length == output->length && memcmp(text->text, output->text, text->length) == 0)
+        return 0;
+    return err_set(err, "Refusing to replace the template %s by its own output: %s is the same file", template->path,
+                   target);
 }

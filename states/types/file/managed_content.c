@@ -5,6 +5,7 @@
 #include "common/utf8.h"
 #include "states/edit/accumulator.h"
 #include "states/engine/state.h"
+#include "states/source/template.h"
 #include "states/types/file/managed_file.h"
 #include "states/upstream/upstream.h"
 
@@ -50,7 +51,8 @@ int managed_take_source(struct plan *plan, struct managed_file *file, const stru
     if (source_text(plan->job, plan->arena, file->source, template, variables, &text, err) < 0)
         return -1;
     file->text = text;
-    return 0;
+    unsigned flags = file->options->follow_symlinks ? FS_FOLLOW : FS_NO_FOLLOW;
+    return source_spare_template(plan->arena, file->source, file->name, flags, text, err);
 }
 
 int managed_check_extras(struct plan *plan, const struct source_template *template, const struct value *extras,
