@@ -34,3 +34,7 @@ DEFINE_CLEANUP(struct archive_reader *, archive_close);
 int archive_next(struct archive_reader *reader, struct archive_member *ret, struct err *err);
 /* Fills the buffer from the current member. A count below `size` means that the member has ended. */
 ssize_t archive_read(struct archive_reader *reader, void *buffer, size_t size, struct err *err);
+
+/* Compares every checksum with the content. A tar's headers are checked by archive_next, and its content has none. */
+int archive_verify(struct arena *arena, int fd, const char *path, enum archive_kind kind, const char *password,
+                   struct err *err);

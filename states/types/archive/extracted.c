@@ -157,11 +157,19 @@ static struct value *find_tops(struct arena *arena, const struct archive_listing
     return all->length == 1 ? all : named;
 }
 
+/* A download that no hash vouches for would stay in the cache, and fail every later run. Returns -1. */
+static int drop_unreadable(const struct source_file *file)
+{
+    if (!file->hash)
+        source_release(&(struct source_checks){ .keep_source = { .set = true, .value = false } }, file);
+    return -1;
+}
+
 static int read_listing(struct arena *arena, struct extraction *extraction, struct err *err)
 {
     const struct unpacking *unpacking = &extraction->unpacking;
     if (unpacking_list(arena, unpacking, &extraction->listing, err) < 0)
-        return -1;
+        return drop_unreadable(&unpacking->source);
     if (extraction->listing.encrypted && !unpacking->password)
         return err_set(err,
                        "Archive %s is password-protected, but no password was specified. Please set the "
@@ -360,6 +368,8 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
     plan_comment(plan, "%s", plan->unchanged_comment);
     plan_dry_comment(plan, "%s. Ownership would be updated on one or more files/directories.", plan->comment);
     if (needed || updated) {
+        if (unpacking_verify(plan->arena, &extraction->unpacking, err) < 0)
+            return drop_unreadable(&extraction->unpacking.source);
         if (plan_removals(plan, extraction, &comparison, err) < 0)
             return -1;
         plan_extracting(plan, extraction, updated ? ", due to source_hash update" : reason);

@@ -166,3 +166,9 @@ int unpacking_list(struct arena *arena, const struct unpacking *unpacking, struc
     }
     return found < 0 ? -1 : check_members_occur(unpacking, ret->names, err);
 }
+
+int unpacking_verify(struct arena *arena, const struct unpacking *unpacking, struct err *err)
+{
+    AUTO_CLOSE int fd = source_open(arena, &unpacking->source, err);
+    return fd < 0 ? -1 : archive_verify(arena, fd, unpacking->shown_source, unpacking->kind, unpacking->password, err);
+}

@@ -50,6 +50,9 @@ struct archive_listing {
 int unpacking_list(struct arena *arena, const struct unpacking *unpacking, struct archive_listing *ret,
                    struct err *err);
 
+/* Reads all the content, so that a damaged archive is refused before anything is written too. */
+int unpacking_verify(struct arena *arena, const struct unpacking *unpacking, struct err *err);
+
 int unpacking_run(struct host *host, const struct unpacking *unpacking, struct err *err);
 
 /* The member's path below the target: "" for the target itself, NULL when the options leave it out. */
