@@ -10,6 +10,7 @@
 #include "agent/config/config.h"
 #include "agent/session/master.h"
 #include "common/fs/private.h"
+#include "common/fs/scratch.h"
 #include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/engine/run.h"
@@ -77,7 +78,8 @@ static void report_stall(void *context, const char *message)
 static bool works_on_files(const char *function)
 {
     static const char *const modules[] = {
-        "state.", "file.", "ini.", "archive.", "pinch.", "disk.", "status.diskusage"
+        "state.", "file.",   "ini.", "archive.", "pinch.", "disk.", "status.diskusage", "cmd.", "cp.", "git.",
+        "mount.", "pillar.", "pip.", "slsutil.", "ssh.",   "user.", "virtualenv.",
     };
     for (size_t index = 0; index < ARRAY_LENGTH(modules); index++) {
         if (text_starts_with(function, modules[index]))
@@ -102,9 +104,13 @@ int local_job_run(struct local_job *local, const char *function, const struct va
         return -1;
     local->signs_in = false;
     progress_enable(job);
+    const char *ledgers = job_own_path(job, job->arena, "scratch");
+    fs_scratch_sweep(ledgers);
+    fs_scratch_begin(ledgers);
     fs_stall_watch(job_mount_timeout(job), report_stall, local);
     int status = function_call(job, job->arena, &invocation, &local->result, err);
     fs_stall_watch(0, NULL, NULL);
+    fs_scratch_end();
     progress_clear(job);
     if (status < 0)
         return -1;

@@ -14,6 +14,7 @@
 #include "agent/session/master.h"
 #include "common/clock.h"
 #include "common/codec/msgpack.h"
+#include "common/fs/scratch.h"
 #include "common/fs/stall.h"
 #include "common/log.h"
 #include "common/proc/proc.h"
@@ -175,8 +176,13 @@ static noreturn void run_job(struct supervisor *supervisor, const struct peer *s
     job->jid = self->jid;
     if (dict_flag(job->opts, "grains_refresh_pre_exec", false))
         job_grains_forget(job);
+    const char *ledgers = job_own_path(job, job->arena, "scratch");
+    fs_scratch_sweep(ledgers);
+    fs_scratch_begin(ledgers);
     fs_stall_watch(job_mount_timeout(job), report_stall, job);
-    finish(job, revert_is_resumed(job) ? dict_new(job->arena) : execute_request(job));
+    struct value *load = revert_is_resumed(job) ? dict_new(job->arena) : execute_request(job);
+    fs_scratch_end();
+    finish(job, load);
 }
 
 void worker_main(struct supervisor *supervisor, struct peer *self, int fd)

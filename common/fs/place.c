@@ -150,34 +150,3 @@ int fs_list_place(struct arena *arena, const struct fs_place *place, struct valu
         return err_sys(err, errno, "open", place->path);
     return fs_list_folder_at(arena, fd, ".", place->path, ret, err);
 }
-
-static int walk(struct arena *arena, const struct fs_place *folder, const char *relative, unsigned depth,
-                const struct fs_visitor *visitor, struct err *err)
-{
-    if (depth >= FS_DEPTH_MAX)
-        return err_set(err, "%s: folders are nested more than %d deep", folder->path, FS_DEPTH_MAX);
-    struct value *names;
-    if (fs_list_place(arena, folder, &names, err) < 0)
-        return -1;
-    LIST_EACH (name, names) {
-        AUTO_ARENA struct arena *scratch = arena_scratch(arena);
-        const char *below = path_join(scratch, relative, name->text);
-        FS_PLACE(child);
-        if (fs_locate_child(scratch, folder, name->text, &child, err) < 0)
-            return -1;
-        if (!child.exists)
-            continue;
-        int verdict = visitor->enter ? visitor->enter(visitor->context, &child, below, err) : 0;
-        if (verdict == FS_SKIP)
-            continue;
-        if (verdict < 0 || (fs_is_folder(&child) && walk(scratch, &child, below, depth + 1, visitor, err) < 0) ||
-            (visitor->leave && visitor->leave(visitor->context, &child, below, err) < 0))
-            return -1;
-    }
-    return 0;
-}
-
-int fs_walk(struct arena *arena, const struct fs_place *top, const struct fs_visitor *visitor, struct err *err)
-{
-    return walk(arena, top, "", 0, visitor, err);
-}

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/fs/path.h"
+#include "common/fs/scratch.h"
+#include "common/fs/stall.h"
+
 static int make_folder(const char *path, mode_t mode)
 {
     if (mkdir(path, mode) == 0)
@@ -19,6 +23,7 @@ static int make_folder(const char *path, mode_t mode)
 
 int fs_make_folders(const char *path, mode_t mode, struct err *err)
 {
+    FS_WORKING_ON(path);
     int cause = make_folder(path, mode);
     if (cause != ENOENT || !*path)
         return cause == 0 ? 0 : err_sys(err, cause, "mkdir", path);
@@ -34,12 +39,6 @@ int fs_make_folders(const char *path, mode_t mode, struct err *err)
     }
     cause = make_folder(path, mode);
     return cause == 0 ? 0 : err_sys(err, cause, "mkdir", path);
-}
-
-char *fs_scratch_template(struct arena *arena, const char *folder, const char *suffix)
-{
-    folder = folder && *folder ? folder : getenv("TMPDIR");
-    return arena_printf(arena, "%s/pinch-XXXXXX%s", folder && *folder ? folder : "/tmp", suffix);
 }
 
 int fs_write_all(int fd, const void *bytes, size_t length, const char *path, struct err *err)
@@ -94,11 +93,10 @@ static int fill(int *fd, const char *path, const void *bytes, size_t length, mod
 
 int fs_save_private(const char *path, const void *bytes, size_t length, mode_t mode, bool durable, struct err *err)
 {
-    const char *slash = strrchr(path, '/');
-    int folder_length = slash ? (int)(slash - path) + 1 : 0;
-    char temporary[PATH_MAX];
-    if (snprintf(temporary, sizeof temporary, "%.*s.pinch-XXXXXX", folder_length, path) >= (int)sizeof temporary)
-        return err_sys(err, ENAMETOOLONG, "create", path);
+    FS_WORKING_ON(path);
+    AUTO_ARENA struct arena *arena = arena_new();
+    const char *folder_path = strchr(path, '/') ? path_dirname(arena, path) : ".";
+    char *temporary = fs_scratch_hidden_template(arena, folder_path);
     AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return err_sys(err, errno, "create", path);
@@ -111,7 +109,6 @@ int fs_save_private(const char *path, const void *bytes, size_t length, mode_t m
     }
     if (!durable)
         return 0;
-    temporary[folder_length] = '\0';
-    AUTO_CLOSE int folder = open(folder_length > 0 ? temporary : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int folder = open(folder_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return folder < 0 ? err_sys(err, errno, "open the folder of", path) : fs_sync(folder, path, err);
 }

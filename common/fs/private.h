@@ -11,9 +11,6 @@ int fs_make_folders(const char *path, mode_t mode, struct err *err);
 /* Replaces the file whole or not at all. It has `mode` from its creation, whatever the umask. */
 int fs_save_private(const char *path, const void *bytes, size_t length, mode_t mode, bool durable, struct err *err);
 
-/* For mkostemps or mkdtemp. A NULL `folder` stands for $TMPDIR or /tmp. */
-char *fs_scratch_template(struct arena *arena, const char *folder, const char *suffix);
-
 /* Through short writes and EINTR. `path` is for the error. */
 int fs_write_all(int fd, const void *bytes, size_t length, const char *path, struct err *err);
 /* A filesystem that has no fsync is not an error. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "common/fs/private.h"
+#include "common/fs/scratch.h"
 #include "common/fs/stall.h"
 #include "common/interrupt.h"
 #include "common/text.h"
@@ -36,7 +37,7 @@ const char *fs_temporary_name(struct arena *arena)
 int fs_open_spool(struct err *err)
 {
     const char *folder = getenv("TMPDIR");
-    char *path = arena_printf(err->arena, "%s/.pinch-XXXXXX", text_is_empty(folder) ? "/var/tmp" : folder);
+    char *path = fs_scratch_hidden_template(err->arena, text_is_empty(folder) ? "/var/tmp" : folder);
     AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0 || unlink(path) < 0)
         return err_sys(err, errno, "create", path);
@@ -104,7 +105,7 @@ static int create_either_way(struct replacement *job, const char *name, struct e
 static int replace_by_rename(struct replacement *job, struct err *err)
 {
     const struct fs_place *place = job->place;
-    const char *temporary = fs_temporary_name(job->arena);
+    const char *temporary = fs_scratch_name(job->arena, place->real);
     if (create_either_way(job, temporary, err) < 0)
         return -1;
     if (TEMP_FAILURE_RETRY(renameat(place->folder, temporary, place->folder, place->name)) == 0)

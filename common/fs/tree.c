@@ -4,9 +4,10 @@
 #include <stdio.h>
 
 #include "common/fs/mounts.h"
-#include "common/fs/replace.h"
+#include "common/fs/scratch.h"
 #include "common/fs/stall.h"
 #include "common/fs/vital.h"
+#include "common/fs/walk.h"
 
 /* Finishes an entry that was just made beside the place, or takes it away again. */
 static int dress_new(const struct fs_place *place, const char *name, int unlink_flags,
@@ -59,7 +60,7 @@ int fs_make_symlink(struct arena *arena, const struct fs_place *place, const cha
     FS_WORKING_ON(place->real);
     if (fs_need_folder(place, "symlink", err) < 0)
         return -1;
-    const char *name = place->exists ? fs_temporary_name(arena) : place->name;
+    const char *name = place->exists ? fs_scratch_name(arena, place->real) : place->name;
     if (TEMP_FAILURE_RETRY(symlinkat(target, place->folder, name)) < 0)
         return err_sys(err, errno, "symlink", place->path);
     if (dress_new(place, name, 0, wanted, err) < 0)
@@ -74,7 +75,7 @@ int fs_make_hardlink(struct arena *arena, const struct fs_place *place, const st
         return -1;
     if (place->exists && fs_same_file(&place->status, &target->status))
         return 0;
-    const char *name = place->exists ? fs_temporary_name(arena) : place->name;
+    const char *name = place->exists ? fs_scratch_name(arena, place->real) : place->name;
     if (TEMP_FAILURE_RETRY(linkat(target->folder, target->name, place->folder, name, 0)) < 0)
         return err_sys(err, errno, "link", place->path);
     return place->exists ? move_into_place(place, name, err) : 0;
@@ -96,17 +97,26 @@ static int remove_visited(void *context, const struct fs_place *place, const cha
     return fs_remove(place, err);
 }
 
+int fs_check_removable(struct arena *arena, const struct fs_place *place, struct err *err)
+{
+    if (!fs_is_folder(place))
+        return 0;
+    if (fs_check_expendable(arena, place, "remove", err) < 0)
+        return -1;
+    const char *mount = fs_mount_below(arena, place->real);
+    return mount ? err_set(err, "remove %s: a filesystem is mounted at %s", place->path, mount) : 0;
+}
+
 int fs_remove_tree(struct arena *arena, const struct fs_place *place, struct err *err)
 {
-    if (fs_is_folder(place)) {
-        if (fs_check_expendable(arena, place, "remove", err) < 0)
-            return -1;
-        const char *mount = fs_mount_below(arena, place->real);
-        if (mount)
-            return err_set(err, "remove %s: a filesystem is mounted at %s", place->path, mount);
-        if (fs_walk(arena, place, &(struct fs_visitor){ .leave = remove_visited }, err) < 0)
-            return -1;
-    }
+    struct fs_failures failures = { 0 };
+    if (fs_check_removable(arena, place, err) < 0)
+        return -1;
+    if (fs_is_folder(place))
+        fs_walk_all(arena, place, &(struct fs_visitor){ .leave = remove_visited }, &failures, err);
+    /* If another program has removed the folder itself, that is as good. */
+    if (failures.count > 0 && !fs_is_gone(failures.first.errnum))
+        return fs_failures_report(&failures, err);
     return fs_remove(place, err);
 }
 

@@ -17,7 +17,9 @@ int fs_make_node(const struct fs_place *place, mode_t type, dev_t device, const 
 
 /* A file, a link or an empty folder. What is not there is no error. */
 int fs_remove(const struct fs_place *place, struct err *err);
-/* With all that it holds. Follows no link, and refuses before it starts if anything is mounted below. */
+/* Fails for a folder that the system needs, or that has anything mounted below. */
+int fs_check_removable(struct arena *arena, const struct fs_place *place, struct err *err);
+/* With all that it holds, after that check. Follows no link. An entry that cannot go does not spare the others. */
 int fs_remove_tree(struct arena *arena, const struct fs_place *place, struct err *err);
 
 /* Within one filesystem: elsewhere errnum is EXDEV. */

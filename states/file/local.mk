@@ -1,5 +1,8 @@
+libstates_a_SOURCES += states/file/aside.c states/file/aside.h
 libstates_a_SOURCES += states/file/backup.c states/file/backup.h
 libstates_a_SOURCES += states/file/change_diff.c states/file/change_diff.h
+libstates_a_SOURCES += states/file/copy.c
+libstates_a_SOURCES += states/file/entries.c states/file/entries.h
 libstates_a_SOURCES += states/file/flags.c states/file/flags.h
 libstates_a_SOURCES += states/file/label.c states/file/label.h
 libstates_a_SOURCES += states/file/move.c states/file/move.h

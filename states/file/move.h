@@ -20,8 +20,8 @@ int places_allow_move(struct arena *arena, const struct fs_place *source, const 
                       struct err *err);
 
 /*
- * Copies only what differs, so an equal copy needs no step. The folder of `to` must exist by the time that it runs. A
- * new copy that fails is removed again.
+ * Copies only what differs, so an equal copy needs no step. The folder of `to` must exist by the time that it runs.
+ * What is at `to` goes only once all that is new has been written, and a copy that fails before then is removed again.
  */
 int plan_copy(struct plan *plan, const struct copying *copying, struct err *err);
 int host_copy(struct host *host, const struct copying *copying, struct err *err);

@@ -5,6 +5,8 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/replace.h"
+#include "common/fs/scratch.h"
+#include "common/fs/stall.h"
 #include "common/fs/tree.h"
 #include "common/text.h"
 #include "states/host/gate.h"
@@ -181,6 +183,7 @@ int host_open_scratch(struct host *host, const char *folder, const char *suffix,
     if (!text_is_empty(folder) && policy_check_path(host->job, host->arena, path, GATE_ENTRY, err) < 0)
         return -1;
     *ret = path;
+    FS_WORKING_ON(path);
     int fd = mkostemps(path, (int)strlen(suffix), O_CLOEXEC);
     return fd < 0 ? err_sys(err, errno, "create", path) : fd;
 }

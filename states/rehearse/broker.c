@@ -7,6 +7,7 @@
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/fs/replace.h"
+#include "common/fs/scratch.h"
 #include "common/fs/tree.h"
 #include "common/text.h"
 #include "states/host/spawn.h"
@@ -174,7 +175,7 @@ static int serve_apt(struct exchange *exchange, struct err *err)
     const char *url = dict_text(exchange->request, "url", "");
     if (!text_starts_with(url, "http://") && !text_starts_with(url, "https://"))
         return err_set(err, "a rehearsal fetches only http and https for apt");
-    char *folder = arena_strdup(exchange->arena, "/var/tmp/pinch-rehearsal-XXXXXX");
+    char *folder = fs_scratch_template(exchange->arena, "/var/tmp", "");
     if (!mkdtemp(folder))
         return err_sys(err, errno, "mkdir", folder);
     int status = fetch_with_apt(exchange, url, folder, err);

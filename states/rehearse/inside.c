@@ -6,7 +6,7 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
-#include "common/fs/stall.h"
+#include "common/fs/scratch.h"
 #include "common/text.h"
 #include "states/host/spawn.h"
 #include "states/python/python.h"
@@ -170,7 +170,7 @@ void inside_adopt(struct job *job, const char *token)
     struct spawn_scope scope = *spawn_scope(job);
     job->caches = dict_new(arena);
     *spawn_scope(job) = scope;
-    fs_stall_watch(0, NULL, NULL);
+    fs_scratch_end();
     proc_always_use_helper();
     setenv("SYSTEMD_OFFLINE", "1", 1);
     setenv("APT_CONFIG", STAGE_APT_SETTINGS, 1);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "common/fs/private.h"
+#include "common/fs/scratch.h"
 #include "common/text.h"
 #include "states/source/source.h"
 #include "states/types/accounts/accounts.h"

@@ -6,6 +6,7 @@
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
+#include "common/fs/walk.h"
 #include "common/glob.h"
 #include "common/regex.h"
 #include "common/repr.h"
@@ -46,6 +47,7 @@ static const struct param find_params[] = {
 };
 
 struct finder {
+    struct fs_failures failures;
     struct call *call;
     struct find_args args;
     struct regex *regex, *iregex, *grep;
@@ -240,7 +242,8 @@ static int search_from(struct finder *finder, const char *path, struct err *err)
         return verdict < 0 ? -1 : 0;
     if (fs_locate(arena, path, finder->args.removable ? FS_FOLLOW : FS_FOR_SOURCE, &folder, err) < 0)
         return -1;
-    return fs_walk(arena, &folder, &(struct fs_visitor){ .enter = visit, .context = finder }, err);
+    fs_walk_all(arena, &folder, &(struct fs_visitor){ .enter = visit, .context = finder }, &finder->failures, err);
+    return 0;
 }
 
 static struct value *expand(struct arena *arena, const char *pattern)
@@ -276,8 +279,10 @@ static int file_find(struct call *call, const void *bound, struct value **ret, s
     const struct value *starts = expand(call->arena, args->path);
     LIST_EACH (start, starts) {
         if (search_from(&finder, start->text, err) < 0)
-            return -1;
+            fs_failures_add(&finder.failures, err);
     }
+    if (fs_failures_report(&finder.failures, err) < 0)
+        return -1;
     list_sort(finder.found);
     *ret = finder.found;
     return 0;

@@ -5,6 +5,7 @@
 #include "common/net/http.h"
 #include "common/text.h"
 #include "states/engine/state.h"
+#include "states/file/aside.h"
 #include "states/host/write.h"
 
 #define TRIMMED_LINES 100
@@ -236,16 +237,6 @@ static int compare_with_host(struct arena *arena, const struct extraction *extra
     return 0;
 }
 
-static int remove_step(struct host *host, struct step *step, struct err *err)
-{
-    const struct value *paths = step->data;
-    LIST_EACH (path, paths) {
-        if (host_remove_tree(host, path_normal(host->arena, path->text), err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int check_removals(struct arena *arena, const struct value *paths, struct err *err)
 {
     LIST_EACH (path, paths) {
@@ -255,23 +246,15 @@ static int check_removals(struct arena *arena, const struct value *paths, struct
     return 0;
 }
 
-static struct step *plan_quiet_step(struct plan *plan, step_action *action, const void *data)
-{
-    struct step *step = plan_step(plan, action, data);
-    step->dry_changes = dict_new(plan->arena);
-    return step;
-}
-
-static int plan_removals(struct plan *plan, const struct extraction *extraction, const struct comparison *comparison,
+static int find_removals(struct plan *plan, struct extraction *extraction, const struct comparison *comparison,
                          struct err *err)
 {
     const struct extracted_args *args = extraction->args;
     const char *target = extraction->unpacking.target;
     struct value *paths = list_new(plan->arena);
+    extraction->removals = paths;
     if (args->clean_parent) {
         list_add_string(paths, target);
-        dict_set(plan_quiet_step(plan, remove_step, paths)->changes, "removed",
-                 value_printf(plan->arena, "Directory %s was removed prior to the extraction", target));
         return check_removals(plan->arena, paths, err);
     }
     if (!args->clean && !args->force && comparison->misfits->length > 0)
@@ -289,26 +272,35 @@ static int plan_removals(struct plan *plan, const struct extraction *extraction,
         if (type != 0)
             list_add(paths, value_printf(plan->arena, "%s%s", path, slash ? "/" : ""));
     }
-    if (paths->length > 0)
-        dict_set(plan_quiet_step(plan, remove_step, paths)->changes, "removed", paths);
     return check_removals(plan->arena, paths, err);
 }
 
-static int extract_step(struct host *host, struct step *step, struct err *err)
+static int extract(struct host *host, struct step *step, struct value *asides, struct err *err)
 {
     const struct extraction *extraction = step->data;
     const char *target = extraction->unpacking.target;
     const struct fs_attributes *wanted = &extraction->ownership.wanted;
     struct fs_attributes user = { .has_user = wanted->has_user, .user = wanted->user };
+    LIST_EACH (path, extraction->removals) {
+        if (aside_add(host, asides, path_normal(host->arena, path->text), err) < 0)
+            return -1;
+    }
     mode_t type;
     if (path_type(host->arena, target, FS_FOLLOW, &type, err) < 0 ||
         host_make_folders_as(host, path_normal(host->arena, target), &user, err) < 0 ||
-        unpacking_run(host, &extraction->unpacking, err) < 0 ||
-        extraction_record_hash(host->arena, extraction, err) < 0)
+        unpacking_run(host, &extraction->unpacking, err) < 0)
         return -1;
     if (type == 0)
         dict_set(step->changes, "directories_created", list_of_strings(host->arena, target, NULL));
     return 0;
+}
+
+static int extract_step(struct host *host, struct step *step, struct err *err)
+{
+    struct value *asides = dict_new(host->arena);
+    if (extract(host, step, asides, err) < 0)
+        return aside_put_back(host, asides, err);
+    return aside_discard(host, asides, err) < 0 ? -1 : extraction_record_hash(host->arena, step->data, err);
 }
 
 static void plan_extracting(struct plan *plan, const struct extraction *extraction, const char *reason)
@@ -318,7 +310,14 @@ static void plan_extracting(struct plan *plan, const struct extraction *extracti
     int64_t limit = value_is(trim, V_INT) ? trim->integer : value_truthy(trim) * TRIMMED_LINES;
     if (value_text(trim))
         (void)text_to_int(trim->text, 10, &limit);
-    struct value *names = dict_child_list(plan_quiet_step(plan, extract_step, extraction)->changes, "extracted_files");
+    struct step *step = plan_step(plan, extract_step, extraction);
+    step->dry_changes = dict_new(plan->arena);
+    if (extraction->args->clean_parent)
+        dict_set(step->changes, "removed",
+                 value_printf(plan->arena, "Directory %s was removed prior to the extraction", unpacking->target));
+    else if (extraction->removals->length > 0)
+        dict_set(step->changes, "removed", extraction->removals);
+    struct value *names = dict_child_list(step->changes, "extracted_files");
     LIST_EACH (name, extraction->listing.names) {
         if (limit <= 0 || name_index < (size_t)limit)
             list_add(names, name);
@@ -370,7 +369,7 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
     if (needed || updated) {
         if (unpacking_verify(plan->arena, &extraction->unpacking, err) < 0)
             return drop_unreadable(&extraction->unpacking.source);
-        if (plan_removals(plan, extraction, &comparison, err) < 0)
+        if (find_removals(plan, extraction, &comparison, err) < 0)
             return -1;
         plan_extracting(plan, extraction, updated ? ", due to source_hash update" : reason);
     } else if (!recorded && extraction_record_hash(plan->arena, extraction, err) < 0) {

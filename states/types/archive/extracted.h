@@ -20,9 +20,10 @@ struct extraction {
     struct unpacking unpacking;
     struct archive_listing listing;
     struct ownership ownership;
-    struct value *tops; /* the archive's own paths directly below the target */
-    bool holds_target;  /* the archive starts with "./" */
-    const char *record; /* remembers the hash of what was last extracted here */
+    struct value *tops;     /* the archive's own paths directly below the target */
+    struct value *removals; /* the paths that give way, for `clean`, `clean_parent` or `force` */
+    bool holds_target;      /* the archive starts with "./" */
+    const char *record;     /* remembers the hash of what was last extracted here */
 };
 
 /* Plans to give all that the archive holds its `user` and `group`. Once it is `extracting`, only the step can tell. */

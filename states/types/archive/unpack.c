@@ -4,6 +4,7 @@
 #include "common/fs/private.h"
 #include "common/fs/replace.h"
 #include "common/text.h"
+#include "states/file/aside.h"
 #include "states/file/ownership.h"
 #include "states/host/write.h"
 
@@ -133,12 +134,17 @@ static int resolve(const struct unpacker *unpacker, const char *name, const char
 }
 
 /* Writing in place would also change the file's other names, which may lie outside the target. */
-static int detach(const struct unpacker *unpacker, const char *path, struct err *err)
+static int unpack_detached(const struct unpacker *unpacker, const struct archive_member *member, const char *path,
+                           struct err *err)
 {
-    FS_PLACE(place);
-    if (fs_locate(unpacker->host->arena, path, FS_NO_FOLLOW, &place, err) < 0)
-        return -1;
-    return fs_is_file(&place) && place.status.st_nlink > 1 ? host_remove(unpacker->host, path, err) : 0;
+    struct host *host = unpacker->host;
+    struct stat present;
+    if (!fs_peek(path, FS_NO_FOLLOW, &present) || !S_ISREG(present.st_mode) || present.st_nlink < 2)
+        return unpack_entry(unpacker, member, path, err);
+    struct value *asides = dict_new(host->arena);
+    if (aside_add(host, asides, path, err) < 0 || unpack_entry(unpacker, member, path, err) < 0)
+        return aside_put_back(host, asides, err);
+    return aside_discard(host, asides, err);
 }
 
 static bool is_spared(enum sparing spares, const struct archive_member *member, const char *path)
@@ -166,11 +172,10 @@ static int unpack_member(struct unpacker *unpacker, const struct archive_member 
         unpacker->folders = folder;
         return host_make_folders(unpacker->host, path, err);
     }
-    if (host_make_folders(unpacker->host, path_dirname(unpacker->host->arena, path), err) < 0 ||
-        detach(unpacker, path, err) < 0)
+    if (host_make_folders(unpacker->host, path_dirname(unpacker->host->arena, path), err) < 0)
         return -1;
     return original ? host_make_hardlink(unpacker->host, path, original, err)
-                    : unpack_entry(unpacker, member, path, err);
+                    : unpack_detached(unpacker, member, path, err);
 }
 
 static int finish_folders(const struct unpacker *unpacker, struct err *err)

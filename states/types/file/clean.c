@@ -11,7 +11,8 @@ struct cleaner {
     const struct value *exclude;
     struct value *kept; /* paths, to whether all below them stays too */
     struct value *candidates;
-    struct value *origins; /* of the selections that are kept */
+    struct value *origins;    /* of the selections that are kept */
+    struct value *unsearched; /* folders that were entered, and not yet left */
 };
 
 struct recurse_declaration {
@@ -82,6 +83,8 @@ static int consider(void *context, const struct fs_place *place, const char *rel
     const struct value *kept = dict_get(cleaner->kept, path);
     if (kept)
         return kept->boolean ? FS_SKIP : 0;
+    if (fs_is_folder(place))
+        dict_set(cleaner->unsearched, path, value_null());
     int excluded = patterns_match(cleaner->exclude, relative, err);
     if (excluded > 0)
         keep(cleaner, path, false);
@@ -90,8 +93,16 @@ static int consider(void *context, const struct fs_place *place, const char *rel
     return excluded < 0 ? -1 : 0;
 }
 
+static int finish_search(void *context, const struct fs_place *place, const char *relative, struct err *err)
+{
+    struct cleaner *cleaner = context;
+    if (fs_is_folder(place))
+        dict_remove(cleaner->unsearched, path_join(cleaner->arena, cleaner->root, relative));
+    return 0;
+}
+
 int clean_find_litter(struct plan *plan, const struct fs_place *folder, const struct selection *own,
-                      const struct value *exclude, struct litter *ret, struct err *err)
+                      const struct value *exclude, struct fs_failures *failures, struct litter *ret, struct err *err)
 {
     struct arena *arena = plan->arena;
     /* After a link, ".." does not lead where the text says. */
@@ -100,7 +111,9 @@ int clean_find_litter(struct plan *plan, const struct fs_place *folder, const st
     if (strstr(folder->path, "/..") && fs_is_folder(folder) &&
         !(fs_peek(root, FS_FOLLOW, &named) && fs_same_file(&named, &folder->status)))
         return err_set(err, "Refusing to clean %s: it leads to %s, not to %s", folder->path, folder->real, root);
-    struct cleaner cleaner = { arena, root, exclude, dict_new(arena), list_new(arena), list_new(arena) };
+    struct cleaner cleaner = {
+        arena, root, exclude, dict_new(arena), list_new(arena), list_new(arena), dict_new(arena)
+    };
     *ret = (struct litter){ list_new(arena), list_new(arena) };
     if (text_equal(folder->real, "/"))
         return err_set(err, "Refusing to clean \"/\"");
@@ -111,8 +124,9 @@ int clean_find_litter(struct plan *plan, const struct fs_place *folder, const st
         return -1;
     if (!fs_is_folder(folder) || dict_flag(cleaner.kept, cleaner.root, false))
         return 0;
-    if (fs_walk(arena, folder, &(struct fs_visitor){ .enter = consider, .context = &cleaner }, err) < 0)
-        return -1;
+    fs_walk_all(arena, folder, &(struct fs_visitor){ consider, finish_search, &cleaner }, failures, err);
+    DICT_EACH (unsearched, cleaner.unsearched)
+        keep(&cleaner, unsearched->key->text, false);
     /* A folder has come to be kept if something in it is excluded. */
     LIST_EACH (path, cleaner.candidates) {
         if (dict_lookup(cleaner.kept, path))

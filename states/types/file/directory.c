@@ -6,6 +6,8 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/engine/state.h"
+#include "states/file/aside.h"
+#include "states/file/entries.h"
 #include "states/file/move.h"
 #include "states/file/steps.h"
 #include "states/types/file/clean.h"
@@ -44,8 +46,9 @@ struct survey {
     const struct directory_args *args;
     const char *name;
     struct ownership own, folders, files;
-    struct value *listing; /* paths to what changes about each */
-    struct value *notices; /* the rest of a dry run's changes */
+    struct value *listing;        /* paths to what changes about each */
+    struct value *notices;        /* the rest of a dry run's changes */
+    struct fs_failures *failures; /* of the entries, under `recurse` or `clean`; or NULL */
     bool silent;
 };
 
@@ -95,7 +98,10 @@ static void enforce(struct survey *survey, const char *path, const struct stat *
     struct fs_attributes unmet = fs_attributes_unmet(&ownership->wanted, status);
     if (!fs_attributes_any(&unmet))
         return;
-    struct step *step = plan_set_attributes(plan, arena_strdup(plan->arena, path), flags, &ownership->wanted);
+    path = arena_strdup(plan->arena, path);
+    struct step *step = survey->failures
+                            ? plan_set_entry_attributes(plan, survey->failures, path, flags, &ownership->wanted)
+                            : plan_set_attributes(plan, path, flags, &ownership->wanted);
     struct value *changes = dict_child(survey->listing, path);
     ownership_report(ownership, status, changes);
     if (!survey->silent)
@@ -127,13 +133,11 @@ static int plan_cleaning(struct survey *survey, const struct fs_place *folder, s
 {
     struct plan *plan = survey->plan;
     struct litter litter;
-    if (clean_find_litter(plan, folder, NULL, survey->args->exclude_pat, &litter, err) < 0)
+    if (clean_find_litter(plan, folder, NULL, survey->args->exclude_pat, survey->failures, &litter, err) < 0)
         return -1;
     if (litter.all->length == 0)
         return 0;
-    LIST_EACH (path, litter.topmost)
-        plan_remove(plan, path->text);
-    struct step *report = plan_report(plan);
+    struct step *report = plan_remove_entries(plan, survey->failures, litter.topmost);
     LIST_EACH (path, litter.all) {
         struct value *changes = dict_new(plan->arena);
         dict_set_string(changes, "removed", "Removed due to clean");
@@ -162,6 +166,8 @@ static int plan_existing(struct survey *survey, const struct fs_place *entry, co
     struct plan *plan = survey->plan;
     if (check_reach(survey, folder, err) < 0)
         return -1;
+    if (value_truthy(args->recurse) || args->clean)
+        survey->failures = ARENA_NEW(plan->arena, struct fs_failures);
     plan_comment(plan, args->children_only ? "Directory %s/* updated" : "Directory %s updated", survey->name);
     /* Given to a user who does not own its folder, a link would look planted, and be refused from then on. */
     if (fs_is_link(entry) && !args->follow_symlinks && survey->own.wanted.user != folder->status.st_uid)
@@ -172,14 +178,16 @@ static int plan_existing(struct survey *survey, const struct fs_place *entry, co
     /* The folder itself changes first, and is listed last. */
     struct value *own_changes = dict_remove(survey->listing, survey->name);
     struct fs_visitor visitor = { .enter = enforce_below, .context = survey };
-    if (value_truthy(args->recurse) && fs_walk(plan->arena, folder, &visitor, err) < 0)
-        return -1;
+    if (value_truthy(args->recurse))
+        fs_walk_all(plan->arena, folder, &visitor, survey->failures, err);
     if (own_changes)
         dict_set(survey->listing, survey->name, own_changes);
     if (args->clean && plan_cleaning(survey, folder, err) < 0)
         return -1;
     if (plan->first && survey->silent)
         dict_set_string(plan_report(plan)->changes, "recursion", "Changes silenced");
+    if (survey->failures)
+        plan_report_failures(plan, survey->failures);
     return 0;
 }
 
@@ -215,7 +223,7 @@ static int plan_making_way(struct survey *survey, bool is_file, struct err *err)
     if (!survey->args->force)
         return err_set(err, "Specified location %s exists and is a %s", survey->name, is_file ? "file" : "symlink");
     const char *what = is_file ? "File" : "Symlink";
-    struct step *step = plan_remove(plan, survey->name);
+    struct step *step = plan_make_way(plan, survey->name);
     dict_set(step->changes, "forced", value_printf(plan->arena, "%s was forcibly replaced", what));
     dict_set(survey->notices, "forced", value_printf(plan->arena, "%s would be forcibly replaced", what));
     return 0;

@@ -2,7 +2,7 @@
 #include "states/types/file/links.h"
 
 #include "common/fs/path.h"
-#include "common/fs/replace.h"
+#include "common/fs/scratch.h"
 #include "common/fs/vital.h"
 #include "common/repr.h"
 #include "common/text.h"
@@ -87,7 +87,7 @@ struct displacement {
 static int displace_step(struct host *host, struct step *step, struct err *err)
 {
     const struct displacement *with = step->data;
-    const char *link = path_join(host->arena, path_dirname(host->arena, with->path), fs_temporary_name(host->arena));
+    const char *link = fs_scratch_beside(host->arena, with->path);
     if (host_make_symlink(host, link, with->args->target, &with->wanted, err) < 0)
         return err_note(err, "Unable to create new symlink %s", with->args->name);
     int status = with->backup ? host_move(host, with->path, with->backup, !with->args->disallow_copy_and_unlink, err)

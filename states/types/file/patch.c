@@ -2,6 +2,7 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "common/fs/scratch.h"
 #include "common/fs/tree.h"
 #include "common/repr.h"
 #include "common/shell.h"

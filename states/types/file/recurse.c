@@ -3,6 +3,8 @@
 #include "common/fs/path.h"
 #include "common/text.h"
 #include "states/engine/state.h"
+#include "states/file/aside.h"
+#include "states/file/entries.h"
 #include "states/file/steps.h"
 #include "states/types/file/clean.h"
 #include "states/types/file/directory.h"
@@ -44,6 +46,7 @@ struct recursion {
     struct ownership files, folders;
     bool root_is_new;
     struct buf dry_notes, failures;
+    struct fs_failures uncleaned;
 };
 
 /* Fills the part's plan. `source` is what the selection has for the path. */
@@ -78,6 +81,14 @@ static void drop_part_plan(struct part *part)
     part->plan = NULL;
 }
 
+static int apply_part(struct host *host, struct step *step, struct err *err);
+
+/* Of the step that makes the folder itself. A new folder has nothing to clean. */
+static bool is_only_change(const struct step *step)
+{
+    return step->next->action != apply_part;
+}
+
 static int apply_part(struct host *host, struct step *step, struct err *err)
 {
     struct part *part = step->data;
@@ -88,7 +99,7 @@ static int apply_part(struct host *host, struct step *step, struct err *err)
         add_note(&part->recursion->failures, part->path, outcome.comment);
     /* As in Salt, the making of the folder itself is reported only when there is nothing else to report. */
     bool is_new_root = part->recursion->root_is_new && text_equal(part->path, part->recursion->name);
-    if (outcome.changes->length > 0 && (!is_new_root || !step->next->next))
+    if (outcome.changes->length > 0 && (!is_new_root || is_only_change(step)))
         dict_set(step->changes, part->path, value_copy(step->plan->arena, outcome.changes));
     drop_part_plan(part);
     return 0;
@@ -133,7 +144,7 @@ static int plan_folder(struct recursion *recursion, struct plan *plan, const cha
     struct stat status;
     bool displaces = recursion->args->clean && fs_peek(path, FS_FOLLOW, &status) && !S_ISDIR(status.st_mode);
     if (displaces) {
-        plan_remove(plan, path);
+        plan_make_way(plan, path);
         plan_dry_comment(plan, "Replacing %s with a directory", path);
     }
     return directory_plan_plain(plan, path, &recursion->folders, displaces, err);
@@ -159,7 +170,7 @@ static int plan_file(struct recursion *recursion, struct plan *plan, const char 
     if (managed_locate(plan, file, &place, err) < 0) {
         if (err->errnum != EISDIR || !args->clean || !args->replace)
             return -1;
-        plan_remove(plan, path);
+        plan_make_way(plan, path);
         place.exists = false;
     }
     if (!place.exists && !args->create)
@@ -187,28 +198,27 @@ static int plan_link(struct recursion *recursion, struct plan *plan, const char 
     return symlink_state(plan, link, err);
 }
 
-static int plan_cleaning(struct recursion *recursion, const struct fs_place *root, const struct selection *selection,
-                         struct err *err)
-{
-    struct plan *plan = recursion->plan;
-    struct litter litter;
-    if (clean_find_litter(plan, root, selection, recursion->args->selection.exclude_pat, &litter, err) < 0)
-        return -1;
-    if (litter.all->length == 0)
-        return 0;
-    LIST_EACH (path, litter.topmost)
-        plan_remove(plan, path->text);
-    struct step *report = plan_report(plan);
-    dict_set(report->changes, "removed", litter.topmost);
-    report->dry_changes = dict_new(plan->arena);
-    add_note(&recursion->dry_notes, "removed", text_join(plan->arena, litter.all, "\n"));
-    return 0;
-}
-
 static int report_failures(struct host *host, struct step *step, struct err *err)
 {
     const struct recursion *recursion = step->data;
     return recursion->failures.length > 0 ? err_set(err, "%s", text_strip(host->arena, recursion->failures.data)) : 0;
+}
+
+static int plan_cleaning(struct recursion *recursion, const struct fs_place *root, const struct selection *selection,
+                         struct err *err)
+{
+    struct plan *plan = recursion->plan;
+    const struct value *exclude = recursion->args->selection.exclude_pat;
+    struct litter litter;
+    if (clean_find_litter(plan, root, selection, exclude, &recursion->uncleaned, &litter, err) < 0)
+        return -1;
+    if (litter.all->length == 0 || recursion->failures.length > 0)
+        return 0;
+    struct step *step = plan_remove_entries(plan, &recursion->uncleaned, litter.topmost);
+    dict_set(step->changes, "removed", litter.topmost);
+    step->dry_changes = dict_new(plan->arena);
+    add_note(&recursion->dry_notes, "removed", text_join(plan->arena, litter.all, "\n"));
+    return 0;
 }
 
 static int plan_tree(struct recursion *recursion, const struct selection *selection, struct err *err)
@@ -232,6 +242,9 @@ static int plan_tree(struct recursion *recursion, const struct selection *select
         plan_part(recursion, plan_file, file);
     DICT_EACH (link, selection->links)
         plan_part(recursion, plan_link, link);
+    /* Before `clean`, since what that removes may be the old version of a file that could not be written. */
+    if (plan->first || recursion->failures.length > 0)
+        plan_step(plan, report_failures, recursion);
     return recursion->args->clean ? plan_cleaning(recursion, &root, selection, err) : 0;
 }
 
@@ -260,9 +273,8 @@ static int recurse_state(struct plan *plan, const void *bound, struct err *err)
         return err_note(err, "Recurse failed");
     if (plan_tree(recursion, &selection, err) < 0)
         return -1;
-    if (plan->first || recursion->failures.length > 0)
-        plan_step(plan, report_failures, recursion);
     plan->dry_comment = text_strip(plan->arena, buf_text(&recursion->dry_notes));
+    plan_report_failures(plan, &recursion->uncleaned);
     plan_comment(plan, "Recursively updated %s", args->selection.name);
     return plan_unchanged(plan, "The directory %s is in the correct state", args->selection.name);
 }

@@ -7,7 +7,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/engine/state.h"
-#include "states/file/steps.h"
+#include "states/file/entries.h"
 
 #define SECONDS_PER_DAY 86400
 
@@ -46,6 +46,7 @@ struct tidier {
     struct value *doomed;              /* paths, each after those that it holds */
     struct value *visited;
     struct value *sparing; /* folders that hold something that must stay */
+    struct fs_failures *failures;
 };
 
 static int64_t day_of(time_t seconds)
@@ -121,7 +122,8 @@ static int tidy_folder(struct tidier *tidier, const char *path, struct err *err)
     if (dict_get(tidier->visited, folder.real))
         return 0;
     dict_set(tidier->visited, folder.real, value_null());
-    return fs_walk(tidier->arena, &folder, &(struct fs_visitor){ skip_visited, judge, tidier }, err);
+    fs_walk_all(tidier->arena, &folder, &(struct fs_visitor){ skip_visited, judge, tidier }, tidier->failures, err);
+    return 0;
 }
 
 static int compile_all(struct arena *arena, const struct value *patterns, struct regex ***ret, struct err *err)
@@ -212,16 +214,16 @@ static int tidied_state(struct plan *plan, const void *bound, struct err *err)
         .doomed = list_new(plan->arena),
         .visited = dict_new(plan->arena),
         .sparing = dict_new(plan->arena),
+        .failures = ARENA_NEW(plan->arena, struct fs_failures),
     };
     if (refuse_blanks(plan, args, err) < 0 || read_rules(&tidier, err) < 0 || tidy_folder(&tidier, args->name, err) < 0)
         return -1;
-    if (tidier.doomed->length == 0)
+    if (tidier.doomed->length == 0 && tidier.failures->count == 0)
         return plan_unchanged(plan, "Nothing to remove from directory %s", args->name);
-    LIST_EACH (path, tidier.doomed)
-        plan_remove(plan, path->text);
-    dict_set(plan_report(plan)->changes, "removed", tidier.doomed);
+    dict_set(plan_remove_entries(plan, tidier.failures, tidier.doomed)->changes, "removed", tidier.doomed);
     plan_comment(plan, "Removed %zu files or directories from directory %s", tidier.doomed->length, args->name);
     plan_dry_comment(plan, "%s is set for tidy", args->name);
+    plan_report_failures(plan, tidier.failures);
     return 0;
 }
 

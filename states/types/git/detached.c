@@ -1,5 +1,6 @@
 /* git.detached */
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/types/git/git.h"
 
@@ -126,9 +127,10 @@ static int detach_step(struct host *host, struct step *step, struct err *err)
 
 static int plan_clone(struct plan *plan, struct detached *work)
 {
-    int forced = git_plan_room(plan, work->args->target, work->args->force_clone, work->git.err);
+    int forced = git_check_room(plan, work->args->target, work->args->force_clone, work->git.err);
     if (forced < 0)
         return -1;
+    work->git.replaces = forced;
     work->clones = true;
     struct step *step = step_quiet(plan_step(plan, detach_step, work));
     if (forced)
@@ -178,7 +180,7 @@ static int git_detached(struct plan *plan, const void *bound, struct err *err)
     if (git_check_name("rev", args->rev, err) < 0 || git_check_name("remote", args->remote, err) < 0 ||
         git_open_planned(&work->git, plan, &args->access, args->name, err) < 0)
         return -1;
-    bool exists = access(path_join(plan->arena, args->target, ".git"), F_OK) == 0;
+    bool exists = fs_access(path_join(plan->arena, args->target, ".git"), F_OK) == 0;
     return exists ? plan_update(plan, work) : plan_clone(plan, work);
 }
 

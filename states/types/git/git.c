@@ -175,14 +175,15 @@ const char *git_branch(const struct git *git)
 int git_clone(struct git *git, struct host *host, struct value *options, const char *target)
 {
     list_insert(options, 0, value_string(git->arena, "clone"));
-    list_extend(options, GIT_WORDS(git, "--", git->url, target));
-    if (policy_check_path(git->job, git->arena, target, GATE_TREE, git->err) < 0 || git_run(git, host, options) < 0)
+    list_extend(options, GIT_WORDS(git, "--", git->url));
+    if (policy_check_path(git->job, git->arena, target, GATE_TREE, git->err) < 0 ||
+        git_make_repository(git, host, options, target) < 0)
         return err_note(git->err, "Clone failed");
     git->folder = target;
     return 0;
 }
 
-int git_plan_room(struct plan *plan, const char *target, bool force, struct err *err)
+int git_check_room(struct plan *plan, const char *target, bool force, struct err *err)
 {
     struct value *entries = NULL;
     if (fs_list_folder(plan->arena, target, &entries, err) < 0 && err->errnum != ENOENT)
@@ -194,8 +195,6 @@ int git_plan_room(struct plan *plan, const char *target, bool force, struct err 
                        target);
     if (entries && fs_check_path_expendable(plan->arena, target, "empty", err) < 0)
         return -1;
-    LIST_EACH (entry, entries)
-        plan_remove(plan, path_join(plan->arena, target, entry->text));
     return entries && force;
 }
 

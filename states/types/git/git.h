@@ -21,6 +21,7 @@ struct git {
     const char *url;    /* with the user and password, or NULL */
     const char *shown_url;
     const char *saltenv;
+    bool replaces; /* a new repository takes the place of all that its folder holds */
 };
 
 /* `url` may be NULL. */
@@ -43,10 +44,12 @@ int git_run(const struct git *git, struct host *host, const struct value *words)
 const char *git_commit(const struct git *git, const char *name);
 /* NULL when HEAD is detached. */
 const char *git_branch(const struct git *git);
+/* Runs `words`, a clone or init, with the folder as the last word. */
+int git_make_repository(const struct git *git, struct host *host, const struct value *words, const char *target);
 /* Clones into `target`, which becomes git->folder. */
 int git_clone(struct git *git, struct host *host, struct value *options, const char *target);
-/* Plans to empty `target` for a clone. Returns 1 if `force` came into play, else 0, or -1. */
-int git_plan_room(struct plan *plan, const char *target, bool force, struct err *err);
+/* Fails unless `target` is empty or may be emptied. Returns 1 if `force` came into play, else 0, or -1. */
+int git_check_room(struct plan *plan, const char *target, bool force, struct err *err);
 /* The dry run's comment for that clone. */
 void git_foresee_clone(struct plan *plan, const struct git *git, const char *target, bool forced);
 /* Sentences joined as in Salt's comments. */

@@ -2,6 +2,7 @@
 #include "states/types/git/latest.h"
 
 #include "common/fs/path.h"
+#include "common/fs/stall.h"
 #include "common/net/http.h"
 #include "common/text.h"
 
@@ -299,9 +300,10 @@ static int clone_step(struct host *host, struct step *step, struct err *err)
 static int plan_clone(struct plan *plan, struct latest *work)
 {
     const char *target = work->args->target;
-    int forced = git_plan_room(plan, target, work->args->force_clone, work->git.err);
+    int forced = git_check_room(plan, target, work->args->force_clone, work->git.err);
     if (forced < 0)
         return -1;
+    work->git.replaces = forced;
     struct step *step = plan_step(plan, clone_step, work);
     if (forced)
         dict_set_bool(step->changes, "forced clone", true);
@@ -325,7 +327,7 @@ static int git_latest(struct plan *plan, const void *bound, struct err *err)
         git_check_name("remote", args->remote, err) < 0 ||
         git_open_planned(&work->git, plan, &args->access, args->name, err) < 0 || latest_inspect_remote(work) < 0)
         return -1;
-    if (access(path_join(plan->arena, args->target, args->bare ? "refs" : ".git"), F_OK) < 0)
+    if (fs_access(path_join(plan->arena, args->target, args->bare ? "refs" : ".git"), F_OK) < 0)
         return plan_clone(plan, work);
     work->git.folder = args->target;
     return plan_update(plan, work);

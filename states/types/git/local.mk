@@ -3,4 +3,5 @@ libstates_a_SOURCES += states/types/git/git.c states/types/git/git.h
 libstates_a_SOURCES += states/types/git/inspect.c
 libstates_a_SOURCES += states/types/git/latest.c states/types/git/latest.h
 libstates_a_SOURCES += states/types/git/present.c
+libstates_a_SOURCES += states/types/git/replace.c
 libstates_a_SOURCES += states/types/git/states.c

@@ -1,6 +1,8 @@
 /* git.present */
 #include "common/fs/path.h"
+#include "common/fs/place.h"
 #include "common/fs/read.h"
+#include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/policy/policy.h"
 #include "states/types/git/git.h"
@@ -35,8 +37,12 @@ static int init_step(struct host *host, struct step *step, struct err *err)
     words_add_option(words, "--separate-git-dir", args->separate_git_dir);
     if (args->shared)
         list_add(words, value_printf(host->arena, "--shared=%s", text_lower(host->arena, args->shared)));
+    git.replaces = args->force && fs_peek_type(args->name, S_IFDIR);
+    if (git_make_repository(&git, host, words, args->name) < 0)
+        return -1;
+    /* Sharing also sets the mode of the folder itself. */
     list_add_string(words, args->name);
-    return git_run(&git, host, words);
+    return git.replaces && args->shared ? git_run(&git, host, words) : 0;
 }
 
 static void describe(struct plan *plan, const struct present_args *args, bool forced)
@@ -61,7 +67,7 @@ static void describe(struct plan *plan, const struct present_args *args, bool fo
 static int git_present(struct plan *plan, const void *bound, struct err *err)
 {
     const struct present_args *args = bound;
-    if (access(path_join(plan->arena, args->name, args->bare ? "HEAD" : ".git"), F_OK) == 0)
+    if (fs_access(path_join(plan->arena, args->name, args->bare ? "HEAD" : ".git"), F_OK) == 0)
         return 0;
     struct value *entries;
     if (!args->force && fs_list_folder(plan->arena, args->name, &entries, err) == 0 && entries->length > 0)
@@ -69,7 +75,7 @@ static int git_present(struct plan *plan, const void *bound, struct err *err)
                        "Target '%s' exists, is non-empty, and is not a git repository. Set the 'force' option to True "
                        "to remove this directory's contents and proceed with initializing a repository",
                        args->name);
-    int forced = git_plan_room(plan, args->name, args->force, err);
+    int forced = git_check_room(plan, args->name, args->force, err);
     if (forced < 0)
         return -1;
     struct step *step = plan_step(plan, init_step, args);
