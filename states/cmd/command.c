@@ -174,7 +174,7 @@ static const struct value *recode(struct arena *arena, const struct value *outpu
 }
 
 static struct value *decode(struct arena *arena, const struct command *command, const struct value *output,
-                            uint64_t dropped)
+                            uint64_t dropped, bool *is_cut)
 {
     if (command->output_encoding)
         output = recode(arena, output, command->output_encoding);
@@ -190,7 +190,8 @@ static struct value *decode(struct arena *arena, const struct command *command, 
         utf8_add(&text, utf8_is_stray_byte(character) ? UTF8_REPLACEMENT : character);
     }
     dropped += length - taken;
-    if (dropped > 0)
+    *is_cut = dropped > 0;
+    if (*is_cut)
         buf_printf(&text, "\n[output cut at %zu MiB: %" PRIu64 " more bytes were dropped]", PROC_OUTPUT_MAX >> 20,
                    dropped);
     return buf_value(&text);
@@ -227,8 +228,8 @@ static struct command_result conclude(struct arena *arena, const struct command 
 {
     struct command_result result = { .pid = ended->pid, .retcode = ended->status, .timed_out = ended->timed_out };
     result.circumstances = ended->circumstances;
-    result.out = decode(arena, command, ended->out, ended->out_dropped);
-    result.err = decode(arena, command, ended->err, ended->err_dropped);
+    result.out = decode(arena, command, ended->out, ended->out_dropped, &result.out_is_cut);
+    result.err = decode(arena, command, ended->err, ended->err_dropped, &result.err_is_cut);
     if (ended->timed_out) {
         result.retcode = 1;
         result.out = value_printf(arena, "%s : Timed out after %s seconds", value_str(arena, command->cmd),
@@ -241,6 +242,8 @@ static struct command_result conclude(struct arena *arena, const struct command 
     }
     if (command->hide_output)
         result.out = result.err = value_string(arena, "");
+    if (command->hide_output || ended->timed_out)
+        result.out_is_cut = result.err_is_cut = false;
     return result;
 }
 
@@ -284,6 +287,14 @@ int command_run(struct host *host, const struct command *given, bool merge_stder
     JOB_CACHE(host->job, struct latest_command)->timed_out = ret->timed_out;
     log_result(arena, &command, ret);
     return 0;
+}
+
+int command_refuse_cut(const struct command_result *result, struct err *err)
+{
+    return err_set(err,
+                   "The command exited with %" PRId64
+                   ", but printed more than the %zu MiB that pinch keeps: send its output to a file",
+                   result->retcode, PROC_OUTPUT_MAX >> 20);
 }
 
 struct value *command_result_value(struct arena *arena, const struct command_result *result)

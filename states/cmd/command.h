@@ -22,7 +22,8 @@ struct command_result {
     int64_t pid, retcode;
     struct value *out, *err; /* valid UTF-8 */
     bool timed_out;
-    const char *circumstances; /* of a failure, or NULL */
+    bool out_is_cut, err_is_cut; /* at PROC_OUTPUT_MAX; the text ends with a note */
+    const char *circumstances;   /* of a failure, or NULL */
 };
 
 /* Templates say "not given" with False or an empty text. */
@@ -34,6 +35,9 @@ int command_enter_root(struct arena *arena, struct command *command, struct err 
 /* `merge_stderr` holds unless the command says otherwise. A folder or user that does not exist is ERR_MISSING. */
 int command_run(struct host *host, const struct command *given, bool merge_stderr, struct command_result *ret,
                 struct err *err);
+
+/* The error for a caller that would take cut output for the whole. */
+int command_refuse_cut(const struct command_result *result, struct err *err);
 
 /* As cmd.run_all returns it. */
 struct value *command_result_value(struct arena *arena, const struct command_result *result);

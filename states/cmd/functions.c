@@ -81,11 +81,27 @@ static struct value *answer(struct call *call, const struct command *command, co
     }
 }
 
+static int give_answer(struct call *call, const struct command *command, const struct command_result *result,
+                       struct value **ret, struct err *err)
+{
+    enum variant variant = call->function->variant;
+    bool gives_out = variant != RUN_STDERR && variant != RETCODE,
+         gives_err = variant == RUN_STDERR || variant == RUN_ALL;
+    if ((gives_out && result->out_is_cut) || (gives_err && result->err_is_cut))
+        return command_refuse_cut(result, err);
+    *ret = answer(call, command, result);
+    return 0;
+}
+
 static int cmd_run(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct run_args *args = bound;
     enum variant variant = call->function->variant;
     struct command command = args->command;
+    if (call->origin == ORIGIN_STATE && !value_text(args->cmd) && !value_is(args->cmd, V_LIST))
+        return err_set_kind(err, ERR_USAGE,
+                            "The command %s is not formed as a string, but is a %s. It may need to be quoted.",
+                            value_str(call->arena, args->cmd), value_type_name(args->cmd));
     command.cmd = args->cmd;
     command.bg |= variant == RUN_BG;
     command.python_shell = args->python_shell;
@@ -99,8 +115,7 @@ static int cmd_run(struct call *call, const void *bound, struct value **ret, str
         return -1;
     if (command.raise_err && !command.ignore_retcode && result.retcode != 0)
         return err_set(err, "%s", result.out->text);
-    *ret = answer(call, &command, &result);
-    return 0;
+    return give_answer(call, &command, &result, ret, err);
 }
 
 struct script_args {
@@ -132,10 +147,8 @@ static int cmd_script(struct call *call, const void *bound, struct value **ret, 
     struct command_result result;
     if (check_permitted(call, value_string(call->arena, args->source), err) < 0)
         return -1;
-    if (script_run(call->host, &script, &command, &result, err) == 0) {
-        *ret = answer(call, &command, &result);
-        return 0;
-    }
+    if (script_run(call->host, &script, &command, &result, err) == 0)
+        return give_answer(call, &command, &result, ret, err);
     if (err->kind != ERR_MISSING)
         return -1;
     *ret = call->function->variant == RETCODE ? value_int(call->arena, 1) : script_missing_value(call->arena);
@@ -165,8 +178,7 @@ static int cmd_exec_code(struct call *call, const void *bound, struct value **re
         script_run_code(call->host, args->lang, value_string(call->arena, args->code), args->args, &args->command,
                         &result, err) < 0)
         return -1;
-    *ret = answer(call, &args->command, &result);
-    return 0;
+    return give_answer(call, &args->command, &result, ret, err);
 }
 
 struct which_args {

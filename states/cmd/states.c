@@ -4,6 +4,7 @@
 
 #include "common/codec/json.h"
 #include "common/fs/place.h"
+#include "common/proc/proc.h"
 #include "common/repr.h"
 #include "common/shell.h"
 #include "common/text.h"
@@ -165,6 +166,15 @@ static int execute(struct host *host, struct step *step, const char *name, struc
     if (command.bg)
         dict_set(plan->changes, "retcode", value_null());
     const char *comment = about(plan, name, "run");
+    /* The results of a run that a template or module started are data to that caller. */
+    bool is_nested = plan->job->call_depth > 1;
+    if ((result.out_is_cut && (is_stateful(args) || is_nested)) || (result.err_is_cut && is_nested)) {
+        dict_remove(plan->changes, "stdout");
+        dict_remove(plan->changes, "stderr");
+        return command_refuse_cut(&result, err);
+    }
+    if (result.out_is_cut || result.err_is_cut)
+        plan_warn(plan, "The command's output was cut at %zu MiB", PROC_OUTPUT_MAX >> 20);
     if (is_stateful(args) && take_report(plan, &result, &comment, err) < 0)
         return -1;
     step->comment = step->dry_comment = comment;

@@ -102,6 +102,9 @@ static struct outcome call_function(struct attempt *attempt, struct err *err)
     if (!allowed)
         return outcome_of(arena, VERDICT_PENDING, "Failed to meet global state conditions. State not called.");
 
+    if (value_is(dict_get(arguments, "name"), V_BOOL))
+        return outcome_of(arena, VERDICT_FAILED, "The slot in the name gave a bool, not a string");
+
     attempt->call.arguments = arguments;
     mode_t outer_mask = given_umask ? umask((mode_t)mask) : 0;
     struct outcome outcome = state_call(run->job, arena, &attempt->call);
@@ -229,7 +232,7 @@ static struct outcome call_state(struct attempt *attempt, enum chunk_mode mode)
             arena_printf(
                 arena, "The state function \"%s\" is currently disabled by \"%s\", to re-enable, run state.enable %s.",
                 function, disabled_by, disabled_by));
-    if (value_truthy(name) && !value_text(name))
+    if (name && !value_text(name))
         return outcome_of(arena, VERDICT_FAILED,
                           arena_printf(arena, "ID '%s' in SLS '%s' is not formed as a string, but is a %s\n",
                                        value_str(arena, name), dict_text(low, "__sls__", "None"),

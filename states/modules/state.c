@@ -13,8 +13,8 @@ enum variant {
 
 struct apply_args {
     struct run_options options;
-    struct value *mods, *whitelist, *data;
-    const char *id, *top, *function, *name, *path, *text;
+    struct value *mods, *whitelist, *data, *name;
+    const char *id, *top, *function, *path, *text;
 };
 
 static const struct param common_params[] = {
@@ -60,7 +60,7 @@ static const struct param top_params[] = {
 /* Other options would take the place of a state's own arguments, such as `force`. */
 static const struct param single_params[] = {
     PARAM_NAMED(apply_args, function, "fun", P_STRING, .required = true, .doc = "The state function."),
-    PARAM(apply_args, name, P_STRING, .required = true, .doc = "Its name argument."),
+    PARAM(apply_args, name, P_ANY, .required = true, .doc = "Its name argument."),
     PARAM_GROUP(apply_args, options, run_test_param),
     PARAM_GROUP(apply_args, options, run_queue_param),
     PARAM_NAMED(apply_args, options.saltenv, "saltenv", P_STRING, .alias = "__env__",
@@ -294,12 +294,19 @@ static int state_single(struct call *call, const void *bound, struct value **ret
                                arena_printf(call->arena, "Specified state '%s' was not found", args->function), NULL);
         return 0;
     }
+    if (!value_text(args->name)) {
+        call->job->retcode = RETCODE_FAILED;
+        *ret = list_new(call->arena);
+        list_add(*ret, value_printf(call->arena, "ID '%s' is not formed as a string, but is a %s",
+                                    value_str(call->arena, args->name), value_type_name(args->name)));
+        return 0;
+    }
     if (refuse_stray_trial(call, args->function, chunk, err) < 0)
         return -1;
     dict_set(chunk, "state", parts->items[0]);
     dict_set(chunk, "fun", parts->items[1]);
-    dict_set_string(chunk, "__id__", args->name);
-    dict_set_string(chunk, "name", args->name);
+    dict_set_string(chunk, "__id__", args->name->text);
+    dict_set_string(chunk, "name", args->name->text);
     set_environment(chunk, args->options.saltenv);
     return request_serve(call, &args->options, REQUEST_APPLIES, apply_chunk, chunk, ret, err);
 }

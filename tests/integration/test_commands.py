@@ -123,21 +123,58 @@ def test_large_input_and_output_do_not_deadlock(minion):
 @pytest.mark.release_only
 @pytest.mark.parametrize("size", [200_000_000, pytest.param(10_000_000_000, marks=pytest.mark.soak)])
 def test_output_is_capped(minion, size):
-    argv = [PINCH, "call", "--local", "-c", minion.config_dir, "--out=json", "cmd.run_all", "success_retcodes=0"]
+    argv = [PINCH, "call", "--local", "-c", minion.config_dir, "--out=json", "state.single", "cmd.run"]
     argv += [f"yes | head -c {size}; exit 7", "output_loglevel=quiet"]
     with subprocess.Popen(argv, stdout=subprocess.PIPE) as job:
-        result = json.load(job.stdout)["local"]
+        (state,) = json.load(job.stdout)["local"].values()
         usage = os.wait4(job.pid, 0)[2]
-    assert result["retcode"] == 7
+    result = state["changes"]
+    assert (result["retcode"], state["warnings"]) == (7, ["The command's output was cut at 16 MiB"])
     assert result["stdout"].endswith(f"y\n[output cut at 16 MiB: {size - OUTPUT_MAX} more bytes were dropped]")
     assert usage.ru_maxrss < 200 << 10
 
 
 @pytest.mark.release_only
 def test_output_that_is_no_text_is_capped_as_text(minion):
-    text, note = minion.call("cmd.run", r"head -c 6000000 /dev/zero | tr '\0' '\377'").split("\n")
+    (state,) = minion.call("state.single", "cmd.run", r"head -c 6000000 /dev/zero | tr '\0' '\377'").values()
+    text, note = state["changes"]["stdout"].split("\n")
     assert len(text) == OUTPUT_MAX // 3 + 1
     assert note == f"[output cut at 16 MiB: {6_000_000 - len(text)} more bytes were dropped]"
+
+
+@pytest.mark.release_only
+def test_cut_output_is_never_taken_for_the_whole(minion):
+    long = f"head -c {OUTPUT_MAX + 1} /dev/zero"
+    minion.state("template", f"{{{{ salt['cmd.run']('{long}') }}}}")
+    results = minion.apply(
+        f"""
+        template: {{file.managed: [name: {minion.work}/a, source: "salt://template", template: jinja]}}
+        slot: {{file.managed: [name: {minion.work}/b, contents: '__slot__:salt:cmd.run_stdout("{long}")']}}
+        module: {{module.run: [cmd.run_all: [cmd: {long}]]}}
+        stateful: {{cmd.run: [name: {long}, stateful: true]}}
+        """
+    )
+    assert [(state["result"], "16 MiB" in state["comment"]) for state in results.values()] == [(False, True)] * 4
+    assert list(minion.work.iterdir()) == []
+    direct = minion.run("cmd.run_stderr", f"{long} >&2")
+    assert (direct.code, "16 MiB" in direct.out + direct.err) == (1, True)
+    assert minion.call("cmd.run_stdout", f"{long} >&2; echo whole") == "whole"
+    assert minion.call("cmd.retcode", long) == 0
+
+
+def test_what_yaml_did_not_read_as_text_is_no_command(minion):
+    minion.state(
+        "main.sls",
+        """
+        names: {cmd.run: [names: [true, false, null, 0]]}
+        check: {test.nop: [check_cmd: [true]]}
+        module: {module.run: [cmd.run: [cmd: true]]}
+        """,
+    )
+    results = minion.run("--out", "json", "state.apply", "main").json()["local"].values()
+    assert [(state["result"], "not formed as a string" in state["comment"]) for state in results] == [(False, True)] * 6
+    single = minion.run("--out", "json", "state.single", "cmd.run", "name=true")
+    assert (single.code, single.json()["local"]) == (1, ["ID 'True' is not formed as a string, but is a bool"])
 
 
 def test_any_bytes_become_text(minion):
