@@ -22,6 +22,7 @@ libcommon_a_SOURCES += common/interrupt.c common/interrupt.h
 libcommon_a_SOURCES += common/libexec.c common/libexec.h
 libcommon_a_SOURCES += common/libraries.c common/libraries.h
 libcommon_a_SOURCES += common/log.c common/log.h
+libcommon_a_SOURCES += common/mask.c common/mask.h
 libcommon_a_SOURCES += common/regex.c common/regex.h
 libcommon_a_SOURCES += common/repr.c common/repr.h
 libcommon_a_SOURCES += common/shell.c common/shell.h

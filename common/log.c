@@ -8,6 +8,8 @@
 #include <sys/uio.h>
 #include <time.h>
 
+#include "common/mask.h"
+
 static const char *const level_names[] = { "QUIET", "CRITICAL", "ERROR", "WARNING", "INFO", "DEBUG", "TRACE" };
 
 static enum log_level console_level = LEVEL_WARNING;
@@ -85,6 +87,20 @@ static void hide_credentials(char *message)
     }
 }
 
+/* `message` has room for LOG_LINE_MAX bytes. */
+static void hide_secrets(char *message, bool is_cut)
+{
+    char plain[LOG_LINE_MAX];
+    struct mask_search search = { .text = plain, .length = strlen(message), .is_cut = is_cut };
+    memcpy(plain, message, search.length + 1);
+    size_t copied = 0, used = 0;
+    for (; used < LOG_LINE_MAX && mask_next(&search); copied = search.end)
+        used += (size_t)snprintf(message + used, LOG_LINE_MAX - used, "%.*s" MASK_TEXT, (int)(search.start - copied),
+                                 plain + copied);
+    if (used < LOG_LINE_MAX)
+        snprintf(message + used, LOG_LINE_MAX - used, "%s", plain + copied);
+}
+
 void log_at(enum log_level level, const char *format, ...)
 {
     if (!log_enabled(level))
@@ -94,8 +110,10 @@ void log_at(enum log_level level, const char *format, ...)
     char prefix[96];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    int length = vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (mask_secrets())
+        hide_secrets(message, length >= LOG_LINE_MAX);
     hide_credentials(message);
 
     if (level <= console_level) {

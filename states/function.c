@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "common/text.h"
+#include "states/conceal/conceal.h"
 #include "states/host/spawn.h"
 #include "states/policy/policy.h"
 #include "states/python/python.h"
@@ -89,6 +90,15 @@ static int dispatch(struct job *job, struct arena *arena, const struct invocatio
     return function->run(&call, binding.args, ret, err);
 }
 
+/* Only here, where it leaves the job: templates, requisites and modules get the real values. */
+static void conceal_answer(struct arena *arena, const char *name, int status, struct value **result, struct err *err)
+{
+    if (status < 0)
+        err->text = concealed_text(err->arena, err->text);
+    else if (text_starts_with(name, "state.") || text_starts_with(name, "pinch."))
+        *result = concealed(arena, *result);
+}
+
 int function_call(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
                   struct err *err)
 {
@@ -103,10 +113,15 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
         return rehearsal_call(job, arena, invocation, ret, err);
     struct value *result = value_null();
     struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));
+    bool is_outermost = job->call_depth == 0 && invocation->origin == ORIGIN_USER;
+    if (is_outermost)
+        conceal_pillar(job, job->pillar);
     job->call_depth++;
     int status = dispatch(job, arena, invocation, &result, err);
     job->call_depth--;
     *spawn_scope(job) = outer;
+    if (is_outermost)
+        conceal_answer(arena, invocation->name, status, &result, err);
     if (status < 0)
         return -1;
     *ret = result;

@@ -4,6 +4,7 @@ libstates_a_SOURCES += states/job.c states/job.h
 libstates_a_SOURCES += states/params.c states/params.h
 libstates_a_SOURCES += states/registry.c states/registry.h
 libstates_a_SOURCES += states/types/loan.c states/types/loan.h
+libstates_a_SOURCES += states/types/logins.c states/types/logins.h
 libstates_a_SOURCES += states/types/tool.c states/types/tool.h states/types/steps.c states/types/steps.h
 include states/types/pkg/local.mk
 include states/types/service/local.mk
@@ -15,6 +16,7 @@ include states/types/mount/local.mk
 include states/types/system/local.mk
 include states/types/ssh/local.mk
 include states/render/local.mk
+include states/conceal/local.mk
 include states/jinja/local.mk
 include states/compile/local.mk
 include states/engine/local.mk

@@ -74,6 +74,7 @@ def prepare(scratch: Path, options: argparse.Namespace) -> None:
         "file_roots": {"base": [f"/scratch/{root.name}" for root in roots]},
         "pillar_roots": {"base": ["/scratch/pillar"]},
         "enable_fqdns_grains": False,
+        "pillar_mask_output": False,
     }
     if options.library:
         settings["pinch"] = {"python": str(salt_bin(options.release) / "python3")}

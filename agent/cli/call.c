@@ -10,6 +10,7 @@
 #include "common/fs/read.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "states/conceal/conceal.h"
 #include "states/function.h"
 #include "states/grains/grains.h"
 #include "states/policy/policy.h"
@@ -107,7 +108,7 @@ static struct value *describe_return(const struct command_line *line, const stru
         dict_set_string(record, "out", function->outputter);
     dict_set(record, "id", dict_get(local->job->opts, "id"));
     dict_set_string(record, "fun", local->function);
-    dict_set(record, "fun_args", line->words);
+    dict_set(record, "fun_args", concealed(line->arena, line->words));
     if (flag_given(line, "set-metadata"))
         dict_set(record, "metadata", argument_type(line->arena, flag_text(line, "set-metadata")));
     return record;

@@ -7,6 +7,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
 
 #define ERASE_LINE "\r\033[K"
@@ -64,7 +65,7 @@ static void show_state(struct state_run *run, const struct value *low)
     size_t number = dict_length(run->results) + 1, total = list_length(run->chunks);
     const char *line = arena_printf(scratch, "[%zu/%zu] %s.%s %s", number, total > number ? total : number,
                                     dict_text(low, "state", ""), dict_text(low, "fun", ""),
-                                    value_str(scratch, dict_get(low, "__id__")));
+                                    concealed_text(scratch, value_str(scratch, dict_get(low, "__id__"))));
     draw(run->job, fit_to_terminal(scratch, line));
 }
 

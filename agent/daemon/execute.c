@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
 #include "states/function.h"
 #include "states/grains/grains.h"
@@ -123,7 +124,7 @@ static struct value *new_return(struct arena *arena, struct value *request)
     const char *own_jid = value_is_text(dict_get(request, "return_job"), "nocache") ? "nocache" : "req";
     dict_set(load, "jid", dict_get(request, "tgt") ? dict_get(request, "jid") : value_string(arena, own_jid));
     dict_set(load, "fun", dict_get(request, "fun") ? dict_get(request, "fun") : value_null());
-    dict_set(load, "fun_args", dict_get(request, "arg") ? dict_get(request, "arg") : list_new(arena));
+    dict_set(load, "fun_args", dict_get(request, "arg") ? concealed(arena, dict_get(request, "arg")) : list_new(arena));
     for (size_t index = 0; index < ARRAY_LENGTH(echoed); index++) {
         if (dict_get(request, echoed[index]))
             dict_set(load, echoed[index], dict_get(request, echoed[index]));

@@ -12,6 +12,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/compile/graph.h"
+#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
 #include "states/function.h"
 #include "states/undo/journal.h"
@@ -79,7 +80,7 @@ static void note_service(struct state_run *run, const struct value *low)
     struct value *services = dict_child(guard->terms, "services");
     const char *name = value_str(job->arena, dict_get(low, "name"));
     LIST_EACH (chunk, watched)
-        list_add(dict_child_list(services, name), chunk_tag(job->arena, chunk));
+        list_add_string(dict_child_list(services, name), concealed_tag(job->arena, chunk_tag(job->arena, chunk)->text));
     if (listens)
         dict_set(services, name, value_null());
     struct err err = { .arena = job->arena };
@@ -152,10 +153,14 @@ static bool reaches_master(struct job *job, const struct channel *usual, int64_t
 static struct value *restart_services(struct job *job, const struct value *services, const struct value *restored)
 {
     struct value *outcomes = dict_new(job->arena);
+    /* The tags were masked at different times, when different secrets were known. */
+    struct value *tags = list_new(job->arena);
+    LIST_EACH (tag, restored)
+        list_add_string(tags, concealed_tag(job->arena, value_str(job->arena, tag)));
     DICT_EACH (service, services) {
         bool affected = value_is_none(service->value) && list_length(restored) > 0;
         LIST_EACH (tag, service->value)
-            affected |= list_contains(restored, tag);
+            affected |= list_contains_text(tags, concealed_tag(job->arena, value_str(job->arena, tag)));
         struct err err = { .arena = job->arena };
         struct value *arguments = list_of_strings(job->arena, value_str(job->arena, service->key), NULL);
         struct value *outcome;
@@ -188,7 +193,7 @@ static struct value *take_back(struct job *job, const struct value *terms)
     }
     journal_close(job);
     log_error("%s", dict_text(report, "comment", ""));
-    return report;
+    return concealed(arena, report);
 }
 
 struct value *revert_unless_reached(struct job *job, struct channel *channel)

@@ -1,9 +1,11 @@
 #include "common/net/http.h"
 
+#include <ctype.h>
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <strings.h>
 
+#include "common/buf.h"
 #include "common/fs/private.h"
 #include "common/text.h"
 
@@ -172,4 +174,12 @@ const char *http_redact(struct arena *arena, const char *url)
     size_t length = strcspn(host, "/");
     const char *at = memchr(host, ':', length) ? strrchr(host, '@') : memrchr(host, '@', length);
     return at ? arena_printf(arena, "%.*s<redacted>%s", (int)(host - url), url, at) : url;
+}
+
+const char *http_percent_encode(struct arena *arena, const char *text)
+{
+    struct buf encoded = { .arena = arena };
+    for (const char *at = text; *at; at++)
+        buf_printf(&encoded, isalnum((unsigned char)*at) || strchr("_.-~", *at) ? "%c" : "%%%02X", (unsigned char)*at);
+    return buf_text(&encoded);
 }

@@ -1,6 +1,7 @@
 /* Telling the master about each state: for `fire_event`, and for all states under `state_events`. */
 #include "common/log.h"
 #include "common/repr.h"
+#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
 #include "states/upstream/upstream.h"
 
@@ -14,10 +15,11 @@ static void send_result(struct state_run *run, const struct value *low, struct v
     struct err err = { .arena = scratch };
     struct value *data = dict_new(scratch);
     const char *id = dict_text(job->opts, "id", ""), *tag;
+    result = concealed(scratch, result);
     dict_set(data, "ret", result);
     if (value_truthy(wanted)) {
         const char *name = value_str(scratch, value_text(wanted) ? wanted : dict_get(result, "name"));
-        tag = arena_printf(scratch, "salt/state_result/%s/%s/%s", job->jid, id, name);
+        tag = arena_printf(scratch, "salt/state_result/%s/%s/%s", job->jid, id, concealed_text(scratch, name));
     } else {
         tag = arena_printf(scratch, "salt/job/%s/prog/%s/%lld", job->jid, id,
                            (long long)dict_int(result, "__run_num__", 0));

@@ -1,4 +1,5 @@
 /* Going through the graph. */
+#include "states/conceal/conceal.h"
 #include "states/engine/internal.h"
 #include "states/engine/lock.h"
 #include "states/engine/pause.h"
@@ -189,5 +190,5 @@ struct value *run_abandon(struct job *job, const char *message)
     dict_set_int(result, "__run_num__", run->next_number);
     dict_put(run->results, chunk_tag(run->arena, run->current), result);
     job->retcode = RETCODE_STATE_FAILED;
-    return run->results;
+    return concealed(run->arena, run->results);
 }

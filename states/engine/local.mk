@@ -11,6 +11,7 @@ libstates_a_SOURCES += states/engine/results.c
 libstates_a_SOURCES += states/engine/run.h
 libstates_a_SOURCES += states/engine/settings.c states/engine/settings.h
 libstates_a_SOURCES += states/engine/slots.c
+libstates_a_SOURCES += states/engine/scratch.c states/engine/scratch.h
 libstates_a_SOURCES += states/modules/state.c
 libstates_a_SOURCES += states/types/test.c
 libstates_a_SOURCES += states/modules/state_show.c

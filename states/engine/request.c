@@ -4,6 +4,7 @@
 #include "common/repr.h"
 #include "states/engine/internal.h"
 #include "states/engine/lock.h"
+#include "states/engine/scratch.h"
 #include "states/engine/settings.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
@@ -211,6 +212,7 @@ static int serve_here(struct call *call, const struct run_options *options, unsi
     struct value *answer = status == 0 && !request_failed(&request) ? work(&request, args) : NULL;
     if (request.locked)
         run_lock_release(job);
+    run_scratch_end(&request.run);
     job->run = request.run.outer;
     job->opts = request.outer_opts;
     job->pillar = request.outer_pillar;

@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/conceal/conceal.h"
 #include "states/engine/internal.h"
 #include "states/pillar.h"
 
@@ -118,7 +119,7 @@ static void log_result(const struct state_run *run, const struct value *low, con
     /* A command line may hold a password. */
     if (value_is_text(dict_get(low, "state"), "cmd"))
         comment = text_replace(scratch, comment, arena_printf(scratch, " \"%s\"", dict_text(result, "name", "")), "");
-    log_at(level, "State [%s]: %s", dict_text(low, "__id__", ""), comment);
+    log_at(level, "State [%s]: %s", dict_text(low, "__id__", ""), concealed_text(scratch, comment));
 }
 
 void result_record(struct state_run *run, const struct value *low, struct value *result)

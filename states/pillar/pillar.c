@@ -1,6 +1,7 @@
 #include "states/pillar.h"
 
 #include "common/repr.h"
+#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
 
 static int ask_upstream(struct arena *arena, struct pillar_query query, struct value **ret, struct err *err)
@@ -12,7 +13,11 @@ static int ask_upstream(struct arena *arena, struct pillar_query query, struct v
         query.pillarenv = query.saltenv;
     if (!query.pillarenv)
         query.pillarenv = dict_text(opts, "pillarenv", NULL);
-    return query.job->upstream->pillar(query.job->upstream, arena, &query, ret, err);
+    conceal_pillar(query.job, query.override);
+    if (query.job->upstream->pillar(query.job->upstream, arena, &query, ret, err) < 0)
+        return -1;
+    conceal_pillar(query.job, *ret);
+    return 0;
 }
 
 int job_pillar(struct job *job, struct value **ret, struct err *err)

@@ -14,10 +14,12 @@
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
 #include "common/log.h"
+#include "common/mask.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/mdwe.h"
 #include "common/sandbox/mount.h"
 #include "common/socket.h"
+#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
 #include "states/rehearse/channel.h"
 #include "states/rehearse/inside.h"
@@ -97,6 +99,9 @@ static noreturn void be_worker(const struct casting *casting)
     dict_set(message, "unattributed", job->rehearsal->unattributed);
     dict_set(message, "named", job->rehearsal->named);
     dict_set(message, "secret", job->rehearsal->secret);
+    dict_set(message, "masked", value_copy(casting->arena, dict_keys(casting->arena, mask_secrets())));
+    if (status < 0)
+        err.text = concealed_text(casting->arena, err.text);
     if (status < 0 || channel_send(casting->control, message, &err) < 0)
         channel_send_error(casting->control, &err);
     _exit(0);

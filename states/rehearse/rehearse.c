@@ -13,6 +13,7 @@
 #include "common/capability.h"
 #include "common/fs/stall.h"
 #include "common/log.h"
+#include "common/mask.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/grains/grains.h"
@@ -238,6 +239,10 @@ int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *c
     struct value *report, *ended;
     if (serve(&outside, &report, err) < 0)
         return -1;
+    LIST_EACH (secret, dict_get(report, "masked")) {
+        if (value_text(secret))
+            mask_add(secret->text, secret->length);
+    }
     struct value *result = dict_get(report, "result");
     if (!result)
         return err_set(err, "The rehearsal's process ended with status %d", (int)dict_int(report, "ended", -1));

@@ -3,6 +3,7 @@
 #include "common/fs/path.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "states/conceal/conceal.h"
 #include "states/host/spawn.h"
 #include "states/render/secrets.h"
 
@@ -42,6 +43,7 @@ static int decrypt_message(struct rendering *rendering, struct value *message, s
     /* gpg also fails over a signature that it cannot check, so its output decides. */
     if (result.out->length > 0 && result.out_dropped == 0 && !result.timed_out &&
         !strstr(result.err->text, "manipulated")) {
+        conceal_decrypted(job, result.out->text, result.out->length);
         memory->plaintexts = memory->plaintexts ? memory->plaintexts : dict_new(job->arena);
         dict_put(memory->plaintexts, value_copy(job->arena, message), *ret = value_copy(job->arena, result.out));
         return 0;

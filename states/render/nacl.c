@@ -5,6 +5,7 @@
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/text.h"
+#include "states/conceal/conceal.h"
 #include "states/function.h"
 #include "states/render/secrets.h"
 
@@ -76,6 +77,7 @@ static int decrypt(struct job *job, struct arena *arena, const struct nacl_args 
         return err_set(err, "the NaCl %s is damaged, or was made for another key",
                        is_sealed ? "sealedbox" : "secretbox");
     *ret = secrets_plaintext(arena, plain, (size_t)length);
+    conceal_decrypted(job, (*ret)->text, (*ret)->length);
     return 0;
 }
 

@@ -18,6 +18,11 @@ int loan_file(struct loan *loan, const char *source, const char **ret, struct er
     if (source_fetch_plain(loan->job, loan->arena, source, loan->saltenv, &file, err) < 0 ||
         source_text(loan->job, loan->arena, &file, NULL, NULL, &text, err) < 0)
         return -1;
+    return loan_text(loan, text, ret, err);
+}
+
+int loan_text(struct loan *loan, const struct value *text, const char **ret, struct err *err)
+{
     /* Our own $TMPDIR may be closed to that user. */
     char *path = fs_scratch_template(loan->arena, "/tmp", "");
     AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);

@@ -13,6 +13,8 @@ struct loan {
 
 /* Gives the path of a copy for a salt:// source, and any other source as it is. */
 int loan_file(struct loan *loan, const char *source, const char **ret, struct err *err);
+/* Gives the path of a file that holds the text. */
+int loan_text(struct loan *loan, const struct value *text, const char **ret, struct err *err);
 /* Removes the copies. */
 void loan_end(struct loan *loan);
 

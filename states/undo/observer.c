@@ -1,6 +1,7 @@
 /* Tells the journal which state is at work, and which states changed something that is not a file. */
 #include "common/text.h"
 #include "states/compile/graph.h"
+#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
 #include "states/undo/journal.h"
 
@@ -21,7 +22,7 @@ static struct value *describe(struct arena *arena, const struct value *low)
 {
     struct value *state = dict_new(arena);
     dict_set(state, "function", value_printf(arena, "%s.%s", dict_text(low, "state", ""), dict_text(low, "fun", "")));
-    dict_set(state, "id", dict_get(low, "__id__") ? dict_get(low, "__id__") : value_null());
+    dict_set(state, "id", dict_get(low, "__id__") ? concealed(arena, dict_get(low, "__id__")) : value_null());
     return state;
 }
 
@@ -34,7 +35,7 @@ static void state_begin(struct state_run *run, const struct value *low)
     if (seen->arena)
         arena_free(seen->arena);
     *seen = (struct observation){ arena_scratch(job->arena), job->host_changes, journal_other_changes(job) };
-    journal_enter_state(job, chunk_tag(seen->arena, low)->text);
+    journal_enter_state(job, concealed_tag(seen->arena, chunk_tag(seen->arena, low)->text));
     if (!changes_only_files(low))
         journal_note(job, seen->arena, "started", describe(seen->arena, low), false);
 }

@@ -156,3 +156,25 @@ def test_version_order_is_rpms(minion):
     program = "".join(f"print(rpm.vercmp('{left}', '{right}') .. ' ') " for left, right in pairs)
     expected = process.run(["rpm", "--eval", f"%{{lua: {program}}}"]).ok().out.split()
     assert compare_with_pinch(minion, pairs) == list(map(int, expected))
+
+
+@pytest.mark.parametrize("kind", ["deb", "rpm"])
+def test_a_dry_run_foretells_from_fresh_lists_and_leaves_the_hosts_alone(root, root_minion, kind):
+    build(root, "one 1", kind)
+    if kind == "rpm":
+        root_minion.configure(grains={"os_family": "RedHat"})
+    root_minion.call("pkg.install", "one", "refresh=True")
+    build_again = ["python3", "-I", SOURCE / "tests/support/packages.py", kind, "--keep-database"]
+    root.sh("cp -a /var/lib/apt/lists /tmp/lists")
+    root.run(build_again, stdin="one 2\ntwo 1").ok()
+    root.sh("cp -a /tmp/lists /var/lib/apt")
+    root.write("/etc/apt/apt.conf.d/hook", 'APT::Update::Post-Invoke { "touch /var/lib/apt/hooked"; };\n')
+    listing = "find /var/lib/apt /var/cache/apt /var/cache/dnf /var/log -printf '%p %i %T@\n' 2>&1 | sort"
+    before, temporary = root.sh(listing), root.sh("ls -A /var/tmp")
+    sls = "one: pkg.latest\ntwo: pkg.installed\n"
+    dry = root_minion.apply(sls, "test=True")
+    assert root.sh(listing) == before
+    assert root.sh("ls -A /var/tmp") == temporary
+    real = root_minion.apply(sls)
+    assert [state["result"] for state in (*dry.values(), *real.values())] == [None, None, True, True]
+    assert dry["one"]["changes"]["one"]["new"] == real["one"]["changes"]["one"]["new"]

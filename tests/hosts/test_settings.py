@@ -152,7 +152,8 @@ def test_git_gets_its_credentials_and_leaves_no_key_behind(root, root_minion):
     ssh = 'for word; do [ "$last" != -i ] || stat -c "%n %U %a %s" "$word" >/tmp/key; last=$word; done; exit 1'
     root.write("/usr/local/bin/ssh", f"#!/bin/sh\n{ssh}\n", 0o755)
     root.sh("useradd deploy && rm $(git --exec-path)/git-remote-https")
-    root.write("/usr/local/bin/git-remote-https", '#!/bin/sh\necho "$2" >/tmp/url; exit 1\n', 0o755)
+    remote = '{ echo "$2"; echo "url=$2" | git credential fill | tail -2; } >/tmp/url; exit 1'
+    root.write("/usr/local/bin/git-remote-https", f"#!/bin/sh\n{remote}\n", 0o755)
     root_minion.state("key", "secret")
     results = root_minion.apply(
         """
@@ -162,7 +163,7 @@ def test_git_gets_its_credentials_and_leaves_no_key_behind(root, root_minion):
     )
     path, *facts = root.read("/tmp/key").split()
     assert (facts, root.path(path).exists()) == (["deploy", "600", "6"], False)
-    assert root.read("/tmp/url") == "https://me%40work:s3%2Fcr%23t@localhost/b\n"
+    assert root.read("/tmp/url") == "https://localhost/b\nusername=me@work\npassword=s3/cr#t\n"
     assert "s3" not in json.dumps(results)
 
 

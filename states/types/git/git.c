@@ -2,8 +2,6 @@
 
 #include <pwd.h>
 
-#include <ctype.h>
-
 #include "common/buf.h"
 #include "common/environment.h"
 #include "common/fs/path.h"
@@ -27,22 +25,15 @@ const struct param git_access_params[] = {
     PARAM_IGNORED(output_encoding, "git's output is taken as it is"),
 };
 
-static const char *percent_encoded(struct arena *arena, const char *text)
-{
-    struct buf encoded = { .arena = arena };
-    for (const char *at = text; *at; at++)
-        buf_printf(&encoded, isalnum((unsigned char)*at) || strchr("_.-~", *at) ? "%c" : "%%%02X", (unsigned char)*at);
-    return buf_text(&encoded);
-}
-
 static int add_credentials(struct git *git)
 {
     const struct git_access *access = git->access;
-    const char *rest = text_after(git->url, "https://");
+    const char *rest =
+        text_after(logins_take(&(struct logins){ .job = git->job, .arena = git->arena }, git->url), "https://");
     if (!rest)
         return err_set(git->err, "Basic Auth only supported for HTTPS");
-    const char *password = access->https_pass ? percent_encoded(git->arena, access->https_pass) : NULL;
-    git->url = arena_printf(git->arena, "https://%s%s%s@%s", percent_encoded(git->arena, access->https_user),
+    const char *password = access->https_pass ? http_percent_encode(git->arena, access->https_pass) : NULL;
+    git->url = arena_printf(git->arena, "https://%s%s%s@%s", http_percent_encode(git->arena, access->https_user),
                             password ? ":" : "", password ? password : "", rest);
     return 0;
 }
@@ -59,7 +50,12 @@ int git_open(struct git *git, struct job *job, struct arena *arena, const struct
     git->shown_url = url && text_starts_with(url, "http") ? http_redact(arena, url) : url;
     if (git_check_name("name", url, err) < 0)
         return -1;
-    return url && access->https_user ? add_credentials(git) : 0;
+    if (url && access->https_user && add_credentials(git) < 0)
+        return -1;
+    git->logins = (struct logins){ .job = job, .arena = arena };
+    if (url)
+        git->url = logins_take(&git->logins, git->url);
+    return 0;
 }
 
 int git_open_planned(struct git *git, struct plan *plan, const struct git_access *access, const char *url,
@@ -102,7 +98,13 @@ static int spawn(const struct git *git, struct host *host, const struct value *w
     bool connects = list_contains(GIT_WORDS(git, "clone", "fetch", "ls-remote", "submodule"), list_at(words, 0));
     if (connects && use_identities(git, &loan, env) < 0)
         return -1;
+    /* A checkout may connect too, for the files of Git LFS. */
+    if (logins_offer_to_git(&git->logins, env, git->err) < 0)
+        return -1;
     struct proc_spec spec = { argv, env, .cwd = git->folder ? git->folder : "/", .user = user, .fixed_locale = true };
+    spec.input = git->sed_script;
+    if (git->sed_script)
+        dict_set_string(env, "GIT_EDITOR", "edit() { sed -i -f /dev/stdin \"$(readlink -f \"$1\")\"; }; edit");
     return host ? host_run(host, &spec, ret, git->err) : host_query(git->job, git->arena, &spec, ret, git->err);
 }
 

@@ -1,6 +1,7 @@
 /* Running git in one repository. Errors go to git->err, and never quote a password. */
 #pragma once
 
+#include "states/types/logins.h"
 #include "states/types/steps.h"
 #include "states/types/tool.h"
 
@@ -18,10 +19,12 @@ struct git {
     struct err *err;
     const struct git_access *access;
     const char *folder; /* NULL for none */
-    const char *url;    /* with the user and password, or NULL */
+    const char *url;    /* without its password, or NULL */
+    struct logins logins;
     const char *shown_url;
     const char *saltenv;
-    bool replaces; /* a new repository takes the place of all that its folder holds */
+    bool replaces;                  /* a new repository takes the place of all that its folder holds */
+    const struct value *sed_script; /* takes the place of an editor, or NULL */
 };
 
 /* `url` may be NULL. */

@@ -4,6 +4,7 @@
 #include "common/repr.h"
 #include "common/shell.h"
 #include "common/text.h"
+#include "states/types/git/config.h"
 #include "states/types/git/git.h"
 
 /* What git config exits with when nothing matches. */
@@ -26,7 +27,8 @@ static int commands_step(struct host *host, struct step *step, struct err *err)
     struct commands *work = step->data;
     work->git.err = err;
     LIST_EACH (words, work->words) {
-        if (git_run(&work->git, host, words) < 0)
+        bool is_setting = value_is_text(list_at(words, 0), "config");
+        if ((is_setting ? git_config_write(&work->git, host, words) : git_run(&work->git, host, words)) < 0)
             return -1;
     }
     return 0;
@@ -106,7 +108,9 @@ static int read_config(struct git *git, const struct git_args *args, const char 
     git->folder = args->global ? NULL : args->target;
     bool with_keys = text_equal(action, "--get-regexp");
     const char *output;
-    int status = git_try(git, config_words(git, action, key, with_keys ? args->value : NULL), &output);
+    int status = !with_keys && git_config_is_secret(git, key)
+                     ? git_config_read_secret_key(git, key, &output)
+                     : git_try(git, config_words(git, action, key, with_keys ? args->value : NULL), &output);
     if (status != 0 && status != NO_MATCH)
         return -1;
     *ret = dict_new(git->arena);
@@ -132,6 +136,9 @@ static int config_set(struct plan *plan, const void *bound, struct err *err)
     struct value *wanted =
         args->value ? WORDS(plan->arena, args->value)
                     : (args->multivar->length == 1 ? comma_items : string_items)(plan->arena, args->multivar);
+    /* Only so that their logins are masked, also when nothing is written. */
+    LIST_EACH (value, wanted)
+        git_config_is_secret(&work->git, value->text);
     const char *key = arena_printf(plan->arena, "%s'%s'", args->global ? "Global key " : "", args->name);
     const char *shown = args->value ? arena_printf(plan->arena, "'%s'", args->value) : value_repr(plan->arena, wanted);
     if (old && text_equal(text_join(plan->arena, old, "\n"),

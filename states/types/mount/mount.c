@@ -2,6 +2,7 @@
 
 #include "common/fs/path.h"
 #include "common/text.h"
+#include "states/conceal/conceal.h"
 #include "states/policy/policy.h"
 #include "states/types/tool.h"
 
@@ -18,34 +19,55 @@ static int mounting_step(struct host *host, struct step *step, struct err *err)
     return host_run_checked(host, &work->spec, NULL, err);
 }
 
-static struct step *plan_command(struct plan *plan, const struct mount_args *args, struct value *argv)
+static struct step *plan_command(struct plan *plan, const struct mount_args *args, struct value *argv,
+                                 const struct value *env)
 {
     struct mounting *work = ARENA_NEW(plan->arena, struct mounting);
     list_add_string(argv, args->name);
-    *work = (struct mounting){ args->name, { .argv = argv, .user = args->user } };
+    *work = (struct mounting){ args->name, { .argv = argv, .env = env, .user = args->user } };
     return step_live(step_quiet(plan_step(plan, mounting_step, work)));
+}
+
+/* mount.cifs also takes its password from the environment, where other users cannot read it. */
+static struct value *take_cifs_password(const struct plan *plan, struct value *options)
+{
+    struct value *env = dict_new(plan->arena);
+    for (size_t index = 0; index < options->length; index++) {
+        const char *option = options->items[index]->text;
+        const char *password =
+            text_starts_with(option, "pass=") ? text_after(option, "pass=") : text_after(option, "password=");
+        if (!text_is_empty(password)) {
+            conceal_secret(plan->job, password);
+            dict_set_string(env, "PASSWD", password);
+            list_remove(options, index);
+            break;
+        }
+    }
+    return env;
 }
 
 struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool remount)
 {
     if (args->mkmnt)
         plan_folder(plan, args->name);
-    struct value *argv = WORDS(plan->arena, "mount");
+    struct value *argv = WORDS(plan->arena, "mount"), *env = NULL;
     if (args->device) {
         struct value *options = comma_items(plan->arena, args->opts);
+        if (text_equal(args->fstype, "cifs") || text_equal(args->fstype, "smb3"))
+            env = take_cifs_password(plan, options);
         words_add_if(options, remount, "remount");
         words_add_option(argv, "-o", options->length > 0 ? text_join(plan->arena, options, ",") : NULL);
         words_add_option(argv, "-t", text_is_empty(args->fstype) ? NULL : args->fstype);
         words_add_option(argv, "--", args->device);
     }
-    return plan_command(plan, args, argv);
+    return plan_command(plan, args, argv, env);
 }
 
 struct step *plan_unmount(struct plan *plan, const struct mount_args *args)
 {
     struct value *argv = WORDS(plan->arena, "umount");
     words_add_if(argv, args->lazy, "-l");
-    return plan_command(plan, args, argv);
+    return plan_command(plan, args, argv, NULL);
 }
 
 int mount_find(struct job *job, struct arena *arena, const char *name, const struct value **ret, struct err *err)

@@ -9,6 +9,8 @@
 #include "common/text.h"
 #include "states/policy/policy.h"
 #include "states/types/loan.h"
+#include "states/types/logins.h"
+#include "states/types/pip/logins.h"
 #include "states/types/pip/requirement.h"
 
 const struct param pip_shared_params[] = {
@@ -91,13 +93,24 @@ static int ask(struct job *job, struct arena *arena, const struct pip_args *args
 {
     struct proc_spec spec = pip_spec(arena, args, words);
     struct proc_result result;
-    if (host_query(job, arena, &spec, &result, err) < 0)
+    AUTO_LOAN struct loan loan = { job, arena, .user = spec.user };
+    if (pip_hide_logins(&loan, &spec, err) < 0 || host_query(job, arena, &spec, &result, err) < 0)
         return -1;
     *ret = result.out;
     if (result.status == 0)
         return 0;
     bool absent = strstr(result.err->text, "No module named pip");
     return err_set_kind(err, absent ? ERR_MISSING : ERR_FAILED, "pip: %s", tool_complaint(arena, &result));
+}
+
+void pip_conceal_logins(struct job *job, struct arena *arena, const struct pip_args *args)
+{
+    struct value *texts = list_new(arena);
+    list_extend(texts, args->pkgs);
+    list_extend(texts, args->editable);
+    list_extend(texts, args->requirements);
+    LIST_EACH (text, texts)
+        logins_take(&(struct logins){ .job = job, .arena = arena }, value_str(arena, text));
 }
 
 int pip_list(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
@@ -214,7 +227,7 @@ int pip_run(struct host *host, const struct pip_args *args, const char *verb, co
     list_add_string(words, "--");
     list_extend(words, packages);
     struct proc_spec spec = pip_spec(host->arena, args, words);
-    return host_run(host, &spec, ret, err);
+    return pip_hide_logins(&loan, &spec, err) < 0 ? -1 : host_run(host, &spec, ret, err);
 }
 
 int pip_run_checked(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,

@@ -19,6 +19,9 @@ extern const struct param pip_shared_params[9], pip_params[32];
 #define PIP_REQUIREMENTS_PARAM(args, field)                                                                            \
     PARAM_NAMED(args, field, "requirements", P_LIST, .doc = "Requirements files: paths or salt:// sources.")
 
+/* Masks the passwords in what a state names, also if it never runs pip with them. */
+void pip_conceal_logins(struct job *job, struct arena *arena, const struct pip_args *args);
+
 /* {normalised name: version} */
 int pip_list(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err);
 /* A list of {name, version, latest_version, latest_filetype}. */

@@ -102,6 +102,7 @@ static struct work *begin(struct plan *plan, const void *bound)
     struct work *work = ARENA_NEW(plan->arena, struct work);
     *work = (struct work){ *(const struct pip_args *)bound, .targets = list_new(plan->arena) };
     work->args.saltenv = work->args.saltenv ? work->args.saltenv : plan_saltenv(plan);
+    pip_conceal_logins(plan->job, plan->arena, &work->args);
     return work;
 }
 

@@ -5,6 +5,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/types/pkg/dpkg.h"
+#include "states/types/pkg/dry_lists.h"
 #include "states/types/steps.h"
 #include "states/types/tool.h"
 
@@ -132,7 +133,7 @@ static int apt_refresh(struct packages *packages, struct value **ret)
     struct value *argv = WORDS(packages->arena, "apt-get", "-q", "update");
     words_add_option(argv, "-o", packages->options->strict_refresh ? "APT::Update::Error-Mode=any" : NULL);
     struct proc_spec spec = { .argv = argv };
-    if (run_when_unlocked(packages, NULL, spec, &result) < 0)
+    if (dry_lists_for_apt(packages, argv) < 0 || run_when_unlocked(packages, NULL, spec, &result) < 0)
         return -1;
     const struct value *lines = text_lines(packages->arena, result.out->text, result.out->length);
     LIST_EACH (line, lines)
@@ -140,10 +141,11 @@ static int apt_refresh(struct packages *packages, struct value **ret)
     return 0;
 }
 
-static int ask_lines(struct packages *packages, const struct value *argv, struct value **ret)
+static int ask_lines(struct packages *packages, struct value *argv, struct value **ret)
 {
     const char *output;
-    if (tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+    if (dry_lists_for_apt(packages, argv) < 0 ||
+        tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
         return -1;
     *ret = text_lines(packages->arena, output, strlen(output));
     return 0;

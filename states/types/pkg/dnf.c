@@ -4,6 +4,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/grains/grains.h"
+#include "states/types/pkg/dry_lists.h"
 #include "states/types/pkg/provider.h"
 #include "states/types/steps.h"
 #include "states/types/tool.h"
@@ -109,12 +110,19 @@ static struct value *dnf_command(const struct packages *packages, const char *ve
     return argv;
 }
 
+static int try_dnf(struct packages *packages, struct value *argv, const char **output)
+{
+    if (dry_lists_for_dnf(packages, argv) < 0)
+        return -1;
+    return tool_try(packages->job, packages->arena, argv, output, packages->err);
+}
+
 /* dnf 4 and yum list "name-0:1.0-1.*" and "0:name-1.0-1.*"; dnf 5 has "Package name: name". */
 static int dnf_holds(struct packages *packages, struct value *names)
 {
     const char *output;
-    const struct value *argv = WORDS(packages->arena, packages->provider->program, "--quiet", "versionlock", "list");
-    int status = tool_try(packages->job, packages->arena, argv, &output, packages->err);
+    int status = try_dnf(
+        packages, WORDS(packages->arena, packages->provider->program, "--quiet", "versionlock", "list"), &output);
     /* Without the plugin there are no holds. */
     if (status != 0)
         return status < 0 ? -1 : 0;
@@ -137,18 +145,19 @@ static int dnf_refresh(struct packages *packages, struct value **ret)
 {
     struct value *expire = dnf_command(packages, "clean");
     list_add_string(expire, "expire-cache");
-    if (tool_try(packages->job, packages->arena, expire, NULL, packages->err) < 0)
+    if (try_dnf(packages, expire, NULL) < 0)
         return -1;
-    int status = tool_try(packages->job, packages->arena, dnf_command(packages, "check-update"), NULL, packages->err);
+    int status = try_dnf(packages, dnf_command(packages, "check-update"), NULL);
     *ret = status == 0 ? value_null() : value_bool(status == UPDATES_AVAILABLE_STATUS);
     return status < 0 ? -1 : 0;
 }
 
 /* A listing has rows of "name.arch version repository", which a long name spreads over two lines. */
-static int add_listing(struct packages *packages, const struct value *argv, struct value *offers)
+static int add_listing(struct packages *packages, struct value *argv, struct value *offers)
 {
     struct proc_result result;
-    if (host_query(packages->job, packages->arena, &(struct proc_spec){ .argv = argv }, &result, packages->err) < 0)
+    if (dry_lists_for_dnf(packages, argv) < 0 ||
+        host_query(packages->job, packages->arena, &(struct proc_spec){ .argv = argv }, &result, packages->err) < 0)
         return -1;
     if (result.status != 0 && !strcasestr(result.err->text, "No matching packages"))
         return err_set(packages->err, "%s", tool_complaint(packages->arena, &result));
@@ -194,7 +203,8 @@ static int dnf_unneeded(struct packages *packages, struct value *names)
     const char *output;
     struct value *argv = dnf_command(packages, "repoquery");
     list_extend(argv, WORDS(packages->arena, "--unneeded", "--queryformat", "%{name}\\n"));
-    if (tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+    if (dry_lists_for_dnf(packages, argv) < 0 ||
+        tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
         return -1;
     list_extend(names, text_words(packages->arena, output));
     return 0;

@@ -2,6 +2,7 @@ libstates_a_SOURCES += states/types/pkg/apt.c
 libstates_a_SOURCES += states/types/pkg/change.c
 libstates_a_SOURCES += states/types/pkg/debconf.c
 libstates_a_SOURCES += states/types/pkg/dnf.c
+libstates_a_SOURCES += states/types/pkg/dry_lists.c states/types/pkg/dry_lists.h
 libstates_a_SOURCES += states/types/pkg/dpkg.c states/types/pkg/dpkg.h
 libstates_a_SOURCES += states/types/pkg/functions.c
 libstates_a_SOURCES += states/types/pkg/installed.c

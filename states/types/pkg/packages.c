@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "states/grains/grains.h"
 #include "states/source/source.h"
+#include "states/types/pkg/dry_lists.h"
 
 const struct param pkg_dnf_params[] = {
     PARAM(pkg_options, enablerepo, P_LIST, .doc = "dnf: repositories to enable."),
@@ -134,6 +135,7 @@ bool packages_satisfy(const struct packages *packages, const char *name, const c
 static const char *sources_stamp(const struct packages *packages)
 {
     struct buf stamp = { .arena = packages->arena };
+    buf_add_text(&stamp, dry_lists_in_use(packages));
     glob_t found = { 0 };
     glob(packages->provider->source_files, GLOB_BRACE, NULL, &found);
     for (size_t index = 0; index < found.gl_pathc; index++)
@@ -145,10 +147,11 @@ static const char *sources_stamp(const struct packages *packages)
 int packages_refresh_now(struct packages *packages, struct value **ret)
 {
     struct package_cache *cache = JOB_CACHE(packages->job, struct package_cache);
+    int status = packages->provider->refresh(packages, ret);
     /* A failure counts too: one broken repository fails one state, not every one after it. */
     cache->sources_at_refresh = arena_strdup(packages->job->arena, sources_stamp(packages));
     cache->host_changes_at_refresh = packages->job->host_changes;
-    return packages->provider->refresh(packages, ret);
+    return status;
 }
 
 int packages_refresh(struct packages *packages, struct optional_bool wanted)
