@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "states/conceal/conceal.h"
 #include "states/host/spawn.h"
+#include "states/host/turn.h"
 #include "states/policy/policy.h"
 #include "states/python/python.h"
 #include "states/rehearse/rehearse.h"
@@ -118,6 +119,11 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
         conceal_pillar(job, job->pillar);
     job->call_depth++;
     int status = dispatch(job, arena, invocation, &result, err);
+    for (int tries = 0; turn_start_over(job, status < 0, &tries);) {
+        err_clear(err);
+        result = value_null();
+        status = dispatch(job, arena, invocation, &result, err);
+    }
     job->call_depth--;
     *spawn_scope(job) = outer;
     if (is_outermost)

@@ -8,6 +8,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/function.h"
+#include "states/host/turn.h"
 #include "states/match.h"
 #include "states/python/python.h"
 #include "states/upstream/upstream.h"
@@ -81,7 +82,7 @@ static int deposit(struct call *call, struct value *data, bool clear, struct val
     if (has_master(call))
         return deposit_with_master(call, data, clear, ret, err);
     struct value *store;
-    if (store_read(call, &store, err) < 0)
+    if (turn_take(call->job, store_path(call), err) < 0 || store_read(call, &store, err) < 0)
         return -1;
     if (clear)
         dict_remove(store, "mine_cache");
@@ -283,7 +284,7 @@ static int mine_delete(struct call *call, const void *bound, struct value **ret,
         return tell_master(call, "_mine_delete", fields, ret, err);
     }
     struct value *store;
-    if (store_read(call, &store, err) < 0)
+    if (turn_take(call->job, store_path(call), err) < 0 || store_read(call, &store, err) < 0)
         return -1;
     dict_remove(dict_child(store, "mine_cache"), args->name);
     return store_write(call, store, ret, err);

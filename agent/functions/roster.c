@@ -5,6 +5,8 @@
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/text.h"
+#include "states/host/edit.h"
+#include "states/host/turn.h"
 #include "states/host/write.h"
 
 struct change {
@@ -97,7 +99,7 @@ int roster_as_yaml(const struct roster *roster, struct value *entries, struct va
 }
 
 /* Private, since a job's arguments may be secrets. */
-int roster_save(struct host *host, const struct roster *roster, struct err *err)
+static int write_entries(struct host *host, const struct roster *roster, const struct value *old, struct err *err)
 {
     const char *path = roster_path(roster);
     struct fs_attributes folder = { .has_mode = true, .mode = 0700, .optional = FS_MODE };
@@ -106,20 +108,46 @@ int roster_save(struct host *host, const struct roster *roster, struct err *err)
     if (roster_as_yaml(roster, roster->own, &text, err) < 0 ||
         host_make_folders_as(host, path_dirname(roster->arena, path), &folder, err) < 0)
         return -1;
-    struct fs_content content = fs_content_bytes(text->text, text->length);
-    return host_write_content(host, path, 0, &content, &file, err);
+    return host_edit_file(host, &(struct host_edit){ path, FS_FOLLOW, old, text, &file }, err);
+}
+
+/* Takes the turn on the saved file, and learns what other jobs have changed. `*old` is the file's content, or NULL. */
+static int catch_up(struct host *host, struct roster *roster, struct value **old, struct err *err)
+{
+    const char *path = roster_path(roster);
+    *old = NULL;
+    if (host_edit_take_turn(host, path, err) < 0 ||
+        (fs_read_file(roster->arena, path, FS_READ_MAX, old, err) < 0 && err->kind != ERR_MISSING))
+        return -1;
+    err_clear(err);
+    if (!roster->offline)
+        return ask(roster, NULL, NULL, err);
+    return *old ? roster_read_saved(roster, &roster->own, err) : 0;
+}
+
+int roster_save(struct host *host, const struct roster *roster, struct err *err)
+{
+    struct roster latest = *roster;
+    struct value *old;
+    return catch_up(host, &latest, &old, err) < 0 ? -1 : write_entries(host, &latest, old, err);
 }
 
 int roster_change(struct host *host, struct roster *roster, const char *name, struct value *entry, bool save,
                   struct err *err)
 {
-    if (roster->offline && entry)
-        dict_set(roster->own, name, entry);
-    else if (roster->offline)
-        dict_remove(roster->own, name);
-    else if (ask(roster, name, entry, err) < 0)
+    if (!roster->offline) {
+        if (ask(roster, name, entry, err) < 0)
+            return -1;
+        return save ? roster_save(host, roster, err) : 0;
+    }
+    struct value *old;
+    if (catch_up(host, roster, &old, err) < 0)
         return -1;
-    return save || roster->offline ? roster_save(host, roster, err) : 0;
+    if (entry)
+        dict_set(roster->own, name, entry);
+    else
+        dict_remove(roster->own, name);
+    return write_entries(host, roster, old, err);
 }
 
 static int change_step(struct host *host, struct step *step, struct err *err)

@@ -16,8 +16,7 @@ struct original {
     struct value *xattrs;
 };
 
-/* In these, a write is a request to the kernel, which shows the outcome in words of its own. */
-static bool is_kernel_setting(const struct fs_place *place)
+bool fs_is_kernel_setting(const struct fs_place *place)
 {
     static const uint32_t kinds[] = { PROC_SUPER_MAGIC, SYSFS_MAGIC,   CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC,
                                       CONFIGFS_MAGIC,   DEBUGFS_MAGIC, TRACEFS_MAGIC,      SECURITYFS_MAGIC,
@@ -91,9 +90,8 @@ static int keep_original(struct arena *arena, const struct fs_place *place, stru
     return 0;
 }
 
-/* A write clears set-id bits and file capabilities. */
-static int dress(struct arena *arena, const struct fs_place *place, const struct fs_attributes *attributes,
-                 const struct value *xattrs, struct err *err)
+int fs_dress_again(struct arena *arena, const struct fs_place *place, const struct fs_attributes *attributes,
+                   const struct value *xattrs, struct err *err)
 {
     AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
     struct fs_attributes owner = *attributes;
@@ -110,7 +108,7 @@ static void restore(struct arena *arena, const struct fs_place *place, const str
     struct fs_attributes attributes = fs_attributes_of(&place->status);
     if ((verify(place, &original->content, &second) < 0 &&
          put_and_verify(place, &original->content, UINT64_MAX, &second) < 0) ||
-        dress(arena, place, &attributes, original->xattrs, &second) < 0)
+        fs_dress_again(arena, place, &attributes, original->xattrs, &second) < 0)
         err->text = arena_printf(err->arena, "%s; putting the old file back failed too: %s", err->text, second.text);
 }
 
@@ -136,7 +134,7 @@ int fs_overwrite(struct arena *arena, const struct fs_place *place, const struct
     FS_WORKING_ON(place->real);
     if (fs_check_hard_link(place, err) < 0)
         return -1;
-    if (is_kernel_setting(place))
+    if (fs_is_kernel_setting(place))
         return fs_set_attributes(place, wanted, err) < 0 ? -1 : write_kernel_setting(arena, place, content, err);
 
     AUTO_ARENA struct arena *scratch = arena_scratch(arena);
@@ -147,7 +145,7 @@ int fs_overwrite(struct arena *arena, const struct fs_place *place, const struct
     /* The new content must not be seen under the old, perhaps wider, mode. */
     struct fs_attributes attributes = fs_attributes_over(wanted, &place->status);
     if (fs_set_attributes(place, wanted, err) == 0 && put_and_verify(place, content, original.length, err) == 0 &&
-        dress(scratch, place, &attributes, original.xattrs, err) == 0)
+        fs_dress_again(scratch, place, &attributes, original.xattrs, err) == 0)
         return 0;
     restore(scratch, place, &original, err);
     return -1;

@@ -12,6 +12,9 @@
 
 #define RENAME_TRIES 40
 #define RENAME_PAUSE_SECONDS 0.005
+/* The kernel ends a lease that is wanted after 45 seconds. */
+#define LEASE_TRIES 5000
+#define LEASE_PAUSE_SECONDS 0.01
 
 void fs_place_close(struct fs_place *place)
 {
@@ -33,6 +36,15 @@ static bool waited_for_rename(const struct fs_place *place, int *tries)
         clock_sleep(RENAME_PAUSE_SECONDS);
     errno = ENOENT;
     return is_named;
+}
+
+/* With O_NONBLOCK an open does not wait for the lease of another job, or of a file server, by itself. */
+static bool waited_for_lease(int *tries)
+{
+    if (errno != EWOULDBLOCK || ++*tries >= LEASE_TRIES)
+        return false;
+    clock_sleep(LEASE_PAUSE_SECONDS);
+    return true;
 }
 
 int fs_refresh(struct fs_place *place, struct err *err)
@@ -98,10 +110,11 @@ int fs_open(const struct fs_place *place, int flags, struct err *err)
         return -1;
     flags |= O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
     int tries = 0;
+    int lease_tries = 0;
     int fd;
     do
         fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, flags));
-    while (fd < 0 && waited_for_rename(place, &tries));
+    while (fd < 0 && (waited_for_lease(&lease_tries) || waited_for_rename(place, &tries)));
     return fd < 0 ? err_sys(err, errno, "open", place->path) : fd;
 }
 

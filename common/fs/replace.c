@@ -128,6 +128,15 @@ static int study_old_file(struct replacement *job, struct err *err)
     return -1;
 }
 
+int fs_stage(struct arena *arena, const struct fs_place *place, const char *name, const struct fs_content *content,
+             const struct fs_attributes *wanted, bool *refused, struct err *err)
+{
+    struct replacement job = { .arena = arena, .place = place, .content = content, .attributes = *wanted };
+    bool staged = (!place->exists || study_old_file(&job, err) == 0) && create_either_way(&job, name, err) == 0;
+    *refused = job.refused;
+    return staged ? 0 : -1;
+}
+
 int fs_replace(struct arena *arena, const struct fs_place *place, const struct fs_content *content,
                const struct fs_attributes *wanted, struct err *err)
 {

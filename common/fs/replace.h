@@ -18,6 +18,16 @@ int fs_replace(struct arena *arena, const struct fs_place *place, const struct f
 int fs_overwrite(struct arena *arena, const struct fs_place *place, const struct fs_content *content,
                  const struct fs_attributes *wanted, struct err *err);
 
+/* The first half of fs_replace: makes the complete new file under `name`, beside the place. */
+int fs_stage(struct arena *arena, const struct fs_place *place, const char *name, const struct fs_content *content,
+             const struct fs_attributes *wanted, bool *refused, struct err *err);
+
+/* In procfs and its kin, a write is a request to the kernel, which shows the outcome in words of its own. */
+bool fs_is_kernel_setting(const struct fs_place *place);
+/* For after a write in place, which clears set-id bits and file capabilities. */
+int fs_dress_again(struct arena *arena, const struct fs_place *place, const struct fs_attributes *attributes,
+                   const struct value *xattrs, struct err *err);
+
 /* A hidden name that nothing else has. */
 const char *fs_temporary_name(struct arena *arena);
 /* An open file without a name, outside memory, for the length of an operation. */

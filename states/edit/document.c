@@ -7,6 +7,7 @@
 #include "common/fs/replace.h"
 #include "common/repr.h"
 #include "common/utf8.h"
+#include "states/host/edit.h"
 #include "states/host/write.h"
 
 static void count_line_ends(const char *text, size_t length, size_t *all, size_t *crlf)
@@ -205,9 +206,8 @@ struct value *document_diff_as_edited(struct document *document)
 static int save_backup(struct host *host, const struct document *document, const char *suffix, struct err *err)
 {
     FS_PLACE(place);
-    struct value *old;
-    if (fs_locate(host->arena, document->path, FS_FOLLOW, &place, err) < 0 ||
-        fs_read_place(host->arena, &place, DOCUMENT_SIZE_MAX, &old, err) < 0)
+    const struct value *old = document->on_disk;
+    if (fs_locate(host->arena, document->path, FS_FOLLOW, &place, err) < 0 || fs_need_existing(&place, "open", err) < 0)
         return -1;
     const char *path = arena_printf(host->arena, "%s%s", place.real, suffix);
     struct fs_content content = fs_content_bytes(old->text, old->length);
@@ -216,34 +216,21 @@ static int save_backup(struct host *host, const struct document *document, const
     return host_write_content(host, path, FS_NO_FOLLOW, &content, &wanted, err);
 }
 
-/* Saving would throw away what another program has written since the file was read. */
-static int check_unchanged(struct arena *arena, const struct document *document, const struct value *wanted,
-                           struct err *err)
-{
-    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
-    FS_PLACE(place);
-    struct value *present;
-    if (fs_locate(scratch, document->path, FS_FOLLOW, &place, err) < 0)
-        return -1;
-    if (!place.exists)
-        return 0;
-    if (fs_read_place(scratch, &place, DOCUMENT_SIZE_MAX, &present, err) < 0)
-        return -1;
-    if (value_equal(present, document->on_disk) || value_equal(present, wanted))
-        return 0;
-    return err_set(err, "Refusing to save %s: another program changed it while it was being edited", document->path);
-}
-
 int document_save(struct host *host, struct document *document, const char *backup_suffix, struct err *err)
 {
     struct value *bytes = document_bytes(document);
     if (document->encoding && encoding_encode(host->arena, document->encoding, bytes, &bytes, err) < 0)
         return err_note(err, "writing %s", document->path);
-    if (document->on_disk && check_unchanged(host->arena, document, bytes, err) < 0)
-        return -1;
-    if (backup_suffix && document->exists && save_backup(host, document, backup_suffix, err) < 0)
-        return err_note(err, "backing up %s", document->path);
-    return host_write_file(host, document->path, bytes->text, bytes->length, err);
+    if (!document->on_disk)
+        return host_write_file(host, document->path, bytes->text, bytes->length, err);
+    struct host_edit edit = { .path = document->path, .old = document->on_disk, .new = bytes };
+    if (backup_suffix && document->exists) {
+        if (host_edit_begin(host, &edit, err) < 0)
+            return -1;
+        if (save_backup(host, document, backup_suffix, err) < 0)
+            return err_note(err, "backing up %s", document->path);
+    }
+    return host_edit_file(host, &edit, err);
 }
 
 const char *document_backup_suffix(struct arena *arena, const struct value *backup)

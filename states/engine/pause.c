@@ -8,6 +8,7 @@
 #include "common/fs/read.h"
 #include "common/text.h"
 #include "states/function.h"
+#include "states/host/turn.h"
 
 #define EVERY_STATE "__all__"
 #define POLL_SECONDS 0.2
@@ -78,6 +79,8 @@ static const struct param pause_params[] = {
 static int state_mark(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct mark_args *args = bound;
+    if (turn_take(call->job, path_of_marks(call->job, call->arena, args->jid), err) < 0)
+        return -1;
     struct value *marks = read_marks(call->job, call->arena, args->jid), *mark = dict_child(marks, args->state_id);
     if (call->function->variant == SOFT_KILL)
         dict_set_bool(mark, "kill", true);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "states/compile/keywords.h"
 #include "states/host/spawn.h"
+#include "states/host/turn.h"
 #include "states/policy/policy.h"
 #include "states/python/python.h"
 
@@ -67,7 +68,7 @@ static int foresee_refusal(const struct plan *plan, const struct state_call *cal
     return policy_check_place(plan->job, plan->arena, &place, scope, err);
 }
 
-struct outcome state_call(struct job *job, struct arena *arena, const struct state_call *call)
+static struct outcome try_state(struct job *job, struct arena *arena, const struct state_call *call)
 {
     struct err err = { .arena = arena };
     struct plan *plan = plan_new(job, arena, call->low);
@@ -79,4 +80,17 @@ struct outcome state_call(struct job *job, struct arena *arena, const struct sta
     if (make_plan(plan, call, &err) < 0 || (call->dry_run && foresee_refusal(plan, call, &err) < 0))
         return plan_failure(plan, &err);
     return call->dry_run ? plan_describe(plan) : plan_apply(plan);
+}
+
+struct outcome state_call(struct job *job, struct arena *arena, const struct state_call *call)
+{
+    struct outcome outcome = try_state(job, arena, call);
+    for (int tries = 0; turn_start_over(job, outcome.verdict == VERDICT_FAILED, &tries);) {
+        /* The steps that ran before the outdated edit are not planned again, but they did change the host. */
+        struct value *changes = outcome.changes;
+        outcome = try_state(job, arena, call);
+        dict_merge(changes, outcome.changes);
+        outcome.changes = changes;
+    }
+    return outcome;
 }

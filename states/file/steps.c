@@ -1,11 +1,12 @@
 #include "states/file/steps.h"
 
 #include "common/fs/path.h"
+#include "states/host/edit.h"
 #include "states/host/write.h"
 
 struct operands {
     const char *path, *target;
-    const struct value *text;
+    const struct value *old, *text;
     unsigned flags;
     struct fs_attributes wanted;
     struct timespec times[2];
@@ -78,6 +79,19 @@ static int write_text(struct host *host, struct step *step, struct err *err)
 struct step *plan_write_text(struct plan *plan, const char *path, const struct value *text)
 {
     return add_step(plan, write_text, (struct operands){ .path = path, .text = text }, NULL);
+}
+
+static int edit_file(struct host *host, struct step *step, struct err *err)
+{
+    const struct operands *with = step->data;
+    if (!with->text)
+        return host_edit_remove(host, with->path, with->old, err);
+    return host_edit_file(host, &(struct host_edit){ .path = with->path, .old = with->old, .new = with->text }, err);
+}
+
+struct step *plan_edit_file(struct plan *plan, const char *path, const struct value *old, const struct value *text)
+{
+    return add_step(plan, edit_file, (struct operands){ .path = path, .old = old, .text = text }, NULL);
 }
 
 static int set_times(struct host *host, struct step *step, struct err *err)

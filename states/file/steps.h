@@ -13,6 +13,8 @@ struct step *plan_make_symlink(struct plan *plan, const char *path, const char *
 struct step *plan_make_hardlink(struct plan *plan, const char *path, const char *target);
 /* `text` may hold any bytes. */
 struct step *plan_write_text(struct plan *plan, const char *path, const struct value *text);
+/* For a text that was made from `old`, which is NULL when there was no file. A NULL `text` removes the file. */
+struct step *plan_edit_file(struct plan *plan, const char *path, const struct value *old, const struct value *text);
 struct step *plan_set_times(struct plan *plan, const char *path, unsigned flags, const struct timespec times[2]);
 /* With all that it holds. */
 struct step *plan_remove(struct plan *plan, const char *path);

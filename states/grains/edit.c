@@ -2,11 +2,14 @@
 #include "states/grains/edit.h"
 
 #include "common/codec/yaml.h"
+#include "common/fs/read.h"
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/data/data.h"
 #include "states/function.h"
+#include "states/host/edit.h"
+#include "states/host/turn.h"
 #include "states/host/write.h"
 
 #define USE_FORCE "Use 'force=True' to overwrite."
@@ -86,12 +89,43 @@ static void tell_daemon(struct host *host, bool refresh_pillar)
         log_warning("The daemon was not told of the new grains: %s", err.text);
 }
 
+/* A change is worked out from the job's own grains, which another job may have outdated. Returns whether it had. */
+static bool catch_up(struct job *job, struct arena *arena, const struct value *stored, const struct value *grains)
+{
+    bool outdated = false;
+    DICT_EACH (pair, grains) {
+        const struct value *saved = dict_lookup(stored, pair->key);
+        if (!saved || !value_text(pair->key) || dict_lookup(dict_get(job->opts, "grains"), pair->key))
+            continue;
+        const struct value *known = job_grain(job, pair->key->text);
+        if (known && text_equal(value_repr(arena, known), value_repr(arena, saved)))
+            continue;
+        job_grain_set(job, value_copy(job->arena, pair->key), value_copy(job->arena, saved));
+        outdated = true;
+    }
+    return outdated;
+}
+
+/* `*ret` stays as it is when there is no file. */
+static int read_bytes(struct arena *arena, const char *path, struct value **ret, struct err *err)
+{
+    if (fs_read_file(arena, path, FS_READ_MAX, ret, err) < 0 && err->kind != ERR_MISSING)
+        return -1;
+    err_clear(err);
+    return 0;
+}
+
 int grains_save(struct host *host, const struct value *grains, bool destructive, bool refresh_pillar, struct err *err)
 {
     struct job *job = host->job;
+    const char *path = grains_file_path(job, host->arena);
+    struct value *old = NULL;
     struct value *stored;
-    if (grains_file_read(job, host->arena, &stored, err) < 0)
+    if (read_bytes(host->arena, path, &old, err) < 0 || grains_file_read(job, host->arena, &stored, err) < 0)
         return err_note(err, "Unable to read existing grains file");
+    struct host_edit edit = { .path = path, .old = old, .new = value_string(host->arena, "") };
+    if (catch_up(job, host->arena, stored, grains))
+        return host_edit_begin(host, &edit, err) < 0 ? -1 : turn_outdated(job, path, err);
     dict_update(stored, grains);
     DICT_EACH (pair, grains) {
         if (destructive && value_is_none(pair->value))
@@ -99,8 +133,10 @@ int grains_save(struct host *host, const struct value *grains, bool destructive,
     }
     struct buf text = { .arena = host->arena };
     if (yaml_encode(&text, stored, &(struct yaml_format){ YAML_STYLE_BLOCK, .sort_keys = true }, err) < 0 ||
-        host_make_folders(host, dict_text(job->opts, "config_dir", "/etc/salt"), err) < 0 ||
-        host_write_file(host, grains_file_path(job, host->arena), buf_text(&text), text.length, err) < 0)
+        host_make_folders(host, dict_text(job->opts, "config_dir", "/etc/salt"), err) < 0)
+        return err_note(err, "saving the grains");
+    edit.new = buf_value(&text);
+    if (host_edit_file(host, &edit, err) < 0)
         return err_note(err, "saving the grains");
     DICT_EACH (pair, grains) {
         job_grain_set(job, value_copy(job->arena, pair->key),

@@ -4,6 +4,7 @@
 
 #include "common/fs/mounts.h"
 #include "common/fs/private.h"
+#include "states/host/turn.h"
 #include "states/policy/policy.h"
 #include "states/undo/journal.h"
 
@@ -15,6 +16,15 @@ static bool may_hold_accounts(const char *name)
 bool gate_syncs(const struct host *host)
 {
     return dict_flag(dict_get(host->job->opts, "pinch"), "fsync", true);
+}
+
+int gate_take_turn(struct host *host, const struct fs_place *place, struct err *err)
+{
+    if (!fs_is_file(place) || place->status.st_nlink == 1)
+        return turn_take(host->job, place->real, err);
+    const char *inode = arena_printf(host->arena, "inode %llu of device %llu", (unsigned long long)place->status.st_ino,
+                                     (unsigned long long)place->status.st_dev);
+    return turn_take(host->job, inode, err) < 0 ? err_note(err, "%s", place->path) : 0;
 }
 
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,

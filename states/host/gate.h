@@ -17,5 +17,8 @@ int gate_open(struct host *host, const char *path, unsigned flags, enum gate_sco
 /* Takes the status of the change, and returns it. One call closes all the trees that were opened. */
 int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope, int status, struct err *err);
 
+/* Takes the turn on a file, under whichever name it is reached. */
+int gate_take_turn(struct host *host, const struct fs_place *place, struct err *err);
+
 /* Whether the settings want changes synced to disk. */
 bool gate_syncs(const struct host *host);

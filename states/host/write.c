@@ -9,6 +9,7 @@
 #include "common/fs/stall.h"
 #include "common/fs/tree.h"
 #include "common/text.h"
+#include "states/host/edit.h"
 #include "states/host/gate.h"
 #include "states/policy/policy.h"
 
@@ -30,7 +31,7 @@ int host_write_content(struct host *host, const char *path, unsigned flags, cons
 int host_write_file(struct host *host, const char *path, const void *bytes, size_t length, struct err *err)
 {
     struct fs_content content = fs_content_bytes(bytes, length);
-    return host_write_content(host, path, FS_FOLLOW, &content, NULL, err);
+    return host_rewrite_content(host, path, FS_FOLLOW, &content, NULL, err);
 }
 
 static int append(const struct fs_place *place, const struct fs_content *content, struct err *err)
@@ -52,6 +53,17 @@ int host_append_content(struct host *host, const char *path, const struct fs_con
     return gate_close(host, &place, GATE_ENTRY, append(&place, content, err), err);
 }
 
+/* Another job may make it at the same moment. */
+static int make_folder(struct fs_place *place, const struct fs_attributes *wanted, struct err *err)
+{
+    if (fs_is_folder(place) || fs_make_folder(place, wanted, err) == 0)
+        return 0;
+    if (err->errnum != EEXIST || fs_refresh(place, err) < 0 || !fs_is_folder(place))
+        return -1;
+    err_clear(err);
+    return 0;
+}
+
 static int make_folders(struct host *host, const char *path, const struct fs_attributes *wanted, unsigned depth,
                         struct err *err)
 {
@@ -71,7 +83,7 @@ static int make_folders(struct host *host, const char *path, const struct fs_att
         return -1;
     if (gate_open(host, real, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
         return -1;
-    return gate_close(host, &place, GATE_ENTRY, fs_is_folder(&place) ? 0 : fs_make_folder(&place, wanted, err), err);
+    return gate_close(host, &place, GATE_ENTRY, make_folder(&place, wanted, err), err);
 }
 
 int host_make_folders_as(struct host *host, const char *path, const struct fs_attributes *wanted, struct err *err)

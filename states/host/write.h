@@ -8,9 +8,12 @@
 #include "common/fs/content.h"
 #include "states/host/host.h"
 
-/* Gives the file this content and keeps all else about it. A new file gets the umask's mode. */
+/*
+ * Gives the file this content and keeps all else about it, also its inode while another process has it open for
+ * writing. A new file gets the umask's mode. Content that is made from the file's own goes through host/edit.h.
+ */
 int host_write_file(struct host *host, const char *path, const void *bytes, size_t length, struct err *err);
-/* The same for content of any size. With FS_NO_FOLLOW in `flags`, a link at `path` gives way to a file. */
+/* For content of any size, in a new inode. With FS_NO_FOLLOW in `flags`, a link at `path` gives way to a file. */
 int host_write_content(struct host *host, const char *path, unsigned flags, const struct fs_content *content,
                        const struct fs_attributes *wanted, struct err *err);
 

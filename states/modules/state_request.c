@@ -4,6 +4,7 @@
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "states/function.h"
+#include "states/host/turn.h"
 #include "states/trial.h"
 
 struct request_args {
@@ -27,6 +28,12 @@ static int load_requests(struct call *call, struct value **ret, struct err *err)
     if (msgpack_decode(call->arena, packed->text, packed->length, ret, err) < 0 || !value_is(*ret, V_DICT))
         return err_set(err, "%s is damaged; state.clear_request removes it", path);
     return 0;
+}
+
+/* Other jobs wait with their changes until this function has ended. */
+static int load_requests_to_change(struct call *call, struct value **ret, struct err *err)
+{
+    return turn_take(call->job, requests_path(call), err) < 0 ? -1 : load_requests(call, ret, err);
 }
 
 static int save_requests(struct call *call, const struct value *requests, struct err *err)
@@ -58,7 +65,9 @@ static int state_request(struct call *call, const void *bound, struct value **re
     const struct request_args *args = bound;
     struct value *requests, *request = dict_new(call->arena);
     dict_set_bool(args->keywords, "test", true);
-    if (load_requests(call, &requests, err) < 0 || apply(call, "state.test", args->mods, args->keywords, ret, err) < 0)
+    if (load_requests(call, &requests, err) < 0 ||
+        apply(call, "state.test", args->mods, args->keywords, ret, err) < 0 ||
+        load_requests_to_change(call, &requests, err) < 0)
         return -1;
     dict_set(request, "test_run", *ret);
     dict_set(request, "mods", args->mods ? args->mods : value_null());
@@ -85,7 +94,7 @@ static int state_clear_request(struct call *call, const void *bound, struct valu
 {
     const struct request_args *args = bound;
     struct value *requests = NULL;
-    if (args->name && load_requests(call, &requests, err) < 0)
+    if (args->name && load_requests_to_change(call, &requests, err) < 0)
         return -1;
     *ret = value_bool(dict_length(requests) == 0 || dict_remove(requests, args->name));
     return save_requests(call, requests, err);
@@ -115,7 +124,12 @@ static int state_run_request(struct call *call, const void *bound, struct value 
         return -1;
     bool was_applied =
         value_is(*ret, V_DICT) && !dict_flag(keywords, "test", false) && !trial_among(call->arena, keywords, NULL);
-    return was_applied ? save_requests(call, requests, err) : 0;
+    if (!was_applied)
+        return 0;
+    if (load_requests_to_change(call, &requests, err) < 0)
+        return -1;
+    dict_remove(requests, args->name);
+    return save_requests(call, requests, err);
 }
 
 static const struct function request_functions[] = {

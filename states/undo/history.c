@@ -83,15 +83,18 @@ static void take_record(struct reader *reader, const struct value *record)
     struct history *history = reader->history;
     const char *before = value_text(dict_get(record, "before"));
     const char *after = value_text(dict_get(record, "after"));
+    const char *shared = value_text(dict_get(record, "shared"));
     if (before && *before == '/')
         take_before(reader, before, record);
     else if (after && dict_get(reader->indices, after))
         history->traces[dict_int(reader->indices, after, 0)].after = snapshot_in(record);
+    else if (shared && dict_get(reader->indices, shared))
+        history->traces[dict_int(reader->indices, shared, 0)].shared = true;
     else if (dict_get(record, "irreversible"))
         list_add(history->irreversible, dict_get(record, "irreversible"));
     else if (dict_get(record, "version") || dict_get(record, "end"))
         history->interrupted = dict_flag(record, "run", false);
-    if (!before && !after)
+    if (!before && !after && !shared)
         reader->started = dict_get(record, "started");
     history->overflowed |= dict_flag(record, "overflow", false);
 }

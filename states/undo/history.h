@@ -11,6 +11,7 @@ struct trace {
     const struct value *saved;          /* the record that has the old content; NULL when only attributes changed */
     struct trace *first_name;           /* for one of several names of a file: the trace of the first, else NULL */
     const struct value *shared_content; /* in the first: the earliest `saved` of them all */
+    bool shared;                        /* another program wrote to it while the run edited it */
     const char *state;                  /* the tag of the state that first changed it, or NULL */
 };
 

@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 
 #include "common/clock.h"
+#include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
@@ -31,6 +32,8 @@ struct journal {
     struct value *known;   /* paths, to whether their content was recorded too */
     struct value *pending; /* until something has changed: paths, to what was there */
     struct value *touched; /* the paths of the tree that is being changed */
+    struct value *digests; /* paths, to the SHA-256 that was last recorded, while no command has run since */
+    uint64_t others_at_digests;
     struct arena *arena;
     struct buf unwritten;
 };
@@ -87,6 +90,7 @@ static int open_journal(struct job *job, struct journal *journal, struct arena *
     journal->known = dict_new(journal->arena);
     journal->pending = dict_new(journal->arena);
     journal->touched = dict_new(journal->arena);
+    journal->digests = dict_new(journal->arena);
     journal->unwritten = (struct buf){ .arena = journal->arena };
 
     struct value *header = record_of(scratch, "version", value_int(scratch, STORE_VERSION));
@@ -244,6 +248,16 @@ int journal_before(struct host *host, const struct fs_place *place, enum gate_sc
     return 0;
 }
 
+/* What a command of the run does to a file counts as the run's own work. */
+static struct value *current_digests(struct job *job)
+{
+    struct journal *journal = journal_of(job);
+    if (journal->others_at_digests != journal_other_changes(job))
+        dict_clear(journal->digests);
+    journal->others_at_digests = journal_other_changes(job);
+    return journal->digests;
+}
+
 static int record_after(struct job *job, struct arena *arena, const char *path, struct value *snapshot, struct err *err)
 {
     struct journal *journal = journal_of(job);
@@ -282,11 +296,19 @@ static int record_tree_after(struct host *host, const struct fs_place *place, st
     if (fs_is_folder(place) && dict_get(journal->known, place->real) && fs_walk(host->arena, place, &visitor, err) < 0)
         return -1;
     DICT_EACH (path, journal->touched) {
+        dict_set(journal->digests, path->key->text, value_null());
         struct entry known = { path->key, dict_lookup(journal->known, path->key), 0 };
         if (known.value && record_path_after(host->job, host->arena, &known, err) < 0)
             return -1;
     }
     return 0;
+}
+
+static int record_entry_after(struct host *host, const struct fs_place *place, bool whole, struct err *err)
+{
+    struct value *snapshot = snapshot_take(host->arena, place, whole);
+    dict_set_string(current_digests(host->job), place->real, dict_text(snapshot, "sha256", NULL));
+    return record_after(host->job, host->arena, place->real, snapshot, err);
 }
 
 void journal_after(struct host *host, struct fs_place *place, enum gate_scope scope)
@@ -300,8 +322,7 @@ void journal_after(struct host *host, struct fs_place *place, enum gate_scope sc
     if (status == 0 && scope == GATE_TREE)
         status = record_tree_after(host, place, &err);
     else if (status == 0)
-        status =
-            record_after(host->job, host->arena, place->real, snapshot_take(host->arena, place, whole->boolean), &err);
+        status = record_entry_after(host, place, whole->boolean, &err);
     if (journal->touched->length > 0)
         journal->touched = dict_new(journal->arena);
     if (status < 0 || flush(journal, &err) < 0) {
@@ -310,6 +331,15 @@ void journal_after(struct host *host, struct fs_place *place, enum gate_scope sc
     } else if (!journal->has_changes) {
         journal_close(host->job);
     }
+}
+
+void journal_expect(struct host *host, const struct fs_place *place, const struct value *content)
+{
+    if (!journal_of(host->job)->folder)
+        return;
+    const char *recorded = dict_text(current_digests(host->job), place->real, NULL);
+    if (recorded && !text_equal(recorded, digest_sha256(host->arena, content->text, content->length)))
+        journal_note(host->job, host->arena, "shared", value_string(host->arena, place->real), false);
 }
 
 void journal_insist(struct job *job)

@@ -13,6 +13,12 @@
 int journal_before(struct host *host, const struct fs_place *place, enum gate_scope scope, struct err *err);
 void journal_after(struct host *host, struct fs_place *place, enum gate_scope scope);
 
+/*
+ * For an edit, after each of the two: what the file holds unless another program has written to it. If the journal saw
+ * something else, undo would lose that program's lines, and refuses the file.
+ */
+void journal_expect(struct host *host, const struct fs_place *place, const struct value *content);
+
 /* Adds the record {key: value}. Unless it tells of a change, that happens only in a journal that is open. */
 void journal_note(struct job *job, struct arena *arena, const char *key, struct value *value, bool is_change);
 /* Whose changes follow. `tag` is borrowed, and may be NULL. */

@@ -8,6 +8,7 @@
 #include "common/fs/replace.h"
 #include "common/text.h"
 #include "states/file/flags.h"
+#include "states/host/edit.h"
 #include "states/host/write.h"
 #include "states/undo/snapshot.h"
 
@@ -80,7 +81,7 @@ static int restore_file(struct host *host, const struct history *history, const 
     const char *expected = dict_text(trace->before, "sha256", NULL);
     if (expected && !text_equal(expected, digest_hex(digest)))
         return err_set(err, "its copy in the journal is damaged");
-    return host_write_content(host, trace->path, FS_NO_FOLLOW, &content, wanted, err);
+    return host_rewrite_content(host, trace->path, FS_NO_FOLLOW, &content, wanted, err);
 }
 
 int restore_entry(struct host *host, const struct history *history, const struct trace *trace, const char *twin,

@@ -105,6 +105,8 @@ static void judge(struct undoing *undoing, struct item *item)
         report(undoing->kept, item, reason);
     } else if (!undoing->request->force && changed_since(undoing, item)) {
         report(undoing->refused, item, "it has changed since");
+    } else if (!undoing->request->force && trace->shared) {
+        report(undoing->refused, item, "another program wrote to it during the run");
     } else {
         item->due = true;
         item->with_times = touched || trace->saved;

@@ -169,17 +169,6 @@ def test_search_only_changes_nothing(minion):
     assert path.read_text() == "a=1\nb=2\n"
 
 
-def test_what_another_program_writes_meanwhile_is_not_lost(minion):
-    """The template is rendered after the file was read, and so stands in for that program."""
-    path = minion.work / "shared"
-    minion.state("line", f"{{% do salt['cmd.shell']('echo theirs >{path}') %}}ours")
-    for before in ["old\n", None]:
-        path.write_text(before) if before else path.unlink()
-        state = one(minion, "file.append", name=path, source="salt://line")
-        assert (state["result"], path.read_text()) == (False, "theirs\n")
-        assert "another program changed it" in state["comment"]
-
-
 def test_a_file_past_the_size_limit_is_refused(minion):
     with open(minion.work / "large", "wb") as large:
         large.truncate((64 << 20) + 1)

@@ -6,6 +6,7 @@
 #include "states/file/ownership.h"
 #include "states/file/times.h"
 #include "states/function.h"
+#include "states/host/edit.h"
 #include "states/host/write.h"
 
 struct mkdir_args {
@@ -140,9 +141,10 @@ static int file_touch(struct call *call, const void *bound, struct value **ret, 
     const struct touch_args *args = bound;
     struct timespec times[2];
     FS_PLACE(place);
+    struct host_edit creation = { .path = args->name, .new = value_string(call->arena, "") };
     *ret = value_bool(true);
     if (times_parse(&args->times, times, err) < 0 || fs_locate(call->arena, args->name, FS_FOLLOW, &place, err) < 0 ||
-        (!place.exists && host_write_file(call->host, args->name, "", 0, err) < 0))
+        (!place.exists && host_edit_file(call->host, &creation, err) < 0))
         return -1;
     return host_set_times(call->host, args->name, FS_FOLLOW, times, err);
 }

@@ -6,7 +6,7 @@
 #include "states/engine/state.h"
 #include "states/file/ownership.h"
 #include "states/file/steps.h"
-#include "states/host/write.h"
+#include "states/host/edit.h"
 #include "states/types/edit/shared.h"
 
 struct line_args {
@@ -66,8 +66,9 @@ struct preparation {
 static int create_step(struct host *host, struct step *step, struct err *err)
 {
     const struct preparation *preparation = step->data;
-    struct fs_content empty = fs_content_bytes("", 0);
-    return host_write_content(host, preparation->path, FS_FOLLOW, &empty, &preparation->ownership.wanted, err);
+    const struct value *empty = value_string(host->arena, "");
+    struct host_edit creation = { .path = preparation->path, .new = empty, .wanted = &preparation->ownership.wanted };
+    return host_edit_file(host, &creation, err);
 }
 
 /* Owner and mode come before the content, so that a new line is never readable by the wrong people. */

@@ -5,6 +5,7 @@
 #include "states/file/backup.h"
 #include "states/file/label.h"
 #include "states/file/steps.h"
+#include "states/host/edit.h"
 #include "states/host/write.h"
 #include "states/types/file/trimmings.h"
 
@@ -53,15 +54,29 @@ int managed_locate(struct plan *plan, const struct managed_file *file, struct fs
     return 0;
 }
 
-static int write_file(struct host *host, const struct writing *writing, struct err *err)
+static int write_content(struct host *host, const struct writing *writing, struct err *err)
 {
     const struct managed_file *file = writing->file;
+    /* An empty file that is only to exist must not replace one that has appeared meanwhile. */
+    bool is_edit = file->made_from || (!file->text && !file->source);
+    const struct value *text = file->text ? file->text : value_string(host->arena, "");
+    struct host_edit edit = { file->name, link_flags(file), file->made_from, text, &writing->wanted };
     AUTO_CLOSE int source = -1;
     struct fs_content content;
     if (managed_open_content(host->arena, file, &source, &content, err) < 0 ||
+        (is_edit && host_edit_begin(host, &edit, err) < 0) ||
         (!writing->is_new && backup_is_wanted(host->job, file->options->backup) &&
-         backup_make(host, file->name, err) < 0) ||
-        host_write_content(host, file->name, link_flags(file), &content, &writing->wanted, err) < 0)
+         backup_make(host, file->name, err) < 0))
+        return -1;
+    if (is_edit)
+        return host_edit_file(host, &edit, err);
+    return host_write_content(host, file->name, link_flags(file), &content, &writing->wanted, err);
+}
+
+static int write_file(struct host *host, const struct writing *writing, struct err *err)
+{
+    const struct managed_file *file = writing->file;
+    if (write_content(host, writing, err) < 0)
         return -1;
     if (file->source)
         source_release(file->checks, file->source);

@@ -26,6 +26,7 @@ struct managed_file {
     const struct value *text;
     const struct source_file *source;
     const struct source_checks *checks; /* with `source` */
+    const struct value *made_from;      /* when `text` is an edit of the file: what that held, perhaps nothing */
 };
 
 /* Finds the file, through a last link unless follow_symlinks is off. A folder is EISDIR. */

@@ -161,7 +161,7 @@ static int plan_outcome(void *context, const struct fs_place *copy, const char *
         return -1;
     plan_parent(plan, &place, true, NULL, "");
     if (!original || !value_equal(original, content))
-        plan_write_text(plan, path, content);
+        plan_edit_file(plan, path, original, content);
     mode_t mode = copy->status.st_mode & ACCESSPERMS;
     if (place.exists ? mode != (place.status.st_mode & ACCESSPERMS) : mode & S_IXUSR)
         plan_set_attributes(plan, path, FS_FOLLOW, &(struct fs_attributes){ .has_mode = true, .mode = mode });
@@ -183,7 +183,7 @@ static int plan_success(struct patching *patching, const struct proc_result *res
         fs_walk(plan->arena, &copies, &(struct fs_visitor){ .enter = plan_outcome, .context = patching }, err) < 0)
         return -1;
     DICT_EACH (gone, patching->originals)
-        plan_remove(plan, path_join(plan->arena, patching->folder, gone->key->text));
+        plan_edit_file(plan, path_join(plan->arena, patching->folder, gone->key->text), gone->value, NULL);
     if (!plan->first)
         return 0;
     struct value *changes = plan_report(plan)->changes;

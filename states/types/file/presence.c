@@ -86,7 +86,7 @@ static int touch_state(struct plan *plan, const void *bound, struct err *err)
     } else {
         plan_parent(plan, &place, args->makedirs, NULL,
                     arena_printf(plan->arena, "Directory not present to touch file %s", args->name));
-        plan_write_text(plan, args->name, value_string(plan->arena, ""));
+        plan_edit_file(plan, args->name, NULL, value_string(plan->arena, ""));
         plan_comment(plan, "Created empty file %s", args->name);
         plan_dry_comment(plan, "File %s is set to be created", args->name);
     }

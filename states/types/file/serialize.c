@@ -92,13 +92,15 @@ static int ask_library(struct plan *plan, const char *function, const char *form
 
 /* Leaves `*ret` NULL for a file that holds nothing. */
 static int read_present(struct plan *plan, const struct serialize_args *args, const struct fs_place *place,
-                        struct value **ret, struct err *err)
+                        const struct value **stored, struct value **ret, struct err *err)
 {
     struct arena *arena = plan->arena;
     const char *format = format_of(arena, args);
     struct value *text;
-    if (fs_read_place(arena, place, FS_READ_MAX, &text, err) < 0 ||
-        (args->encoding && encoding_decode(arena, args->encoding, text, &text, err) < 0))
+    if (fs_read_place(arena, place, FS_READ_MAX, &text, err) < 0)
+        return -1;
+    *stored = text;
+    if (args->encoding && encoding_decode(arena, args->encoding, text, &text, err) < 0)
         return -1;
     size_t mark = utf8_bom_length(text->text, text->length);
     text = value_string_borrowed(arena, text->text + mark, text->length - mark);
@@ -181,6 +183,8 @@ static int serialize_state(struct plan *plan, const void *bound, struct err *err
         plan_warn(plan, "The 'deserializer_opts' option is ignored unless merge_if_exists is set to True.");
     struct managed_file *file = ARENA_NEW(arena, struct managed_file);
     *file = (struct managed_file){ .name = args->name, .options = &args->options, .makedirs = args->makedirs };
+    if (args->merge_if_exists)
+        file->made_from = value_string(arena, "");
     struct value *data;
     struct value *present = NULL;
     FS_PLACE(place);
@@ -188,7 +192,8 @@ static int serialize_state(struct plan *plan, const void *bound, struct err *err
         ownership_plan(plan, &args->owner, args->mode, &file->ownership, err) < 0 ||
         ownership_of_folders(arena, &file->ownership, NULL, &file->folders, err) < 0 ||
         managed_locate(plan, file, &place, err) < 0 ||
-        (args->merge_if_exists && fs_is_file(&place) && read_present(plan, args, &place, &present, err) < 0) ||
+        (args->merge_if_exists && fs_is_file(&place) &&
+         read_present(plan, args, &place, &file->made_from, &present, err) < 0) ||
         (!value_is_none(present) && merge_present(arena, present, &data, err) < 0))
         return -1;
 

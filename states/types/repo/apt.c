@@ -128,7 +128,7 @@ static void plan_files(struct plan *plan, const struct value *files)
         if (!document_changed(file))
             continue;
         if (count_sources(files, file, false) == 0 && !text_equal(file->path, APT_MAIN_FILE))
-            plan_remove(plan, file->path);
+            plan_edit_file(plan, file->path, file->on_disk, NULL);
         else
             plan_save_document(plan, file, NULL);
     }

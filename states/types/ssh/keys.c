@@ -6,7 +6,7 @@
 #include "common/fs/stall.h"
 #include "common/text.h"
 #include "states/file/steps.h"
-#include "states/host/write.h"
+#include "states/host/edit.h"
 #include "states/types/accounts/accounts.h"
 #include "states/types/tool.h"
 
@@ -68,10 +68,9 @@ struct creation {
 static int create_step(struct host *host, struct step *step, struct err *err)
 {
     const struct creation *creation = step->data;
-    const struct value *bytes = document_bytes(creation->document);
-    struct fs_content content = fs_content_bytes(bytes->text, bytes->length);
     const char *path = creation->document->path;
-    if (host_write_content(host, path, FS_NO_FOLLOW, &content, &creation->attributes, err) < 0)
+    struct host_edit edit = { path, FS_NO_FOLLOW, NULL, document_bytes(creation->document), &creation->attributes };
+    if (host_edit_file(host, &edit, err) < 0)
         return -1;
     /* Under SELinux, sshd reads only files with the right label. */
     if (access("/sys/fs/selinux/enforce", F_OK) < 0 || !proc_which(host->arena, "restorecon"))

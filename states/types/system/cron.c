@@ -116,7 +116,7 @@ static int make_job(struct arena *arena, const struct cron_args *args, const str
 
 static int plan_entry(struct plan *plan, const struct crontab *crontab, const char *kind, const char *name, bool is_new)
 {
-    dict_set_string(plan_crontab(plan, crontab->user, crontab_render(crontab))->changes, crontab->user, name);
+    dict_set_string(plan_crontab(plan, crontab, crontab_render(crontab))->changes, crontab->user, name);
     plan_dry_comment(plan, "%s %s is set to be %s", kind, name, is_new ? "added" : "updated");
     if (is_new)
         plan_comment(plan, "%s %s added to %s's crontab", kind, name, crontab->user);
@@ -129,7 +129,7 @@ static int plan_removal(struct plan *plan, const struct crontab *crontab, const 
                         bool found)
 {
     if (found)
-        dict_set_string(plan_crontab(plan, crontab->user, crontab_render(crontab))->changes, crontab->user, name);
+        dict_set_string(plan_crontab(plan, crontab, crontab_render(crontab))->changes, crontab->user, name);
     plan_comment(plan, "%s %s removed from %s's crontab", kind, name, crontab->user);
     plan_dry_comment(plan, "%s %s is set to be removed", kind, name);
     plan->dry_unchanged = arena_printf(plan->arena, "%s %s is absent", kind, name);
@@ -254,7 +254,7 @@ static int whole_table(struct plan *plan, const void *bound, struct err *err)
         text = value_printf(plan->arena, "%s\n", text->text);
     if (text_equal(text->text, crontab.text))
         return plan_unchanged(plan, "Crontab for user %s is in the correct state", args->user);
-    struct step *step = plan_crontab(plan, args->user, text->text);
+    struct step *step = plan_crontab(plan, &crontab, text->text);
     dict_set(step->changes, "diff", diff_texts(plan->arena, value_string(plan->arena, crontab.text), text, "", ""));
     step->dry_changes = NULL;
     plan_comment(plan, "Crontab for user %s was updated", args->user);

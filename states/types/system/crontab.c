@@ -4,6 +4,7 @@
 
 #include "common/buf.h"
 #include "common/text.h"
+#include "states/host/turn.h"
 #include "states/types/steps.h"
 #include "states/types/tool.h"
 
@@ -159,7 +160,26 @@ const char *crontab_render(const struct crontab *crontab)
     return buf_text(&out);
 }
 
-struct step *plan_crontab(struct plan *plan, const char *user, const char *text)
+struct installation {
+    const char *user, *old, *new;
+};
+
+static int install_step(struct host *host, struct step *step, struct err *err)
 {
-    return step_quiet(plan_tool(plan, crontab_command(plan->arena, user, "-"), text));
+    const struct installation *installation = step->data;
+    const char *subject = arena_printf(host->arena, "the crontab of %s", installation->user);
+    const char *present;
+    if (turn_take(host->job, subject, err) < 0 ||
+        read_text(host->job, host->arena, installation->user, &present, err) < 0)
+        return -1;
+    if (!text_equal(present, installation->old))
+        return turn_outdated(host->job, subject, err);
+    return tool_run(host, crontab_command(host->arena, installation->user, "-"), installation->new, err);
+}
+
+struct step *plan_crontab(struct plan *plan, const struct crontab *crontab, const char *text)
+{
+    struct installation *installation = ARENA_NEW(plan->arena, struct installation);
+    *installation = (struct installation){ crontab->user, crontab->text, text };
+    return step_quiet(plan_step(plan, install_step, installation));
 }
