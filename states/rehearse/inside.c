@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "common/fs/partial.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
@@ -61,25 +62,30 @@ static struct value *about_file(struct arena *arena, const char *saltenv, const 
     return request;
 }
 
+/* An ENOENT from the copy's cache must not pass for a file that the master lacks. */
+static int cache_failed(struct err *err)
+{
+    return err_set(err, "%s", err->text);
+}
+
 /* The file lands where the outside cached it, so states see the paths of a real run. */
 static int hand_in(struct rehearsal *rehearsal, struct arena *arena, struct value *request, const char **ret,
                    struct err *err)
 {
-    char *partial = arena_strdup(arena, job_own_path(rehearsal->job, arena, "fetching-XXXXXX"));
-    if (fs_make_folders(path_dirname(arena, partial), 0700, err) < 0)
+    const char *own = job_own_path(rehearsal->job, arena, "");
+    FS_PARTIAL(partial);
+    struct value *reply;
+    if (fs_partial_file(arena, own, "fetching-", &partial, err) < 0)
+        return cache_failed(err);
+    if (channel_ask(arena, addressed(rehearsal, "file", request), partial.fd, partial.path, &reply, err) < 0)
         return -1;
-    AUTO_CLOSE int fd = mkostemp(partial, O_CLOEXEC);
-    if (fd < 0)
-        return err_sys(err, errno, "create", partial);
-    struct value *reply = NULL;
-    int status = channel_ask(arena, addressed(rehearsal, "file", request), fd, partial, &reply, err);
     *ret = dict_text(reply, "value", "");
-    if (status == 0)
-        status = fs_make_folders(path_dirname(arena, *ret), 0700, err);
-    if (status == 0 && rename(partial, *ret) < 0)
-        status = err_sys(err, errno, "rename onto", *ret);
-    unlink(partial);
-    return status;
+    /* With its cache full, the outside holds the file in memory. */
+    if (!text_starts_with(*ret, own))
+        *ret = path_join(arena, own, arena_printf(arena, "files/held-%zu", dict_length(rehearsal->fetched)));
+    if (fs_make_folders(path_dirname(arena, *ret), 0700, err) < 0 || fs_partial_keep(&partial, *ret, err) < 0)
+        return cache_failed(err);
+    return 0;
 }
 
 static int get_file(struct upstream *self, struct arena *arena, const char *saltenv, const char *path,

@@ -284,3 +284,14 @@ def test_a_full_cache_costs_no_descriptor_for_each_file(mock_master, networked_m
     root.run(["prlimit", "--nofile=100", PINCH, "call", "-c", minion.config_dir, *words]).ok()
     assert {f"many/{path.name}": path.read_text() for path in minion.work.iterdir()} == mock_master.files
     assert "pinch-files" not in root.sh("ls /dev/shm")
+
+
+def test_a_rehearsal_gets_its_files_with_a_full_cache(mock_master, networked_minion):
+    minion, root = networked_minion, networked_minion.root
+    root.sh("mkdir /volume; mount -t tmpfs -o size=64k none /volume; cat /dev/zero >/volume/filler || true")
+    mock_master.files = {"main.sls": "/etc/made: {file.managed: [source: 'salt://text']}", "text": "from the master"}
+    places = {"root_dir": "/", "pki_dir": str(minion.pki_dir), "cachedir": "/volume/cache"}
+    minion.give_key()
+    minion.configure(**mock_master.minion_settings, **places)
+    results = minion.remote("state.apply", "main", "test=True", "rehearse=True").ok().json()["local"]
+    assert results["file_|-/etc/made_|-/etc/made_|-managed"]["changes"]
