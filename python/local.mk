@@ -2,6 +2,7 @@ bridge_files = python/pinch_bridge/__init__.py
 bridge_files += python/pinch_bridge/__main__.py
 bridge_files += python/pinch_bridge/channel.py
 bridge_files += python/pinch_bridge/extensions.py
+bridge_files += python/pinch_bridge/lacks.py
 bridge_files += python/pinch_bridge/library.py
 bridge_files += python/pinch_bridge/renderers.py
 bridge_files += python/pinch_bridge/server.py

@@ -9,6 +9,7 @@
 #include "states/python/python.h"
 #include "states/rehearse/rehearse.h"
 #include "states/trial.h"
+#include "states/unsupported.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_functions") __attribute__((weak));
@@ -106,7 +107,7 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
     if (job->call_depth >= FUNCTION_DEPTH_MAX)
         return err_set(err, "calling %s: functions call one another more than %d deep", invocation->name,
                        FUNCTION_DEPTH_MAX);
-    if (policy_check_function(invocation->name, err) < 0)
+    if (policy_check_function(invocation->name, err) < 0 || unsupported_check(job->opts, invocation->name, err) < 0)
         return -1;
     if (check_rehearsal(job, invocation, err) < 0)
         return -1;

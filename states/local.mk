@@ -1,5 +1,6 @@
 libstates_a_SOURCES += states/function.c states/function.h
 libstates_a_SOURCES += states/trial.c states/trial.h
+libstates_a_SOURCES += states/unsupported.c states/unsupported.h
 libstates_a_SOURCES += states/job.c states/job.h
 libstates_a_SOURCES += states/params.c states/params.h
 libstates_a_SOURCES += states/registry.c states/registry.h
@@ -25,6 +26,7 @@ include states/cp/local.mk
 include states/check/local.mk
 libstates_a_SOURCES += states/upstream/roots.c states/upstream/roots.h
 libstates_a_SOURCES += states/upstream/unread.c states/upstream/unread.h
+libstates_a_SOURCES += states/upstream/local.c
 libstates_a_SOURCES += states/upstream/upstream.h
 libstates_a_SOURCES += states/engine/plan.c states/engine/plan.h
 libstates_a_SOURCES += states/engine/state.c states/engine/state.h

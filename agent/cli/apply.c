@@ -185,7 +185,7 @@ static int run_apply(struct command_line *line, struct err *err)
     dict_set_bool(keywords, "__kwarg__", true);
     if (list_length(names))
         dict_set(keywords, "mods", names);
-    if (flag_given(line, "dry-run"))
+    if (flag_given(line, "dry-run") || flag_given(line, "rehearse"))
         dict_set_bool(keywords, "test", true);
     if (flag_given(line, "rehearse"))
         dict_set_bool(keywords, "rehearse", true);

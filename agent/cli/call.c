@@ -117,7 +117,7 @@ static struct value *describe_return(const struct command_line *line, const stru
 static void tell_master(const struct command_line *line, const struct local_job *local)
 {
     struct upstream *upstream = local->job->upstream;
-    if (!upstream->ask || flag_given(line, "no-return-event"))
+    if (!upstream->ask || flag_given(line, "no-return-event") || dict_flag(local->job->opts, "no_return_event", false))
         return;
     struct value *record = describe_return(line, local), *reply;
     /* The master chooses the id of a job that it did not publish. */

@@ -10,8 +10,10 @@
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/text.h"
+#include "states/data/sdb.h"
 #include "states/grains/grains.h"
 #include "states/policy/policy.h"
+#include "states/unsupported.h"
 #include "states/upstream/roots.h"
 
 static const struct flag doctor_flags[] = {
@@ -50,17 +52,35 @@ static void examine_configuration(struct examination *exam, const struct command
         return;
     }
     const struct value *opts = config.opts;
-    exam->job = job_new(exam->arena, config.opts,
-                        roots_upstream(exam->arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots")));
+    exam->job = job_new(exam->arena, config.opts, local_upstream(exam->arena, opts));
     found_ok(exam, "configuration", "from %s; the id is %s", dict_text(opts, "config_dir", ""),
              dict_text(opts, "id", ""));
     LIST_EACH (warning, config.warnings)
         found_fault(exam, HEALTH_WARNING, "settings", warning->text, "remove it, unless this host may go back to Salt");
+    const struct value *refusals = unsupported_messages(exam->arena, opts);
+    LIST_EACH (refusal, refusals)
+        found_fault(exam, HEALTH_PROBLEM, "settings", refusal->text,
+                    "do without it, or keep this host on Salt; until then pinch refuses the work that depends on it");
     examine_drop_ins(exam, opts);
     struct value *grains;
     if (grains_file_read(exam->job, exam->arena, &grains, &err) < 0)
         found_fault(exam, HEALTH_PROBLEM, "static grains", err.text, "correct that file; until then it is skipped");
-    found_ok(exam, "policy", "%s", policy_file() ? policy_file() : "none: the master may do anything");
+    if (policy_is_empty())
+        found_fault(exam, HEALTH_WARNING, "policy", arena_printf(exam->arena, "%s holds no rule", policy_file()),
+                    "write its rules; until then the master may run anything");
+    else
+        found_ok(exam, "policy", "%s", policy_file() ? policy_file() : "none: the master may do anything");
+}
+
+/* These run Python, so they come after the change of user. */
+static void examine_looked_up_data(struct examination *exam)
+{
+    struct err err = { .arena = exam->arena };
+    if (sdb_resolve_settings(exam->job, SDB_KNOWN_PROFILES, &err) < 0)
+        found_fault(exam, HEALTH_PROBLEM, "settings", err.text, "install Salt's library, or write the value itself");
+    err_clear(&err);
+    if (grains_check_complete(exam->job, &err) < 0)
+        found_fault(exam, HEALTH_PROBLEM, "custom grains", err.text, "until then, no state runs");
 }
 
 static void print_findings(const struct examination *exam, bool coloured)
@@ -101,8 +121,10 @@ static int run_doctor(struct command_line *line, struct err *err)
         examine_keys(&exam);
         examine_masters(&exam);
     }
-    if (exam.job)
+    if (exam.job) {
+        examine_looked_up_data(&exam);
         examine_host(&exam);
+    }
 
     if (!format)
         print_findings(&exam, terminal_wants_colour(line));

@@ -52,9 +52,7 @@ int local_job_prepare(const struct command_line *line, struct value *opts, struc
         return -1;
     bool terminal = terminal_wants_colour(line) && dict_flag(opts, "color", true);
     bool forced = flag_given(line, "force-color") || (dict_flag(opts, "color", false) && colour_is_allowed(line));
-    struct upstream *upstream =
-        config_uses_master(opts) ? master_upstream(arena, opts)
-                                 : roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots"));
+    struct upstream *upstream = config_uses_master(opts) ? master_upstream(arena, opts) : local_upstream(arena, opts);
     *ret = (struct local_job){
         .line = line,
         .job = job_new(arena, opts, upstream),

@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <libgen.h>
 
+#include "agent/config/guards.h"
 #include "agent/config/minion_id.h"
 #include "agent/config/settings.h"
 #include "common/codec/yaml.h"
@@ -11,7 +12,9 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/data/data.h"
+#include "states/policy/entries.h"
 #include "states/policy/policy.h"
+#include "states/unsupported.h"
 
 #define DEFAULT_FOLDER "/etc/salt"
 
@@ -38,13 +41,18 @@ const char *config_absolute_path(struct arena *arena, const char *path)
 static int read_file(struct reader *reader, const char *path, struct value **ret, struct err *err)
 {
     struct value *content, *data;
-    if (fs_read_file(reader->arena, path, CONFIG_FILE_MAX, &content, err) < 0 ||
-        yaml_decode(reader->arena, content->text, content->length, path, &data, err) < 0)
+    if (fs_read_file(reader->arena, path, CONFIG_FILE_MAX, &content, err) < 0)
         return -1;
+    if (yaml_decode(reader->arena, content->text, content->length, path, &data, err) < 0)
+        return entries_explain_failure(content, err);
     if (!value_truthy(data))
         data = dict_new(reader->arena);
-    if (data->type != V_DICT)
-        return err_set(err, "%s must hold settings as 'name: value', not a %s", path, value_type_name(data));
+    if (data->type != V_DICT) {
+        err_record(err, ERR_FAILED, "%s must hold settings as 'name: value', not a %s", path, value_type_name(data));
+        return entries_explain_failure(content, err);
+    }
+    if (guards_check_layout(reader->arena, content->text, data, err) < 0)
+        return err_note(err, "%s", path);
     struct value *origin = value_string(reader->arena, path);
     DICT_EACH (pair, data)
         dict_put(reader->origins, pair->key, origin);
@@ -177,6 +185,21 @@ static void derive_settings(struct arena *arena, enum config_role role, const ch
     dict_set_string(opts, "__cli", role == CONFIG_MINION || role == CONFIG_INSPECT ? "salt-minion" : "salt-call");
 }
 
+static int take_stances(const struct reader *reader, enum config_role role, struct value *opts, struct err *err)
+{
+    struct arena *arena = reader->arena;
+    struct remarks remarks = { reader->warnings, list_new(arena) };
+    if (settings_take_stances(opts, reader->origins, &remarks, err) < 0)
+        return -1;
+    /* Once at the daemon's start is enough for what changes no result, and for what the refused job says itself. */
+    if (remarks.moot->length && (role == CONFIG_MINION || role == CONFIG_INSPECT))
+        list_add(reader->warnings, value_printf(arena, "these settings tune parts of Salt that pinch does not have: %s",
+                                                text_join(arena, remarks.moot, ", ")));
+    if (role == CONFIG_MINION)
+        list_extend(reader->warnings, unsupported_messages(arena, opts));
+    return 0;
+}
+
 int config_load(struct arena *arena, const struct config_request *request, struct config *ret, struct err *err)
 {
     const char *folder = request->folder ? request->folder : getenv("SALT_CONFIG_DIR");
@@ -197,14 +220,11 @@ int config_load(struct arena *arena, const struct config_request *request, struc
         dict_put(given, pair->key, pair->value);
         dict_set_string(reader.origins, pair->key->text, ORIGIN_COMMAND_LINE);
     }
-    struct remarks remarks = { reader.warnings, list_new(arena) };
-    if (settings_resolve(arena, given, reader.origins, &opts, &remarks, err) < 0)
+    if (settings_resolve(arena, given, reader.origins, &opts, err) < 0)
         return -1;
-    /* Once at the daemon's start is enough for what changes no result. */
-    if (remarks.moot->length && (request->role == CONFIG_MINION || request->role == CONFIG_INSPECT))
-        list_add(reader.warnings, value_printf(arena, "these settings tune parts of Salt that pinch does not have: %s",
-                                               text_join(arena, remarks.moot, ", ")));
     derive_settings(arena, request->role, path, opts);
+    if (take_stances(&reader, request->role, opts, err) < 0)
+        return -1;
     if (minion_id_choose(arena, opts, request->role == CONFIG_MINION || request->role == CONFIG_CALL, err) < 0 ||
         resolve_roots(arena, opts, "file_roots", "salt", err) < 0 ||
         resolve_roots(arena, opts, "pillar_roots", "pillar", err) < 0)
@@ -213,7 +233,7 @@ int config_load(struct arena *arena, const struct config_request *request, struc
     if (strstr(dict_text(opts, "log_file", ""), "://"))
         list_add(reader.warnings, value_printf(arena, "%s: the setting 'log_file' is ignored: it must name a file",
                                                dict_text(reader.origins, "log_file", "")));
-    if (policy_load(opts, err) < 0)
+    if (guards_check(opts, reader.origins, err) < 0 || policy_load(opts, err) < 0)
         return -1;
     *ret = (struct config){ opts, reader.warnings };
     return 0;

@@ -110,6 +110,9 @@ int minion_id_choose(struct arena *arena, struct value *opts, bool remember, str
     if (!*id && caching &&
         read_id(arena, arena_printf(arena, "%s/minion_id", dict_text(opts, "config_dir", "")), &id, err) < 0)
         return -1;
+    if (!*id && value_truthy(dict_get(opts, "id_function")))
+        return err_set_kind(err, ERR_UNAVAILABLE, "the setting 'id_function' is not supported: set id, or write %s",
+                            path);
     if (!*id) {
         id = adjust_guess(arena, opts, guess_id(arena));
         if (caching && remember)

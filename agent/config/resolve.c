@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/data/sdb.h"
 
 #define OWN_KEY "pinch"
 
@@ -66,7 +67,7 @@ static struct value *convert(struct arena *arena, const struct setting *setting,
     }
 }
 
-static struct value *default_of(struct arena *arena, const struct setting *setting)
+struct value *setting_default(struct arena *arena, const struct setting *setting)
 {
     if (!setting->fallback)
         return NULL;
@@ -96,25 +97,20 @@ static const char *expectation(struct arena *arena, const struct setting *settin
     }
 }
 
-static void remark_on(const struct remarks *remarks, const char *origin, const char *name, const char *reason)
-{
-    if (reason)
-        list_add(remarks->warnings,
-                 value_printf(remarks->warnings->arena, "%s: the setting '%s' is ignored: %s", origin, name, reason));
-    else
-        list_add_string(remarks->moot, name);
-}
-
 /* Replaces holder[key] with its typed value, or with the default when it is absent or null. */
 static int resolve_one(struct arena *arena, const struct setting *setting, struct value *holder, const char *key,
-                       const char *origin, const struct remarks *remarks, struct err *err)
+                       const char *origin, struct err *err)
 {
-    struct value *given = dict_get(holder, key), *fallback = default_of(arena, setting);
+    struct value *given = dict_get(holder, key), *fallback = setting_default(arena, setting);
     if (value_is_none(given)) {
         if (fallback)
             dict_set(holder, key, fallback);
         return 0;
     }
+    const char *address = setting->stance == SETTING_HONOURED ? sdb_address_within(given) : NULL;
+    if (address)
+        return err_set(err, "%s: the setting '%s' holds %s, and pinch does not look up its own settings in sdb", origin,
+                       setting->name, address);
     struct value *typed = convert(arena, setting, given);
     if (!typed && setting->stance == SETTING_MOOT)
         return 0;
@@ -124,14 +120,6 @@ static int resolve_one(struct arena *arena, const struct setting *setting, struc
                             expectation(arena, setting),
                             given->type >= V_LIST ? value_type_name(given) : value_repr(arena, given));
     dict_set(holder, key, typed);
-
-    if (fallback ? value_equal(typed, fallback) : !value_truthy(typed))
-        return 0;
-    if (setting->stance == SETTING_REFUSED)
-        return err_set_kind(err, ERR_UNAVAILABLE, "%s: the setting '%s' is not supported: %s", origin, setting->name,
-                            setting->reason);
-    if (setting->stance != SETTING_HONOURED)
-        remark_on(remarks, origin, setting->name, setting->reason);
     return 0;
 }
 
@@ -157,26 +145,21 @@ static int check_own_keys(struct arena *arena, const struct value *own, const ch
 }
 
 int settings_resolve(struct arena *arena, const struct value *given, const struct value *origins, struct value **ret,
-                     const struct remarks *remarks, struct err *err)
+                     struct err *err)
 {
     struct value *opts = value_shallow_copy(arena, given);
     const struct value *own_given = dict_get(opts, OWN_KEY);
     if (!value_is_none(own_given) && check_own_keys(arena, own_given, dict_text(origins, OWN_KEY, ""), err) < 0)
         return -1;
-    struct value *own = dict_child(opts, OWN_KEY), *others = value_shallow_copy(arena, given);
+    struct value *own = dict_child(opts, OWN_KEY);
     for (size_t index = 0; index < setting_count; index++) {
         const struct setting *setting = &settings[index];
+        if (setting->type == S_UNREAD)
+            continue;
         const char *own_key = text_after(setting->name, OWN_KEY ":");
         const char *origin = dict_text(origins, own_key ? OWN_KEY : setting->name, "");
-        if (resolve_one(arena, setting, own_key ? own : opts, own_key ? own_key : setting->name, origin, remarks, err) <
-            0)
+        if (resolve_one(arena, setting, own_key ? own : opts, own_key ? own_key : setting->name, origin, err) < 0)
             return -1;
-        dict_remove(others, setting->name);
-    }
-    DICT_EACH (pair, others) {
-        const char *name = value_str(arena, pair->key), *reason;
-        if (value_truthy(pair->value) && setting_is_foreign(arena, name, &reason))
-            remark_on(remarks, dict_text(origins, name, ""), name, reason);
     }
     *ret = opts;
     return 0;

@@ -1,8 +1,10 @@
-/* The settings that pinch checks. A key that is neither here nor in foreign.c is the user's own data. */
+/* Every setting of Salt's minion, and what pinch does about it. A key that is not here is the user's own data. */
 #include "agent/config/settings.h"
 
+#define INERT .stance = SETTING_INERT
 #define MOOT .stance = SETTING_MOOT
 #define IGNORED(why) .stance = SETTING_IGNORED, .reason = (why)
+#define STOPS(work, why) .stance = SETTING_STOPS, .stops = (work), .reason = (why)
 #define REFUSED(why) .stance = SETTING_REFUSED, .reason = (why)
 
 const struct setting settings[] = {
@@ -71,12 +73,11 @@ const struct setting settings[] = {
     { "source_ret_port", S_INT, .fallback = NULL },
     { "source_publish_port", S_INT, .fallback = NULL },
     { "pass_to_ext_pillars", S_LIST, .fallback = NULL },
-    { "use_master_when_local", S_BOOL, NULL, IGNORED("with local files, jobs ask the master for nothing") },
     { "pinch:heartbeat", S_NUMBER, .fallback = NULL },
     { "master_failback", S_BOOL, NULL, IGNORED("pinch stays with a master for as long as that answers") },
     { "source_interface_name", S_TEXT, NULL, IGNORED("set source_address") },
     { "master_alive_interval", S_NUMBER, NULL, MOOT },
-    { "transport", S_TEXT, "zeromq", REFUSED("pinch speaks only ZeroMQ") },
+    { "transport", S_TEXT, "zeromq", REFUSED("pinch speaks only ZeroMQ"), .condition = WITH_MASTER },
 
     /* The daemon */
     { "schedule", S_DICT, .fallback = "" },
@@ -105,7 +106,7 @@ const struct setting settings[] = {
     /* Grains and pillar */
     { "grains", S_DICT, .fallback = "" },
     { "grains_deep_merge", S_BOOL, .fallback = "false" },
-    { "grains_blacklist", S_LIST, .fallback = "" },
+    { "grains_blacklist", S_LIST, "", .entries = ENTRIES_GLOBS },
     { "enable_fqdns_grains", S_BOOL, .fallback = "false" },
     { "enable_gpu_grains", S_BOOL, .fallback = "true" },
     { "enable_lspci", S_BOOL, .fallback = NULL },
@@ -118,11 +119,17 @@ const struct setting settings[] = {
     { "pillar_includes_override_sls", S_BOOL, .fallback = "false" },
     { "pillar_mask_output", S_BOOL, .fallback = "true" },
     { "pillar_raise_on_missing", S_BOOL, .fallback = NULL },
+    { "decrypt_pillar", S_ANY, .fallback = NULL },
+    { "decrypt_pillar_default", S_TEXT, .fallback = NULL },
+    { "decrypt_pillar_delimiter", S_TEXT, .fallback = NULL },
+    { "decrypt_pillar_renderers", S_LIST, .fallback = NULL },
 
     /* State runs */
     { "local", S_BOOL, .fallback = "false" },
     { "file_client", S_TEXT, "remote", .choices = "remote local" },
     { "file_roots", S_DICT, .fallback = NULL },
+    { "file_ignore_glob", S_LIST, NULL, .entries = ENTRIES_GLOBS },
+    { "file_ignore_regex", S_LIST, NULL, .entries = ENTRIES_REGEXES },
     { "saltenv", S_TEXT, .fallback = NULL },
     { "environment", S_TEXT, .fallback = NULL },
     { "test", S_BOOL, .fallback = "false" },
@@ -142,11 +149,14 @@ const struct setting settings[] = {
     { "state_queue", S_ANY, .fallback = NULL },
     { "state_events", S_BOOL, .fallback = NULL },
     { "state_data", S_TEXT, .fallback = NULL },
+    { "providers", S_DICT, .fallback = "" },
+    { "cmd_safe", S_BOOL, .fallback = NULL },
+    { "no_return_event", S_BOOL, .fallback = NULL },
 
     /* Templates */
     { "renderer", S_TEXT, .fallback = "jinja|yaml" },
-    { "renderer_whitelist", S_LIST, .fallback = "" },
-    { "renderer_blacklist", S_LIST, .fallback = "" },
+    { "renderer_whitelist", S_LIST, "", .entries = ENTRIES_NAMES },
+    { "renderer_blacklist", S_LIST, "", .entries = ENTRIES_NAMES },
     { "jinja_env", S_DICT, .fallback = NULL },
     { "jinja_sls_env", S_DICT, .fallback = NULL },
     { "jinja_trim_blocks", S_BOOL, .fallback = NULL },
@@ -179,6 +189,10 @@ const struct setting settings[] = {
     { "states_dirs", S_LIST, .fallback = "" },
     { "grains_dirs", S_LIST, .fallback = NULL },
     { "utils_dirs", S_LIST, .fallback = NULL },
+    { "render_dirs", S_LIST, .fallback = NULL },
+    { "returner_dirs", S_LIST, .fallback = NULL },
+    { "beacons_dirs", S_LIST, .fallback = NULL },
+    { "features", S_ANY, .fallback = NULL },
     { "autoload_dynamic_modules", S_BOOL, .fallback = "true" },
     { "clean_dynamic_modules", S_BOOL, .fallback = "true" },
     { "extmod_whitelist", S_DICT, .fallback = NULL },
@@ -187,38 +201,76 @@ const struct setting settings[] = {
     { "pinch:python_timeout", S_NUMBER, .fallback = NULL },
 
     /* Restrictions */
-    { "disable_modules", S_LIST, .fallback = "" },
-    { "disable_states", S_LIST, .fallback = NULL },
-    { "whitelist_modules", S_LIST, .fallback = "" },
-    { "whitelist_state_modules", S_LIST, .fallback = "" },
-    { "cmd_blacklist_glob", S_LIST, .fallback = NULL },
-    { "cmd_whitelist_glob", S_LIST, .fallback = NULL },
+    { "disable_modules", S_LIST, "", .entries = ENTRIES_NAMES },
+    { "disable_states", S_LIST, NULL, .entries = ENTRIES_NAMES },
+    { "whitelist_modules", S_LIST, "", .entries = ENTRIES_NAMES },
+    { "whitelist_state_modules", S_LIST, "", .entries = ENTRIES_NAMES },
+    { "cmd_blacklist_glob", S_LIST, NULL, .entries = ENTRIES_GLOBS },
+    { "cmd_whitelist_glob", S_LIST, NULL, .entries = ENTRIES_GLOBS },
+    { "disable_grains", S_LIST, NULL, .entries = ENTRIES_NAMES },
+    { "disable_renders", S_LIST, NULL, .entries = ENTRIES_NAMES },
+    { "disable_matchers", S_LIST, NULL, .entries = ENTRIES_NAMES },
+    { "disable_returners", S_LIST, "", .entries = ENTRIES_NAMES },
+    { "disable_beacons", S_LIST, NULL, .entries = ENTRIES_NAMES },
+    { "disable_utils", S_LIST, NULL, .entries = ENTRIES_NAMES },
+    { "disable_sdbs", S_LIST, NULL, .entries = ENTRIES_NAMES },
 
     /* Safeguards that pinch does not have */
-    { "ssl", S_ANY, NULL, REFUSED("pinch does not speak TLS to the master") },
+    { "ssl", S_ANY, NULL, REFUSED("pinch does not speak TLS to the master"), .condition = WITH_MASTER },
     { "fips_mode", S_BOOL, "false", REFUSED("pinch has no FIPS mode") },
     { "sudo_user", S_TEXT, "", REFUSED("jobs would run as the minion's own user") },
     { "module_executors", S_LIST, NULL, REFUSED("pinch has no executors") },
-    { "disable_returners", S_LIST, "", REFUSED("those returners would stay available") },
-    { "fileserver_followsymlinks", S_BOOL, "true", REFUSED("links below file_roots would still be followed") },
+    { "pub_ret", S_BOOL, "true", REFUSED("returns would still go to the master"), .condition = WITH_MASTER },
 
-    /* Features that pinch does not have */
-    { "id_function", S_ANY, NULL, IGNORED("set id, or write minion_id") },
+    /* Safeguards under a name that nothing reads */
+    { "disable_renderers", REFUSED("nothing reads that name; write disable_renders") },
+    { "cmd_blacklist", REFUSED("nothing reads that name; write cmd_blacklist_glob") },
+    { "cmd_whitelist", REFUSED("nothing reads that name; write cmd_whitelist_glob") },
+    { "blacklist_modules", REFUSED("nothing reads that name; write disable_modules") },
+    { "whitelist_states", REFUSED("nothing reads that name; write whitelist_state_modules") },
+    { "deny_functions allow_functions protect_paths min_sandbox", REFUSED("it belongs in pinch-policy.yaml") },
+    { "python_bridge", S_BOOL, "true", REFUSED("it belongs in pinch-policy.yaml") },
+
+    /* What a Salt without a master can do, and pinch cannot */
+    { "fileserver_backend", S_LIST, "roots", .condition = WITH_LOCAL_FILES,
+      STOPS("files states", "without a master, files come from file_roots only") },
+    { "fileserver_followsymlinks", S_BOOL, "true", .condition = WITH_LOCAL_FILES,
+      STOPS("files states", "links below file_roots would still be followed") },
+    { "fileserver_ignoresymlinks", S_BOOL, NULL, .condition = WITH_LOCAL_FILES,
+      STOPS("files states", "links below file_roots would still be listed") },
+    { "disable_fileservers", .condition = WITH_LOCAL_FILES, STOPS("files states", "file_roots would still be served") },
+    { "master_tops", S_DICT, NULL, .condition = WITH_LOCAL_FILES,
+      STOPS("top", "without a master, only the top file assigns states") },
+    { "ext_pillar", S_LIST, NULL, .condition = WITH_LOCAL_FILES,
+      STOPS("pillar states", "without a master, pillar comes from pillar_roots only") },
+    { "pillar pillar_opts minion_pillar_cache", .condition = WITH_LOCAL_FILES,
+      STOPS("pillar states", "without a master, pillar comes from pillar_roots only") },
+    { "use_master_when_local", S_BOOL, NULL, .condition = WITH_LOCAL_FILES,
+      STOPS("pillar states", "with local files, pinch does not ask the master for pillar") },
+
+    /* Features that pinch does not have, and that results depend on */
+    { "snapper_states", S_BOOL, "false", STOPS("states", "pinch takes no snapshots") },
+    { "grain_opts fibre_channel_grains iscsi_grains nvme_grains metadata_server_grains",
+      STOPS("states", "pinch does not have those grains") },
+    { "skip_grains", STOPS("states", "templates would still see the grains") },
+    { "use_yamlloader_old", STOPS("pillar states", "pinch reads YAML as Salt's usual loader does") },
+    { "cython_enable enable_zip_modules", STOPS("states", "pinch loads only modules that are Python source") },
+    { "disable_serializers", STOPS("states slsutil.*", "the built-in serializers would stay available") },
+    { "yum_provider", STOPS("states pkg.*", "pinch picks dnf or yum by what is installed") },
+
+    /* Features that pinch does not have, and that no result depends on */
     { "open_mode", S_BOOL, "false", IGNORED("pinch always checks the master's key") },
     { "discovery", S_ANY, "false", IGNORED("name the master") },
+    { "master_uri_format", S_TEXT, "default", IGNORED("set master_port") },
+    { "verify_ssl", S_BOOL, "true", IGNORED("give verify_ssl to the state that needs it") },
     { "engines", S_LIST, "", IGNORED("pinch has no engines") },
     { "reactor", S_LIST, NULL, IGNORED("pinch has no reactor") },
     { "event_return", S_ANY, NULL, IGNORED("pinch has no event bus of its own") },
+    { "ext_job_cache", IGNORED("name a returner in 'return'") },
     { "cache_jobs", S_BOOL, "false", IGNORED("pinch keeps no copy of its returns") },
-    { "fileserver_backend", S_LIST, "roots", IGNORED("without a master, files come from file_roots only") },
-    { "gitfs_remotes", S_LIST, "", IGNORED("without a master, files come from file_roots only") },
-    { "master_tops", S_DICT, NULL, IGNORED("without a master, only the top file assigns states") },
-    { "file_ignore_glob", S_LIST, NULL, IGNORED("without a master, all of file_roots is served") },
-    { "file_ignore_regex", S_LIST, NULL, IGNORED("without a master, all of file_roots is served") },
-    { "ext_pillar", S_LIST, NULL, IGNORED("without a master, pillar comes from pillar_roots only") },
-    { "decrypt_pillar", S_LIST, "", IGNORED("start the pillar file with #!yaml|gpg") },
-    { "providers", S_DICT, "", IGNORED("pinch picks providers by the system") },
-    { "snapper_states", S_BOOL, "false", IGNORED("pinch takes no snapshots") },
+    { "resources", IGNORED("pinch manages only its own host") },
+    { "retcode_passthrough no_parse", IGNORED("give it as a flag") },
+    { "outputter_dirs disable_outputs", IGNORED("the output formats are fixed") },
     { "state_compress_ids", S_BOOL, NULL, IGNORED("each state is shown by itself") },
     { "color_theme", S_TEXT, NULL, IGNORED("the colours are fixed") },
     { "log_fmt_console", S_TEXT, NULL, IGNORED("the log's format is fixed") },
@@ -226,6 +278,10 @@ const struct setting settings[] = {
     { "log_datefmt", S_TEXT, NULL, IGNORED("the log's format is fixed") },
     { "log_datefmt_logfile", S_TEXT, NULL, IGNORED("the log's format is fixed") },
     { "log_granular_levels", S_DICT, NULL, IGNORED("the log has one level") },
+    { "log_rotate_*", IGNORED("rotate the log with logrotate") },
+
+    /* It chooses the id only where none is known, and minion_id.c refuses it then. */
+    { "id_function", S_ANY, NULL, INERT },
 
     /* Tuning for parts that pinch does not have */
     { "state_aggregate", S_ANY, NULL, MOOT },
@@ -234,6 +290,39 @@ const struct setting settings[] = {
     { "multiprocessing", S_BOOL, "true", MOOT },
     { "verify_env", S_BOOL, "true", MOOT },
     { "ipc_mode", S_TEXT, "ipc", MOOT },
+    { "gitfs_* git_pillar_* hgfs_* svnfs_* minionfs_* s3fs_update_interval azurefs_update_interval "
+      "roots_update_interval fileserver_list_cache_time fileserver_events fileserver_ftp_timeout ext_pillar_first "
+      "exclude_ext_pillar on_demand_ext_pillar ssh_merge_pillar snapper_states_config",
+      MOOT },
+    { "reactor_* event_return_* event_match_type thorium* tracing metrics resource_pillar_key discovery_* saltpip_* "
+      "disable_engines disable_executors disable_pillars disable_tops disable_caches disable_log_handlers "
+      "disable_aes_with_tls executor_opts",
+      MOOT },
+    { "pillar_cache* gpg_cache* grains_cache_expiration refresh_grains_cache cache_sreqs keys.cache_driver "
+      "pillar.cache_driver",
+      MOOT },
+    { "tcp_keepalive* tcp_pub_port tcp_pull_port tcp_authentication_retries tcp_reconnect_backoff ipc_write_buffer "
+      "sock_pool_size zmq_monitor max_event_size file_buffer_size",
+      MOOT },
+    { "recon_* retry_dns* resolve_dns_fallback return_retry_* random_reauth_delay random_startup_delay auth_safemode "
+      "auth_retries master_tries master_failback_interval ping_interval restart_on_error minion_restart_command "
+      "minion_jid_queue_hwm minion_memory_* run_schedule_jobs_in_background",
+      MOOT },
+    { "optimization_order modules_max_memory lazy_loader_strict_matching virtual_timer unique_jid "
+      "permissive_pki_access use_os_truststore log_fmt_jid log_fmt_minion_id systemd.scope "
+      "aptpkg_refresh_db_timeout profiling_*",
+      MOOT },
+
+    /* For masters, syndics, proxies and Windows, and what Salt sets for itself as it runs */
+    { "auto_accept autosign_timeout cache cluster_mode conf_file file_recv file_recv_max_size interface password "
+      "username publisher_acl* range_server salt_cp_chunk_size syndic_* update_restart_services update_url winrepo_* "
+      "add_proxymodule_to_opts auth_events_* bootstrap_delay proxy proxyid proxy_* metaproxy rest_timeout "
+      "ssh_run_pre_flight minion_data_cache master_job_cache master_roots order_masters timeout key_pass",
+      INERT },
+    { "__* _minion_conf_file _caller_cachedir arg fun jid uid shell caller delimiter metadata print_metadata "
+      "auth_trb beacons_leader config_dir conf_dir detect_mode fileclient ipc_write_token local_masters master_id "
+      "master_ip master_list master_uri* minion_id multimaster resource_type resources_* saltversion",
+      INERT },
 };
 
 const size_t setting_count = ARRAY_LENGTH(settings);

@@ -12,6 +12,7 @@
 #include "states/grains/grains.h"
 #include "states/pillar.h"
 #include "states/python/python.h"
+#include "states/unsupported.h"
 
 #define BLACKOUT_MESSAGE                                                                                               \
     "Minion in blackout mode. Set 'minion_blackout' to False in pillar or grains to resume operations. Only "          \
@@ -66,6 +67,8 @@ static int check_blackout(struct job *job, const char *function, struct err *err
     const struct channel *channel = master_channel(job->upstream);
     bool reachable = channel && channel->session->signed_in;
     if (!pillar && reachable && !is_express(function) && job_pillar(job, &pillar, err) < 0)
+        return err_note(err, "the pillar is needed to check minion_blackout");
+    if (!is_express(function) && !channel && unsupported_check(job->opts, WORK_PILLAR, err) < 0)
         return err_note(err, "the pillar is needed to check minion_blackout");
     if (blacks_out(dict_get(pillar, "minion_blackout"), dict_get(pillar, "minion_blackout_whitelist"), function) ||
         blacks_out(job_grain(job, "minion_blackout"), job_grain(job, "minion_blackout_whitelist"), function))

@@ -52,8 +52,7 @@ struct job *worker_new_job(struct supervisor *supervisor, const char *master)
         dict_set_string(opts, "master", uplink->session->master);
         *JOB_CACHE(job, struct channel) = (struct channel){ .arena = arena, .opts = opts, .session = uplink->session };
     }
-    job->upstream = remote ? master_upstream_in_session(arena, opts, uplink->session)
-                           : roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots"));
+    job->upstream = remote ? master_upstream_in_session(arena, opts, uplink->session) : local_upstream(arena, opts);
     job->grains = packed_open(arena, supervisor->grains);
     job->pillar = packed_open(arena, uplink ? uplink->pillar : supervisor->local_pillar);
     return job;

@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/policy/disabled.h"
 #include "states/python/python.h"
 
 #define INTERVAL_SECONDS_MIN 0.05
@@ -93,6 +94,10 @@ static bool prepare(struct job *job, const struct entry *pair, struct watcher *w
     watcher->options = beacon_options(arena, pair->value);
     watcher->config = own_options(arena, pair->value);
     watcher->module = dict_text(watcher->options, "beacon_module", watcher->name);
+    if (policy_disables("disable_beacons", watcher->module)) {
+        log_warning("Ignoring the beacon %s: the setting 'disable_beacons' turns it off", watcher->name);
+        return false;
+    }
     if (!python_claims(job, PYTHON_BEACONS, arena_printf(arena, "%s.beacon", watcher->module)))
         watcher->builtin = find_builtin(watcher->module);
     if (watcher->builtin && beacon_check(arena, watcher->name, pair->value, &err) < 0) {

@@ -121,7 +121,10 @@ class Family:
 
     def _load_all(self) -> None:
         if self._waiting is None:
-            self._waiting = sorted(dict(found for folder in self._folders[::-1] for found in _sources(folder)).items())
+            files = dict(found for folder in self._folders[::-1] for found in _sources(folder))
+            setting = "disable_renders" if self._kind == "renderers" else f"disable_{self._kind}"
+            disabled = self._variables["__opts__"].get(setting) or ()
+            self._waiting = sorted(file for file in files.items() if file[0] not in disabled)
         # A module that looks up another while it loads comes back in here, and carries on with the rest.
         while self._waiting:
             self._load(*self._waiting.pop(0))

@@ -8,7 +8,7 @@ import os
 import traceback
 from typing import Any, Callable
 
-from pinch_bridge import renderers, standin, states
+from pinch_bridge import lacks, renderers, standin, states
 from pinch_bridge.channel import Channel, LogForwarder, Refusal
 from pinch_bridge.world import World
 
@@ -64,17 +64,23 @@ def grains(world: World, request: dict[str, Any]) -> dict[str, Any]:
     """Each function sees the core grains and those made before it. One that fails costs only its own."""
     known = dict(world.grains)
     made: dict[str, Any] = {}
-    for name, make in sorted(world.custom("grains").functions().items()):
+    family = world.custom("grains")
+    fruitless = set()  # the files of the functions that failed or gave nothing
+    for name, make in sorted(family.functions().items()):
         offered = {"grains": known, "proxy": None}
         try:
             result = make(**{key: offered[key] for key in inspect.signature(make).parameters if key in offered})
         except (Exception, SystemExit):
             log.critical("The custom grain function %s failed", name, exc_info=True)
-            continue
+            result = None
+        if not result:
+            fruitless.add(family.module_of(name).__name__[len(lacks.GRAINS_PREFIX) :])
         if isinstance(result, dict):
             known.update(result)
             standin.update(made, result, recursive_update=world.opts.get("grains_deep_merge") is True)
-    return made
+    fruitful = {family.module_of(name).__name__[len(lacks.GRAINS_PREFIX) :] for name in family.functions()} - fruitless
+    lacking = [f"_grains/{file} {lack}" for file, lack in sorted(lacks.noted.items()) if file not in fruitful]
+    return {"grains": made, "lacking": lacking}
 
 
 def returner(world: World, request: dict[str, Any]) -> None:

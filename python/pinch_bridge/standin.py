@@ -17,6 +17,8 @@ import types
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Callable
 
+from pinch_bridge import lacks
+
 Function = Callable[..., Any]
 
 
@@ -192,6 +194,8 @@ def utility(name: str) -> Function | None:
 
 
 def _lacking(module: str, name: str) -> None:
+    if not name.startswith("__"):
+        lacks.note_library(f"{module}.{name}")
     raise AttributeError(f"{module}.{name} needs Salt's Python library: install salt-common, or set pinch:python")
 
 

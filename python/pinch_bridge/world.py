@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pinch_bridge import library, standin
+from pinch_bridge import lacks, library, standin
 from pinch_bridge.channel import Channel, Refusal
 from pinch_bridge.extensions import Family, Function
 
@@ -66,6 +66,7 @@ class World:
         self._families: dict[str, Family] = {}
         self._library: library.Library | None = None
         self.has_library = library.is_installed()
+        lacks.watch_imports(self.has_library)
         if self.has_library:
             library.unmask_pillar()
         else:
@@ -86,6 +87,7 @@ class World:
 
     def _forget_modules(self) -> None:
         self._families.clear()
+        lacks.noted.clear()
         self._library = None
         importlib.invalidate_caches()
         for name, module in list(sys.modules.items()):
@@ -130,7 +132,12 @@ class World:
             return function
         if self.has_library:
             return self.library().find(kind, name)
-        return standin.utility(name) if kind == "utils" else None
+        if kind != "utils":
+            return None
+        function = standin.utility(name)
+        if function is None:
+            lacks.note_library(f"salt.utils.{name}")
+        return function
 
     def need(self, kind: str, name: str) -> Function:
         function = self.find(kind, name)

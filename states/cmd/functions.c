@@ -57,7 +57,7 @@ static const struct param chroot_params[] = {
 static int check_permitted(const struct call *call, const struct value *cmd, struct err *err)
 {
     const char *line = value_is(cmd, V_LIST) ? text_join(call->arena, cmd, " ") : value_str(call->arena, cmd);
-    return call->origin == ORIGIN_USER ? policy_check_command_line(line, err) : 0;
+    return call->origin == ORIGIN_USER ? policy_check_command_line(call->job, line, err) : 0;
 }
 
 static struct value *answer(struct call *call, const struct command *command, const struct command_result *result)

@@ -6,6 +6,7 @@
 #include "states/grains/grains.h"
 #include "states/match.h"
 #include "states/render/render.h"
+#include "states/unsupported.h"
 #include "states/upstream/upstream.h"
 
 static const char *setting(const struct tree *tree, const char *name)
@@ -193,6 +194,8 @@ static void add_master_tops(struct tree *tree, struct value *matches)
     struct upstream *upstream = tree->job->upstream;
     struct err err = { .arena = tree->arena };
     struct value *tops;
+    if (unsupported_check(tree->job->opts, WORK_TOP, &err) < 0)
+        tree_error(tree, "%s", err.text);
     if (!upstream->ask)
         return;
     if (upstream->ask(upstream, tree->arena, "_master_tops", master_tops_request(tree), &tops, &err) < 0) {

@@ -5,6 +5,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/data/data.h"
+#include "states/data/sdb.h"
 #include "states/function.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
@@ -45,6 +46,8 @@ static struct value *defaults(struct arena *arena)
 /* `*ret` may become NULL. */
 static int read_layer(struct job *job, struct arena *arena, enum layer layer, struct value **ret, struct err *err)
 {
+    if (layer == LAYER_OPTS && sdb_resolve_settings(job, SDB_KNOWN_PROFILES, err) < 0)
+        return -1;
     if (layer == LAYER_OPTS)
         *ret = policy_exposed_opts(job);
     else if (layer == LAYER_GRAINS)

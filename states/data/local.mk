@@ -6,3 +6,4 @@ libstates_a_SOURCES += states/data/random.c
 libstates_a_SOURCES += states/data/serialize.c states/data/serialize.h
 libstates_a_SOURCES += states/data/slsutil.c
 libstates_a_SOURCES += states/data/flat_formats.c states/data/flat_formats.h
+libstates_a_SOURCES += states/data/sdb.c states/data/sdb.h

@@ -2,14 +2,17 @@
 
 #include "common/codec/yaml.h"
 #include "common/repr.h"
+#include "states/data/sdb.h"
 #include "states/engine/internal.h"
 #include "states/engine/lock.h"
 #include "states/engine/scratch.h"
 #include "states/engine/settings.h"
 #include "states/grains/grains.h"
 #include "states/pillar.h"
+#include "states/policy/disabled.h"
 #include "states/rehearse/rehearse.h"
 #include "states/render/renderer.h"
+#include "states/unsupported.h"
 
 const struct param run_test_param[] = {
     PARAM(run_options, test, P_ANY, .alias = "Test", .doc = "Make a dry run. By default, the `test` setting decides."),
@@ -35,7 +38,8 @@ const struct param run_option_params[] = {
     PARAM(run_options, mock, P_BOOL, .doc = "Compile and order the states, and call none."),
     PARAM(run_options, force, P_BOOL, .doc = "Run even if pillar did not render."),
     PARAM(run_options, terse, P_BOOL, .doc = "Return only the states that failed or changed something."),
-    PARAM(run_options, rehearse, P_BOOL, .doc = "Run in a throwaway copy of the host, and list the files that change."),
+    PARAM(run_options, rehearse, P_BOOL,
+          .doc = "With test=True: run in a throwaway copy of the host, and list the files that change."),
     PARAM(run_options, keywords, P_KEYWORDS, .doc = "Arguments for the state, in state.single."),
 };
 
@@ -90,6 +94,8 @@ static int read_pillar_override(struct request *request, struct err *err)
                                        .arguments = "" };
         if (!renderer || (!text_equal(decrypter, "gpg") && !text_equal(decrypter, "nacl")))
             return err_set_kind(err, ERR_USAGE, "'%s' is not a valid decryption renderer", decrypter);
+        if (policy_disables("disable_renders", decrypter))
+            return err_set(err, "the setting 'disable_renders' turns the renderer '%s' off", decrypter);
         if (renderer->run(&rendering, pillar, &pillar, err) < 0 ||
             (value_text(pillar) && yaml_decode(run->arena, pillar->text, pillar->length, "pillar", &pillar, err) < 0))
             return -1;
@@ -174,12 +180,17 @@ static int prepare(struct request *request, unsigned flags, struct err *err)
         return -1;
     if (choose_environments(request, flags, err) < 0 || read_pillar_override(request, err) < 0)
         return -1;
-    if (flags & REQUEST_APPLIES)
+    struct err refusal = { .arena = run->arena };
+    if (unsupported_check(opts, WORK_STATES, &refusal) < 0)
+        list_add_string(request->errors, refusal.text);
+    else if (flags & REQUEST_APPLIES)
         take_lock(request);
     if (!request_failed(request))
         sync_extensions(request);
     if (!request_failed(request))
         load_pillar(request);
+    if (!request_failed(request) && sdb_resolve_settings(run->job, SDB_ALL, &refusal) < 0)
+        list_add_string(request->errors, refusal.text);
     if (request_failed(request))
         return 0;
     run->dry_run = wants_dry_run(request);
@@ -246,7 +257,14 @@ int request_serve(struct call *call, const struct run_options *options, unsigned
     if (!(flags & REQUEST_APPLIES))
         return err_set_kind(err, ERR_USAGE, "%s applies nothing, so there is nothing to rehearse",
                             call->function->name);
-    struct deferred_request deferred = { call, options, flags, work, args };
+    /* Salt's minion passes over `rehearse`, and only `test` keeps it from running for real. */
+    if (!value_is(options->test, V_BOOL) || !options->test->boolean)
+        return err_set_kind(err, ERR_USAGE,
+                            "rehearse=True needs test=True, since Salt's own minion would run the states for real; "
+                            "or call pinch.rehearse");
+    struct run_options in_the_copy = *options;
+    in_the_copy.test = value_bool(false);
+    struct deferred_request deferred = { call, &in_the_copy, flags, work, args };
     return rehearse(call->job, call->arena, serve_deferred, &deferred, ret, err);
 }
 
@@ -260,8 +278,19 @@ struct value *request_names(struct arena *arena, const struct value *given)
     return names;
 }
 
+bool request_has_its_grains(struct request *request)
+{
+    struct err err = { .arena = request->run.arena };
+    if (grains_check_complete(request->run.job, &err) == 0)
+        return true;
+    list_add_string(request->errors, err.text);
+    return false;
+}
+
 struct value *request_render(struct request *request, const struct value *mods)
 {
+    if (!request_has_its_grains(request))
+        return dict_new(request->tree->arena);
     struct arena *arena = request->tree->arena;
     struct value *matches = dict_new(arena);
     dict_set(matches, dict_text(request->run.job->opts, "saltenv", "base"), request_names(arena, mods));
@@ -309,7 +338,7 @@ struct value *request_execute(struct request *request, const char *only_id)
 {
     struct state_run *run = &request->run;
     struct err err = { .arena = run->arena };
-    if (request_failed(request))
+    if (request_failed(request) || !request_has_its_grains(request))
         return NULL;
     run->results = dict_new(run->arena);
     run->result_keys = dict_new(run->arena);

@@ -41,6 +41,9 @@ int request_serve(struct call *call, const struct run_options *options, unsigned
 
 bool request_failed(const struct request *request);
 
+/* Adds to `errors` when custom grains cannot load. It is asked late, since a highstate may first sync better ones. */
+bool request_has_its_grains(struct request *request);
+
 /* Names as a list, or as text with commas. */
 struct value *request_names(struct arena *arena, const struct value *given);
 /* The named SLS files of the run's environment, as high data. */

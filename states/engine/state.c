@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "states/compile/keywords.h"
+#include "states/grains/grains.h"
 #include "states/host/spawn.h"
 #include "states/host/turn.h"
 #include "states/policy/policy.h"
@@ -73,6 +74,9 @@ static struct outcome try_state(struct job *job, struct arena *arena, const stru
     struct err err = { .arena = arena };
     struct plan *plan = plan_new(job, arena, call->low);
     if (policy_check_state(call->name, &err) < 0 || spawn_scope_check(job, arena, &err) < 0)
+        return plan_failure(plan, &err);
+    /* An earlier state may have synced custom grains that cannot load. */
+    if (job->run && grains_check_complete(job, &err) < 0)
         return plan_failure(plan, &err);
     plan->state = state_find(call->name);
     if (!plan->state || python_claims(job, PYTHON_STATES, call->name))

@@ -7,7 +7,12 @@
 #include "common/text.h"
 #include "states/data/data.h"
 #include "states/grains/groups.h"
+#include "states/policy/disabled.h"
 #include "states/python/python.h"
+
+/* Says which custom grains this host cannot load. As a grain, it reaches the daemon's jobs and the master with the
+ * rest. */
+#define NOT_LOADED_GRAIN "pinch_grains_not_loaded"
 
 static const struct group {
     grains_group *compute;
@@ -40,6 +45,14 @@ static const struct group {
     { grains_interfaces, "ipv4 ipv6 ip_interfaces ip4_interfaces ip6_interfaces hwaddr_interfaces" },
     { grains_gateways, "ip_gw ip4_gw ip6_gw" },
     { grains_dns, "dns" },
+};
+
+/* The files of Salt's that disable_grains can name. All other built-in grains are those of `core`. */
+static const struct {
+    const char *file, *names;
+} salt_files[] = {
+    { "disks", "disks ssds" }, { "extra", "shell efi efi-secure-boot transactional" }, { "lvm", "lvm" },
+    { "mdadm", "mdadm" },      { "minion_process", "pid uid gid username groupname" },
 };
 
 struct grains_so_far {
@@ -105,7 +118,7 @@ static struct value *read_given(struct job *job)
 {
     struct err err = { .arena = job->arena };
     struct value *given = dict_new(job->arena), *from_file = NULL;
-    if (grains_file_read(job, job->arena, &from_file, &err) < 0)
+    if (!policy_disables("disable_grains", "extra") && grains_file_read(job, job->arena, &from_file, &err) < 0)
         log_warning("Skipping the static grains: %s", err.text);
     DICT_EACH (pair, from_file) {
         if (!is_blocked(job, pair->key))
@@ -132,6 +145,15 @@ static void lay_under_given(struct job *job, struct grains_so_far *state, const 
     }
 }
 
+static bool is_disabled(struct arena *arena, const char *name)
+{
+    for (size_t index = 0; index < ARRAY_LENGTH(salt_files); index++) {
+        if (list_contains_text(text_words(arena, salt_files[index].names), name))
+            return policy_disables("disable_grains", salt_files[index].file);
+    }
+    return policy_disables("disable_grains", "core");
+}
+
 static void compute(struct job *job, struct grains_so_far *state, size_t index)
 {
     if (state->computed[index])
@@ -140,6 +162,12 @@ static void compute(struct job *job, struct grains_so_far *state, size_t index)
     struct value *found = dict_new(job->arena);
     groups[index].compute(job, found);
     dict_update(state->core, found);
+    const struct value *names =
+        value_truthy(dict_get(job->opts, "disable_grains")) ? dict_keys(job->arena, found) : NULL;
+    LIST_EACH (name, names) {
+        if (is_disabled(job->arena, name->text))
+            dict_delete(found, name);
+    }
     lay_under_given(job, state, found);
 }
 
@@ -152,9 +180,12 @@ static void add_custom(struct job *job, struct grains_so_far *state)
         compute(job, state, index);
     if (python_grains(job, state->known, &custom, &err) < 0) {
         log_warning("Skipping the custom grains: %s", err.text);
+        dict_set(state->known, NOT_LOADED_GRAIN, list_of_strings(job->arena, err.text, NULL));
         return;
     }
-    lay_under_given(job, state, custom);
+    lay_under_given(job, state, dict_get(custom, "grains"));
+    if (value_truthy(dict_get(custom, "lacking")))
+        dict_set(state->known, NOT_LOADED_GRAIN, dict_get(custom, "lacking"));
 }
 
 static struct grains_so_far *so_far(struct job *job)
@@ -227,6 +258,17 @@ struct value *job_grains(struct job *job)
             dict_put(job->grains, name, dict_lookup(state->known, name));
     }
     return job->grains;
+}
+
+int grains_check_complete(struct job *job, struct err *err)
+{
+    const struct value *reasons = job_grain(job, NOT_LOADED_GRAIN);
+    if (list_length(reasons) == 0)
+        return 0;
+    return err_set(err,
+                   "Custom grains that Salt would have cannot load on this host, so templates would use their "
+                   "defaults: %s. Mend that or name the file in disable_grains, then run saltutil.refresh_grains",
+                   text_join(err->arena, reasons, "; "));
 }
 
 void job_grains_forget(struct job *job)

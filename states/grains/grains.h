@@ -15,6 +15,9 @@ struct value *job_grain_at(struct job *job, struct arena *arena, const struct va
 /* All of them, as the job's one shared dict. This runs programs and asks DNS, so prefer job_grain. */
 struct value *job_grains(struct job *job);
 
+/* Fails when custom grains are missing only because this host lacks what every Salt has. */
+int grains_check_complete(struct job *job, struct err *err);
+
 /* Makes the next read look at the host again. */
 void job_grains_forget(struct job *job);
 

@@ -7,6 +7,7 @@
 #include "states/grains/grains.h"
 #include "states/match/matcher.h"
 #include "states/pillar.h"
+#include "states/policy/disabled.h"
 
 static int match_address(const struct matcher *matcher, const char *target)
 {
@@ -74,6 +75,10 @@ int match_by_type(const struct matcher *matcher, const char *type, const struct 
 {
     const char *text = value_str(matcher->arena, target ? target : value_null());
     delimiter = text_is_empty(delimiter) ? ":" : delimiter;
+    /* Salt goes by the matcher's file, such as grain_match. */
+    if (policy_disables("disable_matchers", type) ||
+        policy_disables("disable_matchers", text_concat(matcher->arena, type, "_match", NULL)))
+        return err_set(matcher->err, "the setting 'disable_matchers' turns the matcher '%s' off", type);
     if (text_equal(type, "glob"))
         return value_text(target) && glob_match(text, matcher->id);
     if (text_equal(type, "list"))

@@ -71,7 +71,7 @@ static const struct param single_params[] = {
                 .doc = "Run even while another run is in progress."),
     PARAM_NAMED(apply_args, options.mock, "mock", P_BOOL, .doc = "Do not call the state."),
     PARAM_NAMED(apply_args, options.rehearse, "rehearse", P_BOOL,
-                .doc = "Run in a throwaway copy of the host, and list the files that change."),
+                .doc = "With test=True: run in a throwaway copy of the host, and list the files that change."),
     PARAM_NAMED(apply_args, options.keywords, "kwargs", P_KEYWORDS, .doc = "The state's other arguments."),
 };
 
@@ -159,6 +159,8 @@ static struct value *apply_top(struct request *request, const void *bound)
     const struct value *matches = top_matches(tree);
     if (request_failed(request))
         return NULL;
+    if (matches->length == 0 && !request_has_its_grains(request))
+        return NULL;
     if (matches->length == 0)
         return no_states(request, "No Top file or master_tops data matches found. Please see master log for details.");
     if (value_truthy(args->whitelist))
@@ -167,6 +169,8 @@ static struct value *apply_top(struct request *request, const void *bound)
         tree_error(tree, "%s", err.text);
         return NULL;
     }
+    if (!request_has_its_grains(request))
+        return NULL;
     struct value *high = high_render(tree, matches);
     if (high->length == 0 && !request_failed(request))
         return no_states(request, "No states found for this minion");

@@ -102,7 +102,7 @@ static int state_clear_request(struct call *call, const void *bound, struct valu
 
 static const struct param run_params[] = {
     PARAM(request_args, name, P_STRING, .fallback = "default", .doc = "The request."),
-    PARAM(request_args, rehearse, P_BOOL, .doc = "Rehearse the request, and keep it."),
+    PARAM(request_args, rehearse, P_BOOL, .doc = "With test=True: rehearse the request, and keep it."),
     PARAM_NAMED(request_args, keywords, "kwargs", P_KEYWORDS, .doc = "Options of state.apply, over the request's."),
 };
 

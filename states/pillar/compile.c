@@ -4,6 +4,7 @@
 #include "common/repr.h"
 #include "common/text.h"
 #include "states/data/data.h"
+#include "states/data/sdb.h"
 #include "states/pillar/compiler.h"
 #include "states/render/render.h"
 #include "states/upstream/roots.h"
@@ -215,6 +216,8 @@ int pillar_compile(struct arena *arena, const struct value *roots, const struct 
     struct job *job = query->job;
     if (value_truthy(query->override) && query->override->type != V_DICT)
         return err_set_kind(err, ERR_USAGE, "pillar must be a dict, not %s", value_type_name(query->override));
+    if (sdb_resolve_settings(job, SDB_KNOWN_PROFILES, err) < 0)
+        return -1;
     struct pillar_compiler compiler = {
         .job = job,
         .arena = arena,
@@ -237,6 +240,7 @@ int pillar_compile(struct arena *arena, const struct value *roots, const struct 
     DICT_EACH (pair, matches)
         add_environment(&compiler, pair->key->text, pair->value, pillar);
     merge(&compiler, pillar, query->override);
+    pillar_decrypt(&compiler, pillar);
     job->pillar = before;
     if (compiler.errors->length)
         dict_set(pillar, "_errors", compiler.errors);

@@ -26,3 +26,6 @@ int pillar_render(struct pillar_compiler *compiler, const char *environment, con
 
 /* By environment, the SLS names and globs that the top files give to this minion. */
 struct value *pillar_top_matches(struct pillar_compiler *compiler, const struct pillar_query *query);
+
+/* Decrypts in place what the setting decrypt_pillar names. */
+void pillar_decrypt(struct pillar_compiler *compiler, struct value *pillar);

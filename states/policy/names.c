@@ -1,7 +1,12 @@
 /* Which functions and states may run. */
 #include "common/glob.h"
 #include "common/log.h"
+#include "common/repr.h"
 #include "common/text.h"
+#include "states/grains/grains.h"
+#include "states/pillar.h"
+#include "states/policy/disabled.h"
+#include "states/policy/entries.h"
 #include "states/policy/rules.h"
 
 /* Salt's disable_modules goes by the names of its files, where those differ from the names that calls use. */
@@ -21,10 +26,33 @@ static const struct {
     { "localemod", "locale", "/" },
     { "logmod", "log", "/" },
     { "mod_random", "random", "/" },
+    { "pip_state", "pip", "/" },
     { "sysmod", "sys", "/" },
     { "useradd", "user", "/" },
     { "virtualenv_mod", "virtualenv", "/" },
 };
+
+struct value *policy_module_files(struct arena *arena)
+{
+    struct value *files = list_new(arena);
+    for (size_t index = 0; index < ARRAY_LENGTH(module_files); index++)
+        list_add_string(files, module_files[index].file);
+    return files;
+}
+
+const char *policy_module_in_file(const char *file)
+{
+    for (size_t index = 0; index < ARRAY_LENGTH(module_files); index++) {
+        if (text_equal(module_files[index].file, file))
+            return module_files[index].module;
+    }
+    return NULL;
+}
+
+bool policy_disables(const char *setting, const char *file)
+{
+    return list_contains_text(dict_get(policy_rules()->salt, setting), file);
+}
 
 static const char *first_match(const struct value *globs, const char *text)
 {
@@ -50,15 +78,20 @@ static bool is_listed(const char *setting, const char *name)
     return false;
 }
 
-static bool is_disabled(const char *name)
+static bool is_disabled_by(const char *setting, const char *name)
 {
-    const struct value *disabled = dict_get(policy_rules()->salt, "disable_modules");
+    const struct value *disabled = dict_get(policy_rules()->salt, setting);
     for (size_t index = 0; list_length(disabled) > 0 && index < ARRAY_LENGTH(module_files); index++) {
         if (is_of_module(name, module_files[index].module) && list_contains_text(disabled, module_files[index].file) &&
             access(module_files[index].needs, F_OK) == 0)
             return true;
     }
-    return is_listed("disable_modules", name);
+    return is_listed(setting, name);
+}
+
+static bool is_disabled(const char *name)
+{
+    return is_disabled_by("disable_modules", name);
 }
 
 static bool is_left_out(const char *setting, const char *name)
@@ -101,7 +134,7 @@ int policy_check_state(const char *name, struct err *err)
     /* Salt's states work through the execution module of their name, except for these. */
     if (is_disabled(name) && !is_of_module(name, "test"))
         return hide(name, "disable_modules", err);
-    if (is_listed("disable_states", name))
+    if (is_disabled_by("disable_states", name))
         return hide(name, "disable_states", err);
     if (is_left_out("whitelist_state_modules", name))
         return hide(name, "whitelist_state_modules", err);
@@ -121,11 +154,39 @@ int policy_check_command(const char *what, struct err *err)
     return 0;
 }
 
-int policy_check_command_line(const char *line, struct err *err)
+/* Salt reads these two lists as config.get does, so the grains or the pillar may give them. */
+static int command_globs(struct job *job, const char *setting, const struct value **ret, struct err *err)
 {
-    const struct value *salt = policy_rules()->salt, *allowed = dict_get(salt, "cmd_whitelist_glob");
-    if (!first_match(dict_get(salt, "cmd_blacklist_glob"), line) &&
-        (list_length(allowed) == 0 || first_match(allowed, line)))
+    *ret = dict_get(policy_rules()->salt, setting);
+    if (list_length(*ret) > 0)
+        return 0;
+    struct value *pillar = job->pillar;
+    struct value *given = job_grain(job, setting);
+    if (!given) {
+        /* A daemon's job has what pillar there is, and a scheduled one must not wait for an absent master. */
+        if (!job->request && job_pillar(job, &pillar, err) < 0)
+            return err_note(err, "the pillar is needed to check %s", setting);
+        given = dict_get(pillar, setting);
+        if (!given)
+            given = dict_get(dict_get(pillar, "master"), setting);
+    }
+    if (value_truthy(given) && given->type != V_LIST)
+        given = list_of_strings(job->arena, value_str(job->arena, given), NULL);
+    LIST_EACH (glob, given) {
+        if (entry_check_glob(glob, err) < 0)
+            return err_note(err, "%s in the grains or the pillar", setting);
+    }
+    *ret = given;
+    return 0;
+}
+
+int policy_check_command_line(struct job *job, const char *line, struct err *err)
+{
+    const struct value *denied, *allowed;
+    if (command_globs(job, "cmd_blacklist_glob", &denied, err) < 0 ||
+        command_globs(job, "cmd_whitelist_glob", &allowed, err) < 0)
+        return -1;
+    if (!first_match(denied, line) && (list_length(allowed) == 0 || first_match(allowed, line)))
         return 0;
     log_warning("Refused: cmd_blacklist_glob or cmd_whitelist_glob does not permit a command");
     return err_set_kind(err, ERR_DENIED, "The shell command \"%s\" is not permitted", line);

@@ -14,6 +14,8 @@ int policy_load(const struct value *opts, struct err *err);
 
 /* The policy file, or NULL when the host has none. */
 const char *policy_file(void);
+/* Whether there is such a file, with no rule in it. */
+bool policy_is_empty(void);
 
 /* The job's settings for a template. Under a policy it gets a copy, or it could move the cache onto protected files. */
 struct value *policy_exposed_opts(struct job *job);
@@ -49,4 +51,4 @@ struct sandbox policy_min_sandbox(void);
 int policy_guard_sandbox(struct job *job, struct arena *arena, struct sandbox *sandbox, struct err *err);
 
 /* Salt's cmd_blacklist_glob and cmd_whitelist_glob. */
-int policy_check_command_line(const char *line, struct err *err);
+int policy_check_command_line(struct job *job, const char *line, struct err *err);

@@ -9,12 +9,14 @@
 #include "common/log.h"
 #include "common/repr.h"
 #include "common/text.h"
+#include "states/policy/entries.h"
 
 #define POLICY_FILE_MAX ((size_t)1 << 20)
 
 static const char *const salt_lists[] = {
-    "disable_modules",         "whitelist_modules",  "disable_states",
-    "whitelist_state_modules", "cmd_blacklist_glob", "cmd_whitelist_glob",
+    "disable_modules",    "whitelist_modules",  "disable_states",  "whitelist_state_modules",
+    "cmd_blacklist_glob", "cmd_whitelist_glob", "disable_grains",  "disable_renders",
+    "disable_matchers",   "disable_returners",  "disable_beacons",
 };
 
 static const char *const own_file_settings[] = { "extension_modules", "log_file", "pidfile", "sock_dir" };
@@ -29,6 +31,11 @@ const struct rules *policy_rules(void)
 const char *policy_file(void)
 {
     return in_force.present ? in_force.path : NULL;
+}
+
+bool policy_is_empty(void)
+{
+    return in_force.is_empty;
 }
 
 struct value *policy_exposed_opts(struct job *job)
@@ -62,25 +69,14 @@ int policy_refuse(struct err *err, const char *format, ...)
     return -1;
 }
 
-static int read_texts(const struct entry *pair, struct err *err)
+static int read_globs(const struct value *opts, const struct entry *pair, enum entry_effect effect,
+                      const struct value **ret, struct err *err)
 {
     if (pair->value->type != V_LIST)
         return err_set(err, "%s must be a list", pair->key->text);
-    LIST_EACH (item, pair->value) {
-        if (item->type != V_STRING || strlen(item->text) != item->length)
-            return err_set(err, "%s: %s is not text", pair->key->text, value_repr(err->arena, item));
-    }
-    return 0;
-}
-
-static int read_globs(const struct entry *pair, const struct value **ret, struct err *err)
-{
-    if (read_texts(pair, err) < 0)
-        return -1;
     LIST_EACH (glob, pair->value) {
-        if (strpbrk(glob->text, ", ") || (!strchr(glob->text, '.') && !glob_has_wildcards(glob->text)))
-            return err_set(err, "%s: '%s' matches no function; write each as in cmd.run or cmd.*", pair->key->text,
-                           glob->text);
+        if (entry_check_functions(opts, glob, effect, err) < 0)
+            return err_note(err, "%s", pair->key->text);
     }
     *ret = pair->value;
     return 0;
@@ -88,24 +84,26 @@ static int read_globs(const struct entry *pair, const struct value **ret, struct
 
 static int read_paths(struct rules *rules, const struct entry *pair, struct err *err)
 {
-    if (read_texts(pair, err) < 0)
-        return -1;
+    if (pair->value->type != V_LIST)
+        return err_set(err, "%s must be a list", pair->key->text);
     LIST_EACH (path, pair->value) {
-        if (path->text[0] != '/')
-            return err_set(err, "%s: '%s' is not an absolute path", pair->key->text, path->text);
+        if (entry_check_path(path, err) < 0)
+            return err_note(err, "%s", pair->key->text);
     }
     rules->protected_paths = pair->value;
     return 0;
 }
 
-static int read_rule(struct rules *rules, const struct entry *pair, struct err *err)
+static int read_rule(struct rules *rules, const struct value *opts, const struct entry *pair, struct err *err)
 {
+    if (entry_check_text(pair->key, err) < 0)
+        return -1;
     const char *key = value_str(rules->arena, pair->key);
     bool empty = pair->value->type == V_NULL;
     if (text_equal(key, "deny_functions"))
-        return empty ? 0 : read_globs(pair, &rules->denied, err);
+        return empty ? 0 : read_globs(opts, pair, ENTRY_DENIES, &rules->denied, err);
     if (text_equal(key, "allow_functions"))
-        return read_globs(pair, &rules->allowed, err);
+        return read_globs(opts, pair, ENTRY_ALLOWS, &rules->allowed, err);
     if (text_equal(key, "protect_paths"))
         return empty ? 0 : read_paths(rules, pair, err);
     if (text_equal(key, "min_sandbox"))
@@ -119,7 +117,7 @@ static int read_rule(struct rules *rules, const struct entry *pair, struct err *
     return 0;
 }
 
-static int read_file(struct rules *rules, struct err *err)
+static int read_file(struct rules *rules, const struct value *opts, struct err *err)
 {
     /* A link to nowhere is a policy that went missing, not the lack of one. */
     struct stat status;
@@ -127,14 +125,55 @@ static int read_file(struct rules *rules, struct err *err)
     if (!rules->present)
         return 0;
     struct value *content, *document;
-    if (fs_read_file(rules->arena, rules->path, POLICY_FILE_MAX, &content, err) < 0 ||
-        yaml_decode(rules->arena, content->text, content->length, rules->path, &document, err) < 0)
+    if (fs_read_file(rules->arena, rules->path, POLICY_FILE_MAX, &content, err) < 0)
         return -1;
-    if (document->type != V_DICT && document->type != V_NULL)
-        return err_set(err, "%s must hold rules as 'name: value', not a %s", rules->path, value_type_name(document));
+    if (yaml_decode(rules->arena, content->text, content->length, rules->path, &document, err) < 0)
+        return entries_explain_failure(content, err);
+    if (document->type != V_DICT && document->type != V_NULL) {
+        err_record(err, ERR_FAILED, "%s must hold rules as 'name: value', not a %s", rules->path,
+                   value_type_name(document));
+        return entries_explain_failure(content, err);
+    }
+    rules->is_empty = dict_length(document) == 0;
     DICT_EACH (pair, document) {
-        if (read_rule(rules, pair, err) < 0)
+        if (read_rule(rules, opts, pair, err) < 0)
             return err_note(err, "%s", rules->path);
+    }
+    return 0;
+}
+
+/* A copy that was set aside, such as pinch-policy.yaml.bak, is not meant to be read. */
+static bool looks_like_the_policy(struct arena *arena, const char *name)
+{
+    const char *lower = text_replace(arena, text_strip(arena, text_lower(arena, name)), "pinch.", "pinch-");
+    const char *stem = arena_copy(arena, lower, strcspn(lower, "."));
+    if (!text_equal(stem, "pinch-policy") && !text_equal(stem, "pinch-policies") &&
+        !entry_is_slip_of(stem, "pinch-policy"))
+        return false;
+    const struct value *endings = text_split(arena, lower + strlen(stem), ".");
+    const struct value *usual = text_words(arena, "yaml yml ymal yam conf json sls txt");
+    LIST_EACH (ending, endings) {
+        if (ending->length > 0 && !list_contains(usual, ending))
+            return false;
+    }
+    return true;
+}
+
+/* A policy under a name that is never read would leave the host open, and its owner none the wiser. */
+static int check_file_names(const struct rules *rules, struct err *err)
+{
+    struct arena *arena = err->arena;
+    const char *own_folder = path_dirname(arena, rules->path);
+    const struct value *folders = list_of_strings(arena, own_folder, path_join(arena, own_folder, "minion.d"), NULL);
+    LIST_EACH (folder, folders) {
+        struct err absent = { .arena = arena };
+        struct value *names = NULL;
+        (void)fs_list_folder(arena, folder->text, &names, &absent);
+        LIST_EACH (name, names) {
+            const char *path = path_join(arena, folder->text, name->text);
+            if (!text_equal(path, rules->path) && looks_like_the_policy(arena, name->text))
+                return err_set(err, "%s is never read: the policy is %s", path, rules->path);
+        }
     }
     return 0;
 }
@@ -173,7 +212,7 @@ int policy_load(const struct value *opts, struct err *err)
 {
     struct rules rules = { .arena = arena_new() };
     rules.path = path_join(rules.arena, dict_text(opts, "config_dir", "/etc/salt"), POLICY_FILE_NAME);
-    if (read_file(&rules, err) < 0) {
+    if (check_file_names(&rules, err) < 0 || read_file(&rules, opts, err) < 0) {
         arena_free(rules.arena);
         return err_note(err, "the host's policy is invalid");
     }

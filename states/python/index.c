@@ -23,6 +23,22 @@ const char *extensions_folder(const struct job *job, struct arena *arena, const 
     return arena_printf(arena, "%s/%s", dict_text(job->opts, "extension_modules", ""), kind);
 }
 
+/* Salt names the settings of two kinds by a shorter word: render_dirs, disable_renders, returner_dirs. */
+static const char *folders_setting(struct arena *arena, const char *kind)
+{
+    if (text_equal(kind, "renderers"))
+        return "render_dirs";
+    if (text_equal(kind, "returners"))
+        return "returner_dirs";
+    return arena_printf(arena, "%s_dirs", kind);
+}
+
+static bool is_disabled(const struct job *job, struct arena *arena, const char *kind, const char *file)
+{
+    const char *setting = arena_printf(arena, "disable_%s", text_equal(kind, "renderers") ? "renders" : kind);
+    return list_contains_text(dict_get(job->opts, setting), arena_copy(arena, file, strcspn(file, ".")));
+}
+
 struct value *extensions_search_path(const struct job *job, struct arena *arena, const char *kind)
 {
     struct value *folders = list_new(arena);
@@ -32,7 +48,7 @@ struct value *extensions_search_path(const struct job *job, struct arena *arena,
         list_insert(folders, 0, value_string(arena, fs_access(plain, F_OK) == 0 ? plain : as_in_a_tree));
     }
     list_add_string(folders, extensions_folder(job, arena, kind));
-    LIST_EACH (folder, dict_get(job->opts, arena_printf(arena, "%s_dirs", kind)))
+    LIST_EACH (folder, dict_get(job->opts, folders_setting(arena, kind)))
         list_add_string(folders, value_str(arena, folder));
     return folders;
 }
@@ -46,7 +62,7 @@ static struct value *module_files(struct job *job, struct arena *arena, const ch
         struct value *entries = NULL;
         (void)fs_list_folder(arena, folder->text, &entries, &absent);
         LIST_EACH (entry, entries) {
-            if (entry->text[0] != '_' && entry->text[0] != '.')
+            if (entry->text[0] != '_' && entry->text[0] != '.' && !is_disabled(job, arena, kind, entry->text))
                 list_add_string(paths, path_join(arena, folder->text, entry->text));
         }
     }
@@ -118,8 +134,11 @@ static struct value *write_index(struct job *job, struct value *files)
 
 static bool may_have_extensions(struct job *job)
 {
-    bool named = value_truthy(dict_get(job->opts, "module_dirs")) || value_truthy(dict_get(job->opts, "states_dirs")) ||
-                 value_truthy(dict_get(job->opts, "grains_dirs"));
+    static const char *const folder_settings[] = { "module_dirs", "states_dirs",   "grains_dirs",
+                                                   "render_dirs", "returner_dirs", "beacons_dirs" };
+    bool named = false;
+    for (size_t index = 0; index < ARRAY_LENGTH(folder_settings); index++)
+        named |= value_truthy(dict_get(job->opts, folder_settings[index]));
     return policy_allows_python() && (named || fs_access(dict_text(job->opts, "extension_modules", ""), F_OK) == 0);
 }
 
@@ -161,5 +180,25 @@ bool python_claims(struct job *job, enum python_kind kind, const char *name)
 
 bool python_has_grains(struct job *job)
 {
-    return may_have_extensions(job) && module_files(job, job->arena, "grains")->length > 0;
+    const struct value *paths = may_have_extensions(job) ? module_files(job, job->arena, "grains") : NULL;
+    LIST_EACH (path, paths) {
+        if (text_ends_with(path->text, ".py") || fs_access(path_join(job->arena, path->text, "__init__.py"), F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool python_has_module_file(const struct value *opts, struct arena *arena, const char *name)
+{
+    const struct job bare = { .opts = value_shallow_copy(arena, opts) };
+    const struct value *kinds = text_words(arena, "modules states grains renderers returners beacons utils");
+    LIST_EACH (kind, kinds) {
+        const struct value *folders = extensions_search_path(&bare, arena, kind->text);
+        LIST_EACH (folder, folders) {
+            const char *path = path_join(arena, folder->text, name);
+            if (fs_access(path, F_OK) == 0 || fs_access(text_concat(arena, path, ".py", NULL), F_OK) == 0)
+                return true;
+        }
+    }
+    return false;
 }

@@ -27,6 +27,9 @@ bool python_claims(struct job *job, enum python_kind kind, const char *name);
 /* Whether a release of Salt has a function or state of this name. It needs no Python. */
 bool python_salt_knows(enum python_kind kind, const char *name);
 
+/* Whether the host has an extension of any kind in a file of this name. It needs no Python. */
+bool python_has_module_file(const struct value *opts, struct arena *arena, const char *name);
+
 /* All that follow may start the helper. */
 
 /* Whether the name is built in or Python has it, for functions and states. */
@@ -46,7 +49,8 @@ int python_render(struct rendering *rendering, const char *name, struct value *i
                   struct err *err);
 
 bool python_has_grains(struct job *job);
-/* The tree's custom grains. Their functions are shown `core`. */
+/* A dict of the tree's custom `grains`, and `lacking`: why some could not load here. Their functions are shown `core`.
+ */
 int python_grains(struct job *job, struct value *core, struct value **ret, struct err *err);
 
 /* Hands a job's return to the returner `name`. */

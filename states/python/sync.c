@@ -206,7 +206,7 @@ static int refresh_daemon(struct job *job, struct arena *arena, struct err *err)
 {
     struct invocation refresh = { .name = "saltutil.refresh_grains", .origin = ORIGIN_STATE };
     struct value *ignored;
-    return job->upstream->ask ? function_call(job, arena, &refresh, &ignored, err) : 0;
+    return job->upstream->ask || job->request ? function_call(job, arena, &refresh, &ignored, err) : 0;
 }
 
 static int sync_for_highstate(struct state_run *run, const struct value *environments, struct err *err)

@@ -2,6 +2,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "states/policy/disabled.h"
 #include "states/python/python.h"
 #include "states/render/renderer.h"
 
@@ -69,6 +70,8 @@ static int run_stage(struct rendering *rendering, const struct value *stage, str
         log_warning("The renderer \"%s\" is disallowed by configuration and will be skipped.", name);
         return 0;
     }
+    if (policy_disables("disable_renders", name))
+        return err_set(err, "%s: the setting 'disable_renders' turns the renderer '%s' off", rendering->name, name);
     const struct renderer *renderer = renderer_find(name);
     rendering->arguments = stage->items[1]->text;
     bool in_python =

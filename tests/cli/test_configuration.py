@@ -69,7 +69,7 @@ def test_a_file_with_a_bom_and_crlf(minion):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (b"transport: tcp", "'transport' is not supported"),
+        (b"fips_mode: true", "'fips_mode' is not supported"),
         (b"sudo_user: app", "'sudo_user' is not supported"),
         (b"master_port: many", "'master_port' must be a whole number, not 'many'"),
         (b"test: maybe", "'test' must be True or False"),
@@ -87,11 +87,11 @@ def test_a_bad_file_stops_the_start_and_is_named(minion, text, message):
     assert str(path) in result.err and message in result.err
 
 
-def test_only_settings_that_change_results_warn_at_each_call(minion):
-    minion.configure(engines=["x"], file_ignore_glob=["*.swp"], recon_max=5, multiprocessing=True, my_own=1)
+def test_missing_features_warn_at_each_call_and_tuning_does_not(minion):
+    minion.configure(engines=["x"], cache_jobs=True, recon_max=5, multiprocessing=True, my_own=1)
     assert re.findall(r"the setting '(\w+)' is ignored", minion.run("test.ping").ok().err) == [
+        "cache_jobs",
         "engines",
-        "file_ignore_glob",
     ]
     assert "does not have: recon_max\n" in minion.pinch("doctor", "--local", "-c", minion.config_dir).out
 

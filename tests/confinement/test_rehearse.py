@@ -12,10 +12,11 @@ from support.process import wait_for
 from support.root import Root
 
 TREES = "/etc /usr/share/hello /home/alice /srv/site /var/lib/dpkg/status /var/mail"
+REHEARSE = ("test=True", "rehearse=True")
 
 
 def rehearse(minion, sls, **options):
-    results = minion.apply(sls, "rehearse=True", **options)
+    results = minion.apply(sls, *REHEARSE, **options)
     return results, results.pop("rehearsal")["changes"]
 
 
@@ -56,7 +57,7 @@ def test_the_rehearsed_changes_are_those_of_the_real_run(root, root_minion, web)
     root_minion.state("site.j2", "name = {{ grains.id }}\n")
     before = snapshot(root)
 
-    rehearsed = root_minion.apply(WHOLE_RUN, "rehearse=True")
+    rehearsed = root_minion.apply(WHOLE_RUN, *REHEARSE)
     report = rehearsed.pop("rehearsal")
     files = report["changes"]
     assert snapshot(root) == before
@@ -260,17 +261,26 @@ def test_every_function_that_applies_states_can_rehearse(root, root_minion):
         ["state.template", path],
         ["state.run_request"],
     ]:
-        assert list(by_id(root_minion.call(*words, "rehearse=True"))["rehearsal"]["changes"]) == ["/opt/ran"], words
+        assert list(by_id(root_minion.call(*words, *REHEARSE))["rehearsal"]["changes"]) == ["/opt/ran"], words
     assert not root.path("/opt/ran").exists()
     assert "default" in root_minion.call("state.check_request")
-    assert "No matches for ID" in root_minion.run("state.sls_id", "absent", "main", "rehearse=True").err
-    assert "state.disable was not run" in root_minion.run("state.disable", "main", "rehearse=True").err
+    assert "No matches for ID" in root_minion.run("state.sls_id", "absent", "main", *REHEARSE).err
+    assert "state.disable was not run" in root_minion.run("state.disable", "main", *REHEARSE).err
 
 
 def test_a_slip_of_the_keyword_is_no_real_run(minion):
     minion.state("main.sls", commands({"run": f"touch {minion.work}/ran"}))
-    for words in (["state.apply", "main", "rehearsal=True"], ["cmd.run", f"touch {minion.work}/ran", "rehearse=True"]):
+    for words in (["state.apply", "main", "rehearsal=True"], ["cmd.run", f"touch {minion.work}/ran", *REHEARSE]):
         assert minion.run(*words).code != 0
+    assert not (minion.work / "ran").exists()
+
+
+def test_a_call_that_salts_minion_would_run_for_real_is_refused(minion):
+    minion.state("main.sls", commands({"run": f"touch {minion.work}/ran"}))
+    for words in ([], ["test=False"]):
+        assert "rehearse=True needs test=True" in minion.run("state.apply", "main", "rehearse=True", *words).err
+    (minion.config_dir / "pinch-policy.yaml").write_text("deny_functions: [state.*]")
+    assert "denies state.apply" in minion.run("pinch.rehearse", "main").err
     assert not (minion.work / "ran").exists()
 
 
@@ -289,7 +299,7 @@ def test_from_the_master(tmp_path, mock_master):
         mock_master.pillar = {"word": "welcome"}
         pve = Mount(root, "/etc/pve", "pmxcfs")
         daemon = minion.join(mock_master)
-        results = by_id(mock_master.run("state.apply", "main", "rehearse=True")["return"])
+        results = by_id(mock_master.run("pinch.rehearse", "main")["return"])
         assert results["/opt/motd"]["result"] is True
         assert results["rehearsal"]["changes"]["/opt/motd"]["diff"].endswith("+welcome test-minion\n")
         assert results["rehearsal"]["changes"]["/etc/pve/notes"]["change"] == "created"

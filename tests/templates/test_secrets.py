@@ -96,3 +96,17 @@ def test_nacl_says_why_it_cannot_open_a_box(minion, config, box, message):
     assert result.code != 0
     assert message in result.err
     assert NACL_KEY not in result.err
+
+
+def test_decrypt_pillar_as_in_salt():
+    setup = MAKE_SECRETS + "sed -i '1s/|gpg//' /srv/pillar/main.sls\n"
+    config = {"pillar_mask_output": False, "decrypt_pillar": ["list", {"inside": "gpg"}, "not:there"]}
+    check(Case(pillar={"main.sls": ""}, config=config, setup=setup, calls=["pillar.items"]))
+
+
+def test_pillar_that_is_not_decrypted_stops_the_run(minion):
+    minion.pillar(f"a: {{b: 'NACL[{SEALED}]'}}")
+    minion.state("main.sls", "a: test.nop")
+    minion.configure(decrypt_pillar=[{"a:b": "nacl"}])
+    result = minion.run("state.apply", "main")
+    assert result.code != 0 and "Failed to decrypt pillar key 'a:b': 'nacl' is not a valid" in result.out

@@ -55,6 +55,11 @@ int pkg_provider_find(struct job *job, const struct pkg_provider **ret, struct e
                                                             &yum_provider };
     struct package_cache *cache = JOB_CACHE(job, struct package_cache);
     const char *family = value_text(job_grain(job, "os_family"));
+    const char *chosen = dict_text(dict_get(job->opts, "providers"), "pkg", NULL);
+    if (text_equal(chosen, "aptpkg"))
+        family = "Debian";
+    else if (text_equal(chosen, "yumpkg"))
+        family = "RedHat";
     for (size_t index = 0; !cache->provider && index < ARRAY_LENGTH(providers); index++) {
         if (text_equal(family, providers[index]->os_family) && proc_which(job->arena, providers[index]->program))
             cache->provider = providers[index];
