@@ -7,4 +7,4 @@
 #define SECRET_MARK "\xFF"
 
 /* Takes a diff whose known secrets are marked, and marks those that they replace. */
-const char *old_lines_mark(struct arena *arena, const char *diff);
+const char *old_lines_mark(struct arena *arena, const char *text);

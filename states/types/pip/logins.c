@@ -144,10 +144,10 @@ static int hide_in_arguments(struct hiding *hiding, struct value *argv)
     LIST_EACH (word, hiding->spec->argv) {
         const struct value *option = list_at(argv, argv->length - 1);
         const char *text = word->text;
-        const char *proxy = value_is_text(option, "--proxy") ? text : text_after(text, "--proxy=");
-        if (proxy && strchr(proxy, '@')) {
-            move_proxy(hiding, proxy);
-            if (proxy == text)
+        bool follows_option = value_is_text(option, "--proxy");
+        if ((follows_option || text_starts_with(text, "--proxy=")) && strchr(text, '@')) {
+            move_proxy(hiding, follows_option ? text : text + strlen("--proxy="));
+            if (follows_option)
                 list_remove(argv, argv->length - 1);
             continue;
         }
