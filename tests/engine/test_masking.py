@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from confinement.test_rehearse import rehearse
 from support import process
 from templates.test_secrets import NACL_KEY, SEALED
 
@@ -141,9 +142,8 @@ def test_compile_errors_and_a_cut_log_line(minion):
 
 def test_a_rehearsal_masks_its_own_diffs(root, root_minion):
     root_minion.pillar("password: tr0ub4dor")
-    root_minion.state("main.sls", "a: {cmd.run: [name: 'echo x {{ pillar.password }} >/etc/made']}")
-    done = root_minion.run("--out", "json", "state.apply", "main", "rehearse=True")
-    assert (f"+x {MASK}" in done.out, "tr0ub" in done.out + done.err) == (True, False), str(done)
+    report = repr(rehearse(root_minion, "a: {cmd.run: [name: 'echo x {{ pillar.password }} >/etc/made']}"))
+    assert (f"+x {MASK}" in report, "tr0ub" in report) == (True, False), report
 
 
 def test_the_master_gets_no_secret_in_a_return_or_event(mock_master, minion):
