@@ -7,6 +7,7 @@
 
 #include "common/fs/stall.h"
 #include "common/gzip.h"
+#include "common/rar.h"
 #include "common/utf8.h"
 #include "common/zip.h"
 
@@ -222,7 +223,7 @@ static int verify_compression(struct arena *arena, int fd, const char *path, str
     return gzip_verify(fd, err) < 0 ? err_note(err, "reading the archive %s", path) : 0;
 }
 
-/* zip and rar have a checksum for each member, which libarchive compares at the end of the member's content. */
+/* zip and rar have a checksum for each member, which libarchive mostly compares at the end of its content. */
 static int verify_members(struct archive_reader *reader, struct err *err)
 {
     struct archive_member member;
@@ -245,7 +246,8 @@ int archive_verify(struct arena *arena, int fd, const char *path, enum archive_k
     AUTO(archive_close) struct archive_reader *reader = NULL;
     if (archive_open(arena, fd, path, kind, password, &reader, err) < 0)
         return -1;
-    if (kind == ARCHIVE_ZIP && zip_verify_directory(arena, fd, reader->size, err) < 0)
+    if (kind == ARCHIVE_ZIP ? zip_verify_directory(arena, fd, reader->size, err) < 0
+                            : rar_verify_stored(arena, fd, err) < 0)
         return err_note(err, "reading the archive %s", path);
     return verify_members(reader, err);
 }

@@ -63,10 +63,10 @@ int gzip_verify(int fd, struct err *err)
     }
 }
 
-int gzip_crc(const void *bytes, unsigned length, uint32_t *ret, struct err *err)
+int gzip_crc(const void *bytes, unsigned length, uint32_t *crc, struct err *err)
 {
     if (load_library(err) < 0)
         return -1;
-    *ret = (uint32_t)library.crc(0, bytes, length);
+    *crc = (uint32_t)library.crc(*crc, bytes, length);
     return 0;
 }

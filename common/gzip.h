@@ -8,5 +8,5 @@
 /* Reads `fd` from its start, and fails unless each stream in it is whole and has its CRC and length. */
 int gzip_verify(int fd, struct err *err);
 
-/* The CRC-32 that gzip and zip share. */
-int gzip_crc(const void *bytes, unsigned length, uint32_t *ret, struct err *err);
+/* Adds bytes to the CRC-32 that gzip, zip and rar share. It starts at 0. */
+int gzip_crc(const void *bytes, unsigned length, uint32_t *crc, struct err *err);

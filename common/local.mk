@@ -1,5 +1,6 @@
 libcommon_a_SOURCES += common/archive.c common/archive.h
 libcommon_a_SOURCES += common/arena.c common/arena.h
+libcommon_a_SOURCES += common/binary.c common/binary.h
 libcommon_a_SOURCES += common/buf.c common/buf.h
 libcommon_a_SOURCES += common/capability.c common/capability.h
 libcommon_a_SOURCES += common/cleanup.h
@@ -23,6 +24,7 @@ libcommon_a_SOURCES += common/libexec.c common/libexec.h
 libcommon_a_SOURCES += common/libraries.c common/libraries.h
 libcommon_a_SOURCES += common/log.c common/log.h
 libcommon_a_SOURCES += common/mask.c common/mask.h
+libcommon_a_SOURCES += common/rar.c common/rar.h
 libcommon_a_SOURCES += common/regex.c common/regex.h
 libcommon_a_SOURCES += common/repr.c common/repr.h
 libcommon_a_SOURCES += common/shell.c common/shell.h

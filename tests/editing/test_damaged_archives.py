@@ -4,8 +4,10 @@ import gzip
 import io
 import random
 import stat
+import struct
 import tarfile
 import zipfile
+import zlib
 
 import pytest
 
@@ -99,3 +101,34 @@ def test_a_zip(minion):
     }
     whole = {"stored": stored, "deflated": deflated, "nested": nested, "after-program": b"#!/bin/sh\n" + stored}
     check(minion, "zip", whole, damaged)
+
+
+def test_a_rar(minion):
+    def block(kind, flags, fields=b""):
+        header = struct.pack("<BHH", kind, flags, 7 + len(fields)) + fields
+        return struct.pack("<H", zlib.crc32(header) & 0xFFFF) + header
+
+    def stored(name, data):
+        facts = (len(data), len(data), 3, zlib.crc32(data), 0x50210000, 20, 0x30, len(name), stat.S_IFREG | 0o644)
+        return block(0x74, 0x8000, struct.pack("<IIBIIBBHI", *facts) + name) + data
+
+    members = stored(b"app/first", b"new") + stored(b"app/noise", NOISE)
+    whole = b"Rar!\x1a\x07\x00" + block(0x73, 0, bytes(6)) + members + block(0x7B, 0x4000)
+    check(minion, "rar", {"whole": whole}, {"content": flip(whole, 100_000), "cut": whole[:100_000]})
+
+
+def test_a_rar_of_version_5(minion):
+    def number(value):
+        return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + number(value >> 7)
+
+    def block(fields):
+        header = number(len(fields)) + fields
+        return struct.pack("<I", zlib.crc32(header)) + header
+
+    def stored(name, data):
+        size, mode, crc = number(len(data)), number(stat.S_IFREG | 0o644), struct.pack("<I", zlib.crc32(data))
+        return block(b"\2\2" + size + b"\4" + size + mode + crc + b"\0\1" + number(len(name)) + name) + data
+
+    members = stored(b"app/first", b"new") + stored(b"app/noise", NOISE)
+    whole = b"Rar!\x1a\x07\x01\x00" + block(b"\1\0\0") + members + block(b"\5\0\0")
+    check(minion, "rar", {"whole": whole}, {"content": flip(whole, 100_000), "cut": whole[:100_000]})
