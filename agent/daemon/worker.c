@@ -142,7 +142,7 @@ static void deliver(struct job *job, struct value *load)
     record_remove(job->opts, job->jid);
 }
 
-static noreturn void finish(struct job *job, struct value *load)
+static noreturn void finish(struct job *job, struct value *load, bool is_stuck)
 {
     fs_stall_watch(0, NULL, NULL);
     deliver(job, load);
@@ -156,6 +156,9 @@ static noreturn void finish(struct job *job, struct value *load)
     master_drop_files(job->upstream);
     channel_disconnect(way_to_master(job));
     proc_finish();
+    /* A stuck job leaves its ledger, as a killed one does. */
+    if (!is_stuck)
+        fs_scratch_end();
     _exit(0);
 }
 
@@ -163,7 +166,7 @@ static void report_stall(void *context, const char *message)
 {
     struct job *job = context;
     log_error("Job %s is stuck: %s", job->jid, message);
-    finish(job, execute_abandon(job, message));
+    finish(job, execute_abandon(job, message), true);
 }
 
 static noreturn void run_job(struct supervisor *supervisor, const struct peer *self)
@@ -179,9 +182,7 @@ static noreturn void run_job(struct supervisor *supervisor, const struct peer *s
     fs_scratch_sweep(ledgers);
     fs_scratch_begin(ledgers);
     fs_stall_watch(job_mount_timeout(job), report_stall, job);
-    struct value *load = revert_is_resumed(job) ? dict_new(job->arena) : execute_request(job);
-    fs_scratch_end();
-    finish(job, load);
+    finish(job, revert_is_resumed(job) ? dict_new(job->arena) : execute_request(job), false);
 }
 
 void worker_main(struct supervisor *supervisor, struct peer *self, int fd)

@@ -21,7 +21,8 @@ def small(root_minion):
         for name in a stranger was-file was-folder/inner z; do echo old >$name; done; ln z ../linked
         cd /srv/new/app; for name in a added was-file/inner was-folder; do echo new >$name; done; seq 50000 >z
         tar -C /srv/new -czf /srv/new.tgz app/a app/added app/was-file app/was-folder app/z
-        git init -q /srv/repo; cp z /srv/repo; cd /srv/repo; git add z; git -c user.name=t -c user.email=t commit -qmt""")
+        git init -q /srv/repo; cp z /srv/repo; cd /srv/repo; git add z
+        git -c user.name=t -c user.email=t commit -qmt""")
     return root_minion.root.path(SMALL)
 
 
@@ -86,6 +87,12 @@ def test_folders_are_replaced_on_proxmox(root_minion, pve):
         root_minion.root.sh("rm -rf /etc/pve/top; mkdir -p /etc/pve/top/app; cd /etc/pve/top/app; touch sub old")
         assert one(root_minion, function, **arguments)["result"]
         assert sorted(snapshot(pve.stored("top"))) == ["app", "app/sub", "app/sub/f"]
+
+
+def test_a_move_that_fails_keeps_a_folder_that_cannot_step_aside(root_minion, pve):
+    root_minion.root.sh("mkdir /srv/new /etc/pve/app; echo old >/etc/pve/app/old; seq 300000 >/srv/new/large")
+    assert not one(root_minion, "file.rename", name="/etc/pve/app", source="/srv/new", force=True)["result"]
+    assert os.listdir(pve / "app") == ["old"] and os.listdir(root_minion.root.path("/srv/new")) == ["large"]
 
 
 def test_a_failed_init_leaves_the_folder(minion):
