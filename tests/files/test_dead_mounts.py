@@ -14,7 +14,7 @@ pytestmark = pytest.mark.release_only
 
 MOUNT = "/mnt/quirk"
 COMPLAINT = f"the mount at {MOUNT} did not answer within 1 seconds"
-REHEARSE = ["state.apply", "main", "rehearse=True"]
+REHEARSE = ["pinch.rehearse", "main"]
 
 
 @pytest.fixture
@@ -41,11 +41,11 @@ def failure_of(run):
 def test_each_look_at_a_dead_mount_ends(root_minion, mount):
     root_minion.state("main.sls", sls(only=("test.nop", {})))
     calls = [
-        ["cmd.run", "true", f"cwd={MOUNT}/folder"],
-        ["cmd.run", "true", "runas=alice"],
+        ["cmd.run", "id", f"cwd={MOUNT}/folder"],
+        ["cmd.run", "id", "runas=alice"],
         ["cmd.run", f"{MOUNT}/program", "python_shell=False"],
-        ["cmd.run", "true", "python_shell=False", f"prepend_path={MOUNT}"],
-        ["state.single", "cmd.run", "true", f"cwd={MOUNT}/folder", "concurrent=True"],
+        ["cmd.run", "id", "python_shell=False", f"prepend_path={MOUNT}"],
+        ["state.single", "cmd.run", "id", f"cwd={MOUNT}/folder", "concurrent=True"],
         ["state.single", "ssh_auth.present", "AAAA", "user=alice", "concurrent=True"],
         ["state.single", "user.present", "alice", "concurrent=True"],
         ["state.single", "git.present", f"{MOUNT}/repo", "concurrent=True"],
