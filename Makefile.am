@@ -18,7 +18,7 @@ pkglibexec_PROGRAMS =
 check_PROGRAMS = $(unit_tests)
 unit_tests =
 TESTS = $(unit_tests)
-EXTRA_DIST = LICENSE docs
+EXTRA_DIST = LICENSE NEWS.md docs
 CLEANFILES =
 
 # Functions and states register themselves from the files that define them, so those archives are linked whole.
