@@ -3,7 +3,7 @@ AM_CPPFLAGS = -include config.h -I$(top_srcdir) $(own_cppflags) \
 	$(BASE_CFLAGS) $(MSGPACK_CFLAGS) $(ZMQ_CFLAGS) $(ON_DEMAND_CFLAGS) $(CMOCKA_CFLAGS) $(FUSE_CFLAGS)
 # One file alone knows the prefix, so that builds for different prefixes share the rest through ccache.
 libexec_flag = -DPINCH_LIBEXECDIR='"$(pkglibexecdir)"'
-common/libexec.$(OBJEXT): own_cppflags = $(libexec_flag)
+common/os/libexec.$(OBJEXT): own_cppflags = $(libexec_flag)
 AM_CFLAGS = $(PINCH_CFLAGS)
 AM_LDFLAGS = $(PINCH_LDFLAGS)
 ARFLAGS = cr
@@ -29,7 +29,6 @@ include common/local.mk
 include states/local.mk
 include agent/local.mk
 include packaging/local.mk
-include python/local.mk
 include tests/bench/local.mk
 include tools/local.mk
 include tests/files/local.mk

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([pinch], [0.1.0])
-AC_CONFIG_SRCDIR([common/value.h])
+AC_CONFIG_SRCDIR([common/base/value.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])

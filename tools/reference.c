@@ -1,10 +1,10 @@
 /* Prints docs/reference.md from the tables of states and functions. */
 #include <stdio.h>
 
-#include "common/buf.h"
-#include "common/text.h"
-#include "states/engine/state.h"
-#include "states/function.h"
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "states/core/function.h"
+#include "states/core/state.h"
 
 struct page {
     struct arena *arena;

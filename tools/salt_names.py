@@ -1,4 +1,4 @@
-"""Rewrites states/python/salt_names.inc: what Salt has and pinch lacks, so that an error can say what to install.
+"""Rewrites states/core/salt_names.inc: what Salt has and pinch lacks, so that an error can say what to install.
 
 usage: salt_names.py PINCH SALT_FOLDER...
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 
 OTHER_SYSTEMS = ("win_", "mac_", "aix", "freebsd", "netbsd", "openbsd", "solaris", "smartos")
 KINDS = {"modules": "sys.list_functions", "states": "sys.list_state_functions", "renderers": None}
-TARGET = Path(__file__).parent.parent / "states/python/salt_names.inc"
+TARGET = Path(__file__).parent.parent / "states/core/salt_names.inc"
 
 
 def names_in(path: Path) -> tuple[str, set[str]]:

@@ -2,13 +2,13 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-#include "agent/arguments.h"
 #include "agent/cli/hints.h"
 #include "agent/cli/local_job.h"
 #include "agent/cli/setup.h"
+#include "agent/config/arguments.h"
+#include "common/base/text.h"
 #include "common/fs/path.h"
-#include "common/text.h"
-#include "states/data/data.h"
+#include "states/facts/data.h"
 
 static const struct flag apply_flags[] = {
     { "dry-run", 'n', .doc = "Show what would change, and change nothing." },

@@ -1,21 +1,21 @@
 /* pinch call, also known as salt-call. */
 #include <stdio.h>
 
-#include "agent/arguments.h"
 #include "agent/cli/local_job.h"
 #include "agent/cli/setup.h"
+#include "agent/config/arguments.h"
 #include "agent/daemon/records.h"
 #include "agent/daemon/spool.h"
 #include "agent/session/master.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/fs/read.h"
-#include "common/log.h"
-#include "common/text.h"
-#include "states/conceal/conceal.h"
-#include "states/function.h"
-#include "states/grains/grains.h"
-#include "states/policy/policy.h"
+#include "states/core/function.h"
+#include "states/facts/conceal/conceal.h"
+#include "states/facts/grains/grains.h"
+#include "states/host/policy/policy.h"
+#include "states/job/upstream.h"
 #include "states/python/python.h"
-#include "states/upstream/upstream.h"
 
 static const struct flag call_flags[] = {
     { "local", .doc = "Use this host's states and pillar, and no master.", .setting = "local" },

@@ -1,10 +1,10 @@
 /* pinch check: what pinch can do with a state tree, found without running any of it. */
-#include "states/check/check.h"
+#include "states/tree/check/check.h"
 
 #include "agent/cli/setup.h"
+#include "common/base/text.h"
 #include "common/codec/json.h"
 #include "common/fs/private.h"
-#include "common/text.h"
 
 #define EXIT_NEEDS_PYTHON 3
 

@@ -1,8 +1,8 @@
 /* A command is one file that defines a `struct command`, and one row in commands.c. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* Salt's, and with them sysexits.h's. */
 enum exit_code {

@@ -3,10 +3,10 @@
 
 #include "agent/cli/setup.h"
 #include "agent/cli/stand_in.h"
-#include "common/deadline.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/os/deadline.h"
+#include "states/job/version.h"
 #include "states/python/python.h"
-#include "states/version.h"
 
 extern const struct command minion_command;
 extern const struct command call_command;

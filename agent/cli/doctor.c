@@ -1,20 +1,20 @@
 /* pinch doctor: why something cannot work on this host. */
-#include "agent/doctor/doctor.h"
+#include "agent/cli/doctor/doctor.h"
 
 #include <stdio.h>
 
 #include "agent/cli/local_job.h"
+#include "agent/cli/output/formats.h"
 #include "agent/cli/setup.h"
-#include "agent/output/formats.h"
+#include "common/base/text.h"
 #include "common/codec/json.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
-#include "common/text.h"
-#include "states/data/sdb.h"
-#include "states/grains/grains.h"
-#include "states/policy/policy.h"
-#include "states/unsupported.h"
-#include "states/upstream/roots.h"
+#include "states/facts/grains/grains.h"
+#include "states/facts/sdb.h"
+#include "states/host/policy/policy.h"
+#include "states/job/unsupported.h"
+#include "states/tree/fileserver/roots.h"
 
 static const struct flag doctor_flags[] = {
     { "local", .doc = "Skip the checks that concern a master.", .setting = "local" },

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "agent/cli/command.h"
-#include "common/buf.h"
-#include "common/text.h"
+#include "common/base/buf.h"
+#include "common/base/text.h"
 
 #define HELP_COLUMN 30
 /* getopt's code for a flag without a letter is this plus its row. */

@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-#include "common/text.h"
-#include "states/engine/state.h"
+#include "common/base/text.h"
+#include "states/core/state.h"
+#include "states/job/upstream.h"
 #include "states/python/python.h"
-#include "states/upstream/upstream.h"
 
 static bool is_in_roots(struct job *job, const char *saltenv, const char *path)
 {

@@ -4,18 +4,18 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "agent/arguments.h"
 #include "agent/cli/progress.h"
 #include "agent/cli/stand_in.h"
+#include "agent/config/arguments.h"
 #include "agent/config/config.h"
 #include "agent/session/master.h"
+#include "common/base/text.h"
 #include "common/fs/private.h"
 #include "common/fs/scratch.h"
 #include "common/fs/stall.h"
-#include "common/text.h"
+#include "states/core/function.h"
 #include "states/engine/run.h"
-#include "states/function.h"
-#include "states/upstream/roots.h"
+#include "states/tree/fileserver/roots.h"
 
 const struct flag output_flags[] = {
     { "out", 0, "FORMAT", .doc = "nested, highstate, json, yaml, txt, raw, pprint, key or quiet.", .alias = "output",

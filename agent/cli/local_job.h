@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/cli/command.h"
-#include "agent/output/output.h"
-#include "states/job.h"
+#include "agent/cli/output/output.h"
+#include "states/job/job.h"
 
 /* --out and the flags that shape it. */
 extern const struct flag output_flags[];

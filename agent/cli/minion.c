@@ -3,10 +3,10 @@
 
 #include "agent/cli/setup.h"
 #include "agent/daemon/daemon.h"
-#include "agent/daemon/sole.h"
+#include "agent/daemon/single_instance.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/fs/private.h"
-#include "common/log.h"
-#include "common/text.h"
 
 static const struct flag minion_flags[] = {
     { "daemon", 'd', .doc = "Go into the background." },

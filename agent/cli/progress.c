@@ -2,13 +2,13 @@
 
 #include <sys/ioctl.h>
 
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
 #include "common/fs/private.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "common/utf8.h"
-#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
+#include "states/facts/conceal/conceal.h"
 
 #define ERASE_LINE "\r\033[K"
 #define USUAL_WIDTH 80

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "states/job.h"
+#include "states/job/job.h"
 
 /* If standard error is a terminal, keeps one line there that names the state at work. */
 void progress_enable(struct job *job);

@@ -6,11 +6,11 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
-#include "agent/daemon/sole.h"
-#include "common/capability.h"
+#include "agent/daemon/single_instance.h"
+#include "common/base/capability.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/fs/private.h"
-#include "common/log.h"
-#include "common/text.h"
 
 const struct flag config_flags[] = {
     { "config-dir", 'c', "DIR", .doc = "Read the configuration from DIR, not /etc/salt." },

@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "common/cleanup.h"
-#include "common/interrupt.h"
+#include "common/base/cleanup.h"
+#include "common/os/interrupt.h"
 
 #define GIVE_UP_SIGNAL SIGRTMIN
 /* How long an interrupted child may take to finish the file that it is writing. */

@@ -5,10 +5,10 @@
 #include "agent/daemon/control.h"
 #include "agent/daemon/running.h"
 #include "agent/daemon/spool.h"
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/codec/json.h"
-#include "common/repr.h"
-#include "common/text.h"
 
 #define ANSWER_SECONDS 10
 #define JOBS_SHOWN_MAX 20

@@ -3,7 +3,7 @@
 
 #include "agent/cli/local_job.h"
 #include "agent/cli/setup.h"
-#include "common/repr.h"
+#include "common/base/repr.h"
 
 static const struct flag undo_flags[] = {
     { "dry-run", 'n', .doc = "Show what would be taken back, and change nothing." },

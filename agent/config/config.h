@@ -1,8 +1,8 @@
 /* Salt's minion configuration, read into one dict. settings.c has the table of what pinch knows. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 #define CONFIG_FILE_MAX ((size_t)16 << 20)
 #define CONFIG_INCLUDE_DEPTH_MAX 16

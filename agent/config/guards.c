@@ -1,10 +1,10 @@
 #include "agent/config/guards.h"
 
 #include "agent/config/settings.h"
-#include "common/regex.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/policy/entries.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/text/regex.h"
+#include "states/host/policy/entries.h"
 
 /* The names that Salt's own files have, for the lists that are not about functions and states. */
 static const struct {

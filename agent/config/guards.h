@@ -1,8 +1,8 @@
 /* Salt's lists that restrict something, such as disable_modules. One with a slip in it would guard nothing. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* For one file's `text` and the settings in it: finds an item that YAML has joined to the one above. */
 int guards_check_layout(struct arena *arena, const char *text, const struct value *given, struct err *err);

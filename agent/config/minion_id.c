@@ -4,13 +4,13 @@
 #include <libgen.h>
 
 #include "agent/config/config.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
-#include "common/log.h"
 #include "common/net/resolve.h"
-#include "common/text.h"
-#include "common/utf8.h"
-#include "states/network/interfaces.h"
+#include "states/facts/network/interfaces.h"
 
 static bool is_ipv4(const char *text)
 {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* Sets `id` in `opts` as Salt chooses it: the setting, else minion_id, else the host's name, kept with `remember`. */
 int minion_id_choose(struct arena *arena, struct value *opts, bool remember, struct err *err);

@@ -2,10 +2,10 @@
 #include <strings.h>
 
 #include "agent/config/settings.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/data/sdb.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "states/facts/sdb.h"
 
 #define OWN_KEY "pinch"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 enum setting_type {
     S_UNREAD, /* pinch does not read its value */
@@ -48,7 +48,7 @@ struct setting {
     uint8_t stance;       /* enum setting_stance */
     uint8_t condition;    /* enum setting_condition */
     uint8_t entries;      /* enum setting_entries */
-    const char *stops;    /* kinds of work between spaces, as in states/unsupported.h */
+    const char *stops;    /* kinds of work between spaces, as in states/job/unsupported.h */
     const char *reason;   /* for a setting that is ignored, stops work or is refused */
     const char *choices;  /* the words allowed, between spaces, or NULL */
 };

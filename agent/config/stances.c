@@ -1,10 +1,10 @@
 /* What follows from a setting that pinch does not honour: nothing, a warning, work that is refused, or no start. */
 #include "agent/config/config.h"
 #include "agent/config/settings.h"
-#include "common/glob.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/unsupported.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/text/glob.h"
+#include "states/job/unsupported.h"
 
 /* The modules of Salt's that a built-in module stands for, as the setting `providers` names them. */
 #define BUILT_IN_PROVIDERS                                                                                             \

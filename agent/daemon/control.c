@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "common/codec/msgpack.h"
 #include "common/fs/path.h"
 

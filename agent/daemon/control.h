@@ -1,9 +1,9 @@
 /* How workers, `pinch call` and `pinch status` talk to the daemon: MessagePack in wire frames. */
 #pragma once
 
-#include "agent/link/wire.h"
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
+#include "common/os/wire.h"
 
 #define CONTROL_PATIENCE_SECONDS 30
 

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "common/log.h"
+#include "common/base/log.h"
 
 #if __has_include(<execinfo.h>)
 #include <execinfo.h>

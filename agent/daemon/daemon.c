@@ -13,14 +13,14 @@
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/refresh.h"
 #include "agent/daemon/revert.h"
-#include "agent/daemon/sole.h"
+#include "agent/daemon/single_instance.h"
 #include "agent/daemon/stored.h"
 #include "agent/daemon/supervisor.h"
-#include "common/clock.h"
-#include "common/libraries.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/os/libraries.h"
 
 /* After this long without work, freed memory goes back to the system. */
 #define TRIM_AFTER_MS 500

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* Loads the settings anew and opens the log again. The daemon calls it on SIGHUP. */
 typedef int daemon_reloader(void *context, struct arena *arena, struct value **ret, struct err *err);

@@ -1,18 +1,18 @@
 #include "agent/daemon/execute.h"
 
-#include "agent/arguments.h"
+#include "agent/config/arguments.h"
 #include "agent/daemon/worker.h"
 #include "agent/session/master.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/conceal/conceal.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "states/core/function.h"
 #include "states/engine/run.h"
-#include "states/function.h"
-#include "states/grains/grains.h"
-#include "states/pillar.h"
+#include "states/facts/conceal/conceal.h"
+#include "states/facts/grains/grains.h"
+#include "states/facts/pillar.h"
+#include "states/job/unsupported.h"
 #include "states/python/python.h"
-#include "states/unsupported.h"
 
 #define BLACKOUT_MESSAGE                                                                                               \
     "Minion in blackout mode. Set 'minion_blackout' to False in pillar or grains to resume operations. Only "          \

@@ -1,7 +1,7 @@
 /* From a job's request to the load of its return. */
 #pragma once
 
-#include "states/job.h"
+#include "states/job/job.h"
 
 /* Runs job->request. For workers only. */
 struct value *execute_request(struct job *job);

@@ -4,9 +4,9 @@
 #include "agent/daemon/execute.h"
 #include "agent/daemon/records.h"
 #include "agent/daemon/supervisor.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 
 #define FORK_AGAIN_MS 1000
 /* How often to look at jobs that an earlier daemon started, which are not our children. */

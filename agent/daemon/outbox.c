@@ -2,9 +2,9 @@
 
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/supervisor.h"
-#include "common/log.h"
-#include "common/text.h"
-#include "states/job.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "states/job/job.h"
 
 /* A master that answers within this time spares the disk. */
 #define SPOOL_AFTER_MS 2000

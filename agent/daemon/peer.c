@@ -8,8 +8,8 @@
 #include "agent/daemon/refresh.h"
 #include "agent/daemon/supervisor.h"
 #include "agent/daemon/worker.h"
+#include "common/base/log.h"
 #include "common/codec/msgpack.h"
-#include "common/log.h"
 
 #define CALLERS_MAX 128
 

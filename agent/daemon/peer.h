@@ -3,9 +3,9 @@
 
 #include <sys/types.h>
 
-#include "agent/link/wire.h"
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
+#include "common/os/wire.h"
 
 struct supervisor;
 

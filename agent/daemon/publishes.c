@@ -1,12 +1,12 @@
 /* From the frames of the publish port to the jobs that are meant for this minion. */
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/supervisor.h"
-#include "common/clock.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/match.h"
-#include "states/upstream/upstream.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "states/facts/match/match.h"
+#include "states/job/upstream.h"
 
 /* Taken for empty, a pillar that could not be fetched would put this minion under "not I@role:database". */
 static int lack_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query, struct value **ret,

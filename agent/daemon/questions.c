@@ -1,9 +1,9 @@
 /* What the daemon answers to its workers, to `pinch call` and to `pinch status`. */
+#include "agent/daemon/duties/scheduler.h"
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/refresh.h"
 #include "agent/daemon/supervisor.h"
-#include "agent/duties/scheduler.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 struct asked {
     struct supervisor *supervisor;

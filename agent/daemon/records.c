@@ -3,11 +3,11 @@
 #include <sys/file.h>
 
 #include "agent/daemon/stored.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
 
 #define FOLDER "jobs"
 #define PLAIN_JID_MAX 64

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "common/value.h"
+#include "common/base/value.h"
 
 struct record {
     const char *jid, *master;

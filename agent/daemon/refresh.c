@@ -4,10 +4,10 @@
 #include "agent/daemon/supervisor.h"
 #include "agent/daemon/worker.h"
 #include "agent/session/master.h"
+#include "common/base/log.h"
 #include "common/codec/msgpack.h"
-#include "common/log.h"
-#include "states/grains/grains.h"
-#include "states/pillar.h"
+#include "states/facts/grains/grains.h"
+#include "states/facts/pillar.h"
 #include "states/python/python.h"
 
 #define AGAIN_MS_MAX 60000

@@ -6,7 +6,7 @@
 
 #include "agent/daemon/peer.h"
 #include "agent/session/channel.h"
-#include "states/job.h"
+#include "states/job/job.h"
 
 #define REVERT_SECONDS_MAX 86400
 

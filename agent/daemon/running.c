@@ -2,7 +2,7 @@
 
 #include "agent/daemon/control.h"
 #include "agent/daemon/records.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 static struct value *recorded_jobs(struct arena *arena, const struct value *opts, const char *jid)
 {

@@ -4,10 +4,10 @@
 #include <sodium.h>
 #include <sys/stat.h>
 
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
-#include "common/log.h"
-#include "common/text.h"
 
 /* The file is this line, then the ring's slots in the host's byte order. */
 #define HEADER "pinch seen 1\n"

@@ -1,7 +1,7 @@
 /* The latest jobs that this minion took, kept across restarts so that none runs twice. */
 #pragma once
 
-#include "common/value.h"
+#include "common/base/value.h"
 
 #define SEEN_JOBS_MAX 2048
 

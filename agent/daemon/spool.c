@@ -6,13 +6,13 @@
 
 #include "agent/daemon/control.h"
 #include "agent/daemon/stored.h"
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
-#include "common/log.h"
-#include "common/text.h"
 
 #define FOLDER "spool"
 

@@ -1,8 +1,8 @@
 /* Returns that the master has not acknowledged, one private file each. Whoever delivers one holds its lock. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 #define SPOOL_FILES_MAX 10000
 #define SPOOL_MEGABYTES_DEFAULT 128

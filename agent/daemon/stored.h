@@ -1,8 +1,8 @@
 /* What the spool and the job records share: versioned MessagePack files whose lock says that a process has them. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 #define STORED_VERSION 1
 

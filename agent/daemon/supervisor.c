@@ -3,8 +3,8 @@
 #include <sodium.h>
 #include <sys/wait.h>
 
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
-#include "common/text.h"
 
 #define BACKOFF_FIRST_MS 250
 

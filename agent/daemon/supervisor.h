@@ -4,12 +4,12 @@
  */
 #pragma once
 
+#include "agent/daemon/duties/duties.h"
 #include "agent/daemon/notify.h"
 #include "agent/daemon/outbox.h"
 #include "agent/daemon/peer.h"
 #include "agent/daemon/seen.h"
 #include "agent/daemon/uplink.h"
-#include "agent/duties/duties.h"
 
 /* Grains and pillar are computed by one worker at a time. */
 struct refresh {

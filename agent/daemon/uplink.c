@@ -4,11 +4,11 @@
 
 #include "agent/daemon/supervisor.h"
 #include "agent/session/channel.h"
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/crypto/digest.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
 
 #define FRAMES_PER_TURN 64
 #define DROPS_LOGGED_PER_MINUTE 60

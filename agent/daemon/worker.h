@@ -4,7 +4,7 @@
 #include <stdnoreturn.h>
 
 #include "agent/daemon/peer.h"
-#include "states/job.h"
+#include "states/job/job.h"
 
 noreturn void worker_main(struct supervisor *supervisor, struct peer *self, int fd);
 const char *worker_title(enum role role);

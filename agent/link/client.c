@@ -6,9 +6,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/libexec.h"
-#include "common/repr.h"
-#include "common/text.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/os/libexec.h"
 
 #define HEARTBEAT_SECONDS_MAX 86400
 

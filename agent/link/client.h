@@ -4,9 +4,9 @@
 #include <sys/types.h>
 
 #include "agent/link/protocol.h"
-#include "agent/link/wire.h"
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
+#include "common/os/wire.h"
 
 /* In place of the pid of a link that is reaped while its last frames are still unread. */
 #define LINK_REAPED (-1)

@@ -10,8 +10,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "agent/link/wire.h"
-#include "common/cleanup.h"
+#include "common/base/cleanup.h"
+#include "common/os/wire.h"
 
 /* The kernel's overflow id, "nobody". Looking the name up would load NSS modules. */
 #define UNPRIVILEGED_ID 65534

@@ -1,7 +1,6 @@
 libagent_a_SOURCES += agent/link/client.c agent/link/client.h
 libagent_a_SOURCES += agent/link/protocol.h
-libagent_a_SOURCES += agent/link/wire.c agent/link/wire.h
 
 pkglibexec_PROGRAMS += pinch-link
-pinch_link_SOURCES = agent/link/main.c agent/link/confine.c agent/link/confine.h agent/link/wire.c
+pinch_link_SOURCES = agent/link/main.c agent/link/confine.c agent/link/confine.h
 pinch_link_LDADD = libcommon.a $(ZMQ_LIBS) $(BASE_LIBS)

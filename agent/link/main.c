@@ -8,10 +8,10 @@
 
 #include "agent/link/confine.h"
 #include "agent/link/protocol.h"
-#include "agent/link/wire.h"
-#include "common/cleanup.h"
-#include "common/clock.h"
-#include "common/libraries.h"
+#include "common/base/cleanup.h"
+#include "common/base/clock.h"
+#include "common/os/libraries.h"
+#include "common/os/wire.h"
 #include "common/sandbox/mdwe.h"
 
 #define ENDPOINT_SIZE 256

@@ -2,12 +2,12 @@
 
 #include <sodium.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/grains/grains.h"
+#include "states/facts/grains/grains.h"
 
 /* Any other failure is worth another try on a new link. */
 #define FINAL ERR_DENIED

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/private.h"
-#include "common/log.h"
-#include "common/text.h"
 
 #define NAME_TAIL_MAX 100
 #define PARTIAL_PREFIX ".part-"

@@ -4,12 +4,12 @@
 #include <sodium.h>
 #include <sys/file.h>
 
-#include "common/buf.h"
+#include "common/base/buf.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
-#include "common/log.h"
-#include "common/text.h"
 
 #define KEY_BITS_MIN 2048
 #define KEY_BITS_MAX 16384

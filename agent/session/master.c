@@ -1,7 +1,7 @@
 #include "agent/session/master.h"
 
 #include "agent/session/file_cache.h"
-#include "states/grains/grains.h"
+#include "states/facts/grains/grains.h"
 
 struct master {
     struct upstream upstream;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/session/channel.h"
-#include "states/upstream/upstream.h"
+#include "states/job/upstream.h"
 
 /* For `pinch call` without --local. It connects and signs in when it is first asked for something. */
 struct upstream *master_upstream(struct arena *arena, struct value *opts);

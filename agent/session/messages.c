@@ -3,10 +3,10 @@
 #include <time.h>
 
 #include "agent/session/session.h"
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
-#include "common/repr.h"
-#include "common/text.h"
 
 /* Starts all sealed data. Despite the word, MessagePack follows. */
 #define PREFIX "pickle::"

@@ -5,13 +5,13 @@
 #include <strings.h>
 
 #include "agent/session/keys.h"
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/codec/base64.h"
 #include "common/codec/msgpack.h"
 #include "common/crypto/digest.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
 
 #define MASTERS_MAX 32
 #define FORMER_KEY_MS 60000

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/buf.h"
+#include "common/base/buf.h"
 
 #define BASE64_MIME_WIDTH 76
 

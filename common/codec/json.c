@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/repr.h"
-#include "common/utf8.h"
+#include "common/base/repr.h"
+#include "common/base/utf8.h"
 
 DEFINE_CLEANUP(json_t *, json_decref);
 

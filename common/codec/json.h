@@ -1,8 +1,8 @@
 #pragma once
 
-#include "common/buf.h"
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/buf.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* `origin` names the text in errors, which never quote it. */
 int json_decode(struct arena *arena, const char *text, size_t length, const char *origin, struct value **ret,

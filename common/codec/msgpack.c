@@ -7,8 +7,8 @@
 #include <msgpack.h>
 #include <string.h>
 
-#include "common/repr.h"
-#include "common/utf8.h"
+#include "common/base/repr.h"
+#include "common/base/utf8.h"
 
 /* Holds a time as 20240131T12:00:00.000000. */
 #define EXTENSION_DATETIME 78

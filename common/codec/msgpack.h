@@ -1,9 +1,9 @@
 /* MessagePack. Text that is not UTF-8 is bytes, whichever way it travels. */
 #pragma once
 
-#include "common/buf.h"
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/buf.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* One byte can stand for a value that takes dozens in memory, so the count is capped as well as the size. */
 #define MSGPACK_VALUES_MAX ((size_t)8 << 20)

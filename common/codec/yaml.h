@@ -1,9 +1,9 @@
 /* YAML, with the scalar rules that state trees rely on: 0644 is 644, yes is true, a repeated key is an error. */
 #pragma once
 
-#include "common/buf.h"
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/buf.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* How much data the aliases of one document may stand for, were each a copy. */
 #define YAML_ALIASED_BYTES_MAX ((size_t)64 << 20)

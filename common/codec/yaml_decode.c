@@ -1,11 +1,11 @@
 /* Builds values from libyaml's events. */
 #include <yaml.h>
 
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/codec/base64.h"
 #include "common/codec/yaml.h"
 #include "common/codec/yaml_scalar.h"
-#include "common/repr.h"
-#include "common/text.h"
 
 struct anchor {
     struct value *value; /* NULL while its node is being read */

@@ -3,12 +3,12 @@
 #include <math.h>
 #include <yaml.h>
 
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
 #include "common/codec/base64.h"
 #include "common/codec/yaml.h"
 #include "common/codec/yaml_scalar.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "common/utf8.h"
 
 /* How a list or dict is used in the document. */
 struct usage {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 #define DIGITS "0123456789"
 #define SEXAGESIMAL_BASE 60

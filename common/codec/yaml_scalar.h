@@ -1,7 +1,7 @@
 /* What an unquoted YAML 1.1 scalar means. Shared by the decoder and the encoder. */
 #pragma once
 
-#include "common/value.h"
+#include "common/base/value.h"
 
 #define YAML_TAG_PREFIX "tag:yaml.org,2002:"
 

@@ -10,9 +10,9 @@
 #include <openssl/sha.h>
 #include <strings.h>
 
-#include "common/buf.h"
+#include "common/base/buf.h"
+#include "common/base/text.h"
 #include "common/fs/stall.h"
-#include "common/text.h"
 
 enum algorithm {
     ALG_MD5,

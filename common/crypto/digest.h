@@ -1,7 +1,7 @@
 /* Message digests. MD5, SHA-1 and SHA-2 start at no cost; any other loads OpenSSL's providers. */
 #pragma once
 
-#include "common/err.h"
+#include "common/base/err.h"
 
 struct digest;
 struct value;

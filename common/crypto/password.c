@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "common/random.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/crypto/random.h"
 
 #define CRYPT_LIBRARY "libcrypt.so.1"
 

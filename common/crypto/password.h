@@ -1,7 +1,7 @@
 /* Password hashes as /etc/shadow holds them. libcrypt is loaded by the first call. */
 #pragma once
 
-#include "common/err.h"
+#include "common/base/err.h"
 
 /* `algorithm` is sha512, sha256, md5, blowfish, yescrypt or crypt. A NULL `salt` is a random one. */
 int password_hash(struct arena *arena, const char *password, const char *algorithm, const char *salt, const char **ret,

@@ -3,8 +3,8 @@
 
 #include <openssl/types.h>
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* Keys live outside arenas. Accepts NULL. */
 void rsa_free(EVP_PKEY *key);

@@ -1,8 +1,8 @@
 /* AES-192-CBC, then HMAC-SHA256 over the IV and the ciphertext. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 struct seal_key {
     unsigned char cipher[24];

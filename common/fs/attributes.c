@@ -8,9 +8,9 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
+#include "common/base/text.h"
 #include "common/fs/replace.h"
 #include "common/fs/stall.h"
-#include "common/text.h"
 
 #define EXFAT_MAGIC 0x2011BAB0
 #define CIFS_MAGIC 0xFF534D42

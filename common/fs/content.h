@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "common/err.h"
+#include "common/base/err.h"
 
 #define FS_CHUNK_SIZE ((size_t)128 << 10)
 

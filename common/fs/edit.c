@@ -11,7 +11,7 @@
 #include "common/fs/scratch.h"
 #include "common/fs/stall.h"
 #include "common/fs/writers.h"
-#include "common/interrupt.h"
+#include "common/os/interrupt.h"
 
 static bool starts_with(const struct value *whole, const struct value *start)
 {

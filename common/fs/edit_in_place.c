@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/vfs.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "common/fs/edit.h"
 #include "common/fs/finish.h"
 #include "common/fs/private.h"

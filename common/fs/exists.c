@@ -5,7 +5,7 @@
 
 #include "common/fs/place.h"
 #include "common/fs/stall.h"
-#include "common/glob.h"
+#include "common/text/glob.h"
 
 static bool means_absent(int errnum)
 {

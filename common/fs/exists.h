@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* As fs_peek, with 1 for present and 0 for absent. A denied search or a failing disk or mount gives -1. */
 int fs_exists(const char *path, unsigned flags, struct stat *ret, struct err *err);

@@ -1,8 +1,8 @@
 libcommon_a_SOURCES += common/fs/attributes.c common/fs/attributes.h
 libcommon_a_SOURCES += common/fs/content.c common/fs/content.h
-libcommon_a_SOURCES += common/fs/exists.c common/fs/exists.h
 libcommon_a_SOURCES += common/fs/edit.c common/fs/edit.h
 libcommon_a_SOURCES += common/fs/edit_in_place.c
+libcommon_a_SOURCES += common/fs/exists.c common/fs/exists.h
 libcommon_a_SOURCES += common/fs/finish.c common/fs/finish.h
 libcommon_a_SOURCES += common/fs/locate.c
 libcommon_a_SOURCES += common/fs/mounts.c common/fs/mounts.h

@@ -8,10 +8,10 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
 #include "common/fs/stall.h"
-#include "common/text.h"
 
 #define GROUPS_MAX 1024
 

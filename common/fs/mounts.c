@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
-#include "common/text.h"
 
 DEFINE_CLEANUP(FILE *, endmntent);
 

@@ -1,8 +1,8 @@
 /* What is known about the mount that a path lies on. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* All of them, as the kernel lists them. */
 struct value *fs_mount_points(struct arena *arena);

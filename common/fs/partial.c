@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "common/base/text.h"
 #include "common/fs/private.h"
-#include "common/text.h"
 
 #define OPEN_ENTRY (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
-#include "common/buf.h"
-#include "common/environment.h"
-#include "common/text.h"
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "common/os/environment.h"
 
 const char *path_basename(const char *path)
 {

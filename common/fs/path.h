@@ -1,7 +1,7 @@
 /* Paths as text. Nothing here looks at a filesystem. */
 #pragma once
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 /* These three give what Python's os.path gives. */
 const char *path_dirname(struct arena *arena, const char *path);

@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <limits.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
-#include "common/text.h"
 
 #define RENAME_TRIES 40
 #define RENAME_PAUSE_SECONDS 0.005

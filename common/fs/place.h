@@ -6,9 +6,9 @@
 
 #include <sys/stat.h>
 
-#include "common/err.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 #include "common/fs/content.h"
-#include "common/value.h"
 
 #define FS_LINKS_MAX 40
 #define FS_DEPTH_MAX 256

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/err.h"
+#include "common/base/err.h"
 
 /* Makes the folder and its missing parents. */
 int fs_make_folders(const char *path, mode_t mode, struct err *err);

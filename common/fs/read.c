@@ -3,9 +3,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#include "common/buf.h"
+#include "common/base/buf.h"
+#include "common/base/text.h"
 #include "common/fs/stall.h"
-#include "common/text.h"
 
 #define FIRST_READ_SIZE 4096
 

@@ -1,8 +1,8 @@
 /* Reading files on any filesystem: to the end, without mmap, and without trusting the size that stat gives. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* For files that are read whole. */
 #define FS_READ_MAX ((size_t)256 << 20)

@@ -4,11 +4,11 @@
 #include <sodium.h>
 #include <stdio.h>
 
+#include "common/base/text.h"
 #include "common/fs/private.h"
 #include "common/fs/scratch.h"
 #include "common/fs/stall.h"
-#include "common/interrupt.h"
-#include "common/text.h"
+#include "common/os/interrupt.h"
 
 struct replacement {
     struct arena *arena;

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/stall.h"
-#include "common/text.h"
 
 static struct {
     char mark[FS_SCRATCH_MARK_LENGTH + 1];

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 /* A ledger is named by the mark. It holds pairs of texts, each ended by a NUL: first these two, then the records. */
 #define FS_LEDGER_TITLE "pinch scratch"

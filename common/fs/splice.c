@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/vfs.h>
 
-#include "common/buf.h"
+#include "common/base/buf.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 

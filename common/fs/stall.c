@@ -7,9 +7,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
 #include "common/fs/mounts.h"
-#include "common/log.h"
 
 #define LOOKS_PER_DEADLINE 8
 #define PARK_SIGNAL (SIGRTMIN + 1)

@@ -5,11 +5,11 @@
 #include <sys/file.h>
 #include <sys/wait.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/fs/scratch.h"
 #include "common/fs/tree.h"
-#include "common/text.h"
 
 #define PATIENCE_MILLISECONDS 3000
 

@@ -1,6 +1,6 @@
 #include "common/fs/vital.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 static const char *const vital_folders[] = {
     "/",        "/bin",       "/boot",     "/dev",       "/etc",  "/etc/pve", "/home", "/lib",

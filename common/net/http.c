@@ -5,9 +5,9 @@
 #include <dlfcn.h>
 #include <strings.h>
 
-#include "common/buf.h"
+#include "common/base/buf.h"
+#include "common/base/text.h"
 #include "common/fs/private.h"
-#include "common/text.h"
 
 #define CURL_LIBRARY "libcurl.so.4"
 /* Debian's second build, which a host may have in place of the first. */

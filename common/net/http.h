@@ -1,8 +1,8 @@
 /* Downloads. libcurl is loaded by the first one, so a job that needs none does not pay for it. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 #define HTTP_REDIRECTS_MAX 20
 /* A transfer that brings nothing for this long has failed. */

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 unsigned ip_bits(const struct ip *ip)
 {

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
-#include "common/clock.h"
-#include "common/deadline.h"
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/os/deadline.h"
 
 #define ANSWERS_MAX 32
 #define NAME_SIZE 256

@@ -1,8 +1,8 @@
 /* Name look-ups that give up: the C library's own can block for minutes. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* The C library turns to the second name server after 5 seconds. */
 #define RESOLVE_TIMEOUT_SECONDS 7

@@ -5,8 +5,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "common/cleanup.h"
-#include "common/clock.h"
+#include "common/base/cleanup.h"
+#include "common/base/clock.h"
 
 #define TERM_GRACE_MS 1000
 /* A process that is stuck on a dead mount outlasts SIGKILL. */

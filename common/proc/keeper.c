@@ -23,14 +23,14 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "common/capability.h"
+#include "common/base/capability.h"
 #include "common/fs/stall.h"
+#include "common/os/socket.h"
 #include "common/proc/descendants.h"
 #include "common/proc/launch.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/strict.h"
 #include "common/sandbox/view.h"
-#include "common/socket.h"
 
 /* Sent once for the start, and once for the end. Our children have our addresses until they execute. */
 struct report {

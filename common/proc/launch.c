@@ -4,13 +4,13 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
-#include "common/environment.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/fs/place.h"
-#include "common/repr.h"
+#include "common/os/environment.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/mount.h"
 #include "common/sandbox/view.h"
-#include "common/text.h"
 
 #define USER_PATH "/usr/local/bin:/usr/bin:/bin"
 

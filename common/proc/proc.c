@@ -6,10 +6,10 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "common/buf.h"
-#include "common/clock.h"
-#include "common/libexec.h"
-#include "common/log.h"
+#include "common/base/buf.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/os/libexec.h"
 #include "common/proc/launch.h"
 
 #define READ_SIZE ((size_t)32 << 10)

@@ -3,9 +3,9 @@
 
 #include <sys/types.h>
 
-#include "common/err.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 #include "common/sandbox/sandbox.h"
-#include "common/value.h"
 
 /* Kept of each output stream. The rest is read and dropped. */
 #define PROC_OUTPUT_MAX ((size_t)16 << 20)

@@ -4,14 +4,14 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-#include "common/capability.h"
+#include "common/base/capability.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
 #include "common/fs/read.h"
 #include "common/proc/proc.h"
-#include "common/repr.h"
 #include "common/sandbox/mdwe.h"
-#include "common/text.h"
 
 #define STATUS_FILE_MAX ((size_t)64 << 10)
 /* How many of a command's words are tried as programs. */

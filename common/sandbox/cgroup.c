@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
-#include "common/text.h"
 
 #define TOP "/sys/fs/cgroup"
 #define SMALL_FILE_MAX ((size_t)64 << 10)

@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "common/capability.h"
-#include "common/log.h"
+#include "common/base/capability.h"
+#include "common/base/log.h"
 
 #define DEFAULT_PROGRAM_MAX 256
 #define SOCKET_TYPE_MASK 0xF

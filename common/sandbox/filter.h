@@ -4,7 +4,7 @@
 #include <linux/filter.h>
 #include <seccomp.h>
 
-#include "common/err.h"
+#include "common/base/err.h"
 
 enum filter_kind {
     FILTER_DEFAULT,

@@ -1,5 +1,4 @@
 libcommon_a_SOURCES += common/sandbox/cgroup.c common/sandbox/cgroup.h
-libcommon_a_SOURCES += common/sandbox/features.c common/sandbox/features.h
 libcommon_a_SOURCES += common/sandbox/filter.c common/sandbox/filter.h
 libcommon_a_SOURCES += common/sandbox/landlock.c common/sandbox/landlock.h
 libcommon_a_SOURCES += common/sandbox/mdwe.c common/sandbox/mdwe.h

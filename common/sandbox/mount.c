@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 
 #include "common/fs/path.h"
-#include "common/libexec.h"
+#include "common/os/libexec.h"
 
 /* The C library names these only from version 2.36, and the kernel's header clashes with it. */
 enum {

@@ -1,7 +1,7 @@
 /* Building a private view of the system, for a strict sandbox or a rehearsal. Needs Linux 5.12. */
 #pragma once
 
-#include "common/err.h"
+#include "common/base/err.h"
 
 /* In the /dev that mount_devices makes: pinch-sandbox, which nothing there can replace. */
 #define SANDBOX_HELPER_INSIDE "/dev/.pinch-sandbox"

@@ -4,12 +4,12 @@
 #include <inttypes.h>
 #include <sys/capability.h>
 
-#include "common/buf.h"
-#include "common/capability.h"
+#include "common/base/buf.h"
+#include "common/base/capability.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
-#include "common/repr.h"
-#include "common/text.h"
 
 /* Less than this, and no program starts. */
 #define MEMORY_MIN ((uint64_t)1 << 20)

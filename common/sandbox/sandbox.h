@@ -1,8 +1,8 @@
 /* A command's confinement, described as data. docs/sandbox.md says what each level holds. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 #define SANDBOX_WRITE_MAX 256
 

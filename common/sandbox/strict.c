@@ -8,12 +8,12 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/capability.h"
+#include "common/base/capability.h"
+#include "common/base/text.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/landlock.h"
 #include "common/sandbox/mount.h"
 #include "common/sandbox/view.h"
-#include "common/text.h"
 
 /* In a user namespace, the command's parent and the namespace's init count as its processes. */
 #define OWN_PROCESSES 2

@@ -6,10 +6,10 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/sandbox/mount.h"
-#include "common/text.h"
 
 /* Root needs no capability to open the disks that it owns, hence no devices. */
 #define INERT (MOUNT_NO_SETUID | MOUNT_NO_DEVICES)

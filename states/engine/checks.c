@@ -1,16 +1,16 @@
 /* onlyif, unless, creates and check_cmd. */
 #include <sys/stat.h>
 
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/fs/exists.h"
 #include "common/fs/place.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/cmd/command.h"
-#include "states/data/data.h"
+#include "states/core/function.h"
 #include "states/engine/internal.h"
-#include "states/function.h"
-#include "states/grains/grains.h"
-#include "states/policy/policy.h"
+#include "states/facts/data.h"
+#include "states/facts/grains/grains.h"
+#include "states/host/policy/policy.h"
+#include "states/modules/cmd/command.h"
 
 struct checker {
     struct job *job;

@@ -2,17 +2,17 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include "common/clock.h"
-#include "common/glob.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/text/glob.h"
+#include "states/core/state.h"
 #include "states/engine/internal.h"
 #include "states/engine/settings.h"
-#include "states/engine/state.h"
-#include "states/grains/grains.h"
+#include "states/facts/grains/grains.h"
+#include "states/facts/match/match.h"
 #include "states/host/spawn.h"
-#include "states/match.h"
 #include "states/python/python.h"
 
 #define RETRY_ATTEMPTS 2

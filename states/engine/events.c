@@ -1,9 +1,9 @@
 /* Telling the master about each state: for `fire_event`, and for all states under `state_events`. */
-#include "common/log.h"
-#include "common/repr.h"
-#include "states/conceal/conceal.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
 #include "states/engine/run.h"
-#include "states/upstream/upstream.h"
+#include "states/facts/conceal/conceal.h"
+#include "states/job/upstream.h"
 
 static void send_result(struct state_run *run, const struct value *low, struct value *result)
 {

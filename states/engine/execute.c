@@ -1,8 +1,8 @@
 /* Going through the graph. */
-#include "states/conceal/conceal.h"
 #include "states/engine/internal.h"
 #include "states/engine/lock.h"
 #include "states/engine/pause.h"
+#include "states/facts/conceal/conceal.h"
 
 bool run_fails_hard(const struct state_run *run, const struct value *low, const struct value *result)
 {

@@ -1,8 +1,8 @@
 /* What the engine's files share. */
 #pragma once
 
-#include "states/compile/graph.h"
 #include "states/engine/run.h"
+#include "states/tree/compile/graph.h"
 
 /* observers.c */
 int observers_highstate(struct state_run *run, const struct value *environments, struct err *err);

@@ -1,6 +1,6 @@
 /* listen and listen_in: reactions that wait until all states have run. */
-#include "common/repr.h"
-#include "common/text.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "states/engine/internal.h"
 
 struct listening {

@@ -11,11 +11,11 @@
 #include <fcntl.h>
 #include <time.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
-#include "common/text.h"
 
 #define LOCK_NAME "state.lock"
 

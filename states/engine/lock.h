@@ -1,7 +1,7 @@
 /* One state run at a time on a host. The kernel frees the lock when its holder ends, however it ends. */
 #pragma once
 
-#include "states/job.h"
+#include "states/job/job.h"
 
 #define RUN_QUEUE_ENDLESS INT64_MAX
 

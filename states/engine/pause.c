@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
-#include "common/text.h"
-#include "states/function.h"
+#include "states/core/function.h"
 #include "states/host/turn.h"
 
 #define EVERY_STATE "__all__"

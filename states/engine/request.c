@@ -1,18 +1,18 @@
 #include "states/engine/request.h"
 
+#include "common/base/repr.h"
 #include "common/codec/yaml.h"
-#include "common/repr.h"
-#include "states/data/sdb.h"
 #include "states/engine/internal.h"
 #include "states/engine/lock.h"
 #include "states/engine/scratch.h"
 #include "states/engine/settings.h"
-#include "states/grains/grains.h"
-#include "states/pillar.h"
-#include "states/policy/disabled.h"
+#include "states/facts/grains/grains.h"
+#include "states/facts/pillar.h"
+#include "states/facts/sdb.h"
+#include "states/host/policy/disabled.h"
+#include "states/job/unsupported.h"
 #include "states/rehearse/rehearse.h"
-#include "states/render/renderer.h"
-#include "states/unsupported.h"
+#include "states/tree/render/renderer.h"
 
 const struct param run_test_param[] = {
     PARAM(run_options, test, P_ANY, .alias = "Test", .doc = "Make a dry run. By default, the `test` setting decides."),

@@ -1,9 +1,9 @@
 /* What the state.* functions share: their arguments, and the way from a call to its results. */
 #pragma once
 
-#include "states/compile/high.h"
+#include "states/core/function.h"
 #include "states/engine/run.h"
-#include "states/function.h"
+#include "states/tree/compile/high.h"
 
 struct run_options {
     struct value *test, *exclude, *queue, *sync_mods, *pillar, *pillarenv, *keywords;

@@ -1,5 +1,5 @@
 /* Whether a state runs, from the results of those that it waits for. */
-#include "common/text.h"
+#include "common/base/text.h"
 #include "states/engine/internal.h"
 
 /* A longer list helps nobody, and many states may wait for many that failed. */

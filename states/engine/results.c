@@ -2,13 +2,13 @@
 #include <math.h>
 #include <time.h>
 
-#include "common/clock.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/conceal/conceal.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "states/engine/internal.h"
-#include "states/pillar.h"
+#include "states/facts/conceal/conceal.h"
+#include "states/facts/pillar.h"
 
 struct stopwatch stopwatch_start(void)
 {

@@ -1,8 +1,8 @@
 /* A state run, as the rest of pinch sees it. `job->run` is the innermost one. */
 #pragma once
 
-#include "states/engine/plan.h"
-#include "states/registry.h"
+#include "common/base/registry.h"
+#include "states/core/plan.h"
 
 struct graph;
 struct graph_node;

@@ -1,9 +1,9 @@
 #include "states/engine/scratch.h"
 
+#include "common/base/log.h"
 #include "common/fs/place.h"
 #include "common/fs/scratch.h"
 #include "common/fs/tree.h"
-#include "common/log.h"
 
 /* Not /tmp, which is memory on many small hosts. */
 #define PARENT "/var/tmp"

@@ -1,8 +1,8 @@
 #include "states/engine/settings.h"
 
-#include "common/text.h"
-#include "states/data/data.h"
-#include "states/pillar.h"
+#include "common/base/text.h"
+#include "states/facts/data.h"
+#include "states/facts/pillar.h"
 
 int run_take_master_settings(struct state_run *run, struct err *err)
 {

@@ -1,10 +1,10 @@
 /* Slots: an argument such as `__slot__:salt:user.info(www).home ~ /site` is worked out just before its state runs. */
-#include "common/buf.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/data/data.h"
+#include "common/base/buf.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "states/core/function.h"
 #include "states/engine/internal.h"
-#include "states/function.h"
+#include "states/facts/data.h"
 
 #define SLOT_PREFIX "__slot__:"
 

@@ -1,13 +1,13 @@
 #include "states/host/edit.h"
 
-#include "common/buf.h"
+#include "common/base/buf.h"
 #include "common/fs/edit.h"
 #include "common/fs/read.h"
 #include "common/fs/writers.h"
 #include "states/host/gate.h"
+#include "states/host/journal/journal.h"
 #include "states/host/turn.h"
 #include "states/host/write.h"
-#include "states/undo/journal.h"
 
 /* Growth is safe to keep only when it cannot be the work of another job, which may have added the very same lines. */
 static struct fs_edit to_fs_edit(const struct host *host, const struct host_edit *edit)

@@ -4,9 +4,9 @@
 
 #include "common/fs/mounts.h"
 #include "common/fs/private.h"
+#include "states/host/journal/journal.h"
+#include "states/host/policy/policy.h"
 #include "states/host/turn.h"
-#include "states/policy/policy.h"
-#include "states/undo/journal.h"
 
 static bool may_hold_accounts(const char *name)
 {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "states/job.h"
+#include "states/job/job.h"
 
 struct host {
     struct job *job;

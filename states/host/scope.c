@@ -1,8 +1,8 @@
 /* Choosing a program's sandbox, from what its state, the calls around that, and the host's policy ask. */
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
-#include "states/policy/policy.h"
 
 struct spawn_scope *spawn_scope(struct job *job)
 {

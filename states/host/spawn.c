@@ -1,11 +1,11 @@
 #include "states/host/spawn.h"
 
-#include "common/buf.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "common/utf8.h"
-#include "states/policy/policy.h"
+#include "common/base/buf.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
+#include "states/host/policy/policy.h"
 #include "states/rehearse/rehearse.h"
 
 /* How much of a failed program's output its error quotes, from the end. */

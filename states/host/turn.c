@@ -8,7 +8,7 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "states/job.h"
+#include "states/job/job.h"
 
 #define TURN_WAIT_SECONDS 120
 #define TURN_TRIES 8

@@ -2,16 +2,16 @@
 
 #include <fcntl.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/replace.h"
 #include "common/fs/scratch.h"
 #include "common/fs/stall.h"
 #include "common/fs/tree.h"
-#include "common/text.h"
 #include "states/host/edit.h"
 #include "states/host/gate.h"
-#include "states/policy/policy.h"
+#include "states/host/policy/policy.h"
 
 static const struct fs_attributes *or_nothing(const struct fs_attributes *wanted)
 {

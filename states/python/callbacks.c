@@ -1,7 +1,7 @@
 /* What custom code asks of pinch, through __salt__ and __states__. */
-#include "common/text.h"
+#include "common/base/text.h"
 #include "states/engine/run.h"
-#include "states/policy/policy.h"
+#include "states/host/policy/policy.h"
 #include "states/python/helper.h"
 
 static enum python_kind kind_of(const struct value *request)

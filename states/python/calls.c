@@ -1,11 +1,11 @@
 /* What pinch asks of Python. */
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "states/engine/run.h"
+#include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
-#include "states/policy/policy.h"
 #include "states/python/helper.h"
-#include "states/render/renderer.h"
+#include "states/tree/render/renderer.h"
 
 static bool is_builtin(enum python_kind kind, const char *name)
 {

@@ -1,10 +1,10 @@
 /* Asking the helper, and answering it until its own answer comes. */
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
 #include "common/crypto/digest.h"
-#include "common/log.h"
-#include "common/text.h"
-#include "states/grains/grains.h"
-#include "states/pillar.h"
+#include "states/facts/grains/grains.h"
+#include "states/facts/pillar.h"
 #include "states/python/helper.h"
 
 const char *const python_kind_names[] = {

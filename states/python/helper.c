@@ -4,12 +4,12 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
-#include "common/libexec.h"
-#include "common/text.h"
+#include "common/os/libexec.h"
+#include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
-#include "states/policy/policy.h"
 
 #define SALT_ONEDIR_PYTHON "/opt/saltstack/salt/bin/python3"
 /* For the helper to exit by itself once its socket has closed. */

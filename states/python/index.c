@@ -1,13 +1,13 @@
 /* The names that a tree's own Python defines, kept on disk so that a lookup starts no Python. */
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
-#include "common/log.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/policy/policy.h"
+#include "states/host/policy/policy.h"
 #include "states/python/helper.h"
 
 #define INDEX_VERSION 1

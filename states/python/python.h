@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "states/engine/state.h"
-#include "states/function.h"
+#include "states/core/function.h"
+#include "states/core/state.h"
 
 /* How long the helper may stay silent, unless `pinch: {python_timeout: SECONDS}` says otherwise. */
 #define PYTHON_TIMEOUT_SECONDS 3600

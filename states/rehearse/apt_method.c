@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "common/base/text.h"
 #include "common/crypto/digest.h"
-#include "common/text.h"
 #include "states/rehearse/channel.h"
 
 static const char *const digests[][2] = {

@@ -4,16 +4,16 @@
 #include <pwd.h>
 #include <sys/socket.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/fs/replace.h"
 #include "common/fs/scratch.h"
 #include "common/fs/tree.h"
-#include "common/text.h"
 #include "states/host/spawn.h"
+#include "states/job/upstream.h"
 #include "states/rehearse/channel.h"
 #include "states/rehearse/rehearse.h"
-#include "states/upstream/upstream.h"
 
 /* For a process inside that connects and then stalls. */
 #define PATIENCE_SECONDS 60

@@ -1,7 +1,7 @@
 /* The outside's answers to the inside of a rehearsal. None of them changes more of the host than pinch's cache. */
 #pragma once
 
-#include "states/job.h"
+#include "states/job/job.h"
 #include "states/rehearse/witness.h"
 
 struct broker {

@@ -7,14 +7,14 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-#include "common/diff.h"
+#include "common/base/text.h"
 #include "common/fs/attributes.h"
 #include "common/fs/content.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
-#include "common/glob.h"
-#include "common/regex.h"
-#include "common/text.h"
+#include "common/text/diff.h"
+#include "common/text/glob.h"
+#include "common/text/regex.h"
 #include "states/rehearse/stage.h"
 
 static const char *const noise[] = {

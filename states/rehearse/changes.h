@@ -1,8 +1,8 @@
 /* Comparing the copy with the host, once nothing runs in it any more. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* Past these, a change is listed without its diff. */
 #define CHANGES_DIFF_FILE_MAX ((size_t)512 << 10)

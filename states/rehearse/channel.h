@@ -1,8 +1,8 @@
 /* Messages between the inside of a rehearsal and the outside: a length, then a dict in MessagePack. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 #define CHANNEL_MESSAGE_MAX ((size_t)256 << 20)
 /* An abstract socket, so it exists in the copy's network namespace alone. */

@@ -1,5 +1,5 @@
 /* pinch.rehearse. Salt's own minion has no function of this name, so it cannot take the call for a real run. */
-#include "states/function.h"
+#include "states/core/function.h"
 
 struct rehearse_args {
     struct value *mods, *keywords;

@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "common/base/text.h"
 #include "common/fs/partial.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "common/fs/scratch.h"
-#include "common/text.h"
 #include "states/host/spawn.h"
 #include "states/python/python.h"
 #include "states/rehearse/channel.h"

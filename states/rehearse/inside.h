@@ -1,8 +1,8 @@
 /* The worker's side of a rehearsal. */
 #pragma once
 
+#include "states/job/upstream.h"
 #include "states/rehearse/rehearse.h"
-#include "states/upstream/upstream.h"
 
 struct rehearsal {
     struct upstream upstream; /* in place of the master */

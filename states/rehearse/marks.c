@@ -1,7 +1,7 @@
 /* Marking the results of states that tried what a rehearsal cannot do. */
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/fs/place.h"
-#include "common/repr.h"
-#include "common/text.h"
 #include "states/engine/run.h"
 #include "states/rehearse/inside.h"
 

@@ -10,17 +10,17 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "common/capability.h"
+#include "common/base/capability.h"
+#include "common/base/log.h"
+#include "common/base/mask.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
-#include "common/log.h"
-#include "common/mask.h"
+#include "common/os/socket.h"
 #include "common/sandbox/filter.h"
 #include "common/sandbox/mdwe.h"
 #include "common/sandbox/mount.h"
-#include "common/socket.h"
-#include "states/conceal/conceal.h"
 #include "states/engine/run.h"
+#include "states/facts/conceal/conceal.h"
 #include "states/rehearse/channel.h"
 #include "states/rehearse/inside.h"
 #include "states/rehearse/stage.h"

@@ -9,14 +9,14 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/buf.h"
-#include "common/capability.h"
+#include "common/base/buf.h"
+#include "common/base/capability.h"
+#include "common/base/log.h"
+#include "common/base/mask.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/fs/stall.h"
-#include "common/log.h"
-#include "common/mask.h"
-#include "common/repr.h"
-#include "common/text.h"
-#include "states/grains/grains.h"
+#include "states/facts/grains/grains.h"
 #include "states/rehearse/broker.h"
 #include "states/rehearse/changes.h"
 #include "states/rehearse/channel.h"

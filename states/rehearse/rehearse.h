@@ -10,7 +10,7 @@
 
 #include "common/net/http.h"
 #include "common/proc/proc.h"
-#include "states/function.h"
+#include "states/core/function.h"
 
 /* The entry that follows the states' own results. Its changes are the files, by path. */
 #define REHEARSAL_RESULT_KEY "rehearsal_|-rehearsal_|-files_|-changed"

@@ -10,16 +10,16 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/fs/content.h"
 #include "common/fs/mounts.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
-#include "common/libexec.h"
-#include "common/log.h"
+#include "common/os/libexec.h"
 #include "common/sandbox/mount.h"
-#include "common/text.h"
 
 /* A folder that every host has, and that is no part of what we copy. Only our own namespace sees it covered. */
 #define STAGE "/proc/fs"

@@ -1,8 +1,8 @@
 /* The copy of the host's files: an overlay on each mount, whose changes land in one tmpfs. */
 #pragma once
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 /* In the copy. */
 #define STAGE_APT_SETTINGS "/dev/.pinch-apt.conf"

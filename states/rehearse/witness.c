@@ -7,11 +7,11 @@
 #include <sys/uio.h>
 #include <sys/un.h>
 
+#include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
 #include "common/fs/stall.h"
 #include "common/sandbox/filter.h"
-#include "common/text.h"
 #include "states/rehearse/channel.h"
 
 #define ARGUMENTS_MAX 16

@@ -6,8 +6,8 @@
 
 #include <sys/types.h>
 
-#include "common/err.h"
-#include "common/value.h"
+#include "common/base/err.h"
+#include "common/base/value.h"
 
 #define WITNESS_ATTEMPTS_MAX 20
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <zmq.h>
 
-#include "common/libraries.h"
+#include "common/os/libraries.h"
 
 static void sign(const char *key_path)
 {

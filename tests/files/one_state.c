@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/codec/json.h"
-#include "states/engine/state.h"
+#include "states/core/state.h"
 
 int main(int count, char **words)
 {

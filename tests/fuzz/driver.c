@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/buf.h"
+#include "common/base/buf.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "tests/fuzz/fuzz.h"

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "agent/link/wire.h"
-#include "common/buf.h"
+#include "common/base/buf.h"
+#include "common/os/wire.h"
 #include "tests/fuzz/fuzz.h"
 
 #define WHOLE 32768

@@ -1,11 +1,11 @@
 /* Any text must render, or fail with a message. It can import itself, and reaches no file, host or function. */
 #include <sys/mman.h>
 
-#include "common/log.h"
-#include "common/text.h"
-#include "states/jinja/jinja.h"
-#include "states/render/render.h"
-#include "states/upstream/upstream.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "states/job/upstream.h"
+#include "states/tree/jinja/jinja.h"
+#include "states/tree/render/render.h"
 #include "tests/fuzz/fuzz.h"
 
 #define STEPS 20000

@@ -5,10 +5,10 @@
 #include <sodium.h>
 
 #include "agent/session/session.h"
-#include "common/buf.h"
+#include "common/base/buf.h"
+#include "common/base/text.h"
 #include "common/codec/msgpack.h"
 #include "common/crypto/digest.h"
-#include "common/text.h"
 #include "tests/fuzz/fuzz.h"
 
 #define NONCE "00000000000000000000000000000000"

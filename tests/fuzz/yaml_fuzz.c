@@ -1,8 +1,8 @@
 /* What decodes must encode, in each style, to text that decodes to the same. */
+#include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/codec/json.h"
 #include "common/codec/yaml.h"
-#include "common/repr.h"
-#include "common/text.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

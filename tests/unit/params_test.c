@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "states/params.h"
+#include "states/core/params.h"
 
 struct owner_args {
     const char *user;

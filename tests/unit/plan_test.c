@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "states/engine/plan.h"
+#include "states/core/plan.h"
 
 static int count_run(struct host *host, struct step *step, struct err *err)
 {

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "common/repr.h"
+#include "common/base/repr.h"
 
 static inline int arena_setup(void **state)
 {

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
 
 static void dict_keeps_order_through_growth_and_removal(void **state)
 {

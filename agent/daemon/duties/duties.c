@@ -1,0 +1,159 @@
+#include "agent/daemon/duties/duties.h"
+
+#include "agent/daemon/duties/beacon.h"
+#include "agent/daemon/duties/scheduler.h"
+#include "agent/daemon/supervisor.h"
+#include "common/base/log.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/codec/msgpack.h"
+
+#define BEACONS_AGAIN_MS_MAX 60000
+
+static const char *const kinds[] = { "schedule", "beacons" };
+
+static void keep(struct value **slot, const struct value *source)
+{
+    struct arena *arena = arena_new();
+    struct value *kept = dict_new(arena);
+    for (size_t index = 0; index < ARRAY_LENGTH(kinds); index++) {
+        const struct value *entries = dict_get(source, kinds[index]);
+        if (value_truthy(entries) && !value_is(entries, V_DICT))
+            log_error("Ignoring the pillar's '%s': it must be a mapping", kinds[index]);
+        dict_set(kept, kinds[index], value_is(entries, V_DICT) ? value_copy(arena, entries) : dict_new(arena));
+    }
+    if (*slot)
+        arena_free((*slot)->arena);
+    *slot = kept;
+}
+
+void duties_take_settings(struct supervisor *supervisor)
+{
+    const struct value *opts = supervisor->opts;
+    keep(&supervisor->duties.own, opts);
+    supervisor->duties.changed = true;
+
+    /* salt-minion saves the jobs that keep its own machinery going among the user's. */
+    struct value *schedule = dict_get(supervisor->duties.own, "schedule");
+    const struct value *names = dict_keys(schedule->arena, schedule);
+    LIST_EACH (name, names) {
+        const char *text = value_str(schedule->arena, name);
+        if (text_starts_with(text, "__master_") || text_equal(text, MINE_JOB) || text_equal(text, "__update_grains"))
+            dict_delete(schedule, name);
+    }
+    if (!dict_flag(opts, "mine_enabled", true))
+        return;
+    struct value *mine = dict_child(schedule, MINE_JOB);
+    dict_set_string(mine, "function", "mine.update");
+    dict_set(mine, "minutes", value_copy(mine->arena, dict_get(opts, "mine_interval")));
+    dict_set_int(mine, "maxrunning", 2);
+    dict_set_bool(mine, "run_on_start", true);
+    dict_set_bool(mine, "return_job", dict_flag(opts, "mine_return_job", false));
+}
+
+static void take_pillar(struct supervisor *supervisor)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    const struct uplink *uplink = supervisor->uplinks;
+    while (uplink && !uplink->pillar)
+        uplink = uplink->next;
+    keep(&supervisor->duties.from_pillar, packed_open(arena, uplink ? uplink->pillar : supervisor->local_pillar));
+    supervisor->duties.pillar_changed = false;
+    supervisor->duties.changed = true;
+}
+
+struct value *duties_merged(const struct duties *duties, struct arena *arena, const char *kind)
+{
+    struct value *merged = dict_new(arena);
+    if (duties->from_pillar)
+        dict_update(merged, value_copy(arena, dict_get(duties->from_pillar, kind)));
+    dict_update(merged, value_copy(arena, dict_get(duties->own, kind)));
+    return merged;
+}
+
+struct value *duties_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question)
+{
+    struct duties *duties = &supervisor->duties;
+    const char *kind = text_equal(dict_text(question, "kind", NULL), "beacons") ? "beacons" : "schedule";
+    const char *name = dict_text(question, "name", NULL);
+    struct value *own = value_copy(arena, duties->own);
+    struct value *entry = dict_get(question, "entry");
+    if (duties->pillar_changed)
+        take_pillar(supervisor);
+    if (name) {
+        if (value_is_none(entry))
+            dict_remove(dict_get(own, kind), name);
+        else
+            dict_set(dict_get(own, kind), name, entry);
+        keep(&duties->own, own);
+        duties->changed = true;
+    }
+    struct value *answer = dict_new(arena);
+    dict_set(answer, "own", dict_get(own, kind));
+    dict_set(answer, "pillar",
+             duties->from_pillar ? value_copy(arena, dict_get(duties->from_pillar, kind)) : dict_new(arena));
+    return answer;
+}
+
+static void take_beacons(struct supervisor *supervisor)
+{
+    AUTO_ARENA struct arena *arena = arena_new();
+    struct duties *duties = &supervisor->duties;
+    struct value *beacons = duties_merged(duties, arena, "beacons");
+    const struct value *packed = beacons_any_enabled(arena, beacons) ? msgpack_bytes(arena, beacons) : NULL;
+    if (packed && duties->beacons && value_equal(packed, duties->beacons))
+        return;
+    packed_drop(&duties->beacons);
+    if (packed)
+        packed_keep(&duties->beacons, packed->text, packed->length);
+    duties->beacon_failures = 0;
+    duties->beacons_due = 0;
+    struct peer *worker = peer_with_role(supervisor, ROLE_BEACONS);
+    if (worker)
+        peer_kill(worker);
+}
+
+static void keep_beacons_running(struct supervisor *supervisor)
+{
+    struct duties *duties = &supervisor->duties;
+    while (duties->beacons && !peer_with_role(supervisor, ROLE_BEACONS) &&
+           supervisor_due(supervisor, duties->beacons_due)) {
+        if (supervisor->now - duties->beacons_due > BEACONS_AGAIN_MS_MAX)
+            duties->beacon_failures = 0;
+        duties->beacons_due = supervisor->now + backoff_ms(duties->beacon_failures++, BEACONS_AGAIN_MS_MAX);
+        struct peer *worker = peer_new(ROLE_BEACONS);
+        struct err err = { .arena = worker->arena };
+        if (peer_start(supervisor, worker, &err) < 0) {
+            log_error("Cannot start the beacons: %s", err.text);
+            peer_free(worker);
+        }
+    }
+}
+
+void duties_turn(struct supervisor *supervisor)
+{
+    struct duties *duties = &supervisor->duties;
+    startup_turn(supervisor);
+    if (duties->pillar_changed)
+        take_pillar(supervisor);
+    bool before_connect = dict_flag(supervisor->opts, "scheduler_before_connect", false) ||
+                          dict_flag(supervisor->opts, "beacons_before_connect", false);
+    if (!duties->started_up && !(before_connect && supervisor->refresh.grains_tried))
+        return;
+    if (duties->changed) {
+        scheduler_rebuild(supervisor);
+        take_beacons(supervisor);
+        duties->changed = false;
+    }
+    scheduler_turn(supervisor);
+    keep_beacons_running(supervisor);
+}
+
+void duties_free(struct duties *duties)
+{
+    packed_drop(&duties->own);
+    packed_drop(&duties->from_pillar);
+    packed_drop(&duties->beacons);
+    if (duties->timer_arena)
+        arena_free(duties->timer_arena);
+}

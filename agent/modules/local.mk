@@ -1,0 +1,12 @@
+libagent_a_SOURCES += agent/modules/beacons.c
+libagent_a_SOURCES += agent/modules/event.c
+libagent_a_SOURCES += agent/modules/key.c
+libagent_a_SOURCES += agent/modules/mine.c
+libagent_a_SOURCES += agent/modules/publish.c
+libagent_a_SOURCES += agent/modules/roster.c agent/modules/roster.h
+libagent_a_SOURCES += agent/modules/saltutil.c
+libagent_a_SOURCES += agent/modules/schedule.c
+libagent_a_SOURCES += agent/modules/schedule_entry.c agent/modules/schedule_entry.h
+libagent_a_SOURCES += agent/modules/schedule_shifts.c
+libagent_a_SOURCES += agent/modules/schedule_states.c
+libagent_a_SOURCES += agent/modules/share.c agent/modules/share.h

@@ -1,0 +1,16 @@
+libcommon_a_SOURCES += common/base/arena.c common/base/arena.h
+libcommon_a_SOURCES += common/base/binary.c common/base/binary.h
+libcommon_a_SOURCES += common/base/buf.c common/base/buf.h
+libcommon_a_SOURCES += common/base/capability.c common/base/capability.h
+libcommon_a_SOURCES += common/base/cleanup.h
+libcommon_a_SOURCES += common/base/clock.c common/base/clock.h
+libcommon_a_SOURCES += common/base/compare.c
+libcommon_a_SOURCES += common/base/dict.c
+libcommon_a_SOURCES += common/base/err.c common/base/err.h
+libcommon_a_SOURCES += common/base/log.c common/base/log.h
+libcommon_a_SOURCES += common/base/mask.c common/base/mask.h
+libcommon_a_SOURCES += common/base/registry.c common/base/registry.h
+libcommon_a_SOURCES += common/base/repr.c common/base/repr.h
+libcommon_a_SOURCES += common/base/text.c common/base/text.h
+libcommon_a_SOURCES += common/base/utf8.c common/base/utf8.h
+libcommon_a_SOURCES += common/base/value.c common/base/value.h

@@ -1,0 +1,26 @@
+/* The secrets that this process knows, and finding them in text. Searching never allocates, so the log can do it. */
+#pragma once
+
+#include "common/base/value.h"
+
+#define MASK_TEXT "**********"
+
+/* Takes a secret, each of its lines, and the forms that quoting gives them. */
+void mask_add(const char *secret, size_t length);
+/* What mask_add was given, for another process to add. NULL while there is nothing to mask. */
+struct value *mask_secrets(void);
+
+/* Whether the text, such as a key or a line, has a word for a password, secret, token or private key. */
+bool mask_names_secret(const char *text, size_t length);
+/* Whether the text is so short or common that it occurs anywhere by chance. */
+bool mask_is_ordinary(const char *text, size_t length);
+
+struct mask_search {
+    const char *text;
+    size_t length;
+    bool is_cut;       /* the text may end within a secret */
+    size_t start, end; /* of the latest find */
+};
+
+/* Finds the next secret. Those that overlap are one find. */
+bool mask_next(struct mask_search *search);

@@ -1,0 +1,11 @@
+libcommon_a_SOURCES += common/codec/archive.c common/codec/archive.h
+libcommon_a_SOURCES += common/codec/base64.c common/codec/base64.h
+libcommon_a_SOURCES += common/codec/gzip.c common/codec/gzip.h
+libcommon_a_SOURCES += common/codec/json.c common/codec/json.h
+libcommon_a_SOURCES += common/codec/msgpack.c common/codec/msgpack.h
+libcommon_a_SOURCES += common/codec/rar.c common/codec/rar.h
+libcommon_a_SOURCES += common/codec/yaml.h
+libcommon_a_SOURCES += common/codec/yaml_decode.c
+libcommon_a_SOURCES += common/codec/yaml_encode.c
+libcommon_a_SOURCES += common/codec/yaml_scalar.c common/codec/yaml_scalar.h
+libcommon_a_SOURCES += common/codec/zip.c common/codec/zip.h

@@ -1,0 +1,17 @@
+#include "common/os/libexec.h"
+
+#include <limits.h>
+#include <string.h>
+
+const char *libexec_path(struct arena *arena, const char *name)
+{
+    char self[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", self, sizeof self);
+    const char *last_slash = length > 0 ? memrchr(self, '/', (size_t)length) : NULL;
+    if (last_slash) {
+        const char *beside = arena_printf(arena, "%.*s/%s", (int)(last_slash - self), self, name);
+        if (access(beside, F_OK) == 0)
+            return beside;
+    }
+    return arena_printf(arena, "%s/%s", PINCH_LIBEXECDIR, name);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "common/base/arena.h"
+
+/* Where one of pinch's helper programs is: beside the running program, as in a build folder, or else as installed. */
+const char *libexec_path(struct arena *arena, const char *name);

@@ -1,0 +1,144 @@
+#include "states/core/function.h"
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "states/core/dry_run_words.h"
+#include "states/facts/conceal/conceal.h"
+#include "states/host/policy/policy.h"
+#include "states/host/spawn.h"
+#include "states/host/turn.h"
+#include "states/job/unsupported.h"
+#include "states/python/python.h"
+#include "states/rehearse/rehearse.h"
+
+/* The linker provides the section's bounds under these names. */
+extern const struct registered_table *const tables_start[] __asm__("__start_pinch_functions") __attribute__((weak));
+extern const struct registered_table *const tables_end[] __asm__("__stop_pinch_functions") __attribute__((weak));
+
+const struct function *function_find(const char *name)
+{
+    return registry_find(tables_start, tables_end, name);
+}
+
+struct value *function_names(struct arena *arena)
+{
+    return registry_names(tables_start, tables_end, arena);
+}
+
+/* Any call may name a sandbox. A function that takes whatever keywords it is given sees that one too. */
+static const struct value *own_keywords(struct arena *arena, const struct function *function,
+                                        const struct value *keywords)
+{
+    if (!dict_get(keywords, "sandbox"))
+        return keywords;
+    struct param rows[PARAMS_MAX];
+    size_t count = params_flatten(&function->signature, rows);
+    for (size_t index = 0; index < count; index++) {
+        if (rows[index].type == P_KEYWORDS)
+            return keywords;
+    }
+    struct value *others = value_shallow_copy(arena, keywords);
+    dict_remove(others, "sandbox");
+    return others;
+}
+
+static bool takes_rehearse(struct job *job, const char *name)
+{
+    const struct function *function = function_find(name);
+    struct param rows[PARAMS_MAX];
+    size_t count =
+        function && !python_claims(job, PYTHON_MODULES, name) ? params_flatten(&function->signature, rows) : 0;
+    for (size_t index = 0; index < count; index++) {
+        if (text_equal(rows[index].name, "rehearse"))
+            return true;
+    }
+    return false;
+}
+
+/* Many functions pass over a keyword that they do not know, and would then run for real. */
+static int check_rehearsal(struct job *job, const struct invocation *invocation, struct err *err)
+{
+    bool applies = invocation->origin == ORIGIN_USER || text_starts_with(invocation->name, "state.");
+    if (applies && dict_flag(invocation->keywords, "rehearse", false) && !takes_rehearse(job, invocation->name))
+        return err_set_kind(err, ERR_USAGE, "only a run of states can be rehearsed, so %s was not run",
+                            invocation->name);
+    return 0;
+}
+
+static int dispatch(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
+                    struct err *err)
+{
+    const struct function *function = function_find(invocation->name);
+    if (!function || python_claims(job, PYTHON_MODULES, invocation->name))
+        return python_function(job, arena, invocation, ret, err);
+
+    struct binding binding;
+    const struct value *keywords = own_keywords(arena, function, invocation->keywords);
+    if (params_bind(arena, function->name, &function->signature, invocation->positional, keywords, &binding, err) < 0)
+        return -1;
+    /* There are warnings only where a keyword is passed over. */
+    const char *trial = binding.warnings && invocation->origin == ORIGIN_USER
+                            ? trial_among(arena, keywords, trial_declared(arena, &function->signature))
+                            : NULL;
+    if (trial)
+        return err_set_kind(err, ERR_USAGE, "%s has no dry run and would ignore '%s', so it was not run",
+                            function->name, trial);
+    LIST_EACH (warning, binding.warnings)
+        log_warning("%s", warning->text);
+
+    struct host host = { .job = job, .arena = arena };
+    struct call call = { .job = job, .arena = arena, .host = &host, .function = function };
+    call.origin = invocation->origin;
+    return function->run(&call, binding.args, ret, err);
+}
+
+/* Only here, where it leaves the job: templates, requisites and modules get the real values. */
+static void conceal_answer(struct arena *arena, const char *name, int status, struct value **result, struct err *err)
+{
+    if (status < 0)
+        err->text = concealed_text(err->arena, err->text);
+    else if (text_starts_with(name, "state.") || text_starts_with(name, "pinch."))
+        *result = concealed(arena, *result);
+}
+
+int function_call(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
+                  struct err *err)
+{
+    if (job->call_depth >= FUNCTION_DEPTH_MAX)
+        return err_set(err, "calling %s: functions call one another more than %d deep", invocation->name,
+                       FUNCTION_DEPTH_MAX);
+    if (policy_check_function(invocation->name, err) < 0 || unsupported_check(job->opts, invocation->name, err) < 0)
+        return -1;
+    if (check_rehearsal(job, invocation, err) < 0)
+        return -1;
+    if (job->rehearsal && rehearsal_defers_function(job, invocation->name))
+        return rehearsal_call(job, arena, invocation, ret, err);
+    struct value *result = value_null();
+    struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));
+    bool is_outermost = job->call_depth == 0 && invocation->origin == ORIGIN_USER;
+    if (is_outermost)
+        conceal_pillar(job, job->pillar);
+    job->call_depth++;
+    int status = dispatch(job, arena, invocation, &result, err);
+    for (int tries = 0; turn_start_over(job, status < 0, &tries);) {
+        err_clear(err);
+        result = value_null();
+        status = dispatch(job, arena, invocation, &result, err);
+    }
+    job->call_depth--;
+    *spawn_scope(job) = outer;
+    if (is_outermost)
+        conceal_answer(arena, invocation->name, status, &result, err);
+    if (status < 0)
+        return -1;
+    *ret = result;
+    return 0;
+}
+
+int function_retcode(const struct job *job, const struct value *result)
+{
+    const struct value *verdict = dict_get(result, "result");
+    const struct value *success = dict_get(result, "success");
+    bool failed = (verdict && !value_truthy(verdict)) || (success && !value_truthy(success));
+    return job->retcode == RETCODE_OK && failed ? RETCODE_FAILED : job->retcode;
+}

@@ -1,0 +1,53 @@
+#include "states/facts/pillar.h"
+
+#include "common/base/repr.h"
+#include "states/engine/run.h"
+#include "states/facts/conceal/conceal.h"
+
+static int ask_upstream(struct arena *arena, struct pillar_query query, struct value **ret, struct err *err)
+{
+    const struct value *opts = query.job->opts;
+    if (!query.saltenv)
+        query.saltenv = dict_text(opts, "saltenv", NULL);
+    if (!query.pillarenv && dict_flag(opts, "pillarenv_from_saltenv", false))
+        query.pillarenv = query.saltenv;
+    if (!query.pillarenv)
+        query.pillarenv = dict_text(opts, "pillarenv", NULL);
+    conceal_pillar(query.job, query.override);
+    if (query.job->upstream->pillar(query.job->upstream, arena, &query, ret, err) < 0)
+        return -1;
+    conceal_pillar(query.job, *ret);
+    return 0;
+}
+
+int job_pillar(struct job *job, struct value **ret, struct err *err)
+{
+    struct value *pillar = job->pillar;
+    if (!pillar && ask_upstream(job->arena, (struct pillar_query){ .job = job }, &pillar, err) < 0)
+        return -1;
+    *ret = job->pillar = pillar;
+    return 0;
+}
+
+int pillar_check(const struct job *job, const struct value *pillar, struct err *err)
+{
+    const struct value *errors = dict_get(pillar, "_errors");
+    if (!value_truthy(errors) || (job->run && job->run->ignores_pillar_errors))
+        return 0;
+    const struct value *first = value_is(errors, V_LIST) ? list_at(errors, 0) : errors;
+    return err_set(err, "Pillar failed to render: %s", value_str(err->arena, first));
+}
+
+int job_whole_pillar(struct job *job, struct value **ret, struct err *err)
+{
+    return job_pillar(job, ret, err) < 0 ? -1 : pillar_check(job, *ret, err);
+}
+
+int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct value **ret, struct err *err)
+{
+    /* Without a master, Salt's pillar files see the pillar that the job started with. */
+    struct value *first;
+    if (!query->job->upstream->ask && job_pillar(query->job, &first, err) < 0)
+        return -1;
+    return ask_upstream(arena, *query, ret, err);
+}

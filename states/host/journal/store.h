@@ -1,0 +1,33 @@
+/* Where journals are kept: a folder for each, with a log of records and the larger contents. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "states/job/job.h"
+
+#define STORE_VERSION 1
+#define STORE_JOURNALS_MAX 200
+#define STORE_DEFAULT_MEGABYTES 256
+
+struct store_limits {
+    int64_t content;  /* that one journal keeps */
+    int64_t records;  /* the size of the rest of it */
+    int64_t together; /* of all earlier journals */
+};
+
+struct store_limits store_limits(const struct job *job);
+
+/* The folder of one journal. A job id that would be no plain name gets another. */
+const char *store_folder(const struct job *job, struct arena *arena, const char *jid);
+/* The folders of all journals, the newest first. */
+int store_list(const struct job *job, struct arena *arena, struct value **ret, struct err *err);
+/* Removes the oldest, but not `spared`, until the rest is within the limits. */
+void store_prune(const struct job *job, struct arena *arena, const char *spared);
+void store_remove(struct arena *arena, const char *folder);
+
+/* Opens the log for adding to it, and returns the descriptor. While that is open the journal counts as in use. */
+int store_open_log(struct arena *arena, const char *folder, struct err *err);
+bool store_is_in_use(struct arena *arena, const char *folder);
+void store_frame(struct buf *out, const struct value *record);
+
+/* The records, of which the first is the header. They end where a write was cut short. */
+int store_read(struct arena *arena, const char *folder, struct value **ret, struct err *err);

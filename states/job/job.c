@@ -1,0 +1,50 @@
+#include "states/job/job.h"
+
+#include <sys/time.h>
+#include <time.h>
+
+#include "common/fs/stall.h"
+
+/* Salt's job ids are the time in UTC, to the microsecond. */
+static const char *jid_now(struct arena *arena)
+{
+    struct timeval now;
+    struct tm utc;
+    char seconds[32];
+    gettimeofday(&now, NULL);
+    strftime(seconds, sizeof seconds, "%Y%m%d%H%M%S", gmtime_r(&now.tv_sec, &utc));
+    return arena_printf(arena, "%s%06ld", seconds, (long)now.tv_usec);
+}
+
+struct job *job_new(struct arena *arena, struct value *opts, struct upstream *upstream)
+{
+    struct job *job = ARENA_NEW(arena, struct job);
+    job->arena = arena;
+    job->opts = opts;
+    job->upstream = upstream;
+    job->jid = jid_now(arena);
+    job->caches = dict_new(arena);
+    return job;
+}
+
+void *job_cache(struct job *job, const char *name, size_t size)
+{
+    static const struct object_class cache_class = { .name = "cache" };
+    struct value *cache = dict_get(job->caches, name);
+    if (!cache) {
+        cache = value_object(job->arena, &cache_class, arena_zero(job->arena, size));
+        dict_set(job->caches, name, cache);
+    }
+    return cache->object;
+}
+
+const char *job_own_path(const struct job *job, struct arena *arena, const char *name)
+{
+    return arena_printf(arena, "%s/pinch/%s", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"), name);
+}
+
+double job_mount_timeout(const struct job *job)
+{
+    double seconds = dict_number(dict_get(job->opts, "pinch"), "mount_timeout", 0);
+    return seconds > 0 ? seconds : FS_STALL_SECONDS;
+}

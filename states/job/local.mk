@@ -1,0 +1,4 @@
+libstates_a_SOURCES += states/job/job.c states/job/job.h
+libstates_a_SOURCES += states/job/unsupported.c states/job/unsupported.h
+libstates_a_SOURCES += states/job/upstream.h
+libstates_a_SOURCES += states/job/version.h

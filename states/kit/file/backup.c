@@ -1,0 +1,92 @@
+#include "states/kit/file/backup.h"
+
+#include <fcntl.h>
+#include <time.h>
+
+#include "common/base/text.h"
+#include "common/fs/path.h"
+#include "common/fs/private.h"
+#include "common/fs/read.h"
+#include "states/host/policy/policy.h"
+#include "states/host/write.h"
+
+/* Microseconds and the year follow. */
+#define STAMP_FORMAT "%a_%b_%d_%H:%M:%S_"
+
+static const char *backup_folder(const struct job *job, struct arena *arena, const char *path)
+{
+    return arena_printf(arena, "%s/file_backup%s", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"),
+                        path_dirname(arena, path_normal(arena, path)));
+}
+
+bool backup_is_wanted(const struct job *job, const char *mode)
+{
+    mode = text_is_empty(mode) ? dict_text(job->opts, "backup_mode", "") : mode;
+    return text_equal(mode, "minion") || text_equal(mode, "both");
+}
+
+int backup_make(struct host *host, const char *path, struct err *err)
+{
+    FS_PLACE(place);
+    AUTO_CLOSE int fd = fs_locate(host->arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : fs_open(&place, O_RDONLY, err);
+    const char *folder = fd < 0 ? NULL : backup_folder(host->job, host->arena, place.real);
+    if (!folder || policy_check_path(host->job, host->arena, folder, GATE_ATTRIBUTES, err) < 0 ||
+        fs_make_folders(folder, 0700, err) < 0)
+        return err_note(err, "making a backup");
+
+    struct timespec now;
+    struct tm local;
+    char stamp[32];
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(stamp, sizeof stamp, STAMP_FORMAT, localtime_r(&now.tv_sec, &local));
+    const char *copy = arena_printf(host->arena, "%s/%s_%s%06ld_%d", folder, place.name, stamp, now.tv_nsec / 1000,
+                                    local.tm_year + 1900);
+    struct fs_content content = fs_content_file(fd, path);
+    struct fs_attributes wanted = fs_attributes_of(&place.status);
+    wanted.optional = FS_ALL_ATTRIBUTES;
+    return host_write_content(host, copy, FS_NO_FOLLOW, &content, &wanted, err) < 0 ? err_note(err, "making a backup")
+                                                                                    : 0;
+}
+
+/* Gives [a key that sorts by time, the description], or NULL for a file that is no backup of `name`. */
+static struct value *describe(struct arena *arena, const char *folder, const char *entry, const char *name)
+{
+    const char *stamp = text_after(entry, arena_printf(arena, "%s_", name));
+    struct tm local = { 0 };
+    const char *micros = stamp ? strptime(stamp, STAMP_FORMAT, &local) : NULL;
+    const char *end = micros && strspn(micros, "0123456789") == 6 ? strptime(micros + 6, "_%Y", &local) : NULL;
+    const char *location = path_join(arena, folder, entry);
+    struct stat status;
+    if (!end || *end || !fs_peek(location, FS_FOLLOW, &status))
+        return NULL;
+    char shown[64];
+    char key[32];
+    strftime(shown, sizeof shown, "%a %b %d %Y %H:%M:%S", &local);
+    strftime(key, sizeof key, "%Y%m%d%H%M%S", &local);
+    struct value *description = dict_new(arena);
+    dict_set(description, "Backup Time", value_printf(arena, "%s.%.6s", shown, micros));
+    dict_set_int(description, "Size", status.st_size);
+    dict_set_string(description, "Location", location);
+    struct value *pair = list_of_strings(arena, arena_printf(arena, "%s%s", key, micros), NULL);
+    list_add(pair, description);
+    return pair;
+}
+
+int backup_list(const struct job *job, struct arena *arena, const char *path, struct value **ret, struct err *err)
+{
+    const char *folder = backup_folder(job, arena, path);
+    struct value *entries = NULL;
+    if (fs_peek_type(folder, S_IFDIR) && fs_list_folder(arena, folder, &entries, err) < 0)
+        return -1;
+    struct value *pairs = list_new(arena);
+    LIST_EACH (entry, entries) {
+        struct value *pair = describe(arena, folder, entry->text, path_basename(path));
+        if (pair)
+            list_add(pairs, pair);
+    }
+    list_sort(pairs);
+    *ret = list_new(arena);
+    for (size_t index = pairs->length; index > 0; index--)
+        list_add(*ret, list_at(pairs->items[index - 1], 1));
+    return 0;
+}

@@ -1,0 +1,356 @@
+/* Copying a file or a tree. All that is new is written first, and only then does anything old change. */
+#include <fcntl.h>
+
+#include "common/base/text.h"
+#include "common/fs/path.h"
+#include "common/fs/replace.h"
+#include "common/fs/scratch.h"
+#include "common/fs/vital.h"
+#include "common/fs/walk.h"
+#include "states/host/write.h"
+#include "states/kit/file/move.h"
+#include "states/kit/file/steps.h"
+
+struct copier {
+    struct plan *plan;      /* makes what is new */
+    struct plan *finishing; /* changes and removes what is old */
+    struct value *made;     /* the topmost paths that `plan` makes, to whether each waits to replace another */
+    struct copying copying;
+    const char *source, *destination; /* without links */
+    const char *fresh;                /* the relative path of the new entry that the walk is in, or NULL */
+    const char *fresh_at;             /* where that is made */
+};
+
+struct entry_copy {
+    const char *from, *to;
+    struct stat status;
+    struct fs_attributes wanted;
+    bool with_times, with_xattrs, is_top;
+};
+
+/* What another program has removed from the source meanwhile is left out. */
+static int unless_vanished(int status, const struct entry_copy *copy, struct err *err)
+{
+    struct stat source;
+    if (status == 0 || copy->is_top || !fs_is_gone(err->errnum) || fs_peek(copy->from, FS_NO_FOLLOW, &source))
+        return status;
+    err_clear(err);
+    return 0;
+}
+
+static int copy_xattrs(struct host *host, const struct entry_copy *copy, struct err *err)
+{
+    FS_PLACE(source);
+    struct value *xattrs;
+    AUTO_CLOSE int fd =
+        fs_locate(host->arena, copy->from, FS_FOR_SOURCE, &source, err) < 0 ? -1 : fs_open_for_xattrs(&source, err);
+    if (fd < 0 || fs_read_xattrs(host->arena, fd, copy->from, &xattrs, err) < 0)
+        return -1;
+    return xattrs->length > 0 ? host_set_xattrs(host, copy->to, xattrs, err) : 0;
+}
+
+static int unless_refused(int status, struct err *err)
+{
+    if (status == 0 || !fs_is_refusal(err->errnum))
+        return status;
+    err_clear(err);
+    return 0;
+}
+
+static int finish_entry(struct host *host, const struct entry_copy *copy, struct err *err)
+{
+    const struct timespec times[] = { copy->status.st_atim, copy->status.st_mtim };
+    if (copy->with_xattrs && unless_refused(unless_vanished(copy_xattrs(host, copy, err), copy, err), err) < 0)
+        return -1;
+    return copy->with_times ? unless_refused(host_set_times(host, copy->to, FS_NO_FOLLOW, times, err), err) : 0;
+}
+
+static int copy_file_step(struct host *outer, struct step *step, struct err *err)
+{
+    const struct entry_copy *copy = step->data;
+    AUTO_ARENA struct arena *scratch = arena_scratch(outer->arena);
+    struct host host = { .job = outer->job, .arena = scratch };
+    FS_PLACE(source);
+    unsigned flags = FS_FOR_SOURCE | FS_NO_FOLLOW;
+    AUTO_CLOSE int fd = fs_locate(scratch, copy->from, flags, &source, err) < 0 ? -1 : fs_open(&source, O_RDONLY, err);
+    struct fs_content content = fs_content_file(fd, copy->from);
+    if (fd < 0)
+        return unless_vanished(-1, copy, err);
+    if (host_write_content(&host, copy->to, FS_NO_FOLLOW, &content, &copy->wanted, err) < 0)
+        return -1;
+    return finish_entry(&host, copy, err);
+}
+
+static int make_node_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct entry_copy *copy = step->data;
+    return host_make_node(host, copy->to, copy->status.st_mode & S_IFMT, copy->status.st_rdev, &copy->wanted, err);
+}
+
+static int finish_folder_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct entry_copy *copy = step->data;
+    if (host_set_attributes(host, copy->to, FS_NO_FOLLOW, &copy->wanted, err) < 0)
+        return -1;
+    return finish_entry(host, copy, err);
+}
+
+static const char *path_of_copy(const struct copier *copier, const char *relative, struct arena *arena)
+{
+    const char *top = copier->fresh ? copier->fresh_at : copier->destination;
+    const char *below = relative + (copier->fresh ? strlen(copier->fresh) : 0);
+    below += *below == '/';
+    return *below ? path_join(arena, top, below) : top;
+}
+
+static struct entry_copy describe(const struct copier *copier, const struct fs_place *source, const char *relative,
+                                  struct arena *arena)
+{
+    const struct copying *copying = &copier->copying;
+    struct fs_attributes wanted = *relative ? copying->below : copying->top;
+    wanted.has_mode = wanted.has_mode && !*relative;
+    if (copying->exact) {
+        wanted = fs_attributes_of(&source->status);
+        wanted.optional = FS_ALL_ATTRIBUTES;
+    } else if (!wanted.has_mode) {
+        wanted.mode = fs_attributes_over(&wanted, &source->status).mode;
+        wanted.has_mode = true;
+        wanted.optional |= FS_MODE;
+    }
+    bool whole = copying->exact || *relative || fs_is_folder(source);
+    return (struct entry_copy){
+        .from = arena_strdup(arena, source->real),
+        .to = path_of_copy(copier, relative, arena),
+        .status = source->status,
+        .wanted = wanted,
+        .with_times = whole,
+        .with_xattrs = whole,
+        .is_top = !*relative,
+    };
+}
+
+static struct entry_copy *kept(const struct copier *copier, const struct fs_place *source, const char *relative)
+{
+    struct entry_copy *copy = ARENA_NEW(copier->plan->arena, struct entry_copy);
+    *copy = describe(copier, source, relative, copier->plan->arena);
+    return copy;
+}
+
+/* Of two entries of one type. */
+static int compare(struct arena *arena, const struct fs_place *source, const struct fs_place *present, bool *ret,
+                   struct err *err)
+{
+    *ret = fs_is_folder(source) || source->status.st_rdev == present->status.st_rdev;
+    if (fs_is_file(source)) {
+        AUTO_CLOSE int fd = fs_open(source, O_RDONLY, err);
+        struct fs_content content = fs_content_file(fd, source->path);
+        return fd < 0 ? -1 : fs_holds(present, &content, ret, err);
+    }
+    if (!fs_is_link(source))
+        return 0;
+    const char *targets[2];
+    if (fs_read_link(arena, source, &targets[0], err) < 0 || fs_read_link(arena, present, &targets[1], err) < 0)
+        return -1;
+    *ret = text_equal(targets[0], targets[1]);
+    return 0;
+}
+
+static int plan_new_entry(struct copier *copier, const struct fs_place *source, const char *relative, struct err *err)
+{
+    struct plan *plan = copier->plan;
+    const struct entry_copy *copy = kept(copier, source, relative);
+    const char *target;
+    if (fs_is_folder(source)) {
+        /* It must take its entries before it gets a mode that may forbid that. */
+        struct fs_attributes open = { .has_mode = true, .mode = copy->wanted.mode | S_IRWXU, .optional = FS_MODE };
+        plan_make_folders(plan, copy->to, &open);
+    } else if (!fs_is_link(source)) {
+        plan_step(plan, fs_is_file(source) ? copy_file_step : make_node_step, copy);
+    } else if (fs_read_link(plan->arena, source, &target, err) == 0) {
+        plan_make_symlink(plan, copy->to, target, &copy->wanted);
+    } else {
+        return -1;
+    }
+    return 0;
+}
+
+static int remove_strangers(const struct copier *copier, const struct fs_place *source, const struct fs_place *present,
+                            struct arena *scratch, struct err *err)
+{
+    struct value *names;
+    if (fs_list_place(scratch, present, &names, err) < 0)
+        return -1;
+    LIST_EACH (name, names) {
+        FS_PLACE(original);
+        if (fs_locate_child(scratch, source, name->text, &original, err) < 0)
+            return -1;
+        if (!original.exists)
+            plan_remove(copier->finishing, path_join(copier->plan->arena, present->real, name->text));
+    }
+    return 0;
+}
+
+static bool is_file_or_link(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) || S_ISLNK(status->st_mode);
+}
+
+struct replacement {
+    const char *staged, *path;
+};
+
+static int replace_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct replacement *with = step->data;
+    struct stat staged, old;
+    /* Its source has vanished. */
+    if (!fs_peek(with->staged, FS_NO_FOLLOW, &staged))
+        return errno == ENOENT ? 0 : err_sys(err, errno, "stat", with->staged);
+    bool in_one_step = fs_peek(with->path, FS_NO_FOLLOW, &old) && is_file_or_link(&old) && is_file_or_link(&staged);
+    if (!in_one_step && host_remove_tree(host, with->path, err) < 0)
+        return -1;
+    if (host_rename(host, with->staged, with->path, err) == 0)
+        return 0;
+    /* A bind-mounted file takes no rename, and pmxcfs moves no folder that holds anything. */
+    if (!fs_is_refusal(err->errnum) && err->errnum != ENOTEMPTY)
+        return -1;
+    err_clear(err);
+    struct copying again = { .from = with->staged, .to = with->path, .exact = true, .mirror = true };
+    return host_copy(host, &again, err) < 0 ? -1 : host_remove_tree(host, with->staged, err);
+}
+
+/* Plans an entry that differs from the one at `present`, or that has none. */
+static int plan_other_entry(struct copier *copier, const struct fs_place *source, const struct fs_place *present,
+                            const char *relative, struct err *err)
+{
+    struct arena *arena = copier->plan->arena;
+    bool mirror = copier->copying.mirror;
+    if (fs_is_folder(present) && !mirror)
+        return err_sys(err, EISDIR, "copy onto", present->path);
+    /* The files of a mirror change together, so they wait for each other. */
+    bool in_one_step = present->exists && is_file_or_link(&source->status) && is_file_or_link(&present->status);
+    if (in_one_step && (!mirror || !*relative))
+        return plan_new_entry(copier, source, relative, err);
+
+    const char *path = arena_strdup(arena, present->real);
+    copier->fresh = arena_strdup(arena, relative);
+    copier->fresh_at = present->exists ? fs_scratch_beside(arena, path) : path;
+    dict_set_bool(copier->made, copier->fresh_at, present->exists);
+    if (present->exists) {
+        struct replacement *replacement = ARENA_NEW(arena, struct replacement);
+        *replacement = (struct replacement){ copier->fresh_at, path };
+        plan_step(copier->finishing, replace_step, replacement);
+    }
+    int status = plan_new_entry(copier, source, relative, err);
+    if (!fs_is_folder(source))
+        copier->fresh = NULL;
+    return status;
+}
+
+static int copy_entry(void *context, const struct fs_place *source, const char *relative, struct err *err)
+{
+    struct copier *copier = context;
+    if (copier->fresh)
+        return plan_new_entry(copier, source, relative, err);
+    AUTO_ARENA struct arena *scratch = arena_scratch(copier->plan->arena);
+    struct entry_copy copy = describe(copier, source, relative, scratch);
+    FS_PLACE(present);
+    if (fs_locate(scratch, copy.to, FS_NO_FOLLOW, &present, err) < 0)
+        return -1;
+    bool same_type = present.exists && (present.status.st_mode & S_IFMT) == (source->status.st_mode & S_IFMT);
+    bool same = false;
+    if (same_type && compare(scratch, source, &present, &same, err) < 0)
+        return -1;
+    if (!same)
+        return plan_other_entry(copier, source, &present, relative, err);
+    if (fs_attributes_are_due(&copy.wanted, &present))
+        plan_set_attributes(copier->finishing, arena_strdup(copier->plan->arena, copy.to), FS_NO_FOLLOW, &copy.wanted);
+    if (fs_is_folder(source) && copier->copying.mirror)
+        return remove_strangers(copier, source, &present, scratch, err);
+    return 0;
+}
+
+static int leave_entry(void *context, const struct fs_place *source, const char *relative, struct err *err)
+{
+    struct copier *copier = context;
+    if (!fs_is_folder(source) || !copier->fresh)
+        return 0;
+    plan_step(copier->plan, finish_folder_step, kept(copier, source, relative));
+    if (text_equal(copier->fresh, relative))
+        copier->fresh = NULL;
+    return 0;
+}
+
+static int prepare_copy(struct job *job, struct arena *arena, const struct copying *copying, struct copier *ret,
+                        struct err *err)
+{
+    FS_PLACE(source);
+    FS_PLACE(destination);
+    if (fs_locate(arena, copying->from, FS_FOR_SOURCE | (copying->exact ? FS_NO_FOLLOW : 0), &source, err) < 0 ||
+        fs_locate(arena, copying->to, copying->mirror ? FS_NO_FOLLOW : FS_FOLLOW, &destination, err) < 0 ||
+        places_are_apart(&source, &destination, "copy", err) < 0 ||
+        (copying->mirror && fs_check_expendable(arena, &destination, "replace", err) < 0))
+        return -1;
+    *ret = (struct copier){
+        .plan = plan_new(job, arena, NULL),
+        .finishing = plan_new(job, arena, NULL),
+        .made = dict_new(arena),
+        .copying = *copying,
+        .source = arena_strdup(arena, source.real),
+        .destination = arena_strdup(arena, destination.real),
+    };
+    struct fs_visitor visitor = { copy_entry, leave_entry, ret };
+    if (copy_entry(ret, &source, "", err) < 0 || (fs_is_folder(&source) && fs_walk(arena, &source, &visitor, err) < 0))
+        return -1;
+    return leave_entry(ret, &source, "", err);
+}
+
+static int run_steps(struct host *host, const struct plan *plan, struct err *err)
+{
+    for (struct step *step = plan->first; step; step = step->next) {
+        if (step->action(host, step, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* With the source itself gone, each entry would pass for one that has vanished. */
+static int check_source(const struct copier *copier, struct err *err)
+{
+    struct stat status;
+    return fs_peek(copier->source, FS_NO_FOLLOW, &status) ? 0 : err_sys(err, errno, "copy", copier->source);
+}
+
+static int run_copy(struct host *host, const struct copier *copier, struct err *err)
+{
+    bool is_whole = run_steps(host, copier->plan, err) == 0 && check_source(copier, err) == 0;
+    if (is_whole && run_steps(host, copier->finishing, err) == 0)
+        return 0;
+    /* Half a tree would pass for a whole one in the next run. Once old entries have changed, only scratch goes. */
+    DICT_EACH (made, copier->made) {
+        if (!is_whole || made->value->boolean)
+            host_remove_tree(host, made->key->text, &(struct err){ .arena = host->arena });
+    }
+    return -1;
+}
+
+static int copy_step(struct host *host, struct step *step, struct err *err)
+{
+    return run_copy(host, step->data, err);
+}
+
+int plan_copy(struct plan *plan, const struct copying *copying, struct err *err)
+{
+    struct copier *copier = ARENA_NEW(plan->arena, struct copier);
+    if (prepare_copy(plan->job, plan->arena, copying, copier, err) < 0)
+        return -1;
+    if (copier->plan->first || copier->finishing->first)
+        plan_step(plan, copy_step, copier);
+    return 0;
+}
+
+int host_copy(struct host *host, const struct copying *copying, struct err *err)
+{
+    struct copier copier;
+    return prepare_copy(host->job, host->arena, copying, &copier, err) < 0 ? -1 : run_copy(host, &copier, err);
+}

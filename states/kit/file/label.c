@@ -1,0 +1,92 @@
+#include "states/kit/file/label.h"
+
+#include "common/base/text.h"
+#include "common/fs/attributes.h"
+#include "common/text/regex.h"
+#include "states/host/spawn.h"
+#include "states/host/write.h"
+
+#define LABEL_XATTR "security.selinux"
+
+static int read_xattrs(struct arena *arena, const char *path, struct value **xattrs, struct label *label,
+                       struct err *err)
+{
+    FS_PLACE(place);
+    AUTO_CLOSE int fd = fs_locate(arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : fs_open_for_xattrs(&place, err);
+    if (fd < 0 || fs_read_xattrs(arena, fd, path, xattrs, err) < 0)
+        return -1;
+    const char *rest = value_text(dict_get(*xattrs, LABEL_XATTR));
+    if (!rest)
+        return err_set(err, "No selinux context information is available for %s", path);
+    for (size_t part = 0; part < LABEL_PARTS; part++) {
+        /* A range has colons of its own. */
+        size_t length = part == LABEL_RANGE ? strlen(rest) : strcspn(rest, ":");
+        label->parts[part] = arena_copy(arena, rest, length);
+        rest += length + (rest[length] == ':');
+    }
+    return 0;
+}
+
+int label_read(struct arena *arena, const char *path, struct label *ret, struct err *err)
+{
+    struct value *xattrs;
+    return read_xattrs(arena, path, &xattrs, ret, err);
+}
+
+const char *label_text(struct arena *arena, const struct label *label)
+{
+    const char *const *parts = label->parts;
+    return arena_printf(arena, "%s:%s:%s%s%s", parts[LABEL_USER], parts[LABEL_ROLE], parts[LABEL_TYPE],
+                        *parts[LABEL_RANGE] ? ":" : "", parts[LABEL_RANGE]);
+}
+
+static int tell_policy(struct host *host, const char *path, const struct label *label, struct err *err)
+{
+    struct value *argv = list_of_strings(host->arena, "semanage", "fcontext", "--add", "--seuser",
+                                         label->parts[LABEL_USER], "--type", label->parts[LABEL_TYPE], NULL);
+    if (*label->parts[LABEL_RANGE])
+        list_extend(argv, list_of_strings(host->arena, "--range", label->parts[LABEL_RANGE], NULL));
+    list_add_string(argv, regex_escape(host->arena, path));
+    struct proc_result result;
+    if (host_run(host, &(struct proc_spec){ .argv = argv, .fixed_locale = true }, &result, err) < 0)
+        return -1;
+    if (result.status == 0)
+        return 0;
+    /* Adding fails for a path that has a rule already. */
+    list_set(argv, 2, value_string(host->arena, "--modify"));
+    return host_run_checked(host, &(struct proc_spec){ .argv = argv, .fixed_locale = true }, NULL, err);
+}
+
+int label_change(struct host *host, const char *path, const struct label *wanted, bool persist, struct err *err)
+{
+    struct value *xattrs;
+    struct label label;
+    if (read_xattrs(host->arena, path, &xattrs, &label, err) < 0)
+        return -1;
+    for (size_t part = 0; part < LABEL_PARTS; part++)
+        label.parts[part] = wanted->parts[part] ? wanted->parts[part] : label.parts[part];
+    if (persist && tell_policy(host, path, &label, err) < 0)
+        return -1;
+    const char *text = label_text(host->arena, &label);
+    dict_set(xattrs, LABEL_XATTR, value_bytes(host->arena, text, strlen(text) + 1));
+    return host_set_xattrs(host, path, xattrs, err);
+}
+
+struct selinux_presence {
+    bool checked;
+    const char *restorecon; /* NULL without SELinux */
+};
+
+int label_restore(struct host *host, const char *path, struct err *err)
+{
+    struct selinux_presence *presence = JOB_CACHE(host->job, struct selinux_presence);
+    if (!presence->checked && access("/sys/fs/selinux/enforce", F_OK) == 0)
+        presence->restorecon = proc_which(host->job->arena, "restorecon");
+    presence->checked = true;
+    if (!presence->restorecon)
+        return 0;
+    /* Its failure says that the filesystem has no labels, which is no fault of the file. */
+    struct proc_spec spec = { .argv = list_of_strings(host->arena, presence->restorecon, "--", path, NULL) };
+    struct proc_result result;
+    return host_run(host, &spec, &result, err);
+}

@@ -1,0 +1,137 @@
+#include "states/kit/file/steps.h"
+
+#include "common/fs/path.h"
+#include "states/host/edit.h"
+#include "states/host/write.h"
+
+struct operands {
+    const char *path, *target;
+    const struct value *old, *text;
+    unsigned flags;
+    struct fs_attributes wanted;
+    struct timespec times[2];
+};
+
+static struct step *add_step(struct plan *plan, step_action *action, struct operands operands,
+                             const struct fs_attributes *wanted)
+{
+    struct operands *kept = ARENA_NEW(plan->arena, struct operands);
+    *kept = operands;
+    if (wanted)
+        kept->wanted = *wanted;
+    return plan_step(plan, action, kept);
+}
+
+static int make_folders(struct host *host, struct step *step, struct err *err)
+{
+    const struct operands *with = step->data;
+    return host_make_folders_as(host, with->path, &with->wanted, err);
+}
+
+struct step *plan_make_folders(struct plan *plan, const char *path, const struct fs_attributes *wanted)
+{
+    return add_step(plan, make_folders, (struct operands){ .path = path }, wanted);
+}
+
+static int set_attributes(struct host *host, struct step *step, struct err *err)
+{
+    const struct operands *with = step->data;
+    AUTO_ARENA struct arena *scratch = arena_scratch(host->arena);
+    return host_set_attributes(&(struct host){ .job = host->job, .arena = scratch }, with->path, with->flags,
+                               &with->wanted, err);
+}
+
+struct step *plan_set_attributes(struct plan *plan, const char *path, unsigned flags,
+                                 const struct fs_attributes *wanted)
+{
+    return add_step(plan, set_attributes, (struct operands){ .path = path, .flags = flags }, wanted);
+}
+
+static int make_symlink(struct host *host, struct step *step, struct err *err)
+{
+    const struct operands *with = step->data;
+    return host_make_symlink(host, with->path, with->target, &with->wanted, err);
+}
+
+struct step *plan_make_symlink(struct plan *plan, const char *path, const char *target,
+                               const struct fs_attributes *wanted)
+{
+    return add_step(plan, make_symlink, (struct operands){ .path = path, .target = target }, wanted);
+}
+
+static int make_hardlink(struct host *host, struct step *step, struct err *err)
+{
+    const struct operands *with = step->data;
+    return host_make_hardlink(host, with->path, with->target, err);
+}
+
+struct step *plan_make_hardlink(struct plan *plan, const char *path, const char *target)
+{
+    return add_step(plan, make_hardlink, (struct operands){ .path = path, .target = target }, NULL);
+}
+
+static int write_text(struct host *host, struct step *step, struct err *err)
+{
+    const struct operands *with = step->data;
+    return host_write_file(host, with->path, with->text->text, with->text->length, err);
+}
+
+struct step *plan_write_text(struct plan *plan, const char *path, const struct value *text)
+{
+    return add_step(plan, write_text, (struct operands){ .path = path, .text = text }, NULL);
+}
+
+static int edit_file(struct host *host, struct step *step, struct err *err)
+{
+    const struct operands *with = step->data;
+    if (!with->text)
+        return host_edit_remove(host, with->path, with->old, err);
+    return host_edit_file(host, &(struct host_edit){ .path = with->path, .old = with->old, .new = with->text }, err);
+}
+
+struct step *plan_edit_file(struct plan *plan, const char *path, const struct value *old, const struct value *text)
+{
+    return add_step(plan, edit_file, (struct operands){ .path = path, .old = old, .text = text }, NULL);
+}
+
+static int set_times(struct host *host, struct step *step, struct err *err)
+{
+    const struct operands *with = step->data;
+    return host_set_times(host, with->path, with->flags, with->times, err);
+}
+
+struct step *plan_set_times(struct plan *plan, const char *path, unsigned flags, const struct timespec times[2])
+{
+    struct operands operands = { .path = path, .flags = flags, .times = { times[0], times[1] } };
+    return add_step(plan, set_times, operands, NULL);
+}
+
+static int remove_tree(struct host *host, struct step *step, struct err *err)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(host->arena);
+    return host_remove_tree(&(struct host){ .job = host->job, .arena = scratch }, step->data, err);
+}
+
+struct step *plan_remove(struct plan *plan, const char *path)
+{
+    return plan_step(plan, remove_tree, path);
+}
+
+static int do_nothing(struct host *host, struct step *step, struct err *err)
+{
+    return 0;
+}
+
+struct step *plan_report(struct plan *plan)
+{
+    return plan_step(plan, do_nothing, NULL);
+}
+
+void plan_parent(struct plan *plan, const struct fs_place *place, bool makedirs, const struct fs_attributes *wanted,
+                 const char *complaint)
+{
+    if (place->blocked && makedirs)
+        plan_make_folders(plan, path_dirname(plan->arena, place->real), wanted);
+    else if (place->blocked)
+        plan_lacks(plan, "%s", complaint);
+}

@@ -1,0 +1,81 @@
+#include "states/kit/tool.h"
+
+#include "common/base/text.h"
+
+void words_add_option(struct value *argv, const char *option, const char *value)
+{
+    if (!value)
+        return;
+    list_add_string(argv, option);
+    list_add_string(argv, value);
+}
+
+void words_add_if(struct value *argv, bool condition, const char *word)
+{
+    if (condition)
+        list_add_string(argv, word);
+}
+
+static struct proc_spec tool_spec(struct arena *arena, const struct value *argv, const char *input)
+{
+    return (struct proc_spec){ .argv = argv, .input = input ? value_string(arena, input) : NULL, .fixed_locale = true };
+}
+
+int tool_run(struct host *host, const struct value *argv, const char *input, struct err *err)
+{
+    struct proc_spec spec = tool_spec(host->arena, argv, input);
+    return host_run_checked(host, &spec, NULL, err);
+}
+
+static int run_step(struct host *host, struct step *step, struct err *err)
+{
+    return host_run_checked(host, step->data, NULL, err);
+}
+
+struct step *plan_tool(struct plan *plan, const struct value *argv, const char *input)
+{
+    struct proc_spec *spec = ARENA_NEW(plan->arena, struct proc_spec);
+    *spec = tool_spec(plan->arena, argv, input);
+    return plan_step(plan, run_step, spec);
+}
+
+const char *tool_complaint(struct arena *arena, const struct proc_result *result)
+{
+    const char *said = text_strip_end(arena, result->err->text);
+    if (!*said)
+        said = text_strip_end(arena, result->out->text);
+    if (*said)
+        return said;
+    if (result->timed_out)
+        return "timed out";
+    return result->status < 0 ? arena_printf(arena, "ended by signal %d", -result->status)
+                              : arena_printf(arena, "exit status %d", result->status);
+}
+
+static int query(struct job *job, struct arena *arena, const struct value *argv, bool may_fail, const char **ret,
+                 struct err *err)
+{
+    struct proc_result result;
+    if (host_query(job, arena, &(struct proc_spec){ .argv = argv }, &result, err) < 0)
+        return -1;
+    if (result.status < 0 || (result.status > 0 && !may_fail))
+        return err_set(err, "%s: %s", list_at(argv, 0)->text, tool_complaint(arena, &result));
+    if (ret)
+        *ret = text_strip_end(arena, result.out->text);
+    return result.status;
+}
+
+bool systemd_is_running(void)
+{
+    return access("/run/systemd/system", F_OK) == 0;
+}
+
+int tool_ask(struct job *job, struct arena *arena, const struct value *argv, const char **ret, struct err *err)
+{
+    return query(job, arena, argv, false, ret, err);
+}
+
+int tool_try(struct job *job, struct arena *arena, const struct value *argv, const char **ret, struct err *err)
+{
+    return query(job, arena, argv, true, ret, err);
+}

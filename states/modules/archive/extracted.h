@@ -1,0 +1,35 @@
+/* archive.extracted, between its arguments and its plan. */
+#pragma once
+
+#include "states/core/plan.h"
+#include "states/kit/file/ownership.h"
+#include "states/modules/archive/unpack.h"
+
+struct extracted_args {
+    const char *name, *archive_format, *options, *password, *if_missing, *enforce_ownership_on;
+    struct value *source, *trim_output;
+    struct source_checks checks;
+    struct optional_bool keep;
+    struct owner_args owner;
+    bool source_hash_update, skip_files_list_verify, force, overwrite, clean, clean_parent;
+    bool extract_perms, enforce_toplevel;
+};
+
+struct extraction {
+    const struct extracted_args *args;
+    struct unpacking unpacking;
+    struct archive_listing listing;
+    struct ownership ownership;
+    struct value *tops;     /* the archive's own paths directly below the target */
+    struct value *removals; /* the paths that give way, for `clean`, `clean_parent` or `force` */
+    bool holds_target;      /* the archive starts with "./" */
+    const char *record;     /* remembers the hash of what was last extracted here */
+};
+
+/* Plans to give all that the archive holds its `user` and `group`. Once it is `extracting`, only the step can tell. */
+int extraction_plan_ownership(struct plan *plan, const struct extraction *extraction, bool extracting, struct err *err);
+
+/* The hash in the record, or NULL. */
+const char *extraction_recorded_hash(struct arena *arena, const struct extraction *extraction);
+int extraction_record_hash(struct arena *arena, const struct extraction *extraction, struct err *err);
+const char *extraction_record_path(struct plan *plan, const struct extraction *extraction);

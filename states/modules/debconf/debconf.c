@@ -1,0 +1,172 @@
+/* The debconf states and functions. */
+#include "common/base/buf.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "states/kit/source/source.h"
+#include "states/kit/steps.h"
+#include "states/kit/tool.h"
+
+#define HIDDEN "(password hidden)"
+
+struct debconf_args {
+    const char *name, *question, *type, *value, *source, *saltenv;
+    struct value *data, *more;
+    struct source_template template;
+    bool fetchempty;
+};
+
+/* {package: [[question, type, value]...]} */
+static int read_selections(struct job *job, struct arena *arena, bool with_empty, struct value **ret, struct err *err)
+{
+    const char *output;
+    if (!proc_which(arena, "debconf-get-selections"))
+        return err_set_kind(err, ERR_MISSING, "debconf-get-selections is missing: install debconf-utils");
+    if (tool_ask(job, arena, WORDS(arena, "debconf-get-selections"), &output, err) < 0)
+        return -1;
+    *ret = dict_new(arena);
+    const struct value *lines = text_lines(arena, output, strlen(output));
+    LIST_EACH (line, lines) {
+        struct value *fields = text_split(arena, line->text, "\t");
+        if (*line->text == '#' || fields->length < 3)
+            continue;
+        if (fields->length == 3)
+            list_add_string(fields, "");
+        const char *package = fields->items[0]->text;
+        list_remove(fields, 0);
+        if (with_empty || fields->items[2]->length > 0)
+            list_add(dict_child_list(*ret, package), fields);
+    }
+    return 0;
+}
+
+/* Answers go through a pipe, since some are passwords. */
+static int selection_line(struct arena *arena, const struct debconf_args *answer, const char **ret, struct err *err)
+{
+    *ret = arena_printf(arena, "%s %s %s %s", answer->name, answer->question, answer->type, answer->value);
+    return check_one_line("A debconf answer", *ret, err);
+}
+
+static const char *answer_text(struct arena *arena, const char *type, const struct value *value)
+{
+    if (!text_equal(type, "boolean"))
+        return value_is_none(value) ? "" : text_strip(arena, value_str(arena, value));
+    return value_truthy(value) && !text_equal(text_lower(arena, value_str(arena, value)), "false") ? "true" : "false";
+}
+
+static int debconf_set(struct plan *plan, const void *bound, struct err *err)
+{
+    struct debconf_args answer = *(const struct debconf_args *)bound;
+    struct value *selections;
+    if (read_selections(plan->job, plan->arena, true, &selections, err) < 0)
+        return -1;
+    struct buf input = { .arena = plan->arena };
+    struct buf unchanged = { .arena = plan->arena };
+    struct value *changes = dict_new(plan->arena);
+    struct value *dry_changes = dict_new(plan->arena);
+    DICT_EACH (entry, answer.data) {
+        answer.question = value_str(plan->arena, entry->key);
+        answer.type = dict_text(entry->value, "type", NULL);
+        if (!answer.type || !dict_get(entry->value, "value"))
+            return err_set_kind(err, ERR_USAGE, "The answer to %s needs a type and a value", answer.question);
+        answer.value = answer_text(plan->arena, answer.type, dict_get(entry->value, "value"));
+        const char *line;
+        if (selection_line(plan->arena, &answer, &line, err) < 0)
+            return -1;
+        if (list_contains(dict_get(selections, answer.name),
+                          WORDS(plan->arena, answer.question, answer.type, answer.value))) {
+            buf_printf(&unchanged, "%s%s ", unchanged.length > 0 ? "" : "Unchanged answers: ", answer.question);
+            continue;
+        }
+        const char *shown = text_equal(answer.type, "password") ? HIDDEN : answer.value;
+        buf_printf(&input, "%s\n", line);
+        dict_set_string(changes, answer.question, shown);
+        dict_set(dry_changes, answer.question, value_printf(plan->arena, "New value: %s", shown));
+    }
+    if (changes->length == 0)
+        return plan_unchanged(plan, "All specified answers are already set");
+    struct step *step = plan_tool(plan, WORDS(plan->arena, "debconf-set-selections"), buf_text(&input));
+    step->changes = changes;
+    step->dry_changes = dry_changes;
+    plan->comment = plan->dry_comment = buf_text(&unchanged);
+    return 0;
+}
+
+static int debconf_set_file(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct debconf_args *args = bound;
+    struct source_file file;
+    struct value *text;
+    const char *saltenv = args->saltenv ? args->saltenv : plan_saltenv(plan);
+    if (source_fetch_plain(plan->job, plan->arena, args->source, saltenv, &file, err) < 0 ||
+        source_text(plan->job, plan->arena, &file, &args->template, NULL, &text, err) < 0)
+        return -1;
+    text = document_text(document_from_text(plan->arena, file.path, text, 0));
+    plan_tool(plan, WORDS(plan->arena, "debconf-set-selections"), text->text);
+    plan_comment(plan, "Debconf selections were set.");
+    plan_dry_comment(plan, "Debconf selections would have been set.");
+    return 0;
+}
+
+#define TAKING(...) SIGNATURE(debconf_args, ((const struct param[]){ __VA_ARGS__ }))
+#define TEXT_PARAM(field, name_, doc_)                                                                                 \
+    PARAM_NAMED(debconf_args, field, name_, P_STRING, .required = true, .doc = (doc_))
+#define SALTENV_PARAM PARAM(debconf_args, saltenv, P_STRING, .doc = "The environment of a salt:// source.")
+
+static const struct state debconf_states[] = {
+    { "debconf.set", debconf_set,
+      .signature = TAKING(TEXT_PARAM(name, "name", "The package."),
+                          PARAM(debconf_args, data, P_DICT, .required = true, .doc = "{question: {type, value}}."),
+                          PARAM_EXTRAS_IGNORED),
+      .doc = "Keep the answers to a package's questions." },
+    { "debconf.set_file", debconf_set_file,
+      .signature =
+          TAKING(PARAM_IGNORED(name, "it names the state only"), TEXT_PARAM(source, "source", "The answers."),
+                 PARAM_GROUP(debconf_args, template, source_template_params), SALTENV_PARAM, PARAM_EXTRAS_IGNORED),
+      .doc = "Load answers from a file, on every run." },
+};
+REGISTER_STATES(debconf_states);
+
+static int get_selections(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct debconf_args *args = bound;
+    if (read_selections(call->job, call->arena, args->fetchempty || args->name, ret, err) < 0)
+        return -1;
+    if (args->name)
+        *ret = dict_get(*ret, args->name) ? dict_get(*ret, args->name) : value_null();
+    return 0;
+}
+
+static int set_answer(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    struct debconf_args answer = *(const struct debconf_args *)bound;
+    if (answer.more->length > 0)
+        answer.value = arena_printf(call->arena, "%s %s", answer.value, text_join(call->arena, answer.more, " "));
+    const char *line;
+    *ret = value_bool(true);
+    if (selection_line(call->arena, &answer, &line, err) < 0)
+        return -1;
+    return tool_run(call->host, WORDS(call->arena, "debconf-set-selections"), line, err);
+}
+
+static int set_from_file(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    *ret = value_bool(true);
+    return call_planner(call, debconf_set_file, bound, NULL, err) < 0 ? -1 : 0;
+}
+
+static const struct function debconf_functions[] = {
+    { "debconf.get_selections", get_selections,
+      TAKING(PARAM(debconf_args, fetchempty, P_BOOL, .fallback = "true", .doc = "Include empty answers.")),
+      .doc = "Return the answers of all packages." },
+    { "debconf.show", get_selections, TAKING(TEXT_PARAM(name, "name", "The package.")),
+      .doc = "Return the answers of one package." },
+    { "debconf.set", set_answer,
+      TAKING(TEXT_PARAM(name, "package", "The package."), TEXT_PARAM(question, "question", "The question."),
+             TEXT_PARAM(type, "type", "Its type."), TEXT_PARAM(value, "value", "The answer."),
+             PARAM_NAMED(debconf_args, more, "extra", P_REST, .doc = "More words of the answer.")),
+      .doc = "Answer a question." },
+    { "debconf.set_file", set_from_file,
+      TAKING(TEXT_PARAM(source, "path", "The answers."), SALTENV_PARAM, PARAM_EXTRAS_IGNORED),
+      .doc = "Load answers from a file." },
+};
+REGISTER_FUNCTIONS(debconf_functions);

@@ -1,0 +1,217 @@
+/* file.keyvalue. Its diff is a list of lines in Salt's own form, not a unified one. */
+#include <strings.h>
+
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/base/utf8.h"
+#include "states/core/state.h"
+#include "states/modules/file/edit/shared.h"
+
+struct keyvalue_args {
+    const char *name, *key, *separator, *uncomment;
+    struct value *value, *key_values;
+    int64_t count;
+    bool append_if_not_found, prepend_if_not_found, show_changes, ignore_if_missing;
+    bool key_ignore_case, value_ignore_case, create_if_missing, prune, search_only;
+};
+
+static const struct param keyvalue_params[] = {
+    PARAM(keyvalue_args, name, P_ABS_PATH, .required = true, .doc = "The file."),
+    PARAM(keyvalue_args, key, P_STRING, .doc = "One key to set."),
+    PARAM(keyvalue_args, value, P_ANY, .doc = "Its value."),
+    PARAM(keyvalue_args, key_values, P_DICT, .doc = "Several keys and their values."),
+    PARAM(keyvalue_args, separator, P_STRING, .fallback = "=", .doc = "What stands between key and value."),
+    PARAM(keyvalue_args, append_if_not_found, P_BOOL, .doc = "Add missing keys at the end."),
+    PARAM(keyvalue_args, prepend_if_not_found, P_BOOL, .doc = "Add missing keys at the start."),
+    PARAM(keyvalue_args, search_only, P_BOOL, .doc = "Only count the lines that would change."),
+    PARAM(keyvalue_args, show_changes, P_BOOL, .fallback = "true", .doc = "Report the changed lines."),
+    PARAM(keyvalue_args, ignore_if_missing, P_BOOL, .doc = "Do nothing when the file is missing."),
+    PARAM(keyvalue_args, count, P_INT, .fallback = "1", .doc = "How many lines of each key stay; -1 keeps all."),
+    PARAM(keyvalue_args, uncomment, P_OPTIONAL_STRING, .doc = "Characters to take from the start of a key's line."),
+    PARAM(keyvalue_args, key_ignore_case, P_BOOL, .doc = "Match keys in either case."),
+    PARAM(keyvalue_args, value_ignore_case, P_BOOL, .doc = "Count a value as right in either case."),
+    PARAM(keyvalue_args, create_if_missing, P_BOOL, .doc = "Create a missing file."),
+    PARAM(keyvalue_args, prune, P_BOOL, .doc = "Remove all lines that start with none of the keys."),
+};
+
+struct setting {
+    const char *key;
+    const struct value *value;
+    int64_t wanted; /* how many more of its lines stay */
+};
+
+struct keyvalue_edit {
+    const struct keyvalue_args *args;
+    struct document *document;
+    struct setting *settings;
+    size_t setting_count;
+    struct value *diff, *pruned;
+    size_t changed;
+};
+
+static int gather_settings(struct arena *arena, struct keyvalue_edit *edit, struct err *err)
+{
+    const struct keyvalue_args *args = edit->args;
+    struct value *pairs = args->key_values;
+    if (args->key && !value_is_none(args->value)) {
+        if (pairs)
+            return err_set_kind(err, ERR_USAGE, "file.keyvalue can not combine key_values with key and value");
+        pairs = dict_new(arena);
+        dict_set(pairs, args->key, args->value);
+    }
+    if (dict_length(pairs) == 0)
+        return err_set_kind(err, ERR_USAGE, "file.keyvalue key and value not supplied and key_values is empty");
+    if (!*args->separator)
+        return err_set_kind(err, ERR_USAGE, "editing %s: the separator is empty", args->name);
+    edit->settings = arena_array(arena, pairs->length, sizeof *edit->settings);
+    DICT_EACH (pair, pairs)
+        edit->settings[edit->setting_count++] =
+            (struct setting){ value_str(arena, pair->key), pair->value, args->count };
+    return 0;
+}
+
+static bool starts_with_key(const struct keyvalue_args *args, const char *text, const char *key)
+{
+    return (args->key_ignore_case ? strncasecmp : strncmp)(text, key, strlen(key)) == 0;
+}
+
+static bool has_value(const struct keyvalue_edit *edit, const char *text, const struct setting *setting)
+{
+    struct arena *arena = edit->document->arena;
+    const char *wanted = text_strip(arena, value_str(arena, setting->value));
+    return (edit->args->value_ignore_case ? strcasecmp : strcmp)(text_strip(arena, text), wanted) == 0;
+}
+
+static const char *line_for(const struct keyvalue_edit *edit, const char *key, const struct setting *setting)
+{
+    struct arena *arena = edit->document->arena;
+    return arena_printf(arena, "%.*s%s%s", (int)strlen(setting->key), key, edit->args->separator,
+                        value_str(arena, setting->value));
+}
+
+/* `text` is the line at `index` from its key on. Returns whether the line stays. */
+static bool set_line(struct keyvalue_edit *edit, size_t index, const char *text, struct setting *setting)
+{
+    struct arena *arena = edit->document->arena;
+    const char *line = document_lines(edit->document)->items[index]->text;
+    bool surplus = setting->wanted == 0;
+    bool right = !surplus && has_value(edit, text + strlen(setting->key) + strlen(edit->args->separator), setting);
+    /* A commented line is brought back only while the key needs one. */
+    if (text != line)
+        right = setting->wanted <= 0;
+    setting->wanted -= setting->wanted > 0;
+    if (right)
+        return true;
+
+    edit->changed++;
+    list_add(edit->diff, value_printf(arena, "- %s", line));
+    if (surplus)
+        return false;
+    line = line_for(edit, text, setting);
+    document_replace_line(edit->document, index, line);
+    if (value_is(setting->value, V_STRING))
+        list_add(edit->diff, value_printf(arena, "+ %s\n", line));
+    else
+        list_add(edit->diff, value_printf(arena, "+ %s (from %s type)\n", line, value_type_name(setting->value)));
+    return true;
+}
+
+static bool edit_line(struct keyvalue_edit *edit, size_t index)
+{
+    const struct keyvalue_args *args = edit->args;
+    const char *line = document_lines(edit->document)->items[index]->text;
+    const char *text = line + strspn(line, args->uncomment ? args->uncomment : TEXT_WHITESPACE);
+    bool known = false;
+    for (struct setting *setting = edit->settings; setting < edit->settings + edit->setting_count; setting++) {
+        if (!starts_with_key(args, text, setting->key))
+            continue;
+        if (text_starts_with(text + strlen(setting->key), args->separator))
+            return set_line(edit, index, text, setting);
+        known = true;
+    }
+    if (known || !args->prune)
+        return true;
+    list_add(edit->pruned, value_printf(edit->document->arena, "- %s", line));
+    return false;
+}
+
+static void edit_lines(struct keyvalue_edit *edit)
+{
+    const struct value *lines = document_lines(edit->document);
+    struct buf kept = { .arena = edit->document->arena };
+    for (size_t index = 0; index < lines->length; index++) {
+        if (edit_line(edit, index))
+            buf_add(&kept, lines->items[index]->text, lines->items[index]->length);
+    }
+    document_set_text(edit->document, buf_value(&kept));
+}
+
+static void add_missing(struct keyvalue_edit *edit, bool at_end)
+{
+    struct arena *arena = edit->document->arena;
+    size_t added = 0;
+    for (struct setting *setting = edit->settings; setting < edit->settings + edit->setting_count; setting++) {
+        for (const char *line = line_for(edit, setting->key, setting); setting->wanted > 0; setting->wanted--) {
+            if (added++ == 0)
+                list_insert(edit->diff, at_end ? edit->diff->length : 0,
+                            value_string(arena, at_end ? "- <EOF>\n" : "  <SOF>\n"));
+            list_insert(edit->diff, at_end ? edit->diff->length : 1, value_printf(arena, "+ %s\n", line));
+            document_insert_line(edit->document, at_end ? document_lines(edit->document)->length : 0, line);
+        }
+    }
+    if (added > 0 && at_end)
+        list_add_string(edit->diff, "+ <EOF>\n");
+    edit->changed += added;
+}
+
+static const char *joined_diff(const struct keyvalue_edit *edit, const char *separator)
+{
+    const char *joined = text_join(edit->document->arena, edit->diff, separator);
+    struct buf repaired = { .arena = edit->document->arena };
+    utf8_add_repaired(&repaired, joined, strlen(joined));
+    return buf_text(&repaired);
+}
+
+static int plan_saving(struct plan *plan, const struct keyvalue_edit *edit)
+{
+    struct step *step = plan_save_document(plan, edit->document, NULL);
+    LIST_EACH (line, edit->pruned)
+        list_insert(edit->diff, edit->diff->length > 0, line);
+    plan_comment(plan, "Changed %zu, deleted %zu lines", edit->changed, edit->pruned->length);
+    plan_dry_comment(plan, "File %s is set to be changed (%zu lines modified, %zu deleted)", edit->args->name,
+                     edit->changed, edit->pruned->length);
+    if (!edit->args->show_changes)
+        return 0;
+    dict_set_string(step->changes, "diff", joined_diff(edit, ""));
+    plan_dry_comment(plan, "%s\nPredicted diff:\n\r\t\t%s", plan->dry_comment, joined_diff(edit, "\r\t\t"));
+    return 0;
+}
+
+static int keyvalue_plan(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct keyvalue_args *args = bound;
+    struct keyvalue_edit edit = { .args = args, .diff = list_new(plan->arena), .pruned = list_new(plan->arena) };
+    if (gather_settings(plan->arena, &edit, err) < 0 ||
+        edit_open(plan, args->name, DOCUMENT_MAY_BE_MISSING, NULL, &edit.document, err) < 0)
+        return -1;
+    bool missing = !edit.document->exists;
+    if (missing && !args->create_if_missing) {
+        plan_unchanged(plan, "unable to open %s", args->name);
+        return args->ignore_if_missing ? 0 : err_set_kind(err, ERR_MISSING, "%s", plan->unchanged_comment);
+    }
+    if (missing && edit_plan_parent(plan, args->name, false, err) < 0)
+        return -1;
+
+    edit_lines(&edit);
+    if (missing || args->append_if_not_found || args->prepend_if_not_found)
+        add_missing(&edit, missing || args->append_if_not_found);
+    if (args->search_only)
+        return plan_unchanged(plan, "search_only: %zu lines would change", edit.changed + edit.pruned->length);
+    return document_changed(edit.document) ? plan_saving(plan, &edit) : 0;
+}
+
+static const struct state keyvalue_states[] = {
+    { "file.keyvalue", keyvalue_plan, .signature = SIGNATURE(keyvalue_args, keyvalue_params),
+      .doc = "Set keys in a file of key and value lines." },
+};
+REGISTER_STATES(keyvalue_states);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "states/kit/file/ownership.h"
+
+struct symlink_args {
+    const char *name, *target, *backupname;
+    struct owner_args owner;
+    struct value *mode;
+    bool force, makedirs, atomic, disallow_copy_and_unlink, inherit_user_and_group;
+};
+
+/* file.symlink, which file.recurse plans too. `bound` is a struct symlink_args. */
+int symlink_state(struct plan *plan, const void *bound, struct err *err);

@@ -1,0 +1,228 @@
+#include "states/modules/file/selection.h"
+
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/fs/path.h"
+#include "common/net/http.h"
+#include "common/text/glob.h"
+#include "common/text/regex.h"
+#include "states/kit/source/source.h"
+#include "states/tree/fileserver/unread.h"
+
+const struct param selection_params[] = {
+    PARAM(selection_args, name, P_ABS_PATH, .required = true, .doc = "The folder to fill."),
+    PARAM(selection_args, source, P_LIST, .required = true, .doc = "A salt:// folder, or a list to take the first of."),
+    PARAM(selection_args, merge, P_BOOL, .doc = "Take from all sources of the list; the first to have a file wins."),
+    PARAM(selection_args, include_pat, P_LIST, .doc = "Take only paths that match: globs, or E@ and a pattern."),
+    PARAM(selection_args, exclude_pat, P_LIST, .doc = "Neither take nor clean away paths that match."),
+    PARAM(selection_args, maxdepth, P_OPTIONAL_INT, .doc = "How many levels of folders to descend."),
+    PARAM(selection_args, include_empty, P_BOOL, .doc = "Create empty folders too."),
+    PARAM(selection_args, keep_symlinks, P_BOOL, .doc = "Create links as links, in place of what they point to."),
+};
+
+struct selector {
+    struct job *job;
+    struct arena *arena;
+    const struct selection_args *args;
+    const char *name;
+    struct selection *chosen;
+    struct value *ancestors; /* of all that was chosen */
+
+    /* The source in hand. */
+    const char *saltenv, *prefix;
+    struct value *tree_links;
+};
+
+int patterns_match(const struct value *patterns, const char *path, struct err *err)
+{
+    LIST_EACH (pattern, patterns) {
+        const char *text = value_str(err->arena, pattern);
+        const char *regex = text_after(text, "E@");
+        int matched = regex ? regex_test(regex, 0, REGEX_SEARCH, path, err) : glob_match(text, path);
+        if (matched != 0)
+            return matched;
+    }
+    return 0;
+}
+
+/* Whether the path, or a folder above it, is a key of the dict. */
+static bool at_or_below_any(const struct value *dict, const char *path)
+{
+    for (const char *end = path + strlen(path); end && end > path; end = memrchr(path, '/', (size_t)(end - path))) {
+        if (dict_get_n(dict, path, (size_t)(end - path)))
+            return true;
+    }
+    return false;
+}
+
+/* Sets `*ret` to where the path of the tree goes, or to NULL when it is not taken. */
+static int destination_of(const struct selector *selector, const char *path, const char **ret, struct err *err)
+{
+    const struct selection_args *args = selector->args;
+    const char *relative = text_after(path, selector->prefix);
+    *ret = NULL;
+    if (text_is_empty(relative))
+        return 0;
+    /* The listing comes from the master, and must not lead out of the folder. */
+    const char *rooted = arena_printf(selector->arena, "/%s", relative);
+    int64_t depth = 0;
+    for (const char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/'))
+        depth++;
+    if (!text_equal(rooted, path_normal(selector->arena, rooted)) ||
+        (args->maxdepth.set && depth > args->maxdepth.value))
+        return 0;
+    int included = value_truthy(list_at(args->include_pat, 0)) ? patterns_match(args->include_pat, relative, err) : 1;
+    int excluded = included > 0 ? patterns_match(args->exclude_pat, relative, err) : 0;
+    if (included < 0 || excluded < 0)
+        return -1;
+    const char *destination = path_join(selector->arena, selector->name, relative);
+    if (included && !excluded && !dict_get(selector->ancestors, destination) &&
+        !at_or_below_any(selector->chosen->files, destination) &&
+        !at_or_below_any(selector->chosen->links, destination))
+        *ret = destination;
+    return 0;
+}
+
+static void note_ancestors(const struct selector *selector, const char *path)
+{
+    const char *folder = path_dirname(selector->arena, path);
+    for (; !dict_get(selector->ancestors, folder); folder = path_dirname(selector->arena, folder))
+        dict_set(selector->ancestors, folder, value_null());
+}
+
+static int list(const struct selector *selector, enum listing what, const char *prefix, struct value **ret,
+                struct err *err)
+{
+    struct upstream *upstream = selector->job->upstream;
+    return upstream->list(upstream, selector->arena, what, selector->saltenv, prefix, ret, err);
+}
+
+static int select_links(struct selector *selector, struct err *err)
+{
+    if (list(selector, LISTING_SYMLINKS, selector->prefix, &selector->tree_links, err) < 0)
+        return -1;
+    struct value *paths = dict_keys(selector->arena, selector->tree_links);
+    list_sort(paths);
+    LIST_EACH (path, paths) {
+        const char *destination;
+        if (destination_of(selector, path->text, &destination, err) < 0)
+            return -1;
+        if (destination)
+            dict_set(selector->chosen->links, destination, dict_lookup(selector->tree_links, path));
+    }
+    return 0;
+}
+
+static int select_paths(const struct selector *selector, enum listing what, const struct value *paths, struct err *err)
+{
+    LIST_EACH (path, paths) {
+        const char *destination = NULL;
+        if (!at_or_below_any(selector->tree_links, path->text) &&
+            destination_of(selector, path->text, &destination, err) < 0)
+            return -1;
+        if (!destination)
+            continue;
+        note_ancestors(selector, destination);
+        if (what == LISTING_FILES) {
+            dict_set(selector->chosen->files, destination,
+                     value_printf(selector->arena, "salt://%s?saltenv=%s", path->text, selector->saltenv));
+            destination = path_dirname(selector->arena, destination);
+        }
+        dict_set(selector->chosen->folders, destination, value_null());
+    }
+    return 0;
+}
+
+static bool any_starts_with(const struct value *paths, const char *prefix)
+{
+    LIST_EACH (path, paths) {
+        if (text_starts_with(path->text, prefix))
+            return true;
+    }
+    return false;
+}
+
+/* Returns 1 when the source exists. */
+static int select_from(struct selector *selector, const char *url, const char *saltenv, struct err *err)
+{
+    struct source_file source;
+    struct value *files, *folders;
+    if (source_parse(selector->job, selector->arena, url, saltenv, &source, err) < 0)
+        return -1;
+    const char *folder = path_normal(selector->arena, source.name);
+    bool is_top = text_equal(folder, ".");
+    selector->saltenv = source.saltenv;
+    selector->prefix = is_top ? "" : arena_printf(selector->arena, "%s/", folder);
+    selector->tree_links = NULL;
+    if (list(selector, LISTING_FILES, selector->prefix, &files, err) < 0)
+        return -1;
+    /* An environment that does not exist lists nothing, which is no reason to clean. */
+    if (is_top && files->length == 0)
+        return 0;
+    /* A file proves that its folder exists, which spares the master a question. */
+    if (!is_top && !any_starts_with(files, selector->prefix)) {
+        if (list(selector, LISTING_FOLDERS, folder, &folders, err) < 0)
+            return -1;
+        if (!list_contains_text(folders, folder))
+            return 0;
+    }
+    if ((selector->args->keep_symlinks && select_links(selector, err) < 0) ||
+        select_paths(selector, LISTING_FILES, files, err) < 0)
+        return -1;
+    if (selector->args->include_empty && (list(selector, LISTING_FOLDERS, selector->prefix, &folders, err) < 0 ||
+                                          select_paths(selector, LISTING_FOLDERS, folders, err) < 0))
+        return -1;
+    struct value *origin = dict_new(selector->arena);
+    dict_set_string(origin, "saltenv", selector->saltenv);
+    dict_set_string(origin, "folder", is_top ? "" : folder);
+    dict_set_string(origin, "name", selector->name);
+    list_add(selector->chosen->origins, origin);
+    return 1;
+}
+
+int selection_make(struct job *job, struct arena *arena, const struct selection_args *args, const char *saltenv,
+                   struct selection *ret, struct err *err)
+{
+    *ret = (struct selection){ dict_new(arena), dict_new(arena), dict_new(arena), list_new(arena) };
+    struct selector selector = {
+        .job = job,
+        .arena = arena,
+        .args = args,
+        .name = path_normal(arena, args->name),
+        .chosen = ret,
+        .ancestors = dict_new(arena),
+    };
+    LIST_EACH (url, args->source) {
+        if (!text_starts_with(value_str(arena, url), "salt://"))
+            return err_set_kind(err, ERR_USAGE, "Invalid source '%s' (must be a salt:// URI)",
+                                http_redact(arena, value_str(arena, url)));
+    }
+    bool found = false;
+    LIST_EACH (url, args->source) {
+        int exists = found && !args->merge ? 0 : select_from(&selector, url->text, saltenv, err);
+        if (exists < 0)
+            return -1;
+        found = found || exists;
+    }
+    return found ? 0 : err_set(err, "none of the specified sources were found");
+}
+
+int selection_check_litter(struct job *job, struct arena *arena, const struct value *origins, const struct value *paths,
+                           struct err *err)
+{
+    struct value *unread = dict_new(arena);
+    LIST_EACH (origin, origins) {
+        struct value *folders;
+        if (upstream_unread_folders(job->upstream, arena, dict_text(origin, "saltenv", NULL),
+                                    dict_text(origin, "folder", NULL), &folders, err) < 0)
+            return -1;
+        const char *name = dict_text(origin, "name", NULL);
+        LIST_EACH (folder, folders)
+            dict_set_bool(unread, path_normal(arena, path_join(arena, name, folder->text)), true);
+    }
+    LIST_EACH (path, paths) {
+        if (at_or_below_any(unread, path_dirname(arena, path->text)))
+            return err_set(err, "Refusing to clean %s: " UNREAD_FOLDER_CAUSE, path->text);
+    }
+    return 0;
+}

@@ -1,0 +1,35 @@
+/* Which files of salt:// folders file.recurse takes, and where they go. */
+#pragma once
+
+#include "states/core/params.h"
+#include "states/core/plan.h"
+
+struct selection_args {
+    const char *name;
+    struct value *source, *include_pat, *exclude_pat;
+    struct optional_int maxdepth;
+    bool include_empty, keep_symlinks, merge;
+};
+
+extern const struct param selection_params[8];
+
+/* Each is a dict by destination. */
+struct selection {
+    struct value *files;   /* to the salt:// URL */
+    struct value *links;   /* to the link's target */
+    struct value *folders; /* those that hold a file, and the empty ones if asked for */
+    struct value *origins; /* a list of the folders that they come from, for selection_check_litter */
+};
+
+int selection_make(struct job *job, struct arena *arena, const struct selection_args *args, const char *saltenv,
+                   struct selection *ret, struct err *err);
+
+/*
+ * Fails if one of these paths may be missing from a selection only because the master cannot read a folder. `origins`
+ * are those of one or more selections.
+ */
+int selection_check_litter(struct job *job, struct arena *arena, const struct value *origins, const struct value *paths,
+                           struct err *err);
+
+/* 1 when one of the patterns matches, else 0. A pattern is a glob, or a regular expression after "E@". */
+int patterns_match(const struct value *patterns, const char *path, struct err *err);

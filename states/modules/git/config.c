@@ -1,0 +1,118 @@
+#include "states/modules/git/config.h"
+
+#include <strings.h>
+
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "states/facts/conceal/conceal.h"
+
+/* The # makes git put a value in quotes, as it does every subsection. */
+#define VALUE_STAND_IN "#pinch-value"
+#define SUBSECTION_STAND_IN "#pinch-subsection"
+
+enum word {
+    SCOPE = 1,
+    ACTION,
+    KEY = 4,
+    VALUE
+};
+
+bool git_config_is_secret(const struct git *git, const char *text)
+{
+    /* A proxy needs no scheme. */
+    const char *url = strstr(text, "://") ? text : text_concat(git->arena, "http://", text, NULL);
+    bool may_be_url = url == text || memchr(text, ':', strcspn(text, "@"));
+    struct logins logins = { .job = git->job, .arena = git->arena };
+    if (may_be_url)
+        logins_take(&logins, url);
+    return logins.list || !text_equal(concealed_text(git->arena, text), text);
+}
+
+/* What lies between the first and the last dot, or "". */
+static const char *subsection_of(struct arena *arena, const char *key)
+{
+    const char *first = strchr(key, '.'), *last = strrchr(key, '.');
+    return first == last ? "" : arena_copy(arena, first + 1, (size_t)(last - first - 1));
+}
+
+/* A scope without a file lists nothing. */
+static int list_settings(const struct git *git, const char **ret)
+{
+    if (git_try(git, GIT_WORDS(git, "config", git->folder ? "--local" : "--global", "--list"), ret) < 0)
+        return -1;
+    if (!*ret)
+        *ret = "";
+    return 0;
+}
+
+int git_config_read_secret_key(const struct git *git, const char *key, const char **ret)
+{
+    const char *listing;
+    if (list_settings(git, &listing) < 0)
+        return -1;
+    struct value *values = list_new(git->arena);
+    const struct value *lines = text_split(git->arena, listing, "\n");
+    size_t length = strlen(key);
+    LIST_EACH (line, lines) {
+        /* Only the subsection's case counts. */
+        if (strncasecmp(line->text, key, length) == 0 && line->text[length] == '=' &&
+            strstr(line->text, subsection_of(git->arena, key)))
+            list_add_string(values, line->text + length + 1);
+    }
+    *ret = values->length > 0 ? text_join(git->arena, values, "\n") : NULL;
+    return 0;
+}
+
+static const char *with_backslashes(struct arena *arena, const char *text, const char *special)
+{
+    struct buf out = { .arena = arena };
+    for (; *text; text++) {
+        if (strchr(special, *text))
+            buf_add_char(&out, '\\');
+        buf_add_char(&out, *text);
+    }
+    return buf_text(&out);
+}
+
+static const char *as_stored(struct arena *arena, const char *text)
+{
+    return text_replace(arena, with_backslashes(arena, text, "\\\""), "\n", "\\n");
+}
+
+/* `lines` is an address for sed. */
+static void add_swap(struct buf *script, const char *lines, const char *old, const char *new)
+{
+    struct arena *arena = script->arena;
+    buf_printf(script, "%ss/\"%s\"/\"%s\"/\n", lines, with_backslashes(arena, as_stored(arena, old), "\\/.*[]^$"),
+               with_backslashes(arena, as_stored(arena, new), "\\/&"));
+}
+
+static int edit(const struct git *git, struct host *host, const struct value *words, const struct buf *script)
+{
+    struct git editing = *git;
+    editing.sed_script = buf_value(script);
+    return git_run(&editing, host, GIT_WORDS(git, "config", words->items[SCOPE]->text, "--edit"));
+}
+
+int git_config_write(const struct git *git, struct host *host, const struct value *words)
+{
+    struct arena *arena = git->arena;
+    struct value *public = value_shallow_copy(arena, words);
+    struct buf hide = { .arena = arena }, restore = { .arena = arena };
+    const char *key = words->items[KEY]->text, *subsection = subsection_of(arena, key), *listing;
+    const char *value = value_is_text(words->items[ACTION], "--unset-all") ? NULL : value_text(list_at(words, VALUE));
+    if (value && git_config_is_secret(git, value)) {
+        list_set(public, VALUE, value_string(arena, VALUE_STAND_IN));
+        add_swap(&restore, "", VALUE_STAND_IN, value);
+    }
+    if (git_config_is_secret(git, subsection)) {
+        list_set(public, KEY,
+                 value_printf(arena, "%.*s." SUBSECTION_STAND_IN "%s", (int)strcspn(key, "."), key, strrchr(key, '.')));
+        add_swap(&hide, "/^[[:space:]]*\\[/", subsection, SUBSECTION_STAND_IN);
+        add_swap(&restore, "", SUBSECTION_STAND_IN, subsection);
+        if (list_settings(git, &listing) < 0 || (strstr(listing, subsection) && edit(git, host, words, &hide) < 0))
+            return -1;
+    }
+    int status = git_run(git, host, public);
+    return restore.length > 0 && edit(git, host, words, &restore) < 0 ? -1 : status;
+}

@@ -1,0 +1,191 @@
+/* git.detached */
+#include "common/base/text.h"
+#include "common/fs/path.h"
+#include "common/fs/stall.h"
+#include "states/modules/git/git.h"
+
+struct detached_args {
+    const char *name, *rev, *target, *remote;
+    bool force_clone, force_checkout, fetch_remote, hard_reset, submodules;
+    struct git_access access;
+};
+
+static const struct param detached_params[] = {
+    PARAM(detached_args, name, P_STRING, .required = true, .doc = "The repository's URL."),
+    PARAM(detached_args, rev, P_STRING, .required = true, .doc = "The remote's branch, tag or commit."),
+    PARAM(detached_args, target, P_ABS_PATH, .required = true, .doc = "The folder for the clone."),
+    PARAM(detached_args, remote, P_STRING, .fallback = "origin", .doc = "The remote's name."),
+    PARAM(detached_args, force_clone, P_BOOL, .doc = "Empty a target that is no repository."),
+    PARAM(detached_args, force_checkout, P_BOOL, .doc = "Discard uncommitted changes that are in the way."),
+    PARAM(detached_args, fetch_remote, P_BOOL, .fallback = "true", .doc = "Ask the remote what rev stands for."),
+    PARAM(detached_args, hard_reset, P_BOOL, .doc = "Discard all uncommitted changes."),
+    PARAM(detached_args, submodules, P_BOOL, .doc = "Update the submodules too."),
+    PARAM_GROUP(detached_args, access, git_access_params),
+};
+
+struct detached {
+    const struct detached_args *args;
+    struct git git;
+    const char *head, *url; /* of the clone, or NULL */
+    bool clones, fetches, resets;
+    struct value *done; /* sentences for the comment */
+};
+
+static bool is_hash(const char *rev)
+{
+    return !rev[strspn(rev, "0123456789abcdefABCDEF")];
+}
+
+/* By what the clone knows; NULL if that is nothing. */
+static const char *local_commit(const struct detached *work)
+{
+    const struct detached_args *args = work->args;
+    const struct git *git = &work->git;
+    const char *commit = git_commit(git, arena_printf(git->arena, "refs/remotes/%s/%s", args->remote, args->rev));
+    if (!commit)
+        commit = git_commit(git, arena_printf(git->arena, "refs/tags/%s", args->rev));
+    return commit || !is_hash(args->rev) ? commit : git_commit(git, args->rev);
+}
+
+/* Returns 1 if the remote has moved rev away from `commit`, which may be NULL. */
+static int is_behind(const struct detached *work, const char *commit)
+{
+    const struct git *git = &work->git;
+    const char *rev = work->args->rev;
+    const char *listing;
+    if (!commit || is_hash(rev))
+        return !commit;
+    if (git_ask(git, GIT_WORDS(git, "ls-remote", git->url, rev, arena_printf(git->arena, "%s^{}", rev)), &listing) < 0)
+        return err_note(git->err, "Failed to check remote refs");
+    return strstr(listing, commit) == NULL;
+}
+
+static int fetch(struct detached *work, struct host *host)
+{
+    const char *remote = work->args->remote;
+    const struct git *git = &work->git;
+    if (!text_equal(work->url, git->url) &&
+        git_run(git, host, GIT_WORDS(git, "remote", work->url ? "set-url" : "add", remote, git->url)) < 0)
+        return -1;
+    const char *branches = arena_printf(git->arena, "refs/heads/*:refs/remotes/%s/*", remote);
+    if (git_run(git, host, GIT_WORDS(git, "fetch", "--force", remote, branches, "+refs/tags/*:refs/tags/*")) < 0)
+        return err_note(git->err, "Fetch failed");
+    git_note(work->done, "Remote %s was fetched, resulting in updated refs", remote);
+    return 0;
+}
+
+static void add_head(struct value *changes, const char *old, const char *new)
+{
+    dict_set_string(dict_child(changes, "HEAD"), "old", old);
+    dict_set_string(dict_child(changes, "HEAD"), "new", new);
+}
+
+static int check_out(struct detached *work, struct host *host, struct value *changes)
+{
+    const struct detached_args *args = work->args;
+    const struct git *git = &work->git;
+    const char *commit = local_commit(work);
+    if (!commit)
+        return err_set(git->err, "Revision '%s' does not exist", args->rev);
+    if (text_equal(commit, work->head)) {
+        git_note(work->done, "Already checked out at correct revision");
+        return 0;
+    }
+    if (git_run(git, host, GIT_WORDS(git, "checkout", args->force_checkout ? "--force" : "--quiet", commit, "--")) < 0)
+        return -1;
+    add_head(changes, work->head, commit);
+    git_note(work->done, "Commit ID %s was checked out at %s", commit, args->target);
+    if (!args->submodules)
+        return 0;
+    git_note(work->done, "Submodules were updated");
+    return git_run(git, host, GIT_WORDS(git, "submodule", "update", "--init", "--recursive"));
+}
+
+static int detach_step(struct host *host, struct step *step, struct err *err)
+{
+    struct detached *work = step->data;
+    const struct detached_args *args = work->args;
+    struct git *git = &work->git;
+    git->err = err;
+    if (work->clones) {
+        if (git_clone(git, host, GIT_WORDS(git, "--origin", args->remote), args->target) < 0)
+            return -1;
+        git_note(work->done, "%s cloned to %s", git->shown_url, args->target);
+    }
+    if (work->fetches && fetch(work, host) < 0)
+        return -1;
+    if (work->resets) {
+        if (git_run(git, host, GIT_WORDS(git, "reset", "--hard", "HEAD")) < 0)
+            return -1;
+        git_note(work->done, "Repository was reset to HEAD before checking out revision");
+    }
+    if (check_out(work, host, step->plan->changes) < 0)
+        return -1;
+    step->plan->comment = git_paragraph(work->done);
+    return 0;
+}
+
+static int plan_clone(struct plan *plan, struct detached *work)
+{
+    int forced = git_check_room(plan, work->args->target, work->args->force_clone, work->git.err);
+    if (forced < 0)
+        return -1;
+    work->git.replaces = forced;
+    work->clones = true;
+    struct step *step = step_quiet(plan_step(plan, detach_step, work));
+    if (forced)
+        dict_set_bool(step->changes, "forced clone", true);
+    git_foresee_clone(plan, &work->git, work->args->target, forced);
+    return 0;
+}
+
+static int plan_update(struct plan *plan, struct detached *work)
+{
+    const struct detached_args *args = work->args;
+    struct git *git = &work->git;
+    const char *edits;
+    git->folder = args->target;
+    if (git_ask(git, GIT_WORDS(git, "status", "--porcelain", "--untracked-files=no"), &edits) < 0)
+        return -1;
+    work->head = git_commit(git, "HEAD");
+    work->url = git_answer(git, GIT_WORDS(git, "config", arena_printf(git->arena, "remote.%s.url", args->remote)));
+    const char *commit = local_commit(work);
+    int behind = args->fetch_remote ? is_behind(work, commit) : 0;
+    if (behind < 0)
+        return -1;
+    work->fetches = behind || (args->fetch_remote && !text_equal(work->url, git->url));
+    work->resets = args->hard_reset && *edits;
+    if (!commit && !work->fetches)
+        return err_set(git->err, "Revision '%s' does not exist", args->rev);
+    if (!work->fetches && !work->resets && text_equal(commit, work->head))
+        return plan_unchanged(plan, "Already checked out at correct revision");
+
+    struct step *step = step_quiet(plan_step(plan, detach_step, work));
+    if (work->fetches) {
+        plan_dry_comment(plan, "Repository remote %s would be fetched", args->remote);
+    } else if (work->resets) {
+        plan_dry_comment(plan, "Hard reset to HEAD would be performed on %s", args->target);
+    } else {
+        add_head(step->dry_changes, work->head, commit);
+        plan_dry_comment(plan, "Commit ID %s would be checked out at %s", commit, args->target);
+    }
+    return 0;
+}
+
+static int git_detached(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct detached_args *args = bound;
+    struct detached *work = ARENA_NEW(plan->arena, struct detached);
+    *work = (struct detached){ .args = args, .done = list_new(plan->arena) };
+    if (git_check_name("rev", args->rev, err) < 0 || git_check_name("remote", args->remote, err) < 0 ||
+        git_open_planned(&work->git, plan, &args->access, args->name, err) < 0)
+        return -1;
+    bool exists = fs_access(path_join(plan->arena, args->target, ".git"), F_OK) == 0;
+    return exists ? plan_update(plan, work) : plan_clone(plan, work);
+}
+
+static const struct state detached_states[] = {
+    { "git.detached", git_detached, .signature = SIGNATURE(detached_args, detached_params),
+      .doc = "Keep a clone at a commit, on no branch." },
+};
+REGISTER_STATES(detached_states);

@@ -1,0 +1,226 @@
+#include "states/modules/git/git.h"
+
+#include <pwd.h>
+
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "common/fs/path.h"
+#include "common/fs/read.h"
+#include "common/fs/vital.h"
+#include "common/net/http.h"
+#include "common/os/environment.h"
+#include "common/text/shell.h"
+#include "states/host/policy/policy.h"
+#include "states/kit/file/steps.h"
+#include "states/kit/source/user_copy.h"
+
+const struct param git_access_params[] = {
+    PARAM(git_access, user, P_STRING, .doc = "Who runs git."),
+    PARAM_IGNORED(password, "Windows only"),
+    PARAM(git_access, identity, P_LIST, .doc = "Private SSH keys: paths or salt:// sources."),
+    PARAM(git_access, https_user, P_STRING, .doc = "The user for an https URL."),
+    PARAM(git_access, https_pass, P_STRING, .doc = "The password for an https URL."),
+    PARAM(git_access, saltenv, P_STRING, .doc = "The environment of a salt:// key."),
+    PARAM_IGNORED(ignore_retcode, "it only quietens Salt's log"),
+    PARAM_IGNORED(output_encoding, "git's output is taken as it is"),
+};
+
+static int add_credentials(struct git *git)
+{
+    const struct git_access *access = git->access;
+    const char *rest =
+        text_after(logins_take(&(struct logins){ .job = git->job, .arena = git->arena }, git->url), "https://");
+    if (!rest)
+        return err_set(git->err, "Basic Auth only supported for HTTPS");
+    const char *password = access->https_pass ? http_percent_encode(git->arena, access->https_pass) : NULL;
+    git->url = arena_printf(git->arena, "https://%s%s%s@%s", http_percent_encode(git->arena, access->https_user),
+                            password ? ":" : "", password ? password : "", rest);
+    return 0;
+}
+
+int git_check_name(const char *what, const char *name, struct err *err)
+{
+    return name && (!*name || *name == '-') ? err_set(err, "'%s' is not a valid value for '%s'", name, what) : 0;
+}
+
+int git_open(struct git *git, struct job *job, struct arena *arena, const struct git_access *access, const char *url,
+             struct err *err)
+{
+    *git = (struct git){ job, arena, err, access, .url = url, .saltenv = access->saltenv };
+    git->shown_url = url && text_starts_with(url, "http") ? http_redact(arena, url) : url;
+    if (git_check_name("name", url, err) < 0)
+        return -1;
+    if (url && access->https_user && add_credentials(git) < 0)
+        return -1;
+    git->logins = (struct logins){ .job = job, .arena = arena };
+    if (url)
+        git->url = logins_take(&git->logins, git->url);
+    return 0;
+}
+
+int git_open_planned(struct git *git, struct plan *plan, const struct git_access *access, const char *url,
+                     struct err *err)
+{
+    if (git_open(git, plan->job, plan->arena, access, url, err) < 0)
+        return -1;
+    git->saltenv = access->saltenv ? access->saltenv : plan_saltenv(plan);
+    return 0;
+}
+
+static int use_identities(const struct git *git, struct loan *loan, struct value *env)
+{
+    struct buf command = { .arena = git->arena };
+    buf_add_text(&command, "ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new");
+    const struct value *sources = string_items(git->arena, git->access->identity);
+    LIST_EACH (source, sources) {
+        const char *path;
+        if (loan_file(loan, source->text, &path, git->err) < 0)
+            return -1;
+        if (*path != '/' && *path != '~')
+            return err_set(git->err, "identity '%s' is not an absolute path", path);
+        buf_printf(&command, " -i %s", shell_quote(git->arena, path));
+    }
+    if (sources->length > 0)
+        dict_set_string(env, "GIT_SSH_COMMAND", buf_text(&command));
+    return 0;
+}
+
+/* Without a host, it is a query. */
+static int spawn(const struct git *git, struct host *host, const struct value *words, struct proc_result *ret)
+{
+    /* Without the lock, a query leaves the index alone. */
+    struct value *argv = GIT_WORDS(git, "git", "--no-optional-locks");
+    list_extend(argv, words);
+    struct value *env = dict_new(git->arena);
+    dict_set_string(env, "GIT_TERMINAL_PROMPT", "0");
+    const char *user = text_if_given(git->access->user);
+    AUTO_LOAN struct loan loan = { git->job, git->arena, git->saltenv, .user = user };
+    bool connects = list_contains(GIT_WORDS(git, "clone", "fetch", "ls-remote", "submodule"), list_at(words, 0));
+    if (connects && use_identities(git, &loan, env) < 0)
+        return -1;
+    /* A checkout may connect too, for the files of Git LFS. */
+    if (logins_offer_to_git(&git->logins, env, git->err) < 0)
+        return -1;
+    struct proc_spec spec = { argv, env, .cwd = git->folder ? git->folder : "/", .user = user, .fixed_locale = true };
+    spec.input = git->sed_script;
+    if (git->sed_script)
+        dict_set_string(env, "GIT_EDITOR", "edit() { sed -i -f /dev/stdin \"$(readlink -f \"$1\")\"; }; edit");
+    return host ? host_run(host, &spec, ret, git->err) : host_query(git->job, git->arena, &spec, ret, git->err);
+}
+
+static int complain(const struct git *git, const struct value *words, const struct proc_result *result)
+{
+    const char *said = tool_complaint(git->arena, result);
+    if (!text_is_empty(git->url))
+        said = text_replace(git->arena, said, git->url, git->shown_url);
+    return err_set(git->err, "git %s: %s", list_at(words, 0)->text, said);
+}
+
+int git_try(const struct git *git, const struct value *words, const char **ret)
+{
+    struct proc_result result;
+    *ret = NULL;
+    if (spawn(git, NULL, words, &result) < 0)
+        return -1;
+    if (result.status == 0)
+        *ret = text_strip_end(git->arena, result.out->text);
+    else
+        complain(git, words, &result);
+    return result.status < 0 ? -1 : result.status;
+}
+
+int git_ask(const struct git *git, const struct value *words, const char **ret)
+{
+    return git_try(git, words, ret) == 0 ? 0 : -1;
+}
+
+const char *git_answer(const struct git *git, const struct value *words)
+{
+    const char *output;
+    git_try(git, words, &output);
+    return output;
+}
+
+/* What a command changes: its repository, or without one the user's own settings. */
+static const char *written_path(const struct git *git, const struct value *words)
+{
+    if (git->folder || !value_is_text(list_at(words, 0), "config"))
+        return git->folder;
+    const char *user = text_if_given(git->access->user);
+    const struct passwd *account = user ? getpwnam(user) : NULL;
+    const char *home = account ? account->pw_dir : environment_get("HOME");
+    return home ? path_join(git->arena, home, ".gitconfig") : NULL;
+}
+
+int git_run(const struct git *git, struct host *host, const struct value *words)
+{
+    struct proc_result result;
+    const char *written = written_path(git, words);
+    if ((written && policy_check_path(git->job, git->arena, written, GATE_TREE, git->err) < 0) ||
+        spawn(git, host, words, &result) < 0)
+        return -1;
+    return result.status == 0 ? 0 : complain(git, words, &result);
+}
+
+const char *git_commit(const struct git *git, const char *name)
+{
+    return git_answer(git,
+                      GIT_WORDS(git, "rev-parse", "--verify", "-q", arena_printf(git->arena, "%s^{commit}", name)));
+}
+
+const char *git_branch(const struct git *git)
+{
+    const char *reference = git_answer(git, GIT_WORDS(git, "symbolic-ref", "-q", "HEAD"));
+    return reference ? text_after(reference, "refs/heads/") : NULL;
+}
+
+int git_clone(struct git *git, struct host *host, struct value *options, const char *target)
+{
+    list_insert(options, 0, value_string(git->arena, "clone"));
+    list_extend(options, GIT_WORDS(git, "--", git->url));
+    if (policy_check_path(git->job, git->arena, target, GATE_TREE, git->err) < 0 ||
+        git_make_repository(git, host, options, target) < 0)
+        return err_note(git->err, "Clone failed");
+    git->folder = target;
+    return 0;
+}
+
+int git_check_room(struct plan *plan, const char *target, bool force, struct err *err)
+{
+    struct value *entries = NULL;
+    if (fs_list_folder(plan->arena, target, &entries, err) < 0 && err->errnum != ENOENT)
+        return -1;
+    if (list_length(entries) > 0 && !force)
+        return err_set(err,
+                       "Target '%s' exists, is non-empty and is not a git repository. Set the 'force_clone' option to "
+                       "True to remove this directory's contents and proceed with cloning the remote repository",
+                       target);
+    if (entries && fs_check_path_expendable(plan->arena, target, "empty", err) < 0)
+        return -1;
+    return entries && force;
+}
+
+void git_foresee_clone(struct plan *plan, const struct git *git, const char *target, bool forced)
+{
+    if (forced)
+        plan_dry_comment(plan,
+                         "Target directory %s exists. Since force_clone=True, the contents of %s would be deleted, and "
+                         "%s would be cloned into this directory.",
+                         target, target, git->shown_url);
+    else
+        plan_dry_comment(plan, "Repository %s would be cloned to %s", git->shown_url, target);
+}
+
+void git_note(struct value *sentences, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    list_add_string(sentences, arena_vprintf(sentences->arena, format, arguments));
+    va_end(arguments);
+}
+
+const char *git_paragraph(const struct value *sentences)
+{
+    return arena_printf(sentences->arena, "%s%s", text_join(sentences->arena, sentences, ". "),
+                        sentences->length > 1 ? "." : "");
+}

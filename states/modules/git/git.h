@@ -1,0 +1,62 @@
+/* Running git in one repository. Errors go to git->err, and never quote a password. */
+#pragma once
+
+#include "states/kit/logins.h"
+#include "states/kit/steps.h"
+#include "states/kit/tool.h"
+
+/* Who runs git, and how it signs in. */
+struct git_access {
+    const char *user, *https_user, *https_pass, *saltenv;
+    struct value *identity;
+};
+
+extern const struct param git_access_params[8];
+
+struct git {
+    struct job *job;
+    struct arena *arena;
+    struct err *err;
+    const struct git_access *access;
+    const char *folder; /* NULL for none */
+    const char *url;    /* without its password, or NULL */
+    struct logins logins;
+    const char *shown_url;
+    const char *saltenv;
+    bool replaces;                  /* a new repository takes the place of all that its folder holds */
+    const struct value *sed_script; /* takes the place of an editor, or NULL */
+};
+
+/* `url` may be NULL. */
+int git_open(struct git *git, struct job *job, struct arena *arena, const struct git_access *access, const char *url,
+             struct err *err);
+/* The same for a state, whose salt:// identities come from its own environment. */
+int git_open_planned(struct git *git, struct plan *plan, const struct git_access *access, const char *url,
+                     struct err *err);
+
+#define GIT_WORDS(git, ...) WORDS((git)->arena, __VA_ARGS__)
+
+/* Returns the exit status, or -1. `ret` gets the output, or NULL unless the status is 0. */
+int git_try(const struct git *git, const struct value *words, const char **ret);
+int git_ask(const struct git *git, const struct value *words, const char **ret);
+/* The output of a query whose failure is an answer, or NULL. */
+const char *git_answer(const struct git *git, const struct value *words);
+int git_run(const struct git *git, struct host *host, const struct value *words);
+
+/* The commit that a name stands for, or NULL. */
+const char *git_commit(const struct git *git, const char *name);
+/* NULL when HEAD is detached. */
+const char *git_branch(const struct git *git);
+/* Runs `words`, a clone or init, with the folder as the last word. */
+int git_make_repository(const struct git *git, struct host *host, const struct value *words, const char *target);
+/* Clones into `target`, which becomes git->folder. */
+int git_clone(struct git *git, struct host *host, struct value *options, const char *target);
+/* Fails unless `target` is empty or may be emptied. Returns 1 if `force` came into play, else 0, or -1. */
+int git_check_room(struct plan *plan, const char *target, bool force, struct err *err);
+/* The dry run's comment for that clone. */
+void git_foresee_clone(struct plan *plan, const struct git *git, const char *target, bool forced);
+/* Sentences joined as in Salt's comments. */
+const char *git_paragraph(const struct value *sentences);
+PRINTF_LIKE(2, 3) void git_note(struct value *sentences, const char *format, ...);
+/* Refuses a name that git would take for an option. `name` may be NULL. */
+int git_check_name(const char *what, const char *name, struct err *err);

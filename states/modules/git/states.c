@@ -1,0 +1,286 @@
+/* git.cloned, git.config_set, git.config_unset and the git functions. */
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/fs/path.h"
+#include "common/fs/read.h"
+#include "common/text/shell.h"
+#include "states/modules/git/config.h"
+#include "states/modules/git/git.h"
+
+/* What git config exits with when nothing matches. */
+#define NO_MATCH 1
+
+struct git_args {
+    const char *name, *target, *branch, *value, *opts, *subfolder;
+    struct value *multivar;
+    struct git_access access;
+    bool global, all;
+};
+
+struct commands {
+    struct git git;
+    struct value *words; /* of each */
+};
+
+static int commands_step(struct host *host, struct step *step, struct err *err)
+{
+    struct commands *work = step->data;
+    work->git.err = err;
+    LIST_EACH (words, work->words) {
+        bool is_setting = value_is_text(list_at(words, 0), "config");
+        if ((is_setting ? git_config_write(&work->git, host, words) : git_run(&work->git, host, words)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int begin(struct plan *plan, const struct git_args *args, const char *url, struct commands **ret,
+                 struct err *err)
+{
+    *ret = ARENA_NEW(plan->arena, struct commands);
+    (*ret)->words = list_new(plan->arena);
+    return git_open_planned(&(*ret)->git, plan, &args->access, url, err);
+}
+
+static int clone_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct git_args *args = step->data;
+    struct value *options = list_new(host->arena);
+    struct git git;
+    words_add_option(options, "--branch", args->branch);
+    if (git_open_planned(&git, step->plan, &args->access, args->name, err) < 0)
+        return -1;
+    return git_clone(&git, host, options, args->target);
+}
+
+static int git_cloned(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct git_args *args = bound;
+    struct commands *work;
+    struct value *entries = NULL;
+    if (git_check_name("branch", args->branch, err) < 0 || begin(plan, args, args->name, &work, err) < 0 ||
+        (fs_list_folder(plan->arena, args->target, &entries, err) < 0 && err->errnum != ENOENT))
+        return -1;
+    struct git *git = &work->git;
+    if (list_length(entries) == 0) {
+        const char *with = args->branch ? arena_printf(plan->arena, " with branch '%s'", args->branch) : "";
+        dict_set(plan_step(plan, clone_step, args)->changes, "new",
+                 value_printf(plan->arena, "%s => %s", git->shown_url, args->target));
+        plan_comment(plan, "%s cloned to %s%s", git->shown_url, args->target, with);
+        plan_dry_comment(plan, "%s would be cloned to %s%s", git->shown_url, args->target, with);
+        return 0;
+    }
+    git->folder = args->target;
+    const char *unused;
+    if (git_ask(git, GIT_WORDS(git, "rev-parse", "--git-dir"), &unused) < 0)
+        return -1;
+    if (!args->branch)
+        return plan_unchanged(plan, "Repository already exists at %s", args->target);
+    const char *branch = git_branch(git);
+    /* A tag leaves HEAD detached. */
+    if (branch ? text_equal(branch, args->branch)
+               : text_equal(git_commit(git, "HEAD"),
+                            git_commit(git, arena_printf(git->arena, "refs/tags/%s", args->branch))))
+        return plan_unchanged(plan, "Repository already exists at %s and is checked out to branch '%s'", args->target,
+                              args->branch);
+    list_add(work->words, GIT_WORDS(git, "checkout", args->branch, "--"));
+    struct value *change = dict_child(plan_step(plan, commands_step, work)->changes, "branch");
+    dict_set_string(change, "old", branch ? branch : "HEAD");
+    dict_set_string(change, "new", args->branch);
+    plan_comment(plan, "Branch changed to '%s'", args->branch);
+    plan_dry_comment(plan, "Branch would be changed to '%s'", args->branch);
+    return 0;
+}
+
+static struct value *config_words(const struct git *git, const char *action, const char *key, const char *value)
+{
+    struct value *words = GIT_WORDS(git, "config", git->folder ? "--local" : "--global", action, "--", key);
+    words_add_if(words, value, value);
+    return words;
+}
+
+/* Gives {key: [values]}, or with --get-all the values under "". */
+static int read_config(struct git *git, const struct git_args *args, const char *action, const char *key,
+                       struct value **ret)
+{
+    if (!args->global && !args->target)
+        return err_set(git->err, "Non-global config options require the 'repo' argument to be set");
+    git->folder = args->global ? NULL : args->target;
+    bool with_keys = text_equal(action, "--get-regexp");
+    const char *output;
+    int status = !with_keys && git_config_is_secret(git, key)
+                     ? git_config_read_secret_key(git, key, &output)
+                     : git_try(git, config_words(git, action, key, with_keys ? args->value : NULL), &output);
+    if (status != 0 && status != NO_MATCH)
+        return -1;
+    *ret = dict_new(git->arena);
+    const struct value *lines = output ? text_split(git->arena, output, "\n") : NULL;
+    LIST_EACH (line, lines) {
+        size_t length = with_keys ? strcspn(line->text, " ") : 0;
+        list_add_string(dict_child_list(*ret, arena_copy(git->arena, line->text, length)),
+                        line->text + length + (with_keys && line->text[length]));
+    }
+    return 0;
+}
+
+static int config_set(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct git_args *args = bound;
+    if (!args->value == !args->multivar)
+        return err_set(err, "Only one of 'value' and 'multivar' is permitted, and one is required");
+    struct commands *work;
+    struct value *found;
+    if (begin(plan, args, NULL, &work, err) < 0 || read_config(&work->git, args, "--get-all", args->name, &found) < 0)
+        return -1;
+    struct value *old = dict_get(found, "");
+    struct value *wanted =
+        args->value ? WORDS(plan->arena, args->value)
+                    : (args->multivar->length == 1 ? comma_items : string_items)(plan->arena, args->multivar);
+    /* Only so that their logins are masked, also when nothing is written. */
+    LIST_EACH (value, wanted)
+        git_config_is_secret(&work->git, value->text);
+    const char *key = arena_printf(plan->arena, "%s'%s'", args->global ? "Global key " : "", args->name);
+    const char *shown = args->value ? arena_printf(plan->arena, "'%s'", args->value) : value_repr(plan->arena, wanted);
+    if (old && text_equal(text_join(plan->arena, old, "\n"),
+                          text_strip_end(plan->arena, text_join(plan->arena, wanted, "\n"))))
+        return plan_unchanged(plan, "%s is already set to %s", key, shown);
+    LIST_EACH (value, wanted)
+        list_add(work->words,
+                 config_words(&work->git, value_index == 0 ? "--replace-all" : "--add", args->name, value->text));
+    struct step *step = plan_step(plan, commands_step, work);
+    step->dry_changes = dict_child(step->changes, args->name);
+    dict_set(step->dry_changes, "old", old ? old : value_null());
+    dict_set(step->dry_changes, "new", wanted);
+    plan_comment(plan, "%s was %s %s", key, old ? "set to" : "added as", shown);
+    plan_dry_comment(plan, "%s would be %s %s", key, old ? "set to" : "added as", shown);
+    return 0;
+}
+
+static int config_unset(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct git_args *args = bound;
+    const char *pattern = arena_printf(plan->arena, "^%s%s", args->name + strspn(args->name, "^"),
+                                       text_ends_with(args->name, "$") ? "" : "$");
+    struct commands *work;
+    struct value *found;
+    if (begin(plan, args, NULL, &work, err) < 0 || read_config(&work->git, args, "--get-regexp", pattern, &found) < 0)
+        return -1;
+    DICT_EACH (entry, found) {
+        if (entry->value->length > 1 && !args->all)
+            return err_set(err,
+                           "Multivar(s) matched by the key expression (set 'all' to True to force removal): %s (%s)",
+                           entry->key->text, text_join(plan->arena, entry->value, ", "));
+        list_add(work->words, config_words(&work->git, "--unset-all", entry->key->text, args->value));
+    }
+    if (found->length > 0)
+        plan_step(plan, commands_step, work)->changes = found;
+    plan_comment(plan, "Value(s) successfully unset");
+    plan_dry_comment(plan, "%zu key(s) would have value(s) unset", found->length);
+    return plan_unchanged(plan, "No matching keys are set");
+}
+
+#define ACCESS_PARAMS PARAM_GROUP(git_args, access, git_access_params)
+#define TAKING(...) SIGNATURE(git_args, ((const struct param[]){ __VA_ARGS__ }))
+#define NAME_PARAM(name_, doc_) PARAM_NAMED(git_args, name, name_, P_STRING, .required = true, .doc = (doc_))
+#define FOLDER_PARAM(name_, required_)                                                                                 \
+    PARAM_NAMED(git_args, target, name_, P_ABS_PATH, .required = (required_), .doc = "The repository's folder.")
+#define VALUE_PARAMS                                                                                                   \
+    PARAM(git_args, value, P_STRING, .doc = "Its value."),                                                             \
+        PARAM(git_args, multivar, P_LIST, .doc = "Its several values.")
+#define GLOBAL_PARAM PARAM(git_args, global, P_BOOL, .doc = "Use the user's own settings.")
+#define ALL_PARAM PARAM(git_args, all, P_BOOL, .doc = "Take all values of a key that has several.")
+
+static const struct state git_states[] = {
+    { "git.cloned", git_cloned,
+      .signature = TAKING(NAME_PARAM("name", "The repository's URL."), FOLDER_PARAM("target", true),
+                          PARAM(git_args, branch, P_STRING, .doc = "The branch to have checked out."), ACCESS_PARAMS),
+      .doc = "Keep a clone, without updating it." },
+    { "git.config_set", config_set,
+      .signature = TAKING(NAME_PARAM("name", "The key."), VALUE_PARAMS, FOLDER_PARAM("repo", false), GLOBAL_PARAM,
+                          ACCESS_PARAMS),
+      .doc = "Keep one of git's settings." },
+    { "git.config_unset", config_unset,
+      .signature = TAKING(NAME_PARAM("name", "A pattern for the keys."),
+                          PARAM_NAMED(git_args, value, "value_regex", P_STRING, .doc = "A pattern for the values."),
+                          FOLDER_PARAM("repo", false), GLOBAL_PARAM, ALL_PARAM, ACCESS_PARAMS),
+      .doc = "Remove some of git's settings." },
+};
+REGISTER_STATES(git_states);
+
+static int get_config(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct git_args *args = bound;
+    struct git git;
+    struct value *found;
+    if (git_open(&git, call->job, call->arena, &args->access, NULL, err) < 0 ||
+        read_config(&git, args, "--get-all", args->name, &found) < 0)
+        return -1;
+    struct value *values = dict_get(found, "");
+    if (values)
+        *ret = args->all || args->value || args->multivar ? values : values->items[values->length - 1];
+    return 0;
+}
+
+static int set_config(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    return call_planner(call, config_set, bound, NULL, err) < 0 ? -1 : get_config(call, bound, ret, err);
+}
+
+static int clone_repository(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct git_args *args = bound;
+    struct git git;
+    struct value *options;
+    *ret = value_bool(true);
+    if (git_open(&git, call->job, call->arena, &args->access, args->name, err) < 0 ||
+        shell_split(call->arena, args->opts, &options, err) < 0)
+        return -1;
+    const char *target = args->subfolder ? path_join(call->arena, args->target, args->subfolder) : args->target;
+    return git_clone(&git, call->host, options, target);
+}
+
+enum {
+    REVISION,
+    BRANCH
+};
+
+static int parse_revision(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct git_args *args = bound;
+    struct git git;
+    if (git_open(&git, call->job, call->arena, &args->access, NULL, err) < 0 ||
+        git_check_name("rev", args->name, err) < 0)
+        return -1;
+    git.folder = args->target;
+    struct value *words = GIT_WORDS(&git, "rev-parse");
+    words_add_if(words, args->all, "--short");
+    words_add_if(words, call->function->variant == BRANCH, "--abbrev-ref");
+    list_add_string(words, args->name ? args->name : "HEAD");
+    const char *output;
+    if (git_ask(&git, words, &output) < 0)
+        return -1;
+    *ret = value_string(call->arena, output);
+    return 0;
+}
+
+static const struct function git_functions[] = {
+    { "git.clone", clone_repository,
+      TAKING(FOLDER_PARAM("cwd", true), NAME_PARAM("url", "The repository's URL."),
+             PARAM_NAMED(git_args, subfolder, "name", P_STRING, .doc = "A folder below cwd for the clone."),
+             PARAM(git_args, opts, P_STRING, .fallback = "", .doc = "Options for git clone."),
+             PARAM_UNSUPPORTED(git_opts, "give settings in opts, with -c"), ACCESS_PARAMS),
+      .doc = "Clone a repository." },
+    { "git.revision", parse_revision,
+      TAKING(FOLDER_PARAM("cwd", true), PARAM_NAMED(git_args, name, "rev", P_STRING, .doc = "A name; by default HEAD."),
+             PARAM_NAMED(git_args, all, "short", P_BOOL, .doc = "Abbreviate it."), ACCESS_PARAMS),
+      .variant = REVISION, .doc = "Return the commit that a name stands for." },
+    { "git.current_branch", parse_revision, TAKING(FOLDER_PARAM("cwd", true), ACCESS_PARAMS), .variant = BRANCH,
+      .doc = "Return the branch that is checked out." },
+    { "git.config_get", get_config,
+      TAKING(NAME_PARAM("key", "The key."), FOLDER_PARAM("cwd", false), ACCESS_PARAMS, GLOBAL_PARAM, ALL_PARAM),
+      .doc = "Return one of git's settings." },
+    { "git.config_set", set_config,
+      TAKING(NAME_PARAM("key", "The key."), VALUE_PARAMS, FOLDER_PARAM("cwd", false), ACCESS_PARAMS, GLOBAL_PARAM),
+      .doc = "Change one of git's settings." },
+};
+REGISTER_FUNCTIONS(git_functions);

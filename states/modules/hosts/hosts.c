@@ -1,0 +1,352 @@
+/* The host states and the hosts functions. */
+#include <arpa/inet.h>
+
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "states/kit/steps.h"
+
+struct hosts_args {
+    const char *name, *comment;
+    struct value *addresses, *hostnames;
+    bool clean;
+};
+
+struct hosts_line {
+    const char *address; /* NULL for a blank line or a comment */
+    struct value *names;
+    const char *comment;
+};
+
+static int hosts_open(struct job *job, struct arena *arena, struct document **ret, struct err *err)
+{
+    return document_read(arena, dict_text(job->opts, "hosts.file", "/etc/hosts"), DOCUMENT_MAY_BE_MISSING, ret, err);
+}
+
+static struct hosts_line line_at(struct document *hosts, size_t index)
+{
+    const char *text = document_line(hosts, index)->text;
+    const char *hash = strchr(text, '#');
+    struct hosts_line line = { .comment = hash ? text_strip(hosts->arena, hash + 1) : "" };
+    line.names = text_words(hosts->arena, arena_copy(hosts->arena, text, strcspn(text, "#")));
+    line.address = value_text(list_at(line.names, 0));
+    if (line.address)
+        list_remove(line.names, 0);
+    return line;
+}
+
+/* As hosts.list_hosts: {address: {aliases, comment}}, with each comment line under a key of its own. */
+static struct value *by_address(struct document *hosts)
+{
+    struct value *table = dict_new(hosts->arena);
+    size_t comments = 0;
+    for (size_t index = 0; index < document_lines(hosts)->length; index++) {
+        struct hosts_line line = line_at(hosts, index);
+        const char *text = text_strip(hosts->arena, document_line(hosts, index)->text);
+        if (*text == '#')
+            list_add_string(dict_child_list(table, arena_printf(hosts->arena, "comment-%zu", comments++)), text);
+        if (!line.address)
+            continue;
+        struct value *entry = dict_child(table, line.address);
+        list_extend(dict_child_list(entry, "aliases"), line.names);
+        const char *earlier = dict_text(entry, "comment", NULL);
+        if (*line.comment)
+            dict_set(entry, "comment",
+                     value_printf(hosts->arena, "%s%s%s", earlier ? earlier : "", earlier ? "; " : "", line.comment));
+    }
+    return table;
+}
+
+static const char *format_line(struct arena *arena, const char *address, const struct value *names, const char *comment)
+{
+    return arena_printf(arena, "%s\t\t%s%s%s", address, text_join(arena, names, " "),
+                        text_is_empty(comment) ? "" : "\t\t# ", comment ? comment : "");
+}
+
+/* Salt lays the whole file out anew when it adds a name, one line an address. */
+static void rewrite(struct document *hosts, const struct value *table)
+{
+    document_set_text(hosts, value_string(hosts->arena, ""));
+    DICT_EACH (entry, table) {
+        document_append_line(hosts, value_is(entry->value, V_LIST)
+                                        ? list_at(entry->value, 0)->text
+                                        : format_line(hosts->arena, entry->key->text, dict_get(entry->value, "aliases"),
+                                                      dict_text(entry->value, "comment", NULL)));
+    }
+}
+
+/* `name` may be several, between spaces. */
+static struct value *missing_names(const struct value *table, const char *address, const char *name)
+{
+    struct value *missing = list_new(table->arena);
+    const struct value *names = text_words(table->arena, name);
+    LIST_EACH (each, names) {
+        if (!list_contains(dict_get(dict_get(table, address), "aliases"), each))
+            list_add(missing, each);
+    }
+    return missing;
+}
+
+static bool has_pair(const struct value *table, const char *address, const char *name)
+{
+    return dict_get(table, address) && missing_names(table, address, name)->length == 0;
+}
+
+static void remove_pair(struct document *hosts, const char *address, const char *name)
+{
+    const struct value *unwanted = text_words(hosts->arena, name);
+    for (size_t index = document_lines(hosts)->length; index-- > 0;) {
+        struct hosts_line line = line_at(hosts, index);
+        struct buf rest = { .arena = hosts->arena };
+        bool found = false;
+        LIST_EACH (other, line.names) {
+            if (list_contains(unwanted, other))
+                found = true;
+            else
+                buf_printf(&rest, "%s ", other->text);
+        }
+        if (!found || !text_equal(line.address, address))
+            continue;
+        if (rest.length == 0)
+            list_remove(document_lines(hosts), index);
+        else
+            document_replace_line(hosts, index,
+                                  arena_printf(hosts->arena, "%s\t\t%s%s%s", address, buf_text(&rest),
+                                               *line.comment ? "# " : "", line.comment));
+    }
+}
+
+static bool is_address(struct arena *arena, const char *text)
+{
+    struct in6_addr address;
+    return inet_pton(AF_INET, text, &address) == 1 ||
+           inet_pton(AF_INET6, arena_copy(arena, text, strcspn(text, "%")), &address) == 1;
+}
+
+struct report {
+    struct value *changes, *done, *pending;
+    size_t settled; /* their comments come first */
+};
+
+static void report(struct report *report, const char *kind, const char *address, const char *item, const char *done,
+                   const char *pending)
+{
+    list_add_string(dict_child_list(dict_child(report->changes, kind), address), item);
+    list_add_string(report->done, done);
+    list_add_string(report->pending, pending);
+}
+
+static void add_pair(struct value *table, const char *address, const struct hosts_args *args, struct report *out)
+{
+    struct arena *arena = table->arena;
+    const char *pair = arena_printf(arena, "%s (%s)", args->name, address);
+    struct value *entry = dict_child(table, address);
+    bool present = has_pair(table, address, args->name);
+    bool comment_due = !text_is_empty(args->comment) && !text_equal(args->comment, dict_text(entry, "comment", NULL));
+    if (!present) {
+        list_extend(dict_child_list(entry, "aliases"), missing_names(table, address, args->name));
+        report(out, "added", address, args->name, arena_printf(arena, "Added host %s", pair),
+               arena_printf(arena, "Host %s would be added", pair));
+    }
+    if (comment_due) {
+        dict_set_string(entry, "comment", args->comment);
+        report(out, "comment_added", address, args->comment,
+               arena_printf(arena, "Set comment for host %s (%s)", address, args->comment),
+               arena_printf(arena, "Comment for %s (%s) would be added", address, args->comment));
+    }
+    if (present && !comment_due) {
+        struct value *comment = value_printf(arena, "Host %s already present", pair);
+        list_insert(out->done, out->settled, comment);
+        list_insert(out->pending, out->settled++, comment);
+    }
+}
+
+static int check_name(const char *name, struct err *err)
+{
+    return !name[strspn(name, TEXT_WHITESPACE)] || strpbrk(name, "\r\n#")
+               ? err_set(err, "'%s' is not a host name", name)
+               : 0;
+}
+
+static int host_present(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct hosts_args *args = bound;
+    struct arena *arena = plan->arena;
+    struct document *hosts;
+    if (check_name(args->name, err) < 0 || check_one_line("comment", args->comment, err) < 0 ||
+        hosts_open(plan->job, arena, &hosts, err) < 0)
+        return -1;
+    struct value *table = by_address(hosts);
+    struct report out = { dict_new(arena), list_new(arena), list_new(arena), 0 };
+    const struct value *addresses = string_items(arena, args->addresses);
+    LIST_EACH (address, addresses) {
+        if (!is_address(arena, address->text))
+            return err_set(err, "Invalid IP Address for %s (%s)", args->name, address->text);
+        add_pair(table, address->text, args, &out);
+    }
+    if (out.changes->length > 0)
+        rewrite(hosts, table);
+    DICT_EACH (entry, table) {
+        const char *other = entry->key->text;
+        if (list_contains(addresses, entry->key) || !has_pair(table, other, args->name))
+            continue;
+        if (!args->clean) {
+            plan_warn(plan,
+                      "Host %s present for IP address %s. To get rid of this warning, either run this state with "
+                      "'clean' set to True to remove %s from %s, or add %s to the 'ip' argument.",
+                      args->name, other, args->name, other, other);
+            continue;
+        }
+        remove_pair(hosts, other, args->name);
+        report(&out, "removed", other, args->name, arena_printf(arena, "Removed host %s (%s)", args->name, other),
+               arena_printf(arena, "Host %s (%s) would be removed", args->name, other));
+    }
+    if (out.changes->length > 0)
+        plan_save_document(plan, hosts, NULL)->changes = out.changes;
+    plan->comment = plan->unchanged_comment = text_join(arena, out.done, "\n");
+    plan->dry_comment = text_join(arena, out.pending, "\n");
+    return 0;
+}
+
+static int host_absent(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct hosts_args *args = bound;
+    struct document *hosts;
+    if (check_name(args->name, err) < 0 || hosts_open(plan->job, plan->arena, &hosts, err) < 0)
+        return -1;
+    const struct value *table = by_address(hosts);
+    const struct value *addresses = string_items(plan->arena, args->addresses);
+    struct value *done = list_new(plan->arena);
+    struct value *pending = list_new(plan->arena);
+    LIST_EACH (address, addresses) {
+        bool present = has_pair(table, address->text, args->name);
+        const char *pair = arena_printf(plan->arena, "%s (%s)", args->name, address->text);
+        remove_pair(hosts, address->text, args->name);
+        list_add(done, value_printf(plan->arena, present ? "Removed host %s" : "Host %s already absent", pair));
+        list_add(pending,
+                 value_printf(plan->arena, "Host %s %s", pair, present ? "needs to be removed" : "already absent"));
+    }
+    if (document_changed(hosts))
+        dict_set_string(plan_save(plan, hosts)->changes, "host", args->name);
+    plan->comment = plan->unchanged_comment = text_join(plan->arena, done, "\n");
+    plan->dry_comment = text_join(plan->arena, pending, "\n");
+    return 0;
+}
+
+static void set_names(struct document *hosts, const char *address, const struct value *names, const char *comment)
+{
+    size_t place = document_lines(hosts)->length;
+    for (size_t index = place; index-- > 0;) {
+        if (text_equal(line_at(hosts, index).address, address)) {
+            list_remove(document_lines(hosts), index);
+            place = index;
+        }
+    }
+    if (names->length > 0)
+        document_insert_line(hosts, place, format_line(hosts->arena, address, names, comment));
+}
+
+static int host_only(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct hosts_args *args = bound;
+    struct document *hosts;
+    if (!is_address(plan->arena, args->name))
+        return err_set(err, "'%s' is not an IP address", args->name);
+    if (check_one_line("comment", args->comment, err) < 0 || hosts_open(plan->job, plan->arena, &hosts, err) < 0)
+        return -1;
+    const struct value *names = text_words(plan->arena, text_join(plan->arena, args->hostnames, " "));
+    const char *old = text_join(plan->arena, dict_get(dict_get(by_address(hosts), args->name), "aliases"), " ");
+    const char *new = text_join(plan->arena, names, " ");
+    if (strchr(new, '#'))
+        return err_set(err, "'%s' is not a list of host names", new);
+    if (text_equal(old, new) && !args->comment)
+        return plan_unchanged(plan, "IP address %s already set to \"%s\"", args->name, new);
+    set_names(hosts, args->name, names, args->comment);
+    struct value *change = dict_child(plan_save(plan, hosts)->changes, args->name);
+    dict_set_string(change, "old", old);
+    dict_set_string(change, "new", new);
+    plan_comment(plan, "successfully changed %s from \"%s\" to \"%s\"", args->name, old, new);
+    plan_dry_comment(plan, "Would change %s from \"%s\" to \"%s\"", args->name, old, new);
+    return 0;
+}
+
+#define TAKING(...) SIGNATURE(hosts_args, ((const struct param[]){ __VA_ARGS__ }))
+#define NAME_PARAM(name_, doc_) PARAM_NAMED(hosts_args, name, name_, P_STRING, .required = true, .doc = (doc_))
+#define ADDRESSES_PARAM                                                                                                \
+    PARAM_NAMED(hosts_args, addresses, "ip", P_LIST, .required = true, .doc = "One or more addresses.")
+#define NAMES_PARAM(name_) PARAM_NAMED(hosts_args, hostnames, name_, P_LIST, .required = true, .doc = "The host names.")
+#define COMMENT_PARAM PARAM(hosts_args, comment, P_STRING, .doc = "Text for the end of the line.")
+
+static const struct state host_states[] = {
+    { "host.present", host_present,
+      .signature = TAKING(NAME_PARAM("name", "The host name."), ADDRESSES_PARAM, COMMENT_PARAM,
+                          PARAM(hosts_args, clean, P_BOOL, .doc = "Remove the name from all other addresses.")),
+      .doc = "Keep a name in /etc/hosts." },
+    { "host.absent", host_absent, .signature = TAKING(NAME_PARAM("name", "The host name."), ADDRESSES_PARAM),
+      .doc = "Keep a name out of /etc/hosts." },
+    { "host.only", host_only, .signature = TAKING(NAME_PARAM("name", "The address."), NAMES_PARAM("hostnames")),
+      .doc = "Keep exactly these names for an address in /etc/hosts." },
+};
+REGISTER_STATES(host_states);
+
+enum {
+    LIST,
+    GET_IP,
+    GET_ALIAS,
+    HAS_PAIR
+};
+
+static int look_up(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct hosts_args *args = bound;
+    struct document *hosts;
+    if (hosts_open(call->job, call->arena, &hosts, err) < 0)
+        return -1;
+    struct value *table = *ret = by_address(hosts);
+    if (call->function->variant == GET_ALIAS)
+        *ret = dict_child_list(dict_child(table, args->name), "aliases");
+    if (call->function->variant == HAS_PAIR) {
+        bool all = true;
+        const struct value *names = string_items(call->arena, args->hostnames);
+        LIST_EACH (name, names)
+            all &= has_pair(table, args->name, name->text);
+        *ret = value_bool(all);
+    }
+    if (call->function->variant == GET_IP) {
+        *ret = value_string(call->arena, "");
+        for (size_t index = table->length; index-- > 0;) {
+            if (has_pair(table, table->entries[index].key->text, args->name))
+                *ret = table->entries[index].key;
+        }
+    }
+    return 0;
+}
+
+enum {
+    ADD,
+    REMOVE,
+    SET
+};
+
+static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    static state_planner *const planners[] = { [ADD] = host_present, [REMOVE] = host_absent, [SET] = host_only };
+    *ret = value_bool(true);
+    return call_planner(call, planners[call->function->variant], bound, NULL, err) < 0 ? -1 : 0;
+}
+
+static const struct function hosts_functions[] = {
+    { "hosts.list_hosts", look_up, .variant = LIST, .doc = "Return /etc/hosts by address." },
+    { "hosts.get_ip", look_up, TAKING(NAME_PARAM("host", "The host name.")), .variant = GET_IP,
+      .doc = "Return a name's address in /etc/hosts." },
+    { "hosts.get_alias", look_up, TAKING(NAME_PARAM("ip", "The address.")), .variant = GET_ALIAS,
+      .doc = "Return an address's names in /etc/hosts." },
+    { "hosts.has_pair", look_up, TAKING(NAME_PARAM("ip", "The address."), NAMES_PARAM("alias")), .variant = HAS_PAIR,
+      .doc = "Return whether the address has the names." },
+    { "hosts.add_host", change, TAKING(ADDRESSES_PARAM, NAME_PARAM("alias", "The host name.")), .variant = ADD,
+      .doc = "Add a name to an address." },
+    { "hosts.rm_host", change, TAKING(ADDRESSES_PARAM, NAME_PARAM("alias", "The host name.")), .variant = REMOVE,
+      .doc = "Remove a name from an address." },
+    { "hosts.set_host", change, TAKING(NAME_PARAM("ip", "The address."), NAMES_PARAM("alias"), COMMENT_PARAM),
+      .variant = SET, .doc = "Replace the names of an address." },
+};
+REGISTER_FUNCTIONS(hosts_functions);

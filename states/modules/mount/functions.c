@@ -1,0 +1,191 @@
+/* mount.* */
+#include "common/base/text.h"
+#include "states/kit/tool.h"
+#include "states/modules/mount/mount.h"
+
+static int get_active(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    if (mounts_read(call->job, call->arena, ret, err) < 0)
+        return -1;
+    DICT_EACH (mount, *ret) {
+        struct value *full = mount->value;
+        dict_set(full, "alt_device", dict_get(full, "device"));
+        if (((const struct mount_args *)bound)->extended)
+            continue;
+        mount->value = dict_new(call->arena);
+        dict_set(mount->value, "device", dict_get(full, "device"));
+        dict_set(mount->value, "alt_device", dict_get(full, "device"));
+        dict_set(mount->value, "fstype", dict_get(full, "fstype"));
+        dict_set(mount->value, "opts", dict_get(full, "opts"));
+        list_remove(dict_get(full, "superopts"), 0);
+        list_extend(dict_get(full, "opts"), dict_get(full, "superopts"));
+    }
+    return 0;
+}
+
+static int is_mounted(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct value *mount;
+    if (mount_find(call->job, call->arena, ((const struct mount_args *)bound)->name, &mount, err) < 0)
+        return -1;
+    *ret = value_bool(mount);
+    return 0;
+}
+
+static int get_fstab(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    struct document *fstab;
+    if (document_read(call->arena, ((const struct mount_args *)bound)->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) <
+        0)
+        return -1;
+    *ret = dict_new(call->arena);
+    for (size_t index = 0; index < document_lines(fstab)->length; index++) {
+        struct fstab_entry entry;
+        if (!fstab_at(fstab, index, &entry))
+            continue;
+        const char *key = entry.fields[FSTAB_NAME];
+        while (dict_get(*ret, key))
+            key = arena_printf(call->arena, "%s_", key);
+        struct value *listed = dict_child(*ret, key);
+        dict_set_string(listed, "device", entry.fields[FSTAB_DEVICE]);
+        dict_set_string(listed, "fstype", entry.fields[FSTAB_TYPE]);
+        dict_set(listed, "opts", text_split(call->arena, entry.fields[FSTAB_OPTIONS], ","));
+        dict_set_string(listed, "dump", entry.fields[FSTAB_DUMP]);
+        dict_set_string(listed, "pass", entry.fields[FSTAB_PASS]);
+    }
+    return 0;
+}
+
+static int set_fstab(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    static const char *const outcomes[] = {
+        [FSTAB_PRESENT] = "present", [FSTAB_NEW] = "new", [FSTAB_CHANGED] = "change"
+    };
+    struct fstab_change change;
+    if (mount_edit_fstab(call->arena, bound, &change, err) < 0)
+        return -1;
+    *ret = value_string(call->arena, outcomes[change.edit]);
+    return change.edit == FSTAB_PRESENT ? 0 : document_save(call->host, change.fstab, NULL, err);
+}
+
+static int remove_from_fstab(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct mount_args *args = bound;
+    struct document *fstab;
+    if (document_read(call->arena, args->config, 0, &fstab, err) < 0)
+        return -1;
+    *ret = value_bool(true);
+    bool listed = fstab_remove(fstab, &(struct fstab_entry){ { args->device, args->name } });
+    return listed ? document_save(call->host, fstab, NULL, err) : 0;
+}
+
+static int mounting(struct plan *plan, const void *bound, struct err *err)
+{
+    plan_mount(plan, bound, false);
+    return 0;
+}
+
+static int remounting(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct value *mount;
+    if (mount_find(plan->job, plan->arena, ((const struct mount_args *)bound)->name, &mount, err) < 0)
+        return -1;
+    plan_mount(plan, bound, mount);
+    return 0;
+}
+
+static int unmounting(struct plan *plan, const void *bound, struct err *err)
+{
+    plan_unmount(plan, bound);
+    return 0;
+}
+
+enum {
+    MOUNT,
+    REMOUNT,
+    UNMOUNT
+};
+
+static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    static state_planner *const planners[] = { [MOUNT] = mounting, [REMOUNT] = remounting, [UNMOUNT] = unmounting };
+    *ret = value_bool(true);
+    return call_planner(call, planners[call->function->variant], bound, NULL, err) < 0 ? -1 : 0;
+}
+
+static int get_swaps(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    return swaps_read(call->job, call->arena, ret, err);
+}
+
+static int find_swap(struct call *call, const char *device, struct value **ret, struct err *err)
+{
+    if (swaps_read(call->job, call->arena, ret, err) < 0)
+        return -1;
+    *ret = dict_get(*ret, mount_real_device(call->arena, device));
+    return 0;
+}
+
+static int swap_on(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct mount_args *args = bound;
+    struct value *argv = WORDS(call->arena, "swapon");
+    words_add_option(argv, "-p", args->priority);
+    words_add_option(argv, "--", args->device);
+    struct value *before;
+    struct value *after;
+    if (find_swap(call, args->device, &before, err) < 0 || (!before && tool_run(call->host, argv, NULL, err) < 0) ||
+        find_swap(call, args->device, &after, err) < 0)
+        return -1;
+    *ret = dict_new(call->arena);
+    dict_set(*ret, "stats", after ? after : value_null());
+    dict_set_bool(*ret, "new", !before);
+    return 0;
+}
+
+static int swap_off(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct mount_args *args = bound;
+    struct value *active;
+    if (find_swap(call, args->device, &active, err) < 0)
+        return -1;
+    *ret = active ? value_bool(true) : value_null();
+    return active ? tool_run(call->host, WORDS(call->arena, "swapoff", "--", args->device), NULL, err) : 0;
+}
+
+#define ENTRY_PARAM PARAM(mount_args, name, P_STRING, .required = true, .doc = "The mount point.")
+#define UTIL_PARAM PARAM_IGNORED(util, "mount and umount are always used")
+#define MOUNTING(needs_device)                                                                                         \
+    MOUNT_TAKING(MOUNT_POINT_PARAM("name"), MOUNT_DEVICE_PARAM("device", needs_device), MOUNT_MKMNT_PARAM,             \
+                 MOUNT_TYPE_PARAM("fstype", false), MOUNT_OPTIONS_PARAM("opts"), MOUNT_USER_PARAM, UTIL_PARAM)
+
+static const struct function mount_functions[] = {
+    { "mount.active", get_active,
+      MOUNT_TAKING(PARAM(mount_args, extended, P_BOOL, .doc = "Give all that mountinfo has.")),
+      .doc = "Return what is mounted." },
+    { "mount.is_mounted", is_mounted, MOUNT_TAKING(MOUNT_POINT_PARAM("name")),
+      .doc = "Return whether something is mounted there." },
+    { "mount.fstab", get_fstab, MOUNT_TAKING(MOUNT_CONFIG_PARAM), .doc = "Return the entries of fstab." },
+    { "mount.set_fstab", set_fstab,
+      MOUNT_TAKING(ENTRY_PARAM, MOUNT_DEVICE_PARAM("device", true), MOUNT_TYPE_PARAM("fstype", true),
+                   MOUNT_OPTIONS_PARAM("opts"), MOUNT_DUMP_PARAM("dump"), MOUNT_PASS_PARAM("pass_num"),
+                   MOUNT_CONFIG_PARAM, PARAM_UNSUPPORTED(test, "use the mount.fstab_present state"), MOUNT_MATCH_PARAM,
+                   MOUNT_KEEP_PARAM, PARAM_EXTRAS_IGNORED),
+      .doc = "Add or change an entry of fstab." },
+    { "mount.rm_fstab", remove_from_fstab,
+      MOUNT_TAKING(ENTRY_PARAM, MOUNT_DEVICE_PARAM("device", false), MOUNT_CONFIG_PARAM),
+      .doc = "Remove an entry from fstab." },
+    { "mount.mount", change, MOUNTING(false), .variant = MOUNT, .doc = "Mount a filesystem." },
+    { "mount.remount", change, MOUNTING(true), .variant = REMOUNT, .doc = "Mount a filesystem again, or at all." },
+    { "mount.umount", change,
+      MOUNT_TAKING(MOUNT_POINT_PARAM("name"), PARAM_IGNORED(device, "the mount point says what to unmount"),
+                   MOUNT_USER_PARAM, UTIL_PARAM,
+                   PARAM(mount_args, lazy, P_BOOL, .doc = "Detach it even if it is busy.")),
+      .variant = UNMOUNT, .doc = "Unmount a filesystem." },
+    { "mount.swaps", get_swaps, .doc = "Return the active swap areas." },
+    { "mount.swapon", swap_on,
+      MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), PARAM(mount_args, priority, P_STRING, .doc = "Its priority.")),
+      .doc = "Activate a swap area." },
+    { "mount.swapoff", swap_off, MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true)), .doc = "Deactivate a swap area." },
+};
+REGISTER_FUNCTIONS(mount_functions);

@@ -1,0 +1,102 @@
+#include "states/modules/mount/mount.h"
+
+#include "common/base/text.h"
+#include "common/fs/path.h"
+#include "states/facts/conceal/conceal.h"
+#include "states/host/policy/policy.h"
+#include "states/kit/tool.h"
+
+struct mounting {
+    const char *name;
+    struct proc_spec spec;
+};
+
+static int mounting_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct mounting *work = step->data;
+    if (policy_check_path(host->job, host->arena, work->name, GATE_TREE, err) < 0)
+        return -1;
+    return host_run_checked(host, &work->spec, NULL, err);
+}
+
+static struct step *plan_command(struct plan *plan, const struct mount_args *args, struct value *argv,
+                                 const struct value *env)
+{
+    struct mounting *work = ARENA_NEW(plan->arena, struct mounting);
+    list_add_string(argv, args->name);
+    *work = (struct mounting){ args->name, { .argv = argv, .env = env, .user = args->user } };
+    return step_live(step_quiet(plan_step(plan, mounting_step, work)));
+}
+
+/* mount.cifs also takes its password from the environment, where other users cannot read it. */
+static struct value *take_cifs_password(const struct plan *plan, struct value *options)
+{
+    struct value *env = dict_new(plan->arena);
+    for (size_t index = 0; index < options->length; index++) {
+        const char *option = options->items[index]->text;
+        const char *password =
+            text_starts_with(option, "pass=") ? text_after(option, "pass=") : text_after(option, "password=");
+        if (!text_is_empty(password)) {
+            conceal_secret(plan->job, password);
+            dict_set_string(env, "PASSWD", password);
+            list_remove(options, index);
+            break;
+        }
+    }
+    return env;
+}
+
+struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool remount)
+{
+    if (args->mkmnt)
+        plan_folder(plan, args->name);
+    struct value *argv = WORDS(plan->arena, "mount"), *env = NULL;
+    if (args->device) {
+        struct value *options = comma_items(plan->arena, args->opts);
+        if (text_equal(args->fstype, "cifs") || text_equal(args->fstype, "smb3"))
+            env = take_cifs_password(plan, options);
+        words_add_if(options, remount, "remount");
+        words_add_option(argv, "-o", options->length > 0 ? text_join(plan->arena, options, ",") : NULL);
+        words_add_option(argv, "-t", text_is_empty(args->fstype) ? NULL : args->fstype);
+        words_add_option(argv, "--", args->device);
+    }
+    return plan_command(plan, args, argv, env);
+}
+
+struct step *plan_unmount(struct plan *plan, const struct mount_args *args)
+{
+    struct value *argv = WORDS(plan->arena, "umount");
+    words_add_if(argv, args->lazy, "-l");
+    return plan_command(plan, args, argv, NULL);
+}
+
+int mount_find(struct job *job, struct arena *arena, const char *name, const struct value **ret, struct err *err)
+{
+    struct value *mounts;
+    if (mounts_read(job, arena, &mounts, err) < 0)
+        return -1;
+    /* Resolving links would hang on a dead network mount, so the name as it stands comes first. */
+    *ret = dict_get(mounts, path_normal(arena, name));
+    if (!*ret)
+        *ret = dict_get(mounts, mount_real_path(arena, name));
+    return 0;
+}
+
+int mount_edit_fstab(struct arena *arena, const struct mount_args *args, struct fstab_change *ret, struct err *err)
+{
+    const char *options = text_join(arena, comma_items(arena, args->opts), ",");
+    struct fstab_entry entry = { { args->device, *args->name == '/' ? path_normal(arena, args->name) : args->name,
+                                   args->fstype, *options ? options : "defaults", args->dump, args->pass_num } };
+    for (size_t field = 0; field < FSTAB_FIELDS; field++) {
+        if (text_is_empty(entry.fields[field]))
+            return err_set_kind(err, ERR_USAGE, "An entry in fstab needs a device, a mount point and a type");
+    }
+    struct fstab_entry pattern;
+    struct fstab_entry old;
+    if (fstab_pattern(&entry, args->match_on, &pattern, err) < 0 ||
+        document_read(arena, args->config, 0, &ret->fstab, err) < 0)
+        return -1;
+    ret->old_options = fstab_find(ret->fstab, &pattern, &old) ? old.fields[FSTAB_OPTIONS] : NULL;
+    ret->edit = args->not_change && ret->old_options ? FSTAB_PRESENT : fstab_put(ret->fstab, &pattern, &entry);
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* The steps and arguments that the mount states and functions share. */
+#pragma once
+
+#include "states/kit/steps.h"
+#include "states/modules/mount/tables.h"
+
+struct mount_args {
+    const char *name, *device, *fstype, *dump, *pass_num, *config, *user, *priority;
+    struct value *opts, *match_on, *device_name_regex;
+    struct value *hidden_opts, *invisible_options, *invisible_keys, *ignored_keys, *translations;
+    bool mkmnt, persist, mount, not_change, lazy, extended;
+};
+
+#define MOUNT_TAKING(...) SIGNATURE(mount_args, ((const struct param[]){ __VA_ARGS__ }))
+#define MOUNT_POINT_PARAM(name_)                                                                                       \
+    PARAM_NAMED(mount_args, name, name_, P_ABS_PATH, .required = true, .doc = "The mount point.")
+#define MOUNT_DEVICE_PARAM(name_, required_)                                                                           \
+    PARAM_NAMED(mount_args, device, name_, P_STRING, .required = (required_), .doc = "What is mounted.")
+#define MOUNT_TYPE_PARAM(name_, required_)                                                                             \
+    PARAM_NAMED(mount_args, fstype, name_, P_STRING, .required = (required_), .doc = "The filesystem's type.")
+#define MOUNT_OPTIONS_PARAM(name_)                                                                                     \
+    PARAM_NAMED(mount_args, opts, name_, P_LIST, .fallback = "defaults", .doc = "The options.")
+#define MOUNT_DUMP_PARAM(name_)                                                                                        \
+    PARAM_NAMED(mount_args, dump, name_, P_STRING, .fallback = "0", .doc = "The fifth field in fstab.")
+#define MOUNT_PASS_PARAM(name_)                                                                                        \
+    PARAM_NAMED(mount_args, pass_num, name_, P_STRING, .fallback = "0", .doc = "Its turn for fsck.")
+#define MOUNT_CONFIG_PARAM PARAM(mount_args, config, P_ABS_PATH, .fallback = "/etc/fstab", .doc = "The fstab.")
+#define MOUNT_MKMNT_PARAM PARAM(mount_args, mkmnt, P_BOOL, .doc = "Create the mount point.")
+#define MOUNT_USER_PARAM PARAM(mount_args, user, P_STRING, .doc = "Who runs the mount or umount.")
+#define MOUNT_MATCH_PARAM PARAM(mount_args, match_on, P_LIST, .doc = "The fields that find the entry in fstab.")
+#define MOUNT_KEEP_PARAM PARAM(mount_args, not_change, P_BOOL, .doc = "Leave an entry that exists as it is.")
+
+/* Without a device, fstab gives the rest. */
+struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool remount);
+struct step *plan_unmount(struct plan *plan, const struct mount_args *args);
+/* The entry of mounts_read for the mount point, or NULL. */
+int mount_find(struct job *job, struct arena *arena, const char *name, const struct value **ret, struct err *err);
+
+struct fstab_change {
+    struct document *fstab;
+    enum fstab_edit edit;
+    const char *old_options; /* of the entry that was there, or NULL */
+};
+
+/* Changes the document only. */
+int mount_edit_fstab(struct arena *arena, const struct mount_args *args, struct fstab_change *ret, struct err *err);

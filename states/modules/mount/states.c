@@ -1,0 +1,350 @@
+/* The mount states. */
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "common/base/text.h"
+#include "common/fs/path.h"
+#include "common/fs/place.h"
+#include "common/fs/stall.h"
+#include "common/text/regex.h"
+#include "states/kit/tool.h"
+#include "states/modules/mount/mount.h"
+
+static bool is_hidden(struct arena *arena, const struct mount_args *args, const char *option)
+{
+    const char *key = arena_copy(arena, option, strcspn(option, "="));
+    return mount_option_is_invisible(option) || list_contains_text(comma_items(arena, args->hidden_opts), option) ||
+           list_contains_text(args->invisible_options, option) || list_contains_text(args->invisible_keys, key) ||
+           list_contains_text(dict_get(args->ignored_keys, args->fstype), key) ||
+           (text_equal(args->fstype, "ramfs") && text_equal(key, "size"));
+}
+
+static bool has_key(const struct value *options, const char *option)
+{
+    size_t length = strcspn(option, "=");
+    LIST_EACH (other, options) {
+        if (strcspn(other->text, "=") == length && strncmp(other->text, option, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Those that are wanted and not in force; or else those that fstab had, and that are in force and no longer wanted. */
+static const char *differing_options(struct arena *arena, const struct mount_args *args, const struct value *mount,
+                                     const char *old_options)
+{
+    const struct value *wanted = comma_items(arena, args->opts);
+    struct value *differing = list_new(arena);
+    LIST_EACH (given, wanted) {
+        const char *option = dict_text(args->translations, given->text, given->text);
+        if (!is_hidden(arena, args, option) && !mount_has_option(arena, mount, option))
+            list_add_string(differing, option);
+    }
+    const struct value *old = old_options && differing->length == 0 ? text_split(arena, old_options, ",") : NULL;
+    LIST_EACH (option, old) {
+        if (!has_key(wanted, option->text) && !is_hidden(arena, args, option->text) &&
+            mount_has_option(arena, mount, option->text))
+            list_add(differing, option);
+    }
+    list_sort(differing);
+    return text_join(arena, differing, ",");
+}
+
+/* Returns 0 only when something else is surely mounted, since that leads to an unmount. */
+static int is_same_device(struct plan *plan, const struct mount_args *args, const struct value *mount, struct err *err)
+{
+    struct arena *arena = plan->arena;
+    const char *mounted = dict_text(mount, "device", "");
+    const char *wanted =
+        mount_real_device(arena, strchr(args->device, '#') ? strchr(args->device, '#') + 1 : args->device);
+    LIST_EACH (pattern, args->device_name_regex) {
+        int matched = value_text(pattern) ? regex_test(pattern->text, 0, REGEX_MATCH, mounted, err) : 0;
+        if (matched != 0)
+            return matched;
+    }
+    if (text_equal(path_normal(arena, wanted), path_normal(arena, mount_real_device(arena, mounted))))
+        return 1;
+    struct stat device;
+    struct stat point;
+    /* A tag that cannot be resolved, as without udev, proves nothing. */
+    if (*wanted != '/')
+        return strchr(wanted, '=') != NULL;
+    if (!fs_peek(wanted, FS_FOLLOW, &device))
+        return text_starts_with(wanted, "//") ? 0 : err_sys(err, errno, "stat", wanted);
+    /* Major 0 is a filesystem that may span several devices, as btrfs does. Its tag leads to any one of them. */
+    if (S_ISBLK(device.st_mode) && *args->device != '/' && text_equal(dict_text(mount, "major", ""), "0"))
+        return text_starts_with(mounted, "/dev/");
+    if (S_ISBLK(device.st_mode))
+        return text_equal(arena_printf(arena, "%u", major(device.st_rdev)), dict_text(mount, "major", "")) &&
+               text_equal(arena_printf(arena, "%u", minor(device.st_rdev)), dict_text(mount, "minor", ""));
+    if (S_ISREG(device.st_mode) && text_starts_with(mounted, "/dev/loop"))
+        return 1;
+    return fs_peek(args->name, FS_FOLLOW, &point) && fs_same_file(&device, &point);
+}
+
+static void plan_first_mount(struct plan *plan, const struct mount_args *args)
+{
+    bool exists = fs_access(args->name, F_OK) == 0;
+    plan_comment(plan, "Target was successfully mounted");
+    plan_dry_comment(plan, "%s %s", args->name,
+                     exists        ? "would be mounted"
+                     : args->mkmnt ? "would be created and mounted"
+                                   : "does not exist and would not be created");
+    if (!exists && !args->mkmnt)
+        plan_late_failure(plan, "Mount directory is not present");
+    dict_set_bool(plan_mount(plan, args, false)->changes, "mount", true);
+}
+
+static int plan_existing_mount(struct plan *plan, const struct mount_args *args, const struct value *mount,
+                               const char *old_options, struct err *err)
+{
+    int same = is_same_device(plan, args, mount, err);
+    if (same < 0)
+        return -1;
+    if (!same) {
+        dict_set(plan_unmount(plan, args)->changes, "umount",
+                 value_printf(plan->arena, "Forced unmount because devices don't match. Wanted: %s, current: %s",
+                              args->device, dict_text(mount, "device", "")));
+        plan_first_mount(plan, args);
+        plan_dry_comment(plan, "An umount would have been forced because devices do not match.  Watched: %s",
+                         args->device);
+        return 0;
+    }
+    plan_comment(plan, "Target was already mounted");
+    const char *options = differing_options(plan->arena, args, mount, old_options);
+    if (!*options)
+        return 0;
+    /* These filesystems take no new options while they are mounted. */
+    bool anew =
+        text_equal(args->fstype, "nfs") || text_equal(args->fstype, "cvfs") || text_starts_with(args->fstype, "fuse");
+    if (anew)
+        plan_unmount(plan, args);
+    dict_set(plan_mount(plan, args, !anew)->changes, "umount",
+             value_printf(plan->arena, "Forced %s because options (%s) changed", anew ? "unmount and mount" : "remount",
+                          options));
+    plan_dry_comment(plan, "Remount would be forced because options (%s) changed", options);
+    return 0;
+}
+
+/* Under mount: False. Returns the dry run's comment. */
+static const char *plan_no_mount(struct plan *plan, const struct mount_args *args)
+{
+    if (fs_access(args->name, F_OK) == 0) {
+        plan_comment(plan, "%s not mounted", args->name);
+        return arena_printf(plan->arena, "%s would not be mounted", args->name);
+    }
+    if (args->mkmnt) {
+        plan_folder(plan, args->name);
+        dict_set_string(step_quiet(plan->last)->changes, "created", args->name);
+    }
+    plan_comment(plan, "%s %s", args->name, args->mkmnt ? "was created, not mounted" : "not present and not mounted");
+    return arena_printf(plan->arena, "%s %s", args->name,
+                        args->mkmnt ? "would be created, but not mounted"
+                                    : "does not exist and would neither be created nor mounted");
+}
+
+static void plan_persistence(struct plan *plan, const struct fstab_change *change)
+{
+    if (change->edit == FSTAB_PRESENT)
+        return;
+    dict_set_string(plan_save(plan, change->fstab)->changes, "persist", change->edit == FSTAB_NEW ? "new" : "update");
+    plan_comment(plan, "%s. %s the fstab.", plan->comment,
+                 change->edit == FSTAB_NEW ? "Added new entry to" : "Updated the entry in");
+}
+
+static const char *pending_persistence(struct arena *arena, const struct mount_args *args, enum fstab_edit edit)
+{
+    if (edit == FSTAB_NEW)
+        return arena_printf(arena, "%s %sneeds to be written to the fstab in order to be made persistent.", args->name,
+                            args->mount ? "is mounted, but " : "");
+    return arena_printf(arena,
+                        args->mount ? "%s is mounted, but its fstab entry must be updated."
+                                    : "The %s fstab entry must be updated.",
+                        args->name);
+}
+
+static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct mount_args *args = bound;
+    const struct value *mount;
+    struct fstab_change change = { .edit = FSTAB_PRESENT };
+    if (mount_find(plan->job, plan->arena, args->name, &mount, err) < 0 ||
+        (args->persist && mount_edit_fstab(plan->arena, args, &change, err) < 0))
+        return -1;
+    plan->comment = "";
+    if (args->mount && !mount)
+        plan_first_mount(plan, args);
+    else if (args->mount && plan_existing_mount(plan, args, mount, change.old_options, err) < 0)
+        return -1;
+    const char *so_far = !args->mount && !mount ? plan_no_mount(plan, args) : plan->comment;
+    if (!plan->dry_comment && change.edit != FSTAB_PRESENT)
+        plan_dry_comment(plan, "%s. %s", so_far, pending_persistence(plan->arena, args, change.edit));
+    plan_persistence(plan, &change);
+    if (args->persist && change.edit == FSTAB_PRESENT) {
+        plan_comment(plan, "%s. Entry already exists in the fstab.", plan->comment);
+        so_far = arena_printf(plan->arena, "%s. Entry already exists in the fstab.", so_far);
+    }
+    plan->unchanged_comment = plan->comment;
+    plan->dry_comment = plan->dry_comment ? plan->dry_comment : so_far;
+    plan->dry_unchanged = so_far;
+    return 0;
+}
+
+static int mount_watched(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct mount_args *args = bound;
+    if (args->mount)
+        plan_mount(plan, args, true);
+    plan_comment(plan, "%s remounted", args->name);
+    plan_dry_comment(plan, "%s would be remounted", args->name);
+    return plan_unchanged(plan, "%s not mounted", args->name);
+}
+
+static int mount_unmounted(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct mount_args *args = bound;
+    const struct value *mount;
+    struct document *fstab;
+    if (mount_find(plan->job, plan->arena, args->name, &mount, err) < 0 ||
+        document_read(plan->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
+        return -1;
+    if (mount)
+        dict_set_bool(plan_unmount(plan, args)->changes, "umount", true);
+    struct fstab_entry pattern = {
+        { [FSTAB_DEVICE] = args->device, [FSTAB_NAME] = path_normal(plan->arena, args->name) }
+    };
+    bool listed = args->persist && fstab_remove(fstab, &pattern);
+    if (listed)
+        dict_set_string(plan_save(plan, fstab)->changes, "persist", "purged");
+    const char *persistence = listed ? ". Removed target from fstab" : ". fstab entry not found";
+    plan_comment(plan, "Target was %s unmounted%s", mount ? "successfully" : "already",
+                 args->persist ? persistence : "");
+    if (mount)
+        plan_dry_comment(plan, "Mount point %s is mounted but should not be", args->name);
+    else
+        plan_dry_comment(plan, "Mount point %s is unmounted but needs to be purged from %s to be made persistent",
+                         args->name, args->config);
+    plan->unchanged_comment = plan->comment;
+    return 0;
+}
+
+static int swapon_step(struct host *host, struct step *step, struct err *err)
+{
+    const char *device = step->data;
+    struct value *swaps;
+    if (tool_run(host, WORDS(host->arena, "swapon", "--", device), NULL, err) < 0 ||
+        swaps_read(host->job, host->arena, &swaps, err) < 0)
+        return err_note(err, "Swap %s failed to activate", device);
+    dict_update(step->changes, dict_get(swaps, mount_real_device(host->arena, device)));
+    return 0;
+}
+
+static int mount_swap(struct plan *plan, const void *bound, struct err *err)
+{
+    const char *device = ((const struct mount_args *)bound)->device;
+    struct mount_args entry = *(const struct mount_args *)bound;
+    entry = (struct mount_args){
+        "none", device, "swap", "0", "0", entry.config, .persist = entry.persist, .not_change = true
+    };
+    struct value *swaps;
+    struct fstab_change change = { .edit = FSTAB_PRESENT };
+    if (swaps_read(plan->job, plan->arena, &swaps, err) < 0 ||
+        (entry.persist && mount_edit_fstab(plan->arena, &entry, &change, err) < 0))
+        return -1;
+    bool active = dict_get(swaps, mount_real_device(plan->arena, device));
+    if (!active)
+        step_live(plan_step(plan, swapon_step, device));
+    plan_comment(plan, "Swap %s %s", device, active ? "already active" : "activated");
+    plan_dry_comment(plan, "Swap %s is set to be %sactivated", device, active ? "added to the fstab and to be " : "");
+    plan->unchanged_comment = plan->comment;
+    plan_persistence(plan, &change);
+    return 0;
+}
+
+static int fstab_present(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct mount_args *args = bound;
+    struct fstab_change change;
+    if (mount_edit_fstab(plan->arena, args, &change, err) < 0)
+        return -1;
+    plan->dry_unchanged = arena_printf(plan->arena, "%s entry is already in %s.", args->name, args->config);
+    if (change.edit == FSTAB_PRESENT)
+        return plan_unchanged(plan, "%s entry was already in %s.", args->name, args->config);
+    bool is_new = change.edit == FSTAB_NEW;
+    struct step *step = plan_save(plan, change.fstab);
+    dict_set_string(step->changes, "persist", is_new ? "new" : "change");
+    step->comment =
+        arena_printf(plan->arena, "%s entry %s in %s.", args->name, is_new ? "added" : "updated", args->config);
+    step->dry_comment = arena_printf(plan->arena, "%s entry will be %s in %s.", args->name,
+                                     is_new ? "written" : "updated", args->config);
+    if (is_new && args->mount) {
+        step = plan_mount(plan, args, false);
+        step->comment = arena_printf(plan->arena, "Mounted %s on %s", args->device, args->name);
+        step->dry_comment = arena_printf(plan->arena, "Will mount %s on %s", args->device, args->name);
+    }
+    return 0;
+}
+
+static int fstab_absent(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct mount_args *args = bound;
+    struct document *fstab;
+    if (document_read(plan->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
+        return -1;
+    if (fstab_remove(fstab, &(struct fstab_entry){ { args->device, path_normal(plan->arena, args->name) } }))
+        dict_set_string(plan_save(plan, fstab)->changes, "persist", "removed");
+    plan_comment(plan, "%s entry removed from %s.", args->name, args->config);
+    plan_dry_comment(plan, "%s entry will be removed from %s.", args->name, args->config);
+    return plan_unchanged(plan, "%s entry is already missing in %s.", args->name, args->config);
+}
+
+#define PERSIST_PARAM(fallback_) PARAM(mount_args, persist, P_BOOL, .fallback = (fallback_), .doc = "Change fstab too.")
+#define NOW_PARAM PARAM(mount_args, mount, P_BOOL, .fallback = "true", .doc = "Mount it now.")
+#define FILE_PARAM PARAM_NAMED(mount_args, name, "fs_file", P_STRING, .required = true, .doc = "The mount point.")
+#define MOUNT_BY_PARAM PARAM_UNSUPPORTED(mount_by, "give the device as UUID= or LABEL= yourself")
+
+static const struct param mounted_params[] = {
+    MOUNT_POINT_PARAM("name"),
+    MOUNT_DEVICE_PARAM("device", true),
+    MOUNT_TYPE_PARAM("fstype", true),
+    MOUNT_MKMNT_PARAM,
+    MOUNT_OPTIONS_PARAM("opts"),
+    MOUNT_DUMP_PARAM("dump"),
+    MOUNT_PASS_PARAM("pass_num"),
+    MOUNT_CONFIG_PARAM,
+    PERSIST_PARAM("true"),
+    NOW_PARAM,
+    MOUNT_USER_PARAM,
+    MOUNT_MATCH_PARAM,
+    PARAM(mount_args, device_name_regex, P_LIST, .doc = "Patterns for other names of the same device."),
+    PARAM(mount_args, hidden_opts, P_LIST, .doc = "Options that the kernel does not show."),
+    PARAM_NAMED(mount_args, invisible_options, "extra_mount_invisible_options", P_LIST, .doc = "As hidden_opts."),
+    PARAM_NAMED(mount_args, invisible_keys, "extra_mount_invisible_keys", P_LIST, .doc = "Likewise, by their key."),
+    PARAM_NAMED(mount_args, ignored_keys, "extra_mount_ignore_fs_keys", P_DICT, .doc = "Such keys by fstype."),
+    PARAM_NAMED(mount_args, translations, "extra_mount_translate_options", P_DICT,
+                .doc = "Options that the kernel shows under another name."),
+    PARAM_IGNORED(bind_mount_copy_active_opts, "fstab gets only the options that are given"),
+    PARAM_EXTRAS_IGNORED,
+};
+
+static const struct state mount_states[] = {
+    { "mount.mounted", mount_mounted, mount_watched, SIGNATURE(mount_args, mounted_params),
+      .doc = "Keep a filesystem mounted and in fstab." },
+    { "mount.unmounted", mount_unmounted,
+      .signature = MOUNT_TAKING(MOUNT_POINT_PARAM("name"), MOUNT_DEVICE_PARAM("device", false), MOUNT_CONFIG_PARAM,
+                                PERSIST_PARAM("false"), MOUNT_USER_PARAM, PARAM_EXTRAS_IGNORED),
+      .doc = "Keep a filesystem unmounted." },
+    { "mount.swap", mount_swap,
+      .signature = MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), PERSIST_PARAM("true"), MOUNT_CONFIG_PARAM),
+      .doc = "Keep a swap area active and in fstab." },
+    { "mount.fstab_present", fstab_present,
+      .signature = MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), FILE_PARAM, MOUNT_TYPE_PARAM("fs_vfstype", true),
+                                MOUNT_OPTIONS_PARAM("fs_mntops"), MOUNT_DUMP_PARAM("fs_freq"),
+                                MOUNT_PASS_PARAM("fs_passno"), MOUNT_BY_PARAM, MOUNT_CONFIG_PARAM, NOW_PARAM,
+                                MOUNT_MATCH_PARAM, MOUNT_KEEP_PARAM, PARAM_IGNORED(fs_mount, "AIX only")),
+      .doc = "Keep an entry in fstab." },
+    { "mount.fstab_absent", fstab_absent,
+      .signature = MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), FILE_PARAM, MOUNT_BY_PARAM, MOUNT_CONFIG_PARAM),
+      .doc = "Keep an entry out of fstab." },
+};
+REGISTER_STATES(mount_states);

@@ -1,0 +1,2 @@
+libstates_a_SOURCES += states/modules/network/arithmetic.c states/modules/network/arithmetic.h
+libstates_a_SOURCES += states/modules/network/functions.c

@@ -1,0 +1,240 @@
+#include "states/modules/pip/pip.h"
+
+#include <sys/stat.h>
+
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/codec/json.h"
+#include "common/fs/path.h"
+#include "common/fs/place.h"
+#include "states/host/policy/policy.h"
+#include "states/kit/logins.h"
+#include "states/kit/source/user_copy.h"
+#include "states/modules/pip/logins.h"
+#include "states/modules/pip/requirement.h"
+
+const struct param pip_shared_params[] = {
+    PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
+    PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
+    PARAM(pip_args, index_url, P_STRING, .doc = "The index."),
+    PARAM(pip_args, extra_index_url, P_LIST, .doc = "Further indexes."),
+    PARAM(pip_args, proxy, P_STRING, .doc = "The proxy."),
+    PARAM(pip_args, pre_releases, P_BOOL, .doc = "Take pre-releases too."),
+    PARAM(pip_args, no_deps, P_BOOL, .doc = "Leave dependencies out."),
+    PARAM(pip_args, no_binary, P_LIST, .doc = "Packages to build from source."),
+    PARAM(pip_args, env_vars, P_DICT, .doc = "Environment variables for pip."),
+};
+
+const struct param pip_params[] = {
+    PARAM(pip_args, pkgs, P_LIST, .doc = "Several requirements."),
+    PIP_REQUIREMENTS_PARAM(pip_args, requirements),
+    PARAM(pip_args, bin_env, P_STRING, .alias = "pip_bin",
+          .doc = "A virtualenv, a Python or a pip; by default python3."),
+    PARAM_EXTRAS_IGNORED,
+    PARAM_GROUP(pip_args, name, pip_shared_params),
+    PARAM(pip_args, editable, P_LIST, .doc = "Projects to install in editable mode."),
+    PARAM(pip_args, upgrade, P_BOOL, .doc = "Take the newest version that fits."),
+    PARAM(pip_args, force_reinstall, P_BOOL, .doc = "Install again on every run."),
+    PARAM(pip_args, ignore_installed, P_BOOL, .doc = "Install over what is there."),
+    PARAM(pip_args, find_links, P_LIST, .doc = "Folders or pages with packages."),
+    PARAM(pip_args, no_index, P_BOOL, .doc = "Use no index."),
+    PARAM(pip_args, trusted_host, P_LIST, .doc = "Hosts to trust without a valid certificate."),
+    PARAM(pip_args, cert, P_STRING, .doc = "A bundle of certificate authorities."),
+    PARAM(pip_args, target, P_STRING, .doc = "The folder to install into."),
+    PARAM(pip_args, exists_action, P_STRING, .doc = "What to do when a path exists: s, i, w or b."),
+    PARAM(pip_args, cache_dir, P_STRING, .alias = "download_cache", .doc = "pip's cache."),
+    PARAM(pip_args, no_cache_dir, P_BOOL, .doc = "Use no cache."),
+    PARAM(pip_args, log, P_STRING, .doc = "A file for pip's log."),
+    PARAM(pip_args, timeout, P_STRING, .doc = "Seconds to wait for a connection."),
+    PARAM(pip_args, extra_args, P_LIST, .doc = "Further words for pip, each alone or as {option: value}."),
+    PARAM(pip_args, saltenv, P_STRING, .doc = "The environment of salt:// sources."),
+    PARAM_IGNORED(use_vt, "pip needs no terminal"),
+    PARAM_UNSUPPORTED(use_wheel, PIP_GONE),
+    PARAM_UNSUPPORTED(no_use_wheel, PIP_GONE),
+    PARAM_UNSUPPORTED(mirrors, PIP_GONE),
+    PARAM_UNSUPPORTED(build, PIP_GONE),
+    PARAM_UNSUPPORTED(download, PIP_GONE),
+    PARAM_UNSUPPORTED(no_install, PIP_GONE),
+    PARAM_UNSUPPORTED(no_download, PIP_GONE),
+    PARAM_UNSUPPORTED(install_options, PIP_GONE),
+    PARAM_UNSUPPORTED(global_options, PIP_GONE),
+    PARAM_UNSUPPORTED(process_dependency_links, PIP_GONE),
+};
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return path && fs_peek(path, FS_FOLLOW, &status) && S_ISDIR(status.st_mode);
+}
+
+static struct proc_spec pip_spec(struct arena *arena, const struct pip_args *args, const struct value *words)
+{
+    struct value *env = dict_new(arena);
+    DICT_EACH (variable, args->env_vars)
+        dict_set_string(env, value_str(arena, variable->key), value_str(arena, variable->value));
+    dict_set_string(env, "PIP_DISABLE_PIP_VERSION_CHECK", "1");
+    dict_set_string(env, "PIP_NO_INPUT", "1");
+    const char *program = text_if_given(args->bin_env) ? args->bin_env : "python3";
+    if (is_folder(args->bin_env)) {
+        dict_set_string(env, "VIRTUAL_ENV", args->bin_env);
+        program = path_join(arena, args->bin_env, "bin/python");
+    }
+    struct value *argv =
+        strstr(path_basename(program), "python") ? WORDS(arena, program, "-m", "pip") : WORDS(arena, program);
+    list_extend(argv, words);
+    /* `python -m` imports from the working folder, which must not be one that others can write to. */
+    return (struct proc_spec){
+        .argv = argv, .env = env, .user = text_if_given(args->user), .cwd = args->cwd ? args->cwd : "/"
+    };
+}
+
+static int ask(struct job *job, struct arena *arena, const struct pip_args *args, const struct value *words,
+               struct value **ret, struct err *err)
+{
+    struct proc_spec spec = pip_spec(arena, args, words);
+    struct proc_result result;
+    AUTO_LOAN struct loan loan = { job, arena, .user = spec.user };
+    if (pip_hide_logins(&loan, &spec, err) < 0 || host_query(job, arena, &spec, &result, err) < 0)
+        return -1;
+    *ret = result.out;
+    if (result.status == 0)
+        return 0;
+    bool absent = strstr(result.err->text, "No module named pip");
+    return err_set_kind(err, absent ? ERR_MISSING : ERR_FAILED, "pip: %s", tool_complaint(arena, &result));
+}
+
+void pip_conceal_logins(struct job *job, struct arena *arena, const struct pip_args *args)
+{
+    struct value *texts = list_new(arena);
+    list_extend(texts, args->pkgs);
+    list_extend(texts, args->editable);
+    list_extend(texts, args->requirements);
+    LIST_EACH (text, texts)
+        logins_take(&(struct logins){ .job = job, .arena = arena }, value_str(arena, text));
+}
+
+int pip_list(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
+{
+    struct value *words = WORDS(arena, "list", "--format=json");
+    words_add_option(words, "--path", args->target);
+    struct value *output;
+    struct value *listed;
+    if (ask(job, arena, args, words, &output, err) < 0 ||
+        json_decode(arena, output->text, output->length, "pip list", &listed, err) < 0)
+        return -1;
+    *ret = dict_new(arena);
+    LIST_EACH (package, listed)
+        dict_set_string(*ret, python_name(arena, dict_text(package, "name", "")), dict_text(package, "version", ""));
+    return 0;
+}
+
+int pip_outdated(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
+{
+    struct value *output;
+    if (ask(job, arena, args, WORDS(arena, "list", "--outdated", "--format=json"), &output, err) < 0)
+        return -1;
+    return json_decode(arena, output->text, output->length, "pip list", ret, err);
+}
+
+int pip_freeze(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
+{
+    struct value *output;
+    if (ask(job, arena, args, WORDS(arena, "freeze", "--all"), &output, err) < 0)
+        return -1;
+    *ret = text_lines(arena, output->text, output->length);
+    return 0;
+}
+
+static void add_each(struct value *words, const char *option, const struct value *values)
+{
+    const struct value *items = comma_items(words->arena, values);
+    LIST_EACH (item, items)
+        words_add_option(words, option, item->text);
+}
+
+static void add_index_options(struct value *words, const struct pip_args *args)
+{
+    words_add_option(words, "--index-url", args->index_url);
+    words_add_option(words, "--proxy", text_if_given(args->proxy));
+    words_add_option(words, "--timeout", args->timeout);
+    words_add_option(words, "--cert", args->cert);
+    add_each(words, "--extra-index-url", args->extra_index_url);
+    add_each(words, "--find-links", args->find_links);
+    add_each(words, "--trusted-host", args->trusted_host);
+    words_add_if(words, args->no_index, "--no-index");
+    words_add_if(words, args->pre_releases, "--pre");
+}
+
+struct value *pip_versions(struct job *job, struct arena *arena, const struct pip_args *args, const char *name)
+{
+    static const char heading[] = "Available versions:";
+    struct value *words = WORDS(arena, "index", "versions", name);
+    add_index_options(words, args);
+    struct value *output;
+    struct err ignored = { .arena = arena };
+    const char *line = ask(job, arena, args, words, &output, &ignored) < 0 ? NULL : strstr(output->text, heading);
+    line = line ? line + strlen(heading) : "";
+    return comma_items(arena, WORDS(arena, arena_copy(arena, line, strcspn(line, "\n"))));
+}
+
+static void add_install_options(struct value *words, const struct pip_args *args)
+{
+    add_index_options(words, args);
+    words_add_option(words, "--target", args->target);
+    words_add_option(words, "--exists-action", args->exists_action);
+    words_add_option(words, "--cache-dir", args->cache_dir);
+    add_each(words, "--editable", args->editable);
+    add_each(words, "--no-binary", args->no_binary);
+    words_add_if(words, args->upgrade, "--upgrade");
+    words_add_if(words, args->force_reinstall, "--force-reinstall");
+    words_add_if(words, args->ignore_installed, "--ignore-installed");
+    words_add_if(words, args->no_deps, "--no-deps");
+    words_add_if(words, args->no_cache_dir, "--no-cache-dir");
+}
+
+static int add_requirements(struct loan *loan, struct value *words, const struct pip_args *args, struct err *err)
+{
+    const struct value *sources = comma_items(loan->arena, args->requirements);
+    LIST_EACH (source, sources) {
+        const char *path;
+        if (loan_file(loan, source->text, &path, err) < 0)
+            return -1;
+        words_add_option(words, "--requirement", path);
+    }
+    return 0;
+}
+
+int pip_run(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
+            struct proc_result *ret, struct err *err)
+{
+    const char *written = args->target ? args->target : is_folder(args->bin_env) ? args->bin_env : NULL;
+    if (written && policy_check_path(host->job, host->arena, written, GATE_TREE, err) < 0)
+        return -1;
+    struct value *words = WORDS(host->arena, verb);
+    if (text_equal(verb, "install"))
+        add_install_options(words, args);
+    else
+        list_add_string(words, "--yes");
+    words_add_option(words, "--log", args->log);
+    LIST_EACH (extra, args->extra_args) {
+        DICT_EACH (option, extra)
+            words_add_option(words, value_str(host->arena, option->key), value_str(host->arena, option->value));
+        words_add_if(words, extra->type != V_DICT, value_str(host->arena, extra));
+    }
+    AUTO_LOAN struct loan loan = { host->job, host->arena, args->saltenv, .user = text_if_given(args->user) };
+    if (add_requirements(&loan, words, args, err) < 0)
+        return -1;
+    list_add_string(words, "--");
+    list_extend(words, packages);
+    struct proc_spec spec = pip_spec(host->arena, args, words);
+    return pip_hide_logins(&loan, &spec, err) < 0 ? -1 : host_run(host, &spec, ret, err);
+}
+
+int pip_run_checked(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
+                    struct err *err)
+{
+    struct proc_result result;
+    if (pip_run(host, args, verb, packages, &result, err) < 0)
+        return -1;
+    return result.status == 0 ? 0 : err_set(err, "%s", tool_complaint(host->arena, &result));
+}

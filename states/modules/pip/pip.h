@@ -1,0 +1,40 @@
+/* Running pip for one Python. */
+#pragma once
+
+#include "states/kit/steps.h"
+#include "states/kit/tool.h"
+
+struct pip_args {
+    const char *name, *bin_env, *user, *cwd, *saltenv;
+    const char *log, *proxy, *timeout, *index_url, *target, *exists_action, *cert, *cache_dir;
+    struct value *pkgs, *requirements, *editable, *find_links, *extra_index_url, *trusted_host, *no_binary;
+    struct value *extra_args, *env_vars;
+    bool no_index, upgrade, force_reinstall, ignore_installed, no_deps, pre_releases, no_cache_dir;
+};
+
+/* Those that virtualenv.managed has under the same names, and all of them. */
+extern const struct param pip_shared_params[9], pip_params[32];
+
+#define PIP_GONE "pip has dropped it"
+#define PIP_REQUIREMENTS_PARAM(args, field)                                                                            \
+    PARAM_NAMED(args, field, "requirements", P_LIST, .doc = "Requirements files: paths or salt:// sources.")
+
+/* Masks the passwords in what a state names, also if it never runs pip with them. */
+void pip_conceal_logins(struct job *job, struct arena *arena, const struct pip_args *args);
+
+/* {normalised name: version} */
+int pip_list(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err);
+/* A list of {name, version, latest_version, latest_filetype}. */
+int pip_outdated(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret,
+                 struct err *err);
+/* As pip freeze --all. */
+int pip_freeze(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err);
+/* The versions that the index has, newest first; none if it cannot be asked. */
+struct value *pip_versions(struct job *job, struct arena *arena, const struct pip_args *args, const char *name);
+
+/* `verb` is install or uninstall. pip's own failure is in `ret`. */
+int pip_run(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
+            struct proc_result *ret, struct err *err);
+/* The same, where pip's failure is an error. */
+int pip_run_checked(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
+                    struct err *err);

@@ -1,0 +1,299 @@
+/* The pip states and functions. */
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "states/modules/pip/pip.h"
+#include "states/modules/pip/requirement.h"
+#include "states/modules/pkg/packages.h"
+
+static const struct param state_params[] = {
+    PARAM(pip_args, name, P_STRING, .required = true,
+          .doc = "A requirement, such as Django>=4.2, unless pkgs is given."),
+    PARAM_GROUP(pip_args, name, pip_params),
+};
+
+struct work {
+    struct pip_args args;
+    struct value *before;
+    struct value *targets;
+};
+
+static bool is_satisfied(struct plan *plan, const struct work *work, const struct requirement *requirement)
+{
+    const struct pip_args *args = &work->args;
+    const char *installed = requirement->name ? dict_text(work->before, requirement->name, NULL) : NULL;
+    if (!installed || args->force_reinstall || args->ignore_installed ||
+        !requirement_is_met(plan->arena, requirement, installed))
+        return false;
+    if (!args->upgrade)
+        return true;
+    /* Where the index cannot be asked, or has no word on a URL, pip decides. */
+    const struct value *versions =
+        strstr(requirement->text, "://") ? NULL : pip_versions(plan->job, plan->arena, args, requirement->name);
+    LIST_EACH (version, versions) {
+        if (requirement_is_met(plan->arena, requirement, version->text))
+            return python_version_compare(plan->arena, installed, version->text) >= 0;
+    }
+    return false;
+}
+
+static int install_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = step->data;
+    const struct pip_args *args = &work->args;
+    struct value *after;
+    if (pip_run_checked(host, args, "install", work->targets, err) < 0)
+        return err_note(err, "Failed to install packages: %s. Error", text_join(host->arena, work->targets, ", "));
+    if (pip_list(host->job, host->arena, args, &after, err) < 0)
+        return -1;
+    LIST_EACH (target, work->targets) {
+        const char *name = requirement_parse(host->arena, target->text).name;
+        const char *version = name ? dict_text(after, name, NULL) : NULL;
+        bool again = args->force_reinstall || args->ignore_installed || strstr(target->text, "://");
+        if (!name)
+            dict_set_string(step->changes, arena_printf(host->arena, "%s==???", target->text), "Installed");
+        else if (version && (again || !text_equal(version, dict_text(work->before, name, NULL))))
+            dict_set_string(step->changes, arena_printf(host->arena, "%s==%s", name, version), "Installed");
+    }
+    return 0;
+}
+
+static int process_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = step->data;
+    const struct pip_args *args = &work->args;
+    const char *files = text_join(host->arena, args->requirements, ",");
+    struct value *before;
+    struct value *after;
+    if (pip_freeze(host->job, host->arena, args, &before, err) < 0 ||
+        pip_run_checked(host, args, "install", NULL, err) < 0 ||
+        pip_freeze(host->job, host->arena, args, &after, err) < 0)
+        return err_note(err, "Unable to process %s", *files ? files : text_join(host->arena, args->editable, ","));
+    bool changed = !value_equal(before, after) || args->force_reinstall;
+    struct value *sentences = list_new(host->arena);
+    if (*files && changed) {
+        dict_set_bool(step->changes, "requirements", true);
+        list_add(sentences, value_printf(host->arena, "Successfully processed requirements file %s.", files));
+    } else if (*files) {
+        list_add_string(sentences, "Requirements were already installed.");
+    }
+    if (args->editable) {
+        dict_set_bool(step->changes, "editable", true);
+        list_add(sentences, value_printf(host->arena, "Package successfully installed from VCS checkout %s.",
+                                         text_join(host->arena, args->editable, ",")));
+    }
+    step->plan->comment = text_join(host->arena, sentences, " ");
+    return 0;
+}
+
+static int plan_processing(struct plan *plan, const struct work *work)
+{
+    plan_step(plan, process_step, work);
+    if (work->args.requirements)
+        plan_dry_comment(plan, "Requirements file '%s' will be processed.",
+                         text_join(plan->arena, work->args.requirements, ","));
+    else
+        plan_dry_comment(plan, "Package will be installed in editable mode (i.e. setuptools \"develop mode\") from %s.",
+                         text_join(plan->arena, work->args.editable, ","));
+    return 0;
+}
+
+static struct work *begin(struct plan *plan, const void *bound)
+{
+    struct work *work = ARENA_NEW(plan->arena, struct work);
+    *work = (struct work){ *(const struct pip_args *)bound, .targets = list_new(plan->arena) };
+    work->args.saltenv = work->args.saltenv ? work->args.saltenv : plan_saltenv(plan);
+    pip_conceal_logins(plan->job, plan->arena, &work->args);
+    return work;
+}
+
+static int pip_installed(struct plan *plan, const void *bound, struct err *err)
+{
+    struct work *work = begin(plan, bound);
+    const struct pip_args *args = &work->args;
+    const struct value *wanted =
+        list_length(args->pkgs) > 0 ? string_items(plan->arena, args->pkgs) : WORDS(plan->arena, args->name);
+    const char *all = text_join(plan->arena, wanted, "\n");
+    dict_set_string(plan->extra, "name", text_join(plan->arena, wanted, ";"));
+    if (args->requirements || args->editable)
+        return plan_processing(plan, work);
+    if (pip_list(plan->job, plan->arena, args, &work->before, err) < 0)
+        return err_note(err, "Error installing '%s'", args->name);
+    struct buf settled = { .arena = plan->arena };
+    LIST_EACH (text, wanted) {
+        struct requirement requirement = requirement_parse(plan->arena, text->text);
+        if (is_satisfied(plan, work, &requirement))
+            buf_printf(&settled, "Python package %s was already installed\n", text->text);
+        else
+            list_add(work->targets, text);
+    }
+    if (work->targets->length > 0)
+        plan_step(plan, install_step, work);
+    plan_comment(plan, "%sAll packages were successfully installed", buf_text(&settled));
+    plan_dry_comment(plan,
+                     wanted->length > 1 ? "Python package(s) set to be installed:\n%s"
+                                        : "Python package %s is set to be installed",
+                     all);
+    return plan_unchanged(plan, "%sAll specified packages are already installed%s", buf_text(&settled),
+                          args->upgrade ? " and up-to-date" : "");
+}
+
+static int remove_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = step->data;
+    if (pip_run_checked(host, &work->args, "uninstall", WORDS(host->arena, work->args.name), err) < 0)
+        return err_note(err, "Could not remove package");
+    dict_set_string(step->changes, work->args.name, "Removed");
+    return 0;
+}
+
+static int pip_removed(struct plan *plan, const void *bound, struct err *err)
+{
+    struct work *work = begin(plan, bound);
+    if (pip_list(plan->job, plan->arena, &work->args, &work->before, err) < 0)
+        return err_note(err, "Error uninstalling '%s'", work->args.name);
+    if (dict_get(work->before, python_name(plan->arena, work->args.name)))
+        plan_step(plan, remove_step, work);
+    plan_comment(plan, "Package was successfully removed.");
+    plan_dry_comment(plan, "Package %s is set to be removed", work->args.name);
+    return plan_unchanged(plan, "Package is not installed.");
+}
+
+static const struct param python_params[] = {
+    PARAM(pip_args, bin_env, P_STRING, .doc = "A virtualenv, a Python or a pip; by default python3."),
+    PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
+    PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
+    PARAM_EXTRAS_IGNORED,
+    PARAM(pip_args, env_vars, P_DICT, .doc = "Environment variables for pip."),
+    PARAM_IGNORED(use_vt, "pip needs no terminal"),
+};
+
+static const struct param uptodate_params[] = {
+    PARAM_IGNORED(name, "it names the state only"),
+    PARAM_GROUP(pip_args, name, python_params),
+};
+
+static int upgrade_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = step->data;
+    struct value *after;
+    if (pip_run_checked(host, &work->args, "install", work->targets, err) < 0)
+        return err_note(err, "Upgrade failed");
+    if (pip_list(host->job, host->arena, &work->args, &after, err) < 0)
+        return -1;
+    struct value *upgraded = dict_child(step->changes, "changes");
+    dict_set_bool(step->changes, "result", true);
+    dict_set_string(step->changes, "comment", "");
+    DICT_EACH (package, after) {
+        const char *old = dict_text(work->before, package->key->text, "");
+        if (!value_is_text(package->value, old))
+            changes_add(upgraded, package->key->text, old, package->value->text);
+    }
+    return 0;
+}
+
+static int pip_uptodate(struct plan *plan, const void *bound, struct err *err)
+{
+    struct work *work = begin(plan, bound);
+    struct value *outdated;
+    if (pip_list(plan->job, plan->arena, &work->args, &work->before, err) < 0 ||
+        pip_outdated(plan->job, plan->arena, &work->args, &outdated, err) < 0)
+        return -1;
+    LIST_EACH (package, outdated)
+        list_add_string(work->targets, dict_text(package, "name", ""));
+    work->args.upgrade = true;
+    if (work->targets->length > 0)
+        plan_step(plan, upgrade_step, work);
+    plan_comment(plan, "Upgrade successful.");
+    plan_dry_comment(plan, "System update will be performed");
+    return plan_unchanged(plan, "System is already up-to-date.");
+}
+
+static const struct state pip_states[] = {
+    { "pip.uptodate", pip_uptodate, .signature = SIGNATURE(pip_args, uptodate_params),
+      .doc = "Upgrade all Python packages." },
+    { "pip.installed", pip_installed, .signature = SIGNATURE(pip_args, state_params),
+      .doc = "Keep Python packages installed." },
+    { "pip.removed", pip_removed, .signature = SIGNATURE(pip_args, state_params), .doc = "Remove a Python package." },
+};
+REGISTER_STATES(pip_states);
+
+static const struct param list_params[] = {
+    PARAM_NAMED(pip_args, name, "prefix", P_STRING, .doc = "Only the packages whose names start with this."),
+    PARAM_GROUP(pip_args, name, python_params),
+};
+
+static int list(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct pip_args *args = bound;
+    if (pip_list(call->job, call->arena, args, ret, err) < 0)
+        return -1;
+    const struct value *names = dict_keys(call->arena, args->name ? *ret : NULL);
+    LIST_EACH (name, names) {
+        if (!text_starts_with(name->text, python_name(call->arena, args->name)))
+            dict_delete(*ret, name);
+    }
+    return 0;
+}
+
+static const struct param installed_params[] = {
+    PARAM_NAMED(pip_args, name, "pkgname", P_STRING, .required = true, .doc = "The package."),
+    PARAM_GROUP(pip_args, name, python_params),
+};
+
+static int is_installed(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct pip_args *args = bound;
+    if (pip_list(call->job, call->arena, args, ret, err) < 0)
+        return -1;
+    *ret = value_bool(dict_get(*ret, python_name(call->arena, args->name)));
+    return 0;
+}
+
+static int list_upgrades(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    struct value *outdated;
+    if (pip_outdated(call->job, call->arena, bound, &outdated, err) < 0)
+        return -1;
+    *ret = dict_new(call->arena);
+    LIST_EACH (package, outdated)
+        dict_set(*ret, dict_text(package, "name", ""),
+                 value_printf(call->arena, "%s [%s]", dict_text(package, "latest_version", ""),
+                              dict_text(package, "latest_filetype", "")));
+    return 0;
+}
+
+static int freeze(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    return pip_freeze(call->job, call->arena, bound, ret, err);
+}
+
+/* The verb is the function's own name. */
+static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const struct pip_args *args = bound;
+    struct value *packages = (list_length(args->pkgs) == 1 ? comma_items : string_items)(call->arena, args->pkgs);
+    struct proc_result result;
+    if (pip_run(call->host, args, text_after(call->function->name, "pip."), packages, &result, err) < 0)
+        return -1;
+    *ret = dict_new(call->arena);
+    dict_set_int(*ret, "pid", result.pid);
+    dict_set_int(*ret, "retcode", result.status);
+    dict_set_string(*ret, "stdout", text_strip_end(call->arena, result.out->text));
+    dict_set_string(*ret, "stderr", text_strip_end(call->arena, result.err->text));
+    if (result.status != 0 && call->origin == ORIGIN_USER)
+        call->job->retcode = RETCODE_FAILED;
+    return 0;
+}
+
+static const struct function pip_functions[] = {
+    { "pip.list", list, SIGNATURE(pip_args, list_params), .doc = "Return the installed Python packages." },
+    { "pip.is_installed", is_installed, SIGNATURE(pip_args, installed_params),
+      .doc = "Return whether a Python package is installed." },
+    { "pip.list_upgrades", list_upgrades, SIGNATURE(pip_args, python_params),
+      .doc = "Return the Python packages that have a newer version." },
+    { "pip.freeze", freeze, SIGNATURE(pip_args, python_params),
+      .doc = "Return the installed Python packages as requirements." },
+    { "pip.install", change, SIGNATURE(pip_args, pip_params), .doc = "Install Python packages." },
+    { "pip.uninstall", change, SIGNATURE(pip_args, pip_params), .doc = "Remove Python packages." },
+};
+REGISTER_FUNCTIONS(pip_functions);

@@ -1,0 +1,312 @@
+/* Installing, removing, upgrading and holding packages. */
+
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "common/text/glob.h"
+#include "states/core/function.h"
+#include "states/kit/steps.h"
+#include "states/modules/pkg/packages.h"
+
+static void add_differences(struct packages *packages, const struct value *before, const struct value *now,
+                            struct value *changes)
+{
+    DICT_EACH (package, now) {
+        const char *old = dict_text(before, package->key->text, "");
+        const char *new = text_join(packages->arena, package->value, ",");
+        if (!text_equal(old, new))
+            changes_add(changes, package->key->text, old, new);
+    }
+    DICT_EACH (package, before) {
+        if (!dict_lookup(now, package->key))
+            changes_add(changes, package->key->text, package->value->text, "");
+    }
+}
+
+/* Lays the error out as Salt does, and says how to mend what is left unfinished. */
+static int explain_failure(struct packages *packages, const char *summary)
+{
+    struct buf text = { .arena = packages->arena };
+    buf_printf(&text, "%s. Additional info follows:\n\nerrors:", summary);
+    const struct value *lines = text_lines(packages->arena, packages->err->text, strlen(packages->err->text));
+    LIST_EACH (line, lines)
+        buf_printf(&text, "\n    %c %s", line_index == 0 ? '-' : ' ', line->text);
+    DICT_EACH (package, packages->db->broken) {
+        const char *name = package->key->text;
+        buf_printf(
+            &text, "\nPackage %s is %s. To repair it, mend the cause and run '%s %s'.", name, package->value->text,
+            value_is_text(package->value, "half-installed") ? "apt-get install --reinstall" : "dpkg --configure", name);
+    }
+    return err_set(packages->err, "%s", buf_text(&text));
+}
+
+int packages_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction,
+                      struct value *changes)
+{
+    const struct value *before = packages_flatten(packages->arena, packages->db->installed);
+    uint64_t host_changes = packages->job->host_changes;
+    int status = packages->provider->transact(packages, host, transaction);
+    packages_discount_changes(packages, host_changes);
+    if (packages_reload(packages) < 0)
+        return -1;
+    add_differences(packages, before, packages->db->installed, changes);
+    return status;
+}
+
+struct batch {
+    struct value *targets, *files;
+    struct value *names; /* of both */
+    bool downgrades;
+};
+
+struct batches {
+    struct batch install, reinstall;
+};
+
+static void add_to_batch(struct packages *packages, struct batches *batches, bool reinstall, const char *name,
+                         const char *version, const char *file)
+{
+    bool installed = packages_satisfy(packages, name, NULL, false);
+    bool same = packages_satisfy(packages, name, version, false);
+    bool half_installed = text_equal(dict_text(packages->db->broken, name, NULL), "half-installed");
+    struct batch *batch = (reinstall && same) || half_installed ? &batches->reinstall : &batches->install;
+    list_add_string(batch->names, name);
+    if (file)
+        list_add_string(batch->files, file);
+    else
+        dict_set_string(batch->targets, name, version);
+    if (installed && !same && !packages_satisfy(packages, name, arena_printf(packages->arena, "<%s", version), false))
+        batch->downgrades = true;
+}
+
+static int sort_files(struct packages *packages, const struct pkg_request *request, struct batches *batches)
+{
+    DICT_EACH (target, request->targets) {
+        const char *path;
+        const char *name;
+        const char *version;
+        if (!value_text(target->value))
+            return err_set(packages->err, "The package %s has no source", target->key->text);
+        if (packages_fetch(packages, target->value->text, &path) < 0 ||
+            packages->provider->describe_file(packages, path, &name, &version) < 0)
+            return -1;
+        add_to_batch(packages, batches, request->reinstall, name, version, path);
+    }
+    return 0;
+}
+
+static int choose_version(struct packages *packages, const struct value *offers, const char *name,
+                          const char *conditions, const char **ret)
+{
+    const struct value *versions = dict_get(dict_get(offers, name), "versions");
+    struct version_rules rules = packages_rules(packages);
+    *ret = conditions;
+    if (list_contains_text(versions, conditions))
+        return 0;
+    *ret = version_best(packages->arena, &rules, versions, conditions);
+    if (!*ret && version_is_comparison(conditions))
+        return err_set(packages->err, "No version matching '%s%s' could be found (available: %s)", name, conditions,
+                       versions ? text_join(packages->arena, versions, ", ") : "None");
+    /* The package manager has the last word on a version that it did not list. */
+    if (!*ret)
+        *ret = conditions + strspn(conditions, "= ");
+    return 0;
+}
+
+static int sort_names(struct packages *packages, const struct pkg_request *request, struct batches *batches)
+{
+    struct value *versioned = list_new(packages->arena);
+    DICT_EACH (target, request->targets) {
+        if (value_text(target->value) && !request->offers)
+            list_add(versioned, target->key);
+    }
+    struct value *offers;
+    if (packages_offers(packages, versioned, &offers) < 0)
+        return -1;
+    DICT_EACH (target, request->targets) {
+        const char *name = target->key->text;
+        const char *version = value_is_text(target->value, "latest") ? NULL : value_text(target->value);
+        if (version &&
+            choose_version(packages, request->offers ? request->offers : offers, name, version, &version) < 0)
+            return -1;
+        add_to_batch(packages, batches, request->reinstall, name, version, NULL);
+    }
+    return 0;
+}
+
+static int run_batch(struct packages *packages, struct host *host, enum pkg_action action, const struct batch *batch,
+                     struct value *changes)
+{
+    struct pkg_transaction transaction = { action, batch->targets, batch->files, batch->downgrades };
+    if (batch->names->length == 0)
+        return 0;
+    if (packages_transact(packages, host, &transaction, changes) < 0)
+        return -1;
+    LIST_EACH (name, action == PKG_REINSTALL ? batch->names : NULL) {
+        const char *version = packages_version(packages, name->text);
+        if (!dict_lookup(changes, name))
+            changes_add(changes, name->text, version, version);
+    }
+    return 0;
+}
+
+static int find_held_targets(struct packages *packages, const struct batches *batches, struct value *held)
+{
+    struct value *names = value_shallow_copy(packages->arena, batches->install.names);
+    list_extend(names, batches->reinstall.names);
+    struct value *holds = NULL;
+    LIST_EACH (name, names) {
+        if (!dict_lookup(packages->db->installed, name))
+            continue;
+        if (!holds && packages_holds(packages, &holds) < 0)
+            return -1;
+        if (list_contains(holds, name))
+            list_add(held, name);
+    }
+    if (held->length > 0 && !packages->provider->updates_holds && !packages->options->update_holds)
+        return err_set(packages->err,
+                       "The following package(s) could not be updated because they are being held: %s. Set "
+                       "'update_holds' to True to temporarily unhold these packages so that they can be updated.",
+                       text_join(packages->arena, held, ", "));
+    return 0;
+}
+
+static int set_holds(struct packages *packages, struct host *host, const struct value *names, bool hold)
+{
+    LIST_EACH (name, names) {
+        if (packages->provider->set_hold(packages, host, name->text, hold) < 0)
+            return -1;
+    }
+    return packages_reload(packages);
+}
+
+static int load_answers(struct packages *packages)
+{
+    const struct pkg_options *options = packages->options;
+    if (!text_if_given(options->debconf) || packages->provider != &apt_provider)
+        return 0;
+    struct invocation call = { .name = "debconf.set_file",
+                               .positional = list_of_strings(packages->arena, options->debconf, options->saltenv, NULL),
+                               .origin = ORIGIN_STATE };
+    struct value *loaded;
+    return function_call(packages->job, packages->arena, &call, &loaded, packages->err);
+}
+
+static int install(struct packages *packages, struct host *host, const struct pkg_request *request,
+                   struct value *changes)
+{
+    struct arena *arena = packages->arena;
+    struct batches batches = {
+        .install = { dict_new(arena), list_new(arena), list_new(arena) },
+        .reinstall = { dict_new(arena), list_new(arena), list_new(arena) },
+    };
+    struct value *held = list_new(arena);
+    if ((request->from_files ? sort_files : sort_names)(packages, request, &batches) < 0 ||
+        find_held_targets(packages, &batches, held) < 0 || load_answers(packages) < 0)
+        return -1;
+    bool failed = set_holds(packages, host, held, false) < 0 ||
+                  run_batch(packages, host, PKG_INSTALL, &batches.install, changes) < 0 ||
+                  run_batch(packages, host, PKG_REINSTALL, &batches.reinstall, changes) < 0;
+    const char *cause = packages->err->text;
+    if (set_holds(packages, host, held, true) < 0)
+        return err_note(packages->err, "%s%sholding the packages again", failed ? cause : "", failed ? "\n" : "");
+    return failed ? err_set(packages->err, "%s", cause) : 0;
+}
+
+int packages_install(struct packages *packages, struct host *host, const struct pkg_request *request,
+                     struct value *changes)
+{
+    if (install(packages, host, request, changes) < 0)
+        return explain_failure(packages, packages->provider->install_failed);
+    return 0;
+}
+
+static void add_matching(const struct packages *packages, const struct value *present, const struct entry *target,
+                         struct value *found)
+{
+    struct version_rules rules = packages_rules(packages);
+    const char *conditions = value_text(target->value);
+    const struct value *names = strchr(target->key->text, '*')
+                                    ? dict_keys(packages->arena, present)
+                                    : list_of_strings(packages->arena, target->key->text, NULL);
+    LIST_EACH (name, names) {
+        const struct value *versions = dict_lookup(present, name);
+        if (!versions || !glob_match(target->key->text, name->text))
+            continue;
+        const char *version = conditions ? version_best(packages->arena, &rules, versions, conditions) : NULL;
+        /* Only where several versions are installed side by side must the tool be told which one. */
+        if (!conditions || version)
+            dict_set_string(found, name->text, list_length(versions) > 1 ? version : NULL);
+    }
+}
+
+struct value *packages_removable(const struct packages *packages, const struct value *targets, bool purge)
+{
+    struct value *found = dict_new(packages->arena);
+    DICT_EACH (target, targets) {
+        add_matching(packages, packages->db->installed, target, found);
+        add_matching(packages, packages->db->broken, target, found);
+        if (purge)
+            add_matching(packages, packages->db->leftover, target, found);
+    }
+    return found;
+}
+
+int packages_remove(struct packages *packages, struct host *host, const struct value *targets, bool purge,
+                    struct value *changes)
+{
+    struct pkg_transaction transaction = { .action = purge ? PKG_PURGE : PKG_REMOVE,
+                                           .targets = packages_removable(packages, targets, purge) };
+    if (dict_length(transaction.targets) == 0)
+        return 0;
+    bool in_two_parts = purge && packages->provider->keeps_configuration;
+    const struct value *leftover = packages_flatten(packages->arena, packages->db->leftover);
+    int status =
+        packages_transact(packages, host, &transaction, in_two_parts ? dict_child(changes, "installed") : changes);
+    if (in_two_parts)
+        add_differences(packages, leftover, packages->db->leftover, dict_child(changes, "removed"));
+    return status < 0 ? explain_failure(packages, packages->provider->remove_failed) : 0;
+}
+
+int packages_upgrade(struct packages *packages, struct host *host, const struct value *targets, struct value *changes)
+{
+    struct pkg_transaction transaction = { .action = PKG_UPGRADE, .targets = targets };
+    if (packages_transact(packages, host, &transaction, changes) < 0)
+        return explain_failure(packages, "Problem encountered upgrading packages");
+    return 0;
+}
+
+int packages_holds(struct packages *packages, struct value **ret)
+{
+    *ret = list_new(packages->arena);
+    return packages->provider->holds(packages, *ret);
+}
+
+int packages_hold(struct packages *packages, struct host *host, const struct value *names, bool hold,
+                  struct value **ret)
+{
+    const struct pkg_provider *provider = packages->provider;
+    struct value *holds;
+    if (packages_holds(packages, &holds) < 0)
+        return -1;
+    *ret = dict_new(packages->arena);
+    LIST_EACH (name, names) {
+        struct value *report = dict_child(*ret, name->text);
+        dict_set(report, "name", name);
+        dict_child(report, "changes");
+        dict_set_bool(report, "result", true);
+        const char *outcome = hold ? "is already set to be held" : provider->not_held;
+        bool is_due = list_contains(holds, name) != hold;
+        if (is_due && !host) {
+            dict_set(report, "result", value_null());
+            outcome = hold ? "is set to be held" : "is set not to be held";
+        } else if (is_due) {
+            if (provider->set_hold(packages, host, name->text, hold) < 0)
+                return err_note(packages->err, "%s %s", hold ? "holding" : "unholding", name->text);
+            changes_add(report, "changes", hold ? provider->unheld_selection : "hold",
+                        hold ? "hold" : provider->unheld_selection);
+            outcome = hold ? "is now being held" : provider->unheld;
+        }
+        dict_set(report, "comment", value_printf(packages->arena, "Package %s %s.", name->text, outcome));
+    }
+    return packages_reload(packages);
+}

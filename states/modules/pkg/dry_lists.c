@@ -1,0 +1,101 @@
+#include "states/modules/pkg/dry_lists.h"
+
+#include <glob.h>
+
+#include "common/fs/path.h"
+#include "common/fs/private.h"
+#include "states/engine/scratch.h"
+#include "states/kit/tool.h"
+
+static bool is_dry(const struct packages *packages)
+{
+    return packages->job->run && packages->job->run->dry_run;
+}
+
+/* Starting from the host's lists spares the download, and serves when a repository is away. */
+static int copy_lists(struct packages *packages, const char *pattern, const char *folder)
+{
+    if (fs_make_folders(folder, 0755, packages->err) < 0)
+        return -1;
+    glob_t found = { 0 };
+    glob(pattern, 0, NULL, &found);
+    struct value *argv = WORDS(packages->arena, "cp", "-R", "-P", "-p", "--");
+    for (size_t index = 0; index < found.gl_pathc; index++)
+        list_add_string(argv, found.gl_pathv[index]);
+    list_add_string(argv, folder);
+    bool has_lists = found.gl_pathc > 0;
+    globfree(&found);
+    return has_lists ? tool_ask(packages->job, packages->arena, argv, NULL, packages->err) : 0;
+}
+
+/* The folder is ours, so a state's `runas` and `sandbox` have no say in filling it. */
+static int prepare(struct packages *packages, const char *pattern, const char **ret)
+{
+    if (run_scratch_make(packages->job, ret, packages->err) < 0)
+        return -1;
+    const char *lists = path_join(packages->arena, *ret, "lists");
+    if (access(lists, F_OK) == 0)
+        return 0;
+    struct spawn_scope *scope = spawn_scope(packages->job), outer = *scope;
+    *scope = (struct spawn_scope){ 0 };
+    int status = copy_lists(packages, pattern, lists);
+    *scope = outer;
+    return status < 0 ? err_note(packages->err, "copying the package lists for a dry run") : 0;
+}
+
+int dry_lists_for_apt(struct packages *packages, struct value *argv)
+{
+    const char *folder;
+    if (!is_dry(packages))
+        return 0;
+    if (prepare(packages, "/var/lib/apt/lists/*_*", &folder) < 0)
+        return -1;
+    /* The hooks write to the host, and only a file can clear them. */
+    const char *path = path_join(packages->arena, folder, "apt.conf");
+    const char *settings = arena_printf(packages->arena,
+                                        "Dir::State::Lists \"%s/lists\";\n"
+                                        "Dir::Cache \"%s\";\n"
+                                        "Dir::Log \"%s\";\n"
+                                        "#clear APT::Update::Pre-Invoke;\n"
+                                        "#clear APT::Update::Post-Invoke;\n"
+                                        "#clear APT::Update::Post-Invoke-Success;\n",
+                                        folder, folder, folder);
+    if (fs_save_private(path, settings, strlen(settings), 0644, false, packages->err) < 0)
+        return -1;
+    list_insert(argv, 1, value_printf(packages->arena, "--config-file=%s", path));
+    return 0;
+}
+
+int dry_lists_for_dnf(struct packages *packages, struct value *argv)
+{
+    struct arena *arena = packages->arena;
+    const char *folder, *pattern = "/var/cache/dnf/*", *below = "";
+    if (!is_dry(packages))
+        return 0;
+    if (packages->provider == &dnf5_provider) {
+        pattern = "/var/cache/libdnf5/*";
+    } else if (packages->provider == &yum_provider) {
+        pattern = "/var/cache/yum/*";
+        below = "/$basearch/$releasever";
+    }
+    /* Other users cannot read all of root's cache, and dnf would not use it for them. */
+    if (prepare(packages, geteuid() == 0 ? pattern : "", &folder) < 0)
+        return -1;
+    list_insert(argv, 1, value_printf(arena, "--setopt=cachedir=%s/lists%s", folder, below));
+    if (packages->provider == &yum_provider)
+        list_insert(argv, 1, value_printf(arena, "--setopt=logfile=%s/yum.log", folder));
+    else
+        list_insert(argv, 1, value_printf(arena, "--setopt=logdir=%s", folder));
+    /* It writes to /var/cache/dnf whatever the settings say. */
+    if (packages->provider == &dnf_provider)
+        list_insert(argv, 1, value_string(arena, "--disableplugin=generate_completion_cache"));
+    return 0;
+}
+
+const char *dry_lists_in_use(const struct packages *packages)
+{
+    if (!is_dry(packages))
+        return "";
+    const char *folder = run_scratch_path(packages->job);
+    return folder ? folder : "a copy that is yet to be made";
+}

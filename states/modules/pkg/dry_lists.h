@@ -1,0 +1,11 @@
+/* A dry run fetches and reads a copy of the package lists, so it foretells the real run and leaves the host's alone. */
+#pragma once
+
+#include "states/modules/pkg/provider.h"
+
+/* In a dry run, each adds the options that lead a query to the copy, which the first call makes. */
+int dry_lists_for_apt(struct packages *packages, struct value *argv);
+int dry_lists_for_dnf(struct packages *packages, struct value *argv);
+
+/* Names the lists that queries use now: "" for the host's. */
+const char *dry_lists_in_use(const struct packages *packages);

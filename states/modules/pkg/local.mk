@@ -1,0 +1,17 @@
+libstates_a_SOURCES += states/modules/pkg/change.c
+libstates_a_SOURCES += states/modules/pkg/dry_lists.c states/modules/pkg/dry_lists.h
+libstates_a_SOURCES += states/modules/pkg/functions.c
+libstates_a_SOURCES += states/modules/pkg/installed.c
+libstates_a_SOURCES += states/modules/pkg/packages.c states/modules/pkg/packages.h
+libstates_a_SOURCES += states/modules/pkg/provider.h
+libstates_a_SOURCES += states/modules/pkg/providers/apt.c
+libstates_a_SOURCES += states/modules/pkg/providers/dnf.c
+libstates_a_SOURCES += states/modules/pkg/providers/dpkg.c states/modules/pkg/providers/dpkg.h
+libstates_a_SOURCES += states/modules/pkg/repo/apt.c
+libstates_a_SOURCES += states/modules/pkg/repo/keys.c
+libstates_a_SOURCES += states/modules/pkg/repo/repo.h
+libstates_a_SOURCES += states/modules/pkg/repo/sources.c states/modules/pkg/repo/sources.h
+libstates_a_SOURCES += states/modules/pkg/repo/states.c
+libstates_a_SOURCES += states/modules/pkg/repo/yum.c
+libstates_a_SOURCES += states/modules/pkg/states.c
+libstates_a_SOURCES += states/modules/pkg/version.c states/modules/pkg/version.h

@@ -1,0 +1,94 @@
+/* What a package manager must offer. States and functions use packages.h and never name a distribution. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "common/base/err.h"
+#include "states/host/host.h"
+#include "states/modules/pkg/version.h"
+
+/* The arguments that all pkg states and functions pass on to the package manager. */
+struct pkg_options {
+    const char *fromrepo, *disableexcludes, *saltenv, *debconf;
+    struct value *enablerepo, *disablerepo, *setopt, *env;
+    struct optional_bool install_recommends, ignore_epoch;
+    int64_t cache_valid_time;
+    bool skip_verify, force_yes, force_conf_new, only_upgrade, allow_downgrades, download_only;
+    bool update_holds, resolve_capabilities, dist_upgrade;
+    bool strict_refresh; /* one repository that cannot be fetched is an error */
+};
+
+/* The keys are names, with the architecture when it is a foreign one. */
+struct pkg_db {
+    struct arena *arena;
+    const char *architecture;
+    struct value *installed;  /* lists of versions */
+    struct value *leftover;   /* likewise, for removed packages whose configuration remains */
+    struct value *broken;     /* how far the installation got, such as "half-configured" */
+    struct value *selections; /* dpkg's "hold", "deinstall" or "purge"; absent for "install" */
+    struct value *provided;   /* the virtual names that installed packages give, where that is cheap to know */
+};
+
+/* A state's or function's use of the package manager. Text from `db` lasts until the next change: copy it. */
+struct packages {
+    struct job *job;
+    struct arena *arena;
+    const struct pkg_provider *provider;
+    const struct pkg_options *options;
+    const struct pkg_db *db;
+    struct err *err;
+};
+
+enum pkg_action {
+    PKG_INSTALL,
+    PKG_REINSTALL,
+    PKG_REMOVE,
+    PKG_PURGE,
+    PKG_UPGRADE,
+    PKG_AUTOREMOVE,
+    PKG_AUTOPURGE
+};
+
+struct pkg_transaction {
+    enum pkg_action action;
+    const struct value *targets; /* names, each with an exact version or null */
+    const struct value *files;
+    bool downgrades;
+};
+
+struct pkg_provider {
+    const char *os_family, *program;
+    const char *install_failed, *remove_failed, *unheld, *not_held; /* Salt's wording differs by provider */
+    const char *unheld_selection;
+    bool updates_holds; /* a held package is changed without update_holds */
+    bool keeps_configuration;
+    version_order *compare;
+    const char *source_files; /* a pattern, with braces, for the files that name repositories */
+
+    /* Text that changes whenever the database may have. */
+    const char *(*stamp)(struct packages *packages);
+    int (*read)(struct packages *packages, struct pkg_db *db);
+    /* Drops a native architecture from the name, and refuses one that the tool would take for an instruction. */
+    int (*normalize)(struct packages *packages, const char *name, const char **ret);
+    /* 1 when an installed package gives this virtual name, else 0. */
+    int (*is_provided)(struct packages *packages, const char *name);
+    int (*holds)(struct packages *packages, struct value *names);
+    int (*describe_file)(struct packages *packages, const char *path, const char **name, const char **version);
+
+    /* Fetching the lists fills a cache, so it needs no struct host. */
+    int (*refresh)(struct packages *packages, struct value **ret);
+    /* Fills `offers` with {name: {candidate: VERSION, versions: [...]}}. Either key may be absent. */
+    int (*offers)(struct packages *packages, const struct value *names, struct value *offers);
+    int (*upgrades)(struct packages *packages, struct value *versions);
+    /* What an autoremove would take. */
+    int (*unneeded)(struct packages *packages, struct value *names);
+    /* The package that installed the file, or "". */
+    int (*owner)(struct packages *packages, const char *path, const char **ret);
+
+    int (*set_hold)(struct packages *packages, struct host *host, const char *name, bool hold);
+    int (*transact)(struct packages *packages, struct host *host, const struct pkg_transaction *transaction);
+};
+
+/* Adds text that changes whenever the file does. */
+void stamp_file(struct buf *stamp, const char *path);
+
+extern const struct pkg_provider apt_provider, dnf5_provider, dnf_provider, yum_provider;

@@ -1,0 +1,288 @@
+/* The dnf and yum providers, with rpm for the database. */
+#include <inttypes.h>
+
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "states/facts/grains/grains.h"
+#include "states/kit/steps.h"
+#include "states/kit/tool.h"
+#include "states/modules/pkg/dry_lists.h"
+#include "states/modules/pkg/provider.h"
+
+#define RPM_FORMAT "%{NAME}.%{ARCH} %{EVR}\\n"
+#define UPDATES_AVAILABLE_STATUS 100
+
+static const char *rpm_stamp(struct packages *packages)
+{
+    return arena_printf(packages->arena, "%" PRIu64, packages->job->host_changes);
+}
+
+static bool is_x86_32(const char *architecture)
+{
+    return strlen(architecture) == 4 && *architecture == 'i' && text_ends_with(architecture, "86");
+}
+
+static const char *without_native_architecture(const struct packages *packages, const char *name)
+{
+    const char *native = value_text(job_grain(packages->job, "osarch"));
+    const char *dot = strrchr(name, '.');
+    if (dot && (text_equal(dot + 1, native) || text_equal(dot + 1, "noarch") || text_equal(dot + 1, "(none)") ||
+                (native && is_x86_32(native) && is_x86_32(dot + 1))))
+        return arena_copy(packages->arena, name, (size_t)(dot - name));
+    return name;
+}
+
+static const char *without_zero_epoch(const char *version)
+{
+    return text_starts_with(version, "0:") ? version + 2 : version;
+}
+
+static int rpm_read(struct packages *packages, struct pkg_db *db)
+{
+    const char *output;
+    const struct value *argv = WORDS(packages->arena, "rpm", "-qa", "--nodigest", "--nosignature", "--qf", RPM_FORMAT);
+    if (tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+        return -1;
+    const struct value *words = text_words(packages->arena, output);
+    for (size_t index = 0; index + 1 < words->length; index += 2) {
+        const char *name = words->items[index]->text;
+        const char *version = without_zero_epoch(words->items[index + 1]->text);
+        struct value *versions = dict_child_list(db->installed, without_native_architecture(packages, name));
+        size_t place = 0;
+        while (place < versions->length && rpm_compare(versions->items[place]->text, version) < 0)
+            place++;
+        list_insert(versions, place, value_string(db->arena, version));
+    }
+    return 0;
+}
+
+static int rpm_normalize(struct packages *packages, const char *name, const char **ret)
+{
+    if (*name == '-')
+        return err_set(packages->err, "'%s' is not a valid package name", name);
+    *ret = without_native_architecture(packages, name);
+    return 0;
+}
+
+static int rpm_is_provided(struct packages *packages, const char *name)
+{
+    const struct value *argv = WORDS(packages->arena, "rpm", "-q", "--whatprovides", "--", name);
+    int status = tool_try(packages->job, packages->arena, argv, NULL, packages->err);
+    return status < 0 ? -1 : status == 0;
+}
+
+static int rpm_describe_file(struct packages *packages, const char *path, const char **name, const char **version)
+{
+    const char *output;
+    const struct value *argv = WORDS(packages->arena, "rpm", "-qp", "--nosignature", "--qf", RPM_FORMAT, "--", path);
+    if (tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+        return -1;
+    const struct value *words = text_words(packages->arena, output);
+    if (words->length != 2)
+        return err_set(packages->err, "%s has no package name and version", path);
+    *name = without_native_architecture(packages, words->items[0]->text);
+    *version = without_zero_epoch(words->items[1]->text);
+    return 0;
+}
+
+static void add_each(struct value *argv, const char *option, const struct value *values)
+{
+    LIST_EACH (value, values)
+        list_add(argv, value_printf(argv->arena, "%s=%s", option, value_str(argv->arena, value)));
+}
+
+static struct value *dnf_command(const struct packages *packages, const char *verb)
+{
+    const struct pkg_options *options = packages->options;
+    struct value *argv = WORDS(packages->arena, packages->provider->program, "--quiet", "--assumeyes");
+    if (text_if_given(options->fromrepo)) {
+        list_add_string(argv, "--disablerepo=*");
+        list_add(argv, value_printf(packages->arena, "--enablerepo=%s", options->fromrepo));
+    } else {
+        add_each(argv, "--disablerepo", options->disablerepo);
+        add_each(argv, "--enablerepo", options->enablerepo);
+    }
+    if (options->disableexcludes)
+        list_add(argv, value_printf(packages->arena, "--disableexcludes=%s", options->disableexcludes));
+    add_each(argv, "--setopt", options->setopt);
+    words_add_if(argv, options->skip_verify, "--nogpgcheck");
+    list_add_string(argv, verb);
+    return argv;
+}
+
+static int try_dnf(struct packages *packages, struct value *argv, const char **output)
+{
+    if (dry_lists_for_dnf(packages, argv) < 0)
+        return -1;
+    return tool_try(packages->job, packages->arena, argv, output, packages->err);
+}
+
+/* dnf 4 and yum list "name-0:1.0-1.*" and "0:name-1.0-1.*"; dnf 5 has "Package name: name". */
+static int dnf_holds(struct packages *packages, struct value *names)
+{
+    const char *output;
+    int status = try_dnf(
+        packages, WORDS(packages->arena, packages->provider->program, "--quiet", "versionlock", "list"), &output);
+    /* Without the plugin there are no holds. */
+    if (status != 0)
+        return status < 0 ? -1 : 0;
+    const struct value *lines = text_lines(packages->arena, output, strlen(output));
+    LIST_EACH (line, lines) {
+        const char *name = text_after(line->text, "Package name: ");
+        struct value *parts = text_split(packages->arena, version_without_epoch(line->text), "-");
+        if (!name && parts->length >= 3 && !strpbrk(line->text, " !")) {
+            list_remove(parts, parts->length - 1);
+            list_remove(parts, parts->length - 1);
+            name = text_join(packages->arena, parts, "-");
+        }
+        if (name)
+            list_add_string(names, name);
+    }
+    return 0;
+}
+
+static int dnf_refresh(struct packages *packages, struct value **ret)
+{
+    struct value *expire = dnf_command(packages, "clean");
+    list_add_string(expire, "expire-cache");
+    if (try_dnf(packages, expire, NULL) < 0)
+        return -1;
+    int status = try_dnf(packages, dnf_command(packages, "check-update"), NULL);
+    *ret = status == 0 ? value_null() : value_bool(status == UPDATES_AVAILABLE_STATUS);
+    return status < 0 ? -1 : 0;
+}
+
+/* A listing has rows of "name.arch version repository", which a long name spreads over two lines. */
+static int add_listing(struct packages *packages, struct value *argv, struct value *offers)
+{
+    struct proc_result result;
+    if (dry_lists_for_dnf(packages, argv) < 0 ||
+        host_query(packages->job, packages->arena, &(struct proc_spec){ .argv = argv }, &result, packages->err) < 0)
+        return -1;
+    if (result.status != 0 && !strcasestr(result.err->text, "No matching packages"))
+        return err_set(packages->err, "%s", tool_complaint(packages->arena, &result));
+    const struct value *words = text_words(packages->arena, result.out->text);
+    for (size_t index = 0; index + 2 < words->length; index++) {
+        const char *name = words->items[index]->text;
+        const char *version = without_zero_epoch(words->items[index + 1]->text);
+        if (!strchr(name, '.') || !strchr(version, '-'))
+            continue;
+        struct value *offer = dict_child(offers, without_native_architecture(packages, name));
+        if (!list_contains_text(dict_get(offer, "versions"), version))
+            list_add_string(dict_child_list(offer, "versions"), version);
+        if (rpm_compare(version, dict_text(offer, "candidate", version)) >= 0)
+            dict_set_string(offer, "candidate", version);
+        index += 2;
+    }
+    return 0;
+}
+
+static int dnf_offers(struct packages *packages, const struct value *names, struct value *offers)
+{
+    struct value *argv = dnf_command(packages, "list");
+    list_add_string(argv, "--showduplicates");
+    list_add_string(argv, packages->provider == &yum_provider ? "available" : "--available");
+    list_extend(argv, names);
+    return add_listing(packages, argv, offers);
+}
+
+static int dnf_upgrades(struct packages *packages, struct value *versions)
+{
+    struct value *argv = dnf_command(packages, "list");
+    list_add_string(argv, packages->provider == &yum_provider ? "updates" : "--upgrades");
+    struct value *offers = dict_new(packages->arena);
+    if (add_listing(packages, argv, offers) < 0)
+        return -1;
+    DICT_EACH (offer, offers)
+        dict_put(versions, offer->key, dict_get(offer->value, "candidate"));
+    return 0;
+}
+
+static int dnf_unneeded(struct packages *packages, struct value *names)
+{
+    const char *output;
+    struct value *argv = dnf_command(packages, "repoquery");
+    list_extend(argv, WORDS(packages->arena, "--unneeded", "--queryformat", "%{name}\\n"));
+    if (dry_lists_for_dnf(packages, argv) < 0 ||
+        tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+        return -1;
+    list_extend(names, text_words(packages->arena, output));
+    return 0;
+}
+
+static int rpm_owner(struct packages *packages, const char *path, const char **ret)
+{
+    const char *output;
+    const struct value *argv = WORDS(packages->arena, "rpm", "-qf", "--qf", "%{NAME}\\n", "--", path);
+    int status = tool_try(packages->job, packages->arena, argv, &output, packages->err);
+    *ret = status == 0 ? arena_copy(packages->arena, output, strcspn(output, "\n")) : "";
+    return status < 0 ? -1 : 0;
+}
+
+static int run(struct packages *packages, struct host *host, const struct value *argv)
+{
+    struct proc_result result;
+    if (host_run(host, &(struct proc_spec){ .argv = argv, .fixed_locale = true }, &result, packages->err) < 0)
+        return -1;
+    return result.status == 0 ? 0 : err_set(packages->err, "%s", tool_complaint(packages->arena, &result));
+}
+
+static int dnf_set_hold(struct packages *packages, struct host *host, const char *name, bool hold)
+{
+    const char *program = packages->provider->program;
+    return run(packages, host, WORDS(packages->arena, program, "versionlock", hold ? "add" : "delete", name));
+}
+
+/* name-version.architecture. A name may hold dots too, as python3.11 does. */
+static struct value *package_spec(struct arena *arena, const char *name, const char *version)
+{
+    static const char *const architectures[] = { ".i386",    ".i586",    ".i686", ".x86_64", ".aarch64", ".armv7hl",
+                                                 ".ppc64le", ".riscv64", ".s390", ".s390x",  ".noarch" };
+    const char *suffix = "";
+    for (size_t index = 0; index < ARRAY_LENGTH(architectures); index++) {
+        if (text_ends_with(name, architectures[index]))
+            suffix = architectures[index];
+    }
+    return value_printf(arena, "%.*s-%s%s", (int)(strlen(name) - strlen(suffix)), name, version, suffix);
+}
+
+static int dnf_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction)
+{
+    static const char *const verbs[] = {
+        [PKG_INSTALL] = "install",      [PKG_REINSTALL] = "reinstall", [PKG_REMOVE] = "remove",
+        [PKG_PURGE] = "remove",         [PKG_UPGRADE] = "upgrade",     [PKG_AUTOREMOVE] = "autoremove",
+        [PKG_AUTOPURGE] = "autoremove",
+    };
+    const struct pkg_options *options = packages->options;
+    bool is_yum = packages->provider == &yum_provider;
+    struct value *argv =
+        dnf_command(packages, is_yum && transaction->downgrades ? "downgrade" : verbs[transaction->action]);
+    if (transaction->action == PKG_INSTALL && !is_yum)
+        list_extend(argv, WORDS(packages->arena, "--best", "--allowerasing"));
+    if (options->install_recommends.set && !is_yum)
+        list_add(argv,
+                 value_printf(packages->arena, "--setopt=install_weak_deps=%d", options->install_recommends.value));
+    words_add_if(argv, options->download_only, "--downloadonly");
+    words_add_if(argv, list_length(transaction->files) > 0 && !options->skip_verify, "--setopt=localpkg_gpgcheck=1");
+    DICT_EACH (target, transaction->targets) {
+        const char *version = value_text(target->value);
+        list_add(argv, version ? package_spec(packages->arena, target->key->text, version) : target->key);
+    }
+    list_extend(argv, transaction->files);
+    return run(packages, host, argv);
+}
+
+#define RPM_PROVIDER(program_)                                                                                         \
+    {                                                                                                                  \
+        .os_family = "RedHat", .program = (program_), .install_failed = "Error occurred installing package(s)",        \
+        .remove_failed = "Error occurred removing package(s)", .unheld = "is no longer held",                          \
+        .not_held = "is not being held", .unheld_selection = "", .compare = rpm_compare, .stamp = rpm_stamp,           \
+        .read = rpm_read, .normalize = rpm_normalize, .is_provided = rpm_is_provided, .holds = dnf_holds,              \
+        .describe_file = rpm_describe_file, .refresh = dnf_refresh, .offers = dnf_offers, .upgrades = dnf_upgrades,    \
+        .unneeded = dnf_unneeded, .owner = rpm_owner, .set_hold = dnf_set_hold, .source_files = "/etc/yum.repos.d/*",  \
+        .transact = dnf_transact,                                                                                      \
+    }
+
+const struct pkg_provider dnf5_provider = RPM_PROVIDER("dnf5");
+const struct pkg_provider dnf_provider = RPM_PROVIDER("dnf");
+const struct pkg_provider yum_provider = RPM_PROVIDER("yum");

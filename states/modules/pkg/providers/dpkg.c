@@ -1,0 +1,174 @@
+#include "states/modules/pkg/providers/dpkg.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "common/base/buf.h"
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/fs/read.h"
+
+#define STATUS_FILE "/var/lib/dpkg/status"
+/* What a running or interrupted dpkg has not yet merged into the status file. */
+#define JOURNAL_FOLDER "/var/lib/dpkg/updates"
+#define LOCK_POLL_SECONDS 0.2
+
+DEFINE_CLEANUP(FILE *, fclose);
+
+const char *dpkg_stamp(struct packages *packages)
+{
+    struct buf stamp = { .arena = packages->arena };
+    stamp_file(&stamp, STATUS_FILE);
+    stamp_file(&stamp, JOURNAL_FOLDER);
+    return buf_text(&stamp);
+}
+
+enum field {
+    FIELD_NAME,
+    FIELD_STATUS,
+    FIELD_ARCHITECTURE,
+    FIELD_VERSION,
+    FIELD_PROVIDES,
+    FIELD_COUNT
+};
+static const char *const field_labels[] = { "Package:", "Status:", "Architecture:", "Version:", "Provides:" };
+
+struct record {
+    const char *fields[FIELD_COUNT];
+};
+
+/* A later record of the same package and architecture replaces an earlier one. */
+static void keep_record(struct value *records, struct record *record)
+{
+    const char *const *fields = record->fields;
+    if (fields[FIELD_NAME] && fields[FIELD_STATUS]) {
+        struct record *kept = ARENA_NEW(records->arena, struct record);
+        *kept = *record;
+        dict_put(records,
+                 value_printf(records->arena, "%s:%s", fields[FIELD_NAME],
+                              fields[FIELD_ARCHITECTURE] ? fields[FIELD_ARCHITECTURE] : ""),
+                 value_object(records->arena, NULL, kept));
+    }
+    *record = (struct record){ 0 };
+}
+
+static int read_records(const char *path, struct value *records, struct err *err)
+{
+    AUTO(fclose) FILE *file = fopen(path, "re");
+    if (!file)
+        return err_sys(err, errno, "open", path);
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    struct record record = { 0 };
+    while (getline(&line, &capacity, file) > 0) {
+        if (*line == '\n')
+            keep_record(records, &record);
+        for (size_t field = 0; field < FIELD_COUNT; field++) {
+            const char *text = *line == *field_labels[field] ? text_after(line, field_labels[field]) : NULL;
+            if (text)
+                record.fields[field] = text_strip(records->arena, text);
+        }
+    }
+    keep_record(records, &record);
+    return ferror(file) ? err_sys(err, errno, "read", path) : 0;
+}
+
+static int read_journal(struct value *records, struct err *err)
+{
+    struct value *names;
+    if (fs_list_folder(records->arena, JOURNAL_FOLDER, &names, err) < 0)
+        return err->kind == ERR_MISSING ? 0 : -1;
+    LIST_EACH (name, names) {
+        if (name->text[strspn(name->text, "0123456789")])
+            continue;
+        const char *path = arena_printf(records->arena, JOURNAL_FOLDER "/%s", name->text);
+        if (read_records(path, records, err) < 0 && err->kind != ERR_MISSING)
+            return -1;
+    }
+    return 0;
+}
+
+static void add_provided(struct pkg_db *db, const char *provides)
+{
+    for (const char *at = provides; at && *at; at += strcspn(at, ",")) {
+        at += strspn(at, ", ");
+        dict_put(db->provided, value_string_n(db->arena, at, strcspn(at, ", (")), value_bool(true));
+    }
+}
+
+static void add_package(struct pkg_db *db, const char *key, const struct record *record)
+{
+    const char *const *fields = record->fields;
+    const char *architecture = fields[FIELD_ARCHITECTURE];
+    bool native = !architecture || !db->architecture || text_equal(architecture, "all") ||
+                  text_equal(architecture, db->architecture);
+    const char *name = native ? fields[FIELD_NAME] : key;
+    const char *version = fields[FIELD_VERSION] ? fields[FIELD_VERSION] : "";
+    const char *space = strrchr(fields[FIELD_STATUS], ' ');
+    const char *state = space ? space + 1 : fields[FIELD_STATUS];
+
+    if (!text_starts_with(fields[FIELD_STATUS], "install "))
+        dict_set(db->selections, name,
+                 value_string_n(db->arena, fields[FIELD_STATUS], strcspn(fields[FIELD_STATUS], " ")));
+    if (text_equal(state, "installed") || text_starts_with(state, "triggers-")) {
+        dict_set(db->installed, name, list_of_strings(db->arena, version, NULL));
+        add_provided(db, fields[FIELD_PROVIDES]);
+    } else if (text_equal(state, "config-files")) {
+        dict_set(db->leftover, name, list_of_strings(db->arena, version, NULL));
+    } else if (!text_equal(state, "not-installed")) {
+        dict_set_string(db->broken, name, state);
+    }
+}
+
+int dpkg_read(struct packages *packages, struct pkg_db *db)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(packages->arena);
+    struct value *records = dict_new(scratch);
+    if (read_records(STATUS_FILE, records, packages->err) < 0 || read_journal(records, packages->err) < 0)
+        return -1;
+    DICT_EACH (entry, records) {
+        const struct record *record = entry->value->object;
+        if (text_equal(record->fields[FIELD_NAME], "dpkg") && record->fields[FIELD_ARCHITECTURE] &&
+            !text_ends_with(record->fields[FIELD_STATUS], "config-files"))
+            db->architecture = arena_strdup(db->arena, record->fields[FIELD_ARCHITECTURE]);
+    }
+    DICT_EACH (entry, records)
+        add_package(db, entry->key->text, entry->value->object);
+    return 0;
+}
+
+/* Who holds the lock, or NULL. */
+static const char *lock_holder(struct arena *arena, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+    if (fd < 0 || fcntl(fd, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK)
+        return NULL;
+    struct err ignored = { .arena = arena };
+    struct value *name;
+    if (fs_read_file(arena, arena_printf(arena, "/proc/%d/comm", lock.l_pid), FS_READ_MAX, &name, &ignored) < 0)
+        return "another process";
+    return arena_printf(arena, "process %d (%s)", lock.l_pid, text_strip(arena, name->text));
+}
+
+int dpkg_await_locks(struct packages *packages, const char *const *paths, double deadline)
+{
+    bool announced = false;
+    while (*paths) {
+        AUTO_ARENA struct arena *scratch = arena_scratch(packages->arena);
+        const char *holder = lock_holder(scratch, *paths);
+        if (!holder) {
+            paths++;
+            continue;
+        }
+        if (clock_monotonic_seconds() >= deadline)
+            return err_set(packages->err, "%s is still locked by %s; the wait ended at pinch:pkg_lock_timeout", *paths,
+                           holder);
+        if (!announced)
+            log_warning("Waiting for %s, which is locked by %s", *paths, holder);
+        announced = true;
+        clock_sleep(LOCK_POLL_SECONDS);
+    }
+    return 0;
+}

@@ -1,0 +1,344 @@
+/* The service states. */
+#include "common/base/clock.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "states/kit/steps.h"
+#include "states/modules/service/service.h"
+
+struct service_args {
+    const char *name, *sig, *sfun;
+    struct optional_bool enable;
+    struct value *init_delay, *misspelt_enable;
+    bool no_block, unmask, unmask_runtime, reload, force, runtime;
+};
+
+#define NAME_PARAM PARAM(service_args, name, P_STRING, .required = true, .doc = "The unit or init script.")
+
+static const struct param activity_params[] = {
+    NAME_PARAM,
+    PARAM(service_args, enable, P_OPTIONAL_BOOL, .doc = "Whether it starts at boot."),
+    PARAM(service_args, sig, P_STRING, .doc = "Without systemd: a pattern for the command line of its process."),
+    PARAM(service_args, init_delay, P_ANY, .doc = "Seconds to wait after starting or stopping it."),
+    PARAM(service_args, no_block, P_BOOL, .doc = "Do not wait for systemd to finish."),
+    PARAM(service_args, unmask, P_BOOL, .doc = "Remove a mask first."),
+    PARAM(service_args, unmask_runtime, P_BOOL, .doc = "Remove a runtime mask first."),
+    PARAM(service_args, reload, P_BOOL, .doc = "When a watched state changes, reload instead of restarting."),
+    PARAM(service_args, force, P_BOOL, .doc = "With reload: use force-reload."),
+    PARAM_NAMED(service_args, misspelt_enable, "enabled", P_ANY, .doc = "Refused: use enable."),
+    PARAM_IGNORED(full_restart, "on Linux a restart is a full one"),
+    PARAM_IGNORED(timeout, "Windows only"),
+    PARAM_EXTRAS_IGNORED,
+};
+
+static const struct param reaction_params[] = {
+    PARAM_GROUP(service_args, name, activity_params),
+    PARAM(service_args, sfun, P_STRING, .required = true, .doc = "The state to react as: running or dead."),
+};
+
+static const struct param boot_params[] = {
+    NAME_PARAM,
+    PARAM(service_args, unmask, P_BOOL, .doc = "Remove a mask first."),
+    PARAM(service_args, unmask_runtime, P_BOOL, .doc = "Remove a runtime mask first."),
+    PARAM_EXTRAS_IGNORED,
+};
+
+static const struct param mask_params[] = {
+    NAME_PARAM,
+    PARAM(service_args, runtime, P_BOOL, .doc = "Act on the mask that lasts until the next boot."),
+};
+
+/* The variant: running or dead, enabled or disabled, masked or unmasked. */
+enum {
+    OFF,
+    ON
+};
+
+struct work {
+    const struct service_args *args;
+    struct service service;
+    bool on;
+    double delay;
+    const char *verb;
+    bool missed; /* it was told to start or stop, and did not */
+    const char *missed_comment;
+};
+
+static struct work *resume(const struct step *step, struct err *err)
+{
+    struct work *work = step->data;
+    work->service.err = err;
+    return work;
+}
+
+static int begin(struct plan *plan, const struct service_args *args, struct work **ret, struct err *err)
+{
+    struct work *work = *ret = ARENA_NEW(plan->arena, struct work);
+    work->args = args;
+    work->on = args->sfun ? text_equal(args->sfun, "running") : plan->state->variant == ON;
+    if (args->sfun && !work->on && !text_equal(args->sfun, "dead"))
+        return err_set(err, "Unable to trigger watch for service.%s", args->sfun);
+    if (args->misspelt_enable)
+        return err_set(err, "Service %s uses non-existent option \"enabled\".  Perhaps \"enable\" option was intended?",
+                       args->name);
+    if (value_truthy(args->init_delay) && !text_to_float(value_str(plan->arena, args->init_delay), &work->delay))
+        return err_set_kind(err, ERR_USAGE, "init_delay must be a number of seconds");
+    if (service_open(&work->service, plan->job, plan->arena, args->name, err) < 0)
+        return -1;
+    work->service.sig = args->sig;
+    work->service.no_block = args->no_block;
+    return 0;
+}
+
+static int reload_units_step(struct host *host, struct step *step, struct err *err)
+{
+    return service_reload_units(host, err);
+}
+
+static int unmask_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = resume(step, err);
+    if (work->args->unmask && service_set_masked(&work->service, host, false, false) < 0)
+        return -1;
+    return work->args->unmask_runtime ? service_set_masked(&work->service, host, false, true) : 0;
+}
+
+/* Steps that are no change in their own right: alone, they leave a dry run green. */
+static void plan_preparations(struct plan *plan, struct work *work)
+{
+    if (work->service.stale)
+        step_live(plan_step(plan, reload_units_step, NULL));
+    if (work->on && ((work->args->unmask && service_is_masked(&work->service, false)) ||
+                     (work->args->unmask_runtime && service_is_masked(&work->service, true))))
+        plan_step(plan, unmask_step, work);
+    plan->dry_verdict = VERDICT_OK;
+}
+
+static struct step *plan_change(struct plan *plan, step_action *action, struct work *work)
+{
+    plan->dry_verdict = VERDICT_PENDING;
+    return step_quiet(plan_step(plan, action, work));
+}
+
+static int plan_settled(struct plan *plan, const char *comment)
+{
+    plan->unchanged_comment = plan->comment = plan->dry_comment = comment;
+    return 0;
+}
+
+static int boot_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = resume(step, err);
+    bool enable = work->args->enable.set ? work->args->enable.value : work->on;
+    if (service_set_enabled(&work->service, host, enable) < 0)
+        return err_note(err, "Failed when setting service %s to %sstart at boot", work->args->name,
+                        enable ? "" : "not ");
+    /* systemctl also succeeds for a unit that it cannot change, such as a generated one. */
+    enum service_boot boot;
+    if (service_boot(&work->service, &boot) < 0)
+        return -1;
+    if ((boot != BOOT_DISABLED) == enable)
+        dict_set_bool(step->changes, work->args->name, true);
+    return 0;
+}
+
+/* Gives the start of Salt's comment. Returns 1 if it planned a change. */
+static int plan_boot(struct plan *plan, struct work *work, bool enable, const char **ret)
+{
+    enum service_boot boot;
+    if (service_boot(&work->service, &boot) < 0)
+        return -1;
+    bool differs = (boot != BOOT_DISABLED) != enable;
+    const char *word = enable ? "enabled" : "disabled";
+    *ret = arena_printf(plan->arena, "Service %s %s %s", work->args->name, differs ? "has been" : "is already", word);
+    if (!differs || boot == BOOT_STATIC)
+        return 0;
+    plan_change(plan, boot_step, work);
+    plan_dry_comment(plan, "Service %s set to be %s", work->args->name, word);
+    return 1;
+}
+
+static int plan_unavailable(struct plan *plan, const struct work *work, const char *would_be)
+{
+    const char *name = work->args->name;
+    plan_settled(plan, arena_printf(plan->arena, "The named service %s is not available", name));
+    if (would_be)
+        plan_dry_comment(plan, "Service %s not present; if created in this state run, it would have been %s", name,
+                         would_be);
+    plan->dry_unchanged = plan->dry_comment;
+    return work->on ? plan_late_failure(plan, "%s", plan->comment) : 0;
+}
+
+static int switch_step(struct host *host, struct step *step, struct err *err)
+{
+    struct work *work = resume(step, err);
+    if (service_act(&work->service, host, work->on ? "start" : "stop") < 0)
+        return -1;
+    clock_sleep(work->delay);
+    if (!work->args->no_block && service_inspect(&work->service) < 0)
+        return -1;
+    work->missed = !work->args->no_block && work->service.running != work->on;
+    if (!work->missed)
+        dict_set_bool(step->changes, work->args->name, work->on);
+    return 0;
+}
+
+/* Comes last, so that a service that cannot run now is still set up for the next boot. */
+static int verdict_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = step->data;
+    return work->missed ? err_set(err, "%s", work->missed_comment) : 0;
+}
+
+static int plan_switch(struct plan *plan, struct work *work)
+{
+    const struct service_args *args = work->args;
+    step_live(plan_change(plan, switch_step, work));
+    plan_comment(plan, work->on ? "Started service %s" : "Service %s was killed", args->name);
+    work->missed_comment = arena_printf(plan->arena, "Service %s failed to %s", args->name, work->on ? "start" : "die");
+    if (args->enable.set) {
+        const char *boot;
+        if (plan_boot(plan, work, args->enable.value, &boot) < 0)
+            return -1;
+        plan_comment(plan, "%s, and is %s", boot, work->on ? "running" : "dead");
+        work->missed_comment = arena_printf(plan->arena, "%s, and is %s", boot, work->on ? "dead" : "running");
+    }
+    plan_step(plan, verdict_step, work);
+    if (work->on && work->delay > 0)
+        plan_comment(plan, "%s\nDelayed return for %s seconds", plan->comment,
+                     value_str(plan->arena, args->init_delay));
+    plan_dry_comment(plan, "Service %s is set to %s", args->name, work->on ? "start" : "be killed");
+    return 0;
+}
+
+/* For a service that is already running, or already dead. */
+static int plan_boot_alone(struct plan *plan, struct work *work)
+{
+    const struct service_args *args = work->args;
+    plan_settled(plan,
+                 arena_printf(plan->arena, "The service %s is already %s", args->name, work->on ? "running" : "dead"));
+    const char *boot;
+    int planned = args->enable.set ? plan_boot(plan, work, args->enable.value, &boot) : 0;
+    if (planned > 0)
+        plan_comment(plan, "%s, and is in the desired state", boot);
+    return planned < 0 ? -1 : 0;
+}
+
+static void mention_mask(struct plan *plan, const struct work *work)
+{
+    const char *name = work->args->name;
+    bool masked = service_is_masked(&work->service, false);
+    const char *already = "was already";
+    plan_comment(plan, "%s\nService %s %s unmasked", plan->comment, name, masked ? "was" : already);
+    plan_dry_comment(plan, "%s\nService %s %s unmasked", plan->dry_comment, name, masked ? "would be" : already);
+    plan->unchanged_comment = plan->comment;
+}
+
+static int plan_activity(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct service_args *args = bound;
+    struct work *work;
+    if (begin(plan, args, &work, err) < 0 || service_inspect(&work->service) < 0)
+        return -1;
+    if (work->service.manager == MANAGER_OFFLINE)
+        return plan_unchanged(plan, "Running in OFFLINE mode. Nothing to do");
+    if (!work->service.available)
+        return plan_unavailable(plan, work, work->on ? "started" : "stopped");
+    plan_preparations(plan, work);
+    if ((work->service.running != work->on ? plan_switch : plan_boot_alone)(plan, work) < 0)
+        return -1;
+    if (work->on && args->unmask)
+        mention_mask(plan, work);
+    return 0;
+}
+
+static int react_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = resume(step, err);
+    if (service_act(&work->service, host, work->verb) < 0)
+        return -1;
+    clock_sleep(work->delay);
+    dict_set_bool(step->changes, work->args->name, true);
+    return 0;
+}
+
+static int plan_reaction(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct service_args *args = bound;
+    struct work *work;
+    if (begin(plan, args, &work, err) < 0 || service_inspect(&work->service) < 0)
+        return -1;
+    if (work->service.manager == MANAGER_OFFLINE)
+        return plan_unchanged(plan, "Running in OFFLINE mode. Nothing to do");
+    if (!work->on && !work->service.running)
+        return plan_unchanged(plan, "Service is already stopped");
+
+    work->verb = args->reload ? (args->force ? "force-reload" : "reload") : "restart";
+    if (!work->on || !work->service.running)
+        work->verb = work->on ? "start" : "stop";
+    const char *done = work->on ? arena_printf(plan->arena, "%sed", work->verb) : "stopped";
+    done = text_replace(plan->arena, done, "force-", "forcefully ");
+    plan_preparations(plan, work);
+    step_live(plan_change(plan, react_step, work));
+    plan_comment(plan, "Service %s", done);
+    plan_dry_comment(plan, "Service is set to be %s", done);
+    return 0;
+}
+
+static int plan_enabled(struct plan *plan, const void *bound, struct err *err)
+{
+    struct work *work;
+    if (begin(plan, bound, &work, err) < 0 || service_inspect(&work->service) < 0)
+        return -1;
+    if (!work->service.available)
+        return plan_unavailable(plan, work, work->on ? "enabled" : NULL);
+    plan_preparations(plan, work);
+    const char *boot;
+    int planned = plan_boot(plan, work, work->on, &boot);
+    if (planned < 0)
+        return -1;
+    plan_comment(plan, "%s, and is in the desired state", boot);
+    return planned ? 0 : plan_settled(plan, plan->comment);
+}
+
+static int mask_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = resume(step, err);
+    return service_set_masked(&work->service, host, work->on, work->args->runtime);
+}
+
+static int plan_masked(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct service_args *args = bound;
+    struct work *work;
+    if (begin(plan, args, &work, err) < 0)
+        return -1;
+    const char *kind = args->runtime ? "runtime " : "";
+    const char *word = arena_printf(plan->arena, "%s%smasked", kind, work->on ? "" : "un");
+    if (service_is_masked(&work->service, args->runtime) == work->on)
+        return plan_unchanged(plan, "Service %s %s already %s", args->name, work->on ? "is" : "was", word);
+    struct step *step = plan_step(plan, mask_step, work);
+    struct value *change = dict_child(step->changes, arena_printf(plan->arena, "%smasked", kind));
+    dict_set_bool(change, "old", !work->on);
+    dict_set_bool(change, "new", work->on);
+    plan_comment(plan, "Service %s was %s", args->name, word);
+    plan_dry_comment(plan, "Service %s would be %s", args->name, word);
+    return 0;
+}
+
+static const struct state service_states[] = {
+    { "service.running", plan_activity, plan_reaction, SIGNATURE(service_args, activity_params), .variant = ON,
+      .doc = "Keep a service running, and restart or reload it when a watched state changes." },
+    { "service.dead", plan_activity, plan_reaction, SIGNATURE(service_args, activity_params), .variant = OFF,
+      .doc = "Keep a service stopped." },
+    { "service.mod_watch", plan_reaction, plan_reaction, SIGNATURE(service_args, reaction_params),
+      .doc = "Restart, reload or stop a service on every run, as if a watched state had changed." },
+    { "service.enabled", plan_enabled, .signature = SIGNATURE(service_args, boot_params), .variant = ON,
+      .doc = "Have a service start at boot." },
+    { "service.disabled", plan_enabled, .signature = SIGNATURE(service_args, boot_params), .variant = OFF,
+      .doc = "Keep a service from starting at boot." },
+    { "service.masked", plan_masked, .signature = SIGNATURE(service_args, mask_params), .variant = ON,
+      .doc = "Keep a unit from being started at all." },
+    { "service.unmasked", plan_masked, .signature = SIGNATURE(service_args, mask_params), .variant = OFF,
+      .doc = "Remove a unit's mask." },
+};
+REGISTER_STATES(service_states);

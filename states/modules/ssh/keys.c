@@ -1,0 +1,96 @@
+#include "states/modules/ssh/keys.h"
+
+#include "common/base/text.h"
+#include "common/codec/base64.h"
+#include "common/crypto/digest.h"
+#include "common/fs/path.h"
+#include "common/fs/stall.h"
+#include "states/host/edit.h"
+#include "states/kit/file/steps.h"
+#include "states/kit/tool.h"
+#include "states/modules/user/accounts.h"
+
+bool ssh_is_key_type(const char *word)
+{
+    return text_starts_with(word, "ssh-") || text_starts_with(word, "ecdsa-") || text_starts_with(word, "sk-") ||
+           text_starts_with(word, "rsa-sha2-");
+}
+
+int ssh_key_type(const char *name, const char **ret, struct err *err)
+{
+    static const char *const short_names[][2] = {
+        { "r", "ssh-rsa" },
+        { "rsa", "ssh-rsa" },
+        { "d", "ssh-dss" },
+        { "dsa", "ssh-dss" },
+        { "dss", "ssh-dss" },
+        { "e", "ecdsa-sha2-nistp256" },
+        { "ecdsa", "ecdsa-sha2-nistp256" },
+        { "ed25519", "ssh-ed25519" },
+    };
+    *ret = name;
+    for (size_t index = 0; index < ARRAY_LENGTH(short_names); index++) {
+        if (text_equal(name, short_names[index][0]))
+            *ret = short_names[index][1];
+    }
+    if (!ssh_is_key_type(*ret) || strpbrk(*ret, TEXT_WHITESPACE))
+        return err_set_kind(err, ERR_USAGE, "Incorrect encryption key type '%s'.", name);
+    return 0;
+}
+
+bool ssh_key_is_valid(struct arena *arena, const char *key)
+{
+    struct buf bytes = { .arena = arena };
+    return *key && strlen(key) % 4 == 0 && !strpbrk(key, TEXT_WHITESPACE) && base64_decode(&bytes, key, strlen(key));
+}
+
+int ssh_fingerprint(struct arena *arena, const char *key, const char *hash_type, const char **ret, struct err *err)
+{
+    struct buf bytes = { .arena = arena };
+    const char *hex;
+    if (!base64_decode(&bytes, key, strlen(key)))
+        return err_set(err, "An SSH key is not base64");
+    if (digest_bytes(arena, hash_type ? text_lower(arena, hash_type) : "sha256", buf_text(&bytes), bytes.length, &hex,
+                     err) < 0)
+        return -1;
+    struct buf pairs = { .arena = arena };
+    for (const char *at = hex; *at; at += 2)
+        buf_printf(&pairs, "%s%.2s", at == hex ? "" : ":", at);
+    *ret = buf_text(&pairs);
+    return 0;
+}
+
+struct creation {
+    struct document *document;
+    struct fs_attributes attributes;
+};
+
+static int create_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct creation *creation = step->data;
+    const char *path = creation->document->path;
+    struct host_edit edit = { path, FS_NO_FOLLOW, NULL, document_bytes(creation->document), &creation->attributes };
+    if (host_edit_file(host, &edit, err) < 0)
+        return -1;
+    /* Under SELinux, sshd reads only files with the right label. */
+    if (access("/sys/fs/selinux/enforce", F_OK) < 0 || !proc_which(host->arena, "restorecon"))
+        return 0;
+    return tool_run(host, WORDS(host->arena, "restorecon", path_dirname(host->arena, path), path), NULL, err);
+}
+
+struct step *plan_save_ssh_file(struct plan *plan, struct document *document, const struct value *user)
+{
+    if (document->exists)
+        return plan_save(plan, document);
+    const char *folder = path_dirname(plan->arena, document->path);
+    if (fs_access(folder, F_OK) < 0) {
+        struct fs_attributes own = user_attributes(user, 0700);
+        plan_folder(plan, path_dirname(plan->arena, folder));
+        plan_make_folders(plan, folder, user ? &own : NULL);
+    }
+    struct creation *creation = ARENA_NEW(plan->arena, struct creation);
+    creation->document = document;
+    creation->attributes =
+        user ? user_attributes(user, 0600) : (struct fs_attributes){ .has_mode = true, .mode = 0644 };
+    return step_quiet(plan_step(plan, create_step, creation));
+}

@@ -1,0 +1,170 @@
+/* timezone.system and the timezone functions. */
+#include <limits.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "common/base/text.h"
+#include "states/facts/grains/grains.h"
+#include "states/kit/file/steps.h"
+#include "states/kit/steps.h"
+#include "states/kit/tool.h"
+
+#define ZONE_FOLDER "/usr/share/zoneinfo/"
+#define ZONE_LINK "/etc/localtime"
+#define ZONE_NAME_FILE "/etc/timezone"
+#define CLOCK_FILE "/etc/adjtime"
+#define CLOCK_MODE_LINE 2
+
+struct timezone_args {
+    const char *name;
+    bool utc;
+};
+
+static int current_zone(struct arena *arena, const char **ret, struct err *err)
+{
+    char target[PATH_MAX] = "";
+    const char *zone = readlink(ZONE_LINK, target, sizeof target - 1) > 0 ? strstr(target, "zoneinfo/") : NULL;
+    struct document *named;
+    if (!zone && document_read(arena, ZONE_NAME_FILE, DOCUMENT_MAY_BE_MISSING, &named, err) < 0)
+        return -1;
+    *ret = zone ? arena_strdup(arena, zone + strlen("zoneinfo/")) : text_strip(arena, document_text(named)->text);
+    if (!**ret && access(ZONE_LINK, F_OK) < 0)
+        *ret = "UTC";
+    return 0;
+}
+
+/* Returns 1 if the hardware clock keeps local time. */
+static int clock_is_local(struct arena *arena, struct document **clock, struct err *err)
+{
+    if (document_read(arena, CLOCK_FILE, DOCUMENT_MAY_BE_MISSING, clock, err) < 0)
+        return -1;
+    return document_lines(*clock)->length > CLOCK_MODE_LINE &&
+           value_is_text(document_line(*clock, CLOCK_MODE_LINE), "LOCAL");
+}
+
+/* It also tells the kernel and running programs. Where it cannot, as without D-Bus, the files are enough. */
+static int announce_step(struct host *host, struct step *step, struct err *err)
+{
+    struct proc_result result;
+    return host_run(host, &(struct proc_spec){ .argv = step->data }, &result, err);
+}
+
+static void plan_announcement(struct plan *plan, const char *verb, const char *value)
+{
+    if (systemd_is_running() && proc_which(plan->arena, "timedatectl"))
+        step_live(plan_step(plan, announce_step, WORDS(plan->arena, "timedatectl", verb, "--", value)));
+}
+
+static void plan_zone(struct plan *plan, const char *zone)
+{
+    const char *path = arena_printf(plan->arena, ZONE_FOLDER "%s", zone);
+    struct stat status;
+    if (strstr(zone, "..") || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        plan_late_failure(plan, "Zone does not exist: %s", path);
+    plan_announcement(plan, "set-timezone", zone);
+    dict_set_string(step_quiet(plan_make_symlink(plan, ZONE_LINK, path, NULL))->changes, "timezone", zone);
+    if (value_is_text(job_grain(plan->job, "os_family"), "Debian") || access(ZONE_NAME_FILE, F_OK) == 0)
+        plan_write_text(plan, ZONE_NAME_FILE, value_printf(plan->arena, "%s\n", zone));
+}
+
+static int timezone_system(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct timezone_args *args = bound;
+    const char *zone;
+    struct document *clock;
+    int local = args->utc ? clock_is_local(plan->arena, &clock, err) : 0;
+    if (local < 0 || current_zone(plan->arena, &zone, err) < 0)
+        return -1;
+    struct value *done = list_new(plan->arena);
+    struct value *pending = list_new(plan->arena);
+    if (!text_equal(zone, args->name)) {
+        plan_zone(plan, args->name);
+        list_add(done, value_printf(plan->arena, "Set timezone %s", args->name));
+        list_add(pending, value_printf(plan->arena, "Timezone %s needs to be set", args->name));
+    }
+    if (local) {
+        plan_announcement(plan, "set-local-rtc", "false");
+        document_replace_line(clock, CLOCK_MODE_LINE, "UTC");
+        dict_set_bool(plan_save(plan, clock)->changes, "utc", true);
+        list_add_string(done, "Set UTC to True");
+        list_add_string(pending, "UTC needs to be set to True");
+    }
+    plan->comment = text_join(plan->arena, done, ", ");
+    plan->dry_comment = text_join(plan->arena, pending, ", ");
+    return plan_unchanged(plan, "Timezone %s already set%s%s", zone, args->utc ? ", UTC already set to " : "",
+                          args->utc ? zone : "");
+}
+
+static const struct param system_params[] = {
+    PARAM(timezone_args, name, P_STRING, .required = true, .doc = "The zone, such as Europe/Berlin."),
+    PARAM(timezone_args, utc, P_BOOL, .fallback = "true", .doc = "Have the hardware clock keep UTC."),
+};
+
+static const struct state timezone_states[] = {
+    { "timezone.system", timezone_system, .signature = SIGNATURE(timezone_args, system_params),
+      .doc = "Keep the host's time zone." },
+};
+REGISTER_STATES(timezone_states);
+
+static const struct param zone_params[] = {
+    PARAM_NAMED(timezone_args, name, "timezone", P_STRING, .required = true, .doc = "The zone."),
+};
+
+static int get_zone(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    const char *zone;
+    if (current_zone(call->arena, &zone, err) < 0)
+        return -1;
+    *ret = value_string(call->arena, zone);
+    return 0;
+}
+
+static int compare_zone(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    if (get_zone(call, NULL, ret, err) < 0)
+        return -1;
+    *ret = value_bool(value_is_text(*ret, ((const struct timezone_args *)bound)->name));
+    return 0;
+}
+
+static int set_zone(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    *ret = value_bool(true);
+    return call_planner(call, timezone_system, bound, NULL, err) < 0 ? -1 : 0;
+}
+
+static int get_clock(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    struct document *clock;
+    int local = clock_is_local(call->arena, &clock, err);
+    *ret = value_string(call->arena, local ? "localtime" : "UTC");
+    return local < 0 ? -1 : 0;
+}
+
+enum {
+    CODE,
+    OFFSET
+};
+
+static int describe_now(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    char text[64] = "";
+    struct tm local;
+    time_t now = time(NULL);
+    tzset();
+    if (localtime_r(&now, &local))
+        strftime(text, sizeof text, call->function->variant == CODE ? "%Z" : "%z", &local);
+    *ret = value_string(call->arena, text);
+    return 0;
+}
+
+static const struct function timezone_functions[] = {
+    { "timezone.get_zone", get_zone, .doc = "Return the host's time zone." },
+    { "timezone.get_zonecode", describe_now, .variant = CODE, .doc = "Return the zone's abbreviation, such as CET." },
+    { "timezone.get_offset", describe_now, .variant = OFFSET, .doc = "Return the offset from UTC, such as +0100." },
+    { "timezone.get_hwclock", get_clock, .doc = "Return what the hardware clock keeps: UTC or localtime." },
+    { "timezone.zone_compare", compare_zone, SIGNATURE(timezone_args, zone_params),
+      .doc = "Return whether this is the host's time zone." },
+    { "timezone.set_zone", set_zone, SIGNATURE(timezone_args, zone_params), .doc = "Set the host's time zone." },
+};
+REGISTER_FUNCTIONS(timezone_functions);

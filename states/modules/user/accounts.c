@@ -1,0 +1,246 @@
+#include "states/modules/user/accounts.h"
+
+#include <grp.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <shadow.h>
+
+#include "common/base/buf.h"
+#include "common/base/text.h"
+#include "common/fs/vital.h"
+#include "states/host/policy/policy.h"
+#include "states/kit/steps.h"
+#include "states/kit/tool.h"
+
+const char *const gecos_names[] = { "fullname", "roomnumber", "workphone", "homephone", "other" };
+
+static struct value *groups_of(struct arena *arena, const char *name, gid_t primary)
+{
+    int count = 0;
+    gid_t unused;
+    getgrouplist(name, primary, &unused, &count);
+    gid_t *numbers = arena_array(arena, (size_t)count, sizeof *numbers);
+    if (getgrouplist(name, primary, numbers, &count) < 0)
+        count = 0;
+    struct value *names = list_new(arena);
+    for (int index = 0; index < count; index++) {
+        const struct group *group = getgrgid(numbers[index]);
+        if (group && !list_contains_text(names, group->gr_name))
+            list_add_string(names, group->gr_name);
+    }
+    list_sort(names);
+    return names;
+}
+
+struct value *user_info(struct arena *arena, const char *name)
+{
+    const struct passwd *entry = getpwnam(name);
+    if (!entry)
+        return NULL;
+    struct value *user = dict_new(arena);
+    dict_set_int(user, "gid", entry->pw_gid);
+    dict_set(user, "groups", groups_of(arena, entry->pw_name, entry->pw_gid));
+    dict_set_string(user, "home", entry->pw_dir);
+    dict_set_string(user, "name", entry->pw_name);
+    dict_set_string(user, "passwd", entry->pw_passwd);
+    dict_set_string(user, "shell", entry->pw_shell);
+    dict_set_int(user, "uid", entry->pw_uid);
+    const char *field = entry->pw_gecos ? entry->pw_gecos : "";
+    for (size_t index = 0; index < GECOS_FIELDS; index++) {
+        size_t length = index + 1 < GECOS_FIELDS ? strcspn(field, ",") : strlen(field);
+        dict_set(user, gecos_names[index], value_string_n(arena, field, length));
+        field += length + (field[length] == ',');
+    }
+    return user;
+}
+
+static struct value *describe_group(struct arena *arena, const struct group *entry)
+{
+    struct value *group = dict_new(arena);
+    dict_set_string(group, "name", entry->gr_name);
+    dict_set_string(group, "passwd", entry->gr_passwd);
+    dict_set_int(group, "gid", entry->gr_gid);
+    struct value *members = dict_child_list(group, "members");
+    for (char *const *member = entry->gr_mem; *member; member++)
+        list_add_string(members, *member);
+    return group;
+}
+
+struct value *group_info(struct arena *arena, const char *name)
+{
+    const struct group *entry = getgrnam(name);
+    return entry ? describe_group(arena, entry) : NULL;
+}
+
+struct value *shadow_info(struct arena *arena, const char *name)
+{
+    const struct spwd *entry = getspnam(name);
+    if (!entry)
+        return NULL;
+    struct value *shadow = dict_new(arena);
+    dict_set_string(shadow, "name", entry->sp_namp);
+    dict_set_string(shadow, "passwd", entry->sp_pwdp);
+    dict_set_int(shadow, "lstchg", entry->sp_lstchg);
+    dict_set_int(shadow, "min", entry->sp_min);
+    dict_set_int(shadow, "max", entry->sp_max);
+    dict_set_int(shadow, "warn", entry->sp_warn);
+    dict_set_int(shadow, "inact", entry->sp_inact);
+    dict_set_int(shadow, "expire", entry->sp_expire);
+    return shadow;
+}
+
+struct value *user_names(struct arena *arena)
+{
+    struct value *names = list_new(arena);
+    setpwent();
+    for (const struct passwd *entry = getpwent(); entry; entry = getpwent())
+        list_add_string(names, entry->pw_name);
+    endpwent();
+    return names;
+}
+
+struct value *all_groups(struct arena *arena)
+{
+    struct value *groups = list_new(arena);
+    setgrent();
+    for (const struct group *entry = getgrent(); entry; entry = getgrent())
+        list_add(groups, describe_group(arena, entry));
+    endgrent();
+    return groups;
+}
+
+int64_t group_number(const char *group)
+{
+    int64_t number;
+    if (text_to_int(group, 10, &number))
+        return number;
+    const struct group *entry = getgrnam(group);
+    return entry ? (int64_t)entry->gr_gid : -1;
+}
+
+struct fs_attributes user_attributes(const struct value *user, mode_t mode)
+{
+    return (struct fs_attributes){ .has_user = true,
+                                   .has_group = true,
+                                   .has_mode = true,
+                                   .user = (uid_t)dict_int(user, "uid", 0),
+                                   .group = (gid_t)dict_int(user, "gid", 0),
+                                   .mode = mode };
+}
+
+const char *user_gecos(struct arena *arena, const struct value *user, const char *const fields[GECOS_FIELDS])
+{
+    struct buf gecos = { .arena = arena };
+    for (size_t index = 0; index < GECOS_FIELDS; index++)
+        buf_printf(&gecos, "%s,", fields[index] ? fields[index] : dict_text(user, gecos_names[index], ""));
+    while (gecos.length > 0 && gecos.data[gecos.length - 1] == ',')
+        buf_set_length(&gecos, gecos.length - 1);
+    return buf_text(&gecos);
+}
+
+int account_tool(struct host *host, struct value *argv, const char *name, struct err *err)
+{
+    words_add_option(argv, "--", name);
+    return tool_run(host, argv, NULL, err);
+}
+
+#define GECOS_PARAM(index, name_, doc_) PARAM_NAMED(new_user, gecos[index], name_, P_STRING, .doc = (doc_))
+
+const struct param new_user_params[] = {
+    PARAM(new_user, name, P_STRING, .required = true, .doc = "The user."),
+    PARAM(new_user, uid, P_OPTIONAL_INT, .doc = "The user's number."),
+    PARAM(new_user, gid, P_STRING, .doc = "The primary group, by name or number."),
+    PARAM(new_user, groups, P_LIST, .doc = "The other groups."),
+    PARAM(new_user, home, P_STRING, .doc = "The home folder."),
+    PARAM(new_user, shell, P_STRING, .doc = "The login shell."),
+    PARAM(new_user, unique, P_BOOL, .fallback = "true", .doc = "Refuse a uid that is taken."),
+    PARAM(new_user, system, P_BOOL, .doc = "Pick the uid from the range for system accounts."),
+    GECOS_PARAM(0, "fullname", "The full name."),
+    GECOS_PARAM(1, "roomnumber", "The room."),
+    GECOS_PARAM(2, "workphone", "The phone number at work."),
+    GECOS_PARAM(3, "homephone", "The phone number at home."),
+    GECOS_PARAM(4, "other", "The rest of the comment field."),
+    PARAM(new_user, createhome, P_BOOL, .fallback = "true", .doc = "Create the home folder."),
+    PARAM_IGNORED(loginclass, "BSD only"),
+    PARAM(new_user, nologinit, P_BOOL, .doc = "Leave the user out of lastlog and faillog."),
+    ACCOUNT_ROOT_PARAM,
+    PARAM(new_user, usergroup, P_OPTIONAL_BOOL, .doc = "Whether the primary group is one of the user's name."),
+    ACCOUNT_LOCAL_PARAM,
+};
+
+static const char *primary_group(const struct new_user *user, const struct value *groups)
+{
+    if (text_if_given(user->gid))
+        return user->gid;
+    bool own_group = user->usergroup.value || list_contains_text(groups, user->name);
+    return own_group && getgrnam(user->name) ? user->name : NULL;
+}
+
+int user_create(struct host *host, const struct new_user *user, struct err *err)
+{
+    struct arena *arena = host->arena;
+    const char *home = text_if_given(user->home) ? user->home : arena_printf(arena, "/home/%s", user->name);
+    if (user->createhome && policy_check_path(host->job, arena, home, GATE_TREE, err) < 0)
+        return -1;
+    const struct value *groups = comma_items(arena, user->groups);
+    const char *primary = primary_group(user, groups);
+    const char *gecos = user_gecos(arena, NULL, user->gecos);
+    bool only_primary = groups->length == 1 && primary && group_number(primary) == group_number(groups->items[0]->text);
+
+    struct value *argv = WORDS(arena, "useradd", user->createhome ? "-m" : "-M");
+    words_add_option(argv, "-u", user->uid.set ? arena_printf(arena, "%" PRId64, user->uid.value) : NULL);
+    words_add_option(argv, "-g", primary);
+    words_add_option(argv, "-G", groups->length > 0 && !only_primary ? text_join(arena, groups, ",") : NULL);
+    words_add_option(argv, "-d", text_if_given(user->home));
+    words_add_option(argv, "-s", text_if_given(user->shell));
+    words_add_option(argv, "-c", *gecos ? gecos : NULL);
+    words_add_if(argv, user->usergroup.set && !primary, user->usergroup.value ? "-U" : "-N");
+    words_add_if(argv, !user->unique && user->uid.set, "-o");
+    words_add_if(argv, user->system, "-r");
+    words_add_if(argv, user->nologinit, "-l");
+    return account_tool(host, argv, user->name, err);
+}
+
+int user_check_purge(struct arena *arena, const char *name, struct err *err)
+{
+    const char *home = dict_text(user_info(arena, name), "home", "");
+    return *home == '/' && fs_peek_type(home, S_IFDIR)
+               ? fs_check_path_expendable(arena, home, "purge the home folder", err)
+               : 0;
+}
+
+int user_delete(struct host *host, const char *name, bool purge, bool force, struct value *warnings, struct err *err)
+{
+    const char *home = dict_text(user_info(host->arena, name), "home", NULL);
+    if (purge && home && policy_check_path(host->job, host->arena, home, GATE_TREE, err) < 0)
+        return -1;
+    if (purge && force && user_check_purge(host->arena, name, err) < 0)
+        return -1;
+    struct value *argv = WORDS(host->arena, "userdel");
+    words_add_if(argv, purge, "-r");
+    words_add_if(argv, force, "-f");
+    if (account_tool(host, argv, name, err) == 0)
+        return 0;
+    if (!home || getpwnam(name))
+        return -1;
+    /* userdel also fails when it removed the account and spared a home folder that is someone else's. */
+    list_add_string(warnings, err->text);
+    return 0;
+}
+
+int user_set_password(struct host *host, const char *name, const char *hash, struct err *err)
+{
+    if (strpbrk(name, ":\r\n") || strpbrk(hash, ":\r\n"))
+        return err_set_kind(err, ERR_USAGE, "A password hash and its user must not hold a colon or a line break");
+    return tool_run(host, WORDS(host->arena, "chpasswd", "-e"), arena_printf(host->arena, "%s:%s\n", name, hash), err);
+}
+
+int group_create(struct host *host, const char *name, struct optional_int gid, bool system, bool non_unique,
+                 struct err *err)
+{
+    struct value *argv = WORDS(host->arena, "groupadd");
+    words_add_option(argv, "-g", gid.set ? arena_printf(host->arena, "%" PRId64, gid.value) : NULL);
+    words_add_if(argv, gid.set && non_unique, "-o");
+    words_add_if(argv, system, "-r");
+    return account_tool(host, argv, name, err);
+}

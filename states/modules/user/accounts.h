@@ -1,0 +1,55 @@
+/* Users and groups as the name service has them, in the shape of user.info, group.info and shadow.info. */
+#pragma once
+
+#include "common/fs/attributes.h"
+#include "states/core/params.h"
+#include "states/host/host.h"
+
+#define ACCOUNT_ROOT_PARAM PARAM_UNSUPPORTED(root, "only this host's own accounts are managed")
+#define ACCOUNT_LOCAL_PARAM PARAM_UNSUPPORTED(local, "libuser's tools are not used")
+
+#define GECOS_FIELDS 5
+extern const char *const gecos_names[GECOS_FIELDS];
+
+/* Each gives NULL for an unknown name. */
+struct value *user_info(struct arena *arena, const char *name);
+struct value *group_info(struct arena *arena, const char *name);
+struct value *shadow_info(struct arena *arena, const char *name);
+
+/* In the order of the database. */
+struct value *user_names(struct arena *arena);
+struct value *all_groups(struct arena *arena);
+
+/* For a group's name or number; -1 for an unknown name. */
+int64_t group_number(const char *group);
+/* For a file of this user's own. */
+struct fs_attributes user_attributes(const struct value *user, mode_t mode);
+
+/* The comment field of `user`, which may be NULL, with those of `fields` that are not NULL in place of its own. */
+const char *user_gecos(struct arena *arena, const struct value *user, const char *const fields[GECOS_FIELDS]);
+
+/* Runs one of the shadow tools with these options on the account. */
+int account_tool(struct host *host, struct value *argv, const char *name, struct err *err);
+
+struct new_user {
+    const char *name, *gid, *home, *shell;
+    const char *gecos[GECOS_FIELDS];
+    struct value *groups;
+    struct optional_int uid;
+    struct optional_bool usergroup;
+    bool unique, system, createhome, nologinit;
+};
+
+/* In the positional order of user.add. */
+extern const struct param new_user_params[19];
+
+int user_create(struct host *host, const struct new_user *user, struct err *err);
+/* Succeeds once the account is gone. What else went wrong is added to `warnings`. */
+int user_delete(struct host *host, const char *name, bool purge, bool force, struct value *warnings, struct err *err);
+/* With force, userdel purges a home folder whoever owns it, and that of a system account may be /bin. */
+int user_check_purge(struct arena *arena, const char *name, struct err *err);
+/* The hash goes through a pipe, never into a command line. */
+int user_set_password(struct host *host, const char *name, const char *hash, struct err *err);
+
+int group_create(struct host *host, const char *name, struct optional_int gid, bool system, bool non_unique,
+                 struct err *err);

@@ -1,0 +1,369 @@
+/* user.present */
+#include <inttypes.h>
+
+#include "common/base/buf.h"
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "common/crypto/password.h"
+#include "common/fs/path.h"
+#include "common/fs/stall.h"
+#include "states/host/write.h"
+#include "states/kit/steps.h"
+#include "states/kit/tool.h"
+#include "states/modules/user/accounts.h"
+
+#define REDACTED "XXX-REDACTED-XXX"
+
+/* Each as the state, shadow.info and chage call it. */
+static const struct {
+    const char *argument, *field, *option;
+} agings[] = {
+    { "date", "lstchg", "-d" },     { "mindays", "min", "-m" },   { "maxdays", "max", "-M" },
+    { "inactdays", "inact", "-I" }, { "warndays", "warn", "-W" }, { "expire", "expire", "-E" },
+};
+
+struct present_args {
+    struct new_user user;
+    struct value *optional_groups;
+    const char *password;
+    struct optional_int aging[ARRAY_LENGTH(agings)];
+    struct optional_bool password_lock;
+    bool remove_groups, persist_home, hash_password, enforce_password, empty_password;
+    bool allow_uid_change, allow_gid_change;
+};
+
+#define AGING_PARAM(index, name_, doc_) PARAM_NAMED(present_args, aging[index], name_, P_OPTIONAL_INT, .doc = (doc_))
+
+static const struct param present_params[] = {
+    PARAM_GROUP(present_args, user, new_user_params),
+    PARAM(present_args, optional_groups, P_LIST, .doc = "Further groups, of which those that exist count."),
+    PARAM(present_args, remove_groups, P_BOOL, .fallback = "true", .doc = "Leave the groups that are not listed."),
+    PARAM(present_args, persist_home, P_BOOL, .doc = "Move the content when the home folder changes."),
+    PARAM(present_args, password, P_STRING, .doc = "The password's hash."),
+    PARAM(present_args, hash_password, P_BOOL, .doc = "The password is clear text, to be hashed."),
+    PARAM(present_args, enforce_password, P_BOOL, .fallback = "true", .doc = "Replace a password that was changed."),
+    PARAM(present_args, empty_password, P_BOOL, .doc = "Allow logging in without a password."),
+    PARAM(present_args, password_lock, P_OPTIONAL_BOOL, .doc = "Whether the password is locked."),
+    AGING_PARAM(0, "date", "The day of the last password change, counted from 1970."),
+    AGING_PARAM(1, "mindays", "The fewest days between password changes."),
+    AGING_PARAM(2, "maxdays", "The most days between password changes."),
+    AGING_PARAM(3, "inactdays", "The days from the password's expiry until the account is locked."),
+    AGING_PARAM(4, "warndays", "The days of warning before the password expires."),
+    AGING_PARAM(5, "expire", "The day when the account expires, counted from 1970."),
+    PARAM(present_args, allow_uid_change, P_BOOL, .doc = "Let the uid of an existing user change."),
+    PARAM(present_args, allow_gid_change, P_BOOL, .doc = "Let the primary group of an existing user change."),
+    PARAM_IGNORED(win_homedrive, "Windows only"),
+    PARAM_IGNORED(win_profile, "Windows only"),
+    PARAM_IGNORED(win_logonscript, "Windows only"),
+    PARAM_IGNORED(win_description, "Windows only"),
+};
+
+struct work {
+    const struct present_args *args;
+    struct arena *arena;
+    struct new_user wanted;      /* with the optional groups that exist, and without any that are missing */
+    struct value *user, *shadow; /* as they are, or NULL */
+    struct value *due;           /* what differs, under the names that Salt's dry run prints */
+    const char *hash;            /* the shadow file's new password field, or NULL */
+};
+
+static bool has_group_number(const struct value *groups, int64_t number)
+{
+    LIST_EACH (group, groups) {
+        if (group_number(group->text) == number)
+            return true;
+    }
+    return false;
+}
+
+/* Groups go by number, since two names may share one. Primary groups, old and new, are no concern here. */
+static void compare_groups(struct work *work, int64_t primary)
+{
+    if (!work->wanted.groups)
+        return;
+    struct value *groups = list_new(work->arena);
+    const struct value *current = dict_get(work->user, "groups");
+    bool differs = false;
+    LIST_EACH (group, work->wanted.groups) {
+        if (group_number(group->text) == primary || list_contains(groups, group))
+            continue;
+        list_add(groups, group);
+        differs |= !has_group_number(current, group_number(group->text));
+    }
+    LIST_EACH (group, current) {
+        int64_t number = group_number(group->text);
+        if (number == primary || number == dict_int(work->user, "gid", -1) || has_group_number(groups, number))
+            continue;
+        if (!work->args->remove_groups)
+            list_add(groups, group);
+        else
+            differs |= !value_is_text(group, work->wanted.name);
+    }
+    list_sort(groups);
+    if (differs)
+        dict_set(work->due, "groups", groups);
+}
+
+static void compare_text(struct work *work, const char *key, const char *wanted)
+{
+    if (wanted && !text_equal(wanted, dict_text(work->user, key, "")))
+        dict_set_string(work->due, key, wanted);
+}
+
+static void compare_account(struct work *work)
+{
+    const struct new_user *wanted = &work->wanted;
+    /* To Salt, 0 and False leave the uid of an existing user alone. */
+    if (wanted->uid.value != 0 && wanted->uid.value != dict_int(work->user, "uid", -1))
+        dict_set_int(work->due, "uid", wanted->uid.value);
+    const char *group = wanted->usergroup.value && group_info(work->arena, wanted->name) ? wanted->name : wanted->gid;
+    int64_t primary = text_if_given(group) ? group_number(group) : dict_int(work->user, "gid", -1);
+    if (primary != dict_int(work->user, "gid", -1))
+        dict_set_string(work->due, "gid", group);
+    compare_groups(work, primary);
+    /* usermod drops a last slash. */
+    if (text_if_given(wanted->home) && !text_equal(path_normal(work->arena, wanted->home),
+                                                   path_normal(work->arena, dict_text(work->user, "home", ""))))
+        dict_set_string(work->due, "home", wanted->home);
+    const char *home = dict_text(work->due, "home", dict_text(work->user, "home", ""));
+    if (wanted->createhome && *home && fs_access(home, F_OK) < 0 && errno == ENOENT)
+        dict_set_string(work->due, "homeDoesNotExist", home);
+    compare_text(work, "shell", text_if_given(wanted->shell));
+}
+
+/* Hashing with the stored hash as the setting tells whether the password is the same. */
+static int wanted_hash(const struct work *work, const char *stored, const char **ret, struct err *err)
+{
+    const char *password = *ret = work->args->password;
+    if (!work->args->hash_password)
+        return 0;
+    if (*stored == '$' && password_hash_like(work->arena, password, stored, ret, err) == 0 &&
+        (text_equal(*ret, stored) || !text_starts_with(stored, "$1$")))
+        return 0;
+    return password_hash(work->arena, password, "sha512", NULL, ret, err);
+}
+
+static int compare_password(struct work *work, struct err *err)
+{
+    const struct present_args *args = work->args;
+    const char *field = dict_text(work->shadow, "passwd", "!");
+    bool locked = *field == '!';
+    /* Where the state has a word on the lock, the lock is no part of the password. */
+    const char *stored = args->password_lock.set ? field + strspn(field, "!") : field;
+    const char *hash = stored;
+    bool has_none = !field[strspn(field, "!")] && locked;
+    if (args->empty_password)
+        hash = "";
+    else if (text_if_given(args->password) && (args->enforce_password || has_none) &&
+             wanted_hash(work, stored, &hash, err) < 0)
+        return -1;
+    if (args->password_lock.value)
+        hash += strspn(hash, "!");
+    if (!text_equal(hash, stored))
+        dict_set(work->due, args->empty_password ? "empty_password" : "passwd",
+                 args->empty_password ? value_bool(true) : value_string(work->arena, REDACTED));
+
+    /* Unlocking an account that has no password would open it to anyone. */
+    bool lock = args->password_lock.value || (locked && !*hash && !args->empty_password);
+    if (args->password_lock.set && lock != locked)
+        dict_set_bool(work->due, "password_lock", lock);
+    if (!text_equal(hash, stored) || dict_get(work->due, "password_lock"))
+        work->hash = arena_printf(work->arena, "%s%s", lock ? "!" : "", hash);
+    return 0;
+}
+
+static int compare_shadow(struct work *work, struct err *err)
+{
+    if (compare_password(work, err) < 0)
+        return -1;
+    for (size_t index = 0; index < ARRAY_LENGTH(agings); index++) {
+        struct optional_int days = work->args->aging[index];
+        /* To Salt, an expiry of 0 is none. */
+        bool asked = days.set && (days.value != 0 || !text_equal(agings[index].field, "expire"));
+        if (asked && days.value != dict_int(work->shadow, agings[index].field, -1))
+            dict_set_int(work->due, agings[index].argument, days.value);
+    }
+    return 0;
+}
+
+static const char *due_text(const struct work *work, const char *key)
+{
+    const struct value *value = dict_get(work->due, key);
+    return value ? value_str(work->arena, value) : NULL;
+}
+
+static int update_shadow(struct host *host, const struct work *work, struct err *err)
+{
+    const char *name = work->wanted.name;
+    struct value *aging = WORDS(work->arena, "chage");
+    bool new_password = dict_get(work->due, "passwd") || dict_get(work->due, "empty_password");
+    /* Setting the field also sets the date, which a mere lock must not. */
+    if (work->hash && !new_password &&
+        account_tool(host, WORDS(work->arena, "usermod", *work->hash == '!' ? "-L" : "-U"), name, err) < 0)
+        return -1;
+    if (new_password && user_set_password(host, name, work->hash, err) < 0)
+        return -1;
+    for (size_t index = 0; index < ARRAY_LENGTH(agings); index++)
+        words_add_option(aging, agings[index].option, due_text(work, agings[index].argument));
+    if (new_password && work->args->aging[0].set)
+        words_add_option(aging, "-d", arena_printf(work->arena, "%" PRId64, work->args->aging[0].value));
+    return aging->length > 1 ? account_tool(host, aging, name, err) : 0;
+}
+
+static int update_account(struct host *host, const struct work *work, struct err *err)
+{
+    const struct new_user *wanted = &work->wanted;
+    const struct value *groups = dict_get(work->due, "groups");
+    const char *home = due_text(work, "home");
+    const char *gecos = user_gecos(work->arena, work->user, wanted->gecos);
+    const char *const unchanged[GECOS_FIELDS] = { 0 };
+    bool move = home && work->args->persist_home;
+    struct value *argv = WORDS(work->arena, "usermod");
+    words_add_option(argv, "-u", due_text(work, "uid"));
+    words_add_if(argv, due_text(work, "uid") && !wanted->unique, "-o");
+    words_add_option(argv, "-g", due_text(work, "gid"));
+    words_add_option(argv, "-G", groups ? text_join(work->arena, groups, ",") : NULL);
+    words_add_option(argv, "-d", home);
+    words_add_if(argv, move, "-m");
+    words_add_option(argv, "-s", due_text(work, "shell"));
+    words_add_option(argv, "-c", text_equal(gecos, user_gecos(work->arena, work->user, unchanged)) ? NULL : gecos);
+    return argv->length > 1 ? account_tool(host, argv, wanted->name, err) : 0;
+}
+
+static int make_home(struct host *host, const struct work *work, struct value *changes, struct err *err)
+{
+    const char *home = due_text(work, "homeDoesNotExist");
+    if (!home || fs_access(home, F_OK) == 0)
+        return 0;
+    struct fs_attributes own = user_attributes(user_info(work->arena, work->wanted.name), 0755);
+    if (host_make_folders(host, home, err) < 0 || host_set_attributes(host, home, FS_NO_FOLLOW, &own, err) < 0)
+        return -1;
+    dict_set_string(changes, "home", home);
+    return 0;
+}
+
+static void add_differences(struct value *changes, const struct value *before, const struct value *after)
+{
+    DICT_EACH (field, after) {
+        if (!value_equal(field->value, dict_lookup(before, field->key)))
+            dict_put(changes, field->key,
+                     value_is_text(field->key, "passwd") ? value_string(changes->arena, REDACTED) : field->value);
+    }
+}
+
+static int update_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct work *work = step->data;
+    struct value *changes = step->plan->changes;
+    bool failed = update_account(host, work, err) < 0 || update_shadow(host, work, err) < 0 ||
+                  make_home(host, work, changes, err) < 0;
+    add_differences(changes, work->user, user_info(work->arena, work->wanted.name));
+    add_differences(changes, work->shadow, shadow_info(work->arena, work->wanted.name));
+    return failed ? err_note(err, "Failed to update user %s", work->wanted.name) : 0;
+}
+
+static int create_step(struct host *host, struct step *step, struct err *err)
+{
+    struct work *work = step->data;
+    struct value *changes = step->plan->changes;
+    if (user_create(host, &work->wanted, err) < 0)
+        return err_note(err, "Failed to create new user %s", work->wanted.name);
+    dict_update(changes, user_info(work->arena, work->wanted.name));
+    if (!work->wanted.createhome)
+        dict_set_string(changes, "home", "");
+    work->shadow = shadow_info(work->arena, work->wanted.name);
+    if (compare_shadow(work, err) < 0 || update_shadow(host, work, err) < 0)
+        return err_note(err, "User %s was created, but not set up", work->wanted.name);
+    if (work->args->empty_password || text_if_given(work->args->password))
+        dict_set_string(changes, "password", work->args->empty_password ? "" : REDACTED);
+    for (size_t index = 0; index < ARRAY_LENGTH(agings); index++) {
+        if (work->args->aging[index].set && (work->args->aging[index].value != 0 || index == 0))
+            dict_set_int(changes, agings[index].argument, work->args->aging[index].value);
+    }
+    return 0;
+}
+
+static int check_renumbering(const struct work *work, struct err *err)
+{
+    static const char *const keys[] = { "uid", "gid" };
+    const bool allowed[] = { work->args->allow_uid_change, work->args->allow_gid_change };
+    struct buf refusals = { .arena = work->arena };
+    for (size_t index = 0; index < ARRAY_LENGTH(keys); index++) {
+        const char *key = keys[index];
+        if (!allowed[index] && due_text(work, key))
+            buf_printf(&refusals,
+                       "\n- Changing %s (%" PRId64 " -> %s) not permitted, set allow_%s_change to True to force this "
+                       "change. Note that this will not change file ownership.",
+                       key, dict_int(work->user, key, -1), due_text(work, key), key);
+    }
+    if (refusals.length == 0)
+        return 0;
+    return err_set(err, "Encountered error checking for needed changes. Additional info follows:\n%s", refusals.data);
+}
+
+static int plan_update(struct plan *plan, struct work *work, const char *missing, struct err *err)
+{
+    compare_account(work);
+    if (compare_shadow(work, err) < 0 || check_renumbering(work, err) < 0)
+        return -1;
+    for (size_t index = 0; index < GECOS_FIELDS; index++)
+        compare_text(work, gecos_names[index], work->wanted.gecos[index]);
+    struct buf due = { .arena = plan->arena };
+    DICT_EACH (change, work->due)
+        buf_printf(&due, "%s: %s\n", change->key->text, value_str(plan->arena, change->value));
+    if (*missing)
+        buf_printf(&due, "groups (pending creation): %s\n", missing);
+    if (work->due->length > 0)
+        plan_step(plan, update_step, work);
+    plan_comment(plan, "Updated user %s", work->wanted.name);
+    plan_dry_comment(plan, "The following user attributes are set to be changed:\n%s", buf_text(&due));
+    return plan_unchanged(plan, "User %s is present and up to date", work->wanted.name);
+}
+
+/* Returns the names of the required groups that do not exist. */
+static const char *gather_groups(struct work *work)
+{
+    const struct value *required = comma_items(work->arena, work->args->user.groups);
+    const struct value *optional = comma_items(work->arena, work->args->optional_groups);
+    struct value *groups = list_new(work->arena);
+    struct value *missing = list_new(work->arena);
+    LIST_EACH (group, required)
+        list_add(group_info(work->arena, group->text) ? groups : missing, group);
+    LIST_EACH (group, optional) {
+        if (group_info(work->arena, group->text))
+            list_add(groups, group);
+    }
+    work->wanted.groups = work->args->user.groups || groups->length > 0 ? groups : NULL;
+    return text_join(work->arena, missing, ",");
+}
+
+static int user_present(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct present_args *args = bound;
+    for (size_t index = 0; index + 1 < GECOS_FIELDS; index++) {
+        if (args->user.gecos[index] && strchr(args->user.gecos[index], ','))
+            return err_set(err, "Unsupported char ',' in %s", args->user.gecos[index]);
+    }
+    if (!args->hash_password && check_one_line("password", args->password, err) < 0)
+        return -1;
+    struct work *work = ARENA_NEW(plan->arena, struct work);
+    *work = (struct work){ args, plan->arena, args->user, .due = dict_new(plan->arena) };
+    work->user = user_info(plan->arena, args->user.name);
+    work->shadow = shadow_info(plan->arena, args->user.name);
+    const char *missing = gather_groups(work);
+    if (*missing)
+        plan_late_failure(plan, "The following group(s) are not present: %s", missing);
+    if (work->user)
+        return plan_update(plan, work, missing, err);
+    plan_step(plan, create_step, work);
+    plan_comment(plan, "New user %s created", args->user.name);
+    plan_dry_comment(plan, "User %s set to be added%s", args->user.name,
+                     *missing ? arena_printf(plan->arena, " (pending groups: %s)", missing) : "");
+    return 0;
+}
+
+static const struct state present_states[] = {
+    { "user.present", user_present, .signature = SIGNATURE(present_args, present_params),
+      .doc = "Keep a user, with its groups, home folder and password." },
+};
+REGISTER_STATES(present_states);

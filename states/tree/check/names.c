@@ -1,0 +1,195 @@
+/* Judging one name: a state, its arguments, a function or a renderer. */
+#include "common/base/repr.h"
+#include "common/base/text.h"
+#include "states/core/keywords.h"
+#include "states/tree/check/survey.h"
+#include "states/tree/render/renderer.h"
+
+static struct value *own_module(const struct survey *survey, enum python_kind kind, const char *name)
+{
+    return dict_get_n(survey->own[kind], name, strcspn(name, "."));
+}
+
+static const char *suggestion(struct arena *arena, const char *name, const struct value *candidates)
+{
+    const char *nearest = text_nearest(name, candidates);
+    /* Words that start differently, like `worker` and `order`, are more often just different words. */
+    return nearest && (*nearest == name[0] || *nearest == name[1]) && strchr(nearest, *name)
+               ? arena_printf(arena, "did you mean '%s'?", nearest)
+               : NULL;
+}
+
+static enum check_status judge(struct survey *survey, uint32_t line, enum python_kind kind, const char *name)
+{
+    bool is_state = kind == PYTHON_STATES;
+    const struct value *own = own_module(survey, kind, name);
+    const char *detail = NULL, *dot = strchr(name, '.');
+    enum check_status status = CHECK_PYTHON;
+    if (strstr(name, COMPUTED)) {
+        status = CHECK_UNKNOWN;
+        detail = "a template computes the name";
+    } else if (dot && dict_get(own, dot + 1)) {
+        detail = "the tree's own";
+    } else if (is_state ? state_find(name) != NULL : function_find(name) != NULL) {
+        status = CHECK_NATIVE;
+    } else if (python_salt_knows(kind, name)) {
+        detail = "from Salt's library";
+    } else if (own) {
+        detail = "the tree's own module, if that provides it";
+    } else {
+        detail = suggestion(survey->arena, name, is_state ? state_names(survey->arena) : function_names(survey->arena));
+        detail = detail ? detail : "neither pinch, Salt nor this tree has it";
+        status = CHECK_UNSUPPORTED;
+    }
+    survey_note(survey, line, is_state ? "state" : "function", name, status, detail);
+    return status;
+}
+
+void survey_function(struct survey *survey, uint32_t line, const char *name)
+{
+    judge(survey, line, PYTHON_MODULES, name);
+}
+
+void survey_renderer(struct survey *survey, uint32_t line, const char *name)
+{
+    if (strstr(name, COMPUTED))
+        survey_note(survey, line, "renderer", name, CHECK_UNKNOWN, "a template computes the name");
+    else if (own_module(survey, PYTHON_RENDERERS, name))
+        survey_note(survey, line, "renderer", name, CHECK_PYTHON, "the tree's own");
+    else if (renderer_find(name))
+        survey_note(survey, line, "renderer", name, CHECK_NATIVE, NULL);
+    else if (python_salt_knows(PYTHON_RENDERERS, name))
+        survey_note(survey, line, "renderer", name, CHECK_PYTHON, "what it renders cannot be read here");
+    else
+        survey_note(survey, line, "renderer", name, CHECK_UNSUPPORTED, "neither pinch, Salt nor this tree has it");
+}
+
+static enum check_status judge_known(const struct param *row, const struct value *value, const char **detail)
+{
+    if (row->type != P_IGNORED && (row->type != P_UNSUPPORTED || !value_truthy(value)))
+        return row->type == P_UNSUPPORTED ? CHECK_IGNORED : CHECK_NATIVE;
+    *detail = row->doc;
+    return row->type == P_IGNORED ? CHECK_IGNORED : CHECK_UNSUPPORTED;
+}
+
+static enum check_status judge_argument(struct arena *arena, const struct state *state, const char *keyword,
+                                        const struct value *arguments, const char **detail)
+{
+    struct param rows[PARAMS_MAX];
+    size_t count = params_flatten(&state->signature, rows);
+    bool tolerated = false, collected = false, renders = false;
+    for (const struct param *row = rows; row < rows + count; row++) {
+        if (param_is_named(row) && (text_equal(row->name, keyword) || text_equal(row->alias, keyword)))
+            return judge_known(row, dict_get(arguments, keyword), detail);
+        tolerated |= row->type == P_EXTRAS_IGNORED;
+        collected |= row->type == P_KEYWORDS;
+        renders |= text_equal(row->name, "template");
+    }
+    /* A state that renders collects variables for its template, if it has one. */
+    tolerated |= collected;
+    collected &= !renders || dict_get(arguments, "template");
+    if (keyword_is_global(keyword))
+        return CHECK_NATIVE;
+    struct value *candidates = keyword_names(arena);
+    for (const struct param *row = rows; row < rows + count && !collected; row++) {
+        if (param_is_named(row))
+            list_add_string(candidates, row->name);
+    }
+    /* Where any keyword has a meaning, only the likes of `requires` are suspect. */
+    *detail = !collected || strlen(keyword) > strlen("watch") ? suggestion(arena, keyword, candidates) : NULL;
+    if (*detail)
+        return CHECK_MISSPELT;
+    if (collected)
+        return CHECK_NATIVE;
+    *detail = tolerated ? "the state has no such argument" : "the state has no such argument, and would fail";
+    return tolerated ? CHECK_IGNORED : CHECK_UNSUPPORTED;
+}
+
+static void survey_arguments(struct survey *survey, const struct state *state, const struct value *arguments)
+{
+    DICT_EACH (pair, arguments) {
+        const char *keyword = value_str(survey->arena, pair->key), *detail = NULL;
+        enum check_status status = CHECK_UNKNOWN;
+        if (strstr(keyword, COMPUTED))
+            detail = "a template computes the name";
+        else
+            status = judge_argument(survey->arena, state, keyword, arguments, &detail);
+        survey_note(survey, pair->key->line, "argument", arena_printf(survey->arena, "%s %s", state->name, keyword),
+                    status, detail);
+    }
+}
+
+static void survey_module_calls(struct survey *survey, const struct value *function, const struct value *arguments)
+{
+    bool new_style = false;
+    DICT_EACH (pair, arguments) {
+        const char *keyword = value_str(survey->arena, pair->key);
+        if (strchr(keyword, '.')) {
+            new_style = true;
+            survey_function(survey, pair->key->line, arena_copy(survey->arena, keyword, strcspn(keyword, ":")));
+        }
+    }
+    const struct value *name = dict_get(arguments, "name");
+    if (!new_style && value_text(name) && !dict_get(arguments, "names") && strpbrk(name->text, "." COMPUTED))
+        survey_function(survey, name->line ? name->line : function->line, name->text);
+}
+
+static void survey_check(struct survey *survey, const struct value *check)
+{
+    const struct value *function = dict_get(check, "fun");
+    if (value_text(function))
+        survey_function(survey, function->line, function->text);
+    LIST_EACH (item, check) {
+        if (value_is(item, V_DICT))
+            survey_check(survey, item);
+    }
+}
+
+static void survey_source(struct survey *survey, const struct value *source, bool is_folder)
+{
+    if (!value_text(source) || source->length == 0)
+        return;
+    const char *name = text_after(source->text, "salt://");
+    /* A computed first part is nearly always tpldir or slspath, which name a folder above the file in hand. */
+    if (name && text_starts_with(name, COMPUTED "/"))
+        name += strlen(COMPUTED "/");
+    if (!name || !survey_add_template(survey, arena_copy(survey->arena, name, strcspn(name, "?")), is_folder))
+        survey_note(survey, source->line, "template", source->text, CHECK_UNKNOWN,
+                    strstr(source->text, COMPUTED) ? "a template computes the name" : "it is not in this tree");
+}
+
+static void survey_template(struct survey *survey, const struct value *function, const struct value *arguments)
+{
+    const struct value *engine = dict_get(arguments, "template"), *sources = dict_get(arguments, "source");
+    if (!value_text(engine) || engine->length == 0)
+        return;
+    survey_renderer(survey, engine->line, engine->text);
+    if (!value_is_text(engine, "jinja"))
+        return;
+    bool is_folder = value_is_text(function, "file.recurse");
+    survey_source(survey, sources, is_folder);
+    LIST_EACH (source, sources)
+        survey_source(survey, source, is_folder);
+}
+
+/* A reactor's calls are the master's to make. */
+static bool is_reaction(const struct survey *survey, const char *name)
+{
+    return !own_module(survey, PYTHON_STATES, name) &&
+           (text_starts_with(name, "local.") || text_starts_with(name, "runner.") || text_starts_with(name, "wheel.") ||
+            text_starts_with(name, "caller."));
+}
+
+void survey_state(struct survey *survey, const struct value *function, const struct value *arguments)
+{
+    if (is_reaction(survey, function->text))
+        return;
+    if (judge(survey, function->line, PYTHON_STATES, function->text) == CHECK_NATIVE)
+        survey_arguments(survey, state_find(function->text), arguments);
+    if (text_starts_with(function->text, "module."))
+        survey_module_calls(survey, function, arguments);
+    else if (text_starts_with(function->text, "file.") || text_starts_with(function->text, "cmd."))
+        survey_template(survey, function, arguments);
+    survey_check(survey, dict_get(arguments, "onlyif"));
+    survey_check(survey, dict_get(arguments, "unless"));
+}

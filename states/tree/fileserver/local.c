@@ -1,0 +1,122 @@
+/* The local roots as the settings shape them: without the ignored files, or refused as a whole. */
+#include "common/base/text.h"
+#include "common/text/glob.h"
+#include "common/text/regex.h"
+#include "states/job/unsupported.h"
+#include "states/tree/fileserver/roots.h"
+
+struct local {
+    struct upstream upstream;
+    struct upstream *roots;
+    struct arena *arena;
+    const struct value *globs, *regexes;
+    struct regex **compiled; /* NULL until the first file is looked at */
+    const struct value *opts;
+};
+
+static int compile_regexes(struct local *local, struct err *err)
+{
+    if (local->compiled || list_length(local->regexes) == 0)
+        return 0;
+    struct regex **compiled = arena_zero(local->arena, list_length(local->regexes) * sizeof(struct regex *));
+    LIST_EACH (pattern, local->regexes) {
+        if (regex_compile(local->arena, pattern->text, 0, &compiled[pattern_index], err) < 0)
+            return -1;
+    }
+    local->compiled = compiled;
+    return 0;
+}
+
+/* 1, 0, or -1 for an error. */
+static int is_ignored(struct local *local, const char *path, struct err *err)
+{
+    LIST_EACH (glob, local->globs) {
+        if (glob_match(glob->text, path))
+            return 1;
+    }
+    int found = compile_regexes(local, err);
+    for (size_t index = 0; found == 0 && index < list_length(local->regexes); index++)
+        found = regex_find(local->compiled[index], REGEX_SEARCH, path, strlen(path), NULL, err);
+    return found < 0 ? err_note(err, "matching %s against file_ignore_regex", path) : found;
+}
+
+/* As in Salt, a file is fetched by its whole path on this host, and listed by its path in the tree. */
+static int local_get_file(struct upstream *self, struct arena *arena, const char *saltenv, const char *path,
+                          const char **local_path, struct err *err)
+{
+    struct local *local = (struct local *)self;
+    const char *found;
+    if (unsupported_check(local->opts, WORK_FILES, err) < 0 ||
+        local->roots->get_file(local->roots, arena, saltenv, path, &found, err) < 0)
+        return err->kind == ERR_MISSING ? -1 : upstream_failed(self);
+    int ignored = is_ignored(local, found, err);
+    if (ignored < 0)
+        return upstream_failed(self);
+    if (ignored)
+        return err_set_kind(err, ERR_MISSING, "Source file salt://%s not found in saltenv '%s'", path,
+                            saltenv ? saltenv : "base");
+    *local_path = found;
+    return 0;
+}
+
+static int local_file_mode(struct upstream *self, const char *saltenv, const char *path, unsigned *ret, struct err *err)
+{
+    struct local *local = (struct local *)self;
+    const char *found;
+    if (local_get_file(self, err->arena, saltenv, path, &found, err) < 0)
+        return -1;
+    return local->roots->file_mode(local->roots, saltenv, path, ret, err);
+}
+
+static int local_list(struct upstream *self, struct arena *arena, enum listing what, const char *saltenv,
+                      const char *prefix, struct value **ret, struct err *err)
+{
+    struct local *local = (struct local *)self;
+    struct value *all;
+    if (unsupported_check(local->opts, WORK_FILES, err) < 0 ||
+        local->roots->list(local->roots, arena, what, saltenv, prefix, &all, err) < 0)
+        return upstream_failed(self);
+    bool has_targets = what == LISTING_SYMLINKS;
+    const struct value *paths = has_targets ? dict_keys(arena, all) : all;
+    struct value *kept = has_targets ? dict_new(arena) : list_new(arena);
+    LIST_EACH (path, paths) {
+        int ignored = what == LISTING_ENVIRONMENTS ? 0 : is_ignored(local, path->text, err);
+        if (ignored < 0)
+            return upstream_failed(self);
+        if (!ignored && has_targets)
+            dict_put(kept, path, dict_lookup(all, path));
+        else if (!ignored)
+            list_add(kept, path);
+    }
+    *ret = kept;
+    return 0;
+}
+
+static int local_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query,
+                        struct value **ret, struct err *err)
+{
+    struct local *local = (struct local *)self;
+    if (unsupported_check(local->opts, WORK_PILLAR, err) < 0)
+        return upstream_failed(self);
+    return local->roots->pillar(local->roots, arena, query, ret, err);
+}
+
+struct upstream *local_upstream(struct arena *arena, const struct value *opts)
+{
+    struct local *local = ARENA_NEW(arena, struct local);
+    *local = (struct local){
+        .upstream = { .get_file = local_get_file,
+                      .file_mode = local_file_mode,
+                      .list = local_list,
+                      .pillar = local_pillar },
+        .roots = roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots")),
+        .arena = arena,
+        .opts = opts,
+    };
+    /* Copies, since a template can change the settings. */
+    if (dict_get(opts, "file_ignore_glob"))
+        local->globs = value_copy(arena, dict_get(opts, "file_ignore_glob"));
+    if (dict_get(opts, "file_ignore_regex"))
+        local->regexes = value_copy(arena, dict_get(opts, "file_ignore_regex"));
+    return &local->upstream;
+}
