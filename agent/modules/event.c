@@ -120,7 +120,7 @@ static int send_step(struct host *host, struct step *step, struct err *err)
 static int plan_send(struct plan *plan, const void *bound, struct err *err)
 {
     const struct event_args *args = bound;
-    struct step *step = plan_step(plan, send_step, args);
+    struct step *step = plan_step(plan, EFFECT_TODO, send_step, args);
     step->comment = "Event fired";
     step->dry_comment = "Event would have been fired";
     if (args->show_changed) {

@@ -161,7 +161,7 @@ struct step *roster_plan_change(struct plan *plan, const struct roster *roster, 
 {
     struct change *change = ARENA_NEW(plan->arena, struct change);
     *change = (struct change){ *roster, name, entry, save };
-    struct step *step = plan_step(plan, change_step, change);
+    struct step *step = plan_step(plan, EFFECT_TODO, change_step, change);
     step->changes = dict_new(plan->arena);
     return step;
 }

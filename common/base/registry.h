@@ -12,10 +12,12 @@ struct registered_table {
     size_t count, row_size;
 };
 
-#define REGISTER_TABLE(section_name, table)                                                                            \
-    static const struct registered_table table##_registration = { table, ARRAY_LENGTH(table), sizeof *(table) };       \
-    __attribute__((used, section(section_name))) static const struct registered_table *const table##_pointer =         \
-        &table##_registration
+#define REGISTER_ROWS(section_name, name, rows, count)                                                                 \
+    static const struct registered_table name##_registration = { rows, count, sizeof *(rows) };                        \
+    __attribute__((used, section(section_name))) static const struct registered_table *const name##_pointer =          \
+        &name##_registration
+#define REGISTER_TABLE(section_name, table) REGISTER_ROWS(section_name, table, table, ARRAY_LENGTH(table))
+#define REGISTER_ROW(section_name, row) REGISTER_ROWS(section_name, row, &(row), 1)
 
 typedef const struct registered_table *const *registry_bound;
 

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "states/core/dry_run_words.h"
 #include "states/facts/conceal/conceal.h"
+#include "states/host/declare.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/host/turn.h"
@@ -89,7 +90,13 @@ static int dispatch(struct job *job, struct arena *arena, const struct invocatio
     struct host host = { .job = job, .arena = arena };
     struct call call = { .job = job, .arena = arena, .host = &host, .function = function };
     call.origin = invocation->origin;
-    return function->run(&call, binding.args, ret, err);
+    struct effect_list effects = { 0 };
+    struct effect_scope scope;
+    int status = effect_scope_begin(&host, &scope, &effects, err);
+    if (status == 0)
+        status = function->run(&call, binding.args, ret, err);
+    effect_scope_end(&host, &scope);
+    return status;
 }
 
 /* Only here, where it leaves the job: templates, requisites and modules get the real values. */

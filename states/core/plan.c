@@ -1,6 +1,11 @@
+/* Building a plan, and then describing or applying it. */
 #include "states/core/plan.h"
 
 #include "common/base/buf.h"
+#include "common/fs/path.h"
+#include "states/core/state.h"
+#include "states/host/declare.h"
+#include "states/host/policy/policy.h"
 
 struct plan *plan_new(struct job *job, struct arena *arena, const struct value *low)
 {
@@ -14,7 +19,16 @@ struct plan *plan_new(struct job *job, struct arena *arena, const struct value *
     return plan;
 }
 
-struct step *plan_step(struct plan *plan, step_action *action, const void *data)
+int plan_make(struct plan *plan, state_planner *planner, const void *args, struct err *err)
+{
+    bool was_planning = plan->job->is_planning;
+    plan->job->is_planning = true;
+    int status = planner(plan, args, err);
+    plan->job->is_planning = was_planning;
+    return status;
+}
+
+struct step *plan_check(struct plan *plan, step_action *action, const void *data)
 {
     struct step *step = ARENA_NEW(plan->arena, struct step);
     step->plan = plan;
@@ -27,6 +41,25 @@ struct step *plan_step(struct plan *plan, step_action *action, const void *data)
         plan->first = step;
     plan->last = step;
     return step;
+}
+
+struct step *step_also(struct step *step, struct effect *effect)
+{
+    if (effect) /* EFFECT_TODO */
+        effect_list_add(&step->effects, effect);
+    return step;
+}
+
+struct step *plan_step(struct plan *plan, struct effect *effect, step_action *action, const void *data)
+{
+    return step_also(plan_check(plan, action, data), effect);
+}
+
+struct effect *plan_manages(struct plan *plan, const struct kind *kind, const char *name, struct value *wanted)
+{
+    struct effect *managed = effect_new(plan->arena, kind, name, NULL, wanted);
+    effect_list_add(&plan->managed, managed);
+    return managed;
 }
 
 int plan_unchanged(struct plan *plan, const char *format, ...)
@@ -84,6 +117,7 @@ static struct outcome conclude(const struct plan *plan, enum verdict verdict, co
         .changes = plan->changes,
         .warnings = plan->warnings,
         .extra = plan->extra,
+        .plan = plan,
     };
 }
 
@@ -100,6 +134,34 @@ struct outcome plan_failure(struct plan *plan, const struct err *err)
     return outcome;
 }
 
+static const struct value *foreseen_changes(const struct step *step)
+{
+    if (step->dry_changes)
+        return step->dry_changes;
+    const struct state *state = step->plan->state;
+    return state && (state->traits & STATE_DRY_RUN_OMITS_CHANGES) ? NULL : step->changes;
+}
+
+/* A real run would be refused at the gate, which a dry run never reaches. */
+static int foresee_refusal(const struct plan *plan, struct err *err)
+{
+    const char *cleared = NULL;
+    for (const struct step *step = plan->first; step && policy_file(); step = step->next) {
+        for (const struct effect *effect = step->effects.first; effect; effect = effect->next) {
+            bool is_file = effect->thing.kind == &file_kind;
+            /* A link that an earlier step removes will lead nowhere by then. */
+            if (is_file && cleared && path_below(effect->thing.name, cleared))
+                continue;
+            AUTO_ARENA struct arena *scratch = arena_scratch(plan->arena);
+            if (policy_check_effect(plan->job, scratch, effect, err) < 0)
+                return -1;
+            if (is_file && effect->paths->scope == GATE_TREE)
+                cleared = effect->thing.name;
+        }
+    }
+    return 0;
+}
+
 static struct outcome describe_steps(struct plan *plan)
 {
     if (!plan->first)
@@ -107,10 +169,12 @@ static struct outcome describe_steps(struct plan *plan)
     struct buf comments = { .arena = plan->arena };
     struct host host = { .job = plan->job, .arena = plan->arena };
     struct err err = { .arena = plan->arena };
+    if (foresee_refusal(plan, &err) < 0)
+        return plan_failure(plan, &err);
     for (struct step *step = plan->first; step; step = step->next) {
         if (step->dry_action && step->dry_action(&host, step, &err) < 0)
             return plan_failure(plan, &err);
-        dict_merge(plan->changes, step->dry_changes ? step->dry_changes : step->changes);
+        dict_merge(plan->changes, foreseen_changes(step));
         add_comment(&comments, step->dry_comment);
     }
     return conclude(plan, plan->dry_verdict, plan->dry_comment ? plan->dry_comment : buf_text(&comments));
@@ -133,23 +197,46 @@ struct outcome plan_describe(struct plan *plan)
     return outcome;
 }
 
+static bool is_live(const struct step *step)
+{
+    for (const struct effect *effect = step->effects.first; effect; effect = effect->next) {
+        if (effect->thing.kind->is_live)
+            return true;
+    }
+    return false;
+}
+
+static int run_step(struct step *step, struct err *err)
+{
+    struct host host = { .job = step->plan->job, .arena = step->plan->arena };
+    struct effect_scope scope;
+    int status = effect_scope_begin(&host, &scope, &step->effects, err);
+    if (status == 0)
+        status = step->action(&host, step, err);
+    effect_scope_end(&host, &scope);
+    return status;
+}
+
 struct outcome plan_apply(struct plan *plan)
 {
     if (plan->lacking)
         return fail_for_lack(plan);
     if (!plan->first)
         return conclude(plan, VERDICT_OK, plan->unchanged_comment);
-    struct host host = { .job = plan->job, .arena = plan->arena };
     struct err err = { .arena = plan->arena };
     struct buf comments = { .arena = plan->arena };
     for (struct step *step = plan->first; step; step = step->next) {
-        bool only_predicted = step->live && plan->job->rehearsal;
-        if (!only_predicted && step->action(&host, step, &err) < 0)
-            return plan_failure(plan, &err);
-        dict_merge(plan->changes, only_predicted && step->dry_changes ? step->dry_changes : step->changes);
-        add_comment(&comments, only_predicted ? step->dry_comment : step->comment);
-        if (only_predicted)
+        /* The copy that a rehearsal runs in shares the running system with the host. */
+        if (plan->job->rehearsal && is_live(step)) {
+            dict_merge(plan->changes, foreseen_changes(step));
+            add_comment(&comments, step->dry_comment);
             dict_set_string(plan->extra, "rehearsal", "predicted");
+            continue;
+        }
+        if (run_step(step, &err) < 0)
+            return plan_failure(plan, &err);
+        dict_merge(plan->changes, step->changes);
+        add_comment(&comments, step->comment);
     }
     if (dict_get(plan->extra, "rehearsal"))
         return conclude(plan, VERDICT_PENDING, plan->dry_comment ? plan->dry_comment : buf_text(&comments));

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "states/host/host.h"
+#include "states/host/effect.h"
 
 enum verdict {
     VERDICT_PENDING, /* Salt's None: a dry run found work to do */
@@ -15,6 +15,13 @@ enum verdict {
 struct step;
 typedef int step_action(struct host *host, struct step *step, struct err *err);
 
+/*
+ * Inspects the host and fills the plan. It may render, fill the file cache and run queries, and changes nothing.
+ * `args` is the struct that the signature fills. On failure the error's text is the state's comment; ERR_MISSING
+ * says that an earlier state might still provide what is lacking, which makes a dry run pending instead.
+ */
+typedef int state_planner(struct plan *plan, const void *args, struct err *err);
+
 /* An action may fill in or correct its step's changes and comment, and may add steps, which then run in turn. */
 struct step {
     struct plan *plan;
@@ -23,12 +30,13 @@ struct step {
     step_action *dry_action; /* optional: a command that the state's author gave for dry runs */
     void *data;
 
-    struct value *changes;     /* a dict, merged into the result once the step has run */
-    struct value *dry_changes; /* for a dry run, when that differs */
+    /* The facts. The engine reads these, and passes the rest on to the user as it is. */
+    struct effect_list effects;
+
+    struct value *changes;     /* Salt's wording of the effects: a dict, merged into the result once the step has run */
+    struct value *dry_changes; /* where Salt words a dry run differently */
     const char *comment;       /* these two are optional; the comments of steps are joined by newlines */
     const char *dry_comment;
-
-    bool live; /* changes the running system (a service, the kernel, a mount), so a rehearsal can only predict it */
 };
 
 struct plan {
@@ -37,7 +45,8 @@ struct plan {
     const struct state *state;
     const struct value *low; /* the whole declaration, with __id__, __sls__ and __env__ */
     struct step *first, *last;
-    const char *lacking; /* see plan_lacks */
+    struct effect_list managed; /* see plan_manages */
+    const char *lacking;        /* see plan_lacks */
 
     const char *unchanged_comment; /* when there are no steps */
     const char *dry_unchanged;     /* likewise for a dry run, where Salt words that differently */
@@ -57,12 +66,28 @@ struct outcome {
     enum err_kind failure;                    /* when it failed */
     /* Of a dry run that failed through plan_lacks: what it reports if an earlier state provides what is lacking. */
     const struct outcome *if_provided;
+    const struct plan *plan; /* for its effects and what it manages; NULL when no state was called */
 };
 
 struct plan *plan_new(struct job *job, struct arena *arena, const struct value *low);
 
-/* Appends a step. `data` must live in the plan's arena, as a state's arguments do. */
-struct step *plan_step(struct plan *plan, step_action *action, const void *data);
+/* Runs a planner, with the gate shut. */
+int plan_make(struct plan *plan, state_planner *planner, const void *args, struct err *err);
+
+/* Appends a step that has this effect. `data` must live in the plan's arena, as a state's arguments do. */
+struct step *plan_step(struct plan *plan, struct effect *effect, step_action *action, const void *data);
+/* Appends one that changes nothing, but checks or reports on the steps around it. */
+struct step *plan_check(struct plan *plan, step_action *action, const void *data);
+/* Adds a further effect. Returns the step. */
+struct step *step_also(struct step *step, struct effect *effect);
+
+#define EFFECT_TODO NULL
+
+/*
+ * Names a thing that the state looks after, whether or not there is work to do. `wanted` may be partial, or NULL. A
+ * state that names none manages the thing of its row's kind that `name` stands for.
+ */
+struct effect *plan_manages(struct plan *plan, const struct kind *kind, const char *name, struct value *wanted);
 
 /* Set the comments in Salt's words. plan_unchanged returns 0, to end a state with. */
 PRINTF_LIKE(2, 3) int plan_unchanged(struct plan *plan, const char *format, ...);
@@ -79,7 +104,10 @@ PRINTF_LIKE(2, 3) void plan_lacks(struct plan *plan, const char *format, ...);
 /* The environment that the declaration came from, for its salt:// sources. */
 const char *plan_saltenv(const struct plan *plan);
 
-/* For the engine. After a failure the comment is the error's text, and changes are those of the steps that ran. */
+/*
+ * For the engine. A description fails where the policy would refuse an effect. After a failure the comment is the
+ * error's text, and changes are those of the steps that ran.
+ */
 struct outcome plan_describe(struct plan *plan);
 struct outcome plan_apply(struct plan *plan);
 struct outcome plan_failure(struct plan *plan, const struct err *err);

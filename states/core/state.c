@@ -1,5 +1,6 @@
 #include "states/core/state.h"
 
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "states/core/keywords.h"
 #include "states/facts/grains/grains.h"
@@ -53,20 +54,25 @@ static int make_plan(struct plan *plan, const struct state_call *call, struct er
         return -1;
     list_extend(plan->warnings, binding.warnings);
     state_planner *planner = call->watch && plan->state->watch ? plan->state->watch : plan->state->plan;
-    return planner(plan, binding.args, err);
+    if (plan_make(plan, planner, binding.args, err) < 0)
+        return -1;
+    if (!plan->managed.first && plan->state->manages)
+        plan_manages(plan, plan->state->manages, dict_text(call->arguments, "name", ""), NULL);
+    return 0;
 }
 
-/* A real run would be refused at the gate, which a dry run never reaches. */
-static int foresee_refusal(const struct plan *plan, const struct state_call *call, struct err *err)
+/* Values stay out, since some are secrets. */
+static void log_plan(const struct plan *plan)
 {
-    const char *path = dict_text(call->arguments, "name", "");
-    if (!plan->first || !policy_file() || !text_starts_with(call->name, "file.") || *path != '/')
-        return 0;
-    FS_PLACE(place);
-    if (fs_locate(plan->arena, path, FS_NO_FOLLOW, &place, err) < 0)
-        return -1;
-    enum gate_scope scope = text_equal(call->name, "file.absent") ? GATE_TREE : GATE_ATTRIBUTES;
-    return policy_check_place(plan->job, plan->arena, &place, scope, err);
+    if (!log_enabled(LEVEL_DEBUG))
+        return;
+    for (const struct effect *managed = plan->managed.first; managed; managed = managed->next)
+        log_debug("%s manages %s", plan->state->name, thing_label(plan->arena, &managed->thing));
+    for (const struct step *step = plan->first; step; step = step->next) {
+        for (const struct effect *effect = step->effects.first; effect; effect = effect->next)
+            log_debug("%s plans to change %s%s", plan->state->name, thing_label(plan->arena, &effect->thing),
+                      effect_inverse(effect) == INVERSE_NONE ? ", which cannot be taken back" : "");
+    }
 }
 
 static struct outcome try_state(struct job *job, struct arena *arena, const struct state_call *call)
@@ -81,8 +87,9 @@ static struct outcome try_state(struct job *job, struct arena *arena, const stru
     plan->state = state_find(call->name);
     if (!plan->state || python_claims(job, PYTHON_STATES, call->name))
         return python_state(job, arena, call);
-    if (make_plan(plan, call, &err) < 0 || (call->dry_run && foresee_refusal(plan, call, &err) < 0))
+    if (make_plan(plan, call, &err) < 0)
         return plan_failure(plan, &err);
+    log_plan(plan);
     return call->dry_run ? plan_describe(plan) : plan_apply(plan);
 }
 

@@ -5,21 +5,28 @@
 #include "states/core/params.h"
 #include "states/core/plan.h"
 
-/*
- * Inspects the host and fills the plan. It may render, fill the file cache and run queries, and changes nothing.
- * `args` is the struct that the signature fills. On failure the error's text is the state's comment; ERR_MISSING
- * says that an earlier state might still provide what is lacking, which makes a dry run pending instead.
- */
-typedef int state_planner(struct plan *plan, const void *args, struct err *err);
+enum state_trait {
+    /* Salt's dry run of it reports no changes, so only a step's `dry_changes` show. The effects are as ever. */
+    STATE_DRY_RUN_OMITS_CHANGES = 1 << 0,
+    /* A change may bring new Python modules, so those of the tree are loaded anew. */
+    STATE_RELOADS_PYTHON = 1 << 1,
+    /* It checks its own work in files, so it stands in a rehearsal even if its tool could not reach the host. */
+    STATE_VERIFIES_ITS_FILES = 1 << 2,
+    /* Its reaction to a watch restarts the service that it names. */
+    STATE_RESTARTS_SERVICE = 1 << 3,
+};
 
+/* All that is true of a state. No list elsewhere names it. */
 struct state {
     const char *name;
     state_planner *plan;
-    /* Salt's mod_watch: planned when a watched state changed and this one itself did not. */
+    /* Salt's mod_watch: planned when a watched state changed and this one did not. Without it, watch is require. */
     state_planner *watch;
     struct signature signature;
     const char *doc;
-    int variant; /* tells rows that share a planner apart */
+    const struct kind *manages; /* the kind of thing that `name` stands for; NULL for a state that only reports */
+    unsigned traits;            /* enum state_trait */
+    int variant;                /* tells rows that share a planner apart */
 };
 
 #define REGISTER_STATES(table) REGISTER_TABLE("pinch_states", table)

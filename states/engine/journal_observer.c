@@ -1,64 +1,50 @@
-/* Tells the journal which state is at work, and which states changed something that is not a file. */
-#include "common/base/text.h"
+/* Tells the undo journal which state is at work, and when a run ends. */
 #include "states/engine/run.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/host/journal/effects.h"
 #include "states/host/journal/journal.h"
 #include "states/tree/compile/graph.h"
 
 struct observation {
     struct arena *arena; /* of the state at work */
-    uint64_t host_changes, other_changes;
 };
 
-static bool changes_only_files(const struct value *low)
+/* A run within a state counts towards that state. */
+static bool is_journaled(const struct state_run *run)
 {
-    const char *module = dict_text(low, "state", NULL);
-    return text_equal(module, "file") || text_equal(module, "ini") || text_equal(module, "archive") ||
-           text_equal(module, "test");
+    return !run->dry_run && !run->outer;
 }
 
 /* Without its name, which for a command is the command line. */
-static struct value *describe(struct arena *arena, const struct value *low)
+static struct value *summarize(struct arena *arena, const struct value *low)
 {
     struct value *state = dict_new(arena);
     dict_set(state, "function", value_printf(arena, "%s.%s", dict_text(low, "state", ""), dict_text(low, "fun", "")));
-    dict_set(state, "id", dict_get(low, "__id__") ? concealed(arena, dict_get(low, "__id__")) : value_null());
+    dict_set(state, "id", dict_get(low, "__id__") ? dict_get(low, "__id__") : value_null());
     return state;
 }
 
 static void state_begin(struct state_run *run, const struct value *low)
 {
-    if (run->dry_run || run->outer)
+    if (!is_journaled(run))
         return;
-    struct job *job = run->job;
-    struct observation *seen = JOB_CACHE(job, struct observation);
+    struct observation *seen = JOB_CACHE(run->job, struct observation);
     if (seen->arena)
         arena_free(seen->arena);
-    *seen = (struct observation){ arena_scratch(job->arena), job->host_changes, journal_other_changes(job) };
-    journal_enter_state(job, concealed_tag(seen->arena, chunk_tag(seen->arena, low)->text));
-    if (!changes_only_files(low))
-        journal_note(job, seen->arena, "started", describe(seen->arena, low), false);
+    seen->arena = arena_scratch(run->job->arena);
+    journal_state_begin(run->job, chunk_tag(seen->arena, low)->text, summarize(seen->arena, low));
 }
 
 static void state_end(struct state_run *run, const struct value *low, struct value *result)
 {
-    struct job *job = run->job;
-    struct observation *seen = JOB_CACHE(job, struct observation);
-    if (run->dry_run || run->outer || !seen->arena)
-        return;
-    journal_enter_state(job, NULL);
-    if (changes_only_files(low))
-        return;
-    bool passed_the_gate = job->host_changes != seen->host_changes && journal_other_changes(job) == seen->other_changes;
-    bool is_change = value_truthy(dict_get(result, "changes")) && !passed_the_gate;
-    journal_note(job, seen->arena, is_change ? "irreversible" : "finished", describe(seen->arena, low), is_change);
+    if (is_journaled(run))
+        journal_state_end(run->job, value_truthy(dict_get(result, "changes")));
 }
 
 static void run_end(struct state_run *run)
 {
-    if (run->dry_run || run->outer)
+    if (!is_journaled(run))
         return;
-    journal_enter_state(run->job, NULL);
+    journal_state_end(run->job, false);
     journal_review(run->job, run->arena);
     journal_note(run->job, run->arena, "end", value_bool(true), false);
     journal_close(run->job);

@@ -4,6 +4,7 @@
 
 #include "common/fs/mounts.h"
 #include "common/fs/private.h"
+#include "states/host/declare.h"
 #include "states/host/journal/journal.h"
 #include "states/host/policy/policy.h"
 #include "states/host/turn.h"
@@ -30,7 +31,7 @@ int gate_take_turn(struct host *host, const struct fs_place *place, struct err *
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
               struct err *err)
 {
-    if (fs_locate(host->arena, path, flags, place, err) < 0 ||
+    if (effect_scope_allow_change(host->job, path, err) < 0 || fs_locate(host->arena, path, flags, place, err) < 0 ||
         policy_check_place(host->job, host->arena, place, scope, err) < 0)
         return -1;
     fs_set_syncing(gate_syncs(host) && (place->exists || !host->syncs_later));

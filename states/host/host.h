@@ -1,7 +1,7 @@
 /*
  * The right to change this machine. Every write and spawn primitive in this folder takes one, and the host's policy
- * and the undo journal attach there. Only a step of a real run and an execution function are handed one, so code
- * that plans a state has no way to change anything.
+ * and the undo journal attach there. Only a step of a real run and an execution function are handed one, and the
+ * gate stays shut while a state is being planned, also to a function that the planner calls.
  */
 #pragma once
 

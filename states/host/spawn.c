@@ -5,6 +5,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/base/utf8.h"
+#include "states/host/declare.h"
 #include "states/host/policy/policy.h"
 #include "states/rehearse/rehearse.h"
 
@@ -58,13 +59,19 @@ static int spawn(struct job *job, struct arena *arena, struct proc_spec spec, st
 
 int host_run_given(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err)
 {
+    if (effect_scope_allow_change(host->job, "the host with a command", err) < 0)
+        return -1;
+    effect_scope_note_unknown(host->job);
     host->job->host_changes++;
     return spawn(host->job, host->arena, *spec, ret, err);
 }
 
 int host_run(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err)
 {
-    return policy_check_tool(host->job, host->arena, spec->argv, err) < 0 ? -1 : host_run_given(host, spec, ret, err);
+    if (effect_scope_allow_tool(host->job, program_name(host->arena, spec), err) < 0)
+        return -1;
+    host->job->host_changes++;
+    return spawn(host->job, host->arena, *spec, ret, err);
 }
 
 static const char *last_words(struct arena *arena, const struct proc_result *result)

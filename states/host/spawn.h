@@ -8,7 +8,7 @@
 /* A command that the tree or the caller wrote. */
 int host_run_given(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
 
-/* A tool that changes the host on pinch's behalf. It is refused if the policy protects its files. */
+/* A tool that changes the host on pinch's behalf. Its effect must be declared: see declare.h. */
 int host_run(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err);
 /* The same, where a non-zero status is an error that quotes the program's own message. `ret` may be NULL. */
 int host_run_checked(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err);

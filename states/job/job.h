@@ -4,6 +4,7 @@
 #include "common/base/err.h"
 #include "common/base/value.h"
 
+struct effect_scope;
 struct upstream;
 struct state_run;
 struct rehearsal;
@@ -30,6 +31,9 @@ struct job {
     struct rehearsal *rehearsal; /* set in the throwaway copy of the host that a rehearsal runs in */
     int retcode;                 /* a function sets this to report failure along with its result */
     unsigned call_depth;
+
+    struct effect_scope *effect_scope; /* of the innermost step or function at work, or NULL */
+    bool is_planning;                  /* a state is deciding what to do, so the gate lets no change pass */
 
     /* Rises with each write and each command that may change the host, so a cache can tell that it may be stale. */
     uint64_t host_changes;

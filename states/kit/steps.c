@@ -13,7 +13,22 @@ struct step *step_quiet(struct step *step)
 
 struct step *step_live(struct step *step)
 {
-    step->live = true;
+    return step;
+}
+
+struct step *step_reports_old_and_new(struct step *step)
+{
+    const struct effect *effect = step->effects.first;
+    struct value *change = dict_child(step->changes, effect->thing.name);
+    dict_set(change, "old", effect->before ? effect->before : value_null());
+    dict_set(change, "new", effect->after ? effect->after : value_null());
+    return step;
+}
+
+struct step *step_reports_new_value(struct step *step)
+{
+    const struct effect *effect = step->effects.first;
+    dict_set(step->changes, effect->thing.name, effect->after ? effect->after : value_null());
     return step;
 }
 
@@ -37,7 +52,7 @@ int plan_late_failure(struct plan *plan, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    plan_step(plan, failing_step, arena_vprintf(plan->arena, format, arguments));
+    plan_check(plan, failing_step, arena_vprintf(plan->arena, format, arguments));
     va_end(arguments);
     return 0;
 }
@@ -45,7 +60,7 @@ int plan_late_failure(struct plan *plan, const char *format, ...)
 int call_planner(struct call *call, state_planner *planner, const void *args, struct value **changes, struct err *err)
 {
     struct plan *plan = plan_new(call->job, call->arena, NULL);
-    if (planner(plan, args, err) < 0)
+    if (plan_make(plan, planner, args, err) < 0)
         return -1;
     struct outcome outcome = plan_apply(plan);
     if (outcome.verdict == VERDICT_FAILED)

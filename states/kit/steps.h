@@ -10,6 +10,10 @@ struct step *step_quiet(struct step *step);
 /* Marks a step that acts on the running system, not on files. */
 struct step *step_live(struct step *step);
 
+/* Salt's usual wordings of a step's first effect: {NAME: {old, new}}, and {NAME: NEW}. Both return the step. */
+struct step *step_reports_old_and_new(struct step *step);
+struct step *step_reports_new_value(struct step *step);
+
 /* Saves the document. A dry run reports no changes. */
 struct step *plan_save(struct plan *plan, struct document *document);
 /* Nothing, if the folder exists. */

@@ -32,11 +32,11 @@ static int run_step(struct host *host, struct step *step, struct err *err)
     return host_run_checked(host, step->data, NULL, err);
 }
 
-struct step *plan_tool(struct plan *plan, const struct value *argv, const char *input)
+struct step *plan_tool(struct plan *plan, struct effect *effect, const struct value *argv, const char *input)
 {
     struct proc_spec *spec = ARENA_NEW(plan->arena, struct proc_spec);
     *spec = tool_spec(plan->arena, argv, input);
-    return plan_step(plan, run_step, spec);
+    return plan_step(plan, effect, run_step, spec);
 }
 
 const char *tool_complaint(struct arena *arena, const struct proc_result *result)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "states/core/plan.h"
+#include "states/host/declare.h"
 #include "states/host/spawn.h"
 
 #define WORDS(arena, ...) list_of_strings(arena, __VA_ARGS__, NULL)
@@ -10,9 +11,9 @@
 void words_add_option(struct value *argv, const char *option, const char *value);
 void words_add_if(struct value *argv, bool condition, const char *word);
 
-/* A failure quotes the tool's own message. `input` is for standard input, or NULL. */
+/* A failure quotes the tool's own message. tool_run needs a declared effect. `input` is for standard input, or NULL. */
 int tool_run(struct host *host, const struct value *argv, const char *input, struct err *err);
-struct step *plan_tool(struct plan *plan, const struct value *argv, const char *input);
+struct step *plan_tool(struct plan *plan, struct effect *effect, const struct value *argv, const char *input);
 
 /* A query that must succeed. Gives its output without the final whitespace. */
 int tool_ask(struct job *job, struct arena *arena, const struct value *argv, const char **ret, struct err *err);

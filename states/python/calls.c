@@ -2,6 +2,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "states/engine/run.h"
+#include "states/host/declare.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/python/helper.h"
@@ -96,6 +97,7 @@ static int run(struct job *job, struct arena *arena, enum python_kind kind, cons
     dict_set_string(request, "runas", spawn_scope(job)->user);
     int status = python_ask(job, arena, request, ret, err);
     job->host_changes++;
+    effect_scope_note_unknown(job);
     return status < 0 ? explain_absence(job, arena, kind, name, err) : 0;
 }
 
@@ -155,6 +157,21 @@ static struct outcome outcome_of(struct arena *arena, struct value *result)
     return outcome;
 }
 
+/* What the code will do is unknown, so a real run declares it as one effect that has no inverse. */
+static int run_state(struct host *host, const struct state_call *call, struct value *request, struct value **ret,
+                     struct err *err)
+{
+    struct effect_list effects = { 0 };
+    struct effect_scope scope;
+    if (!call->dry_run)
+        effect_list_add(&effects, effect_new(host->arena, &python_kind, call->name, NULL, NULL));
+    int status = effect_scope_begin(host, &scope, &effects, err);
+    if (status == 0)
+        status = run(host->job, host->arena, PYTHON_STATES, call->name, request, ret, err);
+    effect_scope_end(host, &scope);
+    return status;
+}
+
 struct outcome python_state(struct job *job, struct arena *arena, const struct state_call *call)
 {
     struct err err = { .arena = arena };
@@ -167,7 +184,7 @@ struct outcome python_state(struct job *job, struct arena *arena, const struct s
     if (call->watch)
         dict_set(request, "requisites", run_requisites(job, arena));
     dict_set_string(request, "jid", job->jid);
-    if (run(job, arena, PYTHON_STATES, call->name, request, &result, &err) == 0)
+    if (run_state(&(struct host){ .job = job, .arena = arena }, call, request, &result, &err) == 0)
         return outcome_of(arena, value_is(result, V_DICT) ? result : dict_new(arena));
     if (err.kind == ERR_UNAVAILABLE && dict_get(call->low, "__sls__"))
         err_record(&err, ERR_UNAVAILABLE, "State '%s' was not found in SLS '%s'\nReason: %s\n", call->name,

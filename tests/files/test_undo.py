@@ -200,8 +200,8 @@ def test_a_stored_journal_of_format_1_opens(minion):
         write(minion.cache_dir / "pinch/undo" / jid / "log", log + b"\0\0\0\x50cut short")
 
     file = write(minion.work / "file", "new\n")
-    store("later", 2, b"old\n")
-    assert "has format 2" in minion.pinch("undo", "-c", minion.config_dir, "later").err
+    store("later", 99, b"old\n")
+    assert "has format 99" in minion.pinch("undo", "-c", minion.config_dir, "later").err
     store("damaged", 1, b"odd\n")
     assert undo(minion, "damaged")["refused"] == {str(file): "its copy in the journal is damaged"}
     store("sound", 1, b"old\n")

@@ -10,9 +10,9 @@ static int count_run(struct host *host, struct step *step, struct err *err)
 
 static struct plan *three_steps(struct arena *arena, int *runs)
 {
-    struct plan *plan = plan_new(NULL, arena, NULL);
+    struct plan *plan = plan_new(job_new(arena, dict_new(arena), NULL), arena, NULL);
     for (int number = 1; number <= 3; number++) {
-        struct step *step = plan_step(plan, count_run, runs);
+        struct step *step = plan_check(plan, count_run, runs);
         dict_set_bool(step->changes, arena_printf(arena, "step%d", number), true);
         step->dry_comment = arena_printf(arena, "would do %d", number);
     }

@@ -21,6 +21,7 @@ struct journal {
     const char *undoes;
     bool insists, broken;
     uint64_t gate_passes;
+    unsigned open_changes;
     const char *state;
 
     /* The rest is set while the journal is open. */
@@ -212,8 +213,9 @@ static int record_entry_before(void *context, const struct fs_place *place, cons
     return recording->journal->overflowed ? FS_SKIP : 0;
 }
 
-static bool is_wanted(const struct job *job, const struct journal *journal)
+bool journal_is_wanted(struct job *job)
 {
+    const struct journal *journal = journal_of(job);
     bool enabled = journal->insists || dict_flag(dict_get(job->opts, "pinch"), "undo", true);
     return enabled && !journal->broken && dict_text(job->opts, "cachedir", NULL);
 }
@@ -235,7 +237,7 @@ int journal_before(struct host *host, const struct fs_place *place, enum gate_sc
     journal->gate_passes++;
     if (journal->insists && journal->broken)
         return err_set(err, "Refusing a change that could not be undone: the journal cannot be written");
-    if (!is_wanted(host->job, journal) || place->blocked ||
+    if (!journal_is_wanted(host->job) || place->blocked ||
         path_below(place->real, dict_text(host->job->opts, "cachedir", "/")))
         return 0;
     if ((journal->folder || open_journal(host->job, journal, host->arena, err) == 0) &&
@@ -328,7 +330,7 @@ void journal_after(struct host *host, struct fs_place *place, enum gate_scope sc
     if (status < 0 || flush(journal, &err) < 0) {
         journal->has_changes = true;
         give_up(host->job, &err);
-    } else if (!journal->has_changes) {
+    } else if (!journal->has_changes && journal->open_changes == 0) {
         journal_close(host->job);
     }
 }
@@ -347,6 +349,11 @@ void journal_insist(struct job *job)
     journal_of(job)->insists = true;
 }
 
+bool journal_insists(struct job *job)
+{
+    return journal_of(job)->insists;
+}
+
 void journal_begin_undo(struct job *job, const char *jid)
 {
     journal_close(job);
@@ -354,17 +361,47 @@ void journal_begin_undo(struct job *job, const char *jid)
     journal_of(job)->insists = false;
 }
 
+static int write_record(struct job *job, struct arena *arena, const struct value *record, struct err *err)
+{
+    struct journal *journal = journal_of(job);
+    if (!journal->folder && open_journal(job, journal, arena, err) < 0)
+        return -1;
+    return add_record(journal, record, err) < 0 ? -1 : flush(journal, err);
+}
+
 void journal_note(struct job *job, struct arena *arena, const char *key, struct value *value, bool is_change)
 {
     struct journal *journal = journal_of(job);
-    if (!journal->folder && (!is_change || !is_wanted(job, journal)))
+    if (!journal->folder && (!is_change || !journal_is_wanted(job)))
         return;
     struct err err = { .arena = arena };
-    if ((!journal->folder && open_journal(job, journal, arena, &err) < 0) ||
-        add_record(journal, record_of(arena, key, value), &err) < 0 || flush(journal, &err) < 0)
+    if (write_record(job, arena, record_of(arena, key, value), &err) < 0)
         give_up(job, &err);
     else if (is_change)
         note_changes(job, journal);
+}
+
+int journal_open_change(struct job *job, struct arena *arena, const struct value *record, struct err *err)
+{
+    if (write_record(job, arena, record, err) < 0)
+        return -1;
+    journal_of(job)->open_changes++;
+    return 0;
+}
+
+void journal_close_change(struct job *job, struct arena *arena, const struct value *record, bool has_changed)
+{
+    struct journal *journal = journal_of(job);
+    struct err err = { .arena = arena };
+    journal->open_changes--;
+    if (!journal->folder)
+        return;
+    if (has_changed)
+        note_changes(job, journal);
+    if (write_record(job, arena, record, &err) < 0)
+        give_up(job, &err);
+    else if (!journal->has_changes && journal->open_changes == 0)
+        journal_close(job);
 }
 
 void journal_enter_state(struct job *job, const char *tag)

@@ -21,6 +21,12 @@ void journal_expect(struct host *host, const struct fs_place *place, const struc
 
 /* Adds the record {key: value}. Unless it tells of a change, that happens only in a journal that is open. */
 void journal_note(struct job *job, struct arena *arena, const char *key, struct value *value, bool is_change);
+/*
+ * The records before and after a change that is not to a file. Between the two the journal stays open. It is dropped
+ * again if it then holds no change.
+ */
+int journal_open_change(struct job *job, struct arena *arena, const struct value *record, struct err *err);
+void journal_close_change(struct job *job, struct arena *arena, const struct value *record, bool has_changed);
 /* Whose changes follow. `tag` is borrowed, and may be NULL. */
 void journal_enter_state(struct job *job, const char *tag);
 /* Rises whenever the host may have changed in a way that did not pass the gate. */
@@ -30,6 +36,9 @@ void journal_review(struct job *job, struct arena *arena);
 
 /* From now on, a change that could not be taken back fails instead. */
 void journal_insist(struct job *job);
+bool journal_insists(struct job *job);
+/* Whether the settings ask for a journal, and it can still be written. */
+bool journal_is_wanted(struct job *job);
 
 /* Closes the journal. The changes that follow are those of undoing `jid`, unless that is NULL. */
 void journal_begin_undo(struct job *job, const char *jid);

@@ -137,8 +137,9 @@ int store_read(struct arena *arena, const char *folder, struct value **ret, stru
     int64_t version = dict_int(list_at(*ret, 0), "version", 0);
     if (version == 0)
         return err_set_kind(err, ERR_MISSING, "%s is empty or damaged", path);
-    if (version != STORE_VERSION)
-        return err_set(err, "%s has format %lld, and this pinch reads format %d", path, (long long)version,
+    /* Each format only adds kinds of records to the one before. */
+    if (version > STORE_VERSION)
+        return err_set(err, "%s has format %lld, and this pinch reads formats up to %d", path, (long long)version,
                        STORE_VERSION);
     return 0;
 }

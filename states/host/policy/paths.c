@@ -219,9 +219,15 @@ int policy_check_path(struct job *job, struct arena *arena, const char *path, en
     return check_located(job, arena, path, FS_FOLLOW, scope, err);
 }
 
-int policy_check_link(struct job *job, struct arena *arena, const char *path, struct err *err)
+int policy_check_effect(struct job *job, struct arena *arena, const struct effect *effect, struct err *err)
 {
-    return check_located(job, arena, path, FS_NO_FOLLOW, GATE_TREE, err);
+    for (const struct effect_path *at = effect->paths; at; at = at->next) {
+        if (at->links != EFFECT_LINK_TARGET && check_located(job, arena, at->path, FS_NO_FOLLOW, at->scope, err) < 0)
+            return -1;
+        if (at->links != EFFECT_LINK_ITSELF && check_located(job, arena, at->path, FS_FOLLOW, at->scope, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 struct value *policy_protected_paths(struct job *job, struct arena *arena)

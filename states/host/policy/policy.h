@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/sandbox/sandbox.h"
-#include "states/host/gate.h"
+#include "states/host/effect.h"
 
 #define POLICY_FILE_NAME "pinch-policy.yaml"
 
@@ -37,11 +37,8 @@ int policy_check_place(struct job *job, struct arena *arena, const struct fs_pla
                        struct err *err);
 /* The same for a path that a tool is about to change. */
 int policy_check_path(struct job *job, struct arena *arena, const char *path, enum gate_scope scope, struct err *err);
-/* For a link that a tool makes, replaces or removes. What it points to stays as it is. */
-int policy_check_link(struct job *job, struct arena *arena, const char *path, struct err *err);
-
-/* For the files that a tool such as useradd is known to change. */
-int policy_check_tool(struct job *job, struct arena *arena, const struct value *argv, struct err *err);
+/* For all the paths that the effect names. */
+int policy_check_effect(struct job *job, struct arena *arena, const struct effect *effect, struct err *err);
 /* The protected files and folders that exist now, apart from pinch's own. */
 struct value *policy_protected_paths(struct job *job, struct arena *arena);
 

@@ -253,5 +253,5 @@ struct step *plan_save_document(struct plan *plan, struct document *document, co
 {
     struct saving *saving = ARENA_NEW(plan->arena, struct saving);
     *saving = (struct saving){ document, backup_suffix };
-    return plan_step(plan, save_step, saving);
+    return plan_step(plan, effect_on_file(plan->arena, document->path, FS_FOLLOW, GATE_ENTRY), save_step, saving);
 }

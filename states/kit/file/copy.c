@@ -165,7 +165,7 @@ static int plan_new_entry(struct copier *copier, const struct fs_place *source, 
         struct fs_attributes open = { .has_mode = true, .mode = copy->wanted.mode | S_IRWXU, .optional = FS_MODE };
         plan_make_folders(plan, copy->to, &open);
     } else if (!fs_is_link(source)) {
-        plan_step(plan, fs_is_file(source) ? copy_file_step : make_node_step, copy);
+        plan_step(plan, EFFECT_TODO, fs_is_file(source) ? copy_file_step : make_node_step, copy);
     } else if (fs_read_link(plan->arena, source, &target, err) == 0) {
         plan_make_symlink(plan, copy->to, target, &copy->wanted);
     } else {
@@ -239,7 +239,7 @@ static int plan_other_entry(struct copier *copier, const struct fs_place *source
     if (present->exists) {
         struct replacement *replacement = ARENA_NEW(arena, struct replacement);
         *replacement = (struct replacement){ copier->fresh_at, path };
-        plan_step(copier->finishing, replace_step, replacement);
+        plan_step(copier->finishing, EFFECT_TODO, replace_step, replacement);
     }
     int status = plan_new_entry(copier, source, relative, err);
     if (!fs_is_folder(source))
@@ -275,7 +275,7 @@ static int leave_entry(void *context, const struct fs_place *source, const char 
     struct copier *copier = context;
     if (!fs_is_folder(source) || !copier->fresh)
         return 0;
-    plan_step(copier->plan, finish_folder_step, kept(copier, source, relative));
+    plan_step(copier->plan, EFFECT_TODO, finish_folder_step, kept(copier, source, relative));
     if (text_equal(copier->fresh, relative))
         copier->fresh = NULL;
     return 0;
@@ -345,7 +345,7 @@ int plan_copy(struct plan *plan, const struct copying *copying, struct err *err)
     if (prepare_copy(plan->job, plan->arena, copying, copier, err) < 0)
         return -1;
     if (copier->plan->first || copier->finishing->first)
-        plan_step(plan, copy_step, copier);
+        plan_step(plan, EFFECT_TODO, copy_step, copier);
     return 0;
 }
 

@@ -29,7 +29,7 @@ struct step *plan_set_entry_attributes(struct plan *plan, struct fs_failures *fa
 {
     struct entry_change *change = ARENA_NEW(plan->arena, struct entry_change);
     *change = (struct entry_change){ failures, path, flags, *wanted };
-    return plan_step(plan, set_attributes, change);
+    return plan_step(plan, EFFECT_TODO, set_attributes, change);
 }
 
 struct removal {
@@ -71,7 +71,7 @@ struct step *plan_remove_entries(struct plan *plan, struct fs_failures *failures
 {
     struct removal *removal = ARENA_NEW(plan->arena, struct removal);
     *removal = (struct removal){ failures, paths };
-    return plan_step(plan, remove_entries, removal);
+    return plan_step(plan, EFFECT_TODO, remove_entries, removal);
 }
 
 static int report_failures(struct host *host, struct step *step, struct err *err)
@@ -83,7 +83,7 @@ void plan_report_failures(struct plan *plan, struct fs_failures *failures)
 {
     if (!plan->first && failures->count == 0)
         return;
-    plan_step(plan, report_failures, failures);
+    plan_step(plan, EFFECT_TODO, report_failures, failures);
     if (failures->count > 0) {
         plan->dry_verdict = VERDICT_FAILED;
         plan_dry_comment(plan, "%s", failures->first.text);

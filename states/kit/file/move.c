@@ -124,5 +124,5 @@ struct step *plan_move(struct plan *plan, const char *from, const char *to, bool
 {
     struct moving *moving = ARENA_NEW(plan->arena, struct moving);
     *moving = (struct moving){ from, to, may_copy };
-    return plan_step(plan, move_step, moving);
+    return plan_step(plan, EFFECT_TODO, move_step, moving);
 }

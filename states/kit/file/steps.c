@@ -12,14 +12,14 @@ struct operands {
     struct timespec times[2];
 };
 
-static struct step *add_step(struct plan *plan, step_action *action, struct operands operands,
+static struct step *add_step(struct plan *plan, enum gate_scope scope, step_action *action, struct operands operands,
                              const struct fs_attributes *wanted)
 {
     struct operands *kept = ARENA_NEW(plan->arena, struct operands);
     *kept = operands;
     if (wanted)
         kept->wanted = *wanted;
-    return plan_step(plan, action, kept);
+    return plan_step(plan, effect_on_file(plan->arena, kept->path, kept->flags, scope), action, kept);
 }
 
 static int make_folders(struct host *host, struct step *step, struct err *err)
@@ -30,7 +30,7 @@ static int make_folders(struct host *host, struct step *step, struct err *err)
 
 struct step *plan_make_folders(struct plan *plan, const char *path, const struct fs_attributes *wanted)
 {
-    return add_step(plan, make_folders, (struct operands){ .path = path }, wanted);
+    return add_step(plan, GATE_ENTRY, make_folders, (struct operands){ .path = path }, wanted);
 }
 
 static int set_attributes(struct host *host, struct step *step, struct err *err)
@@ -44,7 +44,7 @@ static int set_attributes(struct host *host, struct step *step, struct err *err)
 struct step *plan_set_attributes(struct plan *plan, const char *path, unsigned flags,
                                  const struct fs_attributes *wanted)
 {
-    return add_step(plan, set_attributes, (struct operands){ .path = path, .flags = flags }, wanted);
+    return add_step(plan, GATE_ATTRIBUTES, set_attributes, (struct operands){ .path = path, .flags = flags }, wanted);
 }
 
 static int make_symlink(struct host *host, struct step *step, struct err *err)
@@ -56,7 +56,8 @@ static int make_symlink(struct host *host, struct step *step, struct err *err)
 struct step *plan_make_symlink(struct plan *plan, const char *path, const char *target,
                                const struct fs_attributes *wanted)
 {
-    return add_step(plan, make_symlink, (struct operands){ .path = path, .target = target }, wanted);
+    return add_step(plan, GATE_ENTRY, make_symlink,
+                    (struct operands){ .path = path, .target = target, .flags = FS_NO_FOLLOW }, wanted);
 }
 
 static int make_hardlink(struct host *host, struct step *step, struct err *err)
@@ -67,7 +68,8 @@ static int make_hardlink(struct host *host, struct step *step, struct err *err)
 
 struct step *plan_make_hardlink(struct plan *plan, const char *path, const char *target)
 {
-    return add_step(plan, make_hardlink, (struct operands){ .path = path, .target = target }, NULL);
+    return add_step(plan, GATE_ENTRY, make_hardlink,
+                    (struct operands){ .path = path, .target = target, .flags = FS_NO_FOLLOW }, NULL);
 }
 
 static int write_text(struct host *host, struct step *step, struct err *err)
@@ -78,7 +80,7 @@ static int write_text(struct host *host, struct step *step, struct err *err)
 
 struct step *plan_write_text(struct plan *plan, const char *path, const struct value *text)
 {
-    return add_step(plan, write_text, (struct operands){ .path = path, .text = text }, NULL);
+    return add_step(plan, GATE_ENTRY, write_text, (struct operands){ .path = path, .text = text }, NULL);
 }
 
 static int edit_file(struct host *host, struct step *step, struct err *err)
@@ -91,7 +93,7 @@ static int edit_file(struct host *host, struct step *step, struct err *err)
 
 struct step *plan_edit_file(struct plan *plan, const char *path, const struct value *old, const struct value *text)
 {
-    return add_step(plan, edit_file, (struct operands){ .path = path, .old = old, .text = text }, NULL);
+    return add_step(plan, GATE_ENTRY, edit_file, (struct operands){ .path = path, .old = old, .text = text }, NULL);
 }
 
 static int set_times(struct host *host, struct step *step, struct err *err)
@@ -103,7 +105,7 @@ static int set_times(struct host *host, struct step *step, struct err *err)
 struct step *plan_set_times(struct plan *plan, const char *path, unsigned flags, const struct timespec times[2])
 {
     struct operands operands = { .path = path, .flags = flags, .times = { times[0], times[1] } };
-    return add_step(plan, set_times, operands, NULL);
+    return add_step(plan, GATE_ATTRIBUTES, set_times, operands, NULL);
 }
 
 static int remove_tree(struct host *host, struct step *step, struct err *err)
@@ -114,7 +116,7 @@ static int remove_tree(struct host *host, struct step *step, struct err *err)
 
 struct step *plan_remove(struct plan *plan, const char *path)
 {
-    return plan_step(plan, remove_tree, path);
+    return plan_step(plan, effect_on_file(plan->arena, path, FS_NO_FOLLOW, GATE_TREE), remove_tree, path);
 }
 
 static int do_nothing(struct host *host, struct step *step, struct err *err)
@@ -124,7 +126,7 @@ static int do_nothing(struct host *host, struct step *step, struct err *err)
 
 struct step *plan_report(struct plan *plan)
 {
-    return plan_step(plan, do_nothing, NULL);
+    return plan_check(plan, do_nothing, NULL);
 }
 
 void plan_parent(struct plan *plan, const struct fs_place *place, bool makedirs, const struct fs_attributes *wanted,

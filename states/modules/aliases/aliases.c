@@ -79,7 +79,7 @@ static void plan_target(struct plan *plan, struct document *aliases, const char 
         document_insert_line(aliases, place, arena_printf(plan->arena, "%s: %s%s", name, target, comment));
     dict_set_string(plan_save(plan, aliases)->changes, "alias", name);
     if (proc_which(plan->arena, "newaliases"))
-        plan_tool(plan, WORDS(plan->arena, "newaliases"), NULL);
+        plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "newaliases"), NULL);
 }
 
 static int alias_present(struct plan *plan, const void *bound, struct err *err)

@@ -71,7 +71,7 @@ static int alternative_install(struct plan *plan, const void *bound, struct err 
     dict_set(plan->extra, "priority", args->priority);
     int registered = is_registered(plan->job, plan->arena, args, err);
     if (registered == 0)
-        plan_step(plan, install_step, args);
+        plan_step(plan, EFFECT_TODO, install_step, args);
     plan_dry_comment(plan, "Alternative will be set for %s to %s with priority %s", args->name, args->path,
                      value_str(plan->arena, args->priority));
     plan_unchanged(plan, "Alternative %s for %s is already registered", args->path, args->name);
@@ -96,7 +96,7 @@ static int alternative_remove(struct plan *plan, const void *bound, struct err *
     dict_set_string(plan->extra, "path", args->path);
     int registered = is_registered(plan->job, plan->arena, args, err);
     if (registered > 0)
-        plan_step(plan, remove_step, args);
+        plan_step(plan, EFFECT_TODO, remove_step, args);
     plan_dry_comment(plan, "Alternative for %s will be removed", args->name);
     const char *current = current_path(plan->arena, args->name);
     if (current)
@@ -117,7 +117,8 @@ static int alternative_set(struct plan *plan, const void *bound, struct err *err
         return -1;
     if (!registered)
         return err_set_kind(err, ERR_MISSING, "Alternative %s for %s doesn't exist", args->path, args->name);
-    dict_set_string(step_quiet(plan_tool(plan, command(plan->arena, "set", args), NULL))->changes, "path", args->path);
+    dict_set_string(step_quiet(plan_tool(plan, EFFECT_TODO, command(plan->arena, "set", args), NULL))->changes, "path",
+                    args->path);
     plan_comment(plan, "Alternative for %s set to path %s", args->name, args->path);
     plan_dry_comment(plan, "Alternative for %s will be set to path %s", args->name, args->path);
     return 0;
@@ -151,7 +152,7 @@ static int alternative_auto(struct plan *plan, const void *bound, struct err *er
         return -1;
     if (strstr(text, " - auto mode") || strstr(text, " - status is auto"))
         return plan_unchanged(plan, "%s already in auto mode", args->name);
-    plan_step(plan, auto_step, args);
+    plan_step(plan, EFFECT_TODO, auto_step, args);
     plan_dry_comment(plan, "%s will be put in auto mode", args->name);
     return 0;
 }

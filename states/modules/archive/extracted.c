@@ -310,7 +310,7 @@ static void plan_extracting(struct plan *plan, const struct extraction *extracti
     int64_t limit = value_is(trim, V_INT) ? trim->integer : value_truthy(trim) * TRIMMED_LINES;
     if (value_text(trim))
         (void)text_to_int(trim->text, 10, &limit);
-    struct step *step = plan_step(plan, extract_step, extraction);
+    struct step *step = plan_step(plan, EFFECT_TODO, extract_step, extraction);
     step->dry_changes = dict_new(plan->arena);
     if (extraction->args->clean_parent)
         dict_set(step->changes, "removed",
@@ -378,7 +378,7 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
     if (extraction_plan_ownership(plan, extraction, needed || updated, err) < 0)
         return -1;
     if (plan->first)
-        plan_step(plan, release_step, extraction);
+        plan_step(plan, EFFECT_TODO, release_step, extraction);
     else
         release_source(extraction);
     return 0;

@@ -77,7 +77,7 @@ int extraction_plan_ownership(struct plan *plan, const struct extraction *extrac
     err_clear(err);
     if (!extracting && !owning.differs)
         return 0;
-    struct step *step = plan_step(plan, own_step, extraction);
+    struct step *step = plan_step(plan, EFFECT_TODO, own_step, extraction);
     if (owning.differs)
         dict_set_bool(step->changes, "updated ownership", true);
     return 0;

@@ -219,7 +219,7 @@ static int plan_run(struct plan *plan, const void *bound, struct err *err)
     if (!text_is_empty(args->user) && !has_runas && !text_equal(args->user, "root") && !is_own_user(args->user))
         return err_set_kind(err, ERR_USAGE, "'user' does not choose who runs the command: write 'runas: %s'",
                             args->user);
-    struct step *step = plan_step(plan, run_step, args);
+    struct step *step = plan_step(plan, EFFECT_TODO, run_step, args);
     if (test_name(args)) {
         step->dry_action = run_test_step;
     } else if (!is_stateful(args)) {

@@ -181,5 +181,5 @@ struct step *plan_crontab(struct plan *plan, const struct crontab *crontab, cons
 {
     struct installation *installation = ARENA_NEW(plan->arena, struct installation);
     *installation = (struct installation){ crontab->user, crontab->text, text };
-    return step_quiet(plan_step(plan, install_step, installation));
+    return step_quiet(plan_step(plan, EFFECT_TODO, install_step, installation));
 }

@@ -84,7 +84,7 @@ static int debconf_set(struct plan *plan, const void *bound, struct err *err)
     }
     if (changes->length == 0)
         return plan_unchanged(plan, "All specified answers are already set");
-    struct step *step = plan_tool(plan, WORDS(plan->arena, "debconf-set-selections"), buf_text(&input));
+    struct step *step = plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "debconf-set-selections"), buf_text(&input));
     step->changes = changes;
     step->dry_changes = dry_changes;
     plan->comment = plan->dry_comment = buf_text(&unchanged);
@@ -101,7 +101,7 @@ static int debconf_set_file(struct plan *plan, const void *bound, struct err *er
         source_text(plan->job, plan->arena, &file, &args->template, NULL, &text, err) < 0)
         return -1;
     text = document_text(document_from_text(plan->arena, file.path, text, 0));
-    plan_tool(plan, WORDS(plan->arena, "debconf-set-selections"), text->text);
+    plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "debconf-set-selections"), text->text);
     plan_comment(plan, "Debconf selections were set.");
     plan_dry_comment(plan, "Debconf selections would have been set.");
     return 0;

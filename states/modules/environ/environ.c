@@ -59,7 +59,7 @@ static int environ_setenv(struct plan *plan, const void *bound, struct err *err)
             dict_put(differing, variable->key, variable->value);
     }
     if (differing->length > 0) {
-        struct step *step = plan_step(plan, set_step, NULL);
+        struct step *step = plan_step(plan, EFFECT_TODO, set_step, NULL);
         step->changes = wanted;
         step->dry_changes = differing;
     }

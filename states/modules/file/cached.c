@@ -71,7 +71,7 @@ static int plan_download(struct plan *plan, const struct cached_args *args, stru
         return -1;
     if (file->hash && source_verify_hash(plan->arena, file, &(struct err){ .arena = plan->arena }) == 0)
         return plan_unchanged(plan, "%s", cached_comment(plan->arena, file));
-    plan_step(plan, download_step, args);
+    plan_step(plan, EFFECT_TODO, download_step, args);
     plan_dry_comment(plan, "File will be cached: %s", shown);
     return 0;
 }

@@ -130,7 +130,7 @@ static struct step *plan_link(struct plan *plan, const struct symlink_args *args
         return plan_make_symlink(plan, args->name, args->target, wanted);
     struct displacement *displacement = ARENA_NEW(plan->arena, struct displacement);
     *displacement = (struct displacement){ args, place->real, backup, *wanted };
-    return plan_step(plan, displace_step, displacement);
+    return plan_step(plan, EFFECT_TODO, displace_step, displacement);
 }
 
 static void plan_link_folder(struct plan *plan, const struct symlink_args *args, const struct fs_place *place,

@@ -81,7 +81,7 @@ int managed_plan_check(struct plan *plan, const struct managed_file *file, struc
 {
     if (!value_truthy(list_at(file->options->check_cmd, 0)))
         return 0;
-    plan_step(plan, check_step, file);
+    plan_step(plan, EFFECT_TODO, check_step, file);
     return policy_check_command("check_cmd", err);
 }
 
@@ -136,7 +136,7 @@ int managed_plan_flags(struct plan *plan, const struct managed_file *file, const
     bool differs = fs_is_file(place) && flags_replace(present, wanted) != present;
     if (!differs && !rewritten)
         return 0;
-    struct step *step = plan_step(plan, flags_step, file);
+    struct step *step = plan_step(plan, EFFECT_TODO, flags_step, file);
     if (fs_is_file(place))
         step->dry_changes = dict_new(plan->arena);
     if (differs) {
@@ -200,7 +200,7 @@ int managed_plan_label(struct plan *plan, const struct managed_file *file, const
         return -1;
     if (place->exists && !change)
         return 0;
-    struct step *step = plan_step(plan, label_step, file);
+    struct step *step = plan_step(plan, EFFECT_TODO, label_step, file);
     if (change)
         dict_set(step->changes, "selinux", change);
     return 0;

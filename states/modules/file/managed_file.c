@@ -107,7 +107,7 @@ static struct step *plan_write(struct plan *plan, const struct managed_file *fil
         writing->wanted.optional |= FS_MODE;
         writing->wanted.mode = target.st_mode & ACCESSPERMS;
     }
-    return plan_step(plan, write_step, writing);
+    return plan_step(plan, EFFECT_TODO, write_step, writing);
 }
 
 static int report_diff(struct plan *plan, const struct managed_file *file, const struct fs_content *old,

@@ -218,7 +218,7 @@ static int plan_failure_to_apply(struct patching *patching, const struct proc_re
     struct value *hunks;
     if (reject_file && fs_read_file(plan->arena, rejects, FS_READ_MAX, &hunks, err) == 0)
         plan_write_text(plan, reject_file, hunks);
-    plan_step(plan, fail_step, NULL);
+    plan_step(plan, EFFECT_TODO, fail_step, NULL);
     plan->dry_verdict = VERDICT_FAILED;
     return 0;
 }

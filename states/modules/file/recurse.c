@@ -112,7 +112,7 @@ static void add_part(struct part *part)
     struct outcome outcome = plan_describe(part->plan);
     outcome = outcome.if_provided ? *outcome.if_provided : outcome;
     struct part *kept = ARENA_NEW(plan->arena, struct part);
-    struct step *step = plan_step(plan, apply_part, kept);
+    struct step *step = plan_step(plan, EFFECT_TODO, apply_part, kept);
     step->dry_changes = dict_new(plan->arena);
     if (outcome.changes->length > 0)
         dict_set(step->dry_changes, part->path, value_copy(plan->arena, outcome.changes));
@@ -244,7 +244,7 @@ static int plan_tree(struct recursion *recursion, const struct selection *select
         plan_part(recursion, plan_link, link);
     /* Before `clean`, since what that removes may be the old version of a file that could not be written. */
     if (plan->first || recursion->failures.length > 0)
-        plan_step(plan, report_failures, recursion);
+        plan_step(plan, EFFECT_TODO, report_failures, recursion);
     return recursion->args->clean ? plan_cleaning(recursion, &root, selection, err) : 0;
 }
 

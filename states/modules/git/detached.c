@@ -132,7 +132,7 @@ static int plan_clone(struct plan *plan, struct detached *work)
         return -1;
     work->git.replaces = forced;
     work->clones = true;
-    struct step *step = step_quiet(plan_step(plan, detach_step, work));
+    struct step *step = step_quiet(plan_step(plan, EFFECT_TODO, detach_step, work));
     if (forced)
         dict_set_bool(step->changes, "forced clone", true);
     git_foresee_clone(plan, &work->git, work->args->target, forced);
@@ -160,7 +160,7 @@ static int plan_update(struct plan *plan, struct detached *work)
     if (!work->fetches && !work->resets && text_equal(commit, work->head))
         return plan_unchanged(plan, "Already checked out at correct revision");
 
-    struct step *step = step_quiet(plan_step(plan, detach_step, work));
+    struct step *step = step_quiet(plan_step(plan, EFFECT_TODO, detach_step, work));
     if (work->fetches) {
         plan_dry_comment(plan, "Repository remote %s would be fetched", args->remote);
     } else if (work->resets) {

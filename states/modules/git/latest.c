@@ -254,7 +254,7 @@ static int plan_update(struct plan *plan, struct latest *work)
     if (moves_head(work))
         foresee_head(work, fetches, sentences, changes);
     if (sentences->length > 0)
-        plan_step(plan, update_step, work)->dry_changes = changes;
+        plan_step(plan, EFFECT_TODO, update_step, work)->dry_changes = changes;
     plan->dry_comment = git_paragraph(sentences);
     return plan_unchanged(plan, "Repository %s is up-to-date", args->target);
 }
@@ -304,7 +304,7 @@ static int plan_clone(struct plan *plan, struct latest *work)
     if (forced < 0)
         return -1;
     work->git.replaces = forced;
-    struct step *step = plan_step(plan, clone_step, work);
+    struct step *step = plan_step(plan, EFFECT_TODO, clone_step, work);
     if (forced)
         dict_set_bool(step->changes, "forced clone", true);
     dict_set(step->changes, "new", value_printf(plan->arena, "%s => %s", work->git.shown_url, target));

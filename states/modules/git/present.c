@@ -78,7 +78,7 @@ static int git_present(struct plan *plan, const void *bound, struct err *err)
     int forced = git_check_room(plan, args->name, args->force, err);
     if (forced < 0)
         return -1;
-    struct step *step = plan_step(plan, init_step, args);
+    struct step *step = plan_step(plan, EFFECT_TODO, init_step, args);
     dict_set_string(step->changes, "new", args->name);
     if (forced)
         dict_set_bool(step->changes, "forced init", true);

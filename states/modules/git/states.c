@@ -64,7 +64,7 @@ static int git_cloned(struct plan *plan, const void *bound, struct err *err)
     struct git *git = &work->git;
     if (list_length(entries) == 0) {
         const char *with = args->branch ? arena_printf(plan->arena, " with branch '%s'", args->branch) : "";
-        dict_set(plan_step(plan, clone_step, args)->changes, "new",
+        dict_set(plan_step(plan, EFFECT_TODO, clone_step, args)->changes, "new",
                  value_printf(plan->arena, "%s => %s", git->shown_url, args->target));
         plan_comment(plan, "%s cloned to %s%s", git->shown_url, args->target, with);
         plan_dry_comment(plan, "%s would be cloned to %s%s", git->shown_url, args->target, with);
@@ -84,7 +84,7 @@ static int git_cloned(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "Repository already exists at %s and is checked out to branch '%s'", args->target,
                               args->branch);
     list_add(work->words, GIT_WORDS(git, "checkout", args->branch, "--"));
-    struct value *change = dict_child(plan_step(plan, commands_step, work)->changes, "branch");
+    struct value *change = dict_child(plan_step(plan, EFFECT_TODO, commands_step, work)->changes, "branch");
     dict_set_string(change, "old", branch ? branch : "HEAD");
     dict_set_string(change, "new", args->branch);
     plan_comment(plan, "Branch changed to '%s'", args->branch);
@@ -147,7 +147,7 @@ static int config_set(struct plan *plan, const void *bound, struct err *err)
     LIST_EACH (value, wanted)
         list_add(work->words,
                  config_words(&work->git, value_index == 0 ? "--replace-all" : "--add", args->name, value->text));
-    struct step *step = plan_step(plan, commands_step, work);
+    struct step *step = plan_step(plan, EFFECT_TODO, commands_step, work);
     step->dry_changes = dict_child(step->changes, args->name);
     dict_set(step->dry_changes, "old", old ? old : value_null());
     dict_set(step->dry_changes, "new", wanted);
@@ -173,7 +173,7 @@ static int config_unset(struct plan *plan, const void *bound, struct err *err)
         list_add(work->words, config_words(&work->git, "--unset-all", entry->key->text, args->value));
     }
     if (found->length > 0)
-        plan_step(plan, commands_step, work)->changes = found;
+        plan_step(plan, EFFECT_TODO, commands_step, work)->changes = found;
     plan_comment(plan, "Value(s) successfully unset");
     plan_dry_comment(plan, "%zu key(s) would have value(s) unset", found->length);
     return plan_unchanged(plan, "No matching keys are set");

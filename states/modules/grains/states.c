@@ -47,7 +47,7 @@ static struct step *plan_saving(struct plan *plan, struct grain_change change, s
     change.delimiter = ":";
     if (grain_change_prepare(plan->job, plan->arena, &change, &saving->grains, err) < 0)
         return NULL;
-    struct step *step = plan_step(plan, save, saving);
+    struct step *step = plan_step(plan, EFFECT_TODO, save, saving);
     step->changes = saving->grains;
     return step;
 }

@@ -155,7 +155,7 @@ static int plan_modules(struct plan *plan, const struct kmod_args *args, bool lo
         if (switches) {
             struct switching *work = ARENA_NEW(arena, struct switching);
             *work = (struct switching){ module->text, load };
-            step_live(plan_step(plan, switch_step, work));
+            step_live(plan_step(plan, EFFECT_TODO, switch_step, work));
         }
         if (args->persist && (load ? add_to_boot(boot, module->text) : remove_from_boot(boot, name, args->comment)))
             dict_set_string(persisted, name, load ? "loaded" : "removed");

@@ -65,7 +65,7 @@ static int locale_system(struct plan *plan, const void *bound, struct err *err)
     dict_set_string(plan_save(plan, settings)->changes, "locale", name);
     /* Services get their locale from systemd. */
     if (systemd_is_running())
-        step_live(plan_step(plan, reload_step, NULL));
+        step_live(plan_step(plan, EFFECT_TODO, reload_step, NULL));
     plan_comment(plan, "Set system locale %s", name);
     plan_dry_comment(plan, "System locale %s needs to be set", name);
     return 0;
@@ -124,7 +124,7 @@ static int plan_locale_gen(struct plan *plan, const char *name, struct err *err)
     document_insert_line(generated, place, entry);
     document_insert_line(generated, place + 1, "");
     plan_save_document(plan, generated, ".bak");
-    plan_tool(plan, WORDS(plan->arena, "locale-gen", "--keep-existing"), NULL);
+    plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "locale-gen", "--keep-existing"), NULL);
     return 0;
 }
 
@@ -135,7 +135,7 @@ static void plan_localedef(struct plan *plan, const char *name)
     struct value *argv = WORDS(plan->arena, "localedef", "-i", arena_copy(plan->arena, name, strcspn(name, ". ")));
     words_add_option(argv, "-f", strchr(name, ' ') ? strchr(name, ' ') + 1 : dot ? dot + 1 : NULL);
     list_add_string(argv, locale);
-    plan_tool(plan, argv, NULL);
+    plan_tool(plan, EFFECT_TODO, argv, NULL);
 }
 
 static int locale_present(struct plan *plan, const void *bound, struct err *err)

@@ -136,7 +136,7 @@ static int plan_old_style(struct plan *plan, const struct module_args *args, str
         return -1;
     if (!find_parameters(plan, args->name))
         return err_set_kind(err, ERR_UNAVAILABLE, "Module function %s is not available", args->name);
-    plan_step(plan, run_old_style, args);
+    plan_step(plan, EFFECT_TODO, run_old_style, args);
     plan_dry_comment(plan, "Module function %s is set to execute", args->name);
     return 0;
 }
@@ -208,7 +208,7 @@ static int plan_new_style(struct plan *plan, const struct module_args *args, str
     if (missing->length > 0)
         return err_set_kind(err, ERR_UNAVAILABLE, "Unavailable function%s: %s.", missing->length > 1 ? "s" : "",
                             text_join(arena, missing, ", "));
-    plan_step(plan, run_new_style, args);
+    plan_step(plan, EFFECT_TODO, run_new_style, args);
     plan_dry_comment(plan, "Function%s %s to be executed.", present->length > 1 ? "s" : "",
                      text_join(arena, present, ", "));
     return 0;

@@ -25,7 +25,7 @@ static struct step *plan_command(struct plan *plan, const struct mount_args *arg
     struct mounting *work = ARENA_NEW(plan->arena, struct mounting);
     list_add_string(argv, args->name);
     *work = (struct mounting){ args->name, { .argv = argv, .env = env, .user = args->user } };
-    return step_live(step_quiet(plan_step(plan, mounting_step, work)));
+    return step_live(step_quiet(plan_step(plan, EFFECT_TODO, mounting_step, work)));
 }
 
 /* mount.cifs also takes its password from the environment, where other users cannot read it. */

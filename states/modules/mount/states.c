@@ -253,7 +253,7 @@ static int mount_swap(struct plan *plan, const void *bound, struct err *err)
         return -1;
     bool active = dict_get(swaps, mount_real_device(plan->arena, device));
     if (!active)
-        step_live(plan_step(plan, swapon_step, device));
+        step_live(plan_step(plan, EFFECT_TODO, swapon_step, device));
     plan_comment(plan, "Swap %s %s", device, active ? "already active" : "activated");
     plan_dry_comment(plan, "Swap %s is set to be %sactivated", device, active ? "added to the fstab and to be " : "");
     plan->unchanged_comment = plan->comment;

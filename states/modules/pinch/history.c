@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "common/base/log.h"
+#include "common/base/repr.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
 #include "common/fs/private.h"
@@ -78,6 +79,30 @@ static void take_before(struct reader *reader, const char *path, const struct va
     trace->saved = first->shared_content;
 }
 
+static void take_thing(struct reader *reader, const struct value *record)
+{
+    bool is_before = dict_get(record, "changing");
+    const char *kind = dict_text(record, is_before ? "changing" : "changed", "");
+    const char *name = dict_text(record, "name", "");
+    struct value *where = dict_get(record, "where");
+    struct value *is = dict_get(record, "is");
+    const char *key =
+        arena_printf(reader->arena, "%s:%s %s", kind, name, where ? value_repr(reader->arena, where) : "");
+    struct value *traced = dict_get(reader->history->things, key);
+    if (!traced && is_before && is) {
+        traced = dict_child(reader->history->things, key);
+        dict_set_string(traced, "kind", kind);
+        dict_set_string(traced, "name", name);
+        dict_set(traced, "before", is);
+        if (where)
+            dict_set(traced, "where", where);
+    } else if (traced && !is_before && is) {
+        dict_set(traced, "after", is);
+    } else if (traced) {
+        dict_remove(traced, "after");
+    }
+}
+
 static void take_record(struct reader *reader, const struct value *record)
 {
     struct history *history = reader->history;
@@ -111,12 +136,17 @@ static int read_history(struct arena *arena, const char *folder, struct history 
         .undoes = dict_text(header, "undoes", NULL),
         .time = dict_number(header, "time", 0),
         .traces = arena_array(arena, records->length, sizeof(struct trace)),
+        .things = dict_new(arena),
         .irreversible = list_new(arena),
         .undone = fs_peek_type(path_join(arena, folder, UNDONE_MARK), S_IFREG),
     };
     struct reader reader = { .arena = arena, .history = ret, .indices = dict_new(arena), .shared = dict_new(arena) };
-    LIST_EACH (record, records)
-        take_record(&reader, record);
+    LIST_EACH (record, records) {
+        if (dict_get(record, "changing") || dict_get(record, "changed"))
+            take_thing(&reader, record);
+        else
+            take_record(&reader, record);
+    }
     if (reader.started)
         list_add(ret->irreversible, reader.started);
     return 0;

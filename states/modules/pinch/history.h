@@ -21,6 +21,7 @@ struct history {
     double time;
     struct trace *traces; /* in the order of their first change */
     size_t count;
+    struct value *things;       /* in that order too: dicts of kind, name, where, before and, unless cut short, after */
     struct value *irreversible; /* dicts of function and id */
     bool interrupted, overflowed, undone;
 };

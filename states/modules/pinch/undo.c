@@ -8,6 +8,7 @@
 #include "states/host/journal/snapshot.h"
 #include "states/host/journal/store.h"
 #include "states/modules/pinch/restore.h"
+#include "states/modules/pinch/things.h"
 
 struct item {
     const struct trace *trace;
@@ -104,7 +105,7 @@ static void judge(struct undoing *undoing, struct item *item)
     if (reason) {
         report(undoing->kept, item, reason);
     } else if (!undoing->request->force && changed_since(undoing, item)) {
-        report(undoing->refused, item, "it has changed since");
+        report(undoing->refused, item, UNDO_CHANGED_SINCE);
     } else if (!undoing->request->force && trace->shared) {
         report(undoing->refused, item, "another program wrote to it during the run");
     } else {
@@ -233,11 +234,14 @@ static int undo_locked(struct undoing *undoing, struct value **ret, struct err *
     struct stat log;
     undoing->last_written = fs_peek(path_join(arena, history->folder, "log"), FS_FOLLOW, &log) ? log.st_mtime : 0;
     survey(undoing);
-    if (!undoing->request->dry_run) {
+    if (undoing->request->dry_run) {
+        things_restore(undoing->host, history, undoing->request, undoing->changes, undoing->refused);
+    } else {
         /* Holding its log keeps the journal from being pruned to make room for our own. */
         AUTO_CLOSE int held = store_open_log(arena, history->folder, err);
         journal_begin_undo(job, history->jid);
         restore_all(undoing);
+        things_restore(undoing->host, history, undoing->request, undoing->changes, undoing->refused);
         journal_begin_undo(job, NULL);
         if (undoing->refused->length == 0 && history_mark_undone(arena, history, err) < 0)
             return -1;

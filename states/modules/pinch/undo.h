@@ -3,6 +3,9 @@
 
 #include "states/host/host.h"
 
+/* The reason for a refusal that `force` overrides. */
+#define UNDO_CHANGED_SINCE "it has changed since"
+
 struct undo_request {
     const char *jid; /* NULL for the latest job that is not undone */
     bool force;      /* restore a file also when it has changed since */

@@ -87,7 +87,7 @@ static int process_step(struct host *host, struct step *step, struct err *err)
 
 static int plan_processing(struct plan *plan, const struct work *work)
 {
-    plan_step(plan, process_step, work);
+    plan_step(plan, EFFECT_TODO, process_step, work);
     if (work->args.requirements)
         plan_dry_comment(plan, "Requirements file '%s' will be processed.",
                          text_join(plan->arena, work->args.requirements, ","));
@@ -127,7 +127,7 @@ static int pip_installed(struct plan *plan, const void *bound, struct err *err)
             list_add(work->targets, text);
     }
     if (work->targets->length > 0)
-        plan_step(plan, install_step, work);
+        plan_step(plan, EFFECT_TODO, install_step, work);
     plan_comment(plan, "%sAll packages were successfully installed", buf_text(&settled));
     plan_dry_comment(plan,
                      wanted->length > 1 ? "Python package(s) set to be installed:\n%s"
@@ -152,7 +152,7 @@ static int pip_removed(struct plan *plan, const void *bound, struct err *err)
     if (pip_list(plan->job, plan->arena, &work->args, &work->before, err) < 0)
         return err_note(err, "Error uninstalling '%s'", work->args.name);
     if (dict_get(work->before, python_name(plan->arena, work->args.name)))
-        plan_step(plan, remove_step, work);
+        plan_step(plan, EFFECT_TODO, remove_step, work);
     plan_comment(plan, "Package was successfully removed.");
     plan_dry_comment(plan, "Package %s is set to be removed", work->args.name);
     return plan_unchanged(plan, "Package is not installed.");
@@ -202,7 +202,7 @@ static int pip_uptodate(struct plan *plan, const void *bound, struct err *err)
         list_add_string(work->targets, dict_text(package, "name", ""));
     work->args.upgrade = true;
     if (work->targets->length > 0)
-        plan_step(plan, upgrade_step, work);
+        plan_step(plan, EFFECT_TODO, upgrade_step, work);
     plan_comment(plan, "Upgrade successful.");
     plan_dry_comment(plan, "System update will be performed");
     return plan_unchanged(plan, "System is already up-to-date.");

@@ -125,7 +125,7 @@ static int virtualenv_managed(struct plan *plan, const void *bound, struct err *
     bool exists = fs_access(path_join(plan->arena, folder, "bin/python"), F_OK) == 0 &&
                   fs_access(path_join(plan->arena, folder, "bin/activate"), F_OK) == 0;
     if (!exists || args->clear) {
-        plan_step(plan, create_step, args);
+        plan_step(plan, EFFECT_TODO, create_step, args);
         plan->comment = exists ? "Cleared existing virtualenv" : "Created new virtualenv";
         plan_dry_comment(plan, "Virtualenv %s is set to be %s", folder, exists ? "cleared" : "created");
     } else {
@@ -135,7 +135,7 @@ static int virtualenv_managed(struct plan *plan, const void *bound, struct err *
         plan->dry_verdict = VERDICT_OK;
     }
     if (args->pip.requirements || list_length(args->pip.pkgs) > 0)
-        plan_step(plan, populate_step, args);
+        plan_step(plan, EFFECT_TODO, populate_step, args);
     return 0;
 }
 

@@ -253,7 +253,7 @@ static const char *foreseen_version(const struct installation *work, const struc
 
 static void plan_installation(struct plan *plan, struct installation *work)
 {
-    struct step *step = plan_step(plan, install_step, work);
+    struct step *step = plan_step(plan, EFFECT_TODO, install_step, work);
     struct value *fresh = list_new(plan->arena);
     struct value *again = list_new(plan->arena);
     step->dry_changes = dict_new(plan->arena);
@@ -309,7 +309,7 @@ static int plan_holds(struct plan *plan, struct installation *work)
         }
     }
     if (work->targets->length > 0)
-        plan_step(plan, hold_step, work);
+        plan_step(plan, EFFECT_TODO, hold_step, work);
     plan_comment(plan, "%s%s%s", plan->unchanged_comment, buf_text(&done), buf_text(&right));
     plan_dry_comment(plan, "%s%s%s", plan->unchanged_comment, buf_text(&right), buf_text(&pending));
     plan->unchanged_comment = plan->comment;

@@ -93,7 +93,7 @@ static int latest_step(struct host *host, struct step *step, struct err *err)
 
 static void plan_latest(struct plan *plan, struct work *work)
 {
-    struct step *step = plan_step(plan, latest_step, work);
+    struct step *step = plan_step(plan, EFFECT_TODO, latest_step, work);
     step->dry_changes = dict_new(plan->arena);
     DICT_EACH (target, work->targets)
         changes_add(step->dry_changes, target->key->text, packages_version(&work->packages, target->key->text),
@@ -183,7 +183,7 @@ static int pkg_uptodate(struct plan *plan, const void *bound, struct err *err)
             dict_set(work->targets, name, value_null());
     }
     if (foreseen->length > 0)
-        plan_step(plan, uptodate_step, work)->dry_changes = foreseen;
+        plan_step(plan, EFFECT_TODO, uptodate_step, work)->dry_changes = foreseen;
     plan_comment(plan, "Upgrade ran successfully");
     plan_dry_comment(plan, "System update will be performed");
     return plan_unchanged(plan, "System is already up-to-date");
@@ -253,7 +253,7 @@ static int pkg_removed(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "All specified packages%s are already absent",
                               other_version ? " (matching specified versions)" : "");
 
-    struct step *step = plan_step(plan, remove_step, work);
+    struct step *step = plan_step(plan, EFFECT_TODO, remove_step, work);
     step->dry_changes = dict_new(plan->arena);
     DICT_EACH (target, targets)
         changes_add(step->dry_changes, target->key->text, "", verb);
@@ -296,7 +296,7 @@ static void plan_hold(struct plan *plan, struct packages *packages, const char *
 {
     struct hold_change *change = ARENA_NEW(plan->arena, struct hold_change);
     *change = (struct hold_change){ packages, name, hold };
-    struct step *step = plan_step(plan, hold_step, change);
+    struct step *step = plan_step(plan, EFFECT_TODO, hold_step, change);
     step->dry_comment =
         arena_printf(plan->arena, "The following package would be %s: %s", hold ? "held" : "unheld", name);
     step->comment = hold ? arena_printf(plan->arena, "Package %s is now being held", name)

@@ -106,17 +106,17 @@ static int unmask_step(struct host *host, struct step *step, struct err *err)
 static void plan_preparations(struct plan *plan, struct work *work)
 {
     if (work->service.stale)
-        step_live(plan_step(plan, reload_units_step, NULL));
+        step_live(plan_step(plan, EFFECT_TODO, reload_units_step, NULL));
     if (work->on && ((work->args->unmask && service_is_masked(&work->service, false)) ||
                      (work->args->unmask_runtime && service_is_masked(&work->service, true))))
-        plan_step(plan, unmask_step, work);
+        plan_step(plan, EFFECT_TODO, unmask_step, work);
     plan->dry_verdict = VERDICT_OK;
 }
 
 static struct step *plan_change(struct plan *plan, step_action *action, struct work *work)
 {
     plan->dry_verdict = VERDICT_PENDING;
-    return step_quiet(plan_step(plan, action, work));
+    return step_quiet(plan_step(plan, EFFECT_TODO, action, work));
 }
 
 static int plan_settled(struct plan *plan, const char *comment)
@@ -202,7 +202,7 @@ static int plan_switch(struct plan *plan, struct work *work)
         plan_comment(plan, "%s, and is %s", boot, work->on ? "running" : "dead");
         work->missed_comment = arena_printf(plan->arena, "%s, and is %s", boot, work->on ? "dead" : "running");
     }
-    plan_step(plan, verdict_step, work);
+    plan_step(plan, EFFECT_TODO, verdict_step, work);
     if (work->on && work->delay > 0)
         plan_comment(plan, "%s\nDelayed return for %s seconds", plan->comment,
                      value_str(plan->arena, args->init_delay));
@@ -316,7 +316,7 @@ static int plan_masked(struct plan *plan, const void *bound, struct err *err)
     const char *word = arena_printf(plan->arena, "%s%smasked", kind, work->on ? "" : "un");
     if (service_is_masked(&work->service, args->runtime) == work->on)
         return plan_unchanged(plan, "Service %s %s already %s", args->name, work->on ? "is" : "was", word);
-    struct step *step = plan_step(plan, mask_step, work);
+    struct step *step = plan_step(plan, EFFECT_TODO, mask_step, work);
     struct value *change = dict_child(step->changes, arena_printf(plan->arena, "%smasked", kind));
     dict_set_bool(change, "old", !work->on);
     dict_set_bool(change, "new", work->on);

@@ -92,5 +92,5 @@ struct step *plan_save_ssh_file(struct plan *plan, struct document *document, co
     creation->document = document;
     creation->attributes =
         user ? user_attributes(user, 0600) : (struct fs_attributes){ .has_mode = true, .mode = 0644 };
-    return step_quiet(plan_step(plan, create_step, creation));
+    return step_quiet(plan_step(plan, EFFECT_TODO, create_step, creation));
 }

@@ -113,7 +113,8 @@ static int sysctl_present(struct plan *plan, const void *bound, struct err *err)
         dict_set(plan_save(plan, config)->changes, args->name, args->value);
     }
     if (!in_force)
-        dict_set(step_live(step_quiet(plan_step(plan, assign_step, args)))->changes, args->name, args->value);
+        dict_set(step_live(step_quiet(plan_step(plan, EFFECT_TODO, assign_step, args)))->changes, args->name,
+                 args->value);
 
     plan_comment(plan, "Updated sysctl value %s = %s", args->name, value);
     if (listed)

@@ -67,7 +67,7 @@ static int fail(struct host *host, struct step *step, struct err *err)
 static void pretend(struct plan *plan, bool succeeds, const char *comment, const char *dry_comment,
                     enum verdict dry_verdict)
 {
-    plan_step(plan, succeeds ? succeed : fail, NULL);
+    plan_step(plan, EFFECT_TODO, succeeds ? succeed : fail, NULL);
     plan->comment = comment;
     plan->dry_comment = dry_comment;
     plan->dry_verdict = dry_verdict;

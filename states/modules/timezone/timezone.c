@@ -52,7 +52,7 @@ static int announce_step(struct host *host, struct step *step, struct err *err)
 static void plan_announcement(struct plan *plan, const char *verb, const char *value)
 {
     if (systemd_is_running() && proc_which(plan->arena, "timedatectl"))
-        step_live(plan_step(plan, announce_step, WORDS(plan->arena, "timedatectl", verb, "--", value)));
+        step_live(plan_step(plan, EFFECT_TODO, announce_step, WORDS(plan->arena, "timedatectl", verb, "--", value)));
 }
 
 static void plan_zone(struct plan *plan, const char *zone)

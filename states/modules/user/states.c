@@ -79,7 +79,7 @@ static void plan_members(struct plan *plan, const struct account_args *args, con
     add_each_member(commands, due, "addusers", "--add", joining, args->name);
     add_each_member(commands, due, "delusers", "--delete", leaving, args->name);
     if (commands->length > 0)
-        plan_step(plan, members_step, commands);
+        plan_step(plan, EFFECT_TODO, members_step, commands);
 }
 
 static int plan_group_update(struct plan *plan, const struct account_args *args, const struct value *group)
@@ -87,7 +87,8 @@ static int plan_group_update(struct plan *plan, const struct account_args *args,
     struct buf due = { .arena = plan->arena };
     if (args->gid.set && args->gid.value != dict_int(group, "gid", -1)) {
         const char *gid = arena_printf(plan->arena, "%" PRId64, args->gid.value);
-        plan_tool(plan, WORDS(plan->arena, "groupmod", args->non_unique ? "-og" : "-g", gid, "--", args->name), NULL);
+        plan_tool(plan, EFFECT_TODO,
+                  WORDS(plan->arena, "groupmod", args->non_unique ? "-og" : "-g", gid, "--", args->name), NULL);
         buf_printf(&due, "gid: %s\n", gid);
     }
     plan_members(plan, args, dict_get(group, "members"), &due);
@@ -133,9 +134,9 @@ static int group_present(struct plan *plan, const void *bound, struct err *err)
     const struct value *group = group_info(plan->arena, args->name);
     if (group)
         return plan_group_update(plan, args, group);
-    plan_step(plan, create_group_step, args);
+    plan_step(plan, EFFECT_TODO, create_group_step, args);
     plan_members(plan, args, NULL, &(struct buf){ .arena = plan->arena });
-    plan_step(plan, report_group_step, args->name);
+    plan_step(plan, EFFECT_TODO, report_group_step, args->name);
     plan_comment(plan, "New group %s created", args->name);
     plan_dry_comment(plan, "Group %s set to be added", args->name);
     return 0;
@@ -151,7 +152,8 @@ static int group_absent(struct plan *plan, const void *bound, struct err *err)
     const struct account_args *args = bound;
     if (!group_info(plan->arena, args->name))
         return plan_unchanged(plan, "Group not present");
-    struct step *step = step_quiet(plan_tool(plan, WORDS(plan->arena, "groupdel", "--", args->name), NULL));
+    struct step *step =
+        step_quiet(plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "groupdel", "--", args->name), NULL));
     dict_set_string(step->changes, args->name, "");
     plan_comment(plan, "Removed group %s", args->name);
     plan_dry_comment(plan, "Group %s is set for removal", args->name);
@@ -186,7 +188,7 @@ static int user_absent(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "User %s is not present", args->name);
     if (args->purge && args->force && user_check_purge(plan->arena, args->name, err) < 0)
         return -1;
-    plan_step(plan, delete_user_step, args);
+    plan_step(plan, EFFECT_TODO, delete_user_step, args);
     plan_comment(plan, "Removed user %s", args->name);
     plan_dry_comment(plan, "User %s set for removal", args->name);
     return 0;

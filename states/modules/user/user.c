@@ -314,7 +314,7 @@ static int plan_update(struct plan *plan, struct work *work, const char *missing
     if (*missing)
         buf_printf(&due, "groups (pending creation): %s\n", missing);
     if (work->due->length > 0)
-        plan_step(plan, update_step, work);
+        plan_step(plan, EFFECT_TODO, update_step, work);
     plan_comment(plan, "Updated user %s", work->wanted.name);
     plan_dry_comment(plan, "The following user attributes are set to be changed:\n%s", buf_text(&due));
     return plan_unchanged(plan, "User %s is present and up to date", work->wanted.name);
@@ -355,7 +355,7 @@ static int user_present(struct plan *plan, const void *bound, struct err *err)
         plan_late_failure(plan, "The following group(s) are not present: %s", missing);
     if (work->user)
         return plan_update(plan, work, missing, err);
-    plan_step(plan, create_step, work);
+    plan_step(plan, EFFECT_TODO, create_step, work);
     plan_comment(plan, "New user %s created", args->user.name);
     plan_dry_comment(plan, "User %s set to be added%s", args->user.name,
                      *missing ? arena_printf(plan->arena, " (pending groups: %s)", missing) : "");

@@ -63,6 +63,22 @@ static bool is_allowed(const struct job *job, const char *name)
            !list_contains_text(dict_get(job->opts, "renderer_blacklist"), name);
 }
 
+/*
+ * `renderer` is NULL for one in Python. Templates may call any function, as under Salt, even one that changes the host
+ * while a state is being planned. This is the only exception to the gate's rule.
+ */
+static int run_renderer(struct rendering *rendering, const struct renderer *renderer, const char *name,
+                        struct value **data, struct err *err)
+{
+    struct job *job = rendering->job;
+    bool was_planning = job->is_planning;
+    job->is_planning = false;
+    int status =
+        renderer ? renderer->run(rendering, *data, data, err) : python_render(rendering, name, *data, data, err);
+    job->is_planning = was_planning;
+    return status;
+}
+
 static int run_stage(struct rendering *rendering, const struct value *stage, struct value **data, struct err *err)
 {
     const char *name = stage->items[0]->text;
@@ -80,8 +96,7 @@ static int run_stage(struct rendering *rendering, const struct value *stage, str
         return err_set(err, "%s: the renderer '%s' needs text, but the one before it gave a %s", rendering->name, name,
                        value_type_name(*data));
     const struct source_map *map = rendering->map;
-    int status =
-        in_python ? python_render(rendering, name, *data, data, err) : renderer->run(rendering, *data, data, err);
+    int status = run_renderer(rendering, in_python ? NULL : renderer, name, data, err);
     /* A map describes the output of the stage that made it, and no later one. */
     if (rendering->map == map)
         rendering->map = NULL;
@@ -123,5 +138,8 @@ int render_text(struct job *job, struct arena *arena, const char *engine, const 
     if (begin(job, arena, source, &rendering, &text, err) < 0)
         return -1;
     rendering.is_template = true;
-    return renderer ? renderer->run(&rendering, text, ret, err) : python_render(&rendering, engine, text, ret, err);
+    if (run_renderer(&rendering, renderer, engine, &text, err) < 0)
+        return -1;
+    *ret = text;
+    return 0;
 }

@@ -88,7 +88,7 @@ static int plan_preparation(struct plan *plan, const struct line_args *args, str
     }
     if (edit_plan_parent(plan, args->name, false, err) < 0)
         return -1;
-    struct step *step = plan_step(plan, create_step, preparation);
+    struct step *step = plan_step(plan, EFFECT_TODO, create_step, preparation);
     if (document_bytes(document)->length == 0)
         dict_set_string(step->changes, "new", args->name);
     return 0;

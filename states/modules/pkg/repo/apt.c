@@ -144,7 +144,8 @@ static int plan_ppa(struct plan *plan, const struct value *files, const char *pp
     }
     if (!proc_which(plan->arena, "add-apt-repository"))
         return err_set_kind(err, ERR_MISSING, "A PPA needs add-apt-repository: install software-properties-common");
-    plan_tool(plan, WORDS(plan->arena, "add-apt-repository", "-y", arena_printf(plan->arena, "ppa:%s", ppa)), NULL);
+    plan_tool(plan, EFFECT_TODO,
+              WORDS(plan->arena, "add-apt-repository", "-y", arena_printf(plan->arena, "ppa:%s", ppa)), NULL);
     return 0;
 }
 
@@ -232,7 +233,7 @@ int apt_plan_repo_removal(struct plan *plan, const struct repo_args *args, struc
     plan_files(plan, files);
     const struct value *keys = plan->first ? apt_key_ids(plan->arena, args) : NULL;
     LIST_EACH (key, keys)
-        plan_tool(plan, WORDS(plan->arena, "apt-key", "del", key->text), NULL);
+        plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "apt-key", "del", key->text), NULL);
     return 0;
 }
 

@@ -97,9 +97,9 @@ static void plan_receipt(struct plan *plan, const struct repo_args *args, const 
                                  : WORDS(arena, "apt-key", "adv");
     list_extend(argv, WORDS(arena, "--batch", "--keyserver", args->keyserver, "--recv-keys", "--"));
     list_extend(argv, apt_key_ids(arena, args));
-    plan_tool(plan, argv, NULL);
+    plan_tool(plan, EFFECT_TODO, argv, NULL);
     if (keyring)
-        plan_step(plan, open_to_all_step, keyring);
+        plan_step(plan, EFFECT_TODO, open_to_all_step, keyring);
 }
 
 int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *keyring, struct err *err)
@@ -122,6 +122,6 @@ int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *ke
     }
     struct key_work *work = ARENA_NEW(plan->arena, struct key_work);
     *work = (struct key_work){ args, keyring };
-    plan_step(plan, add_key_step, work);
+    plan_step(plan, EFFECT_TODO, add_key_step, work);
     return 0;
 }

@@ -64,7 +64,7 @@ static struct step *conclude(struct plan *plan, const struct repo_args *args, bo
 {
     struct step *step = plan->last;
     if (apt && args->refresh)
-        plan_step(plan, refresh_step, args->name);
+        plan_step(plan, EFFECT_TODO, refresh_step, args->name);
     return step;
 }
 

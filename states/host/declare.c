@@ -1,0 +1,81 @@
+/* Taking declared effects through the policy and into the journal. */
+#include "states/host/declare.h"
+
+#include "states/host/journal/effects.h"
+#include "states/host/policy/policy.h"
+
+int effect_scope_allow_change(struct job *job, const char *object, struct err *err)
+{
+    if (job->is_planning)
+        return err_set(err, "Refusing to touch %s while a state is being planned: only its steps may change the host",
+                       object);
+    return 0;
+}
+
+int effect_scope_allow_tool(struct job *job, const char *program, struct err *err)
+{
+    if (effect_scope_allow_change(job, program, err) < 0)
+        return -1;
+    if (!job->effect_scope || !job->effect_scope->last_begun)
+        return err_set(err, "Refusing to run %s, because its effect was not declared", program);
+    return 0;
+}
+
+void effect_scope_note_unknown(struct job *job)
+{
+    if (job->effect_scope)
+        job->effect_scope->has_irreversible_part = true;
+}
+
+static int begin_effect(struct host *host, struct effect *effect, struct err *err)
+{
+    /* A file that pinch writes passes the policy and the journal at the moment of writing, under its real name. */
+    if (effect->thing.kind != &file_kind) {
+        if (effect_scope_allow_change(host->job, effect->thing.kind->name, err) < 0 ||
+            (!effect->has_happened && policy_check_effect(host->job, host->arena, effect, err) < 0) ||
+            journal_effect_before(host, effect, err) < 0)
+            return -1;
+    }
+    host->job->effect_scope->last_begun = effect;
+    return 0;
+}
+
+int host_declare(struct host *host, struct effect *effect, struct err *err)
+{
+    if (begin_effect(host, effect, err) < 0)
+        return -1;
+    effect_list_add(host->job->effect_scope->effects, effect);
+    return 0;
+}
+
+int effect_scope_begin(struct host *host, struct effect_scope *scope, struct effect_list *effects, struct err *err)
+{
+    *scope = (struct effect_scope){ .outer = host->job->effect_scope, .effects = effects };
+    host->job->effect_scope = scope;
+    for (struct effect *effect = effects->first; effect; effect = effect->next) {
+        if (begin_effect(host, effect, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void end_effect(struct host *host, struct effect_scope *scope, struct effect *effect)
+{
+    if (effect_inverse(effect) == INVERSE_OF_PARTS && scope->has_irreversible_part)
+        effect->is_irreversible = true;
+    journal_effect_after(host, effect);
+    if (effect_inverse(effect) == INVERSE_NONE)
+        scope->has_irreversible_part = true;
+}
+
+void effect_scope_end(struct host *host, struct effect_scope *scope)
+{
+    for (struct effect *effect = scope->effects->first; effect && scope->last_begun; effect = effect->next) {
+        end_effect(host, scope, effect);
+        if (effect == scope->last_begun)
+            break;
+    }
+    host->job->effect_scope = scope->outer;
+    if (scope->has_irreversible_part)
+        effect_scope_note_unknown(host->job);
+}
