@@ -70,6 +70,32 @@ bool systemd_is_running(void)
     return access("/run/systemd/system", F_OK) == 0;
 }
 
+/* What the running systemd has read of its files. */
+static const struct kind systemd_kind = { .name = "systemd", .inverse = INVERSE_NOT_NEEDED, .is_live = true };
+REGISTER_KIND(systemd_kind);
+
+static struct effect *reload_effect(struct arena *arena)
+{
+    return effect_new(arena, &systemd_kind, "units", NULL, NULL);
+}
+
+static struct value *reload_command(struct arena *arena)
+{
+    return WORDS(arena, "systemctl", "--system", "daemon-reload");
+}
+
+int systemd_reload(struct host *host, struct err *err)
+{
+    if (host_declare(host, reload_effect(host->arena), err) < 0)
+        return -1;
+    return tool_run(host, reload_command(host->arena), NULL, err);
+}
+
+struct step *plan_systemd_reload(struct plan *plan)
+{
+    return plan_tool(plan, reload_effect(plan->arena), reload_command(plan->arena), NULL);
+}
+
 int tool_ask(struct job *job, struct arena *arena, const struct value *argv, const char **ret, struct err *err)
 {
     return query(job, arena, argv, false, ret, err);

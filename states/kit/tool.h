@@ -25,3 +25,6 @@ const char *tool_complaint(struct arena *arena, const struct proc_result *result
 
 /* Whether systemd is PID 1. */
 bool systemd_is_running(void);
+/* Have systemd read its units and settings again. The first declares its own effect. */
+int systemd_reload(struct host *host, struct err *err);
+struct step *plan_systemd_reload(struct plan *plan);

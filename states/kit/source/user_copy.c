@@ -5,8 +5,8 @@
 #include "common/base/text.h"
 #include "common/fs/private.h"
 #include "common/fs/scratch.h"
+#include "states/facts/accounts.h"
 #include "states/kit/source/source.h"
-#include "states/modules/user/accounts.h"
 
 int loan_file(struct loan *loan, const char *source, const char **ret, struct err *err)
 {

@@ -3,7 +3,6 @@
 #include "states/facts/grains/grains.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/service/service.h"
 
 #define SUPPORTED_FILE "/usr/share/i18n/SUPPORTED"
 #define GENERATED_FILE "/etc/locale.gen"
@@ -42,11 +41,6 @@ static const char *find_language(struct document *settings, size_t *place)
     return language;
 }
 
-static int reload_step(struct host *host, struct step *step, struct err *err)
-{
-    return service_reload_units(host, err);
-}
-
 static int locale_system(struct plan *plan, const void *bound, struct err *err)
 {
     const char *name = ((const struct locale_args *)bound)->name;
@@ -65,7 +59,7 @@ static int locale_system(struct plan *plan, const void *bound, struct err *err)
     dict_set_string(plan_save(plan, settings)->changes, "locale", name);
     /* Services get their locale from systemd. */
     if (systemd_is_running())
-        step_live(plan_step(plan, EFFECT_TODO, reload_step, NULL));
+        plan_systemd_reload(plan);
     plan_comment(plan, "Set system locale %s", name);
     plan_dry_comment(plan, "System locale %s needs to be set", name);
     return 0;

@@ -8,7 +8,7 @@
 #include "common/base/text.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
-#include "states/modules/user/accounts.h"
+#include "states/facts/accounts.h"
 #include "states/rehearse/rehearse.h"
 
 static bool is_one_of(const char *word, size_t length, const char *words)

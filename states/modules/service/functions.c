@@ -116,8 +116,7 @@ static int act(struct call *call, const void *bound, struct value **ret, struct 
     const struct service_args *args = bound;
     const char *verb = text_replace(call->arena, text_after(call->function->name, "service."), "_", "-");
     struct service service;
-    if (inspect(&service, call, args->name, args, err) < 0 ||
-        (service.stale && service_reload_units(call->host, err) < 0) ||
+    if (inspect(&service, call, args->name, args, err) < 0 || (service.stale && systemd_reload(call->host, err) < 0) ||
         (args->unmask && service_set_masked(&service, call->host, false, false) < 0) ||
         (args->unmask_runtime && service_set_masked(&service, call->host, false, true) < 0))
         return -1;
@@ -130,7 +129,7 @@ static int act(struct call *call, const void *bound, struct value **ret, struct 
 static int reload_units(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     *ret = value_bool(true);
-    return service_reload_units(call->host, err);
+    return systemd_reload(call->host, err);
 }
 
 static int get_offline(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -216,11 +216,6 @@ int service_set_masked(const struct service *service, struct host *host, bool ma
     return run(service, host, argv);
 }
 
-int service_reload_units(struct host *host, struct err *err)
-{
-    return tool_run(host, WORDS(host->arena, "systemctl", "--system", "daemon-reload"), NULL, err);
-}
-
 static struct value *folder_entries(struct arena *arena, const char *path)
 {
     struct value *entries;

@@ -38,7 +38,6 @@ bool service_is_masked(const struct service *service, bool runtime);
 int service_act(const struct service *service, struct host *host, const char *verb);
 int service_set_enabled(const struct service *service, struct host *host, bool enabled);
 int service_set_masked(const struct service *service, struct host *host, bool masked, bool runtime);
-int service_reload_units(struct host *host, struct err *err);
 
 /* Whether the init script starts at boot. */
 bool service_script_is_enabled(struct arena *arena, const char *name);

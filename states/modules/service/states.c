@@ -3,6 +3,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "states/kit/steps.h"
+#include "states/kit/tool.h"
 #include "states/modules/service/service.h"
 
 struct service_args {
@@ -89,11 +90,6 @@ static int begin(struct plan *plan, const struct service_args *args, struct work
     return 0;
 }
 
-static int reload_units_step(struct host *host, struct step *step, struct err *err)
-{
-    return service_reload_units(host, err);
-}
-
 static int unmask_step(struct host *host, struct step *step, struct err *err)
 {
     const struct work *work = resume(step, err);
@@ -106,7 +102,7 @@ static int unmask_step(struct host *host, struct step *step, struct err *err)
 static void plan_preparations(struct plan *plan, struct work *work)
 {
     if (work->service.stale)
-        step_live(plan_step(plan, EFFECT_TODO, reload_units_step, NULL));
+        plan_systemd_reload(plan);
     if (work->on && ((work->args->unmask && service_is_masked(&work->service, false)) ||
                      (work->args->unmask_runtime && service_is_masked(&work->service, true))))
         plan_step(plan, EFFECT_TODO, unmask_step, work);

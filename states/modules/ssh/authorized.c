@@ -3,9 +3,9 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
+#include "states/facts/accounts.h"
 #include "states/kit/source/source.h"
 #include "states/modules/ssh/keys.h"
-#include "states/modules/user/accounts.h"
 
 struct auth_args {
     const char *name, *user, *enc, *comment, *source, *config, *hash_type, *saltenv;

@@ -5,10 +5,10 @@
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
+#include "states/facts/accounts.h"
 #include "states/host/edit.h"
 #include "states/kit/file/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/user/accounts.h"
 
 bool ssh_is_key_type(const char *word)
 {

@@ -7,9 +7,9 @@
 #include "common/base/text.h"
 #include "common/codec/base64.h"
 #include "common/fs/path.h"
+#include "states/facts/accounts.h"
 #include "states/kit/tool.h"
 #include "states/modules/ssh/keys.h"
-#include "states/modules/user/accounts.h"
 
 #define SSH_PORT 22
 #define HASHED_PREFIX "|1|"

@@ -1,29 +1,12 @@
-/* Users and groups as the name service has them, in the shape of user.info, group.info and shadow.info. */
+/* Changing users and groups with the shadow tools. */
 #pragma once
 
-#include "common/fs/attributes.h"
 #include "states/core/params.h"
+#include "states/facts/accounts.h"
 #include "states/host/host.h"
 
 #define ACCOUNT_ROOT_PARAM PARAM_UNSUPPORTED(root, "only this host's own accounts are managed")
 #define ACCOUNT_LOCAL_PARAM PARAM_UNSUPPORTED(local, "libuser's tools are not used")
-
-#define GECOS_FIELDS 5
-extern const char *const gecos_names[GECOS_FIELDS];
-
-/* Each gives NULL for an unknown name. */
-struct value *user_info(struct arena *arena, const char *name);
-struct value *group_info(struct arena *arena, const char *name);
-struct value *shadow_info(struct arena *arena, const char *name);
-
-/* In the order of the database. */
-struct value *user_names(struct arena *arena);
-struct value *all_groups(struct arena *arena);
-
-/* For a group's name or number; -1 for an unknown name. */
-int64_t group_number(const char *group);
-/* For a file of this user's own. */
-struct fs_attributes user_attributes(const struct value *user, mode_t mode);
 
 /* The comment field of `user`, which may be NULL, with those of `fields` that are not NULL in place of its own. */
 const char *user_gecos(struct arena *arena, const struct value *user, const char *const fields[GECOS_FIELDS]);
