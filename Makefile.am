@@ -31,7 +31,7 @@ include agent/local.mk
 include packaging/local.mk
 include tests/bench/local.mk
 include tools/local.mk
-include tests/files/local.mk
+include tests/integration/modules/file/local.mk
 include tests/fuse/local.mk
 include tests/fuzz/local.mk
 include tests/unit/local.mk

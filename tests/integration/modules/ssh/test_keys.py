@@ -1,0 +1,28 @@
+"""Where the states for SSH keys do better than Salt."""
+
+import base64
+import re
+
+from support import process
+from support.converge import converge
+
+
+def test_what_a_user_plants_for_authorized_keys_is_refused(root, root_minion):
+    root.sh("for name in linker piper; do useradd -m $name && install -d -o $name /home/$name/.ssh; done")
+    root.sh("cd /home && ln -s /etc/shadow linker/.ssh/authorized_keys && mkfifo piper/.ssh/authorized_keys")
+    root.sh("chown -h linker /home/linker/.ssh/authorized_keys")
+    shadow = root.read("/etc/shadow")
+    results = root_minion.apply("AAAA: {ssh_auth.present: [user: linker]}\nBBBB: {ssh_auth.present: [user: piper]}")
+    assert [(state["result"], state["changes"]) for state in results.values()] == [(False, {})] * 2
+    assert root.read("/etc/shadow") == shadow
+
+
+def test_ssh_finds_a_hashed_host(minion):
+    key = base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(32)).decode()
+    hosts = minion.work / "hosts"
+    hosts.write_text(f"*.example ssh-ed25519 {key}\n")
+    converge(
+        minion, f"One.example: {{ssh_known_hosts.present: [config: {hosts}, enc: ed25519, key: {key}, port: 2222]}}"
+    )
+    assert re.fullmatch(rf"\*\.example .*\n\|1\|\S+ ssh-ed25519 {re.escape(key)}\n", hosts.read_text())
+    assert "found: line 2" in process.run(["ssh-keygen", "-F", "[one.example]:2222", "-f", hosts]).ok().out
