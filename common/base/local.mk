@@ -7,6 +7,7 @@ libcommon_a_SOURCES += common/base/clock.c common/base/clock.h
 libcommon_a_SOURCES += common/base/compare.c
 libcommon_a_SOURCES += common/base/dict.c
 libcommon_a_SOURCES += common/base/err.c common/base/err.h
+libcommon_a_SOURCES += common/base/length_prefix.h
 libcommon_a_SOURCES += common/base/log.c common/base/log.h
 libcommon_a_SOURCES += common/base/mask.c common/base/mask.h
 libcommon_a_SOURCES += common/base/registry.c common/base/registry.h

@@ -7,6 +7,7 @@
 #include <msgpack.h>
 #include <string.h>
 
+#include "common/base/length_prefix.h"
 #include "common/base/repr.h"
 #include "common/base/utf8.h"
 
@@ -234,6 +235,14 @@ void msgpack_encode(struct buf *out, const struct value *value)
     msgpack_packer packer;
     msgpack_packer_init(&packer, out, write_to_buf);
     pack(&packer, value, 0);
+}
+
+void msgpack_encode_prefixed(struct buf *out, const struct value *value)
+{
+    size_t start = out->length;
+    buf_add_repeated(out, 0, LENGTH_PREFIX_SIZE);
+    msgpack_encode(out, value);
+    length_prefix_write(out->data + start, out->length - start - LENGTH_PREFIX_SIZE);
 }
 
 struct value *msgpack_bytes(struct arena *arena, const struct value *value)

@@ -16,5 +16,7 @@ int msgpack_decode_limited(struct arena *arena, const void *bytes, size_t length
 
 /* Objects, and what lies below VALUE_DEPTH_MAX, are written as text. */
 void msgpack_encode(struct buf *out, const struct value *value);
+/* The same behind its length, as in common/base/length_prefix.h. */
+void msgpack_encode_prefixed(struct buf *out, const struct value *value);
 /* The encoding as a bytes value. */
 struct value *msgpack_bytes(struct arena *arena, const struct value *value);

@@ -1,6 +1,5 @@
 #include "common/os/wire.h"
 
-#include <arpa/inet.h>
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
@@ -8,8 +7,9 @@
 
 #include "common/base/cleanup.h"
 #include "common/base/clock.h"
+#include "common/base/length_prefix.h"
 
-#define HEADER_SIZE 5
+#define HEADER_SIZE (1 + LENGTH_PREFIX_SIZE)
 #define READ_SIZE ((size_t)16384)
 
 static size_t queued(const struct wire_queue *queue)
@@ -66,9 +66,8 @@ void wire_send(struct wire *wire, char kind, const void *bytes, size_t length)
         shutdown(wire->fd, SHUT_RDWR);
         return;
     }
-    uint32_t big_endian = htonl((uint32_t)length);
     out->bytes[out->end] = (unsigned char)kind;
-    memcpy(out->bytes + out->end + 1, &big_endian, sizeof big_endian);
+    length_prefix_write(out->bytes + out->end + 1, length);
     if (length > 0)
         memcpy(out->bytes + out->end + HEADER_SIZE, bytes, length);
     out->end += HEADER_SIZE + length;
@@ -81,9 +80,7 @@ static bool take_frame(struct wire *wire, struct frame *ret)
     if (queued(in) < HEADER_SIZE)
         return false;
     const unsigned char *header = in->bytes + in->start;
-    uint32_t big_endian;
-    memcpy(&big_endian, header + 1, sizeof big_endian);
-    size_t length = ntohl(big_endian);
+    size_t length = length_prefix_read(header + 1);
     if (length > WIRE_FRAME_MAX) {
         wire->ended = true;
         return false;

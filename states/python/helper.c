@@ -1,10 +1,10 @@
 #include "states/python/helper.h"
 
-#include <arpa/inet.h>
 #include <poll.h>
 #include <sys/socket.h>
 
 #include "common/base/clock.h"
+#include "common/base/length_prefix.h"
 #include "common/base/text.h"
 #include "common/codec/msgpack.h"
 #include "common/os/libexec.h"
@@ -104,10 +104,7 @@ int helper_send(struct arena *arena, const struct value *message, struct err *er
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(arena);
     struct buf frame = { .arena = scratch };
-    buf_add_repeated(&frame, 0, sizeof(uint32_t));
-    msgpack_encode(&frame, message);
-    uint32_t length = htonl((uint32_t)(frame.length - sizeof length));
-    memcpy(frame.data, &length, sizeof length);
+    msgpack_encode_prefixed(&frame, message);
     for (size_t done = 0; done < frame.length;) {
         ssize_t sent = TEMP_FAILURE_RETRY(send(helper.socket, frame.data + done, frame.length - done, MSG_NOSIGNAL));
         if (sent < 0)
@@ -143,15 +140,15 @@ static int receive_bytes(char *bytes, size_t length, double patience, struct err
 int helper_receive(struct job *job, struct arena *arena, struct value **ret, struct err *err)
 {
     double patience = dict_number(dict_get(job->opts, "pinch"), "python_timeout", PYTHON_TIMEOUT_SECONDS);
-    uint32_t length;
-    if (receive_bytes((char *)&length, sizeof length, patience, err) < 0)
+    char prefix[LENGTH_PREFIX_SIZE];
+    if (receive_bytes(prefix, sizeof prefix, patience, err) < 0)
         return -1;
-    length = ntohl(length);
+    size_t length = length_prefix_read(prefix);
     if (length > PYTHON_MESSAGE_MAX) {
         stop(0);
         return err_set(err, "the Python helper sent more than %zu MiB at once", PYTHON_MESSAGE_MAX >> 20);
     }
-    char *bytes = arena_zero(arena, (size_t)length + 1);
+    char *bytes = arena_zero(arena, length + 1);
     if (receive_bytes(bytes, length, patience, err) < 0)
         return -1;
     if (msgpack_decode(arena, bytes, length, ret, err) == 0)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include "common/base/length_prefix.h"
 #include "common/codec/msgpack.h"
 #include "common/fs/content.h"
 #include "common/fs/private.h"
@@ -36,11 +37,11 @@ static int receive_bytes(int fd, void *bytes, size_t length, struct err *err)
 int channel_send(int fd, const struct value *message, struct err *err)
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(err->arena);
-    const struct value *packed = msgpack_bytes(scratch, message);
-    if (packed->length > CHANNEL_MESSAGE_MAX)
+    struct buf frame = { .arena = scratch };
+    msgpack_encode_prefixed(&frame, message);
+    if (frame.length - LENGTH_PREFIX_SIZE > CHANNEL_MESSAGE_MAX)
         return err_set(err, "a message of the rehearsal is larger than %zu MiB", CHANNEL_MESSAGE_MAX >> 20);
-    uint32_t length = (uint32_t)packed->length;
-    return send_bytes(&fd, &length, sizeof length, err) < 0 ? -1 : send_bytes(&fd, packed->text, length, err);
+    return send_bytes(&fd, frame.data, frame.length, err);
 }
 
 void channel_send_error(int fd, const struct err *err)
@@ -55,9 +56,10 @@ void channel_send_error(int fd, const struct err *err)
 
 int channel_receive(struct arena *arena, int fd, struct value **ret, struct err *err)
 {
-    uint32_t length;
-    if (receive_bytes(fd, &length, sizeof length, err) < 0)
+    char prefix[LENGTH_PREFIX_SIZE];
+    if (receive_bytes(fd, prefix, sizeof prefix, err) < 0)
         return -1;
+    size_t length = length_prefix_read(prefix);
     if (length > CHANNEL_MESSAGE_MAX)
         return err_sys(err, EMSGSIZE, "read", PEER);
     AUTO_ARENA struct arena *scratch = arena_scratch(arena);

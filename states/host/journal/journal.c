@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/codec/msgpack.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
@@ -61,7 +62,7 @@ static int flush(struct journal *journal, struct err *err)
 static int add_record(struct journal *journal, const struct value *record, struct err *err)
 {
     size_t start = journal->unwritten.length;
-    store_frame(&journal->unwritten, record);
+    msgpack_encode_prefixed(&journal->unwritten, record);
     const struct value *content = dict_get(record, "content");
     journal->room.records -= (int64_t)(journal->unwritten.length - start - (content ? content->length : 0));
     return journal->unwritten.length >= FLUSH_SIZE ? flush(journal, err) : 0;

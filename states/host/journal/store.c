@@ -1,9 +1,9 @@
 #include "states/host/journal/store.h"
 
-#include <endian.h>
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "common/base/length_prefix.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/codec/msgpack.h"
@@ -105,16 +105,6 @@ bool store_is_in_use(struct arena *arena, const char *folder)
     return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-void store_frame(struct buf *out, const struct value *record)
-{
-    size_t start = out->length;
-    uint32_t length = 0;
-    buf_add(out, &length, sizeof length);
-    msgpack_encode(out, record);
-    length = htobe32((uint32_t)(out->length - start - sizeof length));
-    memcpy(out->data + start, &length, sizeof length);
-}
-
 int store_read(struct arena *arena, const char *folder, struct value **ret, struct err *err)
 {
     const char *path = path_join(arena, folder, "log");
@@ -122,17 +112,16 @@ int store_read(struct arena *arena, const char *folder, struct value **ret, stru
     if (fs_read_file(arena, path, LOG_SIZE_MAX, &log, err) < 0)
         return -1;
     *ret = list_new(arena);
-    uint32_t length;
-    for (size_t at = 0; log->length - at >= sizeof length; at += length) {
-        memcpy(&length, log->text + at, sizeof length);
-        length = be32toh(length);
-        at += sizeof length;
+    for (size_t at = 0; log->length - at >= LENGTH_PREFIX_SIZE;) {
+        size_t length = length_prefix_read(log->text + at);
+        at += LENGTH_PREFIX_SIZE;
         struct value *record;
         if (length > log->length - at ||
             msgpack_decode(arena, log->text + at, length, &record, &(struct err){ .arena = arena }) < 0 ||
             !value_is(record, V_DICT))
             break;
         list_add(*ret, record);
+        at += length;
     }
     int64_t version = dict_int(list_at(*ret, 0), "version", 0);
     if (version == 0)

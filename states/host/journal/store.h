@@ -27,7 +27,6 @@ void store_remove(struct arena *arena, const char *folder);
 /* Opens the log for adding to it, and returns the descriptor. While that is open the journal counts as in use. */
 int store_open_log(struct arena *arena, const char *folder, struct err *err);
 bool store_is_in_use(struct arena *arena, const char *folder);
-void store_frame(struct buf *out, const struct value *record);
 
 /* The records, of which the first is the header. They end where a write was cut short. */
 int store_read(struct arena *arena, const char *folder, struct value **ret, struct err *err);
