@@ -13,6 +13,7 @@
 #include "states/facts/grains/grains.h"
 #include "states/facts/sdb.h"
 #include "states/host/policy/policy.h"
+#include "states/job/opts.h"
 #include "states/job/unsupported.h"
 #include "states/tree/fileserver/roots.h"
 
@@ -31,7 +32,7 @@ static void examine_drop_ins(struct examination *exam, const struct value *opts)
     struct value *names;
     if (value_truthy(dict_get(opts, "include")))
         return;
-    if (!text_equal(dict_text(opts, "default_include", ""), "minion.d/*.conf") ||
+    if (!text_equal(opts_text(opts, "default_include"), opts_default("default_include")) ||
         fs_list_folder(exam->arena, folder, &names, &err) < 0)
         return;
     LIST_EACH (name, names) {

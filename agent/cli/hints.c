@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "states/core/state.h"
+#include "states/job/opts.h"
 #include "states/job/upstream.h"
 #include "states/python/python.h"
 
@@ -23,7 +24,7 @@ static const char *roots_of(struct job *job, const char *saltenv)
 
 static void hint_at_top_file(struct job *job)
 {
-    const char *top = dict_text(job->opts, "state_top", "top.sls");
+    const char *top = opts_text(job->opts, "state_top");
     DICT_EACH (environment, dict_get(job->opts, "file_roots")) {
         if (is_in_roots(job, value_text(environment->key), top))
             return;

@@ -11,6 +11,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/fs/private.h"
+#include "states/job/opts.h"
 
 const struct flag config_flags[] = {
     { "config-dir", 'c', "DIR", .doc = "Read the configuration from DIR, not /etc/salt." },
@@ -53,7 +54,7 @@ int command_settings(const struct command_line *line, enum config_role role, str
     if (config_load(line->arena, &request, &config, err) < 0)
         return -1;
     enum log_level level;
-    if (log_level_parse(dict_text(config.opts, "log_level", "warning"), &level))
+    if (log_level_parse(opts_text(config.opts, "log_level"), &level))
         log_set_console_level(level);
     LIST_EACH (warning, config.warnings)
         log_warning("%s", warning->text);
@@ -63,9 +64,9 @@ int command_settings(const struct command_line *line, enum config_role role, str
 
 void command_log_to_file(struct arena *arena, const struct value *opts)
 {
-    const char *path = dict_text(opts, "log_file", "");
+    const char *path = opts_text(opts, "log_file");
     enum log_level level = LEVEL_WARNING;
-    log_level_parse(dict_text(opts, "log_level_logfile", dict_text(opts, "log_level", "warning")), &level);
+    log_level_parse(dict_text(opts, "log_level_logfile", opts_text(opts, "log_level")), &level);
     if (level == LEVEL_QUIET || *path != '/')
         return;
     struct err err = { .arena = arena };
@@ -94,7 +95,7 @@ static void provide(const char *path, bool folder, const struct passwd *user, st
 
 int command_become_user(const struct value *opts, struct err *err)
 {
-    const char *name = dict_text(opts, "user", "root");
+    const char *name = opts_text(opts, "user");
     if (text_equal(name, "root") || !capability_held(CAP_SETUID))
         return 0;
     const struct passwd *user = getpwnam(name);
@@ -107,10 +108,10 @@ int command_become_user(const struct value *opts, struct err *err)
     gid_t gid = user->pw_gid;
     if (uid == geteuid())
         return 0;
-    provide(dict_text(opts, "pki_dir", ""), true, user, err->arena);
-    provide(dict_text(opts, "cachedir", ""), true, user, err->arena);
-    provide(dict_text(opts, "sock_dir", ""), true, user, err->arena);
-    provide(dict_text(opts, "log_file", ""), false, user, err->arena);
+    provide(opts_text(opts, "pki_dir"), true, user, err->arena);
+    provide(opts_text(opts, "cachedir"), true, user, err->arena);
+    provide(opts_text(opts, "sock_dir"), true, user, err->arena);
+    provide(opts_text(opts, "log_file"), false, user, err->arena);
     provide(sole_record_path(err->arena, opts), false, user, err->arena);
     if (setenv("HOME", user->pw_dir, 1) < 0 || setenv("USER", name, 1) < 0 || setenv("LOGNAME", name, 1) < 0 ||
         initgroups(name, gid) < 0 || setgid(gid) < 0 || setuid(uid) < 0)

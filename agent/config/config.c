@@ -5,7 +5,7 @@
 
 #include "agent/config/guards.h"
 #include "agent/config/minion_id.h"
-#include "agent/config/settings.h"
+#include "agent/config/resolve.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/codec/yaml.h"
@@ -14,6 +14,7 @@
 #include "states/facts/data.h"
 #include "states/host/policy/entries.h"
 #include "states/host/policy/policy.h"
+#include "states/job/opts.h"
 #include "states/job/unsupported.h"
 
 #define DEFAULT_FOLDER "/etc/salt"
@@ -103,7 +104,7 @@ static int read_all(struct reader *reader, const char *path, struct value **ret,
     const struct value *include = dict_get(given, "include");
     const struct value *drop_ins = dict_get(given, "default_include");
     if (!drop_ins)
-        drop_ins = value_string(reader->arena, "minion.d/*.conf");
+        drop_ins = value_string(reader->arena, opts_default("default_include"));
     if (read_includes(reader, path, drop_ins, false, 0, given, err) < 0 ||
         read_includes(reader, path, include, true, 0, given, err) < 0)
         return -1;
@@ -114,7 +115,7 @@ static int read_all(struct reader *reader, const char *path, struct value **ret,
 /* A path from the command line is meant as it is. */
 static void place_below_root(struct arena *arena, struct value *opts, const struct value *overrides)
 {
-    const char *root = config_absolute_path(arena, dict_text(opts, "root_dir", "/"));
+    const char *root = config_absolute_path(arena, opts_text(opts, "root_dir"));
     for (size_t index = 0; index < setting_count; index++) {
         const char *name = settings[index].name;
         const char *path = settings[index].type == S_PATH ? dict_text(opts, name, NULL) : NULL;
@@ -170,11 +171,11 @@ static void derive_settings(struct arena *arena, enum config_role role, const ch
 {
     if (role == CONFIG_STANDALONE)
         dict_set_bool(opts, "local", true);
-    if (dict_flag(opts, "local", false))
+    if (opts_flag(opts, "local"))
         dict_set_string(opts, "file_client", "local");
     dict_set_string(opts, "saltenv", dict_text(opts, "saltenv", dict_text(opts, "environment", NULL)));
     dict_set_string(opts, "pillarenv", dict_text(opts, "pillarenv", NULL));
-    dict_set_string(opts, "hash_type", text_lower(arena, dict_text(opts, "hash_type", "sha256")));
+    dict_set_string(opts, "hash_type", text_lower(arena, opts_text(opts, "hash_type")));
     int64_t indent;
     if (text_to_int(dict_text(opts, "output_indent", ""), 10, &indent))
         dict_set_int(opts, "output_indent", indent);
@@ -189,7 +190,7 @@ static int take_stances(const struct reader *reader, enum config_role role, stru
 {
     struct arena *arena = reader->arena;
     struct remarks remarks = { reader->warnings, list_new(arena) };
-    if (settings_take_stances(opts, reader->origins, &remarks, err) < 0)
+    if (settings_check_support(opts, reader->origins, &remarks, err) < 0)
         return -1;
     /* Once at the daemon's start is enough for what changes no result, and for what the refused job says itself. */
     if (remarks.moot->length && (role == CONFIG_MINION || role == CONFIG_INSPECT))
@@ -230,7 +231,7 @@ int config_load(struct arena *arena, const struct config_request *request, struc
         resolve_roots(arena, opts, "pillar_roots", "pillar", err) < 0)
         return -1;
     place_below_root(arena, opts, request->overrides);
-    if (strstr(dict_text(opts, "log_file", ""), "://"))
+    if (strstr(opts_text(opts, "log_file"), "://"))
         list_add(reader.warnings, value_printf(arena, "%s: the setting 'log_file' is ignored: it must name a file",
                                                dict_text(reader.origins, "log_file", "")));
     if (guards_check(opts, reader.origins, err) < 0 || policy_load(opts, err) < 0)

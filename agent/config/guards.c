@@ -1,6 +1,6 @@
 #include "agent/config/guards.h"
 
-#include "agent/config/settings.h"
+#include "agent/config/resolve.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/regex.h"

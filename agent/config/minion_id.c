@@ -11,6 +11,7 @@
 #include "common/fs/read.h"
 #include "common/net/resolve.h"
 #include "states/facts/network/interfaces.h"
+#include "states/job/opts.h"
 
 static bool is_ipv4(const char *text)
 {
@@ -64,7 +65,7 @@ static const char *guess_id(struct arena *arena)
 
 static const char *adjust_guess(struct arena *arena, const struct value *opts, const char *id)
 {
-    if (dict_flag(opts, "minion_id_lowercase", false))
+    if (opts_flag(opts, "minion_id_lowercase"))
         id = text_lower(arena, id);
     const struct value *domain = dict_get(opts, "minion_id_remove_domain");
     if (!value_truthy(domain) || is_ipv4(id))
@@ -101,10 +102,10 @@ static void remember_id(struct arena *arena, const char *path, const char *id)
 int minion_id_choose(struct arena *arena, struct value *opts, bool remember, struct err *err)
 {
     const char *id = dict_text(opts, "id", "");
-    bool caching = dict_flag(opts, "minion_id_caching", true);
+    bool caching = opts_flag(opts, "minion_id_caching");
     /* Salt looks below root_dir, wherever the configuration is. */
     const char *path =
-        config_absolute_path(arena, arena_printf(arena, "%s/etc/salt/minion_id", dict_text(opts, "root_dir", "/")));
+        config_absolute_path(arena, arena_printf(arena, "%s/etc/salt/minion_id", opts_text(opts, "root_dir")));
     if (!*id && caching && read_id(arena, path, &id, err) < 0)
         return -1;
     if (!*id && caching &&

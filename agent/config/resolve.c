@@ -1,7 +1,7 @@
 /* Checking what was given against the table of settings. */
 #include <strings.h>
 
-#include "agent/config/settings.h"
+#include "agent/config/resolve.h"
 #include "common/base/log.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
@@ -107,12 +107,12 @@ static int resolve_one(struct arena *arena, const struct setting *setting, struc
             dict_set(holder, key, fallback);
         return 0;
     }
-    const char *address = setting->stance == SETTING_HONOURED ? sdb_address_within(given) : NULL;
+    const char *address = setting->support == SETTING_HONOURED ? sdb_address_within(given) : NULL;
     if (address)
         return err_set(err, "%s: the setting '%s' holds %s, and pinch does not look up its own settings in sdb", origin,
                        setting->name, address);
     struct value *typed = convert(arena, setting, given);
-    if (!typed && setting->stance == SETTING_MOOT)
+    if (!typed && setting->support == SETTING_MOOT)
         return 0;
     if (!typed)
         return err_set_kind(err, text_equal(origin, ORIGIN_COMMAND_LINE) ? ERR_USAGE : ERR_FAILED,

@@ -9,6 +9,7 @@
 #include "common/base/clock.h"
 #include "common/codec/msgpack.h"
 #include "common/fs/path.h"
+#include "states/job/opts.h"
 
 #define SOCKET_NAME "pinch.sock"
 
@@ -17,7 +18,7 @@ static pid_t parent_is_for;
 
 static const char *socket_path(struct arena *arena, const struct value *opts, const char *name)
 {
-    return path_join(arena, dict_text(opts, "sock_dir", "/var/run/salt/minion"), name);
+    return path_join(arena, opts_text(opts, "sock_dir"), name);
 }
 
 void control_send(struct wire *wire, enum control_frame kind, const struct value *message)

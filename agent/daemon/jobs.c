@@ -7,6 +7,7 @@
 #include "common/base/log.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "states/job/opts.h"
 
 #define FORK_AGAIN_MS 1000
 /* How often to look at jobs that an earlier daemon started, which are not our children. */
@@ -26,7 +27,7 @@ static void return_failure(struct supervisor *supervisor, const struct value *re
 
 static bool has_place(const struct supervisor *supervisor, bool express)
 {
-    int64_t configured = dict_int(supervisor->opts, "process_count_max", -1);
+    int64_t configured = opts_int(supervisor->opts, "process_count_max");
     int64_t places = express ? JOBS_EXPRESS_MAX : configured > 0 ? configured : JOBS_RUNNING_DEFAULT;
     for (const struct peer *peer = supervisor->peers; peer; peer = peer->next)
         places -= peer->role == ROLE_JOB && peer->pid && !peer->returned && peer->express == express;

@@ -13,6 +13,7 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "states/job/opts.h"
 
 /* A daemon that was killed a moment ago, or a fork that it had just made, may still hold the lock. */
 #define LOCK_TRIES 20
@@ -22,7 +23,7 @@
 
 const char *sole_record_path(struct arena *arena, const struct value *opts)
 {
-    const char *pidfile = dict_text(opts, "pidfile", "/var/run/salt-minion.pid");
+    const char *pidfile = opts_text(opts, "pidfile");
     return arena_printf(arena, "%s/process_responsibility_%s", path_dirname(arena, pidfile), path_basename(pidfile));
 }
 
@@ -65,7 +66,7 @@ static int check_salt_minion(struct arena *arena, const struct value *opts, stru
 
     const char *id = value_str(arena, dict_get(opts, "id"));
     const char *hash = "";
-    (void)digest_bytes(arena, dict_text(opts, "hash_type", "sha256"), id, strlen(id), &hash, &passing);
+    (void)digest_bytes(arena, opts_text(opts, "hash_type"), id, strlen(id), &hash, &passing);
     AUTO_CLOSE int fd = control_socket(opts, arena_printf(arena, "minion_event_%.10s_pull.ipc", hash), false, &passing);
     return fd < 0 ? 0 : err_set(err, "salt-minion is running already under this id. Stop it first");
 }
@@ -86,7 +87,7 @@ static int save_record(struct arena *arena, const char *path, struct err *err)
 
 static const char *lock_folder(const struct value *opts)
 {
-    return dict_text(opts, "sock_dir", "/var/run/salt/minion");
+    return opts_text(opts, "sock_dir");
 }
 
 /* A host whose disks are all read-only is better served by a daemon without the lock than by none. */

@@ -9,10 +9,11 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "states/job/opts.h"
 
 const char *stored_path(struct arena *arena, const struct value *opts, const char *name)
 {
-    return arena_printf(arena, "%s/pinch/%s", dict_text(opts, "cachedir", "/var/cache/salt/minion"), name);
+    return arena_printf(arena, "%s/pinch/%s", opts_text(opts, "cachedir"), name);
 }
 
 struct value *stored_names(struct arena *arena, const char *folder)

@@ -9,6 +9,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/crypto/digest.h"
+#include "states/job/opts.h"
 
 #define FRAMES_PER_TURN 64
 #define DROPS_LOGGED_PER_MINUTE 60
@@ -44,7 +45,7 @@ static int add_uplink(struct supervisor *supervisor, const struct value *opts, c
 int uplinks_new(struct supervisor *supervisor, const struct value *opts, struct uplink **ret, struct err *err)
 {
     AUTO_ARENA struct arena *arena = arena_new();
-    const char *type = dict_text(opts, "master_type", "str");
+    const char *type = opts_text(opts, "master_type");
     struct value *masters;
     struct uplink *first = NULL;
     struct uplink **place = &first;
@@ -98,8 +99,8 @@ void uplink_dropped(struct uplink *uplink, const char *what, const char *reason)
 static void back_off(struct uplink *uplink)
 {
     const struct value *opts = uplink->supervisor->opts;
-    double usual = dict_number(opts, "acceptance_wait_time", 10);
-    double most = dict_number(opts, "acceptance_wait_time_max", 0);
+    double usual = opts_number(opts, "acceptance_wait_time");
+    double most = opts_number(opts, "acceptance_wait_time_max");
     double longest = most > usual ? most : usual > 0 ? usual : 0;
     unsigned rounds = uplink->failures++ / (unsigned)uplink->masters->length;
     uplink->due = uplink->supervisor->now + backoff_ms(rounds, (int64_t)(longest * 1000));
@@ -147,7 +148,7 @@ static void sign_in(struct uplink *uplink)
     struct value *request = session_sign_in_request(uplink->session, arena, grains);
     wire_send(&uplink->link.wire, LINK_REQUEST, request->text, request->length);
     unsigned patience = uplink->failures < SIGN_IN_PATIENCE_MAX ? uplink->failures + 1 : SIGN_IN_PATIENCE_MAX;
-    uplink->due = supervisor->now + (int64_t)(1000 * dict_number(supervisor->opts, "auth_timeout", 5)) * patience;
+    uplink->due = supervisor->now + (int64_t)(1000 * opts_number(supervisor->opts, "auth_timeout")) * patience;
     uplink->signing_in = true;
     uplink->wants_sign_in = false;
     uplink->sign_ins++;
@@ -159,7 +160,7 @@ static void subscribe(struct uplink *uplink, struct arena *arena)
     const char *words = arena_printf(arena, "%d", session->publish_port);
     struct err err = { .arena = arena };
     const char *topic;
-    if (dict_flag(session->opts, "zmq_filtering", false) &&
+    if (opts_flag(session->opts, "zmq_filtering") &&
         digest_bytes(arena, "sha1", session->id, strlen(session->id), &topic, &err) == 0)
         words = arena_printf(arena, "%s " NO_TOPIC " broadcast %s", words, topic);
     wire_send(&uplink->link.wire, LINK_SUBSCRIBE, words, strlen(words));

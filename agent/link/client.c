@@ -9,13 +9,14 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/os/libexec.h"
+#include "states/job/opts.h"
 
 #define HEARTBEAT_SECONDS_MAX 86400
 
 void link_add_host_and_port(struct value *argv, const struct value *opts, const char *master)
 {
     const struct value *port = dict_get(opts, "master_port");
-    const char *default_port = value_truthy(port) ? value_str(argv->arena, port) : "4506";
+    const char *default_port = value_truthy(port) ? value_str(argv->arena, port) : opts_default("master_port");
     const char *colon = strrchr(master, ':');
     const char *bracket = master[0] == '[' ? strchr(master, ']') : NULL;
     bool has_port = colon && (bracket ? colon > bracket : colon == strchr(master, ':'));

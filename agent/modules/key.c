@@ -2,6 +2,7 @@
 #include "agent/session/keys.h"
 #include "common/fs/read.h"
 #include "states/core/function.h"
+#include "states/job/opts.h"
 
 enum {
     OWN_KEY,
@@ -21,7 +22,7 @@ static int key_finger(struct call *call, const void *bound, struct value **ret, 
     const struct finger_args *args = bound;
     const struct value *opts = call->job->opts;
     const char *name = call->function->variant == MASTER_KEY ? KEYS_MASTER_PUBLIC : KEYS_MINION_PUBLIC;
-    const char *hash_type = args->hash_type ? args->hash_type : dict_text(opts, "hash_type", "sha256");
+    const char *hash_type = args->hash_type ? args->hash_type : opts_text(opts, "hash_type");
     const char *fingerprint = "";
     struct value *pem;
     if (fs_read_file(call->arena, keys_path(call->arena, opts, name), KEY_FILE_MAX, &pem, err) < 0) {

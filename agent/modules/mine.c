@@ -10,6 +10,7 @@
 #include "states/core/function.h"
 #include "states/facts/match/match.h"
 #include "states/host/turn.h"
+#include "states/job/opts.h"
 #include "states/job/upstream.h"
 #include "states/python/python.h"
 
@@ -37,7 +38,7 @@ static int tell_master(struct call *call, const char *command, struct value *fie
 /* Salt's own file, which holds the mine under the key mine_cache. */
 static const char *store_path(const struct call *call)
 {
-    return path_join(call->arena, dict_text(call->job->opts, "cachedir", "/var/cache/salt/minion"), "datastore");
+    return path_join(call->arena, opts_text(call->job->opts, "cachedir"), "datastore");
 }
 
 /* A garbled store is an empty one, as any file in the cache may be lost. */

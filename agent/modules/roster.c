@@ -8,6 +8,7 @@
 #include "states/host/edit.h"
 #include "states/host/turn.h"
 #include "states/host/write.h"
+#include "states/job/opts.h"
 
 struct change {
     struct roster roster;
@@ -21,7 +22,7 @@ const char *roster_path(const struct roster *roster)
     struct arena *arena = roster->arena;
     const struct value *opts = roster->job->opts;
     const char *folder = path_join(arena, path_dirname(arena, dict_text(opts, "conf_file", "/etc/salt/minion")),
-                                   path_dirname(arena, dict_text(opts, "default_include", "minion.d/*.conf")));
+                                   path_dirname(arena, opts_text(opts, "default_include")));
     return path_join(arena, folder, text_equal(roster->kind, "schedule") ? "_schedule.conf" : "beacons.conf");
 }
 

@@ -12,6 +12,7 @@
 #include "common/text/glob.h"
 #include "states/core/function.h"
 #include "states/facts/pillar.h"
+#include "states/job/opts.h"
 #include "states/job/upstream.h"
 #include "states/python/python.h"
 
@@ -202,7 +203,7 @@ static int saltutil_refresh_duties(struct call *call, const void *bound, struct 
 static int saltutil_clear_cache(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     static const char *const folders[] = { "files", "extrn_files", "pinch/files" };
-    const char *cache = dict_text(call->job->opts, "cachedir", "/var/cache/salt/minion");
+    const char *cache = opts_text(call->job->opts, "cachedir");
     for (size_t index = 0; index < ARRAY_LENGTH(folders); index++) {
         const char *folder = path_join(call->arena, cache, folders[index]);
         FS_PLACE(place);

@@ -8,6 +8,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "states/core/function.h"
+#include "states/job/opts.h"
 
 static int open_schedule(const struct call *call, bool offline, struct roster *ret, struct err *err)
 {
@@ -240,7 +241,7 @@ static int schedule_edit(struct call *call, const void *bound, struct value **re
     edit.entry = edit.args->name ? roster_entry(&edit.roster, edit.args->name) : NULL;
     /* Of these functions, Salt lets the setting hold back only enable_job. */
     edit.dry_run = entry_flag(edit.args, "test", false) ||
-                   (call->function->variant == ENABLE_JOB && dict_flag(call->job->opts, "test", false));
+                   (call->function->variant == ENABLE_JOB && opts_flag(call->job->opts, "test"));
     if (run_edit(&edit, (enum edit_kind)call->function->variant, ret, err) < 0)
         return -1;
     dict_set(*ret, "changes", edit.changes);

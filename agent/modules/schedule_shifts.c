@@ -4,6 +4,7 @@
 #include "agent/modules/schedule_entry.h"
 #include "common/base/text.h"
 #include "states/core/function.h"
+#include "states/job/opts.h"
 
 enum {
     COPY,
@@ -70,7 +71,7 @@ static int schedule_shift_run(struct call *call, const void *bound, struct value
     if (add_time(entry, "skip_explicit", args->current_time, args->time_fmt, err) < 0 ||
         (args->new_time && add_time(entry, "run_explicit", args->new_time, args->time_fmt, err) < 0))
         return roster_reply(arena, ret, false, "Date string could not be parsed.");
-    if (args->test || dict_flag(call->job->opts, "test", false))
+    if (args->test || opts_flag(call->job->opts, "test"))
         return roster_reply(arena, ret, true, "Job: %s would be %s in schedule.", args->name,
                             args->new_time ? "postponed" : "skipped");
     if (roster_change(call->host, &roster, args->name, entry, false, err) < 0)

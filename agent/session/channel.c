@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "common/codec/msgpack.h"
 #include "states/facts/grains/grains.h"
+#include "states/job/opts.h"
 
 /* Any other failure is worth another try on a new link. */
 #define FINAL ERR_DENIED
@@ -46,7 +47,7 @@ static int sign_in(struct channel *channel, struct err *err)
     struct session *session = channel->session;
     struct value *request = session_sign_in_request(session, arena, grains_for_sign_in(arena, channel->opts));
     wire_send(&channel->link.wire, LINK_REQUEST, request->text, request->length);
-    double seconds = dict_number(channel->opts, "auth_timeout", 5) * dict_number(channel->opts, "auth_tries", 7);
+    double seconds = opts_number(channel->opts, "auth_timeout") * opts_number(channel->opts, "auth_tries");
     int64_t deadline = clock_monotonic_ms() + (int64_t)(1000 * seconds);
     struct frame frame;
     enum sign_in outcome;
@@ -218,7 +219,7 @@ static int persist(struct channel *channel, struct arena *arena, const struct va
     if (channel->patient && now < channel->away_until)
         return err_set(err, "it was out of reach a moment ago");
     int64_t patient_until = channel->patient && !channel->away_until ? now + session_patience_ms(channel->opts, 0) : 0;
-    int64_t tries = dict_int(channel->opts, "request_channel_tries", 3);
+    int64_t tries = opts_int(channel->opts, "request_channel_tries");
     for (unsigned failures = 1; attempt(channel, arena, load, ret, err) < 0; failures++) {
         channel_disconnect(channel);
         if (err->kind == FINAL)

@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/private.h"
+#include "states/job/opts.h"
 
 #define NAME_TAIL_MAX 100
 #define PARTIAL_PREFIX ".part-"
@@ -216,8 +217,7 @@ static int bring_up_to_date(struct arena *arena, struct wanted *file, const char
 int file_cache_get(struct file_cache *cache, struct arena *arena, const char *saltenv, const char *path,
                    struct cached_file *ret, struct err *err)
 {
-    const char *folder =
-        arena_printf(arena, "%s/pinch/files", dict_text(cache->channel->opts, "cachedir", "/var/cache/salt/minion"));
+    const char *folder = arena_printf(arena, "%s/pinch/files", opts_text(cache->channel->opts, "cachedir"));
     if (!cache->swept) {
         fs_partial_sweep(folder, PARTIAL_PREFIX);
         fs_partial_sweep(OVERFLOW_PARENT, OVERFLOW_PREFIX);

@@ -10,13 +10,14 @@
 #include "common/crypto/digest.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "states/job/opts.h"
 
 #define KEY_BITS_MIN 2048
 #define KEY_BITS_MAX 16384
 
 static const char *folder(const struct value *opts)
 {
-    return dict_text(opts, "pki_dir", "/etc/salt/pki/minion");
+    return opts_text(opts, "pki_dir");
 }
 
 const char *keys_path(struct arena *arena, const struct value *opts, const char *name)
@@ -41,7 +42,7 @@ static int make_key(struct arena *arena, const struct value *opts, const char *p
     if (access(path, F_OK) == 0)
         return 0;
 
-    int64_t bits = dict_int(opts, "keysize", KEY_BITS_MIN);
+    int64_t bits = opts_int(opts, "keysize");
     if (bits < KEY_BITS_MIN || bits > KEY_BITS_MAX)
         return err_set(err, "keysize must be between %d and %d", KEY_BITS_MIN, KEY_BITS_MAX);
     log_info("Making this minion's key: %s", path);

@@ -7,6 +7,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/codec/msgpack.h"
+#include "states/job/opts.h"
 
 /* Starts all sealed data. Despite the word, MessagePack follows. */
 #define PREFIX "pickle::"
@@ -32,7 +33,7 @@ int session_seal_request(struct session *session, struct arena *arena, const str
     dict_set_string(whole, "id", session->id);
     dict_set_int(whole, "ts", time(NULL));
     /* The master looks at no other command's signature. */
-    if (dict_flag(session->opts, "minion_sign_messages", false) && value_is_text(dict_get(load, "cmd"), "_return") &&
+    if (opts_flag(session->opts, "minion_sign_messages") && value_is_text(dict_get(load, "cmd"), "_return") &&
         sign_load(session, arena, whole, err) < 0)
         return -1;
     dict_set_string(whole, "nonce", nonce->text);
@@ -60,8 +61,7 @@ int session_seal_request(struct session *session, struct arena *arena, const str
 
 int64_t session_patience_ms(const struct value *opts, size_t length)
 {
-    return (int64_t)(1000 * dict_number(opts, "request_channel_timeout", 60)) +
-           (int64_t)length / SLOW_LINE_BYTES_PER_MS;
+    return (int64_t)(1000 * opts_number(opts, "request_channel_timeout")) + (int64_t)length / SLOW_LINE_BYTES_PER_MS;
 }
 
 /* With `nonce`, one is expected between the prefix and the data. */
@@ -163,7 +163,7 @@ int session_check_answer(const struct value *load, const struct value *answer, s
 
 static int check_signature(struct session *session, const struct value *envelope, struct err *err)
 {
-    if (!dict_flag(session->opts, "sign_pub_messages", true))
+    if (!opts_flag(session->opts, "sign_pub_messages"))
         return 0;
     if (!value_truthy(dict_get(envelope, "sig")))
         return err_set(err, "it is not signed. Set sign_pub_messages: True on the master, or False on this minion");
@@ -192,7 +192,7 @@ int session_open_publish(struct session *session, struct arena *arena, const voi
     int status = open_sealed(arena, &session->secrets->publishes, sealed, NULL, &ret->load, err);
     /* A deleted minion still has the former key, so only a signature makes it good enough. */
     if (status < 0 && err->kind == ERR_DENIED && session->former_key_tag &&
-        clock_monotonic_ms() < session->former_key_until && dict_flag(session->opts, "sign_pub_messages", true)) {
+        clock_monotonic_ms() < session->former_key_until && opts_flag(session->opts, "sign_pub_messages")) {
         ret->key_tag = session->former_key_tag;
         status = open_sealed(arena, &session->secrets->former, sealed, NULL, &ret->load, err);
     }

@@ -12,16 +12,17 @@
 #include "common/codec/base64.h"
 #include "common/codec/msgpack.h"
 #include "common/crypto/digest.h"
+#include "states/job/opts.h"
 
 #define MASTERS_MAX 32
 #define FORMER_KEY_MS 60000
 
 static int check_settings(const struct value *opts, struct err *err)
 {
-    const char *transport = dict_text(opts, "transport", "zeromq");
+    const char *transport = opts_text(opts, "transport");
     if (strcmp(transport, "zeromq") != 0)
         return err_set(err, "transport '%s' is not supported: pinch speaks zeromq only", transport);
-    const char *type = dict_text(opts, "master_type", "str");
+    const char *type = opts_text(opts, "master_type");
     if (strcmp(type, "str") != 0 && strcmp(type, "failover") != 0 && strcmp(type, "disable") != 0)
         return err_set(err, "master_type '%s' is not supported: use str, failover or disable", type);
     return sodium_init() < 0 ? err_set(err, "libsodium cannot start") : 0;
@@ -39,7 +40,7 @@ int session_masters(struct arena *arena, const struct value *opts, struct value 
     }
     if (named->length == 0 || named->length > MASTERS_MAX)
         return err_set(err, "the setting 'master' must name between 1 and %d masters", MASTERS_MAX);
-    bool shuffle = dict_flag(opts, "random_master", false) || dict_flag(opts, "master_shuffle", false);
+    bool shuffle = opts_flag(opts, "random_master") || dict_flag(opts, "master_shuffle", false);
     struct value *masters = list_new(arena);
     LIST_EACH (name, named) {
         if (!value_is(name, V_STRING) || name->length == 0)
@@ -151,8 +152,8 @@ struct value *session_sign_in_request(struct session *session, struct arena *are
 
 static int check_fingerprint(struct session *session, struct arena *arena, const struct value *pem, struct err *err)
 {
-    const char *wanted = dict_text(session->opts, "master_finger", "");
-    const char *hash_type = dict_text(session->opts, "hash_type", "sha256");
+    const char *wanted = opts_text(session->opts, "master_finger");
+    const char *hash_type = opts_text(session->opts, "hash_type");
     const char *actual;
     if (!value_truthy(dict_get(session->opts, "master_finger")))
         return 0;
@@ -170,7 +171,7 @@ static int check_vouched(struct session *session, struct arena *arena, const str
     if (!value_text(encoded))
         return err_set(err, "verify_master_pubkey_sign is set, but the master sent no signature of its key "
                             "(master_sign_pubkey)");
-    const char *name = arena_printf(arena, "%s.pub", dict_text(session->opts, "master_sign_key_name", "master_sign"));
+    const char *name = arena_printf(arena, "%s.pub", opts_text(session->opts, "master_sign_key_name"));
     AUTO(rsa_free) EVP_PKEY *signing_key = NULL;
     struct buf signature = { .arena = arena };
     if (keys_load_public(session->opts, name, &signing_key, err) < 0)
@@ -187,8 +188,8 @@ static int check_trust(struct session *session, struct arena *arena, const struc
     if (check_fingerprint(session, arena, dict_get(answer, "pub_key"), err) < 0)
         return -1;
     bool known = pinned && rsa_same_public(pinned, offered);
-    if (dict_flag(session->opts, "verify_master_pubkey_sign", false))
-        return known && !dict_flag(session->opts, "always_verify_signature", false)
+    if (opts_flag(session->opts, "verify_master_pubkey_sign"))
+        return known && !opts_flag(session->opts, "always_verify_signature")
                    ? 0
                    : check_vouched(session, arena, answer, err);
     if (pinned && !known)
@@ -313,7 +314,7 @@ int session_sign_in_reply(struct session *session, struct arena *arena, const vo
 
     /* A refusal carries no key. Where none is pinned, or masters have keys of their own, it can only be believed. */
     EVP_PKEY *signer = offered;
-    if (!offered && !dict_flag(session->opts, "verify_master_pubkey_sign", false))
+    if (!offered && !opts_flag(session->opts, "verify_master_pubkey_sign"))
         signer = pinned;
     if (signer && !rsa_verify(signer, session->signing_hash, load, dict_get(envelope, "sig")))
         return err_set(err, "the sign-in reply's signature is wrong. If the master has a new key, delete %s",

@@ -13,6 +13,7 @@
 #include "states/facts/grains/grains.h"
 #include "states/facts/match/match.h"
 #include "states/host/spawn.h"
+#include "states/job/opts.h"
 #include "states/python/python.h"
 
 #define RETRY_ATTEMPTS 2
@@ -252,7 +253,7 @@ static struct outcome call_state(struct attempt *attempt, enum chunk_mode mode)
 static const struct value *with_saltenv(const struct attempt *attempt, const struct value *low)
 {
     const struct value *saltenv = dict_get(low, "saltenv");
-    if (value_is_none(saltenv) || dict_flag(attempt->run->job->opts, "lock_saltenv", false))
+    if (value_is_none(saltenv) || opts_flag(attempt->run->job->opts, "lock_saltenv"))
         return low;
     struct value *copy = value_shallow_copy(attempt->arena, low);
     dict_set_string(copy, "__env__", value_str(attempt->arena, saltenv));

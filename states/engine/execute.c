@@ -3,11 +3,12 @@
 #include "states/engine/lock.h"
 #include "states/engine/pause.h"
 #include "states/facts/conceal/conceal.h"
+#include "states/job/opts.h"
 
 bool run_fails_hard(const struct state_run *run, const struct value *low, const struct value *result)
 {
     return !run->dry_run && result_verdict(result) == VERDICT_FAILED &&
-           dict_flag(low, "failhard", dict_flag(run->job->opts, "failhard", false));
+           dict_flag(low, "failhard", opts_flag(run->job->opts, "failhard"));
 }
 
 static struct value *hold_back(struct state_run *run, const struct progress *progress, const struct graph_node *node,

@@ -16,6 +16,7 @@
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
+#include "states/job/opts.h"
 
 #define LOCK_NAME "state.lock"
 
@@ -65,8 +66,7 @@ static void announce(const struct job *job, int fd, const char *function)
 static const char *spare_path(const struct job *job, struct arena *arena)
 {
     const char *own = job_own_path(job, arena, LOCK_NAME);
-    return arena_printf(arena, "%s/pinch-state-%.16s.lock",
-                        path_dirname(arena, dict_text(job->opts, "pidfile", "/var/run/salt-minion.pid")),
+    return arena_printf(arena, "%s/pinch-state-%.16s.lock", path_dirname(arena, opts_text(job->opts, "pidfile")),
                         digest_sha256(arena, own, strlen(own)));
 }
 

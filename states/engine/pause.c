@@ -9,6 +9,7 @@
 #include "common/fs/read.h"
 #include "states/core/function.h"
 #include "states/host/turn.h"
+#include "states/job/opts.h"
 
 #define EVERY_STATE "__all__"
 #define POLL_SECONDS 0.2
@@ -16,7 +17,7 @@
 
 static const char *folder_of_marks(const struct job *job, struct arena *arena)
 {
-    return arena_printf(arena, "%s/state_pause", dict_text(job->opts, "cachedir", ""));
+    return arena_printf(arena, "%s/state_pause", opts_text(job->opts, "cachedir"));
 }
 
 static const char *path_of_marks(const struct job *job, struct arena *arena, const char *jid)

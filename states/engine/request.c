@@ -10,6 +10,7 @@
 #include "states/facts/pillar.h"
 #include "states/facts/sdb.h"
 #include "states/host/policy/disabled.h"
+#include "states/job/opts.h"
 #include "states/job/unsupported.h"
 #include "states/rehearse/rehearse.h"
 #include "states/tree/render/renderer.h"
@@ -55,7 +56,7 @@ static bool wants_dry_run(const struct request *request)
     const struct value *given = request->options->test;
     if (!value_is_none(given))
         return !value_is(given, V_BOOL) || given->boolean;
-    return dict_flag(job->opts, "test", false) || value_equal(dict_get(job->pillar, "test"), value_bool(true)) ||
+    return opts_flag(job->opts, "test") || value_equal(dict_get(job->pillar, "test"), value_bool(true)) ||
            value_equal(job_grain(job, "test"), value_bool(true));
 }
 
@@ -63,7 +64,7 @@ static int choose_environments(struct request *request, unsigned flags, struct e
 {
     struct value *opts = request->run.job->opts;
     const struct run_options *options = request->options;
-    if (options->saltenv && dict_flag(opts, "lock_saltenv", false) &&
+    if (options->saltenv && opts_flag(opts, "lock_saltenv") &&
         !text_equal(options->saltenv, dict_text(opts, "saltenv", NULL)))
         return err_set(err, "lock_saltenv is enabled, saltenv cannot be changed");
     if (options->saltenv)
@@ -71,7 +72,7 @@ static int choose_environments(struct request *request, unsigned flags, struct e
     if (options->pillarenv)
         dict_set_string(opts, "pillarenv",
                         value_is_none(options->pillarenv) ? NULL : value_str(opts->arena, options->pillarenv));
-    else if (options->saltenv && dict_flag(opts, "pillarenv_from_saltenv", false))
+    else if (options->saltenv && opts_flag(opts, "pillarenv_from_saltenv"))
         dict_set_string(opts, "pillarenv", options->saltenv);
     if ((flags & REQUEST_BASE_ENV) && !dict_text(opts, "saltenv", NULL))
         dict_set_string(opts, "saltenv", "base");

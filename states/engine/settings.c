@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "states/facts/data.h"
 #include "states/facts/pillar.h"
+#include "states/job/opts.h"
 
 int run_take_master_settings(struct state_run *run, struct err *err)
 {
@@ -59,8 +60,8 @@ int run_reload_pillar(struct state_run *run, struct err *err)
     if (pillar_fetch(job->arena, &query, &pillar, err) < 0)
         return -1;
     if (run->pillar_override &&
-        data_merge(job->arena, pillar, run->pillar_override, dict_text(opts, "pillar_source_merging_strategy", "smart"),
-                   dict_flag(opts, "pillar_merge_lists", false), &pillar, err) < 0)
+        data_merge(job->arena, pillar, run->pillar_override, opts_text(opts, "pillar_source_merging_strategy"),
+                   opts_flag(opts, "pillar_merge_lists"), &pillar, err) < 0)
         return -1;
     return run_take_pillar(run, pillar, err);
 }

@@ -3,13 +3,14 @@
 #include "common/base/repr.h"
 #include "states/engine/run.h"
 #include "states/facts/conceal/conceal.h"
+#include "states/job/opts.h"
 
 static int ask_upstream(struct arena *arena, struct pillar_query query, struct value **ret, struct err *err)
 {
     const struct value *opts = query.job->opts;
     if (!query.saltenv)
         query.saltenv = dict_text(opts, "saltenv", NULL);
-    if (!query.pillarenv && dict_flag(opts, "pillarenv_from_saltenv", false))
+    if (!query.pillarenv && opts_flag(opts, "pillarenv_from_saltenv"))
         query.pillarenv = query.saltenv;
     if (!query.pillarenv)
         query.pillarenv = dict_text(opts, "pillarenv", NULL);

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "common/fs/stall.h"
+#include "states/job/opts.h"
 
 /* Salt's job ids are the time in UTC, to the microsecond. */
 static const char *jid_now(struct arena *arena)
@@ -40,7 +41,7 @@ void *job_cache(struct job *job, const char *name, size_t size)
 
 const char *job_own_path(const struct job *job, struct arena *arena, const char *name)
 {
-    return arena_printf(arena, "%s/pinch/%s", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"), name);
+    return arena_printf(arena, "%s/pinch/%s", opts_text(job->opts, "cachedir"), name);
 }
 
 double job_mount_timeout(const struct job *job)

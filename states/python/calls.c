@@ -5,6 +5,7 @@
 #include "states/host/declare.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
+#include "states/job/opts.h"
 #include "states/python/helper.h"
 #include "states/tree/render/renderer.h"
 
@@ -135,7 +136,7 @@ int python_function(struct job *job, struct arena *arena, const struct invocatio
     dict_remove(keywords, "sandbox");
     dict_set(request, "args", or_empty(invocation->positional, list_new(arena)));
     dict_set(request, "published", published_fields(job, arena, invocation));
-    dict_set_bool(request, "test", dict_flag(job->opts, "test", false));
+    dict_set_bool(request, "test", opts_flag(job->opts, "test"));
     if (run(job, arena, PYTHON_MODULES, invocation->name, request, &answer, err) < 0)
         return -1;
     if (dict_int(answer, "retcode", 0) != 0)

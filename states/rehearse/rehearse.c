@@ -17,6 +17,7 @@
 #include "common/base/text.h"
 #include "common/fs/stall.h"
 #include "states/facts/grains/grains.h"
+#include "states/job/opts.h"
 #include "states/rehearse/broker.h"
 #include "states/rehearse/changes.h"
 #include "states/rehearse/channel.h"
@@ -103,7 +104,7 @@ static int set_up(struct outside *outside, struct casting *casting, struct err *
         .fd = outside->handed[HANDED_WITNESS],
         .mount_namespace = (ino_t)dict_int(ready, "namespace", 0),
         .uncopied = dict_get(ready, "uncopied"),
-        .own_sockets = dict_text(outside->job->opts, "sock_dir", "/var/run/salt/minion"),
+        .own_sockets = opts_text(outside->job->opts, "sock_dir"),
         .attempts = dict_new(outside->arena),
     };
     outside->broker = (struct broker){ outside->job, &outside->witness, casting->token };
@@ -187,7 +188,7 @@ static int add_files(const struct outside *outside, const struct value *points, 
     struct arena *arena = outside->arena;
     struct changes changes = {
         .arena = arena,
-        .cache_folder = dict_text(outside->job->opts, "cachedir", "/var/cache/salt/minion"),
+        .cache_folder = opts_text(outside->job->opts, "cachedir"),
         .named = dict_get(report, "named"),
         .secret = dict_get(report, "secret"),
         .files = dict_new(arena),

@@ -11,6 +11,7 @@
 #include "common/fs/path.h"
 #include "common/proc/features.h"
 #include "states/host/policy/policy.h"
+#include "states/job/opts.h"
 #include "states/python/python.h"
 
 #define CACHE_ROOM_MIN ((uint64_t)16 << 20)
@@ -19,7 +20,7 @@
 static void examine_cache(struct examination *exam)
 {
     struct arena *arena = exam->arena;
-    const char *cache = dict_text(exam->job->opts, "cachedir", "/"), *nearest = cache;
+    const char *cache = opts_text(exam->job->opts, "cachedir"), *nearest = cache;
     while (access(nearest, F_OK) < 0 && errno == ENOENT && strlen(nearest) > 1)
         nearest = path_dirname(arena, nearest);
     struct statvfs space;

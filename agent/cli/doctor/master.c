@@ -10,6 +10,7 @@
 #include "common/fs/read.h"
 #include "common/net/probe.h"
 #include "common/net/resolve.h"
+#include "states/job/opts.h"
 
 #define PATIENCE_SECONDS 5
 #define PRIVATE_KEY "minion.pem"
@@ -42,7 +43,7 @@ void examine_keys(struct examination *exam)
     struct arena *arena = exam->arena;
     const struct value *opts = exam->job->opts;
     const char *path = keys_path(arena, opts, PRIVATE_KEY), *finger;
-    bool exposed = is_open_to_others(exam, dict_text(opts, "pki_dir", ""), 022, "replace the keys", "700");
+    bool exposed = is_open_to_others(exam, opts_text(opts, "pki_dir"), 022, "replace the keys", "700");
     exposed |= is_open_to_others(exam, path, 077, "act as this minion", "400");
     exposed |= is_open_to_others(exam, keys_path(arena, opts, KEYS_MASTER_PUBLIC), 022, "name another master", "644");
 
@@ -55,7 +56,7 @@ void examine_keys(struct examination *exam)
         found_fault(exam, HEALTH_PROBLEM, "key files", arena_printf(arena, "cannot read %s: %s", path, strerror(errno)),
                     "run as root; if the minion runs as this user, give it the folder");
     else if (keys_load_minion(arena, opts, &key, &pem, &err) < 0 ||
-             keys_fingerprint(arena, pem, dict_text(opts, "hash_type", "sha256"), &finger, &err) < 0)
+             keys_fingerprint(arena, pem, opts_text(opts, "hash_type"), &finger, &err) < 0)
         found_fault(exam, HEALTH_PROBLEM, "key files", err.text,
                     "restore the key, or delete it here and on the master (salt-key -d) to start with a new one");
     else if (!exposed)

@@ -5,6 +5,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/wrap.h"
+#include "states/job/opts.h"
 
 #define VALUE_COLUMN 14
 #define WARNING_WIDTH 80
@@ -78,7 +79,7 @@ static void add_terse(struct report *report, const struct shown_state *state)
 {
     struct buf *out = report->out;
     bool tabular = dict_flag(report->opts, "state_tabular", false);
-    bool timed = dict_flag(report->opts, "state_output_profile", true) && dict_get(state->fields, "start_time");
+    bool timed = opts_flag(report->opts, "state_output_profile") && dict_get(state->fields, "start_time");
     const char *started = field(report, state, "start_time"), *duration = field(report, state, "duration");
     const struct value *warnings = dict_get(state->fields, "warnings");
     if (warnings)
@@ -164,7 +165,7 @@ static void add_full(struct report *report, const struct shown_state *state)
         add_field(report, state, "    Name: ", state->name);
     add_field(report, state, "  Result: ", field(report, state, "result"));
     add_field(report, state, " Comment: ", comment_of(report, state));
-    if (dict_flag(report->opts, "state_output_profile", true) && dict_get(state->fields, "start_time")) {
+    if (opts_flag(report->opts, "state_output_profile") && dict_get(state->fields, "start_time")) {
         const char *duration = field(report, state, "duration");
         add_field(report, state, " Started: ", field(report, state, "start_time"));
         add_field(report, state, "Duration: ", *duration ? text_concat(arena, duration, " ms", NULL) : "");
@@ -198,8 +199,7 @@ static void add_state(struct report *report, struct shown_state state)
     report->changed += state.changed;
     report->milliseconds += dict_number(state.fields, "duration", 0);
     bool clean = succeeded && !state.changed;
-    if (clean &&
-        (dict_flag(report->opts, "state_output_diff", false) || !dict_flag(report->opts, "state_verbose", true)))
+    if (clean && (opts_flag(report->opts, "state_output_diff") || !opts_flag(report->opts, "state_verbose")))
         return;
 
     if (failed || pending)
@@ -207,7 +207,7 @@ static void add_state(struct report *report, struct shown_state state)
     enum colour otherwise = state.changed ? COLOUR_CYAN : COLOUR_GREEN;
     state.colour = colour(report, failed || pending ? report->heading : otherwise);
 
-    const char *mode = text_lower(report->arena, dict_text(report->opts, "state_output", "full"));
+    const char *mode = text_lower(report->arena, opts_text(report->opts, "state_output"));
     if (text_ends_with(mode, "_id"))
         state.name = state.id;
     bool filtered = text_starts_with(mode, "filter");
@@ -283,7 +283,7 @@ static void add_summary(struct report *report, const char *minion)
         buf_add_char(out, '\n');
     }
     buf_printf(out, "%s%.*s\nTotal states run: %*zu%s\n", cyan, width, rule, width - 7, total, report->end);
-    if (dict_flag(report->opts, "state_output_profile", true)) {
+    if (opts_flag(report->opts, "state_output_profile")) {
         bool in_seconds = report->milliseconds > 999;
         buf_printf(out, "%sTotal run time: %*.3f %s%s\n", cyan, width - 5,
                    report->milliseconds / (in_seconds ? 1000 : 1), in_seconds ? "s" : "ms", report->end);

@@ -9,6 +9,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "states/host/policy/disabled.h"
+#include "states/job/opts.h"
 #include "states/python/python.h"
 
 #define INTERVAL_SECONDS_MIN 0.05
@@ -104,7 +105,7 @@ static bool prepare(struct job *job, const struct entry *pair, struct watcher *w
         log_error("Ignoring the beacon %s: %s", watcher->name, err.text);
         return false;
     }
-    double seconds = dict_number(watcher->options, "interval", dict_number(job->opts, "loop_interval", 1));
+    double seconds = dict_number(watcher->options, "interval", opts_number(job->opts, "loop_interval"));
     seconds = seconds > INTERVAL_SECONDS_MIN ? seconds : INTERVAL_SECONDS_MIN;
     watcher->interval = (int64_t)(1000 * (seconds < INTERVAL_SECONDS_MAX ? seconds : INTERVAL_SECONDS_MAX));
     watcher->due = clock_monotonic_ms() + (dict_get(watcher->options, "interval") ? watcher->interval : 0);

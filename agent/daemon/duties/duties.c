@@ -7,6 +7,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/codec/msgpack.h"
+#include "states/job/opts.h"
 
 #define BEACONS_AGAIN_MS_MAX 60000
 
@@ -41,7 +42,7 @@ void duties_take_settings(struct supervisor *supervisor)
         if (text_starts_with(text, "__master_") || text_equal(text, MINE_JOB) || text_equal(text, "__update_grains"))
             dict_delete(schedule, name);
     }
-    if (!dict_flag(opts, "mine_enabled", true))
+    if (!opts_flag(opts, "mine_enabled"))
         return;
     struct value *mine = dict_child(schedule, MINE_JOB);
     dict_set_string(mine, "function", "mine.update");

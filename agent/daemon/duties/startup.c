@@ -8,6 +8,7 @@
 #include "agent/daemon/supervisor.h"
 #include "agent/session/master.h"
 #include "common/base/text.h"
+#include "states/job/opts.h"
 
 static void fire_start_event(struct uplink *uplink, struct arena *arena, const char *tag)
 {
@@ -39,7 +40,7 @@ static void announce(struct uplink *uplink)
 static void run_startup_states(struct supervisor *supervisor, const char *master)
 {
     AUTO_ARENA struct arena *arena = arena_new();
-    const char *kind = dict_text(supervisor->opts, "startup_states", "");
+    const char *kind = opts_text(supervisor->opts, "startup_states");
     const char *setting = text_equal(kind, "sls") ? "sls_list" : text_equal(kind, "top") ? "top_file" : NULL;
     struct value *arg = list_new(arena);
     if (setting && dict_get(supervisor->opts, setting))

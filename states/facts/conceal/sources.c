@@ -7,10 +7,11 @@
 #include "common/base/text.h"
 #include "common/codec/yaml.h"
 #include "states/facts/conceal/conceal.h"
+#include "states/job/opts.h"
 
 static bool is_on(const struct job *job)
 {
-    return dict_flag(job->opts, "pillar_mask_output", true);
+    return opts_flag(job->opts, "pillar_mask_output");
 }
 
 /* The last word follows punctuation, or starts with a capital as in tokenTtl. */

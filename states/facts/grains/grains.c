@@ -8,6 +8,7 @@
 #include "states/facts/data.h"
 #include "states/facts/grains/groups.h"
 #include "states/host/policy/disabled.h"
+#include "states/job/opts.h"
 #include "states/python/python.h"
 
 /* Says which custom grains this host cannot load. As a grain, it reaches the daemon's jobs and the master with the
@@ -135,7 +136,7 @@ static void lay_under_given(struct job *job, struct grains_so_far *state, const 
     DICT_EACH (pair, found) {
         const struct value *given = dict_lookup(state->given, pair->key);
         /* The `grains` setting replaces, even so. */
-        bool merges = dict_flag(job->opts, "grains_deep_merge", false) && value_is(given, V_DICT) &&
+        bool merges = opts_flag(job->opts, "grains_deep_merge") && value_is(given, V_DICT) &&
                       pair->value->type == V_DICT && !dict_lookup(dict_get(job->opts, "grains"), pair->key);
         if (is_blocked(job, pair->key) || (given && !merges))
             continue;

@@ -3,6 +3,7 @@
 #include "common/base/utf8.h"
 #include "common/fs/read.h"
 #include "states/facts/grains/groups.h"
+#include "states/job/opts.h"
 
 #define SECURE_BOOT_VARIABLE "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
@@ -92,7 +93,7 @@ static const char *gpu_vendor(struct arena *arena, const char *vendor)
 void grains_gpus(struct job *job, struct value *grains)
 {
     struct arena *arena = job->arena;
-    bool wanted = dict_flag(job->opts, "enable_gpu_grains", true) && dict_flag(job->opts, "enable_lspci", true);
+    bool wanted = opts_flag(job->opts, "enable_gpu_grains") && dict_flag(job->opts, "enable_lspci", true);
     const char *listing = wanted ? probe_run(job, "lspci -vmm") : NULL;
     const struct value *devices = listing ? text_split(arena, listing, "\n\n") : NULL;
     const struct value *classes = list_of_strings(arena, "VGA compatible controller", "3D controller",

@@ -5,6 +5,7 @@
 #include "common/net/resolve.h"
 #include "states/facts/grains/groups.h"
 #include "states/facts/network/interfaces.h"
+#include "states/job/opts.h"
 
 void grains_host_name(struct job *job, struct value *grains)
 {
@@ -34,7 +35,7 @@ void grains_host_addresses(struct job *job, struct value *grains)
 
 void grains_fqdns(struct job *job, struct value *grains)
 {
-    bool wanted = dict_flag(job->opts, "enable_fqdns_grains", false);
+    bool wanted = opts_flag(job->opts, "enable_fqdns_grains");
     dict_set(grains, "fqdns", wanted ? interfaces_names(job->arena) : list_new(job->arena));
 }
 

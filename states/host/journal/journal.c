@@ -15,6 +15,7 @@
 #include "common/fs/stall.h"
 #include "states/host/journal/snapshot.h"
 #include "states/host/journal/store.h"
+#include "states/job/opts.h"
 
 #define FLUSH_SIZE ((size_t)256 << 10)
 
@@ -239,7 +240,7 @@ int journal_before(struct host *host, const struct fs_place *place, enum gate_sc
     if (journal->insists && journal->broken)
         return err_set(err, "Refusing a change that could not be undone: the journal cannot be written");
     if (!journal_is_wanted(host->job) || place->blocked ||
-        path_below(place->real, dict_text(host->job->opts, "cachedir", "/")))
+        path_below(place->real, opts_text(host->job->opts, "cachedir")))
         return 0;
     if ((journal->folder || open_journal(host->job, journal, host->arena, err) == 0) &&
         record_place_before(host, place, scope, err) == 0 && flush(journal, err) == 0)

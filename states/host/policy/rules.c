@@ -10,6 +10,7 @@
 #include "common/fs/read.h"
 #include "common/text/glob.h"
 #include "states/host/policy/entries.h"
+#include "states/job/opts.h"
 
 #define POLICY_FILE_MAX ((size_t)1 << 20)
 
@@ -48,7 +49,7 @@ struct value *policy_exposed_opts(struct job *job)
         return job->opts;
     if (exposed->original != job->opts)
         *exposed = (struct exposed){ job->opts, value_copy(job->arena, job->opts) };
-    dict_set_bool(exposed->copy, "test", dict_flag(job->opts, "test", false));
+    dict_set_bool(exposed->copy, "test", opts_flag(job->opts, "test"));
     return exposed->copy;
 }
 
@@ -193,8 +194,8 @@ static void take_settings(struct rules *rules, const struct value *opts)
     rules->salt = salt;
 
     const char *folder = path_dirname(arena, rules->path);
-    const char *keys = dict_text(opts, "pki_dir", path_join(arena, folder, "pki/minion"));
-    const char *cache = arena_strdup(arena, dict_text(opts, "cachedir", "/var/cache/salt/minion"));
+    const char *keys = opts_text(opts, "pki_dir");
+    const char *cache = arena_strdup(arena, opts_text(opts, "cachedir"));
     const char *own = path_join(arena, cache, "pinch");
     struct value *own_files = list_of_strings(arena, cache, keys, NULL);
     for (size_t index = 0; index < ARRAY_LENGTH(own_file_settings); index++) {

@@ -9,19 +9,20 @@
 #include "common/fs/read.h"
 #include "states/host/policy/policy.h"
 #include "states/host/write.h"
+#include "states/job/opts.h"
 
 /* Microseconds and the year follow. */
 #define STAMP_FORMAT "%a_%b_%d_%H:%M:%S_"
 
 static const char *backup_folder(const struct job *job, struct arena *arena, const char *path)
 {
-    return arena_printf(arena, "%s/file_backup%s", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"),
+    return arena_printf(arena, "%s/file_backup%s", opts_text(job->opts, "cachedir"),
                         path_dirname(arena, path_normal(arena, path)));
 }
 
 bool backup_is_wanted(const struct job *job, const char *mode)
 {
-    mode = text_is_empty(mode) ? dict_text(job->opts, "backup_mode", "") : mode;
+    mode = text_is_empty(mode) ? opts_text(job->opts, "backup_mode") : mode;
     return text_equal(mode, "minion") || text_equal(mode, "both");
 }
 

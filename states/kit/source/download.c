@@ -10,6 +10,7 @@
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "common/net/http.h"
+#include "states/job/opts.h"
 #include "states/kit/source/internal.h"
 #include "states/rehearse/rehearse.h"
 
@@ -32,7 +33,7 @@ static const char *plain_or_hashed(struct arena *arena, const char *name)
 
 static const char *downloads_folder(const struct job *job, struct arena *arena)
 {
-    return arena_printf(arena, "%s/extrn_files", dict_text(job->opts, "cachedir", "/var/cache/salt/minion"));
+    return arena_printf(arena, "%s/extrn_files", opts_text(job->opts, "cachedir"));
 }
 
 const char *source_cache_path(const struct job *job, struct arena *arena, const struct source_file *file)

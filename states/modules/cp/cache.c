@@ -6,6 +6,7 @@
 #include "common/fs/private.h"
 #include "common/fs/replace.h"
 #include "common/fs/stall.h"
+#include "states/job/opts.h"
 #include "states/modules/cp/cp.h"
 #include "states/modules/file/selection.h"
 
@@ -22,7 +23,7 @@ struct cache_args {
 static const char *cache_path(const struct call *call, const char *folder, const char *name)
 {
     struct arena *arena = call->arena;
-    return arena_printf(arena, "%s/%s%s", dict_text(call->job->opts, "cachedir", ""), folder,
+    return arena_printf(arena, "%s/%s%s", opts_text(call->job->opts, "cachedir"), folder,
                         path_normal(arena, arena_printf(arena, "/%s", name + strspn(name, "/"))));
 }
 

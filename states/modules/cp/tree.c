@@ -6,6 +6,7 @@
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
+#include "states/job/opts.h"
 #include "states/modules/cp/cp.h"
 #include "states/tree/compile/tree.h"
 
@@ -99,7 +100,7 @@ static int cp_list_states(struct call *call, const void *bound, struct value **r
 static int cp_hash_file(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct tree_args *args = bound;
-    const char *type = dict_text(call->job->opts, "hash_type", "sha256"), *sum;
+    const char *type = opts_text(call->job->opts, "hash_type"), *sum;
     struct source_file file;
     int found = cp_fetch(call, args->path, args->saltenv, &file, err);
     if (found <= 0) {

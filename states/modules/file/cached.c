@@ -4,6 +4,7 @@
 #include "common/fs/place.h"
 #include "common/net/http.h"
 #include "states/core/state.h"
+#include "states/job/opts.h"
 #include "states/kit/file/steps.h"
 #include "states/kit/source/source.h"
 
@@ -42,7 +43,7 @@ static int download_step(struct host *host, struct step *step, struct err *err)
         (!text_is_empty(args->checks.hash) &&
          source_expect_hash(host->job, arena, &args->checks, NULL, &file, err) < 0))
         return -1;
-    const char *type = file.hash_type ? file.hash_type : dict_text(host->job->opts, "hash_type", "sha256");
+    const char *type = file.hash_type ? file.hash_type : opts_text(host->job->opts, "hash_type");
     const char *path = source_cache_path(host->job, arena, &file);
     const char *before = NULL;
     const char *after;

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "states/core/function.h"
 #include "states/facts/data.h"
+#include "states/job/opts.h"
 #include "states/tree/fileserver/roots.h"
 
 #define MASK "**********"
@@ -40,7 +41,7 @@ struct value *pillar_mask(struct arena *arena, struct value *value)
 
 static struct value *for_caller(const struct call *call, struct optional_bool unmask, struct value *data)
 {
-    bool masks = call->origin == ORIGIN_USER && dict_flag(call->job->opts, "pillar_mask_output", true);
+    bool masks = call->origin == ORIGIN_USER && opts_flag(call->job->opts, "pillar_mask_output");
     return (unmask.set ? !unmask.value : masks) ? pillar_mask(call->arena, data) : data;
 }
 
@@ -90,7 +91,7 @@ static struct value *merged_with_default(struct call *call, const struct get_arg
     }
     struct value *merged = value_copy(call->arena, fallback);
     bool lists = args->merge_nested_lists.set ? args->merge_nested_lists.value
-                                              : dict_flag(call->job->opts, "pillar_merge_lists", false);
+                                              : opts_flag(call->job->opts, "pillar_merge_lists");
     data_update(merged, found, lists);
     LIST_EACH (item, found) {
         if (!list_contains(fallback, item))

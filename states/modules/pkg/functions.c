@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/text/glob.h"
 #include "states/core/function.h"
+#include "states/job/opts.h"
 #include "states/modules/pkg/packages.h"
 
 struct pkg_args {
@@ -322,7 +323,7 @@ static int pkg_hold(struct call *call, const void *bound, struct value **ret, st
     if (targets->length == 0)
         return err_set_kind(err, ERR_USAGE, "One of name, pkgs, or sources must be specified.");
     /* Salt's own states, and so custom ones, leave the dry run to this function. */
-    struct host *host = dict_flag(call->job->opts, "test", false) ? NULL : call->host;
+    struct host *host = opts_flag(call->job->opts, "test") ? NULL : call->host;
     return packages_hold(&packages, host, dict_keys(call->arena, targets), call->function->variant == HOLD, ret);
 }
 

@@ -8,6 +8,7 @@
 #include "states/engine/run.h"
 #include "states/engine/settings.h"
 #include "states/facts/grains/grains.h"
+#include "states/job/opts.h"
 #include "states/python/helper.h"
 #include "states/tree/compile/tree.h"
 #include "states/tree/fileserver/unread.h"
@@ -132,7 +133,7 @@ static int remove_if_empty(void *context, const struct fs_place *place, const ch
 static int remove_stale(struct sync *sync, const char *folder, struct sweep *sweep, struct err *err)
 {
     FS_PLACE(place);
-    if (!dict_flag(sync->job->opts, "clean_dynamic_modules", true) || access(folder, F_OK) < 0)
+    if (!opts_flag(sync->job->opts, "clean_dynamic_modules") || access(folder, F_OK) < 0)
         return 0;
     struct fs_visitor visitor = { .enter = remove_if_stale, .leave = remove_if_empty, .context = sweep };
     if (fs_locate(sync->arena, folder, FS_FOLLOW, &place, err) < 0)
@@ -215,7 +216,7 @@ static int sync_for_highstate(struct state_run *run, const struct value *environ
     AUTO_ARENA struct arena *scratch = arena_scratch(job->arena);
     struct sync sync = { .job = job, .arena = scratch };
     struct value *changed;
-    if (!dict_flag(job->opts, "autoload_dynamic_modules", true))
+    if (!opts_flag(job->opts, "autoload_dynamic_modules"))
         return 0;
     if (sync_kinds(&sync, environments, NULL, &changed, err) < 0)
         return -1;

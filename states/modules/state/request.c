@@ -6,6 +6,7 @@
 #include "states/core/dry_run_words.h"
 #include "states/core/function.h"
 #include "states/host/turn.h"
+#include "states/job/opts.h"
 
 struct request_args {
     struct value *mods, *keywords;
@@ -15,7 +16,7 @@ struct request_args {
 
 static const char *requests_path(const struct call *call)
 {
-    return path_join(call->arena, dict_text(call->job->opts, "cachedir", ""), "req_state.p");
+    return path_join(call->arena, opts_text(call->job->opts, "cachedir"), "req_state.p");
 }
 
 static int load_requests(struct call *call, struct value **ret, struct err *err)

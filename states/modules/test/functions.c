@@ -5,6 +5,7 @@
 #include "common/crypto/digest.h"
 #include "common/crypto/random.h"
 #include "states/core/function.h"
+#include "states/job/opts.h"
 #include "states/job/version.h"
 
 static int test_ping(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -86,7 +87,7 @@ static const struct param random_hash_params[] = {
 static int test_random_hash(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct number_args *args = bound;
-    const char *type = args->hash_type ? args->hash_type : dict_text(call->job->opts, "hash_type", "sha256"), *hex;
+    const char *type = args->hash_type ? args->hash_type : opts_text(call->job->opts, "hash_type"), *hex;
     const char *number = arena_printf(call->arena, "%llu", (unsigned long long)random_up_to(args->number));
     if (digest_bytes(call->arena, type, number, strlen(number), &hex, err) < 0)
         return -1;

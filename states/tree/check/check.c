@@ -7,6 +7,7 @@
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/text/regex.h"
+#include "states/job/opts.h"
 #include "states/tree/check/survey.h"
 #include "states/tree/fileserver/roots.h"
 #include "states/tree/jinja/jinja.h"
@@ -175,8 +176,7 @@ static bool may_hold_states(const char *file)
 /* Returns the data of a file that is plain and may hold states. */
 static struct value *survey_sls(struct survey *survey, const struct value *text)
 {
-    const struct value *stages =
-        renderer_line(survey->arena, text, dict_text(survey->job->opts, "renderer", "jinja|yaml"));
+    const struct value *stages = renderer_line(survey->arena, text, opts_text(survey->job->opts, "renderer"));
     bool is_jinja = false, is_data = false, is_native = true;
     LIST_EACH (stage, stages) {
         const char *name = stage->items[0]->text;

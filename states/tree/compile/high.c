@@ -3,6 +3,7 @@
 
 #include "common/base/repr.h"
 #include "common/text/glob.h"
+#include "states/job/opts.h"
 
 /* One file being read. */
 struct sls {
@@ -223,7 +224,7 @@ static void take_data(const struct sls *sls, const struct value *data)
         take_exclude(sls, dict_get(data, "exclude"));
     LIST_EACH (item, includes)
         take_include(sls, item);
-    if (dict_flag(tree->job->opts, "state_auto_order", true)) {
+    if (opts_flag(tree->job->opts, "state_auto_order")) {
         LIST_EACH (body, bodies)
             assign_order(tree, body);
     }

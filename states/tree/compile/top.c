@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "states/facts/grains/grains.h"
 #include "states/facts/match/match.h"
+#include "states/job/opts.h"
 #include "states/job/unsupported.h"
 #include "states/job/upstream.h"
 #include "states/tree/compile/tree.h"
@@ -34,7 +35,7 @@ static struct value *read_documents(struct tree *tree, const char *saltenv)
     struct upstream *upstream = tree->job->upstream;
     struct err err = { .arena = tree->arena };
     struct value *documents = list_new(tree->arena), *included = list_new(tree->arena);
-    const char *name = dict_text(tree->job->opts, "state_top", "top.sls");
+    const char *name = opts_text(tree->job->opts, "state_top");
     name = text_after(name, "salt://") ? text_after(name, "salt://") : name;
     struct sls_file file = { .name = name + strspn(name, "/") };
     if (upstream->get_file(upstream, tree->arena, saltenv, file.name, &file.path, &err) == 0)
@@ -111,7 +112,7 @@ static void merge_documents(struct tree *tree, struct value *top, const struct v
 
 static struct value *merge_tops(struct tree *tree, const struct value *tops)
 {
-    const char *strategy = dict_text(tree->job->opts, "top_file_merging_strategy", "merge");
+    const char *strategy = opts_text(tree->job->opts, "top_file_merging_strategy");
     bool same = text_equal(strategy, "same"), all = text_equal(strategy, "merge_all");
     struct value *top = dict_new(tree->arena);
     if (!same && !all) {
@@ -122,7 +123,7 @@ static struct value *merge_tops(struct tree *tree, const struct value *tops)
     DICT_EACH (own, tops) {
         const struct value *documents = own->value;
         if (same && documents->length == 0)
-            documents = dict_get(tops, dict_text(tree->job->opts, "default_top", "base"));
+            documents = dict_get(tops, opts_text(tree->job->opts, "default_top"));
         if (all || same || !dict_lookup(top, own->key))
             merge_documents(tree, top, documents, all ? NULL : own->key, all);
     }

@@ -5,6 +5,7 @@
 #include "common/text/glob.h"
 #include "states/facts/data.h"
 #include "states/facts/sdb.h"
+#include "states/job/opts.h"
 #include "states/tree/fileserver/roots.h"
 #include "states/tree/pillar/compiler.h"
 #include "states/tree/render/render.h"
@@ -92,9 +93,8 @@ static void add_matching(struct environment *environment, const char *pattern, s
 static void merge(struct pillar_compiler *compiler, struct value *into, const struct value *more)
 {
     struct err err = { .arena = compiler->arena };
-    if (value_is(more, V_DICT) &&
-        data_merge_into(into, value_copy(into->arena, more), compiler->strategy,
-                        dict_flag(compiler->job->opts, "pillar_merge_lists", false), &err) < 0)
+    if (value_is(more, V_DICT) && data_merge_into(into, value_copy(into->arena, more), compiler->strategy,
+                                                  opts_flag(compiler->job->opts, "pillar_merge_lists"), &err) < 0)
         pillar_error(compiler, "%s", err.text);
 }
 
@@ -135,7 +135,7 @@ static struct value *with_includes(struct environment *environment, const char *
                                    const struct value *includes, const struct value *defaults)
 {
     struct pillar_compiler *compiler = environment->compiler;
-    bool includes_win = dict_flag(compiler->job->opts, "pillar_includes_override_sls", false);
+    bool includes_win = opts_flag(compiler->job->opts, "pillar_includes_override_sls");
     struct value *data = dict_new(compiler->arena);
     if (includes_win)
         merge(compiler, data, own);
@@ -223,7 +223,7 @@ int pillar_compile(struct arena *arena, const struct value *roots, const struct 
         .arena = arena,
         .roots = roots,
         .files = roots_upstream(arena, roots, NULL),
-        .strategy = dict_text(job->opts, "pillar_source_merging_strategy", "smart"),
+        .strategy = opts_text(job->opts, "pillar_source_merging_strategy"),
         .optional = dict_new(arena),
         .errors = list_new(arena),
     };

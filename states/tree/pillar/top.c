@@ -2,6 +2,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "states/facts/match/match.h"
+#include "states/job/opts.h"
 #include "states/tree/pillar/compiler.h"
 
 static struct value *environments_to_read(const struct pillar_compiler *compiler, const struct pillar_query *query)
@@ -52,7 +53,7 @@ static struct value *read_tops(struct pillar_compiler *compiler, const struct pi
 {
     struct arena *arena = compiler->arena;
     struct value *merged = dict_new(arena);
-    const char *path = dict_text(compiler->job->opts, "state_top", "top.sls"), *local;
+    const char *path = opts_text(compiler->job->opts, "state_top"), *local;
     if (text_starts_with(path, "salt://"))
         path += strlen("salt://");
     path += strspn(path, "/");

@@ -7,6 +7,7 @@
 #include "common/fs/read.h"
 #include "states/core/function.h"
 #include "states/facts/conceal/conceal.h"
+#include "states/job/opts.h"
 #include "states/tree/render/secrets.h"
 
 #define KEY_FILE_MAX 4096
@@ -33,7 +34,7 @@ static int read_key(struct job *job, struct arena *arena, const struct nacl_args
     const char *text = args->key ? args->key : args->sk ? args->sk : path ? NULL : dict_text(config, "sk", NULL);
     struct value *content = NULL;
     if (!path)
-        path = dict_text(config, "sk_file", path_join(arena, dict_text(job->opts, "pki_dir", ""), "master/nacl"));
+        path = dict_text(config, "sk_file", path_join(arena, opts_text(job->opts, "pki_dir"), "master/nacl"));
     if (!text || !*text) {
         if (fs_read_file(arena, path, KEY_FILE_MAX, &content, err) < 0)
             return err_set(err, "reading the NaCl secret key: %s", err->text);

@@ -3,10 +3,9 @@
 #include "common/base/utf8.h"
 #include "common/fs/read.h"
 #include "states/host/policy/disabled.h"
+#include "states/job/opts.h"
 #include "states/python/python.h"
 #include "states/tree/render/renderer.h"
-
-#define DEFAULT_RENDERERS "jinja|yaml"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 extern const struct registered_table *const __start_pinch_renderers[], *const __stop_pinch_renderers[];
@@ -117,7 +116,7 @@ int render_data(struct job *job, struct arena *arena, const struct render_source
         return 0;
     }
 
-    const char *fallback = source->renderers ? source->renderers : dict_text(job->opts, "renderer", DEFAULT_RENDERERS);
+    const char *fallback = source->renderers ? source->renderers : opts_text(job->opts, "renderer");
     struct value *stages = renderer_line(arena, data, fallback);
     LIST_EACH (stage, stages) {
         if (run_stage(&rendering, stage, &data, err) < 0)

@@ -97,7 +97,7 @@ def test_missing_features_warn_at_each_call_and_tuning_does_not(minion):
 
 
 def test_the_manual_has_every_setting():
-    names = re.findall(r'^    \{ "([\w:]+)", S_', (SOURCE / "agent/config/settings.c").read_text(), re.MULTILINE)
+    names = re.findall(r'^    \{ "([\w:]+)", S_', (SOURCE / "states/job/settings.c").read_text(), re.MULTILINE)
     manual = (SOURCE / "docs/configuration.md").read_text()
     assert len(names) > 100
     assert [name for name in names if f"`{name.removeprefix('pinch:')}`" not in manual] == []

@@ -40,7 +40,7 @@ def settings_of_salt(release):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_every_setting_of_salt_is_classified(release):
-    rows = re.findall(r'^    \{ ((?:"[^"]*"\s*)+),', (SOURCE / "agent/config/settings.c").read_text(), re.MULTILINE)
+    rows = re.findall(r'^    \{ ((?:"[^"]*"\s*)+),', (SOURCE / "states/job/settings.c").read_text(), re.MULTILINE)
     globs = " ".join(rows).replace('"', "").split()
     names = settings_of_salt(release)
     assert len(names) > 250

@@ -5,6 +5,7 @@
 
 #include "states/core/state.h"
 #include "states/host/edit.h"
+#include "states/job/opts.h"
 #include "states/kit/file/ownership.h"
 #include "states/kit/file/steps.h"
 #include "states/modules/file/edit/shared.h"
@@ -119,7 +120,7 @@ static int file_line(struct call *call, const void *bound, struct value **ret, s
     if (line_edit_apply(document, &args->edit, false, err) < 0)
         return -1;
     struct edit_ending ending = ending_of(call->arena, args);
-    ending.dry_run = dict_flag(call->job->opts, "test", false);
+    ending.dry_run = opts_flag(call->job->opts, "test");
     return document_changed(document) ? edit_end_call(call, document, &ending, ret, err) : 0;
 }
 

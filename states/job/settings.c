@@ -1,11 +1,14 @@
 /* Every setting of Salt's minion, and what pinch does about it. A key that is not here is the user's own data. */
-#include "agent/config/settings.h"
+#include "states/job/settings.h"
 
-#define INERT .stance = SETTING_INERT
-#define MOOT .stance = SETTING_MOOT
-#define IGNORED(why) .stance = SETTING_IGNORED, .reason = (why)
-#define STOPS(work, why) .stance = SETTING_STOPS, .stops = (work), .reason = (why)
-#define REFUSED(why) .stance = SETTING_REFUSED, .reason = (why)
+#include "common/base/cleanup.h"
+#include "common/base/text.h"
+
+#define INERT .support = SETTING_INERT
+#define MOOT .support = SETTING_MOOT
+#define IGNORED(why) .support = SETTING_IGNORED, .reason = (why)
+#define STOPS(work, why) .support = SETTING_STOPS, .stops = (work), .reason = (why)
+#define REFUSED(why) .support = SETTING_REFUSED, .reason = (why)
 
 const struct setting settings[] = {
     /* Identity and places */
@@ -326,3 +329,12 @@ const struct setting settings[] = {
 };
 
 const size_t setting_count = ARRAY_LENGTH(settings);
+
+const struct setting *setting_find(const char *name)
+{
+    for (size_t index = 0; index < setting_count; index++) {
+        if (text_equal(settings[index].name, name))
+            return &settings[index];
+    }
+    return NULL;
+}

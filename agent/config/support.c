@@ -1,6 +1,6 @@
 /* What follows from a setting that pinch does not honour: nothing, a warning, work that is refused, or no start. */
 #include "agent/config/config.h"
-#include "agent/config/settings.h"
+#include "agent/config/resolve.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/glob.h"
@@ -13,10 +13,9 @@
 
 static const struct setting *find_setting(struct arena *arena, const char *name)
 {
-    for (size_t index = 0; index < setting_count; index++) {
-        if (text_equal(settings[index].name, name))
-            return &settings[index];
-    }
+    const struct setting *exact = setting_find(name);
+    if (exact)
+        return exact;
     for (size_t index = 0; index < setting_count; index++) {
         const struct value *globs = settings[index].type == S_UNREAD ? text_words(arena, settings[index].name) : NULL;
         LIST_EACH (glob, globs) {
@@ -65,8 +64,8 @@ static void stop_foreign_providers(struct value *opts, const char *origin)
     }
 }
 
-int settings_take_stances(struct value *opts, const struct value *origins, const struct remarks *remarks,
-                          struct err *err)
+int settings_check_support(struct value *opts, const struct value *origins, const struct remarks *remarks,
+                           struct err *err)
 {
     struct arena *arena = opts->arena;
     DICT_EACH (pair, origins) {
@@ -75,7 +74,7 @@ int settings_take_stances(struct value *opts, const struct value *origins, const
         const struct setting *setting = find_setting(arena, name);
         if (!setting || !matters(arena, setting, opts, dict_get(opts, name)))
             continue;
-        switch (setting->stance) {
+        switch (setting->support) {
         case SETTING_REFUSED:
             return err_set_kind(err, ERR_UNAVAILABLE, "%s", refusal(arena, origin, name, setting->reason));
         case SETTING_STOPS:

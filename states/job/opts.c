@@ -1,0 +1,38 @@
+/* Reading a setting, or else its default from the table of settings. */
+#include "states/job/opts.h"
+
+#include <assert.h>
+
+#include "common/base/text.h"
+#include "states/job/settings.h"
+
+const char *opts_default(const char *name)
+{
+    const struct setting *setting = setting_find(name);
+    assert(setting && setting->fallback);
+    return setting->fallback;
+}
+
+const char *opts_text(const struct value *opts, const char *name)
+{
+    const char *text = value_text(dict_get(opts, name));
+    return text ? text : opts_default(name);
+}
+
+bool opts_flag(const struct value *opts, const char *name)
+{
+    const struct value *value = dict_get(opts, name);
+    return value_is_none(value) ? text_equal(opts_default(name), "true") : value_truthy(value);
+}
+
+int64_t opts_int(const struct value *opts, const char *name)
+{
+    const struct value *value = dict_get(opts, name);
+    return value_is(value, V_INT) ? value->integer : strtoll(opts_default(name), NULL, 10);
+}
+
+double opts_number(const struct value *opts, const char *name)
+{
+    double number;
+    return value_number(dict_get(opts, name), &number) ? number : strtod(opts_default(name), NULL);
+}
