@@ -219,7 +219,7 @@ static int plan_run(struct plan *plan, const void *bound, struct err *err)
     if (!text_is_empty(args->user) && !has_runas && !text_equal(args->user, "root") && !is_own_user(args->user))
         return err_set_kind(err, ERR_USAGE, "'user' does not choose who runs the command: write 'runas: %s'",
                             args->user);
-    struct step *step = plan_step(plan, EFFECT_TODO, run_step, args);
+    struct step *step = plan_step(plan, effect_new(plan->arena, &command_kind, args->name, NULL, NULL), run_step, args);
     if (test_name(args)) {
         step->dry_action = run_test_step;
     } else if (!is_stateful(args)) {
@@ -237,14 +237,15 @@ static int plan_nothing(struct plan *plan, const void *bound, struct err *err)
 }
 
 static const struct state cmd_states[] = {
-    { "cmd.run", plan_run, plan_run, SIGNATURE(cmd_args, run_params), .variant = COMMAND, .doc = "Run a command." },
-    { "cmd.wait", plan_nothing, plan_run, SIGNATURE(cmd_args, run_params), .variant = COMMAND,
+    { "cmd.run", plan_run, plan_run, SIGNATURE(cmd_args, run_params), .variant = COMMAND, .manages = &command_kind,
+      .doc = "Run a command." },
+    { "cmd.wait", plan_nothing, plan_run, SIGNATURE(cmd_args, run_params), .variant = COMMAND, .manages = &command_kind,
       .doc = "Run a command when a watched state changes." },
     { "cmd.watch", plan_nothing, plan_run, SIGNATURE(cmd_args, run_params), .variant = COMMAND,
-      .doc = "The same as cmd.wait." },
-    { "cmd.script", plan_run, plan_run, SIGNATURE(cmd_args, script_params), .variant = SCRIPT,
+      .manages = &command_kind, .doc = "The same as cmd.wait." },
+    { "cmd.script", plan_run, plan_run, SIGNATURE(cmd_args, script_params), .variant = SCRIPT, .manages = &command_kind,
       .doc = "Fetch a script and run it." },
     { "cmd.wait_script", plan_nothing, plan_run, SIGNATURE(cmd_args, script_params), .variant = SCRIPT,
-      .doc = "Fetch a script and run it when a watched state changes." },
+      .manages = &command_kind, .doc = "Fetch a script and run it when a watched state changes." },
 };
 REGISTER_STATES(cmd_states);
