@@ -13,6 +13,7 @@
 #include "common/fs/path.h"
 #include "states/core/function.h"
 #include "states/engine/run.h"
+#include "states/engine/traits.h"
 #include "states/facts/conceal/conceal.h"
 #include "states/host/journal/journal.h"
 #include "states/modules/pinch/undo.h"
@@ -70,8 +71,7 @@ static void note_service(struct state_run *run, const struct value *low)
 {
     struct job *job = run->job;
     struct guard *guard = JOB_CACHE(job, struct guard);
-    if (!guard->terms || !value_is_text(dict_get(low, "state"), "service") ||
-        value_is_text(dict_get(low, "fun"), "dead"))
+    if (!guard->terms || !chunk_has_trait(job->arena, low, STATE_RESTARTS_SERVICE))
         return;
     const struct value *watched = run_changed_watches(job, job->arena);
     bool listens = text_starts_with(dict_text(low, "__id__", ""), "listener_");

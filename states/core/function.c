@@ -8,9 +8,9 @@
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/host/turn.h"
+#include "states/job/real_host.h"
 #include "states/job/unsupported.h"
 #include "states/python/python.h"
-#include "states/rehearse/rehearse.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_functions") __attribute__((weak));
@@ -72,6 +72,8 @@ static int dispatch(struct job *job, struct arena *arena, const struct invocatio
     const struct function *function = function_find(invocation->name);
     if (!function || python_claims(job, PYTHON_MODULES, invocation->name))
         return python_function(job, arena, invocation, ret, err);
+    if (function->asks_running_host && job->real_host->call)
+        return job->real_host->call(job, arena, invocation, ret, err);
 
     struct binding binding;
     const struct value *keywords = own_keywords(arena, function, invocation->keywords);
@@ -118,8 +120,6 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
         return -1;
     if (check_rehearsal(job, invocation, err) < 0)
         return -1;
-    if (job->rehearsal && rehearsal_defers_function(job, invocation->name))
-        return rehearsal_call(job, arena, invocation, ret, err);
     struct value *result = value_null();
     struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));
     bool is_outermost = job->call_depth == 0 && invocation->origin == ORIGIN_USER;

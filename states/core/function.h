@@ -32,6 +32,8 @@ struct function {
     const char *doc;
     const char *outputter; /* such as "highstate"; NULL for the default */
     int variant;           /* tells rows that share a `run` apart */
+    /* It only reads, and what it reads is the running system. In a rehearsal, the outside answers it. */
+    bool asks_running_host;
 };
 
 #define REGISTER_FUNCTIONS(table) REGISTER_TABLE("pinch_functions", table)

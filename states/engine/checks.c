@@ -10,7 +10,6 @@
 #include "states/facts/data.h"
 #include "states/facts/grains/grains.h"
 #include "states/host/policy/policy.h"
-#include "states/modules/cmd/command.h"
 
 struct checker {
     struct job *job;
@@ -60,7 +59,7 @@ static int run_command(const struct checker *checker, struct value *command, boo
     if (policy_check_command("a check", checker->err) < 0 ||
         function_call(checker->job, checker->arena, &invocation, &retcode, checker->err) < 0)
         return -1;
-    if (command_timed_out(checker->job))
+    if (checker->job->command_timed_out)
         return err_set(checker->err, "the command timed out, so it gave no answer");
     if (value_is(retcode, V_INT) && retcode->integer < 0)
         return err_set(checker->err, "the command was ended by signal %d, so it gave no answer",

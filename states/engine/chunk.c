@@ -10,6 +10,7 @@
 #include "states/core/state.h"
 #include "states/engine/internal.h"
 #include "states/engine/settings.h"
+#include "states/engine/traits.h"
 #include "states/facts/grains/grains.h"
 #include "states/facts/match/match.h"
 #include "states/host/spawn.h"
@@ -265,7 +266,7 @@ static void reload_data(struct state_run *run, const struct value *low, struct o
     struct err err = { .arena = outcome->changes->arena };
     if (dict_flag(low, "force_reload_modules", false) ||
         (dict_length(outcome->changes) > 0 &&
-         (dict_flag(low, "reload_modules", false) || value_is_text(dict_get(low, "state"), "pkg"))))
+         (dict_flag(low, "reload_modules", false) || chunk_has_trait(err.arena, low, STATE_RELOADS_PYTHON))))
         python_reload(run->job);
     if (dict_flag(low, "reload_grains", false))
         job_grains_forget(run->job);

@@ -4,6 +4,7 @@
 #include "common/codec/yaml.h"
 #include "states/engine/internal.h"
 #include "states/engine/lock.h"
+#include "states/engine/rehearser.h"
 #include "states/engine/scratch.h"
 #include "states/engine/settings.h"
 #include "states/facts/grains/grains.h"
@@ -12,8 +13,10 @@
 #include "states/host/policy/disabled.h"
 #include "states/job/opts.h"
 #include "states/job/unsupported.h"
-#include "states/rehearse/rehearse.h"
 #include "states/tree/render/renderer.h"
+
+/* The linker provides the section's start under this name. */
+extern const struct registered_table *const rehearsers[] __asm__("__start_pinch_rehearser");
 
 const struct param run_test_param[] = {
     PARAM(run_options, test, P_ANY, .alias = "Test", .doc = "Make a dry run. By default, the `test` setting decides."),
@@ -209,8 +212,7 @@ static int serve_here(struct call *call, const struct run_options *options, unsi
 {
     struct job *job = call->job;
     struct request request = {
-        .run = { job, call->arena, job->run, options->keywords, .mock = options->mock,
-                 .ignores_pillar_errors = options->force },
+        .run = { job, call->arena, job->run, options->keywords, .mock = options->mock },
         .call = call,
         .options = options,
         .errors = list_new(call->arena),
@@ -220,12 +222,15 @@ static int serve_here(struct call *call, const struct run_options *options, unsi
     };
     job->opts = value_shallow_copy(job->arena, job->opts);
     job->run = &request.run;
+    bool outer_is_forced = job->ignores_pillar_errors;
+    job->ignores_pillar_errors = options->force;
     int status = prepare(&request, flags, err);
     struct value *answer = status == 0 && !request_failed(&request) ? work(&request, args) : NULL;
     if (request.locked)
         run_lock_release(job);
     run_scratch_end(&request.run);
     job->run = request.run.outer;
+    job->ignores_pillar_errors = outer_is_forced;
     job->opts = request.outer_opts;
     job->pillar = request.outer_pillar;
     if (request_failed(&request))
@@ -266,7 +271,8 @@ int request_serve(struct call *call, const struct run_options *options, unsigned
     struct run_options in_the_copy = *options;
     in_the_copy.test = value_bool(false);
     struct deferred_request deferred = { call, &in_the_copy, flags, work, args };
-    return rehearse(call->job, call->arena, serve_deferred, &deferred, ret, err);
+    const struct rehearser *rehearser = rehearsers[0]->rows;
+    return rehearser->rehearse(call->job, call->arena, serve_deferred, &deferred, ret, err);
 }
 
 struct value *request_names(struct arena *arena, const struct value *given)

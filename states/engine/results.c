@@ -7,6 +7,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "states/engine/internal.h"
+#include "states/engine/traits.h"
 #include "states/facts/conceal/conceal.h"
 #include "states/facts/pillar.h"
 
@@ -116,8 +117,7 @@ static void log_result(const struct state_run *run, const struct value *low, con
         return;
     AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
     const char *comment = dict_text(result, "comment", "");
-    /* A command line may hold a password. */
-    if (value_is_text(dict_get(low, "state"), "cmd"))
+    if (chunk_name_is_secret(scratch, low))
         comment = text_replace(scratch, comment, arena_printf(scratch, " \"%s\"", dict_text(result, "name", "")), "");
     log_at(level, "State [%s]: %s", dict_text(low, "__id__", ""), concealed_text(scratch, comment));
 }

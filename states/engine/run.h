@@ -16,7 +16,6 @@ struct state_run {
     bool mock;                         /* no state function is called */
     struct value *pillar_override;     /* from the call, or NULL */
     const struct value *pillar_errors; /* why pillar did not render, or NULL */
-    bool ignores_pillar_errors;
 
     /* Set once the tree has compiled. */
     struct value *chunks;        /* low chunks in order of declaration, with the _in forms turned into requisites */

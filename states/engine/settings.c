@@ -42,7 +42,7 @@ int run_take_master_settings(struct state_run *run, struct err *err)
 int run_take_pillar(struct state_run *run, struct value *pillar, struct err *err)
 {
     const struct value *errors = dict_get(pillar, "_errors");
-    if (value_truthy(errors) && !run->ignores_pillar_errors) {
+    if (value_truthy(errors) && !run->job->ignores_pillar_errors) {
         run->pillar_errors = errors;
         return err_set(err, "%s", text_join(err->arena, errors, "\n"));
     }

@@ -1,7 +1,6 @@
 #include "states/facts/pillar.h"
 
 #include "common/base/repr.h"
-#include "states/engine/run.h"
 #include "states/facts/conceal/conceal.h"
 #include "states/job/opts.h"
 
@@ -33,7 +32,7 @@ int job_pillar(struct job *job, struct value **ret, struct err *err)
 int pillar_check(const struct job *job, const struct value *pillar, struct err *err)
 {
     const struct value *errors = dict_get(pillar, "_errors");
-    if (!value_truthy(errors) || (job->run && job->run->ignores_pillar_errors))
+    if (!value_truthy(errors) || job->ignores_pillar_errors)
         return 0;
     const struct value *first = value_is(errors, V_LIST) ? list_at(errors, 0) : errors;
     return err_set(err, "Pillar failed to render: %s", value_str(err->arena, first));

@@ -8,6 +8,7 @@ libstates_a_SOURCES += states/host/journal/effects.c states/host/journal/effects
 libstates_a_SOURCES += states/host/journal/journal.c states/host/journal/journal.h
 libstates_a_SOURCES += states/host/journal/snapshot.c states/host/journal/snapshot.h
 libstates_a_SOURCES += states/host/journal/store.c states/host/journal/store.h
+libstates_a_SOURCES += states/host/live_query.c states/host/live_query.h
 libstates_a_SOURCES += states/host/policy/disabled.h
 libstates_a_SOURCES += states/host/policy/entries.c states/host/policy/entries.h
 libstates_a_SOURCES += states/host/policy/entry_names.c

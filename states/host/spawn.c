@@ -6,8 +6,9 @@
 #include "common/base/text.h"
 #include "common/base/utf8.h"
 #include "states/host/declare.h"
+#include "states/host/live_query.h"
 #include "states/host/policy/policy.h"
-#include "states/rehearse/rehearse.h"
+#include "states/job/real_host.h"
 
 /* How much of a failed program's output its error quotes, from the end. */
 #define QUOTED_OUTPUT_MAX 8192
@@ -46,12 +47,12 @@ static int spawn(struct job *job, struct arena *arena, struct proc_spec spec, st
     if (apply_scope(job, arena, &spec, &sandbox, err) < 0)
         return -1;
     if (proc_run(arena, &spec, ret, err) < 0) {
-        if (job->rehearsal && proc_is_strict(&spec) && err->kind == ERR_FAILED && !err->op)
-            rehearsal_lacks(job, "a sandbox that cannot be had inside a rehearsal");
+        if (job->real_host->note_lack && proc_is_strict(&spec) && err->kind == ERR_FAILED && !err->op)
+            job->real_host->note_lack(job, "a sandbox that cannot be had inside a rehearsal");
         return -1;
     }
-    if (job->rehearsal && proc_was_refused(&spec, ret))
-        rehearsal_lacks(job, "a capability that the copy does not give");
+    if (job->real_host->note_lack && proc_was_refused(&spec, ret))
+        job->real_host->note_lack(job, "a capability that the copy does not give");
     else if (ret->status != 0 || ret->timed_out)
         ret->circumstances = circumstances(job, arena, &spec, ret);
     return 0;
@@ -110,8 +111,8 @@ int host_run_checked(struct host *host, const struct proc_spec *spec, struct pro
 int host_query(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
                struct err *err)
 {
-    if (job->rehearsal && rehearsal_defers_query(spec))
-        return rehearsal_query(job, arena, spec, ret, err);
+    if (job->real_host->query && live_query_is_registered(spec->argv))
+        return job->real_host->query(job, arena, spec, ret, err);
     struct proc_spec query = *spec;
     query.fixed_locale = true;
     if (spawn(job, arena, query, ret, err) < 0)

@@ -1,3 +1,4 @@
+/* Making a job, and what it keeps for its length. */
 #include "states/job/job.h"
 
 #include <sys/time.h>
@@ -5,6 +6,7 @@
 
 #include "common/fs/stall.h"
 #include "states/job/opts.h"
+#include "states/job/real_host.h"
 
 /* Salt's job ids are the time in UTC, to the microsecond. */
 static const char *jid_now(struct arena *arena)
@@ -23,6 +25,7 @@ struct job *job_new(struct arena *arena, struct value *opts, struct upstream *up
     job->arena = arena;
     job->opts = opts;
     job->upstream = upstream;
+    job->real_host = &real_host_direct;
     job->jid = jid_now(arena);
     job->caches = dict_new(arena);
     return job;

@@ -7,6 +7,7 @@
 struct effect_scope;
 struct upstream;
 struct state_run;
+struct real_host;
 struct rehearsal;
 
 /* Salt's codes for a job's return. */
@@ -21,16 +22,20 @@ struct job {
     struct arena *arena;
     struct value *opts;        /* Salt's minion settings, defaults filled in and paths below root_dir */
     struct upstream *upstream; /* where files and pillar come from */
+    const struct real_host *real_host;
     const char *jid;
     struct value *request; /* the job as the master published it, or NULL for a local call */
 
     /* NULL until first read: use job_grains and job_pillar. A daemon may hand in what it already has. */
-    struct value *grains, *pillar;
+    struct value *grains;
+    struct value *pillar;
+    bool ignores_pillar_errors; /* the run in progress was forced */
 
     struct state_run *run;       /* the innermost state run in progress, or NULL */
     struct rehearsal *rehearsal; /* set in the throwaway copy of the host that a rehearsal runs in */
     int retcode;                 /* a function sets this to report failure along with its result */
     unsigned call_depth;
+    bool command_timed_out; /* the latest one did, which the 1 that cmd.retcode returns does not tell */
 
     struct effect_scope *effect_scope; /* of the innermost step or function at work, or NULL */
     bool is_planning;                  /* a state is deciding what to do, so the gate lets no change pass */

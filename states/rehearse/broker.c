@@ -10,10 +10,12 @@
 #include "common/fs/replace.h"
 #include "common/fs/scratch.h"
 #include "common/fs/tree.h"
+#include "common/net/http.h"
+#include "states/core/function.h"
+#include "states/host/live_query.h"
 #include "states/host/spawn.h"
 #include "states/job/upstream.h"
 #include "states/rehearse/channel.h"
-#include "states/rehearse/rehearse.h"
 
 /* For a process inside that connects and then stalls. */
 #define PATIENCE_SECONDS 60
@@ -125,6 +127,8 @@ static int serve_download(struct exchange *exchange, struct err *err)
 static int serve_query(struct exchange *exchange, struct err *err)
 {
     struct proc_spec spec = { .argv = dict_get(exchange->request, "argv"), .timeout = PATIENCE_SECONDS };
+    if (!live_query_is_registered(spec.argv))
+        return err_set(err, "the outside of a rehearsal runs only the queries that a module has registered");
     struct proc_result result;
     if (host_query(exchange->job, exchange->arena, &spec, &result, err) < 0)
         return -1;
@@ -145,6 +149,9 @@ static int serve_function(struct exchange *exchange, struct err *err)
 {
     struct invocation invocation = { field(exchange, "name"), dict_get(exchange->request, "positional"),
                                      dict_get(exchange->request, "keywords"), ORIGIN_STATE };
+    const struct function *function = invocation.name ? function_find(invocation.name) : NULL;
+    if (!function || !function->asks_running_host)
+        return err_set(err, "the outside of a rehearsal calls only functions that ask the running host");
     struct value *result = NULL;
     int status = function_call(exchange->job, exchange->arena, &invocation, &result, err);
     return answer_with(exchange, status, result);

@@ -1,3 +1,4 @@
+/* The worker's ways to the master and the real host, which all lead through the outside. */
 #include "states/rehearse/inside.h"
 
 #include <fcntl.h>
@@ -7,31 +8,21 @@
 #include "common/fs/partial.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
-#include "common/fs/read.h"
 #include "common/fs/scratch.h"
+#include "common/net/http.h"
+#include "states/core/function.h"
 #include "states/host/spawn.h"
-#include "states/python/python.h"
+#include "states/job/real_host.h"
 #include "states/rehearse/channel.h"
 #include "states/rehearse/stage.h"
 
 /* The master's commands that only read. */
-static const char *const readings[] = { "_master_opts", "_master_tops", "_mine_get" };
+static const char *const reading_commands[] = { "_master_opts", "_master_tops", "_mine_get" };
 
-static const char *const service_queries[] = { "is-active", "is-failed", "is-system-running",
-                                               "show",      "status",    "list-units" };
-
-/* Inside, these would describe an empty network and overlays, and templates would write that into files. */
-static const char *const host_functions[] = {
-    "network.interfaces", "network.interface", "network.interface_ip", "network.ip_addrs",      "network.ipaddrs",
-    "network.ip_addrs6",  "network.ipaddrs6",  "network.hw_addr",      "network.hwaddr",        "network.subnets",
-    "network.subnets6",   "network.in_subnet", "network.routes",       "network.default_route", "network.get_route",
-    "network.get_fqdn",   "disk.usage",
-};
-
-static bool is_among(const char *const *names, size_t count, const char *name)
+static bool only_reads(const char *command)
 {
-    for (size_t index = 0; index < count; index++) {
-        if (text_equal(names[index], name))
+    for (size_t index = 0; index < ARRAY_LENGTH(reading_commands); index++) {
+        if (text_equal(reading_commands[index], command))
             return true;
     }
     return false;
@@ -129,12 +120,17 @@ static int get_pillar(struct upstream *self, struct arena *arena, const struct p
     return inside_ask((struct rehearsal *)self, arena, "pillar", request, ret, err) < 0 ? upstream_failed(self) : 0;
 }
 
+static void note_lack(struct job *job, const char *what)
+{
+    dict_set_bool(job->rehearsal->attempts, what, false);
+}
+
 static int ask_master(struct upstream *self, struct arena *arena, const char *command, const struct value *fields,
                       struct value **ret, struct err *err)
 {
     struct rehearsal *rehearsal = (struct rehearsal *)self;
-    if (!is_among(readings, ARRAY_LENGTH(readings), command)) {
-        rehearsal_lacks(rehearsal->job, "a change on the master");
+    if (!only_reads(command)) {
+        note_lack(rehearsal->job, "a change on the master");
         return err_set(err, "a rehearsal does not send %s to the master", command);
     }
     struct value *request = dict_new(arena);
@@ -152,41 +148,6 @@ static int hold_event_back(struct upstream *self, const char *tag, struct value 
     return 0;
 }
 
-void inside_adopt(struct job *job, const char *token)
-{
-    struct arena *arena = job->arena;
-    struct rehearsal *rehearsal = ARENA_NEW(arena, struct rehearsal);
-    *rehearsal = (struct rehearsal){
-        .upstream = { get_file, file_mode, list_files, get_pillar, ask_master, hold_event_back, .failures = 0 },
-        .job = job,
-        .token = token,
-        .outer = job->run,
-        .fetched = dict_new(arena),
-        .attempts = dict_new(arena),
-        .unattributed = dict_new(arena),
-        .named = dict_new(arena),
-        .secret = dict_new(arena),
-    };
-    /* Local roots are in the copy already. */
-    if (job->upstream->ask)
-        job->upstream = &rehearsal->upstream;
-    job->rehearsal = rehearsal;
-
-    /* What the job kept may stand for processes and open files outside. */
-    struct spawn_scope scope = *spawn_scope(job);
-    job->caches = dict_new(arena);
-    *spawn_scope(job) = scope;
-    fs_scratch_end();
-    proc_always_use_helper();
-    setenv("SYSTEMD_OFFLINE", "1", 1);
-    setenv("APT_CONFIG", STAGE_APT_SETTINGS, 1);
-}
-
-void rehearsal_lacks(struct job *job, const char *what)
-{
-    dict_set_bool(job->rehearsal->attempts, what, false);
-}
-
 struct value *inside_take_attempts(struct rehearsal *rehearsal, struct arena *arena)
 {
     struct err err = { .arena = arena };
@@ -200,8 +161,8 @@ struct value *inside_take_attempts(struct rehearsal *rehearsal, struct arena *ar
     return attempts;
 }
 
-int rehearsal_download(struct job *job, struct arena *arena, const struct http_request *request, int fd,
-                       const char *path, struct http_reply *ret, struct err *err)
+static int download_outside(struct job *job, struct arena *arena, const struct http_request *request, int fd,
+                            const char *path, struct http_reply *ret, struct err *err)
 {
     struct value *fields = dict_new(arena), *reply;
     dict_set_string(fields, "url", request->url);
@@ -222,27 +183,14 @@ int rehearsal_download(struct job *job, struct arena *arena, const struct http_r
     return 0;
 }
 
-int read_host_proc(struct job *job, struct arena *arena, const char *path, struct value **ret, struct err *err)
+static int read_proc_outside(struct job *job, struct arena *arena, const char *path, struct value **ret,
+                             struct err *err)
 {
-    if (!job->rehearsal)
-        return fs_read_file(arena, path, FS_READ_MAX, ret, err);
     return inside_ask(job->rehearsal, arena, "proc", about_file(arena, NULL, path), ret, err);
 }
 
-/* The verb is the first word that is no option. */
-bool rehearsal_defers_query(const struct proc_spec *spec)
-{
-    if (!value_is_text(list_at(spec->argv, 0), "systemctl"))
-        return false;
-    LIST_EACH (word, spec->argv) {
-        if (word_index > 0 && value_text(word) && word->text[0] != '-')
-            return is_among(service_queries, ARRAY_LENGTH(service_queries), word->text);
-    }
-    return false;
-}
-
-int rehearsal_query(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
-                    struct err *err)
+static int query_outside(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
+                         struct err *err)
 {
     struct value *request = dict_new(arena), *reply;
     dict_set(request, "argv", value_copy(arena, spec->argv));
@@ -256,14 +204,8 @@ int rehearsal_query(struct job *job, struct arena *arena, const struct proc_spec
     return 0;
 }
 
-bool rehearsal_defers_function(struct job *job, const char *name)
-{
-    return is_among(host_functions, ARRAY_LENGTH(host_functions), name) && function_find(name) &&
-           !python_claims(job, PYTHON_MODULES, name);
-}
-
-int rehearsal_call(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
-                   struct err *err)
+static int call_outside(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
+                        struct err *err)
 {
     struct value *request = dict_new(arena);
     dict_set_string(request, "name", invocation->name);
@@ -272,4 +214,43 @@ int rehearsal_call(struct job *job, struct arena *arena, const struct invocation
     if (invocation->keywords)
         dict_set(request, "keywords", value_copy(arena, invocation->keywords));
     return inside_ask(job->rehearsal, arena, "function", request, ret, err);
+}
+
+static const struct real_host through_the_outside = {
+    .download = download_outside,
+    .read_proc = read_proc_outside,
+    .query = query_outside,
+    .call = call_outside,
+    .note_lack = note_lack,
+};
+
+void inside_adopt(struct job *job, const char *token)
+{
+    struct arena *arena = job->arena;
+    struct rehearsal *rehearsal = ARENA_NEW(arena, struct rehearsal);
+    *rehearsal = (struct rehearsal){
+        .upstream = { get_file, file_mode, list_files, get_pillar, ask_master, hold_event_back, .failures = 0 },
+        .job = job,
+        .token = token,
+        .outer = job->run,
+        .fetched = dict_new(arena),
+        .attempts = dict_new(arena),
+        .unattributed = dict_new(arena),
+        .named = dict_new(arena),
+        .secret = dict_new(arena),
+    };
+    /* Local roots are in the copy already. */
+    if (job->upstream->ask)
+        job->upstream = &rehearsal->upstream;
+    job->real_host = &through_the_outside;
+    job->rehearsal = rehearsal;
+
+    /* What the job kept may stand for processes and open files outside. */
+    struct spawn_scope scope = *spawn_scope(job);
+    job->caches = dict_new(arena);
+    *spawn_scope(job) = scope;
+    fs_scratch_end();
+    proc_always_use_helper();
+    setenv("SYSTEMD_OFFLINE", "1", 1);
+    setenv("APT_CONFIG", STAGE_APT_SETTINGS, 1);
 }

@@ -3,11 +3,10 @@
 #include "common/base/text.h"
 #include "common/fs/place.h"
 #include "states/engine/run.h"
+#include "states/engine/traits.h"
 #include "states/rehearse/inside.h"
 
-/* Their work is in files, which they check. What their tools try besides, such as starting a service, is only listed.
- */
-static const char *const file_bound_modules[] = { "pkg", "pkgrepo", "user", "group", "service" };
+#define PREDICTED_REMARK "Predicted, not rehearsed"
 
 /* Runs within a state count towards that state. */
 static struct rehearsal *rehearsal_of(const struct state_run *run)
@@ -41,17 +40,50 @@ static void state_begin(struct state_run *run, const struct value *low)
         dict_update(rehearsal->unattributed, value_copy(run->job->arena, inside_take_attempts(rehearsal, scratch)));
 }
 
-static bool stands_anyway(const struct value *low)
+/*
+ * What the tool of such a state tries besides, such as starting a service, is only listed. But the attempts of a check
+ * cannot be told from the tool's, and the check may have decided wrongly for them.
+ */
+static bool result_rests_on_files(struct arena *arena, const struct value *low)
 {
     if (dict_get(low, "onlyif") || dict_get(low, "unless") || dict_get(low, "check_cmd"))
         return false;
-    for (size_t index = 0; index < ARRAY_LENGTH(file_bound_modules); index++) {
-        if (value_is_text(dict_get(low, "state"), file_bound_modules[index]))
-            return true;
-    }
-    return false;
+    return chunk_has_trait(arena, low, STATE_VERIFIES_ITS_FILES);
 }
 
+static bool are_all_predictable(const struct value *attempts)
+{
+    DICT_EACH (attempt, attempts) {
+        if (!value_truthy(attempt->value))
+            return false;
+    }
+    return true;
+}
+
+static void add_remark(struct arena *arena, struct value *result, const char *remark)
+{
+    const char *comment = dict_text(result, "comment", "");
+    dict_set_string(result, "comment", *comment ? arena_printf(arena, "%s\n%s", comment, remark) : remark);
+}
+
+static void explain_attempts(struct arena *arena, const struct value *low, const struct value *attempts, bool failed,
+                             struct value *result)
+{
+    const char *heading;
+    if (!failed && result_rests_on_files(arena, low)) {
+        heading = "Not rehearsed";
+    } else if (!failed && are_all_predictable(attempts)) {
+        heading = PREDICTED_REMARK;
+        dict_set_string(result, "rehearsal", "predicted");
+    } else {
+        heading = "Unknown, because it needs";
+        dict_set_string(result, "rehearsal", "unknown");
+    }
+    add_remark(arena, result,
+               arena_printf(arena, "%s: %s", heading, text_join(arena, dict_keys(arena, attempts), "; ")));
+}
+
+/* A result comes with a mark already when its plan had an effect of a live kind. */
 static void state_end(struct state_run *run, const struct value *low, struct value *result)
 {
     struct rehearsal *rehearsal = rehearsal_of(run);
@@ -59,30 +91,16 @@ static void state_end(struct state_run *run, const struct value *low, struct val
         return;
     AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
     struct value *attempts = inside_take_attempts(rehearsal, scratch);
-    bool failed = !dict_flag(result, "result", true), known = !failed;
+    bool failed = !dict_flag(result, "result", true);
+    /* Any tool may have run out of room, and only its words can tell. */
     if (failed && strstr(value_repr(scratch, result), strerror(ENOSPC)))
         dict_set_bool(attempts, "more room than pinch:rehearsal_size gives", false);
-    DICT_EACH (attempt, attempts)
-        known &= value_truthy(attempt->value);
-
-    const char *mark = dict_text(result, "rehearsal", NULL), *remark = "Predicted, not rehearsed";
-    if (dict_length(attempts) > 0) {
-        bool stands = !failed && stands_anyway(low);
-        mark = stands ? mark : known ? "predicted" : "unknown";
-        remark = arena_printf(scratch, "%s: %s",
-                              stands  ? "Not rehearsed"
-                              : known ? remark
-                                      : "Unknown, because it needs",
-                              text_join(scratch, dict_keys(scratch, attempts), "; "));
-    } else if (!mark) {
-        return;
-    }
-    const char *comment = dict_text(result, "comment", "");
-    dict_set_string(result, "comment", arena_printf(scratch, "%s%s%s", comment, *comment ? "\n" : "", remark));
-    if (mark) {
-        dict_set_string(result, "rehearsal", mark);
+    if (dict_length(attempts) > 0)
+        explain_attempts(scratch, low, attempts, failed, result);
+    else if (dict_text(result, "rehearsal", NULL))
+        add_remark(scratch, result, PREDICTED_REMARK);
+    if (dict_text(result, "rehearsal", NULL))
         dict_set(result, "result", value_null());
-    }
 }
 
 static const struct run_observer rehearsal_observers[] = {

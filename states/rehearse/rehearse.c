@@ -16,8 +16,10 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/fs/stall.h"
+#include "common/sandbox/sandbox.h"
 #include "states/facts/grains/grains.h"
 #include "states/job/opts.h"
+#include "states/job/real_host.h"
 #include "states/rehearse/broker.h"
 #include "states/rehearse/changes.h"
 #include "states/rehearse/channel.h"
@@ -216,8 +218,8 @@ static int add_files(const struct outside *outside, const struct value *points, 
     return 0;
 }
 
-int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *context, struct value **ret,
-             struct err *err)
+static int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *context, struct value **ret,
+                    struct err *err)
 {
     __attribute__((cleanup(outside_end))) struct outside outside = {
         .job = job,
@@ -229,7 +231,7 @@ int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *c
         .level = LEVEL_WARNING,
     };
     if (job->rehearsal) {
-        rehearsal_lacks(job, "a rehearsal of its own");
+        job->real_host->note_lack(job, "a rehearsal of its own");
         return err_set(err, "Cannot rehearse within a rehearsal");
     }
     struct casting casting = { .job = job, .arena = arena, .work = work, .context = context };
@@ -256,3 +258,6 @@ int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *c
     *ret = result;
     return 0;
 }
+
+static const struct rehearser in_a_copy = { "copy", rehearse };
+REGISTER_REHEARSER(in_a_copy);

@@ -11,8 +11,8 @@
 #include "common/fs/read.h"
 #include "common/net/http.h"
 #include "states/job/opts.h"
+#include "states/job/real_host.h"
 #include "states/kit/source/internal.h"
-#include "states/rehearse/rehearse.h"
 
 #define PARTIAL_PREFIX ".part-"
 #define ETAG_SUFFIX ".etag"
@@ -101,8 +101,7 @@ static int receive(struct job *job, struct arena *arena, const struct http_reque
     if (fs_make_folders(path_dirname(arena, file->path), 0700, err) < 0 ||
         fs_partial_file(arena, downloads_folder(job, arena), PARTIAL_PREFIX, &partial, err) < 0)
         return cache_failed(err);
-    int status = job->rehearsal ? rehearsal_download(job, arena, request, partial.fd, file->path, reply, err)
-                                : http_download(arena, request, partial.fd, file->path, reply, err);
+    int status = job->real_host->download(job, arena, request, partial.fd, file->path, reply, err);
     if (status < 0 || fs_sync(partial.fd, file->path, err) < 0)
         return err_note(err, "Failed to cache %s", http_redact(arena, file->url));
     if (reply->unmodified)

@@ -247,15 +247,6 @@ static struct command_result conclude(struct arena *arena, const struct command 
     return result;
 }
 
-struct latest_command {
-    bool timed_out;
-};
-
-bool command_timed_out(struct job *job)
-{
-    return JOB_CACHE(job, struct latest_command)->timed_out;
-}
-
 int command_run(struct host *host, const struct command *given, bool merge_stderr, struct command_result *ret,
                 struct err *err)
 {
@@ -284,7 +275,7 @@ int command_run(struct host *host, const struct command *given, bool merge_stder
         return err_note(err, "Unable to run command");
     }
     *ret = conclude(arena, &command, &ended, success_retcodes);
-    JOB_CACHE(host->job, struct latest_command)->timed_out = ret->timed_out;
+    host->job->command_timed_out = ret->timed_out;
     log_result(arena, &command, ret);
     return 0;
 }

@@ -46,9 +46,6 @@ struct value *command_result_value(struct arena *arena, const struct command_res
 int command_environment(struct host *host, const struct command *command, const char *shell, struct value **ret,
                         struct err *err);
 
-/* Of the job's latest command, for callers of cmd.retcode, whose 1 does not tell. */
-bool command_timed_out(struct job *job);
-
 struct script {
     const char *source;
     struct value *args, *context;

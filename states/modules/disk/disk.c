@@ -215,7 +215,8 @@ static int status_diskusage(struct call *call, const void *bound, struct value *
 }
 
 static const struct function disk_functions[] = {
-    { "disk.usage", disk_usage, SIGNATURE(disk_args, usage_params), .doc = "Return each filesystem's space." },
+    { "disk.usage", disk_usage, SIGNATURE(disk_args, usage_params), .doc = "Return each filesystem's space.",
+      .asks_running_host = true },
     { "disk.inodeusage", disk_usage, SIGNATURE(disk_args, usage_params), .doc = "Return each filesystem's inodes.",
       .variant = REPORT_INODES },
     { "disk.percent", disk_percent, SIGNATURE(disk_args, percent_params), .doc = "Return how full filesystems are.",

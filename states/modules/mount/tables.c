@@ -9,7 +9,7 @@
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
 #include "states/facts/accounts.h"
-#include "states/rehearse/rehearse.h"
+#include "states/job/real_host.h"
 
 static bool is_one_of(const char *word, size_t length, const char *words)
 {
@@ -142,7 +142,7 @@ bool fstab_remove(struct document *fstab, const struct fstab_entry *pattern)
 static int read_rows(struct job *job, struct arena *arena, const char *path, struct value **ret, struct err *err)
 {
     struct value *text;
-    if (read_host_proc(job, arena, path, &text, err) < 0)
+    if (job->real_host->read_proc(job, arena, path, &text, err) < 0)
         return -1;
     *ret = text_lines(arena, text->text, text->length);
     LIST_EACH (line, *ret)

@@ -4,9 +4,9 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
+#include "states/job/real_host.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/rehearse/rehearse.h"
 
 struct sysctl_args {
     const char *name, *config;
@@ -26,7 +26,8 @@ static int read_setting(struct job *job, struct arena *arena, const char *name, 
     for (char *at = path; dotted && *at; at++)
         *at = *at == '.' ? '/' : *at == '/' ? '.' : *at;
     struct value *text;
-    if (strstr(path, "..") || read_host_proc(job, arena, arena_printf(arena, "/proc/sys/%s", path), &text, err) < 0)
+    if (strstr(path, "..") ||
+        job->real_host->read_proc(job, arena, arena_printf(arena, "/proc/sys/%s", path), &text, err) < 0)
         return strstr(path, "..") || err->kind == ERR_MISSING ? err_set(err, "sysctl %s does not exist", name) : -1;
     *ret = text_strip(arena, text->text);
     return 0;
