@@ -1,5 +1,6 @@
 /* Tells the undo journal which state is at work, and when a run ends. */
 #include "states/engine/run.h"
+#include "states/facts/conceal/conceal.h"
 #include "states/host/journal/effects.h"
 #include "states/host/journal/journal.h"
 #include "states/tree/compile/graph.h"
@@ -19,7 +20,7 @@ static struct value *summarize(struct arena *arena, const struct value *low)
 {
     struct value *state = dict_new(arena);
     dict_set(state, "function", value_printf(arena, "%s.%s", dict_text(low, "state", ""), dict_text(low, "fun", "")));
-    dict_set(state, "id", dict_get(low, "__id__") ? dict_get(low, "__id__") : value_null());
+    dict_set(state, "id", dict_get(low, "__id__") ? concealed(arena, dict_get(low, "__id__")) : value_null());
     return state;
 }
 
@@ -31,7 +32,9 @@ static void state_begin(struct state_run *run, const struct value *low)
     if (seen->arena)
         arena_free(seen->arena);
     seen->arena = arena_scratch(run->job->arena);
-    journal_state_begin(run->job, chunk_tag(seen->arena, low)->text, summarize(seen->arena, low));
+    /* The journal lies on disk, and an ID or a name may hold a secret from pillar. */
+    const char *tag = concealed_tag(seen->arena, chunk_tag(seen->arena, low)->text);
+    journal_state_begin(run->job, tag, summarize(seen->arena, low));
 }
 
 static void state_end(struct state_run *run, const struct value *low, struct value *result)
