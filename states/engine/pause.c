@@ -1,3 +1,4 @@
+/* Storing the marks that pause or end a run, and obeying them. */
 #include "states/engine/pause.h"
 
 #include <math.h>
@@ -5,32 +6,27 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/codec/msgpack.h"
-#include "common/fs/private.h"
 #include "common/fs/read.h"
-#include "states/core/function.h"
-#include "states/host/turn.h"
 #include "states/job/opts.h"
 
-#define EVERY_STATE "__all__"
 #define POLL_SECONDS 0.2
 #define MARKS_SIZE_MAX ((size_t)1 << 20)
 
-static const char *folder_of_marks(const struct job *job, struct arena *arena)
+const char *pause_folder(const struct job *job, struct arena *arena)
 {
     return arena_printf(arena, "%s/state_pause", opts_text(job->opts, "cachedir"));
 }
 
-static const char *path_of_marks(const struct job *job, struct arena *arena, const char *jid)
+const char *pause_path(const struct job *job, struct arena *arena, const char *jid)
 {
-    return arena_printf(arena, "%s/%s", folder_of_marks(job, arena), text_replace(arena, jid, "/", "_"));
+    return arena_printf(arena, "%s/%s", pause_folder(job, arena), text_replace(arena, jid, "/", "_"));
 }
 
-/* By state ID. */
-static struct value *read_marks(const struct job *job, struct arena *arena, const char *jid)
+struct value *pause_read_marks(const struct job *job, struct arena *arena, const char *jid)
 {
     struct err err = { .arena = arena };
     struct value *packed, *marks;
-    if (fs_read_file(arena, path_of_marks(job, arena, jid), MARKS_SIZE_MAX, &packed, &err) < 0 ||
+    if (fs_read_file(arena, pause_path(job, arena, jid), MARKS_SIZE_MAX, &packed, &err) < 0 ||
         msgpack_decode(arena, packed->text, packed->length, &marks, &err) < 0 || !value_is(marks, V_DICT))
         return dict_new(arena);
     return marks;
@@ -40,8 +36,8 @@ bool pause_lets_pass(struct job *job, struct arena *arena, const char *id)
 {
     for (double started = clock_monotonic_seconds(); job->request; clock_sleep(POLL_SECONDS)) {
         AUTO_ARENA struct arena *scratch = arena_scratch(arena);
-        const struct value *marks = read_marks(job, scratch, job->jid);
-        const struct value *mark = dict_get(marks, id) ? dict_get(marks, id) : dict_get(marks, EVERY_STATE);
+        const struct value *marks = pause_read_marks(job, scratch, job->jid);
+        const struct value *mark = dict_get(marks, id) ? dict_get(marks, id) : dict_get(marks, PAUSE_EVERY_STATE);
         if (dict_get(mark, "kill"))
             return false;
         if (!mark || clock_monotonic_seconds() - started > dict_number(mark, "duration", INFINITY))
@@ -53,79 +49,5 @@ bool pause_lets_pass(struct job *job, struct arena *arena, const char *id)
 void pause_forget(struct job *job, struct arena *arena)
 {
     if (job->request)
-        unlink(path_of_marks(job, arena, job->jid));
+        unlink(pause_path(job, arena, job->jid));
 }
-
-enum variant {
-    PAUSE,
-    RESUME,
-    SOFT_KILL
-};
-
-struct mark_args {
-    const char *jid, *state_id;
-    int64_t duration;
-};
-
-static const struct param mark_params[] = {
-    PARAM(mark_args, jid, P_STRING, .required = true, .doc = "The job."),
-    PARAM(mark_args, state_id, P_STRING, .fallback = EVERY_STATE, .doc = "The ID to stop before; by default the next."),
-};
-
-static const struct param pause_params[] = {
-    PARAM_GROUP(mark_args, jid, mark_params),
-    PARAM(mark_args, duration, P_INT, .doc = "Seconds after which the run goes on by itself."),
-};
-
-static int state_mark(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    const struct mark_args *args = bound;
-    if (turn_take(call->job, path_of_marks(call->job, call->arena, args->jid), err) < 0)
-        return -1;
-    struct value *marks = read_marks(call->job, call->arena, args->jid), *mark = dict_child(marks, args->state_id);
-    if (call->function->variant == SOFT_KILL)
-        dict_set_bool(mark, "kill", true);
-    else if (call->function->variant == RESUME && text_equal(args->state_id, EVERY_STATE))
-        dict_clear(marks);
-    else if (call->function->variant == RESUME)
-        dict_remove(marks, args->state_id);
-    else if (args->duration > 0)
-        dict_set_int(mark, "duration", args->duration);
-    struct buf packed = { .arena = call->arena };
-    msgpack_encode(&packed, marks);
-    if (fs_make_folders(folder_of_marks(call->job, call->arena), 0700, err) < 0)
-        return -1;
-    return fs_save_private(path_of_marks(call->job, call->arena, args->jid), packed.data, packed.length, 0600, false,
-                           err);
-}
-
-static const struct param list_params[] = {
-    PARAM(mark_args, jid, P_STRING, .doc = "The job; by default all."),
-};
-
-static int state_get_pauses(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    const struct mark_args *args = bound;
-    struct value *jids = NULL;
-    if (fs_list_folder(call->arena, folder_of_marks(call->job, call->arena), &jids, err) < 0 &&
-        err->kind != ERR_MISSING)
-        return -1;
-    *ret = dict_new(call->arena);
-    LIST_EACH (jid, jids) {
-        if (!args->jid || value_is_text(jid, args->jid))
-            dict_put(*ret, jid, read_marks(call->job, call->arena, jid->text));
-    }
-    return 0;
-}
-
-static const struct function pause_functions[] = {
-    { "state.pause", state_mark, SIGNATURE(mark_args, pause_params), .variant = PAUSE,
-      .doc = "Hold a job's run before a state." },
-    { "state.resume", state_mark, SIGNATURE(mark_args, mark_params), .variant = RESUME,
-      .doc = "Let a held run go on." },
-    { "state.soft_kill", state_mark, SIGNATURE(mark_args, mark_params), .variant = SOFT_KILL,
-      .doc = "End a job's run before a state, with its results so far." },
-    { "state.get_pauses", state_get_pauses, SIGNATURE(mark_args, list_params),
-      .doc = "Return where jobs are to be held or ended." },
-};
-REGISTER_FUNCTIONS(pause_functions);

@@ -4,6 +4,7 @@ libstates_a_SOURCES += states/facts/conceal/old_lines.c states/facts/conceal/old
 libstates_a_SOURCES += states/facts/conceal/results.c
 libstates_a_SOURCES += states/facts/conceal/sources.c
 libstates_a_SOURCES += states/facts/data.c states/facts/data.h
+libstates_a_SOURCES += states/facts/filesystems.c states/facts/filesystems.h
 libstates_a_SOURCES += states/facts/grains/grains.c states/facts/grains/grains.h
 libstates_a_SOURCES += states/facts/grains/groups.h
 libstates_a_SOURCES += states/facts/grains/hardware.c

@@ -1,8 +1,11 @@
+/* Fetching the job's pillar, and masking its values. */
 #include "states/facts/pillar.h"
 
 #include "common/base/repr.h"
 #include "states/facts/conceal/conceal.h"
 #include "states/job/opts.h"
+
+#define MASK "**********"
 
 static int ask_upstream(struct arena *arena, struct pillar_query query, struct value **ret, struct err *err)
 {
@@ -50,4 +53,31 @@ int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct v
     if (!query->job->upstream->ask && job_pillar(query->job, &first, err) < 0)
         return -1;
     return ask_upstream(arena, *query, ret, err);
+}
+
+static struct value *map_scalars(struct arena *arena, struct value *data, scalar_mapper *mapper, unsigned depth)
+{
+    if ((data->type != V_LIST && data->type != V_DICT) || depth > VALUE_DEPTH_MAX)
+        return mapper(arena, data);
+    struct value *copy = data->type == V_LIST ? list_new(arena) : dict_new(arena);
+    LIST_EACH (item, data)
+        list_add(copy, map_scalars(arena, item, mapper, depth + 1));
+    DICT_EACH (pair, data)
+        dict_put(copy, pair->key, map_scalars(arena, pair->value, mapper, depth + 1));
+    return copy;
+}
+
+struct value *pillar_map_scalars(struct arena *arena, struct value *value, scalar_mapper *mapper)
+{
+    return map_scalars(arena, value, mapper, 0);
+}
+
+static struct value *as_mask(struct arena *arena, struct value *scalar)
+{
+    return value_truthy(scalar) ? value_string(arena, MASK) : scalar;
+}
+
+struct value *pillar_mask(struct arena *arena, struct value *value)
+{
+    return pillar_map_scalars(arena, value, as_mask);
 }

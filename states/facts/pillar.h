@@ -16,9 +16,10 @@ int job_whole_pillar(struct job *job, struct value **ret, struct err *err);
 /* Fetches it anew, and leaves the job's own as it is. Environments that are NULL come from the settings. */
 int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct value **ret, struct err *err);
 
+typedef struct value *scalar_mapper(struct arena *arena, struct value *scalar);
+
+/* A copy in which `mapper` has replaced each value that is no list or dict. */
+struct value *pillar_map_scalars(struct arena *arena, struct value *value, scalar_mapper *mapper);
+
 /* A copy with asterisks for each value that is not empty. */
 struct value *pillar_mask(struct arena *arena, struct value *value);
-
-/* What a master would do, with this host's `pillar_roots`. */
-int pillar_compile(struct arena *arena, const struct value *roots, const struct pillar_query *query, struct value **ret,
-                   struct err *err);

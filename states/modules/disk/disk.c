@@ -1,62 +1,10 @@
-/* disk.* and status.diskusage: how full the filesystems are. One that does not answer is left out, with a warning. */
-#include <limits.h>
+/* disk.*: how full the filesystems are. One that does not answer is left out, with a warning. */
 #include <math.h>
-#include <mntent.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/os/deadline.h"
-#include "common/text/glob.h"
 #include "states/core/function.h"
-
-#define MOUNT_SECONDS 3
-
-struct filesystem {
-    char path[PATH_MAX];
-    struct statvfs space;
-    dev_t device;
-    bool answered;
-};
-
-static void measure_now(void *data)
-{
-    struct filesystem *filesystem = data;
-    struct stat status;
-    filesystem->answered = statvfs(filesystem->path, &filesystem->space) == 0 && stat(filesystem->path, &status) == 0;
-    filesystem->device = filesystem->answered ? status.st_dev : 0;
-}
-
-static bool measure(const char *path, struct filesystem *ret)
-{
-    *ret = (struct filesystem){ 0 };
-    snprintf(ret->path, sizeof ret->path, "%s", path);
-    if (!deadline_run(measure_now, ret, sizeof *ret, MOUNT_SECONDS))
-        log_warning("Leaving out %s, which did not answer in %d seconds", path, MOUNT_SECONDS);
-    return ret->answered;
-}
-
-DEFINE_CLEANUP(FILE *, endmntent);
-
-/* Mount point to [source, type]. A mount hides an earlier one at the same place. */
-static int read_mounts(struct arena *arena, struct value **ret, struct err *err)
-{
-    AUTO(endmntent) FILE *table = setmntent("/proc/self/mounts", "re");
-    if (!table)
-        return err_sys(err, errno, "open", "/proc/self/mounts");
-    struct mntent row;
-    char line[2 * PATH_MAX];
-    *ret = dict_new(arena);
-    while (getmntent_r(table, &row, line, sizeof line)) {
-        dict_remove(*ret, row.mnt_dir);
-        /* Asking an automounter's folder would mount it. */
-        if (!text_equal(row.mnt_type, "autofs"))
-            dict_set(*ret, row.mnt_dir, list_of_strings(arena, row.mnt_fsname, row.mnt_type, NULL));
-    }
-    return 0;
-}
+#include "states/facts/filesystems.h"
 
 static struct value *count_text(struct arena *arena, uint64_t count)
 {
@@ -122,14 +70,14 @@ static bool is_remote(const char *source)
 static int report_all(struct call *call, const char *flags, struct value **ret, struct err *err)
 {
     struct value *mounts, *shown = dict_new(call->arena);
-    if (read_mounts(call->arena, &mounts, err) < 0)
+    if (filesystems_list(call->arena, &mounts, err) < 0)
         return -1;
     bool all = strchr(flags, 'a');
     *ret = dict_new(call->arena);
     DICT_EACH (mount, mounts) {
         struct value *source = mount->value->items[0];
         struct filesystem filesystem;
-        if ((strchr(flags, 'l') && is_remote(source->text)) || !measure(mount->key->text, &filesystem))
+        if ((strchr(flags, 'l') && is_remote(source->text)) || !filesystem_measure(mount->key->text, &filesystem))
             continue;
         struct value *device = count_text(call->arena, filesystem.device);
         const struct value *other = all || is_remote(source->text) ? NULL : dict_lookup(shown, device);
@@ -145,7 +93,6 @@ static int report_all(struct call *call, const char *flags, struct value **ret, 
 
 struct disk_args {
     const char *text;
-    struct value *list;
 };
 
 static const struct param usage_params[] = {
@@ -179,41 +126,6 @@ static int disk_percent(struct call *call, const void *bound, struct value **ret
     return 0;
 }
 
-static const struct param diskusage_params[] = {
-    PARAM_NAMED(disk_args, list, "args", P_REST, .doc = "Paths, and globs of filesystem types. None means all."),
-};
-
-static void add_bytes(struct value *report, const char *path)
-{
-    struct filesystem filesystem;
-    if (!measure(path, &filesystem))
-        return;
-    const struct statvfs *space = &filesystem.space;
-    dict_set_int(dict_child(report, path), "available", (int64_t)((uint64_t)space->f_bavail * space->f_frsize));
-    dict_set_int(dict_child(report, path), "total", (int64_t)((uint64_t)space->f_blocks * space->f_frsize));
-}
-
-static int status_diskusage(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    const struct disk_args *args = bound;
-    const struct value *wanted = args->list->length ? args->list : list_of_strings(call->arena, "*", NULL);
-    struct value *mounts;
-    if (read_mounts(call->arena, &mounts, err) < 0)
-        return -1;
-    *ret = dict_new(call->arena);
-    LIST_EACH (word, wanted) {
-        if (word->type != V_STRING)
-            return err_set_kind(err, ERR_USAGE, "a path or type must be text, not %s", value_type_name(word));
-        if (*word->text == '/')
-            add_bytes(*ret, word->text);
-        DICT_EACH (mount, mounts) {
-            if (glob_match(word->text, mount->value->items[1]->text))
-                add_bytes(*ret, mount->key->text);
-        }
-    }
-    return 0;
-}
-
 static const struct function disk_functions[] = {
     { "disk.usage", disk_usage, SIGNATURE(disk_args, usage_params), .doc = "Return each filesystem's space.",
       .asks_running_host = true },
@@ -221,7 +133,5 @@ static const struct function disk_functions[] = {
       .variant = REPORT_INODES },
     { "disk.percent", disk_percent, SIGNATURE(disk_args, percent_params), .doc = "Return how full filesystems are.",
       .variant = REPORT_PERCENT },
-    { "status.diskusage", status_diskusage, SIGNATURE(disk_args, diskusage_params),
-      .doc = "Return total and available bytes." },
 };
 REGISTER_FUNCTIONS(disk_functions);

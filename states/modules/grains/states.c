@@ -4,6 +4,10 @@
 #include "states/core/state.h"
 #include "states/modules/grains/edit.h"
 
+/* A static grain, by its key with colons. */
+static const struct kind grain_kind = { .name = "grain", .inverse = INVERSE_FILES };
+REGISTER_KIND(grain_kind);
+
 struct grain_args {
     const char *name, *delimiter;
     struct value *value;
@@ -28,6 +32,14 @@ static struct grain read_grain(struct plan *plan, const struct grain_args *args)
     return (struct grain){ key, job_grain_at(plan->job, plan->arena, value_string(plan->arena, key), NULL) };
 }
 
+/* `name` is not the key where the state has another delimiter. `wanted` may be NULL. */
+static struct grain manage_grain(struct plan *plan, const struct grain_args *args, struct value *wanted)
+{
+    struct grain grain = read_grain(plan, args);
+    plan_manages(plan, &grain_kind, grain.key, wanted);
+    return grain;
+}
+
 struct saving {
     struct value *grains;
     bool destructive;
@@ -40,14 +52,19 @@ static int save(struct host *host, struct step *step, struct err *err)
 }
 
 /* The step's changes start as the new top-level grain. */
-static struct step *plan_saving(struct plan *plan, struct grain_change change, struct err *err)
+static struct step *plan_saving(struct plan *plan, const struct grain *grain, struct grain_change change,
+                                struct err *err)
 {
     struct saving *saving = ARENA_NEW(plan->arena, struct saving);
     saving->destructive = change.destructive;
+    change.key = grain->key;
     change.delimiter = ":";
     if (grain_change_prepare(plan->job, plan->arena, &change, &saving->grains, err) < 0)
         return NULL;
-    struct step *step = plan_step(plan, EFFECT_TODO, save, saving);
+    const char *path = grains_file_path(plan->job, plan->arena);
+    struct step *step = plan_step(plan, effect_on_file(plan->arena, path, FS_FOLLOW, GATE_ENTRY), save, saving);
+    struct value *before = grain->old ? grain->old : value_null();
+    step_also(step, effect_new(plan->arena, &grain_kind, grain->key, before, change.value));
     step->changes = saving->grains;
     return step;
 }
@@ -85,11 +102,11 @@ static const struct param present_params[] = {
 static int plan_present(struct plan *plan, const void *bound, struct err *err)
 {
     const struct grain_args *args = bound;
-    struct grain grain = read_grain(plan, args);
+    struct grain grain = manage_grain(plan, args, args->value);
     if (grain.old && value_equal(grain.old, args->value))
         return plan_unchanged(plan, "Grain is already set");
     struct step *step =
-        plan_saving(plan, (struct grain_change){ grain.key, .value = args->value, .force = args->force }, err);
+        plan_saving(plan, &grain, (struct grain_change){ .value = args->value, .force = args->force }, err);
     if (!step)
         return -1;
     step->dry_changes = grain.old ? dict_of(plan, "changed", dict_of(plan, grain.key, args->value))
@@ -109,13 +126,14 @@ static const struct param absent_params[] = {
 static int plan_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct grain_args *args = bound;
-    struct grain grain = read_grain(plan, args);
+    struct grain grain = manage_grain(plan, args, value_null());
     if (!grain.old)
         return plan_unchanged(plan, "Grain %s does not exist", grain.key);
     if (value_is_none(grain.old) && !args->destructive)
         return plan_unchanged(plan, "Grain is already set");
-    struct step *step =
-        plan_saving(plan, (struct grain_change){ grain.key, NULL, value_null(), args->force, args->destructive }, err);
+    struct step *step = plan_saving(
+        plan, &grain,
+        (struct grain_change){ .value = value_null(), .force = args->force, .destructive = args->destructive }, err);
     if (!step)
         return -1;
     step->changes = dict_of(plan, args->destructive ? "deleted" : "grain", value_string(plan->arena, grain.key));
@@ -140,7 +158,7 @@ static int plan_list_present(struct plan *plan, const void *bound, struct err *e
 {
     const struct grain_args *args = bound;
     struct arena *arena = plan->arena;
-    struct grain grain = read_grain(plan, args);
+    struct grain grain = manage_grain(plan, args, NULL);
     if (value_truthy(grain.old) && grain.old->type != V_LIST)
         return err_set(err, "Grain %s is not a valid list", grain.key);
     struct value *wanted = as_list(plan, args->value), *there = list_new(arena), *missing = list_new(arena);
@@ -153,7 +171,7 @@ static int plan_list_present(struct plan *plan, const void *bound, struct err *e
     struct value *list = list_new(arena);
     list_extend(list, grain.old);
     list_extend(list, missing);
-    struct step *step = plan_saving(plan, (struct grain_change){ grain.key, .value = list, .force = true }, err);
+    struct step *step = plan_saving(plan, &grain, (struct grain_change){ .value = list, .force = true }, err);
     if (!step)
         return -1;
     step->changes = dict_of(plan, "new", step->changes);
@@ -174,7 +192,7 @@ static int plan_list_absent(struct plan *plan, const void *bound, struct err *er
 {
     const struct grain_args *args = bound;
     struct arena *arena = plan->arena;
-    struct grain grain = read_grain(plan, args);
+    struct grain grain = manage_grain(plan, args, NULL);
     if (!value_truthy(grain.old))
         return plan_unchanged(plan, "Grain %s does not exist", grain.key);
     if (grain.old->type != V_LIST)
@@ -198,7 +216,7 @@ static int plan_list_absent(struct plan *plan, const void *bound, struct err *er
         if (!list_contains(deleted, item))
             list_add(kept, item);
     }
-    struct step *step = plan_saving(plan, (struct grain_change){ grain.key, .value = kept, .force = true }, err);
+    struct step *step = plan_saving(plan, &grain, (struct grain_change){ .value = kept, .force = true }, err);
     if (!step)
         return -1;
     step->changes = dict_of(plan, "deleted", deleted);
@@ -217,7 +235,7 @@ static const struct param append_params[] = {
 static int plan_append(struct plan *plan, const void *bound, struct err *err)
 {
     const struct grain_args *args = bound;
-    struct grain grain = read_grain(plan, args);
+    struct grain grain = manage_grain(plan, args, NULL);
     const char *text = value_str(plan->arena, args->value);
     if (!grain.old)
         return err_set(err, "Grain %s does not exist", grain.key);
@@ -232,7 +250,7 @@ static int plan_append(struct plan *plan, const void *bound, struct err *err)
     }
     if (value_equal(list, grain.old))
         return plan_unchanged(plan, "Value %s is already in the list for grain %s", text, grain.key);
-    struct step *step = plan_saving(plan, (struct grain_change){ grain.key, .value = list, .force = true }, err);
+    struct step *step = plan_saving(plan, &grain, (struct grain_change){ .value = list, .force = true }, err);
     if (!step)
         return -1;
     step->changes = dict_of(plan, "added", args->value);
@@ -248,14 +266,14 @@ static const struct state grains_states[] = {
     { "grains.exists", plan_exists, .signature = SIGNATURE(grain_args, exists_params),
       .doc = "Fail unless a grain exists." },
     { "grains.present", plan_present, .signature = SIGNATURE(grain_args, present_params),
-      .doc = "Keep a static grain at a value." },
+      .doc = "Keep a static grain at a value.", .manages = &grain_kind },
     { "grains.absent", plan_absent, .signature = SIGNATURE(grain_args, absent_params),
-      .doc = "Keep a static grain at None, or away." },
+      .doc = "Keep a static grain at None, or away.", .manages = &grain_kind },
     { "grains.list_present", plan_list_present, .signature = SIGNATURE(grain_args, list_params),
-      .doc = "Keep items in a grain that is a list." },
+      .doc = "Keep items in a grain that is a list.", .manages = &grain_kind },
     { "grains.list_absent", plan_list_absent, .signature = SIGNATURE(grain_args, list_params),
-      .doc = "Keep items out of a grain that is a list." },
+      .doc = "Keep items out of a grain that is a list.", .manages = &grain_kind },
     { "grains.append", plan_append, .signature = SIGNATURE(grain_args, append_params),
-      .doc = "Keep an item in a list that exists." },
+      .doc = "Keep an item in a list that exists.", .manages = &grain_kind },
 };
 REGISTER_STATES(grains_states);

@@ -35,20 +35,20 @@ static const struct param digest_file_params[] = {
     PARAM_NAMED(hash_args, algorithm, "checksum", P_STRING, .fallback = "md5", .doc = "Such as sha256."),
 };
 
-static const struct param random_hash_params[] = {
-    PARAM_NAMED(hash_args, text, "value", P_ANY, .required = true, .doc = "The text."),
-    PARAM(hash_args, algorithm, P_STRING, .fallback = "sha512", .doc = "Such as sha256."),
-};
-
 /* A function for one algorithm has the length of its hex as the variant. */
 static int hashutil_digest(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct hash_args *args = bound;
     const char *name = args->algorithm ? args->algorithm : digest_name_for_length((size_t)call->function->variant);
-    const struct value *text = args->path ? NULL : bytes_of(call, args->text);
     const char *hex;
-    if ((text ? digest_bytes(call->arena, name, text->text, text->length, &hex, err)
-              : digest_file(call->arena, name, args->path, &hex, err)) < 0)
+    int status;
+    if (args->path) {
+        status = digest_file(call->arena, name, args->path, &hex, err);
+    } else {
+        const struct value *text = bytes_of(call, args->text);
+        status = digest_bytes(call->arena, name, text->text, text->length, &hex, err);
+    }
+    if (status < 0)
         return -1;
     *ret = value_string(call->arena, hex);
     return 0;
@@ -63,22 +63,18 @@ static const struct param encodefile_params[] = {
     PARAM_NAMED(hash_args, path, "fname", P_STRING, .required = true, .doc = "The file."),
 };
 
-static const struct param str_encode_params[] = {
-    PARAM_NAMED(hash_args, text, "value", P_ANY, .required = true, .doc = "The text."),
-    PARAM_NAMED(hash_args, algorithm, "encoder", P_STRING, .fallback = "base64", .doc = "Only base64."),
-};
-
 static int hashutil_encode(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct hash_args *args = bound;
-    if (args->algorithm && !text_equal(args->algorithm, "base64"))
-        return err_set(err, "cannot encode with '%s': there is only base64", args->algorithm);
     struct value *content = args->text;
     if (args->path && fs_read_file(call->arena, args->path, FS_READ_MAX, &content, err) < 0)
         return -1;
     const struct value *text = bytes_of(call, content);
     struct buf out = { .arena = call->arena };
-    (call->function->variant == MANY_LINES ? base64_encode_lines : base64_encode)(&out, text->text, text->length);
+    if (call->function->variant == MANY_LINES)
+        base64_encode_lines(&out, text->text, text->length);
+    else
+        base64_encode(&out, text->text, text->length);
     *ret = buf_value(&out);
     return 0;
 }
@@ -137,9 +133,13 @@ static int hashutil_hmac(struct call *call, const void *bound, struct value **re
         base64_encode(&right, sum->text, sum->length);
     else
         buf_add_text(&right, text_hex(call->arena, sum->text, sum->length));
-    *ret = form == HMAC_HEX ? buf_value(&right)
-                            : value_bool(strlen(args->challenge) == right.length &&
-                                         sodium_memcmp(args->challenge, right.data, right.length) == 0);
+    if (form == HMAC_HEX) {
+        *ret = buf_value(&right);
+        return 0;
+    }
+    /* In constant time, so that how long it takes gives away no part of the right signature. */
+    *ret = value_bool(strlen(args->challenge) == right.length &&
+                      sodium_memcmp(args->challenge, right.data, right.length) == 0);
     return 0;
 }
 
@@ -153,8 +153,6 @@ static const struct function hashutil_functions[] = {
       .variant = 64 },
     { "hashutil.sha512_digest", hashutil_digest, SIGNATURE(hash_args, text_params), "Return a text's SHA-512.",
       .variant = 128 },
-    { "random.hash", hashutil_digest, SIGNATURE(hash_args, random_hash_params), .doc = "Return a text's digest." },
-    { "random.str_encode", hashutil_encode, SIGNATURE(hash_args, str_encode_params), .doc = "Encode as base64." },
     { "hashutil.base64_b64encode", hashutil_encode, SIGNATURE(hash_args, text_params), .doc = "Encode as base64." },
     { "hashutil.base64_encodestring", hashutil_encode, SIGNATURE(hash_args, text_params),
       .doc = "Encode as lines of base64.", .variant = MANY_LINES },

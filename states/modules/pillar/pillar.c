@@ -8,35 +8,9 @@
 #include "states/job/opts.h"
 #include "states/tree/fileserver/roots.h"
 
-#define MASK "**********"
-
-typedef struct value *disguise(struct arena *arena, struct value *scalar);
-
-static struct value *as_mask(struct arena *arena, struct value *scalar)
-{
-    return value_truthy(scalar) ? value_string(arena, MASK) : scalar;
-}
-
 static struct value *as_type(struct arena *arena, struct value *scalar)
 {
     return value_printf(arena, "<%s>", value_type_name(scalar));
-}
-
-static struct value *disguised(struct arena *arena, struct value *data, disguise *hide, unsigned depth)
-{
-    if ((data->type != V_LIST && data->type != V_DICT) || depth > VALUE_DEPTH_MAX)
-        return hide(arena, data);
-    struct value *copy = data->type == V_LIST ? list_new(arena) : dict_new(arena);
-    LIST_EACH (item, data)
-        list_add(copy, disguised(arena, item, hide, depth + 1));
-    DICT_EACH (pair, data)
-        dict_put(copy, pair->key, disguised(arena, pair->value, hide, depth + 1));
-    return copy;
-}
-
-struct value *pillar_mask(struct arena *arena, struct value *value)
-{
-    return disguised(arena, value, as_mask, 0);
 }
 
 static struct value *for_caller(const struct call *call, struct optional_bool unmask, struct value *data)
@@ -192,7 +166,7 @@ static int pillar_items(struct call *call, const void *bound, struct value **ret
     if (call->function->variant == ITEMS_KEYS)
         *ret = dict_keys(call->arena, pillar);
     else if (call->function->variant == ITEMS_TYPES)
-        *ret = disguised(call->arena, for_caller(call, args->source.unmask, pillar), as_type, 0);
+        *ret = pillar_map_scalars(call->arena, for_caller(call, args->source.unmask, pillar), as_type);
     else
         *ret = for_caller(call, args->source.unmask, pillar);
     return 0;

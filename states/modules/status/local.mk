@@ -1,1 +1,2 @@
+libstates_a_SOURCES += states/modules/status/diskusage.c
 libstates_a_SOURCES += states/modules/status/status.c

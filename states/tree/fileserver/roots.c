@@ -13,6 +13,7 @@
 #include "common/fs/stall.h"
 #include "common/text/glob.h"
 #include "states/facts/pillar.h"
+#include "states/tree/pillar/compile.h"
 
 /* An environment of this name stands for every other, and its folders may hold the word too. */
 #define ANY_ENVIRONMENT "__env__"

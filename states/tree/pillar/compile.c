@@ -1,4 +1,5 @@
 /* Pillar's SLS files: finding, rendering, including and merging them. */
+#include "states/tree/pillar/compile.h"
 #include "common/base/log.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"

@@ -1,31 +1,17 @@
-/* The `nacl` renderer and nacl.dec, which open libsodium's sealed boxes and secret boxes. */
+/* The `nacl` renderer, which opens libsodium's sealed boxes and secret boxes. */
+#include "states/tree/render/nacl.h"
+
 #include <sodium.h>
 
 #include "common/base/text.h"
 #include "common/codec/base64.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
-#include "states/core/function.h"
 #include "states/facts/conceal/conceal.h"
 #include "states/job/opts.h"
 #include "states/tree/render/secrets.h"
 
 #define KEY_FILE_MAX 4096
-
-struct nacl_args {
-    const char *data, *box_type, *sk, *sk_file, *key, *keyfile;
-};
-
-static const struct param dec_params[] = {
-    PARAM(nacl_args, data, P_STRING, .required = true, .doc = "The box, in base64."),
-    PARAM(nacl_args, box_type, P_STRING, .doc = "sealedbox, or secretbox. The default is that of `nacl.config`."),
-    PARAM(nacl_args, sk, P_STRING, .doc = "The secret key, in base64."),
-    PARAM(nacl_args, sk_file, P_STRING, .doc = "The file that holds it; by default master/nacl under `pki_dir`."),
-    PARAM(nacl_args, key, P_STRING, .doc = "Like `sk`, for a secretbox."),
-    PARAM(nacl_args, keyfile, P_STRING, .doc = "Like `sk_file`, for a secretbox."),
-    PARAM_IGNORED(pk, "the public key follows from the secret one"),
-    PARAM_IGNORED(pk_file, "the public key follows from the secret one"),
-};
 
 static int read_key(struct job *job, struct arena *arena, const struct nacl_args *args, const struct value *config,
                     struct buf *key, struct err *err)
@@ -60,8 +46,8 @@ static ssize_t open_box(unsigned char *plain, const struct buf *box, const unsig
     return status == 0 ? (ssize_t)(box->length - overhead) : -1;
 }
 
-static int decrypt(struct job *job, struct arena *arena, const struct nacl_args *args, struct value **ret,
-                   struct err *err)
+int nacl_decrypt(struct job *job, struct arena *arena, const struct nacl_args *args, struct value **ret,
+                 struct err *err)
 {
     const struct value *config = secrets_setting(job, arena, "nacl.config");
     const char *box_type = args->box_type ? args->box_type : dict_text(config, "box_type", "sealedbox");
@@ -89,7 +75,7 @@ static int decrypt_text(struct rendering *rendering, struct value **text, struct
     if (!end || (end[1] && !text_equal(end, "]\n")))
         return 0;
     struct nacl_args args = { .data = arena_copy(rendering->arena, box, (size_t)(end - box)) };
-    return decrypt(rendering->job, rendering->arena, &args, text, err);
+    return nacl_decrypt(rendering->job, rendering->arena, &args, text, err);
 }
 
 static int render_nacl(struct rendering *rendering, struct value *input, struct value **ret, struct err *err)
@@ -101,17 +87,3 @@ static const struct renderer nacl_renderers[] = {
     { .name = "nacl", .run = render_nacl },
 };
 REGISTER_RENDERERS(nacl_renderers);
-
-/* Templates call .decode() on the result, so it stays bytes. */
-static int nacl_dec(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    if (decrypt(call->job, call->arena, bound, ret, err) < 0)
-        return -1;
-    (*ret)->type = V_BYTES;
-    return 0;
-}
-
-static const struct function nacl_functions[] = {
-    { "nacl.dec", nacl_dec, SIGNATURE(nacl_args, dec_params), .doc = "Decrypt what Salt's nacl.enc made." },
-};
-REGISTER_FUNCTIONS(nacl_functions);
