@@ -9,6 +9,7 @@ libcommon_a_SOURCES += common/fs/mounts.c common/fs/mounts.h
 libcommon_a_SOURCES += common/fs/overwrite.c
 libcommon_a_SOURCES += common/fs/partial.c common/fs/partial.h
 libcommon_a_SOURCES += common/fs/path.c common/fs/path.h
+libcommon_a_SOURCES += common/fs/path_set.c common/fs/path_set.h
 libcommon_a_SOURCES += common/fs/place.c common/fs/place.h
 libcommon_a_SOURCES += common/fs/private.c common/fs/private.h
 libcommon_a_SOURCES += common/fs/read.c common/fs/read.h

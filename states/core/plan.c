@@ -2,7 +2,7 @@
 #include "states/core/plan.h"
 
 #include "common/base/buf.h"
-#include "common/fs/path.h"
+#include "common/fs/path_set.h"
 #include "states/core/state.h"
 #include "states/host/declare.h"
 #include "states/host/policy/policy.h"
@@ -145,18 +145,18 @@ static const struct value *foreseen_changes(const struct step *step)
 /* A real run would be refused at the gate, which a dry run never reaches. */
 static int foresee_refusal(const struct plan *plan, struct err *err)
 {
-    const char *cleared = NULL;
+    struct value *cleared = dict_new(plan->arena);
     for (const struct step *step = plan->first; step && policy_file(); step = step->next) {
         for (const struct effect *effect = step->effects.first; effect; effect = effect->next) {
             bool is_file = effect->thing.kind == &file_kind;
             /* A link that an earlier step removes will lead nowhere by then. */
-            if (is_file && cleared && path_below(effect->thing.name, cleared))
+            if (is_file && path_set_covers(cleared, effect->thing.name))
                 continue;
             AUTO_ARENA struct arena *scratch = arena_scratch(plan->arena);
             if (policy_check_effect(plan->job, scratch, effect, err) < 0)
                 return -1;
             if (is_file && effect->paths->scope == GATE_TREE)
-                cleared = effect->thing.name;
+                dict_set(cleared, effect->thing.name, value_null());
         }
     }
     return 0;

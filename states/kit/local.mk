@@ -1,13 +1,16 @@
 libstates_a_SOURCES += states/kit/edit/document.c states/kit/edit/document.h
 libstates_a_SOURCES += states/kit/edit/ini.c states/kit/edit/ini.h
+libstates_a_SOURCES += states/kit/edit/missing.c states/kit/edit/missing.h
 libstates_a_SOURCES += states/kit/file/aside.c states/kit/file/aside.h
 libstates_a_SOURCES += states/kit/file/backup.c states/kit/file/backup.h
 libstates_a_SOURCES += states/kit/file/change_diff.c states/kit/file/change_diff.h
 libstates_a_SOURCES += states/kit/file/copy.c
+libstates_a_SOURCES += states/kit/file/effects.c states/kit/file/effects.h
 libstates_a_SOURCES += states/kit/file/entries.c states/kit/file/entries.h
 libstates_a_SOURCES += states/kit/file/label.c states/kit/file/label.h
 libstates_a_SOURCES += states/kit/file/move.c states/kit/file/move.h
 libstates_a_SOURCES += states/kit/file/ownership.c states/kit/file/ownership.h
+libstates_a_SOURCES += states/kit/file/patterns.c states/kit/file/patterns.h
 libstates_a_SOURCES += states/kit/file/steps.c states/kit/file/steps.h
 libstates_a_SOURCES += states/kit/file/times.c states/kit/file/times.h
 libstates_a_SOURCES += states/kit/logins.c states/kit/logins.h

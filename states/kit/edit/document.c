@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "common/base/repr.h"
+#include "common/base/text.h"
 #include "common/base/utf8.h"
 #include "common/fs/replace.h"
 #include "common/text/diff.h"
 #include "common/text/encoding.h"
 #include "states/host/edit.h"
 #include "states/host/write.h"
+#include "states/kit/file/effects.h"
 
 static void count_line_ends(const char *text, size_t length, size_t *all, size_t *crlf)
 {
@@ -249,9 +251,26 @@ static int save_step(struct host *host, struct step *step, struct err *err)
     return document_save(host, saving->document, saving->backup_suffix, err);
 }
 
+/* The backup lies beside the file that a link leads to. A file that cannot be found fails when it is saved. */
+static void declare_backup(struct step *step, const struct document *document, const char *suffix)
+{
+    struct arena *arena = step->plan->arena;
+    FS_PLACE(place);
+    if (fs_locate(arena, document->path, FS_FOLLOW, &place, &(struct err){ .arena = arena }) == 0)
+        step_changes_file(step, text_concat(arena, place.real, suffix, NULL), FS_NO_FOLLOW, GATE_ENTRY);
+}
+
 struct step *plan_save_document(struct plan *plan, struct document *document, const char *backup_suffix)
 {
     struct saving *saving = ARENA_NEW(plan->arena, struct saving);
     *saving = (struct saving){ document, backup_suffix };
-    return plan_step(plan, effect_on_file(plan->arena, document->path, FS_FOLLOW, GATE_ENTRY), save_step, saving);
+    struct effect *effect = effect_on_file(plan->arena, document->path, FS_FOLLOW, GATE_ENTRY);
+    if (!document->exists)
+        effect->before = value_null();
+    else if (document->on_disk)
+        effect->before = file_value_of_contents(plan->arena, document->on_disk);
+    struct step *step = plan_step(plan, effect, save_step, saving);
+    if (backup_suffix && document->exists)
+        declare_backup(step, document, backup_suffix);
+    return step;
 }

@@ -71,5 +71,5 @@ static int make_way(struct host *host, struct step *step, struct err *err)
 
 struct step *plan_make_way(struct plan *plan, const char *path)
 {
-    return plan_step(plan, EFFECT_TODO, make_way, path);
+    return plan_step(plan, effect_on_file(plan->arena, path, FS_NO_FOLLOW, GATE_TREE), make_way, path);
 }

@@ -7,12 +7,17 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
-#include "states/host/policy/policy.h"
+#include "states/host/declare.h"
 #include "states/host/write.h"
 #include "states/job/opts.h"
+#include "states/kit/file/effects.h"
 
 /* Microseconds and the year follow. */
 #define STAMP_FORMAT "%a_%b_%d_%H:%M:%S_"
+
+/* The private folders that backups lie in. Undo leaves them, as it does the rest of the cache. */
+static const struct kind backup_folder_kind = { .name = "backup_folder", .inverse = INVERSE_NOT_NEEDED };
+REGISTER_KIND(backup_folder_kind);
 
 static const char *backup_folder(const struct job *job, struct arena *arena, const char *path)
 {
@@ -26,13 +31,30 @@ bool backup_is_wanted(const struct job *job, const char *mode)
     return text_equal(mode, "minion") || text_equal(mode, "both");
 }
 
+void step_makes_backup(struct step *step, const struct fs_place *place)
+{
+    /* The copy's name will end in the time, which is not known yet. */
+    struct arena *arena = step->plan->arena;
+    const char *copy = arena_printf(arena, "%s/%s_", backup_folder(step->plan->job, arena, place->real), place->name);
+    step_changes_file(step, copy, FS_NO_FOLLOW, GATE_ENTRY)->before = value_null();
+}
+
+static int make_backup_folder(struct host *host, const char *folder, struct err *err)
+{
+    struct effect *effect = effect_new(host->arena, &backup_folder_kind, folder, NULL, NULL);
+    if (host_declare(host, effect_writes_attributes(effect, folder), err) < 0)
+        return -1;
+    return fs_make_folders(folder, 0700, err);
+}
+
 int backup_make(struct host *host, const char *path, struct err *err)
 {
     FS_PLACE(place);
     AUTO_CLOSE int fd = fs_locate(host->arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : fs_open(&place, O_RDONLY, err);
-    const char *folder = fd < 0 ? NULL : backup_folder(host->job, host->arena, place.real);
-    if (!folder || policy_check_path(host->job, host->arena, folder, GATE_ATTRIBUTES, err) < 0 ||
-        fs_make_folders(folder, 0700, err) < 0)
+    if (fd < 0)
+        return err_note(err, "making a backup");
+    const char *folder = backup_folder(host->job, host->arena, place.real);
+    if (make_backup_folder(host, folder, err) < 0)
         return err_note(err, "making a backup");
 
     struct timespec now;
@@ -45,8 +67,9 @@ int backup_make(struct host *host, const char *path, struct err *err)
     struct fs_content content = fs_content_file(fd, path);
     struct fs_attributes wanted = fs_attributes_of(&place.status);
     wanted.optional = FS_ALL_ATTRIBUTES;
-    return host_write_content(host, copy, FS_NO_FOLLOW, &content, &wanted, err) < 0 ? err_note(err, "making a backup")
-                                                                                    : 0;
+    if (host_write_content(host, copy, FS_NO_FOLLOW, &content, &wanted, err) < 0)
+        return err_note(err, "making a backup");
+    return 0;
 }
 
 /* Gives [a key that sorts by time, the description], or NULL for a file that is no backup of `name`. */

@@ -3,18 +3,21 @@
 
 #include "common/base/text.h"
 #include "common/fs/path.h"
+#include "common/fs/path_set.h"
 #include "common/fs/replace.h"
 #include "common/fs/scratch.h"
 #include "common/fs/vital.h"
 #include "common/fs/walk.h"
 #include "states/host/write.h"
+#include "states/kit/file/effects.h"
 #include "states/kit/file/move.h"
 #include "states/kit/file/steps.h"
 
 struct copier {
     struct plan *plan;      /* makes what is new */
     struct plan *finishing; /* changes and removes what is old */
-    struct value *made;     /* the topmost paths that `plan` makes, to whether each waits to replace another */
+    struct value *made;     /* the set of the topmost paths that `plan` makes */
+    struct value *staged;   /* those of them that wait under a scratch name to replace another */
     struct copying copying;
     const char *source, *destination; /* without links */
     const char *fresh;                /* the relative path of the new entry that the walk is in, or NULL */
@@ -163,9 +166,11 @@ static int plan_new_entry(struct copier *copier, const struct fs_place *source, 
     if (fs_is_folder(source)) {
         /* It must take its entries before it gets a mode that may forbid that. */
         struct fs_attributes open = { .has_mode = true, .mode = copy->wanted.mode | S_IRWXU, .optional = FS_MODE };
-        plan_make_folders(plan, copy->to, &open);
+        plan_make_folder(plan, copy->to, &open);
+    } else if (fs_is_file(source)) {
+        plan_step(plan, effect_on_file(plan->arena, copy->to, FS_NO_FOLLOW, GATE_ENTRY), copy_file_step, copy);
     } else if (!fs_is_link(source)) {
-        plan_step(plan, EFFECT_TODO, fs_is_file(source) ? copy_file_step : make_node_step, copy);
+        plan_step(plan, effect_on_file(plan->arena, copy->to, FS_NO_FOLLOW, GATE_ENTRY), make_node_step, copy);
     } else if (fs_read_link(plan->arena, source, &target, err) == 0) {
         plan_make_symlink(plan, copy->to, target, &copy->wanted);
     } else {
@@ -235,11 +240,12 @@ static int plan_other_entry(struct copier *copier, const struct fs_place *source
     const char *path = arena_strdup(arena, present->real);
     copier->fresh = arena_strdup(arena, relative);
     copier->fresh_at = present->exists ? fs_scratch_beside(arena, path) : path;
-    dict_set_bool(copier->made, copier->fresh_at, present->exists);
+    dict_set(copier->made, copier->fresh_at, value_null());
     if (present->exists) {
+        dict_set(copier->staged, copier->fresh_at, value_null());
         struct replacement *replacement = ARENA_NEW(arena, struct replacement);
         *replacement = (struct replacement){ copier->fresh_at, path };
-        plan_step(copier->finishing, EFFECT_TODO, replace_step, replacement);
+        plan_step(copier->finishing, effect_on_file(arena, path, FS_NO_FOLLOW, GATE_TREE), replace_step, replacement);
     }
     int status = plan_new_entry(copier, source, relative, err);
     if (!fs_is_folder(source))
@@ -275,7 +281,9 @@ static int leave_entry(void *context, const struct fs_place *source, const char 
     struct copier *copier = context;
     if (!fs_is_folder(source) || !copier->fresh)
         return 0;
-    plan_step(copier->plan, EFFECT_TODO, finish_folder_step, kept(copier, source, relative));
+    const struct entry_copy *copy = kept(copier, source, relative);
+    struct effect *effect = effect_on_file(copier->plan->arena, copy->to, FS_NO_FOLLOW, GATE_ATTRIBUTES);
+    plan_step(copier->plan, effect, finish_folder_step, copy);
     if (text_equal(copier->fresh, relative))
         copier->fresh = NULL;
     return 0;
@@ -295,6 +303,7 @@ static int prepare_copy(struct job *job, struct arena *arena, const struct copyi
         .plan = plan_new(job, arena, NULL),
         .finishing = plan_new(job, arena, NULL),
         .made = dict_new(arena),
+        .staged = dict_new(arena),
         .copying = *copying,
         .source = arena_strdup(arena, source.real),
         .destination = arena_strdup(arena, destination.real),
@@ -327,10 +336,9 @@ static int run_copy(struct host *host, const struct copier *copier, struct err *
     if (is_whole && run_steps(host, copier->finishing, err) == 0)
         return 0;
     /* Half a tree would pass for a whole one in the next run. Once old entries have changed, only scratch goes. */
-    DICT_EACH (made, copier->made) {
-        if (!is_whole || made->value->boolean)
-            host_remove_tree(host, made->key->text, &(struct err){ .arena = host->arena });
-    }
+    const struct value *leftovers = is_whole ? copier->staged : copier->made;
+    DICT_EACH (leftover, leftovers)
+        host_remove_tree(host, leftover->key->text, &(struct err){ .arena = host->arena });
     return -1;
 }
 
@@ -339,13 +347,26 @@ static int copy_step(struct host *host, struct step *step, struct err *err)
     return run_copy(host, step->data, err);
 }
 
+/* Moves the effects of the inner steps, one each, to the step that runs them all. Scratch names do not last. */
+static void take_effects(struct step *step, const struct plan *inner, const struct value *staged)
+{
+    for (struct step *part = inner->first; part; part = part->next) {
+        if (!path_set_covers(staged, part->effects.first->thing.name))
+            step_also(step, part->effects.first);
+        part->effects = (struct effect_list){ 0 };
+    }
+}
+
 int plan_copy(struct plan *plan, const struct copying *copying, struct err *err)
 {
     struct copier *copier = ARENA_NEW(plan->arena, struct copier);
     if (prepare_copy(plan->job, plan->arena, copying, copier, err) < 0)
         return -1;
-    if (copier->plan->first || copier->finishing->first)
-        plan_step(plan, EFFECT_TODO, copy_step, copier);
+    if (!copier->plan->first && !copier->finishing->first)
+        return 0;
+    struct step *step = plan_file_step(plan, copy_step, copier);
+    take_effects(step, copier->plan, copier->staged);
+    take_effects(step, copier->finishing, copier->staged);
     return 0;
 }
 

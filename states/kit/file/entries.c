@@ -1,10 +1,10 @@
 #include "states/kit/file/entries.h"
 
 #include "states/host/write.h"
+#include "states/kit/file/effects.h"
 
 struct entry_change {
     struct fs_failures *failures;
-    const char *path;
     unsigned flags;
     struct fs_attributes wanted;
 };
@@ -14,7 +14,7 @@ static int set_attributes(struct host *outer, struct step *step, struct err *err
     const struct entry_change *change = step->data;
     AUTO_ARENA struct arena *scratch = arena_scratch(outer->arena);
     struct host host = { .job = outer->job, .arena = scratch };
-    if (host_set_attributes(&host, change->path, change->flags, &change->wanted, err) == 0)
+    if (host_set_attributes(&host, step->effects.first->thing.name, change->flags, &change->wanted, err) == 0)
         return 0;
     dict_clear(step->changes);
     if (fs_is_gone(err->errnum))
@@ -28,8 +28,8 @@ struct step *plan_set_entry_attributes(struct plan *plan, struct fs_failures *fa
                                        unsigned flags, const struct fs_attributes *wanted)
 {
     struct entry_change *change = ARENA_NEW(plan->arena, struct entry_change);
-    *change = (struct entry_change){ failures, path, flags, *wanted };
-    return plan_step(plan, EFFECT_TODO, set_attributes, change);
+    *change = (struct entry_change){ failures, flags, *wanted };
+    return plan_step(plan, effect_on_file(plan->arena, path, flags, GATE_ATTRIBUTES), set_attributes, change);
 }
 
 struct removal {
@@ -71,7 +71,10 @@ struct step *plan_remove_entries(struct plan *plan, struct fs_failures *failures
 {
     struct removal *removal = ARENA_NEW(plan->arena, struct removal);
     *removal = (struct removal){ failures, paths };
-    return plan_step(plan, EFFECT_TODO, remove_entries, removal);
+    struct step *step = plan_file_step(plan, remove_entries, removal);
+    LIST_EACH (path, paths)
+        step_removes_file(step, path->text);
+    return step;
 }
 
 static int report_failures(struct host *host, struct step *step, struct err *err)
@@ -83,7 +86,7 @@ void plan_report_failures(struct plan *plan, struct fs_failures *failures)
 {
     if (!plan->first && failures->count == 0)
         return;
-    plan_step(plan, EFFECT_TODO, report_failures, failures);
+    plan_check(plan, report_failures, failures);
     if (failures->count > 0) {
         plan->dry_verdict = VERDICT_FAILED;
         plan_dry_comment(plan, "%s", failures->first.text);

@@ -2,11 +2,19 @@
 
 #include "common/base/text.h"
 #include "common/fs/attributes.h"
+#include "common/fs/path.h"
+#include "common/fs/read.h"
 #include "common/text/regex.h"
 #include "states/host/spawn.h"
 #include "states/host/write.h"
 
 #define LABEL_XATTR "security.selinux"
+#define SELINUX_SETTINGS "/etc/selinux"
+
+const struct kind label_kind = { .name = "selinux_label", .inverse = INVERSE_NONE };
+static const struct kind rule_kind = { .name = "selinux_fcontext", .inverse = INVERSE_NONE };
+REGISTER_KIND(label_kind);
+REGISTER_KIND(rule_kind);
 
 static int read_xattrs(struct arena *arena, const char *path, struct value **xattrs, struct label *label,
                        struct err *err)
@@ -38,6 +46,21 @@ const char *label_text(struct arena *arena, const struct label *label)
     const char *const *parts = label->parts;
     return arena_printf(arena, "%s:%s:%s%s%s", parts[LABEL_USER], parts[LABEL_ROLE], parts[LABEL_TYPE],
                         *parts[LABEL_RANGE] ? ":" : "", parts[LABEL_RANGE]);
+}
+
+struct effect *label_rule_effect(struct arena *arena, const char *path)
+{
+    /* semanage rebuilds its store, and installs the result in the folder that is named after the policy. */
+    struct effect *effect = effect_writes(effect_new(arena, &rule_kind, path, NULL, NULL), "/var/lib/selinux");
+    struct value *names;
+    if (fs_list_folder(arena, SELINUX_SETTINGS, &names, &(struct err){ .arena = arena }) < 0)
+        return effect;
+    LIST_EACH (name, names) {
+        const char *folder = path_join(arena, SELINUX_SETTINGS, name->text);
+        if (fs_peek_type(folder, S_IFDIR))
+            effect_writes(effect, folder);
+    }
+    return effect;
 }
 
 static int tell_policy(struct host *host, const char *path, const struct label *label, struct err *err)

@@ -1,7 +1,7 @@
 /* SELinux labels. */
 #pragma once
 
-#include "states/host/host.h"
+#include "states/host/effect.h"
 
 enum label_part {
     LABEL_USER,
@@ -20,8 +20,13 @@ struct label {
 int label_read(struct arena *arena, const char *path, struct label *ret, struct err *err);
 const char *label_text(struct arena *arena, const struct label *label);
 
-/* With `persist`, also tells the policy through semanage, so that relabelling keeps it. */
+/* The label of a file, when a tool sets it. Its name is the path. */
+extern const struct kind label_kind;
+/* The effect of telling SELinux's policy the label of this path. */
+struct effect *label_rule_effect(struct arena *arena, const char *path);
+
+/* With `persist`, also tells the policy through semanage, so that relabelling keeps it. Declare that effect first. */
 int label_change(struct host *host, const char *path, const struct label *wanted, bool persist, struct err *err);
 
-/* Gives a new file the label that the policy has for its name, where SELinux is in force. */
+/* For the step that makes a file: gives it the label that the policy has for its name, where SELinux is in force. */
 int label_restore(struct host *host, const char *path, struct err *err);

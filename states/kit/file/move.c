@@ -6,6 +6,7 @@
 #include "common/fs/tree.h"
 #include "common/fs/vital.h"
 #include "states/host/write.h"
+#include "states/kit/file/effects.h"
 
 int places_are_apart(const struct fs_place *source, const struct fs_place *destination, const char *op, struct err *err)
 {
@@ -124,5 +125,8 @@ struct step *plan_move(struct plan *plan, const char *from, const char *to, bool
 {
     struct moving *moving = ARENA_NEW(plan->arena, struct moving);
     *moving = (struct moving){ from, to, may_copy };
-    return plan_step(plan, EFFECT_TODO, move_step, moving);
+    struct step *step = plan_file_step(plan, move_step, moving);
+    step_removes_file(step, from);
+    step_changes_file(step, to, FS_NO_FOLLOW, GATE_TREE);
+    return step;
 }

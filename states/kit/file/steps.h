@@ -4,10 +4,14 @@
 #include "common/fs/attributes.h"
 #include "states/core/plan.h"
 
-/* `wanted` may be NULL. */
+/* `wanted` may be NULL. The first also makes missing parents; for the second, earlier steps must have made them. */
 struct step *plan_make_folders(struct plan *plan, const char *path, const struct fs_attributes *wanted);
+struct step *plan_make_folder(struct plan *plan, const char *path, const struct fs_attributes *wanted);
 struct step *plan_set_attributes(struct plan *plan, const char *path, unsigned flags,
                                  const struct fs_attributes *wanted);
+/* The same, for a planner that holds the file's status. */
+struct step *plan_change_attributes(struct plan *plan, const char *path, unsigned flags, const struct stat *status,
+                                    const struct fs_attributes *wanted);
 struct step *plan_make_symlink(struct plan *plan, const char *path, const char *target,
                                const struct fs_attributes *wanted);
 struct step *plan_make_hardlink(struct plan *plan, const char *path, const char *target);

@@ -7,6 +7,7 @@
 #include "states/core/state.h"
 #include "states/host/write.h"
 #include "states/kit/file/aside.h"
+#include "states/kit/file/effects.h"
 
 #define TRIMMED_LINES 100
 
@@ -303,6 +304,43 @@ static int extract_step(struct host *host, struct step *step, struct err *err)
     return aside_discard(host, asides, err) < 0 ? -1 : extraction_record_hash(host->arena, step->data, err);
 }
 
+/* Whether the options keep what is at this path. A file's age is not listed, so a newer one counts as replaced. */
+static bool is_kept(enum sparing spares, const char *path)
+{
+    struct stat present;
+    if (spares == SPARE_NOTHING || !fs_peek(path, FS_NO_FOLLOW, &present))
+        return false;
+    return spares == SPARE_ALL || S_ISDIR(present.st_mode);
+}
+
+static void declare_member(struct step *step, const struct extraction *extraction, const struct entry *member)
+{
+    const char *path = path_join(step->plan->arena, extraction->unpacking.target, member->key->text);
+    if (is_kept(extraction->unpacking.spares, path))
+        return;
+    if (member->value->integer != S_IFDIR || !fs_peek_type(path, S_IFDIR))
+        step_changes_file(step, path, FS_NO_FOLLOW, GATE_ENTRY);
+    else if (dict_lookup(extraction->listing.named, member->key))
+        step_changes_file(step, path, FS_NO_FOLLOW, GATE_ATTRIBUTES);
+}
+
+/* Member by member, because the policy may protect a file in the target that the archive does not hold. */
+static void declare_extraction(struct step *step, const struct extraction *extraction)
+{
+    struct arena *arena = step->plan->arena;
+    const char *target = path_normal(arena, extraction->unpacking.target);
+    LIST_EACH (path, extraction->removals)
+        step_removes_file(step, path_normal(arena, path->text));
+    if (!fs_peek_type(target, S_IFDIR)) {
+        step_makes_parents(step, target);
+        step_changes_file(step, target, FS_FOLLOW, GATE_ENTRY)->before = value_null();
+    } else if (extraction->holds_target && extraction->unpacking.spares == SPARE_NOTHING) {
+        step_changes_file(step, target, FS_FOLLOW, GATE_ATTRIBUTES);
+    }
+    DICT_EACH (member, extraction->listing.types)
+        declare_member(step, extraction, member);
+}
+
 static void plan_extracting(struct plan *plan, const struct extraction *extraction, const char *reason)
 {
     const struct unpacking *unpacking = &extraction->unpacking;
@@ -310,8 +348,8 @@ static void plan_extracting(struct plan *plan, const struct extraction *extracti
     int64_t limit = value_is(trim, V_INT) ? trim->integer : value_truthy(trim) * TRIMMED_LINES;
     if (value_text(trim))
         (void)text_to_int(trim->text, 10, &limit);
-    struct step *step = plan_step(plan, EFFECT_TODO, extract_step, extraction);
-    step->dry_changes = dict_new(plan->arena);
+    struct step *step = plan_file_step(plan, extract_step, extraction);
+    declare_extraction(step, extraction);
     if (extraction->args->clean_parent)
         dict_set(step->changes, "removed",
                  value_printf(plan->arena, "Directory %s was removed prior to the extraction", unpacking->target));
@@ -378,7 +416,7 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
     if (extraction_plan_ownership(plan, extraction, needed || updated, err) < 0)
         return -1;
     if (plan->first)
-        plan_step(plan, EFFECT_TODO, release_step, extraction);
+        plan_check(plan, release_step, extraction);
     else
         release_source(extraction);
     return 0;
@@ -421,6 +459,7 @@ static int extracted_plan(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state archive_states[] = {
     { "archive.extracted", extracted_plan, .signature = SIGNATURE(extracted_args, extracted_params),
-      .doc = "Keep the content of a tar, zip or rar archive in a folder." },
+      .doc = "Keep the content of a tar, zip or rar archive in a folder.", .manages = &file_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES },
 };
 REGISTER_STATES(archive_states);

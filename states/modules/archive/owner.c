@@ -2,12 +2,15 @@
 #include "common/fs/path.h"
 #include "common/fs/walk.h"
 #include "states/host/write.h"
+#include "states/kit/file/effects.h"
 #include "states/modules/archive/extracted.h"
 
 struct owning {
     const struct fs_attributes *wanted;
     struct host *host; /* NULL only to look */
     bool differs;
+    struct arena *arena;        /* for the effects */
+    struct effect_list effects; /* that a look finds due */
     struct fs_failures failures;
 };
 
@@ -18,7 +21,12 @@ static int own_entry(void *context, const struct fs_place *place, const char *re
     if (!fs_attributes_any(&unmet))
         return 0;
     owning->differs = true;
-    if (!owning->host || host_set_attributes(owning->host, place->real, FS_NO_FOLLOW, &unmet, err) == 0)
+    if (!owning->host) {
+        const char *path = arena_strdup(owning->arena, place->real);
+        effect_list_add(&owning->effects, effect_on_file(owning->arena, path, FS_NO_FOLLOW, GATE_ATTRIBUTES));
+        return 0;
+    }
+    if (host_set_attributes(owning->host, place->real, FS_NO_FOLLOW, &unmet, err) == 0)
         return 0;
     if (fs_is_gone(err->errnum))
         err_clear(err);
@@ -68,17 +76,20 @@ static int own_step(struct host *host, struct step *step, struct err *err)
 
 int extraction_plan_ownership(struct plan *plan, const struct extraction *extraction, bool extracting, struct err *err)
 {
-    struct owning owning = { .wanted = &extraction->ownership.wanted };
+    struct owning owning = { .wanted = &extraction->ownership.wanted, .arena = plan->arena };
     if (!fs_attributes_any(owning.wanted))
         return 0;
-    if (!extracting && own_all(plan->arena, extraction, &owning, err) < 0 && !owning.differs)
+    /* Before an extraction, this finds the files that lie among the members and get the owner with them. */
+    if (own_all(plan->arena, extraction, &owning, err) < 0 && !extracting && !owning.differs)
         return err_note(err, "checking the ownership");
     /* The step meets the same failure, after it has mended the rest. */
     err_clear(err);
     if (!extracting && !owning.differs)
         return 0;
-    struct step *step = plan_step(plan, EFFECT_TODO, own_step, extraction);
-    if (owning.differs)
+    struct step *step = plan_file_step(plan, own_step, extraction);
+    step->effects = owning.effects;
+    step->dry_changes = step->changes;
+    if (!extracting)
         dict_set_bool(step->changes, "updated ownership", true);
     return 0;
 }

@@ -7,8 +7,8 @@
 #include "common/fs/replace.h"
 #include "common/fs/stall.h"
 #include "states/job/opts.h"
+#include "states/kit/file/patterns.h"
 #include "states/modules/cp/cp.h"
-#include "states/modules/file/selection.h"
 
 #define LOCAL_FILES "localfiles"
 

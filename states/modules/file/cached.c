@@ -72,15 +72,22 @@ static int plan_download(struct plan *plan, const struct cached_args *args, stru
         return -1;
     if (file->hash && source_verify_hash(plan->arena, file, &(struct err){ .arena = plan->arena }) == 0)
         return plan_unchanged(plan, "%s", cached_comment(plan->arena, file));
-    plan_step(plan, EFFECT_TODO, download_step, args);
+    plan_step(plan, effect_new(plan->arena, &cache_kind, shown, NULL, NULL), download_step, args);
     plan_dry_comment(plan, "File will be cached: %s", shown);
     return 0;
+}
+
+/* `name` may hold a password. */
+static void manage_copy(struct plan *plan, const struct cached_args *args)
+{
+    plan_manages(plan, &cache_kind, http_redact(plan->arena, args->name), NULL);
 }
 
 static int cached_state(struct plan *plan, const void *bound, struct err *err)
 {
     const struct cached_args *args = bound;
     struct source_file file;
+    manage_copy(plan, args);
     if (source_parse(plan->job, plan->arena, args->name, args->saltenv, &file, err) < 0)
         return -1;
     if (file.kind == SOURCE_REMOTE)
@@ -102,6 +109,7 @@ static int not_cached_state(struct plan *plan, const void *bound, struct err *er
 {
     const struct cached_args *args = bound;
     struct source_file file;
+    manage_copy(plan, args);
     if (source_parse(plan->job, plan->arena, args->name, args->saltenv, &file, err) < 0)
         return -1;
     if (file.kind == SOURCE_LOCAL)
@@ -119,8 +127,8 @@ static int not_cached_state(struct plan *plan, const void *bound, struct err *er
 
 static const struct state cache_states[] = {
     { "file.cached", cached_state, .signature = SIGNATURE(cached_args, cached_params),
-      .doc = "Keep a download in the cache." },
+      .doc = "Keep a download in the cache.", .manages = &cache_kind },
     { "file.not_cached", not_cached_state, .signature = SIGNATURE(cached_args, not_cached_params),
-      .doc = "Drop a download from the cache." },
+      .doc = "Drop a download from the cache.", .manages = &cache_kind },
 };
 REGISTER_STATES(cache_states);

@@ -4,6 +4,7 @@
 #include "common/fs/path.h"
 #include "common/fs/vital.h"
 #include "states/engine/run.h"
+#include "states/kit/file/patterns.h"
 
 struct cleaner {
     struct arena *arena;

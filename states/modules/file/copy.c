@@ -40,7 +40,6 @@ static struct step *report_transfer(struct plan *plan, const char *name, const c
 {
     struct step *step = plan_report(plan);
     dict_set_string(step->changes, name, source);
-    step->dry_changes = dict_new(plan->arena);
     return step;
 }
 
@@ -80,6 +79,7 @@ static int copy_state(struct plan *plan, const void *bound, struct err *err)
     const char *name = args->name;
     if (args->subdir && fs_peek_type(name, S_IFDIR))
         name = path_join(plan->arena, name, path_basename(path_normal(plan->arena, args->source)));
+    plan_manages(plan, &file_kind, name, NULL);
     FS_PLACE(place);
     if (settle_ownership(plan, args, &source, &ownership, err) < 0 ||
         fs_locate(plan->arena, name, FS_NO_FOLLOW, &place, err) < 0)
@@ -124,6 +124,8 @@ static int rename_state(struct plan *plan, const void *bound, struct err *err)
     const char *from = path_expand_variables(plan->arena, args->source);
     if (*name != '/')
         return err_set_kind(err, ERR_USAGE, "Specified file %s is not an absolute path", name);
+    plan_manages(plan, &file_kind, name, NULL);
+    plan_manages(plan, &file_kind, from, value_null());
     FS_PLACE(source);
     FS_PLACE(place);
     if (fs_locate(plan->arena, from, FS_NO_FOLLOW, &source, err) < 0 ||
@@ -145,8 +147,10 @@ static int rename_state(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state copy_states[] = {
     { "file.copy", copy_state, .signature = SIGNATURE(copy_args, copy_params),
-      .doc = "Copy a local file or folder, unless something is there already." },
+      .doc = "Copy a local file or folder, unless something is there already.", .manages = &file_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES },
     { "file.rename", rename_state, .signature = SIGNATURE(rename_args, rename_params),
-      .doc = "Move a file or folder, if it is still there." },
+      .doc = "Move a file or folder, if it is still there.", .manages = &file_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES },
 };
 REGISTER_STATES(copy_states);

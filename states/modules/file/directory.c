@@ -7,6 +7,7 @@
 #include "common/fs/vital.h"
 #include "states/core/state.h"
 #include "states/kit/file/aside.h"
+#include "states/kit/file/effects.h"
 #include "states/kit/file/entries.h"
 #include "states/kit/file/move.h"
 #include "states/kit/file/steps.h"
@@ -50,6 +51,11 @@ struct survey {
     struct value *notices;        /* the rest of a dry run's changes */
     struct fs_failures *failures; /* of the entries, under `recurse` or `clean`; or NULL */
     bool silent;
+
+    /* Most entries of a tree change alike, so each effect shares the values of the one before it where it can. */
+    const struct effect *last_effect;
+    const struct ownership *last_ownership;
+    struct stat last_status;
 };
 
 static bool recurses(const struct directory_args *args, const char *word)
@@ -91,6 +97,24 @@ static int settle_ownership(struct survey *survey, struct err *err)
     return 0;
 }
 
+static void describe_change(struct survey *survey, struct effect *effect, const struct stat *status,
+                            const struct ownership *ownership)
+{
+    const struct stat *last = &survey->last_status;
+    if (survey->last_effect && status->st_uid == last->st_uid && status->st_gid == last->st_gid &&
+        status->st_mode == last->st_mode)
+        effect->before = survey->last_effect->before;
+    else
+        effect->before = file_value_of_status(survey->plan->arena, status);
+    if (survey->last_effect && ownership == survey->last_ownership)
+        effect->after = survey->last_effect->after;
+    else
+        effect->after = file_value_of_attributes(survey->plan->arena, &ownership->wanted);
+    survey->last_effect = effect;
+    survey->last_ownership = ownership;
+    survey->last_status = *status;
+}
+
 static void enforce(struct survey *survey, const char *path, const struct stat *status,
                     const struct ownership *ownership, unsigned flags)
 {
@@ -99,9 +123,12 @@ static void enforce(struct survey *survey, const char *path, const struct stat *
     if (!fs_attributes_any(&unmet))
         return;
     path = arena_strdup(plan->arena, path);
-    struct step *step = survey->failures
-                            ? plan_set_entry_attributes(plan, survey->failures, path, flags, &ownership->wanted)
-                            : plan_set_attributes(plan, path, flags, &ownership->wanted);
+    struct step *step;
+    if (survey->failures)
+        step = plan_set_entry_attributes(plan, survey->failures, path, flags, &ownership->wanted);
+    else
+        step = plan_set_attributes(plan, path, flags, &ownership->wanted);
+    describe_change(survey, step->effects.first, status, ownership);
     struct value *changes = dict_child(survey->listing, path);
     ownership_report(ownership, status, changes);
     if (!survey->silent)
@@ -317,6 +344,6 @@ static int directory_state(struct plan *plan, const void *bound, struct err *err
 
 static const struct state directory_states[] = {
     { "file.directory", directory_state, .signature = SIGNATURE(directory_args, directory_params),
-      .doc = "Keep a folder, with its owner and mode and those of what it holds." },
+      .doc = "Keep a folder, with its owner and mode and those of what it holds.", .manages = &file_kind },
 };
 REGISTER_STATES(directory_states);

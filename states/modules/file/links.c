@@ -8,6 +8,7 @@
 #include "common/fs/vital.h"
 #include "states/core/state.h"
 #include "states/host/write.h"
+#include "states/kit/file/effects.h"
 #include "states/kit/file/move.h"
 #include "states/kit/file/steps.h"
 
@@ -68,7 +69,7 @@ static int plan_link_owner(struct plan *plan, const struct symlink_args *args, c
     }
     struct value *present = value_printf(arena, "%s:%s", value_str(arena, user_name_of(arena, place->status.st_uid)),
                                          value_str(arena, group_name_of(arena, place->status.st_gid)));
-    struct step *step = plan_set_attributes(plan, args->name, FS_NO_FOLLOW, &ownership->wanted);
+    struct step *step = plan_change_attributes(plan, args->name, FS_NO_FOLLOW, &place->status, &ownership->wanted);
     dict_set_string(step->changes, "ownership", wanted);
     announce(step, "ownership", present);
     plan_comment(plan, "Set ownership of symlink %s to %s", args->name, wanted);
@@ -130,7 +131,11 @@ static struct step *plan_link(struct plan *plan, const struct symlink_args *args
         return plan_make_symlink(plan, args->name, args->target, wanted);
     struct displacement *displacement = ARENA_NEW(plan->arena, struct displacement);
     *displacement = (struct displacement){ args, place->real, backup, *wanted };
-    return plan_step(plan, EFFECT_TODO, displace_step, displacement);
+    struct effect *effect = effect_on_file(plan->arena, place->real, FS_NO_FOLLOW, GATE_TREE);
+    struct step *step = plan_step(plan, effect, displace_step, displacement);
+    if (backup)
+        step_changes_file(step, backup, FS_NO_FOLLOW, GATE_TREE);
+    return step;
 }
 
 static void plan_link_folder(struct plan *plan, const struct symlink_args *args, const struct fs_place *place,
@@ -268,8 +273,8 @@ static int hardlink_state(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state link_states[] = {
     { "file.symlink", symlink_state, .signature = SIGNATURE(symlink_args, symlink_params),
-      .doc = "Keep a symbolic link pointing at a target." },
+      .doc = "Keep a symbolic link pointing at a target.", .manages = &file_kind },
     { "file.hardlink", hardlink_state, .signature = SIGNATURE(hardlink_args, hardlink_params),
-      .doc = "Keep a second name for a file." },
+      .doc = "Keep a second name for a file.", .manages = &file_kind },
 };
 REGISTER_STATES(link_states);

@@ -228,6 +228,6 @@ static int managed_state(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state managed_states[] = {
     { "file.managed", managed_state, .signature = SIGNATURE(managed_args, managed_params),
-      .doc = "Keep a file's content, owner and mode." },
+      .doc = "Keep a file's content, owner and mode.", .manages = &file_kind },
 };
 REGISTER_STATES(managed_states);

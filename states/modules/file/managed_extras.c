@@ -5,12 +5,16 @@
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "common/fs/path.h"
 #include "common/fs/private.h"
+#include "common/fs/scratch.h"
 #include "common/text/shell.h"
 #include "states/core/function.h"
+#include "states/host/declare.h"
 #include "states/host/flags.h"
 #include "states/host/policy/policy.h"
 #include "states/host/write.h"
+#include "states/kit/file/effects.h"
 #include "states/kit/file/label.h"
 
 int managed_open_content(struct arena *arena, const struct managed_file *file, int *fd, struct fs_content *ret,
@@ -81,7 +85,11 @@ int managed_plan_check(struct plan *plan, const struct managed_file *file, struc
 {
     if (!value_truthy(list_at(file->options->check_cmd, 0)))
         return 0;
-    plan_step(plan, EFFECT_TODO, check_step, file);
+    struct step *step = plan_check(plan, check_step, file);
+    if (!text_is_empty(file->options->tmp_dir)) {
+        const char *trial = path_join(plan->arena, file->options->tmp_dir, FS_SCRATCH_PREFIX "XXXXXX");
+        step_changes_file(step, trial, FS_NO_FOLLOW, GATE_ENTRY);
+    }
     return policy_check_command("check_cmd", err);
 }
 
@@ -99,6 +107,14 @@ int managed_unlock(struct host *host, const struct managed_file *file, int *prev
         return -1;
     *previous = flags & locks ? flags : 0;
     return *previous ? host_set_flags(host, file->name, flags & ~locks, err) : 0;
+}
+
+/* Flags and labels go to what a link leads to, unless an earlier step puts a file in the link's place. */
+static struct effect *attributes_effect(struct plan *plan, const struct managed_file *file,
+                                        const struct fs_place *place, bool rewritten)
+{
+    unsigned flags = fs_is_link(place) && rewritten ? FS_NO_FOLLOW : FS_FOLLOW;
+    return effect_on_file(plan->arena, file->name, flags, GATE_ATTRIBUTES);
 }
 
 static void report_flags(struct step *step, int present, const char *wanted)
@@ -136,7 +152,7 @@ int managed_plan_flags(struct plan *plan, const struct managed_file *file, const
     bool differs = fs_is_file(place) && flags_replace(present, wanted) != present;
     if (!differs && !rewritten)
         return 0;
-    struct step *step = plan_step(plan, EFFECT_TODO, flags_step, file);
+    struct step *step = plan_step(plan, attributes_effect(plan, file, place, rewritten), flags_step, file);
     if (fs_is_file(place))
         step->dry_changes = dict_new(plan->arena);
     if (differs) {
@@ -185,12 +201,16 @@ static int label_step(struct host *host, struct step *step, struct err *err)
         return -1;
     if (!change)
         return 0;
+    /* Of a new file, the planner could not tell whether it would need a rule. */
+    bool was_foreseen = dict_get(step->changes, "selinux");
+    if (!was_foreseen && host_declare(host, label_rule_effect(host->arena, file->name), err) < 0)
+        return -1;
     dict_set(step->changes, "selinux", change);
     struct label wanted = wanted_label(file);
     return label_change(host, file->name, &wanted, true, err);
 }
 
-int managed_plan_label(struct plan *plan, const struct managed_file *file, const struct fs_place *place,
+int managed_plan_label(struct plan *plan, const struct managed_file *file, const struct fs_place *place, bool rewritten,
                        struct err *err)
 {
     struct value *change = NULL;
@@ -200,8 +220,10 @@ int managed_plan_label(struct plan *plan, const struct managed_file *file, const
         return -1;
     if (place->exists && !change)
         return 0;
-    struct step *step = plan_step(plan, EFFECT_TODO, label_step, file);
-    if (change)
+    struct step *step = plan_step(plan, attributes_effect(plan, file, place, rewritten), label_step, file);
+    if (change) {
+        step_also(step, label_rule_effect(plan->arena, file->name));
         dict_set(step->changes, "selinux", change);
+    }
     return 0;
 }

@@ -15,5 +15,5 @@ int managed_plan_flags(struct plan *plan, const struct managed_file *file, const
 /* Before a write: lifts the flags that forbid it, if the state names the flags that the file shall have. */
 int managed_unlock(struct host *host, const struct managed_file *file, int *previous, struct err *err);
 
-int managed_plan_label(struct plan *plan, const struct managed_file *file, const struct fs_place *place,
+int managed_plan_label(struct plan *plan, const struct managed_file *file, const struct fs_place *place, bool rewritten,
                        struct err *err);

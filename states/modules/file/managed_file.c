@@ -5,6 +5,7 @@
 #include "states/host/edit.h"
 #include "states/host/write.h"
 #include "states/kit/file/backup.h"
+#include "states/kit/file/effects.h"
 #include "states/kit/file/label.h"
 #include "states/kit/file/steps.h"
 #include "states/modules/file/managed_extras.h"
@@ -107,7 +108,15 @@ static struct step *plan_write(struct plan *plan, const struct managed_file *fil
         writing->wanted.optional |= FS_MODE;
         writing->wanted.mode = target.st_mode & ACCESSPERMS;
     }
-    return plan_step(plan, EFFECT_TODO, write_step, writing);
+    struct effect *effect = effect_on_file(plan->arena, file->name, link_flags(file), GATE_ENTRY);
+    effect->before = place->exists ? file_value_of_status(plan->arena, &place->status) : value_null();
+    effect->after = file_value_of_attributes(plan->arena, &writing->wanted);
+    if (file->text)
+        dict_set(effect->after, "contents", (struct value *)file->text);
+    struct step *step = plan_step(plan, effect, write_step, writing);
+    if (!writing->is_new && backup_is_wanted(plan->job, file->options->backup))
+        step_makes_backup(step, place);
+    return step;
 }
 
 static int report_diff(struct plan *plan, const struct managed_file *file, const struct fs_content *old,
@@ -204,7 +213,8 @@ static void plan_ownership(struct plan *plan, const struct managed_file *file, c
     struct fs_attributes unmet = fs_attributes_unmet(&file->ownership.wanted, &place->status);
     if (!fs_attributes_any(&unmet))
         return;
-    struct step *step = plan_set_attributes(plan, file->name, link_flags(file), &file->ownership.wanted);
+    struct step *step =
+        plan_change_attributes(plan, file->name, link_flags(file), &place->status, &file->ownership.wanted);
     ownership_report(&file->ownership, &place->status, step->changes);
 }
 
@@ -245,7 +255,7 @@ int managed_plan(struct plan *plan, const struct managed_file *file, const struc
         status = plan_update(plan, file, place, &same, err);
     else
         status = plan_creation(plan, file, place, err);
-    if (status < 0 || managed_plan_label(plan, file, place, err) < 0 ||
+    if (status < 0 || managed_plan_label(plan, file, place, !same, err) < 0 ||
         managed_plan_flags(plan, file, place, !same, err) < 0)
         return -1;
     if (!plan->first) {
@@ -266,7 +276,7 @@ int managed_plan_attributes(struct plan *plan, const struct managed_file *file, 
 {
     const struct fs_attributes *wanted = &file->ownership.wanted;
     plan_ownership(plan, file, place);
-    if (managed_plan_label(plan, file, place, err) < 0 || managed_plan_flags(plan, file, place, false, err) < 0)
+    if (managed_plan_label(plan, file, place, false, err) < 0 || managed_plan_flags(plan, file, place, false, err) < 0)
         return -1;
     plan->dry_unchanged = arena_printf(plan->arena, "File %s not updated", file->name);
     plan->dry_comment = plan->dry_unchanged;

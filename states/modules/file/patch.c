@@ -218,7 +218,7 @@ static int plan_failure_to_apply(struct patching *patching, const struct proc_re
     struct value *hunks;
     if (reject_file && fs_read_file(plan->arena, rejects, FS_READ_MAX, &hunks, err) == 0)
         plan_write_text(plan, reject_file, hunks);
-    plan_step(plan, EFFECT_TODO, fail_step, NULL);
+    plan_check(plan, fail_step, NULL);
     plan->dry_verdict = VERDICT_FAILED;
     return 0;
 }
@@ -295,6 +295,6 @@ static int patch_state(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state patch_states[] = {
     { "file.patch", patch_state, .signature = SIGNATURE(patch_args, patch_params),
-      .doc = "Keep a patch applied to a file or a folder." },
+      .doc = "Keep a patch applied to a file or a folder.", .manages = &file_kind },
 };
 REGISTER_STATES(patch_states);

@@ -18,6 +18,7 @@ static const struct param absent_params[] = {
 static int absent_state(struct plan *plan, const void *bound, struct err *err)
 {
     const char *name = ((const struct path_args *)bound)->name;
+    plan_manages(plan, &file_kind, name, value_null());
     FS_PLACE(place);
     if (fs_locate(plan->arena, name, FS_NO_FOLLOW, &place, err) < 0)
         return -1;
@@ -97,11 +98,11 @@ static int touch_state(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state presence_states[] = {
     { "file.absent", absent_state, .signature = SIGNATURE(path_args, absent_params),
-      .doc = "Remove a file, a link, or a folder with all that it holds." },
+      .doc = "Remove a file, a link, or a folder with all that it holds.", .manages = &file_kind },
     { "file.exists", exists_state, .signature = SIGNATURE(path_args, check_params),
       .doc = "Fail unless a path exists." },
     { "file.missing", missing_state, .signature = SIGNATURE(path_args, check_params), .doc = "Fail if a path exists." },
     { "file.touch", touch_state, .signature = SIGNATURE(touch_args, touch_params),
-      .doc = "Create an empty file, or set the times of one that exists." },
+      .doc = "Create an empty file, or set the times of one that exists.", .manages = &file_kind },
 };
 REGISTER_STATES(presence_states);

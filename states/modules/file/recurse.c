@@ -4,6 +4,7 @@
 #include "common/fs/path.h"
 #include "states/core/state.h"
 #include "states/kit/file/aside.h"
+#include "states/kit/file/effects.h"
 #include "states/kit/file/entries.h"
 #include "states/kit/file/steps.h"
 #include "states/modules/file/clean.h"
@@ -67,12 +68,18 @@ static void add_note(struct buf *notes, const char *title, const char *text)
     buf_printf(notes, "%s#### %s ####\n%s", notes->length > 0 ? "\n\n" : "", title, text);
 }
 
+static int part_state(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct part *part = bound;
+    return part->planner(part->recursion, plan, part->path, part->source, err);
+}
+
 static int make_part_plan(struct part *part, struct err *err)
 {
     const struct plan *whole = part->recursion->plan;
     part->plan = plan_new(whole->job, arena_scratch(whole->arena), whole->low);
     part->plan->state = whole->state;
-    return part->planner(part->recursion, part->plan, part->path, part->source, err);
+    return plan_make(part->plan, part_state, part, err);
 }
 
 static void drop_part_plan(struct part *part)
@@ -93,8 +100,11 @@ static int apply_part(struct host *host, struct step *step, struct err *err)
 {
     struct part *part = step->data;
     struct err own = { .arena = host->arena };
-    struct outcome outcome =
-        part->plan || make_part_plan(part, &own) == 0 ? plan_apply(part->plan) : plan_failure(part->plan, &own);
+    struct outcome outcome;
+    if (part->plan || make_part_plan(part, &own) == 0)
+        outcome = plan_apply(part->plan);
+    else
+        outcome = plan_failure(part->plan, &own);
     if (outcome.verdict == VERDICT_FAILED)
         add_note(&part->recursion->failures, part->path, outcome.comment);
     /* As in Salt, the making of the folder itself is reported only when there is nothing else to report. */
@@ -105,14 +115,36 @@ static int apply_part(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+/* The part's plan is soon freed, so the step gets a copy of its first effect on the path itself. */
+static void copy_effect(struct step *step, const struct part *part)
+{
+    for (const struct step *inner = part->plan->first; inner; inner = inner->next) {
+        for (const struct effect *effect = inner->effects.first; effect; effect = effect->next) {
+            if (effect->thing.kind != &file_kind || !text_equal(effect->thing.name, part->path))
+                continue;
+            unsigned flags = effect->paths->links == EFFECT_LINK_ITSELF ? FS_NO_FOLLOW : FS_FOLLOW;
+            struct effect *copy = step_changes_file(step, part->path, flags, effect->paths->scope);
+            if (value_is(effect->before, V_NULL))
+                copy->before = value_null();
+            return;
+        }
+    }
+}
+
 static void add_part(struct part *part)
 {
     struct recursion *recursion = part->recursion;
     struct plan *plan = recursion->plan;
     struct outcome outcome = plan_describe(part->plan);
-    outcome = outcome.if_provided ? *outcome.if_provided : outcome;
+    if (outcome.if_provided)
+        outcome = *outcome.if_provided;
     struct part *kept = ARENA_NEW(plan->arena, struct part);
-    struct step *step = plan_step(plan, EFFECT_TODO, apply_part, kept);
+    struct step *step = plan_file_step(plan, apply_part, kept);
+    /* A part that the policy refuses has no effect, and a dry run goes on to list the others. */
+    if (outcome.verdict == VERDICT_FAILED)
+        plan->dry_verdict = VERDICT_FAILED;
+    else
+        copy_effect(step, part);
     step->dry_changes = dict_new(plan->arena);
     if (outcome.changes->length > 0)
         dict_set(step->dry_changes, part->path, value_copy(plan->arena, outcome.changes));
@@ -127,6 +159,7 @@ static void plan_part(struct recursion *recursion, part_planner *planner, const 
 {
     struct part part = { .recursion = recursion, .planner = planner, .path = item->key->text, .source = item->value };
     struct err err = { .arena = recursion->plan->arena };
+    plan_manages(recursion->plan, &file_kind, part.path, NULL);
     if (make_part_plan(&part, &err) < 0) {
         add_note(&recursion->failures, part.path, err.text);
         add_note(&recursion->dry_notes, part.path, err.text);
@@ -244,7 +277,7 @@ static int plan_tree(struct recursion *recursion, const struct selection *select
         plan_part(recursion, plan_link, link);
     /* Before `clean`, since what that removes may be the old version of a file that could not be written. */
     if (plan->first || recursion->failures.length > 0)
-        plan_step(plan, EFFECT_TODO, report_failures, recursion);
+        plan_check(plan, report_failures, recursion);
     return recursion->args->clean ? plan_cleaning(recursion, &root, selection, err) : 0;
 }
 
@@ -281,6 +314,6 @@ static int recurse_state(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state recurse_states[] = {
     { "file.recurse", recurse_state, .signature = SIGNATURE(recurse_args, recurse_params),
-      .doc = "Keep a folder filled from a folder of the state tree." },
+      .doc = "Keep a folder filled from a folder of the state tree.", .manages = &file_kind },
 };
 REGISTER_STATES(recurse_states);

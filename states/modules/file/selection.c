@@ -3,9 +3,9 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/fs/path.h"
+#include "common/fs/path_set.h"
 #include "common/net/http.h"
-#include "common/text/glob.h"
-#include "common/text/regex.h"
+#include "states/kit/file/patterns.h"
 #include "states/kit/source/source.h"
 #include "states/tree/fileserver/unread.h"
 
@@ -33,28 +33,6 @@ struct selector {
     struct value *tree_links;
 };
 
-int patterns_match(const struct value *patterns, const char *path, struct err *err)
-{
-    LIST_EACH (pattern, patterns) {
-        const char *text = value_str(err->arena, pattern);
-        const char *regex = text_after(text, "E@");
-        int matched = regex ? regex_test(regex, 0, REGEX_SEARCH, path, err) : glob_match(text, path);
-        if (matched != 0)
-            return matched;
-    }
-    return 0;
-}
-
-/* Whether the path, or a folder above it, is a key of the dict. */
-static bool at_or_below_any(const struct value *dict, const char *path)
-{
-    for (const char *end = path + strlen(path); end && end > path; end = memrchr(path, '/', (size_t)(end - path))) {
-        if (dict_get_n(dict, path, (size_t)(end - path)))
-            return true;
-    }
-    return false;
-}
-
 /* Sets `*ret` to where the path of the tree goes, or to NULL when it is not taken. */
 static int destination_of(const struct selector *selector, const char *path, const char **ret, struct err *err)
 {
@@ -77,8 +55,8 @@ static int destination_of(const struct selector *selector, const char *path, con
         return -1;
     const char *destination = path_join(selector->arena, selector->name, relative);
     if (included && !excluded && !dict_get(selector->ancestors, destination) &&
-        !at_or_below_any(selector->chosen->files, destination) &&
-        !at_or_below_any(selector->chosen->links, destination))
+        !path_set_covers(selector->chosen->files, destination) &&
+        !path_set_covers(selector->chosen->links, destination))
         *ret = destination;
     return 0;
 }
@@ -117,7 +95,7 @@ static int select_paths(const struct selector *selector, enum listing what, cons
 {
     LIST_EACH (path, paths) {
         const char *destination = NULL;
-        if (!at_or_below_any(selector->tree_links, path->text) &&
+        if (!path_set_covers(selector->tree_links, path->text) &&
             destination_of(selector, path->text, &destination, err) < 0)
             return -1;
         if (!destination)
@@ -221,7 +199,7 @@ int selection_check_litter(struct job *job, struct arena *arena, const struct va
             dict_set_bool(unread, path_normal(arena, path_join(arena, name, folder->text)), true);
     }
     LIST_EACH (path, paths) {
-        if (at_or_below_any(unread, path_dirname(arena, path->text)))
+        if (path_set_covers(unread, path_dirname(arena, path->text)))
             return err_set(err, "Refusing to clean %s: " UNREAD_FOLDER_CAUSE, path->text);
     }
     return 0;

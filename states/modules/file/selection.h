@@ -30,6 +30,3 @@ int selection_make(struct job *job, struct arena *arena, const struct selection_
  */
 int selection_check_litter(struct job *job, struct arena *arena, const struct value *origins, const struct value *paths,
                            struct err *err);
-
-/* 1 when one of the patterns matches, else 0. A pattern is a glob, or a regular expression after "E@". */
-int patterns_match(const struct value *patterns, const char *path, struct err *err);

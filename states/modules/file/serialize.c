@@ -274,8 +274,8 @@ static int decode_state(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state encoded_states[] = {
     { "file.serialize", serialize_state, .signature = SIGNATURE(serialize_args, serialize_params),
-      .doc = "Keep data in a file, as YAML, JSON or another format." },
+      .doc = "Keep data in a file, as YAML, JSON or another format.", .manages = &file_kind },
     { "file.decode", decode_state, .signature = SIGNATURE(decode_args, decode_params),
-      .doc = "Keep a file whose content is given in base64." },
+      .doc = "Keep a file whose content is given in base64.", .manages = &file_kind },
 };
 REGISTER_STATES(encoded_states);

@@ -3,8 +3,9 @@
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "states/core/function.h"
 #include "states/core/state.h"
-#include "states/modules/file/edit/shared.h"
+#include "states/kit/edit/missing.h"
 
 struct ini_file {
     const char *separator, *encoding;
@@ -276,7 +277,6 @@ static int ini_plan(struct plan *plan, const void *bound, struct err *err)
         return -1;
     struct step *step = plan_save_document(plan, edit.ini.document, NULL);
     step->changes = edit.changes;
-    step->dry_changes = dict_new(plan->arena);
     plan_comment(plan, "Changes take effect");
     return 0;
 }
@@ -319,13 +319,15 @@ static int ini_call(struct call *call, const void *bound, struct value **ret, st
 
 static const struct state ini_states[] = {
     { "ini.options_present", ini_plan, .signature = SIGNATURE(ini_args, options_present_params),
-      .variant = OPTIONS_PRESENT, .doc = "Set options in an INI file." },
+      .variant = OPTIONS_PRESENT, .doc = "Set options in an INI file.", .manages = &file_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES },
     { "ini.options_absent", ini_plan, .signature = SIGNATURE(ini_args, options_absent_params),
-      .variant = OPTIONS_ABSENT, .doc = "Remove options from an INI file." },
+      .variant = OPTIONS_ABSENT, .doc = "Remove options from an INI file.", .manages = &file_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES },
     { "ini.sections_present", ini_plan, .signature = SIGNATURE(ini_args, sections_params), .variant = SECTIONS_PRESENT,
-      .doc = "Add sections to an INI file." },
+      .doc = "Add sections to an INI file.", .manages = &file_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES },
     { "ini.sections_absent", ini_plan, .signature = SIGNATURE(ini_args, sections_params), .variant = SECTIONS_ABSENT,
-      .doc = "Remove sections from an INI file." },
+      .doc = "Remove sections from an INI file.", .manages = &file_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES },
 };
 REGISTER_STATES(ini_states);
 

@@ -130,7 +130,7 @@ def test_protected_paths_by_every_name(root, root_minion):
     look = f"cd /opt; ls -lR a/safe; cat a/safe/* keys/*.pem named/file {policy}"
     before = root.sh(look)
     sls = json.dumps({**stopped, **allowed}, indent=1)
-    assert {"/opt/a/safe/file", "/opt/a"} <= refused(root_minion.apply(sls, "test=True"))
+    assert refused(root_minion.apply(sls, "test=True")) == set(stopped)
     results = root_minion.apply(sls)
     assert refused(results) == set(stopped)
     assert all(results[name]["result"] for name in allowed)

@@ -4,6 +4,7 @@
 #include "common/base/utf8.h"
 #include "common/text/diff.h"
 #include "states/core/state.h"
+#include "states/kit/edit/missing.h"
 #include "states/modules/file/edit/phrase_edit.h"
 #include "states/modules/file/edit/shared.h"
 #include "states/modules/file/edit/texts.h"
@@ -157,8 +158,8 @@ static int prepend_plan(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state addition_states[] = {
     { "file.append", append_plan, .signature = SIGNATURE(append_args, append_params),
-      .doc = "Add text to the end of a file, unless the file holds it." },
+      .doc = "Add text to the end of a file, unless the file holds it.", .manages = &file_kind },
     { "file.prepend", prepend_plan, .signature = SIGNATURE(prepend_args, prepend_params),
-      .doc = "Add text to the start of a file, unless the file holds it." },
+      .doc = "Add text to the start of a file, unless the file holds it.", .manages = &file_kind },
 };
 REGISTER_STATES(addition_states);

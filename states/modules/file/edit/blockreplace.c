@@ -144,7 +144,7 @@ static int accumulated_plan(struct plan *plan, const void *bound, struct err *er
 
 static const struct state block_states[] = {
     { "file.blockreplace", blockreplace_plan, .signature = SIGNATURE(block_args, state_params),
-      .doc = "Keep the lines between two markers." },
+      .doc = "Keep the lines between two markers.", .manages = &file_kind },
     { "file.accumulated", accumulated_plan, .signature = SIGNATURE(accumulated_args, accumulated_params),
       .doc = "Gather text for a later file.blockreplace or file.managed." },
 };

@@ -205,9 +205,9 @@ static int file_comment(struct call *call, const void *bound, struct value **ret
 
 static const struct state comment_states[] = {
     { "file.comment", comment_plan, .signature = SIGNATURE(comment_args, comment_params),
-      .doc = "Turn the lines that match into comments." },
+      .doc = "Turn the lines that match into comments.", .manages = &file_kind },
     { "file.uncomment", uncomment_plan, .signature = SIGNATURE(comment_args, uncomment_params),
-      .doc = "Take the comment mark from the lines that match." },
+      .doc = "Take the comment mark from the lines that match.", .manages = &file_kind },
 };
 REGISTER_STATES(comment_states);
 

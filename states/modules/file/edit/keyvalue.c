@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/base/utf8.h"
 #include "states/core/state.h"
+#include "states/kit/edit/missing.h"
 #include "states/modules/file/edit/shared.h"
 
 struct keyvalue_args {
@@ -212,6 +213,6 @@ static int keyvalue_plan(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state keyvalue_states[] = {
     { "file.keyvalue", keyvalue_plan, .signature = SIGNATURE(keyvalue_args, keyvalue_params),
-      .doc = "Set keys in a file of key and value lines." },
+      .doc = "Set keys in a file of key and value lines.", .manages = &file_kind },
 };
 REGISTER_STATES(keyvalue_states);

@@ -6,6 +6,7 @@
 #include "states/core/state.h"
 #include "states/host/edit.h"
 #include "states/job/opts.h"
+#include "states/kit/edit/missing.h"
 #include "states/kit/file/ownership.h"
 #include "states/kit/file/steps.h"
 #include "states/modules/file/edit/shared.h"
@@ -83,13 +84,16 @@ static int plan_preparation(struct plan *plan, const struct line_args *args, str
         return -1;
     struct value *changes = dict_new(plan->arena);
     if (document->exists) {
+        const struct fs_attributes *wanted = &preparation->ownership.wanted;
         if (ownership_report(&preparation->ownership, &place.status, changes))
-            plan_set_attributes(plan, args->name, FS_FOLLOW, &preparation->ownership.wanted)->changes = changes;
+            plan_change_attributes(plan, args->name, FS_FOLLOW, &place.status, wanted)->changes = changes;
         return 0;
     }
     if (edit_plan_parent(plan, args->name, false, err) < 0)
         return -1;
-    struct step *step = plan_step(plan, EFFECT_TODO, create_step, preparation);
+    struct effect *effect = effect_on_file(plan->arena, args->name, FS_FOLLOW, GATE_ENTRY);
+    effect->before = value_null();
+    struct step *step = plan_step(plan, effect, create_step, preparation);
     if (document_bytes(document)->length == 0)
         dict_set_string(step->changes, "new", args->name);
     return 0;
@@ -120,13 +124,21 @@ static int file_line(struct call *call, const void *bound, struct value **ret, s
     if (line_edit_apply(document, &args->edit, false, err) < 0)
         return -1;
     struct edit_ending ending = ending_of(call->arena, args);
-    ending.dry_run = opts_flag(call->job->opts, "test");
-    return document_changed(document) ? edit_end_call(call, document, &ending, ret, err) : 0;
+    if (!document_changed(document))
+        return 0;
+    /* Of Salt's editing functions, only this one heeds `test`. */
+    struct plan *plan = plan_new(call->job, call->arena, NULL);
+    edit_plan_ending(plan, document, &ending);
+    struct outcome outcome = opts_flag(call->job->opts, "test") ? plan_describe(plan) : plan_apply(plan);
+    if (outcome.verdict == VERDICT_FAILED)
+        return err_set_kind(err, outcome.failure, "%s", outcome.comment);
+    *ret = dict_get(outcome.changes, "diff");
+    return 0;
 }
 
 static const struct state line_states[] = {
     { "file.line", line_plan, .signature = SIGNATURE(line_args, state_params),
-      .doc = "Insert, replace or delete a line of a file." },
+      .doc = "Insert, replace or delete a line of a file.", .manages = &file_kind },
 };
 REGISTER_STATES(line_states);
 

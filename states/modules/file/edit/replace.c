@@ -138,7 +138,7 @@ static int file_replace(struct call *call, const void *bound, struct value **ret
 
 static const struct state replace_states[] = {
     { "file.replace", replace_plan, .signature = SIGNATURE(replace_args, state_params),
-      .doc = "Replace what a regular expression matches in a file." },
+      .doc = "Replace what a regular expression matches in a file.", .manages = &file_kind },
 };
 REGISTER_STATES(replace_states);
 

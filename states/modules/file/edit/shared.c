@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "common/fs/path.h"
-#include "states/kit/file/steps.h"
+#include "states/kit/edit/missing.h"
 
 /* An edit and its diff take some 600 bytes for each line, and more would end the whole job. */
 #define EDIT_LINES_MAX 2000000
@@ -16,30 +15,13 @@ static size_t count_lines(const struct value *text)
     return count;
 }
 
-static int not_found(const char *path, struct err *err)
-{
-    return err_set_kind(err, ERR_MISSING, "%s: file not found", path);
-}
-
 int edit_open(struct plan *plan, const char *path, unsigned flags, const char *encoding, struct document **ret,
               struct err *err)
 {
     if (document_read_encoded(plan->arena, path, flags, encoding, ret, err) < 0)
-        return err->errnum == ENOENT ? not_found(path, err) : -1;
+        return err->errnum == ENOENT ? edit_not_found(path, err) : -1;
     if (count_lines((*ret)->stored) > EDIT_LINES_MAX)
         return err_set(err, "%s is too long to edit (the limit is %d lines)", path, EDIT_LINES_MAX);
-    return 0;
-}
-
-int edit_plan_parent(struct plan *plan, const char *path, bool makedirs, struct err *err)
-{
-    FS_PLACE(place);
-    if (fs_locate(plan->arena, path, FS_FOLLOW, &place, err) < 0)
-        return -1;
-    if (place.blocked && !makedirs)
-        return not_found(path, err);
-    if (place.blocked)
-        plan_make_folders(plan, path_dirname(plan->arena, path), NULL);
     return 0;
 }
 

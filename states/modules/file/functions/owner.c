@@ -2,8 +2,8 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "states/core/function.h"
+#include "states/host/declare.h"
 #include "states/host/flags.h"
-#include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/host/write.h"
 #include "states/kit/file/label.h"
@@ -153,6 +153,8 @@ static int file_set_selinux_context(struct call *call, const void *bound, struct
     *ret = value_bool(false);
     if (!args->user && !args->role && !args->type && !args->range)
         return 0;
+    if (args->flag && host_declare(call->host, label_rule_effect(call->arena, args->path), err) < 0)
+        return -1;
     if (label_change(call->host, args->path, &label, args->flag, err) < 0)
         return -1;
     return file_get_selinux_context(call, bound, ret, err);
@@ -168,7 +170,12 @@ static int file_restorecon(struct call *call, const void *bound, struct value **
     const struct label_args *args = bound;
     struct value *argv = list_of_strings(call->arena, "restorecon", args->flag ? "-FR" : "-F", "--", args->path, NULL);
     struct proc_result result;
-    if (policy_check_path(call->job, call->arena, args->path, args->flag ? GATE_TREE : GATE_ATTRIBUTES, err) < 0 ||
+    struct effect *effect = effect_new(call->arena, &label_kind, args->path, NULL, NULL);
+    if (args->flag)
+        effect_writes(effect, args->path);
+    else
+        effect_writes_attributes(effect, args->path);
+    if (host_declare(call->host, effect, err) < 0 ||
         host_run(call->host, &(struct proc_spec){ .argv = argv }, &result, err) < 0)
         return -1;
     *ret = value_bool(result.status == 0);
