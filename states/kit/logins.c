@@ -1,3 +1,4 @@
+/* Taking logins out of URLs, and handing them to git and pip in private. */
 #include "states/kit/logins.h"
 
 #include <ctype.h>
@@ -5,7 +6,6 @@
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/os/environment.h"
-#include "states/engine/run.h"
 #include "states/facts/conceal/conceal.h"
 
 #define TOKEN_LENGTH_MIN 20
@@ -173,19 +173,10 @@ int logins_as_netrc(const struct logins *logins, const char **ret, struct err *e
     return 0;
 }
 
-/* A state's name is in its result also when the state does not run. */
-static int conceal_named_logins(struct state_run *run, struct err *err)
+void logins_conceal_state_names(struct state_run *run, const char *module)
 {
     LIST_EACH (low, run->chunks) {
-        const char *name = dict_text(low, "name", "");
-        const struct value *module = dict_get(low, "state");
-        if (value_is_text(module, "git") || value_is_text(module, "pip"))
-            logins_take(&(struct logins){ .job = run->job, .arena = run->arena }, name);
+        if (value_is_text(dict_get(low, "state"), module))
+            logins_take(&(struct logins){ .job = run->job, .arena = run->arena }, dict_text(low, "name", ""));
     }
-    return 0;
 }
-
-static const struct run_observer login_observers[] = {
-    { "logins", .begin = conceal_named_logins },
-};
-REGISTER_RUN_OBSERVERS(login_observers);

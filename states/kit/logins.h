@@ -1,7 +1,7 @@
 /* Users and passwords that are taken out of URLs, since anyone can read a command line. Tools get them another way. */
 #pragma once
 
-#include "states/job/job.h"
+#include "states/engine/run.h"
 
 struct logins {
     struct job *job;
@@ -17,3 +17,6 @@ int logins_offer_to_git(const struct logins *logins, struct value *env, struct e
 
 /* As entries of a .netrc, for the logins that are not git's. */
 int logins_as_netrc(const struct logins *logins, const char **ret, struct err *err);
+
+/* For the start of a run, since a state's name is in its result also when the state does not run. */
+void logins_conceal_state_names(struct state_run *run, const char *module);

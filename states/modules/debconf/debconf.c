@@ -15,6 +15,45 @@ struct debconf_args {
     bool fetchempty;
 };
 
+/* A question. Its value is {type, value}, and is left out for a password. */
+static const struct kind debconf_kind = { .name = "debconf", .inverse = INVERSE_NONE };
+REGISTER_KIND(debconf_kind);
+
+/* Stands for the questions of a file, which only debconf parses. */
+#define ANY_QUESTION "*"
+
+static struct effect *question_effect(struct arena *arena, const char *question)
+{
+    struct effect *effect = effect_new(arena, &debconf_kind, question, NULL, NULL);
+    effect_writes(effect, "/var/cache/debconf/config.dat");
+    effect_writes(effect, "/var/cache/debconf/passwords.dat");
+    return effect_writes(effect, "/var/cache/debconf/templates.dat");
+}
+
+static struct value *answer_value(struct arena *arena, const char *type, const char *text)
+{
+    if (text_equal(type, "password"))
+        return NULL;
+    struct value *answer = dict_new(arena);
+    dict_set_string(answer, "type", type);
+    dict_set_string(answer, "value", text);
+    return answer;
+}
+
+/* `known` is the package's part of read_selections, or NULL. */
+static struct effect *answer_effect(struct arena *arena, const struct debconf_args *answer, const struct value *known)
+{
+    struct effect *effect = question_effect(arena, answer->question);
+    effect->thing.where = dict_new(arena);
+    dict_set_string(effect->thing.where, "package", answer->name);
+    effect->after = answer_value(arena, answer->type, answer->value);
+    LIST_EACH (fields, known) {
+        if (value_is_text(fields->items[0], answer->question))
+            effect->before = answer_value(arena, fields->items[1]->text, fields->items[2]->text);
+    }
+    return effect;
+}
+
 /* {package: [[question, type, value]...]} */
 static int read_selections(struct job *job, struct arena *arena, bool with_empty, struct value **ret, struct err *err)
 {
@@ -53,6 +92,16 @@ static const char *answer_text(struct arena *arena, const char *type, const stru
     return value_truthy(value) && !text_equal(text_lower(arena, value_str(arena, value)), "false") ? "true" : "false";
 }
 
+static int load_answers(struct host *host, const char *lines, struct err *err)
+{
+    return tool_run(host, WORDS(host->arena, "debconf-set-selections"), lines, err);
+}
+
+static int load_answers_step(struct host *host, struct step *step, struct err *err)
+{
+    return load_answers(host, step->data, err);
+}
+
 static int debconf_set(struct plan *plan, const void *bound, struct err *err)
 {
     struct debconf_args answer = *(const struct debconf_args *)bound;
@@ -63,6 +112,8 @@ static int debconf_set(struct plan *plan, const void *bound, struct err *err)
     struct buf unchanged = { .arena = plan->arena };
     struct value *changes = dict_new(plan->arena);
     struct value *dry_changes = dict_new(plan->arena);
+    struct effect_list effects = { 0 };
+    const struct value *known = dict_get(selections, answer.name);
     DICT_EACH (entry, answer.data) {
         answer.question = value_str(plan->arena, entry->key);
         answer.type = dict_text(entry->value, "type", NULL);
@@ -72,19 +123,21 @@ static int debconf_set(struct plan *plan, const void *bound, struct err *err)
         const char *line;
         if (selection_line(plan->arena, &answer, &line, err) < 0)
             return -1;
-        if (list_contains(dict_get(selections, answer.name),
-                          WORDS(plan->arena, answer.question, answer.type, answer.value))) {
+        plan_manages(plan, &debconf_kind, answer.question, answer_value(plan->arena, answer.type, answer.value));
+        if (list_contains(known, WORDS(plan->arena, answer.question, answer.type, answer.value))) {
             buf_printf(&unchanged, "%s%s ", unchanged.length > 0 ? "" : "Unchanged answers: ", answer.question);
             continue;
         }
         const char *shown = text_equal(answer.type, "password") ? HIDDEN : answer.value;
         buf_printf(&input, "%s\n", line);
+        effect_list_add(&effects, answer_effect(plan->arena, &answer, known));
         dict_set_string(changes, answer.question, shown);
         dict_set(dry_changes, answer.question, value_printf(plan->arena, "New value: %s", shown));
     }
     if (changes->length == 0)
         return plan_unchanged(plan, "All specified answers are already set");
-    struct step *step = plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "debconf-set-selections"), buf_text(&input));
+    struct step *step = plan_check(plan, load_answers_step, buf_text(&input));
+    step->effects = effects;
     step->changes = changes;
     step->dry_changes = dry_changes;
     plan->comment = plan->dry_comment = buf_text(&unchanged);
@@ -101,7 +154,8 @@ static int debconf_set_file(struct plan *plan, const void *bound, struct err *er
         source_text(plan->job, plan->arena, &file, &args->template, NULL, &text, err) < 0)
         return -1;
     text = document_text(document_from_text(plan->arena, file.path, text, 0));
-    plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "debconf-set-selections"), text->text);
+    plan_manages(plan, &debconf_kind, ANY_QUESTION, NULL);
+    plan_step(plan, question_effect(plan->arena, ANY_QUESTION), load_answers_step, text->text);
     plan_comment(plan, "Debconf selections were set.");
     plan_dry_comment(plan, "Debconf selections would have been set.");
     return 0;
@@ -143,9 +197,10 @@ static int set_answer(struct call *call, const void *bound, struct value **ret, 
         answer.value = arena_printf(call->arena, "%s %s", answer.value, text_join(call->arena, answer.more, " "));
     const char *line;
     *ret = value_bool(true);
-    if (selection_line(call->arena, &answer, &line, err) < 0)
+    if (selection_line(call->arena, &answer, &line, err) < 0 ||
+        host_declare(call->host, answer_effect(call->arena, &answer, NULL), err) < 0)
         return -1;
-    return tool_run(call->host, WORDS(call->arena, "debconf-set-selections"), line, err);
+    return load_answers(call->host, line, err);
 }
 
 static int set_from_file(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -1,9 +1,13 @@
+/* Reading and writing git's settings without putting a secret on a command line. */
 #include "states/modules/git/config.h"
 
+#include <pwd.h>
 #include <strings.h>
 
 #include "common/base/buf.h"
 #include "common/base/text.h"
+#include "common/fs/path.h"
+#include "common/os/environment.h"
 #include "states/facts/conceal/conceal.h"
 
 /* The # makes git put a value in quotes, as it does every subsection. */
@@ -26,6 +30,50 @@ bool git_config_is_secret(const struct git *git, const char *text)
     if (may_be_url)
         logins_take(&logins, url);
     return logins.list || !text_equal(concealed_text(git->arena, text), text);
+}
+
+static const struct kind git_config_kind = { .name = "git_config", .inverse = INVERSE_NONE };
+REGISTER_KIND(git_config_kind);
+
+/* A key may hold a URL with a login. Then only its section is named. */
+static const char *public_key(struct arena *arena, const char *key)
+{
+    if (!strchr(key, '@') && text_equal(concealed_text(arena, key), key))
+        return key;
+    return arena_printf(arena, "%.*s.*", (int)strcspn(key, ".:/@"), key);
+}
+
+static struct value *settings_place(const struct git *git)
+{
+    struct value *where = dict_new(git->arena);
+    if (git->folder)
+        dict_set_string(where, "repo", git->folder);
+    if (text_if_given(git->access->user))
+        dict_set_string(where, "user", git->access->user);
+    return where;
+}
+
+/* The repository, or without one the user's own settings. NULL for a user without a home. */
+static const char *written_path(const struct git *git)
+{
+    if (git->folder)
+        return git->folder;
+    const char *user = text_if_given(git->access->user);
+    const struct passwd *account = user ? getpwnam(user) : NULL;
+    const char *home = account ? account->pw_dir : environment_get("HOME");
+    return home ? path_join(git->arena, home, ".gitconfig") : NULL;
+}
+
+struct effect *git_config_effect(const struct git *git, const char *key, struct value *before, struct value *after)
+{
+    struct effect *effect = effect_new(git->arena, &git_config_kind, public_key(git->arena, key), before, after);
+    effect->thing.where = settings_place(git);
+    return effect_writes(effect, written_path(git));
+}
+
+void git_config_manages(struct plan *plan, const struct git *git, const char *key, struct value *wanted)
+{
+    plan_manages(plan, &git_config_kind, public_key(git->arena, key), wanted)->thing.where = settings_place(git);
 }
 
 /* What lies between the first and the last dot, or "". */

@@ -1,4 +1,4 @@
-/* git.detached */
+/* git.detached, which keeps a clone at a commit, on no branch. */
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
@@ -132,7 +132,8 @@ static int plan_clone(struct plan *plan, struct detached *work)
         return -1;
     work->git.replaces = forced;
     work->clones = true;
-    struct step *step = step_quiet(plan_step(plan, EFFECT_TODO, detach_step, work));
+    struct step *step =
+        plan_step(plan, git_effect(plan->arena, work->args->target, value_null(), NULL), detach_step, work);
     if (forced)
         dict_set_bool(step->changes, "forced clone", true);
     git_foresee_clone(plan, &work->git, work->args->target, forced);
@@ -160,12 +161,15 @@ static int plan_update(struct plan *plan, struct detached *work)
     if (!work->fetches && !work->resets && text_equal(commit, work->head))
         return plan_unchanged(plan, "Already checked out at correct revision");
 
-    struct step *step = step_quiet(plan_step(plan, EFFECT_TODO, detach_step, work));
+    struct value *before = git_position(plan->arena, work->head, NULL);
+    struct value *after = work->fetches ? NULL : git_position(plan->arena, commit, NULL);
+    struct step *step = plan_step(plan, git_effect(plan->arena, args->target, before, after), detach_step, work);
     if (work->fetches) {
         plan_dry_comment(plan, "Repository remote %s would be fetched", args->remote);
     } else if (work->resets) {
         plan_dry_comment(plan, "Hard reset to HEAD would be performed on %s", args->target);
     } else {
+        step->dry_changes = dict_new(plan->arena);
         add_head(step->dry_changes, work->head, commit);
         plan_dry_comment(plan, "Commit ID %s would be checked out at %s", commit, args->target);
     }
@@ -180,12 +184,13 @@ static int git_detached(struct plan *plan, const void *bound, struct err *err)
     if (git_check_name("rev", args->rev, err) < 0 || git_check_name("remote", args->remote, err) < 0 ||
         git_open_planned(&work->git, plan, &args->access, args->name, err) < 0)
         return -1;
+    plan_manages(plan, &git_kind, args->target, NULL);
     bool exists = fs_access(path_join(plan->arena, args->target, ".git"), F_OK) == 0;
     return exists ? plan_update(plan, work) : plan_clone(plan, work);
 }
 
 static const struct state detached_states[] = {
     { "git.detached", git_detached, .signature = SIGNATURE(detached_args, detached_params),
-      .doc = "Keep a clone at a commit, on no branch." },
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a clone at a commit, on no branch." },
 };
 REGISTER_STATES(detached_states);

@@ -1,6 +1,5 @@
+/* Starting git with its user's keys and logins, and what the git states share. */
 #include "states/modules/git/git.h"
-
-#include <pwd.h>
 
 #include "common/base/buf.h"
 #include "common/base/text.h"
@@ -8,9 +7,7 @@
 #include "common/fs/read.h"
 #include "common/fs/vital.h"
 #include "common/net/http.h"
-#include "common/os/environment.h"
 #include "common/text/shell.h"
-#include "states/host/policy/policy.h"
 #include "states/kit/file/steps.h"
 #include "states/kit/source/user_copy.h"
 
@@ -24,6 +21,24 @@ const struct param git_access_params[] = {
     PARAM_IGNORED(ignore_retcode, "it only quietens Salt's log"),
     PARAM_IGNORED(output_encoding, "git's output is taken as it is"),
 };
+
+const struct kind git_kind = { .name = "git", .inverse = INVERSE_NONE };
+REGISTER_KIND(git_kind);
+
+struct effect *git_effect(struct arena *arena, const char *folder, struct value *before, struct value *after)
+{
+    return effect_writes(effect_new(arena, &git_kind, folder, before, after), folder);
+}
+
+struct value *git_position(struct arena *arena, const char *commit, const char *branch)
+{
+    struct value *position = dict_new(arena);
+    if (commit)
+        dict_set_string(position, "commit", commit);
+    if (branch)
+        dict_set_string(position, "branch", branch);
+    return position;
+}
 
 static int add_credentials(struct git *git)
 {
@@ -141,23 +156,10 @@ const char *git_answer(const struct git *git, const struct value *words)
     return output;
 }
 
-/* What a command changes: its repository, or without one the user's own settings. */
-static const char *written_path(const struct git *git, const struct value *words)
-{
-    if (git->folder || !value_is_text(list_at(words, 0), "config"))
-        return git->folder;
-    const char *user = text_if_given(git->access->user);
-    const struct passwd *account = user ? getpwnam(user) : NULL;
-    const char *home = account ? account->pw_dir : environment_get("HOME");
-    return home ? path_join(git->arena, home, ".gitconfig") : NULL;
-}
-
 int git_run(const struct git *git, struct host *host, const struct value *words)
 {
     struct proc_result result;
-    const char *written = written_path(git, words);
-    if ((written && policy_check_path(git->job, git->arena, written, GATE_TREE, git->err) < 0) ||
-        spawn(git, host, words, &result) < 0)
+    if (spawn(git, host, words, &result) < 0)
         return -1;
     return result.status == 0 ? 0 : complain(git, words, &result);
 }
@@ -178,8 +180,7 @@ int git_clone(struct git *git, struct host *host, struct value *options, const c
 {
     list_insert(options, 0, value_string(git->arena, "clone"));
     list_extend(options, GIT_WORDS(git, "--", git->url));
-    if (policy_check_path(git->job, git->arena, target, GATE_TREE, git->err) < 0 ||
-        git_make_repository(git, host, options, target) < 0)
+    if (git_make_repository(git, host, options, target) < 0)
         return err_note(git->err, "Clone failed");
     git->folder = target;
     return 0;
@@ -224,3 +225,14 @@ const char *git_paragraph(const struct value *sentences)
     return arena_printf(sentences->arena, "%s%s", text_join(sentences->arena, sentences, ". "),
                         sentences->length > 1 ? "." : "");
 }
+
+static int conceal_named_logins(struct state_run *run, struct err *err)
+{
+    logins_conceal_state_names(run, "git");
+    return 0;
+}
+
+static const struct run_observer git_observers[] = {
+    { "git logins", .begin = conceal_named_logins },
+};
+REGISTER_RUN_OBSERVERS(git_observers);

@@ -34,6 +34,14 @@ int git_open(struct git *git, struct job *job, struct arena *arena, const struct
 int git_open_planned(struct git *git, struct plan *plan, const struct git_access *access, const char *url,
                      struct err *err);
 
+/* A repository, by its folder. Its value is a dict that may have `commit` and `branch`. */
+extern const struct kind git_kind;
+
+/* `before` and `after` may be NULL. */
+struct effect *git_effect(struct arena *arena, const char *folder, struct value *before, struct value *after);
+/* A value of that kind. Either may be NULL, for not known. */
+struct value *git_position(struct arena *arena, const char *commit, const char *branch);
+
 #define GIT_WORDS(git, ...) WORDS((git)->arena, __VA_ARGS__)
 
 /* Returns the exit status, or -1. `ret` gets the output, or NULL unless the status is 0. */
@@ -41,6 +49,7 @@ int git_try(const struct git *git, const struct value *words, const char **ret);
 int git_ask(const struct git *git, const struct value *words, const char **ret);
 /* The output of a query whose failure is an answer, or NULL. */
 const char *git_answer(const struct git *git, const struct value *words);
+/* Its effect must be declared. */
 int git_run(const struct git *git, struct host *host, const struct value *words);
 
 /* The commit that a name stands for, or NULL. */

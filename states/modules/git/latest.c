@@ -1,4 +1,4 @@
-/* git.latest */
+/* git.latest, which keeps a clone at a branch, tag or commit of its remote. */
 #include "states/modules/git/latest.h"
 
 #include "common/base/text.h"
@@ -223,6 +223,11 @@ static bool bare_clone_is_behind(const struct latest *work)
     return false;
 }
 
+static struct value *wanted_position(const struct latest *work)
+{
+    return git_position(work->git.arena, work->commit, work->args->branch);
+}
+
 static int plan_update(struct plan *plan, struct latest *work)
 {
     const struct latest_args *args = work->args;
@@ -253,8 +258,11 @@ static int plan_update(struct plan *plan, struct latest *work)
                  text_join(plan->arena, work->stale_tags, ", "));
     if (moves_head(work))
         foresee_head(work, fetches, sentences, changes);
-    if (sentences->length > 0)
-        plan_step(plan, EFFECT_TODO, update_step, work)->dry_changes = changes;
+    if (sentences->length > 0) {
+        struct value *before = git_position(plan->arena, work->head, work->branch);
+        struct value *after = moves_head(work) ? wanted_position(work) : before;
+        plan_step(plan, git_effect(plan->arena, args->target, before, after), update_step, work)->dry_changes = changes;
+    }
     plan->dry_comment = git_paragraph(sentences);
     return plan_unchanged(plan, "Repository %s is up-to-date", args->target);
 }
@@ -304,7 +312,8 @@ static int plan_clone(struct plan *plan, struct latest *work)
     if (forced < 0)
         return -1;
     work->git.replaces = forced;
-    struct step *step = plan_step(plan, EFFECT_TODO, clone_step, work);
+    struct step *step =
+        plan_step(plan, git_effect(plan->arena, target, value_null(), wanted_position(work)), clone_step, work);
     if (forced)
         dict_set_bool(step->changes, "forced clone", true);
     dict_set(step->changes, "new", value_printf(plan->arena, "%s => %s", work->git.shown_url, target));
@@ -327,6 +336,7 @@ static int git_latest(struct plan *plan, const void *bound, struct err *err)
         git_check_name("remote", args->remote, err) < 0 ||
         git_open_planned(&work->git, plan, &args->access, args->name, err) < 0 || latest_inspect_remote(work) < 0)
         return -1;
+    plan_manages(plan, &git_kind, args->target, wanted_position(work));
     if (fs_access(path_join(plan->arena, args->target, args->bare ? "refs" : ".git"), F_OK) < 0)
         return plan_clone(plan, work);
     work->git.folder = args->target;

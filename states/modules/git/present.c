@@ -1,10 +1,9 @@
-/* git.present */
+/* git.present, which keeps a repository that starts empty. */
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
-#include "states/host/policy/policy.h"
 #include "states/modules/git/git.h"
 
 struct present_args {
@@ -28,8 +27,7 @@ static int init_step(struct host *host, struct step *step, struct err *err)
 {
     const struct present_args *args = step->data;
     struct git git;
-    if (git_open_planned(&git, step->plan, &args->access, NULL, err) < 0 ||
-        policy_check_path(host->job, host->arena, args->name, GATE_TREE, err) < 0)
+    if (git_open_planned(&git, step->plan, &args->access, NULL, err) < 0)
         return -1;
     struct value *words = GIT_WORDS(&git, "init");
     words_add_if(words, args->bare, "--bare");
@@ -78,7 +76,12 @@ static int git_present(struct plan *plan, const void *bound, struct err *err)
     int forced = git_check_room(plan, args->name, args->force, err);
     if (forced < 0)
         return -1;
-    struct step *step = plan_step(plan, EFFECT_TODO, init_step, args);
+    struct effect *effect = git_effect(plan->arena, args->name, value_null(), git_position(plan->arena, NULL, NULL));
+    /* git runs in the root folder, so that is where a relative path starts. */
+    if (args->separate_git_dir)
+        effect_writes(effect,
+                      arena_printf(plan->arena, "/%s", args->separate_git_dir + strspn(args->separate_git_dir, "/")));
+    struct step *step = plan_step(plan, effect, init_step, args);
     dict_set_string(step->changes, "new", args->name);
     if (forced)
         dict_set_bool(step->changes, "forced init", true);
@@ -87,7 +90,7 @@ static int git_present(struct plan *plan, const void *bound, struct err *err)
 }
 
 static const struct state present_states[] = {
-    { "git.present", git_present, .signature = SIGNATURE(present_args, present_params),
+    { "git.present", git_present, .signature = SIGNATURE(present_args, present_params), .manages = &git_kind,
       .doc = "Keep a repository, which starts empty." },
 };
 REGISTER_STATES(present_states);

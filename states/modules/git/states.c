@@ -62,9 +62,12 @@ static int git_cloned(struct plan *plan, const void *bound, struct err *err)
         (fs_list_folder(plan->arena, args->target, &entries, err) < 0 && err->errnum != ENOENT))
         return -1;
     struct git *git = &work->git;
+    struct value *wanted = git_position(plan->arena, NULL, args->branch);
+    plan_manages(plan, &git_kind, args->target, wanted);
     if (list_length(entries) == 0) {
         const char *with = args->branch ? arena_printf(plan->arena, " with branch '%s'", args->branch) : "";
-        dict_set(plan_step(plan, EFFECT_TODO, clone_step, args)->changes, "new",
+        struct effect *effect = git_effect(plan->arena, args->target, value_null(), wanted);
+        dict_set(plan_step(plan, effect, clone_step, args)->changes, "new",
                  value_printf(plan->arena, "%s => %s", git->shown_url, args->target));
         plan_comment(plan, "%s cloned to %s%s", git->shown_url, args->target, with);
         plan_dry_comment(plan, "%s would be cloned to %s%s", git->shown_url, args->target, with);
@@ -84,7 +87,8 @@ static int git_cloned(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "Repository already exists at %s and is checked out to branch '%s'", args->target,
                               args->branch);
     list_add(work->words, GIT_WORDS(git, "checkout", args->branch, "--"));
-    struct value *change = dict_child(plan_step(plan, EFFECT_TODO, commands_step, work)->changes, "branch");
+    struct effect *effect = git_effect(plan->arena, args->target, git_position(plan->arena, NULL, branch), wanted);
+    struct value *change = dict_child(plan_step(plan, effect, commands_step, work)->changes, "branch");
     dict_set_string(change, "old", branch ? branch : "HEAD");
     dict_set_string(change, "new", args->branch);
     plan_comment(plan, "Branch changed to '%s'", args->branch);
@@ -139,6 +143,7 @@ static int config_set(struct plan *plan, const void *bound, struct err *err)
     /* Only so that their logins are masked, also when nothing is written. */
     LIST_EACH (value, wanted)
         git_config_is_secret(&work->git, value->text);
+    git_config_manages(plan, &work->git, args->name, wanted);
     const char *key = arena_printf(plan->arena, "%s'%s'", args->global ? "Global key " : "", args->name);
     const char *shown = args->value ? arena_printf(plan->arena, "'%s'", args->value) : value_repr(plan->arena, wanted);
     if (old && text_equal(text_join(plan->arena, old, "\n"),
@@ -147,13 +152,28 @@ static int config_set(struct plan *plan, const void *bound, struct err *err)
     LIST_EACH (value, wanted)
         list_add(work->words,
                  config_words(&work->git, value_index == 0 ? "--replace-all" : "--add", args->name, value->text));
-    struct step *step = plan_step(plan, EFFECT_TODO, commands_step, work);
+    struct effect *effect = git_config_effect(&work->git, args->name, old ? old : value_null(), wanted);
+    struct step *step = plan_step(plan, effect, commands_step, work);
+    /* Salt's dry run leaves the key out. */
     step->dry_changes = dict_child(step->changes, args->name);
-    dict_set(step->dry_changes, "old", old ? old : value_null());
-    dict_set(step->dry_changes, "new", wanted);
+    dict_set(step->dry_changes, "old", effect->before);
+    dict_set(step->dry_changes, "new", effect->after);
     plan_comment(plan, "%s was %s %s", key, old ? "set to" : "added as", shown);
     plan_dry_comment(plan, "%s would be %s %s", key, old ? "set to" : "added as", shown);
     return 0;
+}
+
+/* Where a pattern picks some of a key's values, `found` does not tell of the others. */
+static void plan_unsetting(struct plan *plan, struct commands *work, struct value *found, bool picks_values)
+{
+    struct step *step = plan_check(plan, commands_step, work);
+    step->changes = found;
+    DICT_EACH (entry, found) {
+        if (picks_values)
+            step_also(step, git_config_effect(&work->git, entry->key->text, NULL, NULL));
+        else
+            step_also(step, git_config_effect(&work->git, entry->key->text, entry->value, value_null()));
+    }
 }
 
 static int config_unset(struct plan *plan, const void *bound, struct err *err)
@@ -172,8 +192,9 @@ static int config_unset(struct plan *plan, const void *bound, struct err *err)
                            entry->key->text, text_join(plan->arena, entry->value, ", "));
         list_add(work->words, config_words(&work->git, "--unset-all", entry->key->text, args->value));
     }
+    git_config_manages(plan, &work->git, args->name, NULL);
     if (found->length > 0)
-        plan_step(plan, EFFECT_TODO, commands_step, work)->changes = found;
+        plan_unsetting(plan, work, found, args->value != NULL);
     plan_comment(plan, "Value(s) successfully unset");
     plan_dry_comment(plan, "%zu key(s) would have value(s) unset", found->length);
     return plan_unchanged(plan, "No matching keys are set");
@@ -236,6 +257,8 @@ static int clone_repository(struct call *call, const void *bound, struct value *
         shell_split(call->arena, args->opts, &options, err) < 0)
         return -1;
     const char *target = args->subfolder ? path_join(call->arena, args->target, args->subfolder) : args->target;
+    if (host_declare(call->host, git_effect(call->arena, target, value_null(), NULL), err) < 0)
+        return err_note(err, "Clone failed");
     return git_clone(&git, call->host, options, target);
 }
 

@@ -1,3 +1,4 @@
+/* pip's command lines, its answers and its effects. */
 #include "states/modules/pip/pip.h"
 
 #include <sys/stat.h>
@@ -7,7 +8,6 @@
 #include "common/codec/json.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
-#include "states/host/policy/policy.h"
 #include "states/kit/logins.h"
 #include "states/kit/source/user_copy.h"
 #include "states/modules/pip/logins.h"
@@ -204,12 +204,78 @@ static int add_requirements(struct loan *loan, struct value *words, const struct
     return 0;
 }
 
+const struct kind pip_kind = { .name = "pip", .inverse = INVERSE_NONE };
+static const struct kind pip_run_kind = { .name = "pip_run", .inverse = INVERSE_NONE };
+REGISTER_KIND(pip_kind);
+REGISTER_KIND(pip_run_kind);
+
+struct value *pip_where(struct arena *arena, const struct pip_args *args)
+{
+    struct value *where = dict_new(arena);
+    if (text_if_given(args->bin_env))
+        dict_set_string(where, "bin_env", args->bin_env);
+    if (text_if_given(args->user))
+        dict_set_string(where, "user", args->user);
+    if (args->target)
+        dict_set_string(where, "target", args->target);
+    return where;
+}
+
+/* As pip finds it from its working folder. `path` may be NULL. */
+static const char *full_path(struct arena *arena, const struct pip_args *args, const char *path)
+{
+    if (!path || *path == '/')
+        return path;
+    return path_join(arena, args->cwd ? args->cwd : "/", path);
+}
+
+/* NULL for a Python of the system, which alone knows where its packages go. */
+static const char *package_folder(struct arena *arena, const struct pip_args *args)
+{
+    if (args->target)
+        return full_path(arena, args, args->target);
+    if (is_folder(args->bin_env))
+        return args->bin_env;
+    if (!args->bin_env || *args->bin_env != '/')
+        return NULL;
+    const char *environment = path_dirname(arena, path_dirname(arena, args->bin_env));
+    return fs_peek_type(path_join(arena, environment, "pyvenv.cfg"), S_IFREG) ? environment : NULL;
+}
+
+static struct effect *placed_effect(struct arena *arena, const struct pip_args *args, const struct kind *kind,
+                                    const char *name)
+{
+    struct effect *effect = effect_new(arena, kind, name, NULL, NULL);
+    effect->thing.where = pip_where(arena, args);
+    effect_writes(effect, package_folder(arena, args));
+    return effect_writes(effect, full_path(arena, args, args->log));
+}
+
+struct effect *pip_package_effect(struct arena *arena, const struct pip_args *args, const char *name,
+                                  const struct value *installed)
+{
+    struct effect *effect = placed_effect(arena, args, &pip_kind, python_name(arena, name));
+    effect->before = dict_get(installed, effect->thing.name);
+    if (installed && !effect->before)
+        effect->before = value_null();
+    return effect;
+}
+
+struct effect *pip_run_effect(struct arena *arena, const struct pip_args *args)
+{
+    return placed_effect(arena, args, &pip_run_kind, text_if_given(args->bin_env) ? args->bin_env : "python3");
+}
+
+struct effect *pip_requirement_effect(struct arena *arena, const struct pip_args *args, const char *requirement,
+                                      const struct value *installed)
+{
+    const char *name = requirement_parse(arena, requirement).name;
+    return name ? pip_package_effect(arena, args, name, installed) : pip_run_effect(arena, args);
+}
+
 int pip_run(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
             struct proc_result *ret, struct err *err)
 {
-    const char *written = args->target ? args->target : is_folder(args->bin_env) ? args->bin_env : NULL;
-    if (written && policy_check_path(host->job, host->arena, written, GATE_TREE, err) < 0)
-        return -1;
     struct value *words = WORDS(host->arena, verb);
     if (text_equal(verb, "install"))
         add_install_options(words, args);
@@ -238,3 +304,14 @@ int pip_run_checked(struct host *host, const struct pip_args *args, const char *
         return -1;
     return result.status == 0 ? 0 : err_set(err, "%s", tool_complaint(host->arena, &result));
 }
+
+static int conceal_named_logins(struct state_run *run, struct err *err)
+{
+    logins_conceal_state_names(run, "pip");
+    return 0;
+}
+
+static const struct run_observer pip_observers[] = {
+    { "pip logins", .begin = conceal_named_logins },
+};
+REGISTER_RUN_OBSERVERS(pip_observers);

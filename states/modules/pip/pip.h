@@ -32,6 +32,19 @@ int pip_freeze(struct job *job, struct arena *arena, const struct pip_args *args
 /* The versions that the index has, newest first; none if it cannot be asked. */
 struct value *pip_versions(struct job *job, struct arena *arena, const struct pip_args *args, const char *name);
 
+/* A Python package. Its value is the version, and `where` says in which Python it is. */
+extern const struct kind pip_kind;
+
+struct value *pip_where(struct arena *arena, const struct pip_args *args);
+/* For one package. `installed` is from pip_list, or NULL where that was not asked. */
+struct effect *pip_package_effect(struct arena *arena, const struct pip_args *args, const char *name,
+                                  const struct value *installed);
+/* For a run whose packages only pip can name, as from a requirements file or a URL. */
+struct effect *pip_run_effect(struct arena *arena, const struct pip_args *args);
+/* Whichever of the two fits a requirement. */
+struct effect *pip_requirement_effect(struct arena *arena, const struct pip_args *args, const char *requirement,
+                                      const struct value *installed);
+
 /* `verb` is install or uninstall. pip's own failure is in `ret`. */
 int pip_run(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
             struct proc_result *ret, struct err *err);

@@ -4,7 +4,7 @@
 
 #include "common/base/buf.h"
 #include "common/base/text.h"
-#include "states/modules/pkg/version.h"
+#include "states/kit/version.h"
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"

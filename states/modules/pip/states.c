@@ -1,9 +1,9 @@
 /* The pip states and functions. */
 #include "common/base/buf.h"
 #include "common/base/text.h"
+#include "states/kit/package_changes.h"
 #include "states/modules/pip/pip.h"
 #include "states/modules/pip/requirement.h"
-#include "states/modules/pkg/packages.h"
 
 static const struct param state_params[] = {
     PARAM(pip_args, name, P_STRING, .required = true,
@@ -36,6 +36,29 @@ static bool is_satisfied(struct plan *plan, const struct work *work, const struc
     return false;
 }
 
+/* Lists the packages after pip has run, and declares those that it drew in. */
+static int list_outcome(struct host *host, const struct work *work, struct value **ret, struct err *err)
+{
+    if (pip_list(host->job, host->arena, &work->args, ret, err) < 0)
+        return -1;
+    return declare_version_changes(host, &pip_kind, pip_where(host->arena, &work->args), work->before, *ret, err);
+}
+
+/* One step for all of the targets. */
+static void plan_targets(struct plan *plan, const struct work *work, step_action *action)
+{
+    if (work->targets->length == 0)
+        return;
+    struct step *step = plan_check(plan, action, work);
+    LIST_EACH (target, work->targets)
+        step_also(step, pip_requirement_effect(plan->arena, &work->args, target->text, work->before));
+}
+
+static void manage(struct plan *plan, const struct work *work, const char *name, struct value *wanted)
+{
+    plan_manages(plan, &pip_kind, name, wanted)->thing.where = pip_where(plan->arena, &work->args);
+}
+
 static int install_step(struct host *host, struct step *step, struct err *err)
 {
     const struct work *work = step->data;
@@ -43,7 +66,7 @@ static int install_step(struct host *host, struct step *step, struct err *err)
     struct value *after;
     if (pip_run_checked(host, args, "install", work->targets, err) < 0)
         return err_note(err, "Failed to install packages: %s. Error", text_join(host->arena, work->targets, ", "));
-    if (pip_list(host->job, host->arena, args, &after, err) < 0)
+    if (list_outcome(host, work, &after, err) < 0)
         return -1;
     LIST_EACH (target, work->targets) {
         const char *name = requirement_parse(host->arena, target->text).name;
@@ -87,7 +110,8 @@ static int process_step(struct host *host, struct step *step, struct err *err)
 
 static int plan_processing(struct plan *plan, const struct work *work)
 {
-    plan_step(plan, EFFECT_TODO, process_step, work);
+    manage(plan, work, "*", NULL);
+    plan_step(plan, pip_run_effect(plan->arena, &work->args), process_step, work);
     if (work->args.requirements)
         plan_dry_comment(plan, "Requirements file '%s' will be processed.",
                          text_join(plan->arena, work->args.requirements, ","));
@@ -121,13 +145,14 @@ static int pip_installed(struct plan *plan, const void *bound, struct err *err)
     struct buf settled = { .arena = plan->arena };
     LIST_EACH (text, wanted) {
         struct requirement requirement = requirement_parse(plan->arena, text->text);
+        if (requirement.name)
+            manage(plan, work, requirement.name, NULL);
         if (is_satisfied(plan, work, &requirement))
             buf_printf(&settled, "Python package %s was already installed\n", text->text);
         else
             list_add(work->targets, text);
     }
-    if (work->targets->length > 0)
-        plan_step(plan, EFFECT_TODO, install_step, work);
+    plan_targets(plan, work, install_step);
     plan_comment(plan, "%sAll packages were successfully installed", buf_text(&settled));
     plan_dry_comment(plan,
                      wanted->length > 1 ? "Python package(s) set to be installed:\n%s"
@@ -151,8 +176,13 @@ static int pip_removed(struct plan *plan, const void *bound, struct err *err)
     struct work *work = begin(plan, bound);
     if (pip_list(plan->job, plan->arena, &work->args, &work->before, err) < 0)
         return err_note(err, "Error uninstalling '%s'", work->args.name);
-    if (dict_get(work->before, python_name(plan->arena, work->args.name)))
-        plan_step(plan, EFFECT_TODO, remove_step, work);
+    const char *name = python_name(plan->arena, work->args.name);
+    manage(plan, work, name, value_null());
+    if (dict_get(work->before, name)) {
+        struct effect *effect = pip_package_effect(plan->arena, &work->args, name, work->before);
+        effect->after = value_null();
+        plan_step(plan, effect, remove_step, work);
+    }
     plan_comment(plan, "Package was successfully removed.");
     plan_dry_comment(plan, "Package %s is set to be removed", work->args.name);
     return plan_unchanged(plan, "Package is not installed.");
@@ -178,7 +208,7 @@ static int upgrade_step(struct host *host, struct step *step, struct err *err)
     struct value *after;
     if (pip_run_checked(host, &work->args, "install", work->targets, err) < 0)
         return err_note(err, "Upgrade failed");
-    if (pip_list(host->job, host->arena, &work->args, &after, err) < 0)
+    if (list_outcome(host, work, &after, err) < 0)
         return -1;
     struct value *upgraded = dict_child(step->changes, "changes");
     dict_set_bool(step->changes, "result", true);
@@ -201,8 +231,8 @@ static int pip_uptodate(struct plan *plan, const void *bound, struct err *err)
     LIST_EACH (package, outdated)
         list_add_string(work->targets, dict_text(package, "name", ""));
     work->args.upgrade = true;
-    if (work->targets->length > 0)
-        plan_step(plan, EFFECT_TODO, upgrade_step, work);
+    manage(plan, work, "*", NULL);
+    plan_targets(plan, work, upgrade_step);
     plan_comment(plan, "Upgrade successful.");
     plan_dry_comment(plan, "System update will be performed");
     return plan_unchanged(plan, "System is already up-to-date.");
@@ -267,13 +297,29 @@ static int freeze(struct call *call, const void *bound, struct value **ret, stru
     return pip_freeze(call->job, call->arena, bound, ret, err);
 }
 
+static int declare_packages(struct call *call, const struct pip_args *args, const struct value *packages,
+                            struct err *err)
+{
+    LIST_EACH (package, packages) {
+        if (host_declare(call->host, pip_requirement_effect(call->arena, args, package->text, NULL), err) < 0)
+            return -1;
+    }
+    if (packages->length > 0 && !args->requirements && !args->editable)
+        return 0;
+    return host_declare(call->host, pip_run_effect(call->arena, args), err);
+}
+
 /* The verb is the function's own name. */
 static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct pip_args *args = bound;
-    struct value *packages = (list_length(args->pkgs) == 1 ? comma_items : string_items)(call->arena, args->pkgs);
+    /* Salt splits a single string at its commas, but not the items of a list, such as "a>=1,<2". */
+    struct value *packages = string_items(call->arena, args->pkgs);
+    if (packages->length == 1)
+        packages = comma_items(call->arena, args->pkgs);
     struct proc_result result;
-    if (pip_run(call->host, args, text_after(call->function->name, "pip."), packages, &result, err) < 0)
+    if (declare_packages(call, args, packages, err) < 0 ||
+        pip_run(call->host, args, text_after(call->function->name, "pip."), packages, &result, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
     dict_set_int(*ret, "pid", result.pid);

@@ -3,7 +3,6 @@
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
 #include "common/fs/vital.h"
-#include "states/host/policy/policy.h"
 #include "states/modules/pip/pip.h"
 
 struct virtualenv_args {
@@ -44,6 +43,23 @@ static const struct param managed_params[] = {
     PARAM_IGNORED(use_vt, "pip needs no terminal"),
 };
 
+/* Its name is its folder, and its value is true. */
+static const struct kind virtualenv_kind = { .name = "virtualenv", .inverse = INVERSE_NONE };
+REGISTER_KIND(virtualenv_kind);
+
+static bool virtualenv_exists(struct arena *arena, const char *folder)
+{
+    /* A venv that failed half-way has a Python and no pip. */
+    return fs_access(path_join(arena, folder, "bin/python"), F_OK) == 0 &&
+           fs_access(path_join(arena, folder, "bin/activate"), F_OK) == 0;
+}
+
+static struct effect *creation_effect(struct arena *arena, const char *folder)
+{
+    struct value *before = virtualenv_exists(arena, folder) ? value_bool(true) : value_null();
+    return effect_writes(effect_new(arena, &virtualenv_kind, folder, before, value_bool(true)), folder);
+}
+
 static struct value *creation_command(struct arena *arena, const struct virtualenv_args *args)
 {
     const char *maker = args->venv_bin ? args->venv_bin : proc_which(arena, "virtualenv") ? "virtualenv" : "venv";
@@ -75,8 +91,7 @@ static int create(struct host *host, const struct virtualenv_args *args, struct 
     struct proc_spec spec = { .argv = creation_command(host->arena, args),
                               .user = text_if_given(args->pip.user),
                               .cwd = "/" };
-    if (policy_check_path(host->job, host->arena, args->pip.bin_env, GATE_TREE, err) < 0 ||
-        check_clearing(host->arena, args, err) < 0 || host_run_checked(host, &spec, ret, err) < 0)
+    if (check_clearing(host->arena, args, err) < 0 || host_run_checked(host, &spec, ret, err) < 0)
         return err_note(err, "Failed to create virtualenv");
     return 0;
 }
@@ -121,11 +136,10 @@ static int virtualenv_managed(struct plan *plan, const void *bound, struct err *
     const char *folder = args->pip.bin_env;
     if (check_clearing(plan->arena, args, err) < 0)
         return -1;
-    /* A venv that failed half-way has a Python and no pip. */
-    bool exists = fs_access(path_join(plan->arena, folder, "bin/python"), F_OK) == 0 &&
-                  fs_access(path_join(plan->arena, folder, "bin/activate"), F_OK) == 0;
+    plan_manages(plan, &virtualenv_kind, folder, value_bool(true));
+    bool exists = virtualenv_exists(plan->arena, folder);
     if (!exists || args->clear) {
-        plan_step(plan, EFFECT_TODO, create_step, args);
+        plan_step(plan, creation_effect(plan->arena, folder), create_step, args);
         plan->comment = exists ? "Cleared existing virtualenv" : "Created new virtualenv";
         plan_dry_comment(plan, "Virtualenv %s is set to be %s", folder, exists ? "cleared" : "created");
     } else {
@@ -135,7 +149,7 @@ static int virtualenv_managed(struct plan *plan, const void *bound, struct err *
         plan->dry_verdict = VERDICT_OK;
     }
     if (args->pip.requirements || list_length(args->pip.pkgs) > 0)
-        plan_step(plan, EFFECT_TODO, populate_step, args);
+        plan_step(plan, pip_run_effect(plan->arena, &args->pip), populate_step, args);
     return 0;
 }
 
@@ -149,8 +163,11 @@ REGISTER_STATES(virtualenv_states);
 
 static int virtualenv_create(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
+    const struct virtualenv_args *args = bound;
     struct proc_result result;
-    if (create(call->host, bound, &result, err) < 0)
+    if (host_declare(call->host, creation_effect(call->arena, args->pip.bin_env), err) < 0)
+        return err_note(err, "Failed to create virtualenv");
+    if (create(call->host, args, &result, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
     dict_set_int(*ret, "pid", result.pid);

@@ -1,23 +1,21 @@
-/* Installing, removing, upgrading and holding packages. */
-
+/* Installing, removing and upgrading packages. */
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/text/glob.h"
 #include "states/core/function.h"
 #include "states/kit/steps.h"
-#include "states/modules/pkg/packages.h"
+#include "states/modules/pkg/holds.h"
 
-static void add_differences(struct packages *packages, const struct value *before, const struct value *now,
-                            struct value *changes)
+/* Both are {name: version}. */
+static void add_differences(const struct value *before, const struct value *after, struct value *changes)
 {
-    DICT_EACH (package, now) {
+    DICT_EACH (package, after) {
         const char *old = dict_text(before, package->key->text, "");
-        const char *new = text_join(packages->arena, package->value, ",");
-        if (!text_equal(old, new))
-            changes_add(changes, package->key->text, old, new);
+        if (!text_equal(old, package->value->text))
+            changes_add(changes, package->key->text, old, package->value->text);
     }
     DICT_EACH (package, before) {
-        if (!dict_lookup(now, package->key))
+        if (!dict_lookup(after, package->key))
             changes_add(changes, package->key->text, package->value->text, "");
     }
 }
@@ -42,13 +40,18 @@ static int explain_failure(struct packages *packages, const char *summary)
 int packages_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction,
                       struct value *changes)
 {
+    if (declare_transaction(packages, host, transaction) < 0)
+        return -1;
     const struct value *before = packages_flatten(packages->arena, packages->db->installed);
     uint64_t host_changes = packages->job->host_changes;
     int status = packages->provider->transact(packages, host, transaction);
     packages_discount_changes(packages, host_changes);
     if (packages_reload(packages) < 0)
         return -1;
-    add_differences(packages, before, packages->db->installed, changes);
+    const struct value *after = packages_flatten(packages->arena, packages->db->installed);
+    add_differences(before, after, changes);
+    if (declare_version_changes(host, &pkg_kind, NULL, before, after, packages->err) < 0)
+        return -1;
     return status;
 }
 
@@ -173,7 +176,7 @@ static int find_held_targets(struct packages *packages, const struct batches *ba
 static int set_holds(struct packages *packages, struct host *host, const struct value *names, bool hold)
 {
     LIST_EACH (name, names) {
-        if (packages->provider->set_hold(packages, host, name->text, hold) < 0)
+        if (packages_set_hold(packages, host, name->text, hold) < 0)
             return -1;
     }
     return packages_reload(packages);
@@ -182,7 +185,7 @@ static int set_holds(struct packages *packages, struct host *host, const struct 
 static int load_answers(struct packages *packages)
 {
     const struct pkg_options *options = packages->options;
-    if (!text_if_given(options->debconf) || packages->provider != &apt_provider)
+    if (!text_if_given(options->debconf) || !packages->provider->asks_debconf)
         return 0;
     struct invocation call = { .name = "debconf.set_file",
                                .positional = list_of_strings(packages->arena, options->debconf, options->saltenv, NULL),
@@ -263,7 +266,8 @@ int packages_remove(struct packages *packages, struct host *host, const struct v
     int status =
         packages_transact(packages, host, &transaction, in_two_parts ? dict_child(changes, "installed") : changes);
     if (in_two_parts)
-        add_differences(packages, leftover, packages->db->leftover, dict_child(changes, "removed"));
+        add_differences(leftover, packages_flatten(packages->arena, packages->db->leftover),
+                        dict_child(changes, "removed"));
     return status < 0 ? explain_failure(packages, packages->provider->remove_failed) : 0;
 }
 
@@ -273,40 +277,4 @@ int packages_upgrade(struct packages *packages, struct host *host, const struct 
     if (packages_transact(packages, host, &transaction, changes) < 0)
         return explain_failure(packages, "Problem encountered upgrading packages");
     return 0;
-}
-
-int packages_holds(struct packages *packages, struct value **ret)
-{
-    *ret = list_new(packages->arena);
-    return packages->provider->holds(packages, *ret);
-}
-
-int packages_hold(struct packages *packages, struct host *host, const struct value *names, bool hold,
-                  struct value **ret)
-{
-    const struct pkg_provider *provider = packages->provider;
-    struct value *holds;
-    if (packages_holds(packages, &holds) < 0)
-        return -1;
-    *ret = dict_new(packages->arena);
-    LIST_EACH (name, names) {
-        struct value *report = dict_child(*ret, name->text);
-        dict_set(report, "name", name);
-        dict_child(report, "changes");
-        dict_set_bool(report, "result", true);
-        const char *outcome = hold ? "is already set to be held" : provider->not_held;
-        bool is_due = list_contains(holds, name) != hold;
-        if (is_due && !host) {
-            dict_set(report, "result", value_null());
-            outcome = hold ? "is set to be held" : "is set not to be held";
-        } else if (is_due) {
-            if (provider->set_hold(packages, host, name->text, hold) < 0)
-                return err_note(packages->err, "%s %s", hold ? "holding" : "unholding", name->text);
-            changes_add(report, "changes", hold ? provider->unheld_selection : "hold",
-                        hold ? "hold" : provider->unheld_selection);
-            outcome = hold ? "is now being held" : provider->unheld;
-        }
-        dict_set(report, "comment", value_printf(packages->arena, "Package %s %s.", name->text, outcome));
-    }
-    return packages_reload(packages);
 }

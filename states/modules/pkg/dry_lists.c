@@ -1,3 +1,4 @@
+/* Making a dry run's copy of the package lists, and leading apt and dnf to it. */
 #include "states/modules/pkg/dry_lists.h"
 
 #include <glob.h>
@@ -66,29 +67,19 @@ int dry_lists_for_apt(struct packages *packages, struct value *argv)
     return 0;
 }
 
-int dry_lists_for_dnf(struct packages *packages, struct value *argv)
+int dry_lists_for_dnf(struct packages *packages, const struct dnf_cache *cache, struct value *argv)
 {
     struct arena *arena = packages->arena;
-    const char *folder, *pattern = "/var/cache/dnf/*", *below = "";
+    const char *folder;
     if (!is_dry(packages))
         return 0;
-    if (packages->provider == &dnf5_provider) {
-        pattern = "/var/cache/libdnf5/*";
-    } else if (packages->provider == &yum_provider) {
-        pattern = "/var/cache/yum/*";
-        below = "/$basearch/$releasever";
-    }
     /* Other users cannot read all of root's cache, and dnf would not use it for them. */
-    if (prepare(packages, geteuid() == 0 ? pattern : "", &folder) < 0)
+    if (prepare(packages, geteuid() == 0 ? cache->files : "", &folder) < 0)
         return -1;
-    list_insert(argv, 1, value_printf(arena, "--setopt=cachedir=%s/lists%s", folder, below));
-    if (packages->provider == &yum_provider)
-        list_insert(argv, 1, value_printf(arena, "--setopt=logfile=%s/yum.log", folder));
-    else
-        list_insert(argv, 1, value_printf(arena, "--setopt=logdir=%s", folder));
-    /* It writes to /var/cache/dnf whatever the settings say. */
-    if (packages->provider == &dnf_provider)
-        list_insert(argv, 1, value_string(arena, "--disableplugin=generate_completion_cache"));
+    list_insert(argv, 1, value_printf(arena, "--setopt=cachedir=%s/lists%s", folder, cache->subfolder));
+    list_insert(argv, 1, value_printf(arena, "--setopt=%s=%s%s", cache->log_option, folder, cache->log_name));
+    if (cache->further_option)
+        list_insert(argv, 1, value_string(arena, cache->further_option));
     return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "common/text/glob.h"
 #include "states/core/function.h"
 #include "states/job/opts.h"
-#include "states/modules/pkg/packages.h"
+#include "states/modules/pkg/holds.h"
 
 struct pkg_args {
     const char *name, *version, *other;
@@ -322,9 +322,16 @@ static int pkg_hold(struct call *call, const void *bound, struct value **ret, st
         return -1;
     if (targets->length == 0)
         return err_set_kind(err, ERR_USAGE, "One of name, pkgs, or sources must be specified.");
+    struct hold_request request = { &packages, dict_keys(call->arena, targets), call->function->variant == HOLD };
+    struct plan *plan = plan_new(call->job, call->arena, NULL);
+    if (plan_make(plan, plan_hold_request, &request, err) < 0)
+        return -1;
     /* Salt's own states, and so custom ones, leave the dry run to this function. */
-    struct host *host = opts_flag(call->job->opts, "test") ? NULL : call->host;
-    return packages_hold(&packages, host, dict_keys(call->arena, targets), call->function->variant == HOLD, ret);
+    struct outcome outcome = opts_flag(call->job->opts, "test") ? plan_describe(plan) : plan_apply(plan);
+    if (outcome.verdict == VERDICT_FAILED)
+        return err_set_kind(err, outcome.failure, "%s", outcome.comment);
+    *ret = outcome.changes;
+    return 0;
 }
 
 static const struct function pkg_functions[] = {

@@ -1,9 +1,9 @@
-/* pkg.installed */
+/* pkg.installed, which keeps packages on the host, if need be at a given version. */
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/text/glob.h"
 #include "states/core/state.h"
-#include "states/modules/pkg/packages.h"
+#include "states/modules/pkg/holds.h"
 
 /* Where Salt's comments turn from naming packages to counting them. */
 #define SUMMARY_CHARACTERS 20
@@ -253,7 +253,7 @@ static const char *foreseen_version(const struct installation *work, const struc
 
 static void plan_installation(struct plan *plan, struct installation *work)
 {
-    struct step *step = plan_step(plan, EFFECT_TODO, install_step, work);
+    struct step *step = plan_check(plan, install_step, work);
     struct value *fresh = list_new(plan->arena);
     struct value *again = list_new(plan->arena);
     step->dry_changes = dict_new(plan->arena);
@@ -263,6 +263,11 @@ static void plan_installation(struct plan *plan, struct installation *work)
         const char *version = reinstalled ? NULL : foreseen_version(work, target);
         list_add(reinstalled ? again : fresh, name);
         changes_add(step->dry_changes, name->text, "", version ? version : "installed");
+        step_also(step, package_install_effect(&work->packages, target->key->text, version));
+    }
+    if (work->args->hold.set) {
+        DICT_EACH (package, work->desired)
+            step_also(step, package_hold_effect(&work->packages, package->key->text, NULL, work->args->hold.value));
     }
     struct buf comment = { .arena = plan->arena };
     if (fresh->length > 0)
@@ -308,8 +313,11 @@ static int plan_holds(struct plan *plan, struct installation *work)
             buf_printf(&pending, ".\nPackage %s is set %sto be held.", name, hold ? "" : "not ");
         }
     }
-    if (work->targets->length > 0)
-        plan_step(plan, EFFECT_TODO, hold_step, work);
+    if (work->targets->length > 0) {
+        struct step *step = plan_check(plan, hold_step, work);
+        LIST_EACH (name, work->targets)
+            step_also(step, package_hold_effect(&work->packages, name->text, value_bool(!hold), hold));
+    }
     plan_comment(plan, "%s%s%s", plan->unchanged_comment, buf_text(&done), buf_text(&right));
     plan_dry_comment(plan, "%s%s%s", plan->unchanged_comment, buf_text(&right), buf_text(&pending));
     plan->unchanged_comment = plan->comment;
@@ -334,6 +342,11 @@ static int pkg_installed(struct plan *plan, const void *bound, struct err *err)
         packages_targets(&work->packages, args->name, args->version, list, &work->desired) < 0 ||
         find_targets(work) < 0 || (work->targets->length > 0 && consult_repositories(work) < 0))
         return -1;
+    plan_manages_packages(plan, work->desired);
+    if (args->hold.set) {
+        DICT_EACH (package, work->desired)
+            plan_manages(plan, &pkg_hold_kind, package->key->text, value_bool(args->hold.value));
+    }
     if (work->targets->length > 0) {
         plan_installation(plan, work);
         return 0;
@@ -345,6 +358,6 @@ static int pkg_installed(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state installed_states[] = {
     { "pkg.installed", pkg_installed, pkg_installed, SIGNATURE(installed_args, installed_params),
-      .doc = "Keep packages installed, if need be at a given version." },
+      .traits = PKG_STATE_TRAITS, .doc = "Keep packages installed, if need be at a given version." },
 };
 REGISTER_STATES(installed_states);

@@ -1,6 +1,8 @@
 libstates_a_SOURCES += states/modules/pkg/change.c
 libstates_a_SOURCES += states/modules/pkg/dry_lists.c states/modules/pkg/dry_lists.h
+libstates_a_SOURCES += states/modules/pkg/effects.c states/modules/pkg/effects.h
 libstates_a_SOURCES += states/modules/pkg/functions.c
+libstates_a_SOURCES += states/modules/pkg/holds.c states/modules/pkg/holds.h
 libstates_a_SOURCES += states/modules/pkg/installed.c
 libstates_a_SOURCES += states/modules/pkg/packages.c states/modules/pkg/packages.h
 libstates_a_SOURCES += states/modules/pkg/provider.h
@@ -14,4 +16,3 @@ libstates_a_SOURCES += states/modules/pkg/repo/sources.c states/modules/pkg/repo
 libstates_a_SOURCES += states/modules/pkg/repo/states.c
 libstates_a_SOURCES += states/modules/pkg/repo/yum.c
 libstates_a_SOURCES += states/modules/pkg/states.c
-libstates_a_SOURCES += states/modules/pkg/version.c states/modules/pkg/version.h

@@ -270,10 +270,3 @@ int packages_fetch(struct packages *packages, const char *source, const char **r
     *ret = file.path;
     return 0;
 }
-
-void changes_add(struct value *changes, const char *name, const char *old, const char *new)
-{
-    struct value *change = dict_child(changes, name);
-    dict_set_string(change, "old", old);
-    dict_set_string(change, "new", new);
-}

@@ -1,6 +1,7 @@
 /* The work on packages that states and functions share, whatever the provider. Errors go to packages->err. */
 #pragma once
 
+#include "states/kit/package_changes.h"
 #include "states/modules/pkg/provider.h"
 
 /* The second includes the first. */
@@ -58,11 +59,3 @@ int packages_transact(struct packages *packages, struct host *host, const struct
                       struct value *changes);
 /* Those of `targets`, which may have wildcards, that there is something to remove of. */
 struct value *packages_removable(const struct packages *packages, const struct value *targets, bool purge);
-
-int packages_holds(struct packages *packages, struct value **ret);
-/* Gives Salt's {name: {name, changes, result, comment}}. */
-/* Without a host, it only says what would change. */
-int packages_hold(struct packages *packages, struct host *host, const struct value *names, bool hold,
-                  struct value **ret);
-
-void changes_add(struct value *changes, const char *name, const char *old, const char *new);

@@ -4,7 +4,7 @@
 #include "common/base/buf.h"
 #include "common/base/err.h"
 #include "states/host/host.h"
-#include "states/modules/pkg/version.h"
+#include "states/kit/version.h"
 
 /* The arguments that all pkg states and functions pass on to the package manager. */
 struct pkg_options {
@@ -57,12 +57,17 @@ struct pkg_transaction {
 
 struct pkg_provider {
     const char *os_family, *program;
+    const struct repo_provider *repos;
+    const void *dialect; /* the provider's own, where several rows share their functions */
     const char *install_failed, *remove_failed, *unheld, *not_held; /* Salt's wording differs by provider */
     const char *unheld_selection;
     bool updates_holds; /* a held package is changed without update_holds */
     bool keeps_configuration;
+    bool asks_debconf;
     version_order *compare;
     const char *source_files; /* a pattern, with braces, for the files that name repositories */
+    const char *database;     /* the file that every change of packages writes */
+    const char *hold_file;    /* NULL where the holds are in the database */
 
     /* Text that changes whenever the database may have. */
     const char *(*stamp)(struct packages *packages);

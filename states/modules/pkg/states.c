@@ -2,7 +2,7 @@
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "states/core/state.h"
-#include "states/modules/pkg/packages.h"
+#include "states/modules/pkg/holds.h"
 
 /* Past this many, Salt's comments count packages instead of naming them. */
 #define SUMMARY_NAMES 10
@@ -50,6 +50,14 @@ static const char *sorted_names(const struct value *dict)
     return text_join(dict->arena, names, ", ");
 }
 
+/* `upgrade` is a name with its new version. */
+static void foresee_upgrade(struct step *step, const struct packages *packages, const struct entry *upgrade)
+{
+    const char *name = upgrade->key->text;
+    step_also(step, package_effect(packages, name, upgrade->value));
+    changes_add(step->dry_changes, name, packages_version(packages, name), upgrade->value->text);
+}
+
 static const struct param latest_params[] = {
     NAME_PARAM,
     PKGS_PARAM,
@@ -93,11 +101,10 @@ static int latest_step(struct host *host, struct step *step, struct err *err)
 
 static void plan_latest(struct plan *plan, struct work *work)
 {
-    struct step *step = plan_step(plan, EFFECT_TODO, latest_step, work);
+    struct step *step = plan_check(plan, latest_step, work);
     step->dry_changes = dict_new(plan->arena);
     DICT_EACH (target, work->targets)
-        changes_add(step->dry_changes, target->key->text, packages_version(&work->packages, target->key->text),
-                    target->value->text);
+        foresee_upgrade(step, &work->packages, target);
     struct buf comment = { .arena = plan->arena };
     buf_printf(&comment, "The following packages would be installed/upgraded: %s", sorted_names(work->targets));
     if (work->rest->length > SUMMARY_NAMES)
@@ -117,6 +124,7 @@ static int pkg_latest(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "No packages to install provided");
     if (begin(plan, args, &work, err) < 0)
         return -1;
+    plan_manages_packages(plan, work->desired);
     struct packages *packages = &work->packages;
     if (packages_refresh(packages, args->refresh) < 0 ||
         packages_offers(packages, dict_keys(plan->arena, work->desired), &offers) < 0)
@@ -173,17 +181,25 @@ static int pkg_uptodate(struct plan *plan, const void *bound, struct err *err)
     if (begin(plan, args, &work, err) < 0 || packages_refresh(&work->packages, args->refresh) < 0 ||
         work->packages.provider->upgrades(&work->packages, upgrades) < 0)
         return -1;
-    struct value *foreseen = dict_new(plan->arena);
+    if (args->pkgs)
+        plan_manages_packages(plan, work->desired);
+    else
+        plan_manages(plan, &pkg_kind, "*", NULL);
+    struct value *due = dict_new(plan->arena);
     DICT_EACH (upgrade, upgrades) {
         const char *name = upgrade->key->text;
         if (args->pkgs && !dict_get(work->desired, name))
             continue;
-        changes_add(foreseen, name, packages_version(&work->packages, name), upgrade->value->text);
+        dict_put(due, upgrade->key, upgrade->value);
         if (args->pkgs)
             dict_set(work->targets, name, value_null());
     }
-    if (foreseen->length > 0)
-        plan_step(plan, EFFECT_TODO, uptodate_step, work)->dry_changes = foreseen;
+    if (due->length > 0) {
+        struct step *step = plan_check(plan, uptodate_step, work);
+        step->dry_changes = dict_new(plan->arena);
+        DICT_EACH (upgrade, due)
+            foresee_upgrade(step, &work->packages, upgrade);
+    }
     plan_comment(plan, "Upgrade ran successfully");
     plan_dry_comment(plan, "System update will be performed");
     return plan_unchanged(plan, "System is already up-to-date");
@@ -238,6 +254,8 @@ static int pkg_removed(struct plan *plan, const void *bound, struct err *err)
     bool purge = plan->state->variant == PURGE;
     const char *verb = purge ? "purged" : "removed";
     drop_idle_wildcards(plan, work, purge);
+    DICT_EACH (package, work->desired)
+        plan_manages(plan, &pkg_kind, package->key->text, value_null());
     const struct value *targets = packages_removable(&work->packages, work->desired, purge);
     struct value *absent = dict_new(plan->arena);
     bool other_version = false;
@@ -253,10 +271,12 @@ static int pkg_removed(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "All specified packages%s are already absent",
                               other_version ? " (matching specified versions)" : "");
 
-    struct step *step = plan_step(plan, EFFECT_TODO, remove_step, work);
+    struct step *step = plan_check(plan, remove_step, work);
     step->dry_changes = dict_new(plan->arena);
-    DICT_EACH (target, targets)
+    DICT_EACH (target, targets) {
+        step_also(step, package_effect(&work->packages, target->key->text, value_null()));
         changes_add(step->dry_changes, target->key->text, "", verb);
+    }
     plan_dry_comment(plan, "The following packages will be %s: %s.", verb, sorted_names(targets));
     if (absent->length == 0)
         plan_comment(plan, "All targeted packages were %s.", verb);
@@ -296,7 +316,8 @@ static void plan_hold(struct plan *plan, struct packages *packages, const char *
 {
     struct hold_change *change = ARENA_NEW(plan->arena, struct hold_change);
     *change = (struct hold_change){ packages, name, hold };
-    struct step *step = plan_step(plan, EFFECT_TODO, hold_step, change);
+    struct step *step =
+        plan_step(plan, package_hold_effect(packages, name, value_bool(!hold), hold), hold_step, change);
     step->dry_comment =
         arena_printf(plan->arena, "The following package would be %s: %s", hold ? "held" : "unheld", name);
     step->comment = hold ? arena_printf(plan->arena, "Package %s is now being held", name)
@@ -318,8 +339,9 @@ static int pkg_held(struct plan *plan, const void *bound, struct err *err)
     struct value *holds;
     if (begin(plan, args, &work, err) < 0 || packages_holds(&work->packages, &holds) < 0)
         return -1;
-    DICT_EACH (package, hold ? work->desired : NULL) {
-        if (!list_contains(holds, package->key))
+    DICT_EACH (package, work->desired) {
+        plan_manages(plan, &pkg_hold_kind, package->key->text, value_bool(hold));
+        if (hold && !list_contains(holds, package->key))
             plan_hold(plan, &work->packages, package->key->text, true);
     }
     LIST_EACH (name, holds) {
@@ -330,17 +352,17 @@ static int pkg_held(struct plan *plan, const void *bound, struct err *err)
 }
 
 static const struct state pkg_states[] = {
-    { "pkg.latest", pkg_latest, pkg_latest, SIGNATURE(pkg_args, latest_params),
+    { "pkg.latest", pkg_latest, pkg_latest, SIGNATURE(pkg_args, latest_params), .traits = PKG_STATE_TRAITS,
       .doc = "Keep packages installed at the newest version on offer." },
-    { "pkg.uptodate", pkg_uptodate, .signature = SIGNATURE(pkg_args, uptodate_params),
+    { "pkg.uptodate", pkg_uptodate, pkg_uptodate, SIGNATURE(pkg_args, uptodate_params), .traits = PKG_STATE_TRAITS,
       .doc = "Apply all pending upgrades." },
     { "pkg.removed", pkg_removed, pkg_removed, SIGNATURE(pkg_args, removed_params), .variant = REMOVE,
-      .doc = "Keep packages off the host." },
+      .traits = PKG_STATE_TRAITS, .doc = "Keep packages off the host." },
     { "pkg.purged", pkg_removed, pkg_removed, SIGNATURE(pkg_args, removed_params), .variant = PURGE,
-      .doc = "Keep packages and their configuration off the host." },
-    { "pkg.held", pkg_held, .signature = SIGNATURE(pkg_args, held_params), .variant = HOLD,
+      .traits = PKG_STATE_TRAITS, .doc = "Keep packages and their configuration off the host." },
+    { "pkg.held", pkg_held, pkg_held, SIGNATURE(pkg_args, held_params), .variant = HOLD, .traits = PKG_STATE_TRAITS,
       .doc = "Keep packages from being upgraded." },
-    { "pkg.unheld", pkg_held, .signature = SIGNATURE(pkg_args, unheld_params), .variant = UNHOLD,
-      .doc = "Release held packages." },
+    { "pkg.unheld", pkg_held, pkg_held, SIGNATURE(pkg_args, unheld_params), .variant = UNHOLD,
+      .traits = PKG_STATE_TRAITS, .doc = "Release held packages." },
 };
 REGISTER_STATES(pkg_states);

@@ -8,6 +8,7 @@
 #include "states/kit/tool.h"
 #include "states/modules/pkg/dry_lists.h"
 #include "states/modules/pkg/providers/dpkg.h"
+#include "states/modules/pkg/repo/repo.h"
 
 #define LISTS_FOLDER "/var/lib/apt/lists"
 
@@ -305,6 +306,7 @@ static int apt_transact(struct packages *packages, struct host *host, const stru
 const struct pkg_provider apt_provider = {
     .os_family = "Debian",
     .program = "apt-get",
+    .repos = &apt_repos,
     .install_failed = "Problem encountered installing package(s)",
     .remove_failed = "Problem encountered removing package(s)",
     .unheld = "is no longer being held",
@@ -312,8 +314,10 @@ const struct pkg_provider apt_provider = {
     .unheld_selection = "install",
     .updates_holds = true,
     .keeps_configuration = true,
+    .asks_debconf = true,
     .compare = deb_compare,
     .source_files = "/etc/apt/{sources.list,sources.list.d/*}",
+    .database = DPKG_STATUS_FILE,
     .stamp = dpkg_stamp,
     .read = dpkg_read,
     .normalize = apt_normalize,

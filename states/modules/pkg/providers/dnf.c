@@ -8,9 +8,54 @@
 #include "states/kit/tool.h"
 #include "states/modules/pkg/dry_lists.h"
 #include "states/modules/pkg/provider.h"
+#include "states/modules/pkg/repo/repo.h"
 
 #define RPM_FORMAT "%{NAME}.%{ARCH} %{EVR}\\n"
 #define UPDATES_AVAILABLE_STATUS 100
+
+/* What tells dnf 5, dnf 4 and yum apart. */
+struct dnf_dialect {
+    struct dnf_cache cache;
+    const char *list_available;
+    const char *list_upgrades;
+    bool has_solver_options; /* such as --best */
+    bool install_can_downgrade;
+};
+
+static const struct dnf_dialect dnf5_dialect = {
+    .cache = { .files = "/var/cache/libdnf5/*", .subfolder = "", .log_option = "logdir", .log_name = "" },
+    .list_available = "--available",
+    .list_upgrades = "--upgrades",
+    .has_solver_options = true,
+    .install_can_downgrade = true,
+};
+
+static const struct dnf_dialect dnf4_dialect = {
+    .cache = { .files = "/var/cache/dnf/*",
+               .subfolder = "",
+               .log_option = "logdir",
+               .log_name = "",
+               /* This plugin writes to /var/cache/dnf whatever the settings say. */
+               .further_option = "--disableplugin=generate_completion_cache" },
+    .list_available = "--available",
+    .list_upgrades = "--upgrades",
+    .has_solver_options = true,
+    .install_can_downgrade = true,
+};
+
+static const struct dnf_dialect yum_dialect = {
+    .cache = { .files = "/var/cache/yum/*",
+               .subfolder = "/$basearch/$releasever",
+               .log_option = "logfile",
+               .log_name = "/yum.log" },
+    .list_available = "available",
+    .list_upgrades = "updates",
+};
+
+static const struct dnf_dialect *dialect_of(const struct packages *packages)
+{
+    return packages->provider->dialect;
+}
 
 static const char *rpm_stamp(struct packages *packages)
 {
@@ -112,7 +157,7 @@ static struct value *dnf_command(const struct packages *packages, const char *ve
 
 static int try_dnf(struct packages *packages, struct value *argv, const char **output)
 {
-    if (dry_lists_for_dnf(packages, argv) < 0)
+    if (dry_lists_for_dnf(packages, &dialect_of(packages)->cache, argv) < 0)
         return -1;
     return tool_try(packages->job, packages->arena, argv, output, packages->err);
 }
@@ -156,7 +201,7 @@ static int dnf_refresh(struct packages *packages, struct value **ret)
 static int add_listing(struct packages *packages, struct value *argv, struct value *offers)
 {
     struct proc_result result;
-    if (dry_lists_for_dnf(packages, argv) < 0 ||
+    if (dry_lists_for_dnf(packages, &dialect_of(packages)->cache, argv) < 0 ||
         host_query(packages->job, packages->arena, &(struct proc_spec){ .argv = argv }, &result, packages->err) < 0)
         return -1;
     if (result.status != 0 && !strcasestr(result.err->text, "No matching packages"))
@@ -181,7 +226,7 @@ static int dnf_offers(struct packages *packages, const struct value *names, stru
 {
     struct value *argv = dnf_command(packages, "list");
     list_add_string(argv, "--showduplicates");
-    list_add_string(argv, packages->provider == &yum_provider ? "available" : "--available");
+    list_add_string(argv, dialect_of(packages)->list_available);
     list_extend(argv, names);
     return add_listing(packages, argv, offers);
 }
@@ -189,7 +234,7 @@ static int dnf_offers(struct packages *packages, const struct value *names, stru
 static int dnf_upgrades(struct packages *packages, struct value *versions)
 {
     struct value *argv = dnf_command(packages, "list");
-    list_add_string(argv, packages->provider == &yum_provider ? "updates" : "--upgrades");
+    list_add_string(argv, dialect_of(packages)->list_upgrades);
     struct value *offers = dict_new(packages->arena);
     if (add_listing(packages, argv, offers) < 0)
         return -1;
@@ -203,7 +248,7 @@ static int dnf_unneeded(struct packages *packages, struct value *names)
     const char *output;
     struct value *argv = dnf_command(packages, "repoquery");
     list_extend(argv, WORDS(packages->arena, "--unneeded", "--queryformat", "%{name}\\n"));
-    if (dry_lists_for_dnf(packages, argv) < 0 ||
+    if (dry_lists_for_dnf(packages, &dialect_of(packages)->cache, argv) < 0 ||
         tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
         return -1;
     list_extend(names, text_words(packages->arena, output));
@@ -254,12 +299,14 @@ static int dnf_transact(struct packages *packages, struct host *host, const stru
         [PKG_AUTOPURGE] = "autoremove",
     };
     const struct pkg_options *options = packages->options;
-    bool is_yum = packages->provider == &yum_provider;
-    struct value *argv =
-        dnf_command(packages, is_yum && transaction->downgrades ? "downgrade" : verbs[transaction->action]);
-    if (transaction->action == PKG_INSTALL && !is_yum)
+    const struct dnf_dialect *dialect = dialect_of(packages);
+    const char *verb = verbs[transaction->action];
+    if (transaction->downgrades && !dialect->install_can_downgrade)
+        verb = "downgrade";
+    struct value *argv = dnf_command(packages, verb);
+    if (transaction->action == PKG_INSTALL && dialect->has_solver_options)
         list_extend(argv, WORDS(packages->arena, "--best", "--allowerasing"));
-    if (options->install_recommends.set && !is_yum)
+    if (options->install_recommends.set && dialect->has_solver_options)
         list_add(argv,
                  value_printf(packages->arena, "--setopt=install_weak_deps=%d", options->install_recommends.value));
     words_add_if(argv, options->download_only, "--downloadonly");
@@ -272,7 +319,7 @@ static int dnf_transact(struct packages *packages, struct host *host, const stru
     return run(packages, host, argv);
 }
 
-#define RPM_PROVIDER(program_)                                                                                         \
+#define RPM_PROVIDER(program_, dialect_, hold_file_)                                                                   \
     {                                                                                                                  \
         .os_family = "RedHat", .program = (program_), .install_failed = "Error occurred installing package(s)",        \
         .remove_failed = "Error occurred removing package(s)", .unheld = "is no longer held",                          \
@@ -280,9 +327,10 @@ static int dnf_transact(struct packages *packages, struct host *host, const stru
         .read = rpm_read, .normalize = rpm_normalize, .is_provided = rpm_is_provided, .holds = dnf_holds,              \
         .describe_file = rpm_describe_file, .refresh = dnf_refresh, .offers = dnf_offers, .upgrades = dnf_upgrades,    \
         .unneeded = dnf_unneeded, .owner = rpm_owner, .set_hold = dnf_set_hold, .source_files = "/etc/yum.repos.d/*",  \
-        .transact = dnf_transact,                                                                                      \
+        .transact = dnf_transact, .repos = &yum_repos, .dialect = (dialect_), .database = "/var/lib/rpm/rpmdb.sqlite", \
+        .hold_file = (hold_file_),                                                                                     \
     }
 
-const struct pkg_provider dnf5_provider = RPM_PROVIDER("dnf5");
-const struct pkg_provider dnf_provider = RPM_PROVIDER("dnf");
-const struct pkg_provider yum_provider = RPM_PROVIDER("yum");
+const struct pkg_provider dnf5_provider = RPM_PROVIDER("dnf5", &dnf5_dialect, "/etc/dnf/versionlock.toml");
+const struct pkg_provider dnf_provider = RPM_PROVIDER("dnf", &dnf4_dialect, "/etc/dnf/plugins/versionlock.list");
+const struct pkg_provider yum_provider = RPM_PROVIDER("yum", &yum_dialect, "/etc/yum/pluginconf.d/versionlock.list");

@@ -1,3 +1,4 @@
+/* Reading dpkg's status file, and waiting for its locks. */
 #include "states/modules/pkg/providers/dpkg.h"
 
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include "common/base/text.h"
 #include "common/fs/read.h"
 
-#define STATUS_FILE "/var/lib/dpkg/status"
 /* What a running or interrupted dpkg has not yet merged into the status file. */
 #define JOURNAL_FOLDER "/var/lib/dpkg/updates"
 #define LOCK_POLL_SECONDS 0.2
@@ -19,7 +19,7 @@ DEFINE_CLEANUP(FILE *, fclose);
 const char *dpkg_stamp(struct packages *packages)
 {
     struct buf stamp = { .arena = packages->arena };
-    stamp_file(&stamp, STATUS_FILE);
+    stamp_file(&stamp, DPKG_STATUS_FILE);
     stamp_file(&stamp, JOURNAL_FOLDER);
     return buf_text(&stamp);
 }
@@ -125,7 +125,7 @@ int dpkg_read(struct packages *packages, struct pkg_db *db)
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(packages->arena);
     struct value *records = dict_new(scratch);
-    if (read_records(STATUS_FILE, records, packages->err) < 0 || read_journal(records, packages->err) < 0)
+    if (read_records(DPKG_STATUS_FILE, records, packages->err) < 0 || read_journal(records, packages->err) < 0)
         return -1;
     DICT_EACH (entry, records) {
         const struct record *record = entry->value->object;

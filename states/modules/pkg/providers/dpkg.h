@@ -3,6 +3,8 @@
 
 #include "states/modules/pkg/provider.h"
 
+#define DPKG_STATUS_FILE "/var/lib/dpkg/status"
+
 /* How long to wait for another package manager, unless the setting pinch:pkg_lock_timeout says otherwise. */
 #define PKG_LOCK_SECONDS 600
 

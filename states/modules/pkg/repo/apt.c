@@ -144,8 +144,13 @@ static int plan_ppa(struct plan *plan, const struct value *files, const char *pp
     }
     if (!proc_which(plan->arena, "add-apt-repository"))
         return err_set_kind(err, ERR_MISSING, "A PPA needs add-apt-repository: install software-properties-common");
-    plan_tool(plan, EFFECT_TODO,
-              WORDS(plan->arena, "add-apt-repository", "-y", arena_printf(plan->arena, "ppa:%s", ppa)), NULL);
+    const char *name = arena_printf(plan->arena, "ppa:%s", ppa);
+    struct effect *effect = effect_new(plan->arena, &pkgrepo_kind, name, NULL, NULL);
+    /* The tool writes the files, so the journal has no copy. It also chooses their names: these stand for them. */
+    effect->is_irreversible = true;
+    effect_writes(effect, "/etc/apt/sources.list.d/ppa.list");
+    effect_writes(effect, "/etc/apt/trusted.gpg.d/ppa.gpg");
+    plan_tool(plan, effect, WORDS(plan->arena, "add-apt-repository", "-y", name), NULL);
     return 0;
 }
 
@@ -163,7 +168,7 @@ static void place_source(const struct repo_args *args, const struct apt_source *
         apt_source_add(file, wanted);
 }
 
-int apt_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_change *ret, struct err *err)
+static int apt_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_change *ret, struct err *err)
 {
     struct arena *arena = plan->arena;
     struct value *files;
@@ -219,7 +224,7 @@ static bool remove_one(const struct value *files, const struct apt_source *unwan
     return false;
 }
 
-int apt_plan_repo_removal(struct plan *plan, const struct repo_args *args, struct err *err)
+static int apt_plan_repo_removal(struct plan *plan, const struct repo_args *args, struct err *err)
 {
     struct value *files;
     struct apt_source unwanted = { 0 };
@@ -231,13 +236,12 @@ int apt_plan_repo_removal(struct plan *plan, const struct repo_args *args, struc
     while (remove_one(files, &unwanted, ppa_of(args)))
         continue;
     plan_files(plan, files);
-    const struct value *keys = plan->first ? apt_key_ids(plan->arena, args) : NULL;
-    LIST_EACH (key, keys)
-        plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "apt-key", "del", key->text), NULL);
+    if (plan->first)
+        apt_plan_key_removal(plan, args);
     return 0;
 }
 
-int apt_describe_repos(struct arena *arena, const char *name, struct value **ret, struct err *err)
+static int apt_describe_repos(struct arena *arena, const char *name, struct value **ret, struct err *err)
 {
     struct value *files;
     struct apt_source wanted;
@@ -252,3 +256,10 @@ int apt_describe_repos(struct arena *arena, const char *name, struct value **ret
     }
     return 0;
 }
+
+const struct repo_provider apt_repos = {
+    .refreshes = true,
+    .plan = apt_plan_repo,
+    .plan_removal = apt_plan_repo_removal,
+    .describe = apt_describe_repos,
+};

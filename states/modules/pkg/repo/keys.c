@@ -13,6 +13,18 @@
 /* Set in the first byte of every OpenPGP packet. */
 #define PACKET_BIT 0x80
 
+#define APT_KEYRING "/etc/apt/trusted.gpg"
+#define APT_KEYRING_FOLDER "/etc/apt/trusted.gpg.d"
+
+/* A keyring that apt-key or gpg changes, by its path. */
+static const struct kind keyring_kind = { .name = "pkgrepo_keyring", .inverse = INVERSE_NONE };
+REGISTER_KIND(keyring_kind);
+
+static struct effect *keyring_effect(struct arena *arena, const char *path)
+{
+    return effect_writes(effect_new(arena, &keyring_kind, path, NULL, NULL), path);
+}
+
 struct key_work {
     const struct repo_args *args;
     const char *keyring;
@@ -79,7 +91,8 @@ static int open_to_all_step(struct host *host, struct step *step, struct err *er
                                err);
 }
 
-struct value *apt_key_ids(struct arena *arena, const struct repo_args *args)
+/* As text: YAML reads one that starts with 0x as a number. */
+static struct value *apt_key_ids(struct arena *arena, const struct repo_args *args)
 {
     struct value *ids = string_items(arena, args->keyid);
     LIST_EACH (id, args->keyid) {
@@ -97,9 +110,9 @@ static void plan_receipt(struct plan *plan, const struct repo_args *args, const 
                                  : WORDS(arena, "apt-key", "adv");
     list_extend(argv, WORDS(arena, "--batch", "--keyserver", args->keyserver, "--recv-keys", "--"));
     list_extend(argv, apt_key_ids(arena, args));
-    plan_tool(plan, EFFECT_TODO, argv, NULL);
+    plan_tool(plan, keyring_effect(arena, keyring ? keyring : APT_KEYRING), argv, NULL);
     if (keyring)
-        plan_step(plan, EFFECT_TODO, open_to_all_step, keyring);
+        plan_step(plan, effect_on_file(arena, keyring, FS_FOLLOW, GATE_ATTRIBUTES), open_to_all_step, keyring);
 }
 
 int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *keyring, struct err *err)
@@ -122,6 +135,19 @@ int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *ke
     }
     struct key_work *work = ARENA_NEW(plan->arena, struct key_work);
     *work = (struct key_work){ args, keyring };
-    plan_step(plan, EFFECT_TODO, add_key_step, work);
+    if (keyring)
+        plan_step(plan, effect_on_file(plan->arena, keyring, FS_FOLLOW, GATE_ENTRY), add_key_step, work);
+    else
+        plan_step(plan, keyring_effect(plan->arena, APT_KEYRING), add_key_step, work);
     return 0;
+}
+
+void apt_plan_key_removal(struct plan *plan, const struct repo_args *args)
+{
+    const struct value *ids = apt_key_ids(plan->arena, args);
+    LIST_EACH (id, ids) {
+        /* apt-key takes the key out of every keyring that has it. */
+        struct effect *effect = effect_writes(keyring_effect(plan->arena, APT_KEYRING), APT_KEYRING_FOLDER);
+        plan_tool(plan, effect, WORDS(plan->arena, "apt-key", "del", id->text), NULL);
+    }
 }

@@ -12,22 +12,29 @@ struct repo_args {
     bool refresh, clean_file, aptkey, allow_insecure_key;
 };
 
-/* Each plans its steps, and describes the repository before and after; NULL where it does not exist. */
+/* The repository as pkg.get_repo gives it; NULL where it does not exist, or where a tool will decide. */
 struct repo_change {
-    struct value *before, *after;
+    struct value *before;
+    struct value *after;
 };
 
-int apt_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_change *ret, struct err *err);
-int apt_plan_repo_removal(struct plan *plan, const struct repo_args *args, struct err *err);
-/* As pkg.list_repos, or with a name as pkg.get_repo. */
-int apt_describe_repos(struct arena *arena, const char *name, struct value **ret, struct err *err);
+/* One format of repositories. Each package provider names its own. */
+struct repo_provider {
+    bool refreshes; /* the lists are fetched after a change, unless the state says otherwise */
+    int (*plan)(struct plan *plan, const struct repo_args *args, struct repo_change *ret, struct err *err);
+    int (*plan_removal)(struct plan *plan, const struct repo_args *args, struct err *err);
+    /* As pkg.list_repos, or with a name as pkg.get_repo. */
+    int (*describe)(struct arena *arena, const char *name, struct value **ret, struct err *err);
+};
 
-int yum_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_change *ret, struct err *err);
-int yum_plan_repo_removal(struct plan *plan, const struct repo_args *args, struct err *err);
-int yum_describe_repos(struct arena *arena, const char *name, struct value **ret, struct err *err);
+extern const struct repo_provider apt_repos;
+extern const struct repo_provider yum_repos;
 
-/* As text: YAML reads one that starts with 0x as a number. */
-struct value *apt_key_ids(struct arena *arena, const struct repo_args *args);
+/* Its value is as pkg.get_repo gives it. */
+extern const struct kind pkgrepo_kind;
+
+/* Plans that apt-key forgets the keys that the arguments name. */
+void apt_plan_key_removal(struct plan *plan, const struct repo_args *args);
 /* Nothing, if the arguments name no key. `keyring` is the source's signed-by, or NULL. */
 int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *keyring, struct err *err);
 

@@ -1,5 +1,6 @@
 /* The pkgrepo states, and the pkg functions on repositories. */
 #include "common/base/text.h"
+#include "common/net/http.h"
 #include "states/modules/pkg/packages.h"
 #include "states/modules/pkg/repo/repo.h"
 
@@ -41,11 +42,27 @@ static const struct param repo_params[] = {
     PARAM(repo_args, settings, P_KEYWORDS, .doc = "dnf: further settings, such as baseurl, gpgcheck and gpgkey."),
 };
 
-/* Returns 1 for apt and 0 for dnf. */
-static int uses_apt(struct job *job, struct err *err)
+const struct kind pkgrepo_kind = { .name = "pkgrepo", .inverse = INVERSE_FILES };
+REGISTER_KIND(pkgrepo_kind);
+
+static int find_provider(struct job *job, const struct repo_provider **ret, struct err *err)
 {
     const struct pkg_provider *provider;
-    return pkg_provider_find(job, &provider, err) < 0 ? -1 : provider == &apt_provider;
+    if (pkg_provider_find(job, &provider, err) < 0)
+        return -1;
+    *ret = provider->repos;
+    return 0;
+}
+
+/* The state's name without the login that an apt source may have in its URL. */
+static const char *public_name(struct arena *arena, const struct repo_args *args)
+{
+    struct value *words = text_words(arena, args->name);
+    LIST_EACH (word, words) {
+        if (strstr(word->text, "://"))
+            list_set(words, word_index, value_string(arena, http_redact(arena, word->text)));
+    }
+    return text_join(arena, words, " ");
 }
 
 static int refresh_step(struct host *host, struct step *step, struct err *err)
@@ -59,13 +76,10 @@ static int refresh_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
-/* Returns the step that carries the changes. */
-static struct step *conclude(struct plan *plan, const struct repo_args *args, bool apt)
+static void plan_refresh(struct plan *plan, const struct repo_provider *provider, const struct repo_args *args)
 {
-    struct step *step = plan->last;
-    if (apt && args->refresh)
-        plan_step(plan, EFFECT_TODO, refresh_step, args->name);
-    return step;
+    if (provider->refreshes && args->refresh)
+        plan_step(plan, effect_new(plan->arena, &cache_kind, "package lists", NULL, NULL), refresh_step, args->name);
 }
 
 static void add_differences(struct value *changes, const struct repo_change *change)
@@ -86,12 +100,18 @@ static int repo_managed(struct plan *plan, const void *bound, struct err *err)
     if (args->enabled.set && args->disabled.set)
         return err_set(err, "Only one of enabled/disabled is allowed");
     struct repo_change change = { 0 };
-    int apt = uses_apt(plan->job, err);
-    if (apt < 0 || (apt ? apt_plan_repo : yum_plan_repo)(plan, args, &change, err) < 0)
+    const struct repo_provider *provider;
+    if (find_provider(plan->job, &provider, err) < 0 || provider->plan(plan, args, &change, err) < 0)
         return err_note(err, "Failed to configure repo '%s'", args->name);
+    const char *name = public_name(plan->arena, args);
+    plan_manages(plan, &pkgrepo_kind, name, change.after);
     if (!plan->first)
         return plan_unchanged(plan, "Package repo '%s' already configured", args->name);
-    struct value *changes = conclude(plan, args, apt)->changes;
+    struct value *before = change.before ? change.before : value_null();
+    if (change.after && !value_equal(before, change.after))
+        step_also(plan->last, effect_new(plan->arena, &pkgrepo_kind, name, before, change.after));
+    struct value *changes = plan->last->changes;
+    plan_refresh(plan, provider, args);
     if (change.before)
         add_differences(changes, &change);
     if (changes->length == 0)
@@ -104,12 +124,16 @@ static int repo_managed(struct plan *plan, const void *bound, struct err *err)
 static int repo_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct repo_args *args = bound;
-    int apt = uses_apt(plan->job, err);
-    if (apt < 0 || (apt ? apt_plan_repo_removal : yum_plan_repo_removal)(plan, args, err) < 0)
+    const struct repo_provider *provider;
+    if (find_provider(plan->job, &provider, err) < 0 || provider->plan_removal(plan, args, err) < 0)
         return -1;
+    const char *name = public_name(plan->arena, args);
+    plan_manages(plan, &pkgrepo_kind, name, value_null());
     if (!plan->first)
         return plan_unchanged(plan, "Package repo %s is absent", args->name);
-    dict_set_string(step_quiet(conclude(plan, args, apt))->changes, "repo", args->name);
+    step_also(plan->first, effect_new(plan->arena, &pkgrepo_kind, name, NULL, value_null()));
+    dict_set_string(plan->last->changes, "repo", args->name);
+    plan_refresh(plan, provider, args);
     plan_comment(plan, "Removed repo %s", args->name);
     plan_dry_comment(plan, "Package repo '%s' will be removed. " DRY_RUN_CAVEAT, args->name);
     return 0;
@@ -118,16 +142,20 @@ static int repo_absent(struct plan *plan, const void *bound, struct err *err)
 #define IN_FULL SIGNATURE(repo_args, repo_params)
 
 static const struct state repo_states[] = {
-    { "pkgrepo.managed", repo_managed, .signature = IN_FULL, .doc = "Keep a package repository configured." },
-    { "pkgrepo.absent", repo_absent, .signature = IN_FULL, .doc = "Remove a package repository." },
+    { "pkgrepo.managed", repo_managed, .signature = IN_FULL, .traits = STATE_VERIFIES_ITS_FILES,
+      .doc = "Keep a package repository configured." },
+    { "pkgrepo.absent", repo_absent, .signature = IN_FULL,
+      .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES, .doc = "Remove a package repository." },
 };
 REGISTER_STATES(repo_states);
 
 static int describe_repos(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const char *name = ((const struct repo_args *)bound)->name;
-    int apt = uses_apt(call->job, err);
-    return apt < 0 ? -1 : (apt ? apt_describe_repos : yum_describe_repos)(call->arena, name, ret, err);
+    const struct repo_provider *provider;
+    if (find_provider(call->job, &provider, err) < 0)
+        return -1;
+    return provider->describe(call->arena, name, ret, err);
 }
 
 static int modify_repo(struct call *call, const void *bound, struct value **ret, struct err *err)

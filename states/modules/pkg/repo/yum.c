@@ -183,7 +183,7 @@ static struct value *comment_lines(struct arena *arena, const struct value *comm
     return lines;
 }
 
-int yum_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_change *ret, struct err *err)
+static int yum_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_change *ret, struct err *err)
 {
     struct value *sections;
     struct value *wanted;
@@ -213,7 +213,7 @@ int yum_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_c
     return 0;
 }
 
-int yum_plan_repo_removal(struct plan *plan, const struct repo_args *args, struct err *err)
+static int yum_plan_repo_removal(struct plan *plan, const struct repo_args *args, struct err *err)
 {
     struct value *sections;
     if (read_sections(plan->arena, &sections, err) < 0)
@@ -231,7 +231,7 @@ int yum_plan_repo_removal(struct plan *plan, const struct repo_args *args, struc
     return 0;
 }
 
-int yum_describe_repos(struct arena *arena, const char *name, struct value **ret, struct err *err)
+static int yum_describe_repos(struct arena *arena, const char *name, struct value **ret, struct err *err)
 {
     if (read_sections(arena, ret, err) < 0)
         return -1;
@@ -245,3 +245,9 @@ int yum_describe_repos(struct arena *arena, const char *name, struct value **ret
         *ret = dict_child(*ret, name);
     return 0;
 }
+
+const struct repo_provider yum_repos = {
+    .plan = yum_plan_repo,
+    .plan_removal = yum_plan_repo_removal,
+    .describe = yum_describe_repos,
+};

@@ -1,4 +1,5 @@
-#include "states/modules/pkg/version.h"
+/* Comparing versions as dpkg and rpm do, and testing them against conditions. */
+#include "states/kit/version.h"
 
 #include <ctype.h>
 

@@ -1,0 +1,109 @@
+/* Holding and releasing packages, and Salt's reports of that. */
+#include "states/modules/pkg/holds.h"
+
+struct hold_work {
+    struct hold_request request;
+    struct value *held; /* before the work */
+};
+
+int packages_holds(struct packages *packages, struct value **ret)
+{
+    *ret = list_new(packages->arena);
+    return packages->provider->holds(packages, *ret);
+}
+
+int packages_set_hold(struct packages *packages, struct host *host, const char *name, bool hold)
+{
+    if (declare_hold(packages, host, name, hold) < 0)
+        return -1;
+    return packages->provider->set_hold(packages, host, name, hold);
+}
+
+static bool is_due(const struct hold_work *work, const struct value *name)
+{
+    return list_contains(work->held, name) != work->request.hold;
+}
+
+static struct value *add_report(struct value *reports, struct value *name, struct value *result, const char *outcome)
+{
+    struct value *report = dict_child(reports, name->text);
+    dict_set(report, "name", name);
+    dict_child(report, "changes");
+    dict_set(report, "result", result);
+    dict_set(report, "comment", value_printf(reports->arena, "Package %s %s.", name->text, outcome));
+    return report;
+}
+
+static struct value *foreseen_reports(const struct hold_work *work)
+{
+    const struct hold_request *request = &work->request;
+    const char *pending = request->hold ? "is set to be held" : "is set not to be held";
+    const char *settled = request->hold ? "is already set to be held" : request->packages->provider->not_held;
+    struct value *reports = dict_new(request->packages->arena);
+    LIST_EACH (name, request->names) {
+        if (is_due(work, name))
+            add_report(reports, name, value_null(), pending);
+        else
+            add_report(reports, name, value_bool(true), settled);
+    }
+    return reports;
+}
+
+static void report_done(const struct hold_request *request, struct value *reports, struct value *name)
+{
+    const struct pkg_provider *provider = request->packages->provider;
+    struct value *report =
+        add_report(reports, name, value_bool(true), request->hold ? "is now being held" : provider->unheld);
+    if (request->hold)
+        changes_add(report, "changes", provider->unheld_selection, "hold");
+    else
+        changes_add(report, "changes", "hold", provider->unheld_selection);
+}
+
+static int change_holds(const struct hold_work *work, struct host *host, struct value **ret)
+{
+    const struct hold_request *request = &work->request;
+    *ret = foreseen_reports(work);
+    LIST_EACH (name, request->names) {
+        if (!is_due(work, name))
+            continue;
+        if (packages_set_hold(request->packages, host, name->text, request->hold) < 0)
+            return err_note(request->packages->err, "%s %s", request->hold ? "holding" : "unholding", name->text);
+        report_done(request, *ret, name);
+    }
+    return packages_reload(request->packages);
+}
+
+int packages_hold(struct packages *packages, struct host *host, const struct value *names, bool hold,
+                  struct value **ret)
+{
+    struct hold_work work = { .request = { packages, names, hold } };
+    if (packages_holds(packages, &work.held) < 0)
+        return -1;
+    return change_holds(&work, host, ret);
+}
+
+static int holds_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct hold_work *work = step->data;
+    work->request.packages->err = err;
+    return change_holds(work, host, &step->changes);
+}
+
+int plan_hold_request(struct plan *plan, const void *args, struct err *err)
+{
+    const struct hold_request *request = args;
+    struct hold_work *work = ARENA_NEW(plan->arena, struct hold_work);
+    work->request = *request;
+    request->packages->err = err;
+    if (packages_holds(request->packages, &work->held) < 0)
+        return -1;
+    struct step *step = plan_check(plan, holds_step, work);
+    step->dry_changes = foreseen_reports(work);
+    LIST_EACH (name, request->names) {
+        if (is_due(work, name))
+            step_also(step,
+                      package_hold_effect(request->packages, name->text, value_bool(!request->hold), request->hold));
+    }
+    return 0;
+}

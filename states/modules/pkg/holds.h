@@ -1,0 +1,22 @@
+/* Holds, which keep a package at its version. Errors go to packages->err. */
+#pragma once
+
+#include "states/modules/pkg/effects.h"
+
+/* The names of the held packages. */
+int packages_holds(struct packages *packages, struct value **ret);
+/* For a package whose hold is known to be otherwise. Reload the database afterwards. */
+int packages_set_hold(struct packages *packages, struct host *host, const char *name, bool hold);
+
+/* Gives Salt's {name: {name, changes, result, comment}}. */
+int packages_hold(struct packages *packages, struct host *host, const struct value *names, bool hold,
+                  struct value **ret);
+
+struct hold_request {
+    struct packages *packages;
+    const struct value *names;
+    bool hold;
+};
+
+/* Plans a struct hold_request. The plan's changes are as packages_hold gives them. */
+state_planner plan_hold_request;
