@@ -14,6 +14,11 @@ from pathlib import Path
 OTHER_SYSTEMS = ("win_", "mac_", "aix", "freebsd", "netbsd", "openbsd", "solaris", "smartos")
 KINDS = {"modules": "sys.list_functions", "states": "sys.list_state_functions", "renderers": None}
 TARGET = Path(__file__).parent.parent / "states/core/salt_names.inc"
+C_KINDS = {
+    "modules": "NAME_FUNCTION",
+    "states": "NAME_STATE",
+    "renderers": "NAME_RENDERER",
+}
 
 
 def names_in(path: Path) -> tuple[str, set[str]]:
@@ -57,7 +62,7 @@ def main(pinch: str, *folders: str) -> None:
     lines = ["/* Made by tools/salt_names.py. */"]
     for kind, function in KINDS.items():
         text = " ".join(lacking(kind, native_names(pinch, function), list(folders)))
-        lines += [f"[PYTHON_{kind.upper()}] =", *(f'" {line}"' for line in textwrap.wrap(text, 116)), '" ",']
+        lines += [f"[{C_KINDS[kind]}] =", *(f'" {line}"' for line in textwrap.wrap(text, 116)), '" ",']
     TARGET.write_text("\n".join(lines) + "\n")
 
 

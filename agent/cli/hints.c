@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "common/base/text.h"
+#include "states/core/lookup.h"
 #include "states/core/state.h"
 #include "states/job/opts.h"
 #include "states/job/upstream.h"
-#include "states/python/python.h"
 
 static bool is_in_roots(struct job *job, const char *saltenv, const char *path)
 {
@@ -53,7 +53,7 @@ static void hint_at_function(struct job *job, const char *key)
     const struct value *parts = text_split(job->arena, key, "_|-");
     const char *name = arena_printf(job->arena, "%s.%s", parts->items[0]->text, parts->items[parts->length - 1]->text);
     const char *nearest = text_nearest(name, state_names(job->arena));
-    if (nearest && !python_salt_knows(PYTHON_STATES, name) && !python_or_builtin_has(job, PYTHON_STATES, name))
+    if (nearest && !lookup_salt_knows(NAME_STATE, name) && !lookup_exists(job, NAME_STATE, name))
         fprintf(stderr, "Hint: there is no state %s. Did you mean %s?\n", name, nearest);
 }
 

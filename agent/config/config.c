@@ -11,6 +11,7 @@
 #include "common/codec/yaml.h"
 #include "common/fs/exists.h"
 #include "common/fs/read.h"
+#include "states/core/name_entries.h"
 #include "states/facts/data.h"
 #include "states/host/policy/entries.h"
 #include "states/host/policy/policy.h"
@@ -234,7 +235,7 @@ int config_load(struct arena *arena, const struct config_request *request, struc
     if (strstr(opts_text(opts, "log_file"), "://"))
         list_add(reader.warnings, value_printf(arena, "%s: the setting 'log_file' is ignored: it must name a file",
                                                dict_text(reader.origins, "log_file", "")));
-    if (guards_check(opts, reader.origins, err) < 0 || policy_load(opts, err) < 0)
+    if (guards_check(opts, reader.origins, err) < 0 || policy_load(opts, entry_check_functions, err) < 0)
         return -1;
     *ret = (struct config){ opts, reader.warnings };
     return 0;

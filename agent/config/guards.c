@@ -4,6 +4,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/regex.h"
+#include "states/core/name_entries.h"
 #include "states/host/policy/entries.h"
 
 /* The names that Salt's own files have, for the lists that are not about functions and states. */

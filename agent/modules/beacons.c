@@ -5,8 +5,8 @@
 #include "common/base/text.h"
 #include "common/text/diff.h"
 #include "states/core/function.h"
+#include "states/core/lookup.h"
 #include "states/core/state.h"
-#include "states/python/python.h"
 
 enum {
     DISABLE,
@@ -63,7 +63,7 @@ static int check_entry(const struct roster *roster, const char *name, const stru
     if (check_own(roster, name, err) < 0)
         return -1;
     if (!list_contains_text(beacon_builtin_names(arena), module) &&
-        !python_or_builtin_has(roster->job, PYTHON_BEACONS, arena_printf(arena, "%s.beacon", module)))
+        !lookup_exists(roster->job, NAME_BEACON, arena_printf(arena, "%s.beacon", module)))
         return err_set(err, "Beacon \"%s\" is not available.", module);
     if (beacon_check(arena, name, entry, err) < 0)
         return err_set(err, "Beacon %s configuration invalid, not %s.\n%s", name,

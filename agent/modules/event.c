@@ -19,7 +19,7 @@ struct event_args {
 
 /* clang-format off */
 #define DATA PARAM(event_args, data, P_ANY, .doc = "What the event carries.")
-#define PRELOAD PARAM_UNSUPPORTED(preload, "the request's own fields are not a job's to set")
+#define PRELOAD PARAM_REFUSED(preload, "the request's own fields are not a job's to set")
 #define CONTENT DATA, PRELOAD, \
     PARAM(event_args, with_env, P_ANY, .doc = "Add the environment, or the listed variables."), \
     PARAM(event_args, with_grains, P_ANY, .doc = "Add the grains, or the listed ones."), \

@@ -8,11 +8,11 @@
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "states/core/function.h"
+#include "states/core/lookup.h"
 #include "states/facts/match/match.h"
 #include "states/host/turn.h"
 #include "states/job/opts.h"
 #include "states/job/upstream.h"
-#include "states/python/python.h"
 
 #define ACL_MARK "__saltmine_acl__"
 #define ACL_DATA "__data__"
@@ -184,7 +184,7 @@ static int mine_valid(struct call *call, const void *bound, struct value **ret, 
         struct value *arguments = list_new(call->arena);
         struct value *keywords = split_definition(call->arena, pair->value, arguments);
         const char *function = value_text(dict_remove(keywords, "mine_function"));
-        if (!python_or_builtin_has(call->job, PYTHON_MODULES, function ? function : alias))
+        if (!lookup_exists(call->job, NAME_FUNCTION, function ? function : alias))
             continue;
         dict_remove(keywords, "allow_tgt");
         dict_remove(keywords, "allow_tgt_type");

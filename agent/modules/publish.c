@@ -31,7 +31,7 @@ static const struct param publish_params[] = {
     PARAM(publish_args, tgt_type, P_STRING, .alias = "expr_form", .fallback = "glob", .doc = "The kind of target."),
     PARAM(publish_args, returner, P_STRING, .fallback = "", .doc = "A returner for those minions."),
     TIMEOUT,
-    PARAM_UNSUPPORTED(via_master, "a job asks the master that sent it"),
+    PARAM_REFUSED(via_master, "a job asks the master that sent it"),
 };
 static const struct param runner_params[] = { FUN_AND_ARG, TIMEOUT };
 

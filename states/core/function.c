@@ -1,8 +1,10 @@
+/* Finding and calling an execution function, past the policy and whoever serves it. */
 #include "states/core/function.h"
 
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "states/core/dry_run_words.h"
+#include "states/core/lookup.h"
 #include "states/facts/conceal/conceal.h"
 #include "states/host/declare.h"
 #include "states/host/policy/policy.h"
@@ -10,7 +12,6 @@
 #include "states/host/turn.h"
 #include "states/job/real_host.h"
 #include "states/job/unsupported.h"
-#include "states/python/python.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_functions") __attribute__((weak));
@@ -45,10 +46,9 @@ static const struct value *own_keywords(struct arena *arena, const struct functi
 
 static bool takes_rehearse(struct job *job, const char *name)
 {
-    const struct function *function = function_find(name);
+    const struct function *function = lookup_function(job, name);
     struct param rows[PARAMS_MAX];
-    size_t count =
-        function && !python_claims(job, PYTHON_MODULES, name) ? params_flatten(&function->signature, rows) : 0;
+    size_t count = function ? params_flatten(&function->signature, rows) : 0;
     for (size_t index = 0; index < count; index++) {
         if (text_equal(rows[index].name, "rehearse"))
             return true;
@@ -66,27 +66,18 @@ static int check_rehearsal(struct job *job, const struct invocation *invocation,
     return 0;
 }
 
-static int dispatch(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
-                    struct err *err)
+static int run_built_in(struct job *job, struct arena *arena, const struct function *function,
+                        const struct invocation *invocation, const struct binding *binding, struct value **ret,
+                        struct err *err)
 {
-    const struct function *function = function_find(invocation->name);
-    if (!function || python_claims(job, PYTHON_MODULES, invocation->name))
-        return python_function(job, arena, invocation, ret, err);
-    if (function->asks_running_host && job->real_host->call)
-        return job->real_host->call(job, arena, invocation, ret, err);
-
-    struct binding binding;
-    const struct value *keywords = own_keywords(arena, function, invocation->keywords);
-    if (params_bind(arena, function->name, &function->signature, invocation->positional, keywords, &binding, err) < 0)
-        return -1;
     /* There are warnings only where a keyword is passed over. */
-    const char *trial = binding.warnings && invocation->origin == ORIGIN_USER
-                            ? trial_among(arena, keywords, trial_declared(arena, &function->signature))
-                            : NULL;
-    if (trial)
-        return err_set_kind(err, ERR_USAGE, "%s has no dry run and would ignore '%s', so it was not run",
-                            function->name, trial);
-    LIST_EACH (warning, binding.warnings)
+    if (binding->warnings && invocation->origin == ORIGIN_USER) {
+        const char *trial = trial_among(arena, invocation->keywords, trial_declared(arena, &function->signature));
+        if (trial)
+            return err_set_kind(err, ERR_USAGE, "%s has no dry run and would ignore '%s', so it was not run",
+                                function->name, trial);
+    }
+    LIST_EACH (warning, binding->warnings)
         log_warning("%s", warning->text);
 
     struct host host = { .job = job, .arena = arena };
@@ -96,9 +87,28 @@ static int dispatch(struct job *job, struct arena *arena, const struct invocatio
     struct effect_scope scope;
     int status = effect_scope_begin(&host, &scope, &effects, err);
     if (status == 0)
-        status = function->run(&call, binding.args, ret, err);
+        status = function->run(&call, binding->args, ret, err);
     effect_scope_end(&host, &scope);
     return status;
+}
+
+static int dispatch(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
+                    struct err *err)
+{
+    const struct function *function = lookup_function(job, invocation->name);
+    if (!function)
+        return python_bridge()->function(job, arena, invocation, ret, err);
+
+    struct failed_call call = { NAME_FUNCTION, function->name, &function->signature, invocation->positional,
+                                .keywords = own_keywords(arena, function, invocation->keywords) };
+    uint64_t changes_before = job->host_changes;
+    struct binding binding;
+    call.was_bound = params_bind(arena, call.name, call.signature, call.positional, call.keywords, &binding, err) == 0;
+    if (call.was_bound && run_built_in(job, arena, function, invocation, &binding, ret, err) == 0)
+        return 0;
+    if (job->host_changes == changes_before && lookup_hands_over(job, arena, &call, err))
+        return python_bridge()->function(job, arena, invocation, ret, err);
+    return -1;
 }
 
 /* Only here, where it leaves the job: templates, requisites and modules get the real values. */

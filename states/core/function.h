@@ -5,6 +5,7 @@
 #include "states/core/params.h"
 #include "states/host/host.h"
 #include "states/job/job.h"
+#include "states/job/module.h"
 
 /* How far functions may call one another, as through templates and nested state runs. */
 #define FUNCTION_DEPTH_MAX 64

@@ -1,6 +1,10 @@
+libstates_a_SOURCES += states/core/bridge.h
 libstates_a_SOURCES += states/core/dry_run_words.c states/core/dry_run_words.h
 libstates_a_SOURCES += states/core/function.c states/core/function.h
+libstates_a_SOURCES += states/core/handover.c
 libstates_a_SOURCES += states/core/keywords.c states/core/keywords.h
+libstates_a_SOURCES += states/core/lookup.c states/core/lookup.h
+libstates_a_SOURCES += states/core/name_entries.c states/core/name_entries.h
 libstates_a_SOURCES += states/core/params.c states/core/params.h
 libstates_a_SOURCES += states/core/plan.c states/core/plan.h
 libstates_a_SOURCES += states/core/salt_names.c states/core/salt_names.inc

@@ -1,3 +1,4 @@
+/* Checking and converting the arguments of a call by its table of parameters. */
 #include "states/core/params.h"
 
 #include <assert.h>
@@ -16,6 +17,7 @@ struct binder {
     struct value *given[PARAMS_MAX];
     size_t count;
     struct value *warnings;
+    struct value *rejected; /* when set, collects the keywords that would fail the call */
     struct err *err;
 };
 
@@ -103,9 +105,13 @@ static int take_unknown_keyword(struct binder *binder, const char *name, const s
         tolerated |= binder->rows[row].type == P_EXTRAS_IGNORED;
     }
     const char *described = params_describe_unknown(binder->arena, binder->signature, name);
-    if (!tolerated || params_misspells_guard(binder->arena, binder->signature, name))
-        return err_set_kind(binder->err, ERR_USAGE, "%s is an invalid keyword argument for '%s'", described,
-                            binder->owner);
+    if (!tolerated || params_misspells_guard(binder->arena, binder->signature, name)) {
+        if (!binder->rejected)
+            return err_set_kind(binder->err, ERR_USAGE, "%s is an invalid keyword argument for '%s'", described,
+                                binder->owner);
+        list_add_string(binder->rejected, name);
+        return 0;
+    }
     if (!binder->warnings)
         binder->warnings = list_new(binder->arena);
     list_add(binder->warnings, value_printf(binder->arena, "%s ignores the argument %s", binder->owner, described));
@@ -290,29 +296,36 @@ static int fill(const struct binder *binder, const struct param *param, struct v
     return value ? convert(binder, param, value, args + param->offset) : 0;
 }
 
+/* Gives each row the value that the call has for it. */
+static int distribute(struct binder *binder, const struct value *positional, const struct value *keywords)
+{
+    binder->count = params_flatten(binder->signature, binder->rows);
+    for (size_t row = 0; row < binder->count; row++) {
+        if (binder->rows[row].type == P_REST)
+            binder->given[row] = list_new(binder->arena);
+        else if (binder->rows[row].type == P_KEYWORDS)
+            binder->given[row] = dict_new(binder->arena);
+    }
+
+    if (take_positional(binder, positional) < 0)
+        return -1;
+    size_t positional_rows = 0;
+    while (positional_rows < binder->count && binder->given[positional_rows] &&
+           param_is_named(&binder->rows[positional_rows]))
+        positional_rows++;
+    DICT_EACH (keyword, keywords) {
+        if (take_keyword(binder, keyword, positional_rows) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int params_bind(struct arena *arena, const char *owner, const struct signature *signature,
                 const struct value *positional, const struct value *keywords, struct binding *ret, struct err *err)
 {
     struct binder binder = { .arena = arena, .owner = owner, .signature = signature, .err = err };
-    binder.count = params_flatten(signature, binder.rows);
-    for (size_t row = 0; row < binder.count; row++) {
-        if (binder.rows[row].type == P_REST)
-            binder.given[row] = list_new(arena);
-        else if (binder.rows[row].type == P_KEYWORDS)
-            binder.given[row] = dict_new(arena);
-    }
-
-    if (take_positional(&binder, positional) < 0)
+    if (distribute(&binder, positional, keywords) < 0)
         return -1;
-    size_t positional_rows = 0;
-    while (positional_rows < binder.count && binder.given[positional_rows] &&
-           param_is_named(&binder.rows[positional_rows]))
-        positional_rows++;
-    DICT_EACH (keyword, keywords) {
-        if (take_keyword(&binder, keyword, positional_rows) < 0)
-            return -1;
-    }
-
     char *args = arena_zero(arena, signature->args_size);
     for (size_t row = 0; row < binder.count; row++) {
         if (fill(&binder, &binder.rows[row], binder.given[row], args) < 0)
@@ -320,4 +333,23 @@ int params_bind(struct arena *arena, const char *owner, const struct signature *
     }
     *ret = (struct binding){ .args = args, .warnings = binder.warnings };
     return 0;
+}
+
+struct param_gaps params_find_gaps(struct arena *arena, const struct signature *signature,
+                                   const struct value *positional, const struct value *keywords)
+{
+    struct param_gaps gaps = { .unsupported = list_new(arena), .rejected = list_new(arena) };
+    struct err misfit = { .arena = arena };
+    struct binder binder = { .arena = arena, .owner = "", .signature = signature, .err = &misfit };
+    binder.rejected = list_new(arena);
+    if (distribute(&binder, positional, keywords) < 0)
+        return gaps;
+    gaps.rejected = binder.rejected;
+    for (size_t row = 0; row < binder.count; row++) {
+        if (binder.rows[row].type != P_UNSUPPORTED || !value_truthy(binder.given[row]))
+            continue;
+        list_add_string(gaps.unsupported, binder.rows[row].name);
+        gaps.has_refused |= binder.rows[row].is_refused;
+    }
+    return gaps;
 }

@@ -60,6 +60,7 @@ struct param {
     uint8_t group_count;
     uint8_t type; /* enum param_type */
     bool required;
+    bool is_refused; /* see PARAM_REFUSED */
 };
 
 /* clang-format off */
@@ -73,8 +74,10 @@ struct param {
     { .type = P_GROUP, .offset = offsetof(struct args, field), .group = (table), .group_count = ARRAY_LENGTH(table) }
 /* Accepted, because it changes nothing that pinch does. */
 #define PARAM_IGNORED(name_, reason) { .name = #name_, .type = P_IGNORED, .doc = (reason) }
-/* Salt has it and pinch does not: any true value fails the call, with the reason. */
+/* Salt has it and pinch does not: a true value hands the call to Salt's library, or else fails it with the reason. */
 #define PARAM_UNSUPPORTED(name_, reason) { .name = #name_, .type = P_UNSUPPORTED, .doc = (reason) }
+/* The same, but it always fails: Salt would do harm with it, or could not honour it beside pinch. */
+#define PARAM_REFUSED(name_, reason) { .name = #name_, .type = P_UNSUPPORTED, .doc = (reason), .is_refused = true }
 /* Where Salt swallows unknown keywords: they are accepted, with a warning. Without this row they fail the call. */
 #define PARAM_EXTRAS_IGNORED { .name = "kwargs", .type = P_EXTRAS_IGNORED }
 
@@ -112,3 +115,14 @@ struct binding {
  */
 int params_bind(struct arena *arena, const char *owner, const struct signature *signature,
                 const struct value *positional, const struct value *keywords, struct binding *ret, struct err *err);
+
+/* What a call gives that the signature cannot take. */
+struct param_gaps {
+    struct value *unsupported; /* the names of such rows that have a true value */
+    struct value *rejected;    /* the keywords that no row names, and that fail the call */
+    bool has_refused;          /* one of those rows is a PARAM_REFUSED */
+};
+
+/* Finds none when the arguments do not even fit the rows, as when there are too many. */
+struct param_gaps params_find_gaps(struct arena *arena, const struct signature *signature,
+                                   const struct value *positional, const struct value *keywords);

@@ -1,5 +1,5 @@
 /* Made by tools/salt_names.py. */
-[PYTHON_MODULES] =
+[NAME_FUNCTION] =
 " acl acme alternatives.show_link ansible apache apcups apf aptly archive artifactory asymmetric at augeas aws_sqs"
 " azurearm_compute azurearm_dns azurearm_network azurearm_resource bamboohr baredoc bcache bgp bigip bluetooth"
 " boto3_elasticache boto3_elasticsearch boto3_route53 boto3_sns boto_apigateway boto_asg boto_cfn boto_cloudfront"
@@ -77,7 +77,7 @@
 " vmctl vsphere webutil winrepo wordpress x509 xfs xml xmpp yaml zabbix zenoss zfs zk_concurrency znc zoneadm zonecfg"
 " zookeeper zpool"
 " ",
-[PYTHON_STATES] =
+[NAME_STATE] =
 " acl acme ansible apache apache_conf apache_module apache_site apt artifactory at augeas aws_sqs azurearm_compute"
 " azurearm_dns azurearm_network azurearm_resource bigip blockdev boto3_elasticache boto3_elasticsearch boto3_route53"
 " boto3_sns boto_apigateway boto_asg boto_cfn boto_cloudfront boto_cloudtrail boto_cloudwatch_alarm"
@@ -115,7 +115,7 @@
 " zabbix_mediatype zabbix_template zabbix_user zabbix_usergroup zabbix_usermacro zabbix_valuemap zenoss zfs"
 " zk_concurrency zone zookeeper zpool"
 " ",
-[PYTHON_RENDERERS] =
+[NAME_RENDERER] =
 " aws_kms cheetah dson genshi gpg hjson jinja json json5 mako msgpack nacl pass py pydsl pyobjects stateconf toml"
 " wempy yaml yamlex"
 " ",

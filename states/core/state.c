@@ -1,13 +1,13 @@
+/* Finding a state, planning it, and describing or applying the plan. */
 #include "states/core/state.h"
 
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "states/core/keywords.h"
-#include "states/facts/grains/grains.h"
+#include "states/core/lookup.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/host/turn.h"
-#include "states/python/python.h"
 
 /* The linker provides the section's bounds under these names. */
 extern const struct registered_table *const tables_start[] __asm__("__start_pinch_states") __attribute__((weak));
@@ -32,29 +32,25 @@ struct signature state_signature(const struct state *state)
 
 bool state_module_reacts(struct job *job, const struct value *low)
 {
-    static const char *const reacting[] = { "cmd", "event", "module", "mount", "pkg", "service", "test" };
-    const char *module = dict_text(low, "state", "");
-    for (size_t index = 0; index < ARRAY_LENGTH(reacting); index++) {
-        if (strcmp(reacting[index], module) == 0)
-            return true;
-    }
     AUTO_ARENA struct arena *scratch = arena_scratch(job->arena);
+    const char *module = dict_text(low, "state", "");
     const char *name = arena_printf(scratch, "%s.%s", module, dict_text(low, "fun", ""));
     const char *reaction = arena_printf(scratch, "%s.mod_watch", module);
-    /* For a state of Salt's library or of an extension, only Python knows. */
-    bool is_known = state_find(name) || python_claims(job, PYTHON_STATES, name);
-    return is_known ? python_claims(job, PYTHON_STATES, reaction) : python_or_builtin_has(job, PYTHON_STATES, reaction);
+    const struct state *state = lookup_state(job, name);
+    if (state && state->watch)
+        return true;
+    if (state || lookup_tree_has(job, NAME_STATE, name))
+        return lookup_tree_has(job, NAME_STATE, reaction);
+    return lookup_exists(job, NAME_STATE, reaction);
 }
 
-static int make_plan(struct plan *plan, const struct state_call *call, struct err *err)
+static int make_plan(struct plan *plan, const struct state_call *call, const struct binding *binding, struct err *err)
 {
-    struct binding binding;
-    struct signature signature = state_signature(plan->state);
-    if (params_bind(plan->arena, call->name, &signature, NULL, call->arguments, &binding, err) < 0)
-        return -1;
-    list_extend(plan->warnings, binding.warnings);
-    state_planner *planner = call->watch && plan->state->watch ? plan->state->watch : plan->state->plan;
-    if (plan_make(plan, planner, binding.args, err) < 0)
+    list_extend(plan->warnings, binding->warnings);
+    state_planner *planner = plan->state->plan;
+    if (call->watch && plan->state->watch)
+        planner = plan->state->watch;
+    if (plan_make(plan, planner, binding->args, err) < 0)
         return -1;
     if (!plan->managed.first && plan->state->manages)
         plan_manages(plan, plan->state->manages, dict_text(call->arguments, "name", ""), NULL);
@@ -82,13 +78,21 @@ static struct outcome try_state(struct job *job, struct arena *arena, const stru
     if (policy_check_state(call->name, &err) < 0 || spawn_scope_check(job, arena, &err) < 0)
         return plan_failure(plan, &err);
     /* An earlier state may have synced custom grains that cannot load. */
-    if (job->run && grains_check_complete(job, &err) < 0)
+    if (job->run && python_bridge()->check_grains(job, &err) < 0)
         return plan_failure(plan, &err);
-    plan->state = state_find(call->name);
-    if (!plan->state || python_claims(job, PYTHON_STATES, call->name))
-        return python_state(job, arena, call);
-    if (make_plan(plan, call, &err) < 0)
+    plan->state = lookup_state(job, call->name);
+    if (!plan->state)
+        return python_bridge()->state(job, arena, call);
+
+    struct signature signature = state_signature(plan->state);
+    struct failed_call attempt = { NAME_STATE, call->name, &signature, .keywords = call->arguments };
+    struct binding binding;
+    attempt.was_bound = params_bind(arena, call->name, &signature, NULL, call->arguments, &binding, &err) == 0;
+    if (!attempt.was_bound || make_plan(plan, call, &binding, &err) < 0) {
+        if (lookup_hands_over(job, arena, &attempt, &err))
+            return python_bridge()->state(job, arena, call);
         return plan_failure(plan, &err);
+    }
     log_plan(plan);
     return call->dry_run ? plan_describe(plan) : plan_apply(plan);
 }

@@ -7,6 +7,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/glob.h"
+#include "states/core/lookup.h"
 #include "states/core/state.h"
 #include "states/engine/internal.h"
 #include "states/engine/settings.h"
@@ -15,7 +16,6 @@
 #include "states/facts/match/match.h"
 #include "states/host/spawn.h"
 #include "states/job/opts.h"
-#include "states/python/python.h"
 
 #define RETRY_ATTEMPTS 2
 #define RETRY_SECONDS 30
@@ -267,7 +267,7 @@ static void reload_data(struct state_run *run, const struct value *low, struct o
     if (dict_flag(low, "force_reload_modules", false) ||
         (dict_length(outcome->changes) > 0 &&
          (dict_flag(low, "reload_modules", false) || chunk_has_trait(err.arena, low, STATE_RELOADS_PYTHON))))
-        python_reload(run->job);
+        python_bridge()->reload(run->job);
     if (dict_flag(low, "reload_grains", false))
         job_grains_forget(run->job);
     if (dict_flag(low, "reload_pillar", false) && run_reload_pillar(run, &err) < 0) {

@@ -1,3 +1,4 @@
+libstates_a_SOURCES += states/facts/command_globs.c states/facts/command_globs.h
 libstates_a_SOURCES += states/facts/accounts.c states/facts/accounts.h
 libstates_a_SOURCES += states/facts/conceal/conceal.h
 libstates_a_SOURCES += states/facts/conceal/old_lines.c states/facts/conceal/old_lines.h

@@ -11,7 +11,6 @@ libstates_a_SOURCES += states/host/journal/store.c states/host/journal/store.h
 libstates_a_SOURCES += states/host/live_query.c states/host/live_query.h
 libstates_a_SOURCES += states/host/policy/disabled.h
 libstates_a_SOURCES += states/host/policy/entries.c states/host/policy/entries.h
-libstates_a_SOURCES += states/host/policy/entry_names.c
 libstates_a_SOURCES += states/host/policy/names.c
 libstates_a_SOURCES += states/host/policy/paths.c
 libstates_a_SOURCES += states/host/policy/policy.h

@@ -4,9 +4,9 @@
 #include "states/host/policy/policy.h"
 #include "states/python/helper.h"
 
-static enum python_kind kind_of(const struct value *request)
+static enum name_kind kind_of(const struct value *request)
 {
-    return value_is_text(dict_get(request, "kind"), "states") ? PYTHON_STATES : PYTHON_MODULES;
+    return value_is_text(dict_get(request, "kind"), "states") ? NAME_STATE : NAME_FUNCTION;
 }
 
 static int serve_function(struct job *job, struct arena *arena, const struct value *request, struct value **ret,
@@ -37,12 +37,12 @@ static int serve_function(struct job *job, struct arena *arena, const struct val
 static int name_arguments(struct arena *arena, const char *name, const struct value *positional,
                           struct value *arguments, struct job *job, struct err *err)
 {
-    const struct state *state = python_claims(job, PYTHON_STATES, name) ? NULL : state_find(name);
+    const struct state *state = lookup_state(job, name);
     const struct value *names = NULL;
     struct param rows[PARAMS_MAX];
     size_t count = state ? params_flatten(&state->signature, rows) : 0;
     if (!state && list_length(positional) > 0)
-        names = dict_get(python_describe(job, arena, PYTHON_STATES, name), "parameters");
+        names = dict_get(python_bridge()->describe(job, arena, NAME_STATE, name), "parameters");
     LIST_EACH (value, positional) {
         const char *keyword = value_index < count ? rows[value_index].name : value_text(list_at(names, value_index));
         if (!keyword)
@@ -101,9 +101,9 @@ int python_serve(struct job *job, struct arena *arena, const struct value *reque
     if (text_equal(op, "permit"))
         return policy_check_function(name, err);
     if (text_equal(op, "has"))
-        *ret = value_bool(python_or_builtin_has(job, kind_of(request), name));
+        *ret = value_bool(lookup_exists(job, kind_of(request), name));
     else if (text_equal(op, "names"))
-        *ret = python_and_builtin_names(job, arena, kind_of(request));
+        *ret = lookup_names(job, arena, kind_of(request));
     else if (text_equal(op, "folders"))
         *ret = extensions_search_path(job, arena, name);
     else if (text_equal(op, "run"))

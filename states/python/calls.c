@@ -1,7 +1,8 @@
-/* What pinch asks of Python. */
+/* What pinch asks of Python, and the table of hooks by which the core reaches it. */
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "states/engine/run.h"
+#include "states/facts/grains/grains.h"
 #include "states/host/declare.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
@@ -9,13 +10,8 @@
 #include "states/python/helper.h"
 #include "states/tree/render/renderer.h"
 
-static bool is_builtin(enum python_kind kind, const char *name)
-{
-    return kind == PYTHON_STATES ? state_find(name) != NULL : function_find(name) != NULL;
-}
-
 /* NULL when Python cannot say. */
-static struct value *inquire(struct job *job, struct arena *arena, const char *op, enum python_kind kind,
+static struct value *inquire(struct job *job, struct arena *arena, const char *op, enum name_kind kind,
                              const char *name)
 {
     struct err err = { .arena = arena };
@@ -28,51 +24,54 @@ static struct value *inquire(struct job *job, struct arena *arena, const char *o
     return NULL;
 }
 
-bool python_or_builtin_has(struct job *job, enum python_kind kind, const char *name)
+static bool python_has_library(struct job *job)
 {
-    if (is_builtin(kind, name) || python_claims(job, kind, name))
-        return true;
     AUTO_ARENA struct arena *scratch = arena_scratch(job->arena);
-    return strchr(name, '.') && value_truthy(inquire(job, scratch, "has", kind, name));
+    return value_truthy(inquire(job, scratch, "has_library", NAME_FUNCTION, "Salt's library"));
 }
 
-struct value *python_and_builtin_names(struct job *job, struct arena *arena, enum python_kind kind)
+static bool python_has(struct job *job, enum name_kind kind, const char *name)
 {
-    struct value *all = kind == PYTHON_STATES ? state_names(arena) : function_names(arena);
-    struct value *unique = dict_new(arena);
-    list_extend(all, inquire(job, arena, "names", kind, python_kind_names[kind]));
-    list_sort(all);
-    LIST_EACH (name, all)
-        dict_put(unique, name, name);
-    return dict_keys(arena, unique);
+    AUTO_ARENA struct arena *scratch = arena_scratch(job->arena);
+    return value_truthy(inquire(job, scratch, "has", kind, name));
 }
 
-struct value *python_describe(struct job *job, struct arena *arena, enum python_kind kind, const char *name)
+static struct value *python_names(struct job *job, struct arena *arena, enum name_kind kind)
+{
+    return inquire(job, arena, "names", kind, python_kind_names[kind]);
+}
+
+static struct value *python_describe(struct job *job, struct arena *arena, enum name_kind kind, const char *name)
 {
     return inquire(job, arena, "describe", kind, name);
 }
 
-/* Says what to install where that would help, and otherwise only that the name is unknown. */
-static int explain_absence(struct job *job, struct arena *arena, enum python_kind kind, const char *name,
-                           struct err *err)
+/* Why a request about a name failed. */
+struct absence {
+    bool is_unexplained; /* there is no Python, or it lacks the name and gives no reason */
+    const char *detail;  /* then what to install, or NULL where nothing would help; otherwise the error's text */
+};
+
+static struct absence judge_absence(struct job *job, struct arena *arena, enum name_kind kind, const char *name,
+                                    const struct err *err)
 {
     const char *python;
     struct err obstacle = { .arena = arena };
     bool usable = python_interpreter(job, arena, &python, &obstacle) == 0;
     if (usable && (err->kind != ERR_UNAVAILABLE || *err->text))
-        return -1;
+        return (struct absence){ .detail = err->text };
+    struct absence absence = { .is_unexplained = true };
+    if (usable && python_has_library(job))
+        return absence;
     const char *lacking = usable ? "" : arena_printf(arena, "; %s", obstacle.text);
     if (python_claims(job, kind, name) || text_equal(name, "py.render"))
-        return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available. It needs Python%s", name, lacking);
-    if (python_salt_knows(kind, name))
-        return err_set_kind(err, ERR_UNAVAILABLE,
-                            "'%s' is not available. It needs Salt's Python library: install salt-common, or name a "
-                            "Python that has it in the setting pinch:python%s",
-                            name, lacking);
-    return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available.", name);
+        absence.detail = arena_printf(arena, "It needs Python%s", lacking);
+    else if (lookup_salt_knows(kind, name))
+        absence.detail = arena_printf(arena, "It needs Salt's Python library: " LIBRARY_ADVICE "%s", lacking);
+    return absence;
 }
 
-const char *python_why_absent(struct job *job, struct arena *arena, enum python_kind kind, const char *name)
+static const char *python_why_absent(struct job *job, struct arena *arena, enum name_kind kind, const char *name)
 {
     struct err err = { .arena = arena };
     struct value *request = python_request(arena, "describe", name);
@@ -80,14 +79,10 @@ const char *python_why_absent(struct job *job, struct arena *arena, enum python_
     dict_set_string(request, "kind", python_kind_names[kind]);
     if (python_ask(job, arena, request, &ignored, &err) == 0)
         return NULL;
-    explain_absence(job, arena, kind, name, &err);
-    const char *rest = text_after(err.text, arena_printf(arena, "'%s' is not available.", name));
-    return rest ? (*rest ? rest + 1 : NULL) : err.text;
+    return judge_absence(job, arena, kind, name, &err).detail;
 }
 
-/* For a request that runs the code of `name`, which may do anything to the host. */
-static int run(struct job *job, struct arena *arena, enum python_kind kind, const char *name, struct value *request,
-               struct value **ret, struct err *err)
+static int check_may_run(struct job *job, struct arena *arena, const char *name, struct err *err)
 {
     struct sandbox sandbox;
     if (policy_check_python(name, err) < 0 || spawn_sandbox(job, arena, &sandbox, err) < 0)
@@ -95,11 +90,32 @@ static int run(struct job *job, struct arena *arena, enum python_kind kind, cons
     /* The helper as a whole runs under the policy's least sandbox, but one call cannot have its own. */
     if (sandbox.level == SANDBOX_STRICT && list_length(spawn_scope(job)->sandboxes) > 0)
         return err_set(err, "%s is not built in, and a sandbox cannot confine Python code", name);
+    return 0;
+}
+
+/* For a request that runs code, which may do anything to the host. */
+static int ask_to_run(struct job *job, struct arena *arena, struct value *request, struct value **ret, struct err *err)
+{
     dict_set_string(request, "runas", spawn_scope(job)->user);
     int status = python_ask(job, arena, request, ret, err);
     job->host_changes++;
     effect_scope_note_unknown(job);
-    return status < 0 ? explain_absence(job, arena, kind, name, err) : 0;
+    return status;
+}
+
+static int run(struct job *job, struct arena *arena, enum name_kind kind, const char *name, struct value *request,
+               struct value **ret, struct err *err)
+{
+    if (check_may_run(job, arena, name, err) < 0)
+        return -1;
+    if (ask_to_run(job, arena, request, ret, err) == 0)
+        return 0;
+    struct absence absence = judge_absence(job, arena, kind, name, err);
+    if (!absence.is_unexplained)
+        return -1;
+    if (!absence.detail)
+        return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available.", name);
+    return err_set_kind(err, ERR_UNAVAILABLE, "'%s' is not available. %s", name, absence.detail);
 }
 
 static struct value *or_empty(const struct value *value, struct value *empty)
@@ -126,8 +142,8 @@ static struct value *published_fields(struct job *job, struct arena *arena, cons
     return fields;
 }
 
-int python_function(struct job *job, struct arena *arena, const struct invocation *invocation, struct value **ret,
-                    struct err *err)
+static int python_function(struct job *job, struct arena *arena, const struct invocation *invocation,
+                           struct value **ret, struct err *err)
 {
     struct value *request = python_request(arena, "function", invocation->name);
     struct value *keywords = dict_child(request, "kwargs");
@@ -137,7 +153,7 @@ int python_function(struct job *job, struct arena *arena, const struct invocatio
     dict_set(request, "args", or_empty(invocation->positional, list_new(arena)));
     dict_set(request, "published", published_fields(job, arena, invocation));
     dict_set_bool(request, "test", opts_flag(job->opts, "test"));
-    if (run(job, arena, PYTHON_MODULES, invocation->name, request, &answer, err) < 0)
+    if (run(job, arena, NAME_FUNCTION, invocation->name, request, &answer, err) < 0)
         return -1;
     if (dict_int(answer, "retcode", 0) != 0)
         job->retcode = (int)dict_int(answer, "retcode", 0);
@@ -168,12 +184,12 @@ static int run_state(struct host *host, const struct state_call *call, struct va
         effect_list_add(&effects, effect_new(host->arena, &python_kind, call->name, NULL, NULL));
     int status = effect_scope_begin(host, &scope, &effects, err);
     if (status == 0)
-        status = run(host->job, host->arena, PYTHON_STATES, call->name, request, ret, err);
+        status = run(host->job, host->arena, NAME_STATE, call->name, request, ret, err);
     effect_scope_end(host, &scope);
     return status;
 }
 
-struct outcome python_state(struct job *job, struct arena *arena, const struct state_call *call)
+static struct outcome python_state(struct job *job, struct arena *arena, const struct state_call *call)
 {
     struct err err = { .arena = arena };
     struct value *request = python_request(arena, "state", call->name);
@@ -195,8 +211,21 @@ struct outcome python_state(struct job *job, struct arena *arena, const struct s
     return plan_failure(plan_new(job, arena, call->low), &err);
 }
 
-int python_render(struct rendering *rendering, const char *name, struct value *input, struct value **ret,
-                  struct err *err)
+static int explain_render_failure(const struct rendering *rendering, const char *name, const char *function,
+                                  struct err *err)
+{
+    struct absence absence = judge_absence(rendering->job, rendering->arena, NAME_RENDERER, function, err);
+    if (!absence.is_unexplained && err->kind != ERR_UNAVAILABLE)
+        return err_note(err, "%s", rendering->name);
+    const char *detail = absence.detail ? arena_printf(rendering->arena, ". %s", absence.detail) : "";
+    if (rendering->is_template)
+        return err_set_kind(err, ERR_UNAVAILABLE, "Specified template format %s is not supported%s", name, detail);
+    return err_set_kind(err, ERR_UNAVAILABLE, "%s: the renderer '%s' is not available%s", rendering->name, name,
+                        detail);
+}
+
+static int python_render(struct rendering *rendering, const char *name, struct value *input, struct value **ret,
+                         struct err *err)
 {
     struct arena *arena = rendering->arena;
     const struct render_source *source = rendering->source;
@@ -208,23 +237,17 @@ int python_render(struct rendering *rendering, const char *name, struct value *i
     dict_set_string(request, "arguments", rendering->arguments);
     dict_set(request, "context", or_empty(source->context, dict_new(arena)));
     dict_set_bool(request, "is_template", rendering->is_template);
-    if (run(rendering->job, arena, PYTHON_RENDERERS, arena_printf(arena, "%s.render", name), request, ret, err) < 0) {
-        if (err->kind != ERR_UNAVAILABLE)
-            return err_note(err, "%s", rendering->name);
-        const char *rest = strstr(err->text, "' is not available.");
-        const char *advice = rest ? rest + strlen("' is not available.") : arena_printf(arena, " %s", err->text);
-        if (rendering->is_template)
-            return err_set_kind(err, ERR_UNAVAILABLE, "Specified template format %s is not supported%s%s", name,
-                                *advice ? "." : "", advice);
-        return err_set_kind(err, ERR_UNAVAILABLE, "%s: the renderer '%s' is not available%s%s", rendering->name, name,
-                            *advice ? "." : "", advice);
-    }
+    const char *function = arena_printf(arena, "%s.render", name);
+    if (check_may_run(rendering->job, arena, function, err) < 0)
+        return err_note(err, "%s", rendering->name);
+    if (ask_to_run(rendering->job, arena, request, ret, err) < 0)
+        return explain_render_failure(rendering, name, function, err);
     if (rendering->is_template && !value_text(*ret))
         return err_set(err, "%s: the template gave a %s, not text", rendering->name, value_type_name(*ret));
     return 0;
 }
 
-int python_grains(struct job *job, struct value *core, struct value **ret, struct err *err)
+static int python_grains(struct job *job, struct value *core, struct value **ret, struct err *err)
 {
     /* What custom grains call back for sees the core grains, and so does not ask for the custom ones again. */
     struct value *before = job->grains;
@@ -239,8 +262,7 @@ int python_return(struct job *job, const char *name, struct value *load, struct 
     struct value *request = python_request(job->arena, "returner", name);
     struct value *ignored;
     dict_set(request, "load", load);
-    return run(job, job->arena, PYTHON_RETURNERS, arena_printf(job->arena, "%s.returner", name), request, &ignored,
-               err);
+    return run(job, job->arena, NAME_RETURNER, arena_printf(job->arena, "%s.returner", name), request, &ignored, err);
 }
 
 int python_beacon(struct job *job, struct arena *arena, const char *module, const char *name, struct value *config,
@@ -249,5 +271,27 @@ int python_beacon(struct job *job, struct arena *arena, const char *module, cons
     struct value *request = python_request(arena, "beacon", module);
     dict_set(request, "config", config);
     dict_set_string(request, "beacon_name", name);
-    return run(job, arena, PYTHON_BEACONS, arena_printf(arena, "%s.beacon", module), request, ret, err);
+    return run(job, arena, NAME_BEACON, arena_printf(arena, "%s.beacon", module), request, ret, err);
 }
+
+static const struct python_bridge bridge = {
+    .name = PYTHON_BRIDGE_NAME,
+    .tree_has = python_claims,
+    .has_module_file = python_has_module_file,
+    .has_grains = python_has_grains,
+    .extensions_folder = extensions_folder,
+    .forget_modules = python_forget_modules,
+    .has_library = python_has_library,
+    .has = python_has,
+    .names = python_names,
+    .describe = python_describe,
+    .why_absent = python_why_absent,
+    .function = python_function,
+    .state = python_state,
+    .render = python_render,
+    .grains = python_grains,
+    .check_grains = grains_check_complete,
+    .reindex = python_reindex,
+    .reload = python_reload,
+};
+REGISTER_PYTHON_BRIDGE(bridge);

@@ -8,8 +8,8 @@
 #include "states/python/helper.h"
 
 const char *const python_kind_names[] = {
-    [PYTHON_MODULES] = "modules",     [PYTHON_STATES] = "states",   [PYTHON_RENDERERS] = "renderers",
-    [PYTHON_RETURNERS] = "returners", [PYTHON_BEACONS] = "beacons",
+    [NAME_FUNCTION] = "modules",   [NAME_STATE] = "states",   [NAME_RENDERER] = "renderers",
+    [NAME_RETURNER] = "returners", [NAME_BEACON] = "beacons",
 };
 
 static const char *const error_kinds[] = {

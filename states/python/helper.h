@@ -3,7 +3,7 @@
 
 #include "states/python/python.h"
 
-extern const char *const python_kind_names[PYTHON_BEACONS + 1];
+extern const char *const python_kind_names[NAME_BEACON + 1];
 
 /* Starts the helper unless it runs. */
 int helper_start(struct job *job, struct arena *arena, struct err *err);
@@ -28,3 +28,9 @@ int python_serve(struct job *job, struct arena *arena, const struct value *reque
 const char *extensions_folder(const struct job *job, struct arena *arena, const char *kind);
 /* All folders that such extensions are loaded from. Of two files with one name, the first is taken. */
 struct value *extensions_search_path(const struct job *job, struct arena *arena, const char *kind);
+
+/* The hooks that states/core/bridge.h describes. */
+bool python_claims(struct job *job, enum name_kind kind, const char *name);
+bool python_has_module_file(const struct value *opts, struct arena *arena, const char *name);
+bool python_has_grains(struct job *job);
+void python_reload(struct job *job);

@@ -166,7 +166,7 @@ void python_reload(struct job *job)
         python_reindex(job);
 }
 
-bool python_claims(struct job *job, enum python_kind kind, const char *name)
+bool python_claims(struct job *job, enum name_kind kind, const char *name)
 {
     struct extension_index *index = JOB_CACHE(job, struct extension_index);
     if (!index->known)

@@ -99,7 +99,7 @@ static bool prepare(struct job *job, const struct entry *pair, struct watcher *w
         log_warning("Ignoring the beacon %s: the setting 'disable_beacons' turns it off", watcher->name);
         return false;
     }
-    if (!python_claims(job, PYTHON_BEACONS, arena_printf(arena, "%s.beacon", watcher->module)))
+    if (!lookup_tree_has(job, NAME_BEACON, arena_printf(arena, "%s.beacon", watcher->module)))
         watcher->builtin = find_builtin(watcher->module);
     if (watcher->builtin && beacon_check(arena, watcher->name, pair->value, &err) < 0) {
         log_error("Ignoring the beacon %s: %s", watcher->name, err.text);

@@ -5,11 +5,11 @@
 #include "common/fs/read.h"
 #include "common/text/glob.h"
 #include "common/text/regex.h"
+#include "states/core/lookup.h"
 #include "states/facts/data.h"
 #include "states/facts/grains/groups.h"
 #include "states/host/policy/disabled.h"
 #include "states/job/opts.h"
-#include "states/python/python.h"
 
 /* Says which custom grains this host cannot load. As a grain, it reaches the daemon's jobs and the master with the
  * rest. */
@@ -179,7 +179,7 @@ static void add_custom(struct job *job, struct grains_so_far *state)
     struct value *custom;
     for (size_t index = 0; index < ARRAY_LENGTH(groups); index++)
         compute(job, state, index);
-    if (python_grains(job, state->known, &custom, &err) < 0) {
+    if (python_bridge()->grains(job, state->known, &custom, &err) < 0) {
         log_warning("Skipping the custom grains: %s", err.text);
         dict_set(state->known, NOT_LOADED_GRAIN, list_of_strings(job->arena, err.text, NULL));
         return;
@@ -197,7 +197,7 @@ static struct grains_so_far *so_far(struct job *job)
         state->sought = dict_new(job->arena);
         state->given = read_given(job);
         state->known = value_shallow_copy(job->arena, state->given);
-        if (python_has_grains(job))
+        if (python_bridge()->has_grains(job))
             add_custom(job, state);
     }
     return state;

@@ -20,12 +20,10 @@ enum entry_effect {
     ENTRY_DENIES,
 };
 
-/* A glob over the names of functions and states. `opts` says where the tree's own modules are. */
-int entry_check_functions(const struct value *opts, const struct value *entry, enum entry_effect effect,
-                          struct err *err);
-/* The name of a module. `known` lists the usual ones, and NULL stands for those of functions and states. */
-int entry_check_module(const struct value *opts, const struct value *entry, const struct value *known,
-                       enum entry_effect effect, struct err *err);
+/* Judges a glob over the names of functions and states, which the policy itself does not know. */
+typedef int function_glob_check(const struct value *opts, const struct value *entry, enum entry_effect effect,
+                                struct err *err);
+
 /* An absolute path or glob. */
 int entry_check_path(const struct value *entry, struct err *err);
 /* A glob over free text, such as command lines. */

@@ -6,11 +6,12 @@
 
 #include "common/sandbox/sandbox.h"
 #include "states/host/effect.h"
+#include "states/host/policy/entries.h"
 
 #define POLICY_FILE_NAME "pinch-policy.yaml"
 
 /* For this process and its forks. After a failure the policy from before stays in force. */
-int policy_load(const struct value *opts, struct err *err);
+int policy_load(const struct value *opts, function_glob_check *check_glob, struct err *err);
 
 /* The policy file, or NULL when the host has none. */
 const char *policy_file(void);
@@ -47,5 +48,5 @@ struct sandbox policy_min_sandbox(void);
 /* Adds what a strict sandbox must hide, and must protect within its write paths. */
 int policy_guard_sandbox(struct job *job, struct arena *arena, struct sandbox *sandbox, struct err *err);
 
-/* Salt's cmd_blacklist_glob and cmd_whitelist_glob. */
-int policy_check_command_line(struct job *job, const char *line, struct err *err);
+/* One of Salt's own lists, such as cmd_blacklist_glob, as the settings gave it when the policy was loaded. */
+const struct value *policy_salt_list(const char *setting);

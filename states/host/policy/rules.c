@@ -70,13 +70,13 @@ int policy_refuse(struct err *err, const char *format, ...)
     return -1;
 }
 
-static int read_globs(const struct value *opts, const struct entry *pair, enum entry_effect effect,
-                      const struct value **ret, struct err *err)
+static int read_globs(const struct rules *rules, const struct value *opts, const struct entry *pair,
+                      enum entry_effect effect, const struct value **ret, struct err *err)
 {
     if (pair->value->type != V_LIST)
         return err_set(err, "%s must be a list", pair->key->text);
     LIST_EACH (glob, pair->value) {
-        if (entry_check_functions(opts, glob, effect, err) < 0)
+        if (rules->check_glob(opts, glob, effect, err) < 0)
             return err_note(err, "%s", pair->key->text);
     }
     *ret = pair->value;
@@ -102,9 +102,9 @@ static int read_rule(struct rules *rules, const struct value *opts, const struct
     const char *key = value_str(rules->arena, pair->key);
     bool empty = pair->value->type == V_NULL;
     if (text_equal(key, "deny_functions"))
-        return empty ? 0 : read_globs(opts, pair, ENTRY_DENIES, &rules->denied, err);
+        return empty ? 0 : read_globs(rules, opts, pair, ENTRY_DENIES, &rules->denied, err);
     if (text_equal(key, "allow_functions"))
-        return read_globs(opts, pair, ENTRY_ALLOWS, &rules->allowed, err);
+        return read_globs(rules, opts, pair, ENTRY_ALLOWS, &rules->allowed, err);
     if (text_equal(key, "protect_paths"))
         return empty ? 0 : read_paths(rules, pair, err);
     if (text_equal(key, "min_sandbox"))
@@ -209,9 +209,9 @@ static void take_settings(struct rules *rules, const struct value *opts)
                                      path_join(arena, folder, "pki/master"), NULL);
 }
 
-int policy_load(const struct value *opts, struct err *err)
+int policy_load(const struct value *opts, function_glob_check *check_glob, struct err *err)
 {
-    struct rules rules = { .arena = arena_new() };
+    struct rules rules = { .arena = arena_new(), .check_glob = check_glob };
     rules.path = path_join(rules.arena, dict_text(opts, "config_dir", "/etc/salt"), POLICY_FILE_NAME);
     if (check_file_names(&rules, err) < 0 || read_file(&rules, opts, err) < 0) {
         arena_free(rules.arena);

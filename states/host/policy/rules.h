@@ -8,6 +8,7 @@ struct rules {
     const char *path; /* of the policy file, whether or not there is one */
     bool present;
     bool is_empty;
+    function_glob_check *check_glob; /* while the file is read */
 
     const struct value *denied;
     const struct value *allowed; /* NULL for all */
@@ -24,7 +25,3 @@ const struct rules *policy_rules(void);
 
 /* Logs the refusal, and makes it the error. The text follows "The host's policy". */
 PRINTF_LIKE(2, 3) int policy_refuse(struct err *err, const char *format, ...);
-
-/* The files of Salt's that are not named as the module in them is, and that module or NULL. */
-struct value *policy_module_files(struct arena *arena);
-const char *policy_module_in_file(const char *file);

@@ -2,6 +2,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "states/core/function.h"
+#include "states/facts/command_globs.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/modules/cmd/command.h"
@@ -22,7 +23,7 @@ struct run_args {
     struct optional_bool python_shell;
 };
 
-#define NO_ROOT_PARAM PARAM_UNSUPPORTED(root, "Salt would run it on the host itself; use cmd.run_chroot")
+#define NO_ROOT_PARAM PARAM_REFUSED(root, "Salt would run it on the host itself; use cmd.run_chroot")
 
 static const struct param run_params[] = {
     PARAM(run_args, cmd, P_ANY, .required = true, .doc = "The command: a line, or a list of words."),
@@ -57,7 +58,7 @@ static const struct param chroot_params[] = {
 static int check_permitted(const struct call *call, const struct value *cmd, struct err *err)
 {
     const char *line = value_is(cmd, V_LIST) ? text_join(call->arena, cmd, " ") : value_str(call->arena, cmd);
-    return call->origin == ORIGIN_USER ? policy_check_command_line(call->job, line, err) : 0;
+    return call->origin == ORIGIN_USER ? command_globs_check(call->job, line, err) : 0;
 }
 
 static struct value *answer(struct call *call, const struct command *command, const struct command_result *result)
@@ -252,3 +253,8 @@ static const struct function cmd_functions[] = {
     { "cmd.has_exec", cmd_has_exec, SIGNATURE(which_args, which_params), .doc = "Return whether a program exists." },
 };
 REGISTER_FUNCTIONS(cmd_functions);
+
+static const struct module cmd_modules[] = {
+    { "cmd", .files = { { .name = "cmdmod" } } },
+};
+REGISTER_MODULES(cmd_modules);

@@ -16,7 +16,7 @@ const struct param command_trailing_params[] = {
     PARAM(command, umask, P_STRING, .doc = "The umask, in octal."),
     PARAM(command, output_encoding, P_STRING, .doc = "The encoding of the output; by default UTF-8."),
     PARAM(command, output_loglevel, P_STRING, .fallback = "debug", .doc = "The level to log output at, or quiet."),
-    PARAM_UNSUPPORTED(log_callback, "it takes a Python function"),
+    PARAM_REFUSED(log_callback, "it takes a Python function"),
     PARAM(command, hide_output, P_BOOL, .doc = "Leave the output out of the result."),
     PARAM(command, timeout, P_ANY, .doc = "Seconds after which the command and all its descendants end."),
     PARAM(command, reset_system_locale, P_BOOL, .fallback = "true", .doc = "Run in the C locale."),

@@ -51,7 +51,7 @@ static const struct param script_params[] = {
     PARAM_GROUP(cmd_args, command, command_leading_params),
     PARAM_GROUP(cmd_args, command, command_trailing_params),
     PARAM_GROUP(cmd_args, command, shared_params),
-    PARAM_UNSUPPORTED(root, "Salt would run the script on the host itself; use cmd.run"),
+    PARAM_REFUSED(root, "Salt would run the script on the host itself; use cmd.run"),
     PARAM(cmd_args, keywords, P_KEYWORDS, .doc = "More variables for the template."),
 };
 

@@ -1,6 +1,4 @@
 /* config.*: one view of the settings, the grains and the pillar. */
-#include "states/modules/config/config.h"
-
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/glob.h"
@@ -109,11 +107,6 @@ static int first_found(struct job *job, struct arena *arena, const struct config
             return -1;
     }
     return 0;
-}
-
-int config_lookup(struct job *job, struct arena *arena, const char *key, struct value **ret, struct err *err)
-{
-    return first_found(job, arena, &(struct config_args){ value_string(arena, key), .delimiter = ":" }, ret, err);
 }
 
 /* Only the key's first part is merged, which gives what merging whole layers would. */
@@ -256,13 +249,6 @@ static int config_items(struct call *call, const void *bound, struct value **ret
     return 0;
 }
 
-static int opts_with_grains(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    *ret = value_shallow_copy(call->arena, policy_exposed_opts(call->job));
-    dict_set(*ret, "grains", job_grains(call->job));
-    return 0;
-}
-
 static const struct function config_functions[] = {
     { "config.get", config_get, SIGNATURE(config_args, get_params),
       .doc = "Return a value from the settings, the grains or the pillar, in that order." },
@@ -271,7 +257,5 @@ static const struct function config_functions[] = {
     { "config.merge", config_merge, SIGNATURE(config_args, merge_params),
       .doc = "Join the lists or dicts that the settings and the pillar have under a key." },
     { "config.items", config_items, .doc = "Return all settings." },
-    { "test.get_opts", config_items, .doc = "The same as config.items." },
-    { "test.opts_pkg", opts_with_grains, .doc = "Return all settings, with the grains among them." },
 };
 REGISTER_FUNCTIONS(config_functions);

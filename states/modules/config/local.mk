@@ -1,1 +1,1 @@
-libstates_a_SOURCES += states/modules/config/config.c states/modules/config/config.h
+libstates_a_SOURCES += states/modules/config/config.c

@@ -225,3 +225,8 @@ static const struct function debconf_functions[] = {
       .doc = "Load answers from a file." },
 };
 REGISTER_FUNCTIONS(debconf_functions);
+
+static const struct module debconf_modules[] = {
+    { "debconf", .files = { { .name = "debconfmod" } } },
+};
+REGISTER_MODULES(debconf_modules);

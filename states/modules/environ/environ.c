@@ -151,7 +151,7 @@ static const struct function environ_functions[] = {
       .doc = "Set an environment variable for the rest of the job." },
     { "environ.setenv", set,
       TAKING(VALUE_PARAM("environ", .required = true, .doc = "A mapping of variables."), UNSETS_PARAM, CLEAR_PARAM,
-             PARAM_UNSUPPORTED(update_minion, "each job starts with the daemon's own environment"), PERMANENT_PARAM),
+             PARAM_REFUSED(update_minion, "each job starts with the daemon's own environment"), PERMANENT_PARAM),
       .doc = "Set environment variables for the rest of the job." },
 };
 REGISTER_FUNCTIONS(environ_functions);

@@ -7,12 +7,12 @@
 #include "common/crypto/digest.h"
 #include "common/fs/read.h"
 #include "common/text/encoding.h"
+#include "states/core/lookup.h"
 #include "states/core/state.h"
 #include "states/facts/data.h"
 #include "states/facts/pillar.h"
 #include "states/kit/file/steps.h"
 #include "states/modules/file/managed_file.h"
-#include "states/python/python.h"
 
 struct serialize_args {
     const char *name, *dataset_pillar, *serializer, *formatter, *encoding, *encoding_errors;
@@ -81,7 +81,7 @@ static int ask_library(struct plan *plan, const char *function, const char *form
     list_add(arguments, value_copy(plan->arena, subject));
     struct invocation invocation = { function, arguments, options, ORIGIN_STATE };
     struct err failure = { .arena = plan->arena };
-    if (python_function(plan->job, plan->arena, &invocation, ret, &failure) == 0) {
+    if (python_bridge()->function(plan->job, plan->arena, &invocation, ret, &failure) == 0) {
         err_clear(err);
         return 0;
     }

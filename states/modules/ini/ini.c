@@ -346,3 +346,8 @@ static const struct function ini_functions[] = {
       .doc = "Remove an option, and return its value." },
 };
 REGISTER_FUNCTIONS(ini_functions);
+
+static const struct module ini_modules[] = {
+    { "ini", .files = { { .name = "ini_manage" } } },
+};
+REGISTER_MODULES(ini_modules);

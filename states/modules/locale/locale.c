@@ -202,3 +202,8 @@ static const struct function locale_functions[] = {
     { "locale.gen_locale", change, BY_NAME, .variant = GENERATE, .doc = "Generate a locale." },
 };
 REGISTER_FUNCTIONS(locale_functions);
+
+static const struct module locale_modules[] = {
+    { "locale", .files = { { .name = "localemod" } } },
+};
+REGISTER_MODULES(locale_modules);

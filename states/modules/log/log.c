@@ -31,3 +31,8 @@ static const struct function log_functions[] = {
       .variant = LEVEL_CRITICAL },
 };
 REGISTER_FUNCTIONS(log_functions);
+
+static const struct module log_modules[] = {
+    { "log", .files = { { .name = "logmod" } } },
+};
+REGISTER_MODULES(log_modules);

@@ -6,9 +6,9 @@
 #include "common/base/text.h"
 #include "states/core/function.h"
 #include "states/core/keywords.h"
+#include "states/core/lookup.h"
 #include "states/core/state.h"
 #include "states/host/policy/policy.h"
-#include "states/python/python.h"
 
 struct module_args {
     const char *name;
@@ -61,10 +61,10 @@ static struct value *parameters_of(struct arena *arena, const struct function *f
 /* NULL when there is no such function. */
 static const struct value *find_parameters(struct plan *plan, const char *name)
 {
-    const struct function *function = function_find(name);
-    if (function && !python_claims(plan->job, PYTHON_MODULES, name))
+    const struct function *function = lookup_function(plan->job, name);
+    if (function)
         return parameters_of(plan->arena, function);
-    return dict_get(python_describe(plan->job, plan->arena, PYTHON_MODULES, name), "required");
+    return dict_get(python_bridge()->describe(plan->job, plan->arena, NAME_FUNCTION, name), "required");
 }
 
 struct old_style_call {
@@ -136,7 +136,7 @@ static int plan_old_style(struct plan *plan, const struct module_args *args, str
         return -1;
     if (!find_parameters(plan, args->name))
         return err_set_kind(err, ERR_UNAVAILABLE, "Module function %s is not available", args->name);
-    plan_step(plan, EFFECT_TODO, run_old_style, args);
+    plan_step(plan, effect_new(plan->arena, &call_kind, args->name, NULL, NULL), run_old_style, args);
     plan_dry_comment(plan, "Module function %s is set to execute", args->name);
     return 0;
 }
@@ -208,7 +208,9 @@ static int plan_new_style(struct plan *plan, const struct module_args *args, str
     if (missing->length > 0)
         return err_set_kind(err, ERR_UNAVAILABLE, "Unavailable function%s: %s.", missing->length > 1 ? "s" : "",
                             text_join(arena, missing, ", "));
-    plan_step(plan, EFFECT_TODO, run_new_style, args);
+    struct step *step = plan_check(plan, run_new_style, args);
+    LIST_EACH (function, present)
+        step_also(step, effect_new(arena, &call_kind, function->text, NULL, NULL));
     plan_dry_comment(plan, "Function%s %s to be executed.", present->length > 1 ? "s" : "",
                      text_join(arena, present, ", "));
     return 0;

@@ -343,3 +343,8 @@ static const struct function pip_functions[] = {
     { "pip.uninstall", change, SIGNATURE(pip_args, pip_params), .doc = "Remove Python packages." },
 };
 REGISTER_FUNCTIONS(pip_functions);
+
+static const struct module pip_modules[] = {
+    { "pip", .files = { { .name = "pip_state", .is_of_states = true } } },
+};
+REGISTER_MODULES(pip_modules);

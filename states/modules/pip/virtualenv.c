@@ -182,3 +182,8 @@ static const struct function virtualenv_functions[] = {
       .doc = "Make a Python virtual environment." },
 };
 REGISTER_FUNCTIONS(virtualenv_functions);
+
+static const struct module virtualenv_modules[] = {
+    { "virtualenv", .files = { { .name = "virtualenv_mod" } } },
+};
+REGISTER_MODULES(virtualenv_modules);

@@ -369,3 +369,12 @@ static const struct function pkg_functions[] = {
     { "pkg.unhold", pkg_hold, SIGNATURE(pkg_args, hold_params), .variant = UNHOLD, .doc = "Release held packages." },
 };
 REGISTER_FUNCTIONS(pkg_functions);
+
+static const struct module pkg_modules[] = {
+    { "pkg",
+      .files = { { .name = "aptpkg", .marker = "/usr/bin/apt-get", .os_family = "Debian" },
+                 { .name = "yumpkg", .marker = "/etc/yum.repos.d", .os_family = "RedHat" } },
+      .has_providers = true },
+    { "pkgrepo", .has_providers = true },
+};
+REGISTER_MODULES(pkg_modules);

@@ -63,7 +63,7 @@ static const struct param latest_params[] = {
     PKGS_PARAM,
     PARAM(pkg_args, refresh, P_OPTIONAL_BOOL, .doc = "Fetch the package lists first. By default, once a run."),
     PARAM_IGNORED(watch_flags, "Gentoo only"),
-    PARAM_UNSUPPORTED(sources, "a file has no latest version; use pkg.installed"),
+    PARAM_REFUSED(sources, "a file has no latest version; use pkg.installed"),
     PARAM_GROUP(pkg_args, options, pkg_option_params),
 };
 

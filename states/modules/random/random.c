@@ -152,3 +152,8 @@ static const struct function random_functions[] = {
       .doc = "Return a list in random order." },
 };
 REGISTER_FUNCTIONS(random_functions);
+
+static const struct module random_modules[] = {
+    { "random", .files = { { .name = "mod_random" } } },
+};
+REGISTER_MODULES(random_modules);

@@ -38,8 +38,8 @@ static int sync_step(struct host *host, struct step *step, struct err *err)
 static int plan_sync(struct plan *plan, const void *bound, struct err *err)
 {
     const struct sync_state_args *args = bound;
-    struct step *step = plan_step(plan, EFFECT_TODO, sync_step, args->keywords);
-    step->changes = dict_new(plan->arena);
+    struct effect *call = effect_new(plan->arena, &call_kind, plan->state->name, NULL, NULL);
+    struct step *step = plan_step(plan, call, sync_step, args->keywords);
     step->dry_comment = arena_printf(plan->arena, "%s would have been run", plan->state->name);
     return 0;
 }

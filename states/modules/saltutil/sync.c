@@ -5,11 +5,11 @@
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "common/fs/tree.h"
+#include "states/core/lookup.h"
 #include "states/engine/run.h"
 #include "states/engine/settings.h"
 #include "states/facts/grains/grains.h"
 #include "states/job/opts.h"
-#include "states/python/helper.h"
 #include "states/tree/compile/tree.h"
 #include "states/tree/fileserver/unread.h"
 
@@ -147,7 +147,7 @@ static int sync_kind(struct sync *sync, const char *kind, struct value **ret, st
     struct arena *arena = sync->arena;
     const struct value *only = filter_for(arena, sync->whitelist, kind);
     const struct value *never = filter_for(arena, sync->blacklist, kind);
-    const char *folder = extensions_folder(sync->job, arena, kind);
+    const char *folder = python_bridge()->extensions_folder(sync->job, arena, kind);
     struct value *kept = dict_new(arena);
     *ret = list_new(arena);
     DICT_EACH (source, dict_get(sync->sources, kind)) {
@@ -193,7 +193,7 @@ static int sync_kinds(struct sync *sync, const struct value *environments, const
         dict_set(*ret, kind->name, changed);
     }
     if (sync->changed)
-        python_forget_modules();
+        python_bridge()->forget_modules();
     if (!sync->grains_changed)
         return 0;
     job_grains_forget(sync->job);
@@ -221,7 +221,7 @@ static int sync_for_highstate(struct state_run *run, const struct value *environ
     if (sync_kinds(&sync, environments, NULL, &changed, err) < 0)
         return -1;
     if (sync.changed)
-        python_reindex(job);
+        python_bridge()->reindex(job);
     return sync.grains_changed ? refresh_daemon(job, scratch, err) : 0;
 }
 
@@ -269,7 +269,7 @@ static int saltutil_sync(struct call *call, const void *bound, struct value **re
     if (choose_environments(call, args->saltenv, &environments, err) < 0 ||
         sync_kinds(&sync, environments, all ? NULL : kind, &changed, err) < 0)
         return -1;
-    python_reindex(call->job);
+    python_bridge()->reindex(call->job);
     *ret = all ? changed : dict_get(changed, kind);
     return args->refresh && (all || text_equal(kind, "grains")) ? refresh_daemon(call->job, call->arena, err) : 0;
 }

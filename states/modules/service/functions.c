@@ -11,7 +11,7 @@ struct service_args {
 };
 
 #define NAME_PARAM PARAM(service_args, name, P_STRING, .required = true, .doc = "The unit or init script.")
-#define ROOT_PARAM PARAM_UNSUPPORTED(root, "only this host's own services are managed")
+#define ROOT_PARAM PARAM_REFUSED(root, "only this host's own services are managed")
 #define NO_BLOCK_PARAM(fallback_)                                                                                      \
     PARAM(service_args, no_block, P_BOOL, .fallback = (fallback_), .doc = "Do not wait for systemd to finish.")
 #define UNMASK_PARAMS                                                                                                  \
@@ -248,3 +248,13 @@ static const struct function service_functions[] = {
     { "service.show", show, BY_NAME, .doc = "Return a unit's properties." },
 };
 REGISTER_FUNCTIONS(service_functions);
+
+static const struct module service_modules[] = {
+    { "service",
+      .files = { { .name = "systemd_service", .marker = "/run/systemd/system" },
+                 { .name = "debian_service", .os_family = "Debian", .is_only_reported = true },
+                 { .name = "rh_service", .os_family = "RedHat", .is_only_reported = true },
+                 { .name = "linux_service", .is_only_reported = true } },
+      .has_providers = true },
+};
+REGISTER_MODULES(service_modules);

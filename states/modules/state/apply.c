@@ -1,10 +1,10 @@
 /* state.*: the functions that apply states. */
 #include "common/base/repr.h"
 #include "states/core/dry_run_words.h"
+#include "states/core/lookup.h"
 #include "states/engine/internal.h"
 #include "states/engine/request.h"
 #include "states/facts/grains/grains.h"
-#include "states/python/python.h"
 
 enum variant {
     AS_ASKED,
@@ -261,10 +261,10 @@ static int refuse_stray_trial(const struct call *call, const char *function, con
     struct arena *arena = call->arena;
     if (!trial_among(arena, arguments, NULL))
         return 0;
-    const struct state *state = python_claims(call->job, PYTHON_STATES, function) ? NULL : state_find(function);
+    const struct state *state = lookup_state(call->job, function);
     const struct value *declared =
         state ? trial_declared(arena, &state->signature)
-              : dict_get(python_describe(call->job, arena, PYTHON_STATES, function), "required");
+              : dict_get(python_bridge()->describe(call->job, arena, NAME_STATE, function), "required");
     const char *stray = trial_among(arena, arguments, declared);
     if (!stray)
         return 0;
@@ -291,8 +291,7 @@ static int state_single(struct call *call, const void *bound, struct value **ret
         *ret = value_string(call->arena, "Invalid function passed");
         return 0;
     }
-    if (!python_salt_knows(PYTHON_STATES, args->function) &&
-        !python_or_builtin_has(call->job, PYTHON_STATES, args->function)) {
+    if (!lookup_salt_knows(NAME_STATE, args->function) && !lookup_exists(call->job, NAME_STATE, args->function)) {
         call->job->retcode = RETCODE_FAILED;
         *ret = list_of_strings(call->arena,
                                arena_printf(call->arena, "Specified state '%s' was not found", args->function), NULL);

@@ -3,8 +3,8 @@
 #include "common/base/text.h"
 #include "common/text/glob.h"
 #include "states/core/function.h"
+#include "states/core/lookup.h"
 #include "states/core/state.h"
-#include "states/python/python.h"
 #include "states/tree/render/renderer.h"
 
 enum catalogue {
@@ -48,14 +48,14 @@ static struct value *builtin_names(struct call *call, const struct sys_args *arg
                        call->function->variant == STATES ? state_names(call->arena) : function_names(call->arena));
 }
 
-static enum python_kind kind_of(const struct call *call)
+static enum name_kind kind_of(const struct call *call)
 {
-    return call->function->variant == STATES ? PYTHON_STATES : PYTHON_MODULES;
+    return call->function->variant == STATES ? NAME_STATE : NAME_FUNCTION;
 }
 
 static struct value *all_names(struct call *call, const struct sys_args *args)
 {
-    return only_wanted(call, args, python_and_builtin_names(call->job, call->arena, kind_of(call)));
+    return only_wanted(call, args, lookup_names(call->job, call->arena, kind_of(call)));
 }
 
 static int list_functions(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -126,8 +126,9 @@ static int sys_doc(struct call *call, const void *bound, struct value **ret, str
         names = all_names(call, bound);
     *ret = dict_new(call->arena);
     LIST_EACH (name, names) {
-        if (!built_in || python_claims(call->job, kind_of(call), name->text)) {
-            const struct value *described = python_describe(call->job, call->arena, kind_of(call), name->text);
+        if (!built_in || lookup_tree_has(call->job, kind_of(call), name->text)) {
+            const struct value *described =
+                python_bridge()->describe(call->job, call->arena, kind_of(call), name->text);
             dict_set_string(*ret, name->text, dict_text(described, "doc", NULL));
             continue;
         }
@@ -212,3 +213,8 @@ static const struct function sys_functions[] = {
     { "sys.reload_modules", reload_modules, .doc = "Return True: each job loads its modules anew." },
 };
 REGISTER_FUNCTIONS(sys_functions);
+
+static const struct module sys_modules[] = {
+    { "sys", .files = { { .name = "sysmod" } } },
+};
+REGISTER_MODULES(sys_modules);

@@ -210,3 +210,8 @@ static const struct function sysctl_functions[] = {
     { "sysctl.default_config", get_default_config, .doc = "Return the file that sysctl.persist writes by default." },
 };
 REGISTER_FUNCTIONS(sysctl_functions);
+
+static const struct module sysctl_modules[] = {
+    { "sysctl", .files = { { .name = "linux_sysctl" } } },
+};
+REGISTER_MODULES(sysctl_modules);

@@ -5,6 +5,8 @@
 #include "common/crypto/digest.h"
 #include "common/crypto/random.h"
 #include "states/core/function.h"
+#include "states/facts/grains/grains.h"
+#include "states/host/policy/policy.h"
 #include "states/job/opts.h"
 #include "states/job/version.h"
 
@@ -260,6 +262,19 @@ static int test_conf(struct call *call, const void *bound, struct value **ret, s
     return test_cross(call, &option, ret, err);
 }
 
+static int test_get_opts(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    *ret = value_shallow_copy(call->arena, policy_exposed_opts(call->job));
+    return 0;
+}
+
+static int test_opts_pkg(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    *ret = value_shallow_copy(call->arena, policy_exposed_opts(call->job));
+    dict_set(*ret, "grains", job_grains(call->job));
+    return 0;
+}
+
 static const struct function test_functions[] = {
     { "test.ping", test_ping, .doc = "Return True." },
     { "test.true", test_ping, .doc = "Return True." },
@@ -291,5 +306,7 @@ static const struct function test_functions[] = {
     { "test.raise_exception", test_exception, SIGNATURE(any_args, raise_params), .doc = "Fail with a named error." },
     { "test.assertion", test_assertion, SIGNATURE(echo_args, assertion_params), .doc = "Fail unless a value is true." },
     { "test.conf_test", test_conf, .doc = "Return the setting test.foo." },
+    { "test.get_opts", test_get_opts, .doc = "The same as config.items." },
+    { "test.opts_pkg", test_opts_pkg, .doc = "Return all settings, with the grains among them." },
 };
 REGISTER_FUNCTIONS(test_functions);

@@ -1,50 +1,32 @@
 /* test.provider: the name of the Python module that Salt would use here. Trees ask it to learn the init system. */
 #include "common/base/text.h"
 #include "states/core/function.h"
+#include "states/core/lookup.h"
 #include "states/facts/grains/grains.h"
-#include "states/kit/tool.h"
-#include "states/python/python.h"
 
-/* The first row that fits counts. Any other module is named as its functions are. */
-static const struct {
-    const char *module, *os_family, *provider;
-} providers[] = {
-    { "cmd", NULL, "cmdmod" },
-    { "debconf", NULL, "debconfmod" },
-    { "group", NULL, "groupadd" },
-    { "ini", NULL, "ini_manage" },
-    { "locale", NULL, "localemod" },
-    { "log", NULL, "logmod" },
-    { "pkg", "Debian", "aptpkg" },
-    { "pkg", "RedHat", "yumpkg" },
-    { "random", NULL, "mod_random" },
-    { "service", "Debian", "debian_service" },
-    { "service", "RedHat", "rh_service" },
-    { "service", NULL, "linux_service" },
-    { "shadow", NULL, "linux_shadow" },
-    { "sys", NULL, "sysmod" },
-    { "sysctl", NULL, "linux_sysctl" },
-    { "user", NULL, "useradd" },
-    { "virtualenv", NULL, "virtualenv_mod" },
-};
-
-static const char *provider_of(struct job *job, const char *module)
+static bool fits_host(struct job *job, const struct module_file *file)
 {
-    if (text_equal(module, "service") && systemd_is_running())
-        return "systemd_service";
-    for (size_t index = 0; index < ARRAY_LENGTH(providers); index++) {
-        const char *family = providers[index].os_family;
-        if (text_equal(module, providers[index].module) &&
-            (!family || value_is_text(job_grain(job, "os_family"), family)))
-            return providers[index].provider;
+    if (file->os_family)
+        return value_is_text(job_grain(job, "os_family"), file->os_family);
+    return module_file_has_marker(file);
+}
+
+static const char *provider_of(struct job *job, const char *name)
+{
+    const struct module *module = module_of_name(name);
+    if (!module)
+        return name;
+    MODULE_EACH_FILE (file, module) {
+        if (!file->is_of_states && fits_host(job, file))
+            return file->name;
     }
-    return module;
+    return name;
 }
 
 /* By module, its provider. */
 static struct value *all_providers(struct call *call)
 {
-    const struct value *functions = python_and_builtin_names(call->job, call->arena, PYTHON_MODULES);
+    const struct value *functions = lookup_names(call->job, call->arena, NAME_FUNCTION);
     struct value *all = dict_new(call->arena);
     LIST_EACH (function, functions) {
         const char *module = arena_copy(call->arena, function->text, strcspn(function->text, "."));

@@ -67,7 +67,10 @@ static int fail(struct host *host, struct step *step, struct err *err)
 static void pretend(struct plan *plan, bool succeeds, const char *comment, const char *dry_comment,
                     enum verdict dry_verdict)
 {
-    plan_step(plan, EFFECT_TODO, succeeds ? succeed : fail, NULL);
+    if (succeeds)
+        plan_check(plan, succeed, NULL);
+    else
+        plan_check(plan, fail, NULL);
     plan->comment = comment;
     plan->dry_comment = dry_comment;
     plan->dry_verdict = dry_verdict;

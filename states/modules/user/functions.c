@@ -290,3 +290,10 @@ static const struct function account_functions[] = {
       .doc = "Set the days from a password's expiry until the account is locked." },
 };
 REGISTER_FUNCTIONS(account_functions);
+
+static const struct module account_modules[] = {
+    { "group", .files = { { .name = "groupadd" } } },
+    { "shadow", .files = { { .name = "linux_shadow" } } },
+    { "user", .files = { { .name = "useradd" } } },
+};
+REGISTER_MODULES(account_modules);

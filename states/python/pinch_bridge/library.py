@@ -66,8 +66,10 @@ class Library:
         return family[name] if "." in name and name in family else None
 
     def reason(self, kind: str, name: str) -> str:
+        """Empty where Salt says no more than that the name is unknown."""
         explain = getattr(self.family(kind), "missing_fun_string", None)
-        return str(explain(name)) if explain else f"'{name}' is not available."
+        reason = str(explain(name)) if explain else ""
+        return "" if reason == f"'{name}' is not available." else reason
 
     def prepare_call(self, test: bool, variables: dict[str, Any]) -> None:
         """Each of Salt's loaders keeps a copy of the settings, and `test` changes from call to call."""

@@ -29,6 +29,10 @@ def has(world: World, request: dict[str, Any]) -> bool:
     return world.find(request["kind"], request["name"]) is not None
 
 
+def has_library(world: World, request: dict[str, Any]) -> bool:
+    return world.has_library
+
+
 def names(world: World, request: dict[str, Any]) -> list[str]:
     kind = request["kind"]
     return [*world.custom(kind).functions(), *(world.library().family(kind) if world.has_library else ())]
@@ -103,6 +107,7 @@ def beacon(world: World, request: dict[str, Any]) -> list[Any]:
 HANDLERS: dict[str, Callable[[World, dict[str, Any]], Any]] = {
     "index": index,
     "has": has,
+    "has_library": has_library,
     "names": names,
     "describe": describe,
     "function": function,

@@ -88,7 +88,7 @@ static struct value *first_groups(struct arena *arena, const char *pattern, cons
     return found;
 }
 
-static void learn_module(struct survey *survey, enum python_kind kind, const char *file, const char *below)
+static void learn_module(struct survey *survey, enum name_kind kind, const char *file, const char *below)
 {
     struct arena *arena = survey->arena;
     const struct value *text = read_file(survey, file);
@@ -105,7 +105,7 @@ static void learn_module(struct survey *survey, enum python_kind kind, const cha
 static void learn_python(struct survey *survey, const char *file)
 {
     static const char *const folders[] = {
-        [PYTHON_MODULES] = "/_modules/", [PYTHON_STATES] = "/_states/", [PYTHON_RENDERERS] = "/_renderers/"
+        [NAME_FUNCTION] = "/_modules/", [NAME_STATE] = "/_states/", [NAME_RENDERER] = "/_renderers/"
     };
     const char *rooted = arena_printf(survey->arena, "/%s", file);
     for (size_t kind = 0; kind < ARRAY_LENGTH(folders); kind++) {

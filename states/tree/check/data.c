@@ -50,7 +50,7 @@ bool looks_like_state(const struct value *name)
     const char *text = value_text(name);
     if (!text || !strchr(text, '.'))
         return false;
-    return python_salt_knows(PYTHON_STATES, text) || state_find(text) || text_nearest(text, state_names(name->arena));
+    return lookup_salt_knows(NAME_STATE, text) || state_find(text) || text_nearest(text, state_names(name->arena));
 }
 
 static bool holds_states(const struct value *data)

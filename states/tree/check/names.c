@@ -5,7 +5,7 @@
 #include "states/tree/check/survey.h"
 #include "states/tree/render/renderer.h"
 
-static struct value *own_module(const struct survey *survey, enum python_kind kind, const char *name)
+static struct value *own_module(const struct survey *survey, enum name_kind kind, const char *name)
 {
     return dict_get_n(survey->own[kind], name, strcspn(name, "."));
 }
@@ -19,9 +19,9 @@ static const char *suggestion(struct arena *arena, const char *name, const struc
                : NULL;
 }
 
-static enum check_status judge(struct survey *survey, uint32_t line, enum python_kind kind, const char *name)
+static enum check_status judge(struct survey *survey, uint32_t line, enum name_kind kind, const char *name)
 {
-    bool is_state = kind == PYTHON_STATES;
+    bool is_state = kind == NAME_STATE;
     const struct value *own = own_module(survey, kind, name);
     const char *detail = NULL, *dot = strchr(name, '.');
     enum check_status status = CHECK_PYTHON;
@@ -32,7 +32,7 @@ static enum check_status judge(struct survey *survey, uint32_t line, enum python
         detail = "the tree's own";
     } else if (is_state ? state_find(name) != NULL : function_find(name) != NULL) {
         status = CHECK_NATIVE;
-    } else if (python_salt_knows(kind, name)) {
+    } else if (lookup_salt_knows(kind, name)) {
         detail = "from Salt's library";
     } else if (own) {
         detail = "the tree's own module, if that provides it";
@@ -47,29 +47,40 @@ static enum check_status judge(struct survey *survey, uint32_t line, enum python
 
 void survey_function(struct survey *survey, uint32_t line, const char *name)
 {
-    judge(survey, line, PYTHON_MODULES, name);
+    judge(survey, line, NAME_FUNCTION, name);
 }
 
 void survey_renderer(struct survey *survey, uint32_t line, const char *name)
 {
     if (strstr(name, COMPUTED))
         survey_note(survey, line, "renderer", name, CHECK_UNKNOWN, "a template computes the name");
-    else if (own_module(survey, PYTHON_RENDERERS, name))
+    else if (own_module(survey, NAME_RENDERER, name))
         survey_note(survey, line, "renderer", name, CHECK_PYTHON, "the tree's own");
     else if (renderer_find(name))
         survey_note(survey, line, "renderer", name, CHECK_NATIVE, NULL);
-    else if (python_salt_knows(PYTHON_RENDERERS, name))
+    else if (lookup_salt_knows(NAME_RENDERER, name))
         survey_note(survey, line, "renderer", name, CHECK_PYTHON, "what it renders cannot be read here");
     else
         survey_note(survey, line, "renderer", name, CHECK_UNSUPPORTED, "neither pinch, Salt nor this tree has it");
 }
 
-static enum check_status judge_known(const struct param *row, const struct value *value, const char **detail)
+static enum check_status judge_known(struct arena *arena, const struct param *row, const struct value *value,
+                                     const char **detail)
 {
-    if (row->type != P_IGNORED && (row->type != P_UNSUPPORTED || !value_truthy(value)))
-        return row->type == P_UNSUPPORTED ? CHECK_IGNORED : CHECK_NATIVE;
-    *detail = row->doc;
-    return row->type == P_IGNORED ? CHECK_IGNORED : CHECK_UNSUPPORTED;
+    if (row->type == P_IGNORED) {
+        *detail = row->doc;
+        return CHECK_IGNORED;
+    }
+    if (row->type != P_UNSUPPORTED)
+        return CHECK_NATIVE;
+    if (!value_truthy(value))
+        return CHECK_IGNORED;
+    if (row->is_refused) {
+        *detail = row->doc;
+        return CHECK_UNSUPPORTED;
+    }
+    *detail = arena_printf(arena, "Salt's library runs this state; to do without it: %s", row->doc);
+    return CHECK_PYTHON;
 }
 
 static enum check_status judge_argument(struct arena *arena, const struct state *state, const char *keyword,
@@ -80,7 +91,7 @@ static enum check_status judge_argument(struct arena *arena, const struct state 
     bool tolerated = false, collected = false, renders = false;
     for (const struct param *row = rows; row < rows + count; row++) {
         if (param_is_named(row) && (text_equal(row->name, keyword) || text_equal(row->alias, keyword)))
-            return judge_known(row, dict_get(arguments, keyword), detail);
+            return judge_known(arena, row, dict_get(arguments, keyword), detail);
         tolerated |= row->type == P_EXTRAS_IGNORED;
         collected |= row->type == P_KEYWORDS;
         renders |= text_equal(row->name, "template");
@@ -175,7 +186,7 @@ static void survey_template(struct survey *survey, const struct value *function,
 /* A reactor's calls are the master's to make. */
 static bool is_reaction(const struct survey *survey, const char *name)
 {
-    return !own_module(survey, PYTHON_STATES, name) &&
+    return !own_module(survey, NAME_STATE, name) &&
            (text_starts_with(name, "local.") || text_starts_with(name, "runner.") || text_starts_with(name, "wheel.") ||
             text_starts_with(name, "caller."));
 }
@@ -184,7 +195,7 @@ void survey_state(struct survey *survey, const struct value *function, const str
 {
     if (is_reaction(survey, function->text))
         return;
-    if (judge(survey, function->line, PYTHON_STATES, function->text) == CHECK_NATIVE)
+    if (judge(survey, function->line, NAME_STATE, function->text) == CHECK_NATIVE)
         survey_arguments(survey, state_find(function->text), arguments);
     if (text_starts_with(function->text, "module."))
         survey_module_calls(survey, function, arguments);

@@ -1,7 +1,7 @@
 /* What the parts of the check share. */
 #pragma once
 
-#include "states/python/python.h"
+#include "states/core/lookup.h"
 #include "states/tree/check/check.h"
 
 /* Stands for text that a template computes. */
@@ -12,10 +12,10 @@ struct survey {
     struct arena *arena;
     struct check_report *report;
     const char *root;
-    const char *file;                        /* being read, below the root */
-    struct value *paths;                     /* all files of the tree, as keys */
-    struct value *own[PYTHON_RENDERERS + 1]; /* by module, the functions that the tree's Python defines */
-    struct value *templates;                 /* files that are known to be Jinja, as keys */
+    const char *file;                     /* being read, below the root */
+    struct value *paths;                  /* all files of the tree, as keys */
+    struct value *own[NAME_RENDERER + 1]; /* by module, the functions that the tree's Python defines */
+    struct value *templates;              /* files that are known to be Jinja, as keys */
 };
 
 void survey_note(struct survey *survey, uint32_t line, const char *kind, const char *name, enum check_status status,

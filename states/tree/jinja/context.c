@@ -2,10 +2,10 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "states/core/function.h"
+#include "states/core/lookup.h"
 #include "states/facts/grains/grains.h"
 #include "states/facts/pillar.h"
 #include "states/host/policy/policy.h"
-#include "states/python/python.h"
 #include "states/tree/jinja/python/object.h"
 
 /* A view or a generator means nothing to a function, and an undefined value must not pass for data. */
@@ -55,14 +55,14 @@ static const struct jinja_class function_class = { .base = { "function", NULL },
 
 static bool has_function(struct jinja *jinja, const char *name)
 {
-    return python_or_builtin_has(jinja->job, PYTHON_MODULES, name);
+    return lookup_exists(jinja->job, NAME_FUNCTION, name);
 }
 
 static struct value *function_named(struct jinja *jinja, const char *name)
 {
     if (has_function(jinja, name))
         return value_object(jinja->arena, &function_class.base, arena_strdup(jinja->arena, name));
-    const char *why = python_why_absent(jinja->job, jinja->arena, PYTHON_MODULES, name);
+    const char *why = python_bridge()->why_absent(jinja->job, jinja->arena, NAME_FUNCTION, name);
     return jinja_undefined(jinja, "'salt' has no attribute '%s': the function is not available%s%s",
                            jinja_conceal(jinja, name), why ? ". " : "", why ? why : "");
 }
@@ -91,7 +91,7 @@ static bool has_module(struct jinja *jinja, const struct value *name)
     if (known->length == 0)
         learn_modules(known, function_names(jinja->arena));
     if (!dict_lookup(known, name))
-        learn_modules(known, python_and_builtin_names(jinja->job, jinja->arena, PYTHON_MODULES));
+        learn_modules(known, lookup_names(jinja->job, jinja->arena, NAME_FUNCTION));
     return dict_lookup(known, name);
 }
 
@@ -116,7 +116,7 @@ static struct value *salt_get(struct jinja *jinja, struct value **arg, int varia
 
 static struct value *salt_keys(struct jinja *jinja, struct value **arg, int variant)
 {
-    return python_and_builtin_names(jinja->job, jinja->arena, PYTHON_MODULES);
+    return lookup_names(jinja->job, jinja->arena, NAME_FUNCTION);
 }
 
 static const struct builtin salt_methods[] = {

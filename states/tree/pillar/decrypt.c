@@ -1,8 +1,8 @@
 /* The setting decrypt_pillar: parts of the finished pillar that a renderer decrypts. */
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "states/core/lookup.h"
 #include "states/host/policy/disabled.h"
-#include "states/python/python.h"
 #include "states/tree/pillar/compiler.h"
 #include "states/tree/render/renderer.h"
 
@@ -56,8 +56,8 @@ static int decrypt_key(struct pillar_compiler *compiler, struct value *pillar, c
     const struct renderer *renderer = renderer_find(name);
     if (renderer && renderer->needs_text && !value_text(value))
         return err_set(err, "the renderer '%s' needs text, not a %s", name, value_type_name(value));
-    int status =
-        renderer ? renderer->run(&rendering, value, &value, err) : python_render(&rendering, name, value, &value, err);
+    int status = renderer ? renderer->run(&rendering, value, &value, err)
+                          : python_bridge()->render(&rendering, name, value, &value, err);
     if (status < 0)
         return -1;
     dict_put(holder, parts->items[parts->length - 1], value);

@@ -2,9 +2,9 @@
 #include "common/base/text.h"
 #include "common/base/utf8.h"
 #include "common/fs/read.h"
+#include "states/core/lookup.h"
 #include "states/host/policy/disabled.h"
 #include "states/job/opts.h"
-#include "states/python/python.h"
 #include "states/tree/render/renderer.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
@@ -72,8 +72,8 @@ static int run_renderer(struct rendering *rendering, const struct renderer *rend
     struct job *job = rendering->job;
     bool was_planning = job->is_planning;
     job->is_planning = false;
-    int status =
-        renderer ? renderer->run(rendering, *data, data, err) : python_render(rendering, name, *data, data, err);
+    int status = renderer ? renderer->run(rendering, *data, data, err)
+                          : python_bridge()->render(rendering, name, *data, data, err);
     job->is_planning = was_planning;
     return status;
 }
@@ -90,7 +90,7 @@ static int run_stage(struct rendering *rendering, const struct value *stage, str
     const struct renderer *renderer = renderer_find(name);
     rendering->arguments = stage->items[1]->text;
     bool in_python =
-        !renderer || python_claims(rendering->job, PYTHON_RENDERERS, arena_printf(rendering->arena, "%s.render", name));
+        !renderer || lookup_tree_has(rendering->job, NAME_RENDERER, arena_printf(rendering->arena, "%s.render", name));
     if (!in_python && renderer->needs_text && !value_text(*data))
         return err_set(err, "%s: the renderer '%s' needs text, but the one before it gave a %s", rendering->name, name,
                        value_type_name(*data));

@@ -1,12 +1,12 @@
 /* Entries that name functions and modules. A tree may bring any name, so only what is surely a slip is refused. */
+#include "states/core/name_entries.h"
+
 #include <ctype.h>
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/glob.h"
-#include "states/host/policy/entries.h"
-#include "states/host/policy/rules.h"
-#include "states/python/python.h"
+#include "states/core/lookup.h"
 
 /* Below this length, most words are one slip away from some module. */
 #define SLIP_LENGTH_MIN 3
@@ -33,7 +33,7 @@ static struct value *modules_of(struct arena *arena, const struct value *names)
 
 static bool salt_has(const char *name)
 {
-    return python_salt_knows(PYTHON_MODULES, name) || python_salt_knows(PYTHON_STATES, name);
+    return lookup_salt_knows(NAME_FUNCTION, name) || lookup_salt_knows(NAME_STATE, name);
 }
 
 static bool any_matches(const char *glob, const struct value *names)
@@ -100,7 +100,7 @@ static const char *functions_meant(struct arena *arena, const char *glob, enum e
     const struct value *modules = modules_of(arena, names);
     if (glob_has_wildcards(module) || list_contains_text(modules, module))
         return NULL;
-    const char *meant = policy_module_in_file(module);
+    const char *meant = dict_text(modules_by_file(arena), module, NULL);
     if (!meant)
         meant = slip_among(module, modules);
     return meant ? text_concat(arena, meant, lower + strlen(module), NULL) : NULL;
@@ -121,7 +121,7 @@ int entry_check_functions(const struct value *opts, const struct value *entry, e
         return 0;
     AUTO_ARENA struct arena *scratch = arena_new();
     const char *meant = functions_meant(scratch, glob, effect);
-    if (!meant || python_has_module_file(opts, scratch, module_of(scratch, glob)))
+    if (!meant || python_bridge()->has_module_file(opts, scratch, module_of(scratch, glob)))
         return 0;
     return err_set(err, "'%s' matches no function: did you mean '%s'? (For one of your own, write '[%c]%s'.)", glob,
                    meant, *glob, glob + 1);
@@ -144,8 +144,8 @@ int entry_check_module(const struct value *opts, const struct value *entry, cons
     AUTO_ARENA struct arena *scratch = arena_new();
     struct value *usual = known ? value_shallow_copy(scratch, known) : modules_of(scratch, built_in_names(scratch));
     if (!known)
-        list_extend(usual, policy_module_files(scratch));
-    if (list_contains_text(usual, name) || salt_has(name) || python_has_module_file(opts, scratch, name))
+        list_extend(usual, dict_keys(scratch, modules_by_file(scratch)));
+    if (list_contains_text(usual, name) || salt_has(name) || python_bridge()->has_module_file(opts, scratch, name))
         return 0;
     const char *lower = text_lower(scratch, name);
     const char *meant = effect == ENTRY_DENIES ? slip_among(lower, usual) : NULL;
