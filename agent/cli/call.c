@@ -11,9 +11,9 @@
 #include "common/base/text.h"
 #include "common/fs/read.h"
 #include "states/core/function.h"
-#include "states/facts/conceal/conceal.h"
 #include "states/facts/grains/grains.h"
 #include "states/host/policy/policy.h"
+#include "states/job/conceal/conceal.h"
 #include "states/job/upstream.h"
 #include "states/python/python.h"
 

@@ -8,7 +8,7 @@
 #include "common/base/utf8.h"
 #include "common/fs/private.h"
 #include "states/engine/run.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 
 #define ERASE_LINE "\r\033[K"
 #define USUAL_WIDTH 80

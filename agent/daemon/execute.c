@@ -8,9 +8,9 @@
 #include "common/base/text.h"
 #include "states/core/function.h"
 #include "states/engine/run.h"
-#include "states/facts/conceal/conceal.h"
 #include "states/facts/grains/grains.h"
 #include "states/facts/pillar.h"
+#include "states/job/conceal/conceal.h"
 #include "states/job/unsupported.h"
 #include "states/python/python.h"
 

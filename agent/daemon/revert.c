@@ -14,8 +14,8 @@
 #include "states/core/function.h"
 #include "states/engine/run.h"
 #include "states/engine/traits.h"
-#include "states/facts/conceal/conceal.h"
 #include "states/host/journal/journal.h"
+#include "states/job/conceal/conceal.h"
 #include "states/modules/pinch/undo.h"
 #include "states/tree/compile/graph.h"
 

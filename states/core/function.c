@@ -5,11 +5,11 @@
 #include "common/base/text.h"
 #include "states/core/dry_run_words.h"
 #include "states/core/lookup.h"
-#include "states/facts/conceal/conceal.h"
 #include "states/host/declare.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/host/turn.h"
+#include "states/job/conceal/conceal.h"
 #include "states/job/real_host.h"
 #include "states/job/unsupported.h"
 

@@ -2,7 +2,7 @@
 #include "common/base/log.h"
 #include "common/base/repr.h"
 #include "states/engine/run.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 #include "states/job/upstream.h"
 
 static void send_result(struct state_run *run, const struct value *low, struct value *result)

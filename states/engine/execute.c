@@ -2,7 +2,7 @@
 #include "states/engine/internal.h"
 #include "states/engine/lock.h"
 #include "states/engine/pause.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 #include "states/job/opts.h"
 
 bool run_fails_hard(const struct state_run *run, const struct value *low, const struct value *result)

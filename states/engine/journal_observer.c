@@ -1,8 +1,8 @@
 /* Tells the undo journal which state is at work, and when a run ends. */
 #include "states/engine/run.h"
-#include "states/facts/conceal/conceal.h"
 #include "states/host/journal/effects.h"
 #include "states/host/journal/journal.h"
+#include "states/job/conceal/conceal.h"
 #include "states/tree/compile/graph.h"
 
 struct observation {

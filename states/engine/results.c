@@ -8,8 +8,8 @@
 #include "common/base/text.h"
 #include "states/engine/internal.h"
 #include "states/engine/traits.h"
-#include "states/facts/conceal/conceal.h"
 #include "states/facts/pillar.h"
+#include "states/job/conceal/conceal.h"
 
 struct stopwatch stopwatch_start(void)
 {

@@ -1,9 +1,5 @@
 libstates_a_SOURCES += states/facts/command_globs.c states/facts/command_globs.h
 libstates_a_SOURCES += states/facts/accounts.c states/facts/accounts.h
-libstates_a_SOURCES += states/facts/conceal/conceal.h
-libstates_a_SOURCES += states/facts/conceal/old_lines.c states/facts/conceal/old_lines.h
-libstates_a_SOURCES += states/facts/conceal/results.c
-libstates_a_SOURCES += states/facts/conceal/sources.c
 libstates_a_SOURCES += states/facts/data.c states/facts/data.h
 libstates_a_SOURCES += states/facts/filesystems.c states/facts/filesystems.h
 libstates_a_SOURCES += states/facts/grains/grains.c states/facts/grains/grains.h

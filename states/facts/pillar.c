@@ -2,7 +2,7 @@
 #include "states/facts/pillar.h"
 
 #include "common/base/repr.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 #include "states/job/opts.h"
 
 #define MASK "**********"

@@ -6,7 +6,7 @@
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/os/environment.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 
 #define TOKEN_LENGTH_MIN 20
 #define CONFIG_VARIABLE "GIT_CONFIG_PARAMETERS"

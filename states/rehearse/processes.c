@@ -20,7 +20,7 @@
 #include "common/sandbox/mdwe.h"
 #include "common/sandbox/mount.h"
 #include "states/engine/run.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 #include "states/rehearse/channel.h"
 #include "states/rehearse/inside.h"
 #include "states/rehearse/stage.h"

@@ -8,7 +8,7 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/os/environment.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 
 /* The # makes git put a value in quotes, as it does every subsection. */
 #define VALUE_STAND_IN "#pinch-value"

@@ -2,8 +2,8 @@
 
 #include "common/base/text.h"
 #include "common/fs/path.h"
-#include "states/facts/conceal/conceal.h"
 #include "states/host/policy/policy.h"
+#include "states/job/conceal/conceal.h"
 #include "states/kit/tool.h"
 
 struct mounting {

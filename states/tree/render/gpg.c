@@ -3,8 +3,8 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/fs/path.h"
-#include "states/facts/conceal/conceal.h"
 #include "states/host/spawn.h"
+#include "states/job/conceal/conceal.h"
 #include "states/tree/render/secrets.h"
 
 #define MESSAGE_START "-----BEGIN PGP MESSAGE-----"

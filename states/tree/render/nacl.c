@@ -7,7 +7,7 @@
 #include "common/codec/base64.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 #include "states/job/opts.h"
 #include "states/tree/render/secrets.h"
 

@@ -4,8 +4,8 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/base/utf8.h"
-#include "states/facts/conceal/conceal.h"
-#include "states/facts/conceal/old_lines.h"
+#include "states/job/conceal/conceal.h"
+#include "states/job/conceal/old_lines.h"
 
 #define TAG_SEPARATOR "_|-"
 

@@ -6,7 +6,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/codec/yaml.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 #include "states/job/opts.h"
 
 static bool is_on(const struct job *job)

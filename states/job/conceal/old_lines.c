@@ -1,11 +1,11 @@
-#include "states/facts/conceal/old_lines.h"
+#include "states/job/conceal/old_lines.h"
 
 #include <ctype.h>
 
 #include "common/base/buf.h"
 #include "common/base/mask.h"
 #include "common/base/text.h"
-#include "states/facts/conceal/conceal.h"
+#include "states/job/conceal/conceal.h"
 
 #define LABEL_MAX 200
 #define SEPARATORS "=:"
