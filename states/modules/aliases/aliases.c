@@ -4,6 +4,14 @@
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
 
+#define DATABASE "/etc/aliases.db"
+
+static const struct kind alias_kind = { .name = "alias", .inverse = INVERSE_FILES };
+REGISTER_KIND(alias_kind);
+/* The mail server reads only this, and it does not follow when the file is put back. */
+static const struct kind alias_database_kind = { .name = "alias_database", .inverse = INVERSE_NONE };
+REGISTER_KIND(alias_database_kind);
+
 struct alias_args {
     const char *name;
     struct value *target;
@@ -60,6 +68,7 @@ static struct value *by_name(struct document *aliases)
 /* A NULL target removes the alias. */
 static void plan_target(struct plan *plan, struct document *aliases, const char *name, const char *target)
 {
+    struct value *before = value_null();
     size_t place = document_lines(aliases)->length;
     const char *comment = "";
     for (size_t index = place; index-- > 0;) {
@@ -70,6 +79,7 @@ static void plan_target(struct plan *plan, struct document *aliases, const char 
                                   arena_printf(plan->arena, "%s: %s%s", alias.name, alias.target, alias.comment));
         if (!text_equal(alias.name, name))
             continue;
+        before = value_string(plan->arena, alias.target);
         for (; alias.lines > 0; alias.lines--)
             list_remove(document_lines(aliases), index);
         place = index;
@@ -77,9 +87,13 @@ static void plan_target(struct plan *plan, struct document *aliases, const char 
     }
     if (target)
         document_insert_line(aliases, place, arena_printf(plan->arena, "%s: %s%s", name, target, comment));
-    dict_set_string(plan_save(plan, aliases)->changes, "alias", name);
-    if (proc_which(plan->arena, "newaliases"))
-        plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "newaliases"), NULL);
+    struct value *after = target ? value_string(plan->arena, target) : value_null();
+    struct step *step = step_also(plan_save(plan, aliases), effect_new(plan->arena, &alias_kind, name, before, after));
+    dict_set_string(step->changes, "alias", name);
+    if (proc_which(plan->arena, "newaliases")) {
+        struct effect *effect = effect_new(plan->arena, &alias_database_kind, DATABASE, NULL, NULL);
+        plan_tool(plan, effect_writes(effect, DATABASE), WORDS(plan->arena, "newaliases"), NULL);
+    }
 }
 
 static int alias_present(struct plan *plan, const void *bound, struct err *err)
@@ -123,8 +137,10 @@ static const struct param target_params[] = {
 };
 
 static const struct state alias_states[] = {
-    { "alias.present", alias_present, .signature = SIGNATURE(alias_args, target_params), .doc = "Keep a mail alias." },
-    { "alias.absent", alias_absent, .signature = SIGNATURE(alias_args, name_params), .doc = "Remove a mail alias." },
+    { "alias.present", alias_present, .signature = SIGNATURE(alias_args, target_params), .manages = &alias_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a mail alias." },
+    { "alias.absent", alias_absent, .signature = SIGNATURE(alias_args, name_params), .manages = &alias_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Remove a mail alias." },
 };
 REGISTER_STATES(alias_states);
 

@@ -8,6 +8,10 @@
 
 #define PROGRAM "update-alternatives"
 
+/* A group of alternatives. Its value is a dict, in which "path" is the chosen program. */
+static const struct kind alternative_kind = { .name = "alternative", .inverse = INVERSE_NONE };
+REGISTER_KIND(alternative_kind);
+
 struct alternative_args {
     const char *name, *link, *path;
     struct value *priority;
@@ -46,6 +50,23 @@ static struct value *command(struct arena *arena, const char *verb, const struct
     return argv;
 }
 
+/* `chosen` is NULL where the tool chooses. */
+static struct effect *alternative_effect(struct arena *arena, const struct alternative_args *args, const char *chosen)
+{
+    struct value *before = dict_new(arena);
+    dict_set_string(before, "path", current_path(arena, args->name));
+    struct effect *effect = effect_new(arena, &alternative_kind, args->name, before, NULL);
+    if (chosen) {
+        effect->after = dict_new(arena);
+        dict_set_string(effect->after, "path", chosen);
+    }
+    effect_writes_link(effect, arena_printf(arena, "/etc/alternatives/%s", args->name));
+    effect_writes_link(effect, args->link);
+    /* The tool's own record, on Debian and on Red Hat. */
+    effect_writes(effect, arena_printf(arena, "/var/lib/dpkg/alternatives/%s", args->name));
+    return effect_writes(effect, arena_printf(arena, "/var/lib/alternatives/%s", args->name));
+}
+
 static int install_step(struct host *host, struct step *step, struct err *err)
 {
     const struct alternative_args *args = step->data;
@@ -71,7 +92,7 @@ static int alternative_install(struct plan *plan, const void *bound, struct err 
     dict_set(plan->extra, "priority", args->priority);
     int registered = is_registered(plan->job, plan->arena, args, err);
     if (registered == 0)
-        plan_step(plan, EFFECT_TODO, install_step, args);
+        plan_step(plan, alternative_effect(plan->arena, args, NULL), install_step, args);
     plan_dry_comment(plan, "Alternative will be set for %s to %s with priority %s", args->name, args->path,
                      value_str(plan->arena, args->priority));
     plan_unchanged(plan, "Alternative %s for %s is already registered", args->path, args->name);
@@ -96,7 +117,7 @@ static int alternative_remove(struct plan *plan, const void *bound, struct err *
     dict_set_string(plan->extra, "path", args->path);
     int registered = is_registered(plan->job, plan->arena, args, err);
     if (registered > 0)
-        plan_step(plan, EFFECT_TODO, remove_step, args);
+        plan_step(plan, alternative_effect(plan->arena, args, NULL), remove_step, args);
     plan_dry_comment(plan, "Alternative for %s will be removed", args->name);
     const char *current = current_path(plan->arena, args->name);
     if (current)
@@ -117,8 +138,9 @@ static int alternative_set(struct plan *plan, const void *bound, struct err *err
         return -1;
     if (!registered)
         return err_set_kind(err, ERR_MISSING, "Alternative %s for %s doesn't exist", args->path, args->name);
-    dict_set_string(step_quiet(plan_tool(plan, EFFECT_TODO, command(plan->arena, "set", args), NULL))->changes, "path",
-                    args->path);
+    struct effect *effect = alternative_effect(plan->arena, args, args->path);
+    struct step *step = plan_tool(plan, effect, command(plan->arena, "set", args), NULL);
+    dict_update(step->changes, effect->after);
     plan_comment(plan, "Alternative for %s set to path %s", args->name, args->path);
     plan_dry_comment(plan, "Alternative for %s will be set to path %s", args->name, args->path);
     return 0;
@@ -152,7 +174,7 @@ static int alternative_auto(struct plan *plan, const void *bound, struct err *er
         return -1;
     if (strstr(text, " - auto mode") || strstr(text, " - status is auto"))
         return plan_unchanged(plan, "%s already in auto mode", args->name);
-    plan_step(plan, EFFECT_TODO, auto_step, args);
+    plan_step(plan, alternative_effect(plan->arena, args, NULL), auto_step, args);
     plan_dry_comment(plan, "%s will be put in auto mode", args->name);
     return 0;
 }
@@ -173,16 +195,22 @@ static const struct param install_params[] = {
 #define IN_FULL SIGNATURE(alternative_args, install_params)
 
 static const struct state alternative_states[] = {
-    { "alternatives.install", alternative_install, .signature = IN_FULL, .doc = "Keep a program registered." },
-    { "alternatives.remove", alternative_remove, .signature = BY_PATH, .doc = "Keep a program unregistered." },
-    { "alternatives.set", alternative_set, .signature = BY_PATH, .doc = "Keep a program chosen." },
-    { "alternatives.auto", alternative_auto, .signature = BY_NAME, .doc = "Let the priorities choose." },
+    { "alternatives.install", alternative_install, .signature = IN_FULL, .manages = &alternative_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a program registered." },
+    { "alternatives.remove", alternative_remove, .signature = BY_PATH, .manages = &alternative_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a program unregistered." },
+    { "alternatives.set", alternative_set, .signature = BY_PATH, .manages = &alternative_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a program chosen." },
+    { "alternatives.auto", alternative_auto, .signature = BY_NAME, .manages = &alternative_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Let the priorities choose." },
 };
 REGISTER_STATES(alternative_states);
 
 /* The verb is the function's own name. */
 static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
+    if (host_declare(call->host, alternative_effect(call->arena, bound, NULL), err) < 0)
+        return -1;
     return run(call->host, text_after(call->function->name, "alternatives."), bound, ret, err);
 }
 

@@ -9,6 +9,15 @@
 #include "states/kit/steps.h"
 #include "states/modules/cron/crontab.h"
 
+/* A job as cron.get_entry gives it. Unless it has an identifier, its name is its command line. */
+static const struct kind cron_kind = { .name = "cron", .inverse = INVERSE_NONE, .name_is_secret = true };
+REGISTER_KIND(cron_kind);
+static const struct kind cron_env_kind = { .name = "cron_env", .inverse = INVERSE_NONE };
+REGISTER_KIND(cron_env_kind);
+/* The text of a user's whole table. */
+static const struct kind crontab_kind = { .name = "crontab", .inverse = INVERSE_NONE };
+REGISTER_KIND(crontab_kind);
+
 struct cron_args {
     const char *name, *user, *comment, *special, *value;
     const char *times[CRON_TIME_FIELDS];
@@ -114,26 +123,66 @@ static int make_job(struct arena *arena, const struct cron_args *args, const str
     return check_one_line("The identifier of a cron job", key.identifier, err);
 }
 
-static int plan_entry(struct plan *plan, const struct crontab *crontab, const char *kind, const char *name, bool is_new)
+/* Names the job or variable that the state looks after. */
+static const struct thing *manage_entry(struct plan *plan, const struct kind *kind, const char *name, const char *user)
 {
-    dict_set_string(plan_crontab(plan, crontab, crontab_render(crontab))->changes, crontab->user, name);
-    plan_dry_comment(plan, "%s %s is set to be %s", kind, name, is_new ? "added" : "updated");
-    if (is_new)
-        plan_comment(plan, "%s %s added to %s's crontab", kind, name, crontab->user);
-    else
-        plan_comment(plan, "%s %s updated", kind, name);
+    struct thing *entry = &plan_manages(plan, kind, name, NULL)->thing;
+    entry->where = dict_new(plan->arena);
+    dict_set_string(entry->where, "user", user);
+    return entry;
+}
+
+static const struct thing *manage_job(struct plan *plan, struct job_key key, const char *user)
+{
+    return manage_entry(plan, &cron_kind, key.identifier ? key.identifier : key.command, user);
+}
+
+struct entry_change {
+    const struct thing *entry;
+    const char *shown;    /* the command or the variable's name */
+    struct value *before; /* NULL if there was none */
+    struct value *after;  /* NULL for a removal */
+};
+
+/* What Salt's comments call it. */
+static const char *entry_noun(const struct thing *entry)
+{
+    return entry->kind == &cron_env_kind ? "Cron env" : "Cron";
+}
+
+static void plan_table(struct plan *plan, const struct crontab *crontab, const struct entry_change *change)
+{
+    struct value *before = change->before ? change->before : value_null();
+    struct value *after = change->after ? change->after : value_null();
+    struct effect *effect = effect_new(plan->arena, change->entry->kind, change->entry->name, before, after);
+    effect->thing.where = change->entry->where;
+    struct step *step = plan_crontab(plan, crontab, effect, crontab_render(crontab));
+    dict_set_string(step->changes, crontab->user, change->shown);
+}
+
+static int plan_entry(struct plan *plan, const struct crontab *crontab, const struct entry_change *change)
+{
+    const char *noun = entry_noun(change->entry);
+    plan_table(plan, crontab, change);
+    if (change->before) {
+        plan_comment(plan, "%s %s updated", noun, change->shown);
+        plan_dry_comment(plan, "%s %s is set to be updated", noun, change->shown);
+    } else {
+        plan_comment(plan, "%s %s added to %s's crontab", noun, change->shown, crontab->user);
+        plan_dry_comment(plan, "%s %s is set to be added", noun, change->shown);
+    }
     return 0;
 }
 
-static int plan_removal(struct plan *plan, const struct crontab *crontab, const char *kind, const char *name,
-                        bool found)
+static int plan_removal(struct plan *plan, const struct crontab *crontab, const struct entry_change *change)
 {
-    if (found)
-        dict_set_string(plan_crontab(plan, crontab, crontab_render(crontab))->changes, crontab->user, name);
-    plan_comment(plan, "%s %s removed from %s's crontab", kind, name, crontab->user);
-    plan_dry_comment(plan, "%s %s is set to be removed", kind, name);
-    plan->dry_unchanged = arena_printf(plan->arena, "%s %s is absent", kind, name);
-    return plan_unchanged(plan, "%s %s already absent", kind, name);
+    const char *noun = entry_noun(change->entry);
+    if (change->before)
+        plan_table(plan, crontab, change);
+    plan_comment(plan, "%s %s removed from %s's crontab", noun, change->shown, crontab->user);
+    plan_dry_comment(plan, "%s %s is set to be removed", noun, change->shown);
+    plan->dry_unchanged = arena_printf(plan->arena, "%s %s is absent", noun, change->shown);
+    return plan_unchanged(plan, "%s %s already absent", noun, change->shown);
 }
 
 static int job_present(struct plan *plan, const void *bound, struct err *err)
@@ -143,8 +192,10 @@ static int job_present(struct plan *plan, const void *bound, struct err *err)
     struct crontab crontab;
     if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
+    const struct thing *entry = manage_job(plan, key, args->user);
     struct value *old = take_job(dict_get(crontab.parts, "crons"), key);
-    old = old ? old : take_job(dict_get(crontab.parts, "special"), key);
+    if (!old)
+        old = take_job(dict_get(crontab.parts, "special"), key);
     struct value *job;
     if (make_job(plan->arena, args, old, &job, err) < 0)
         return -1;
@@ -154,7 +205,7 @@ static int job_present(struct plan *plan, const void *bound, struct err *err)
     while (take_job(dict_get(crontab.parts, "crons"), key) || take_job(dict_get(crontab.parts, "special"), key))
         continue;
     list_add(dict_get(crontab.parts, args->special ? "special" : "crons"), job);
-    return plan_entry(plan, &crontab, "Cron", key.command, !old);
+    return plan_entry(plan, &crontab, &(struct entry_change){ entry, key.command, old, job });
 }
 
 /* Of the times, only those that are given count. */
@@ -174,12 +225,14 @@ static int plan_job_removal(struct plan *plan, const struct cron_args *args, con
     if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
     struct value *jobs = dict_get(crontab.parts, part);
-    size_t before = jobs->length;
-    for (size_t index = before; index-- > 0;) {
-        if (has_key(jobs->items[index], key) && is_timed_as(jobs->items[index], args))
+    struct entry_change change = { .entry = manage_job(plan, key, args->user), .shown = key.command };
+    for (size_t index = jobs->length; index-- > 0;) {
+        if (has_key(jobs->items[index], key) && is_timed_as(jobs->items[index], args)) {
+            change.before = jobs->items[index];
             list_remove(jobs, index);
+        }
     }
-    return plan_removal(plan, &crontab, "Cron", key.command, jobs->length != before);
+    return plan_removal(plan, &crontab, &change);
 }
 
 static int job_absent(struct plan *plan, const void *bound, struct err *err)
@@ -193,15 +246,16 @@ static int special_job_absent(struct plan *plan, const void *bound, struct err *
     return plan_job_removal(plan, bound, "special", err);
 }
 
-/* Takes the variable out of the table, and returns its value. */
-static const char *take_variable(const struct crontab *crontab, const char *name)
+/* Takes the variable out of the table, and returns its last value, which is the one that counts. */
+static struct value *take_variable(const struct crontab *crontab, const char *name)
 {
     struct value *variables = dict_get(crontab->parts, "env");
-    const char *value = NULL;
+    struct value *value = NULL;
     for (size_t index = variables->length; index-- > 0;) {
         if (!text_equal(dict_text(variables->items[index], "name", ""), name))
             continue;
-        value = value ? value : dict_text(variables->items[index], "value", "");
+        if (!value)
+            value = dict_get(variables->items[index], "value");
         list_remove(variables, index);
     }
     return value;
@@ -215,14 +269,15 @@ static int variable_present(struct plan *plan, const void *bound, struct err *er
     if (check_one_line("A cron variable", arena_printf(plan->arena, "%s=%s", args->name, value), err) < 0 ||
         crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
-    const char *old = take_variable(&crontab, args->name);
-    if (text_equal(old, value))
+    const struct thing *entry = manage_entry(plan, &cron_env_kind, args->name, args->user);
+    struct value *old = take_variable(&crontab, args->name);
+    if (value_is_text(old, value))
         return plan_unchanged(plan, "Cron env %s already present", args->name);
     struct value *variable = dict_new(plan->arena);
     dict_set_string(variable, "name", args->name);
     dict_set_string(variable, "value", value);
     list_add(dict_get(crontab.parts, "env"), variable);
-    return plan_entry(plan, &crontab, "Cron env", args->name, !old);
+    return plan_entry(plan, &crontab, &(struct entry_change){ entry, args->name, old, dict_get(variable, "value") });
 }
 
 static int variable_absent(struct plan *plan, const void *bound, struct err *err)
@@ -231,7 +286,9 @@ static int variable_absent(struct plan *plan, const void *bound, struct err *err
     struct crontab crontab;
     if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
-    return plan_removal(plan, &crontab, "Cron env", args->name, take_variable(&crontab, args->name));
+    struct entry_change change = { .shown = args->name, .before = take_variable(&crontab, args->name) };
+    change.entry = manage_entry(plan, &cron_env_kind, args->name, args->user);
+    return plan_removal(plan, &crontab, &change);
 }
 
 static int whole_table(struct plan *plan, const void *bound, struct err *err)
@@ -240,6 +297,7 @@ static int whole_table(struct plan *plan, const void *bound, struct err *err)
     struct crontab crontab;
     if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
+    plan_manages(plan, &crontab_kind, args->user, NULL);
     if (!args->replace && *crontab.text)
         return plan_unchanged(plan, "User %s already has a crontab. No changes made", args->user);
     struct source source = { value_string(plan->arena, args->name), plan_saltenv(plan), .checks = args->checks };
@@ -254,9 +312,10 @@ static int whole_table(struct plan *plan, const void *bound, struct err *err)
         text = value_printf(plan->arena, "%s\n", text->text);
     if (text_equal(text->text, crontab.text))
         return plan_unchanged(plan, "Crontab for user %s is in the correct state", args->user);
-    struct step *step = plan_crontab(plan, &crontab, text->text);
-    dict_set(step->changes, "diff", diff_texts(plan->arena, value_string(plan->arena, crontab.text), text, "", ""));
-    step->dry_changes = NULL;
+    struct effect *effect =
+        effect_new(plan->arena, &crontab_kind, args->user, value_string(plan->arena, crontab.text), text);
+    struct step *step = plan_crontab(plan, &crontab, effect, text->text);
+    dict_set(step->changes, "diff", diff_texts(plan->arena, effect->before, effect->after, "", ""));
     plan_comment(plan, "Crontab for user %s was updated", args->user);
     plan_dry_comment(plan, "Crontab for user %s is set to be updated", args->user);
     return 0;
@@ -270,22 +329,23 @@ static const struct state cron_states[] = {
     { "cron.present", job_present,
       .signature = TAKING(COMMAND_PARAM("name"), USER_PARAM, TIME_PARAMS("*"), COMMENT_PARAMS,
                           IDENTIFIER_PARAM("false"), SPECIAL_PARAM),
-      .doc = "Keep a job in a user's crontab." },
+      .manages = &cron_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a job in a user's crontab." },
     { "cron.absent", job_absent,
       .signature = TAKING(COMMAND_PARAM("name"), USER_PARAM, IDENTIFIER_PARAM("false"), SPECIAL_PARAM,
                           IGNORED_TIME_PARAMS, PARAM_EXTRAS_IGNORED),
+      .manages = &cron_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a job out of a user's crontab, whatever its times." },
     { "cron.env_present", variable_present, .signature = TAKING(VARIABLE_PARAM, VALUE_PARAM, USER_PARAM),
-      .doc = "Keep a variable in a user's crontab." },
-    { "cron.env_absent", variable_absent, .signature = TAKING(VARIABLE_PARAM, USER_PARAM),
-      .doc = "Keep a variable out of a user's crontab." },
+      .manages = &cron_env_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a variable in a user's crontab." },
+    { "cron.env_absent", variable_absent, .signature = TAKING(VARIABLE_PARAM, USER_PARAM), .manages = &cron_env_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a variable out of a user's crontab." },
     { "cron.file", whole_table,
       .signature =
           TAKING(NAME_PARAM("name", "The source."), USER_PARAM, PARAM_IGNORED(backup, "crontab keeps no old table"),
                  PARAM(cron_args, replace, P_BOOL, .fallback = "true", .doc = "Replace a table that exists."),
                  PARAM_GROUP(cron_args, checks, source_check_params),
                  PARAM_GROUP(cron_args, template, source_template_params), PARAM_EXTRAS_IGNORED),
-      .doc = "Keep a user's whole crontab equal to a source." },
+      .manages = &crontab_kind, .doc = "Keep a user's whole crontab equal to a source." },
 };
 REGISTER_STATES(cron_states);
 

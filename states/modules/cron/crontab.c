@@ -1,3 +1,4 @@
+/* Parsing, rendering and installing a user's crontab. */
 #include "states/modules/cron/crontab.h"
 
 #include <pwd.h>
@@ -177,9 +178,12 @@ static int install_step(struct host *host, struct step *step, struct err *err)
     return tool_run(host, crontab_command(host->arena, installation->user, "-"), installation->new, err);
 }
 
-struct step *plan_crontab(struct plan *plan, const struct crontab *crontab, const char *text)
+struct step *plan_crontab(struct plan *plan, const struct crontab *crontab, struct effect *effect, const char *text)
 {
     struct installation *installation = ARENA_NEW(plan->arena, struct installation);
     *installation = (struct installation){ crontab->user, crontab->text, text };
-    return step_quiet(plan_step(plan, EFFECT_TODO, install_step, installation));
+    /* Debian's cron keeps the table in the first place, and cronie in the second. */
+    effect_writes(effect, arena_printf(plan->arena, "/var/spool/cron/crontabs/%s", crontab->user));
+    effect_writes(effect, arena_printf(plan->arena, "/var/spool/cron/%s", crontab->user));
+    return plan_step(plan, effect, install_step, installation);
 }

@@ -15,5 +15,5 @@ struct crontab {
 
 int crontab_read(struct job *job, struct arena *arena, const char *user, struct crontab *ret, struct err *err);
 const char *crontab_render(const struct crontab *crontab);
-/* Installs the text with crontab(1), which checks it. A dry run reports no changes. */
-struct step *plan_crontab(struct plan *plan, const struct crontab *crontab, const char *text);
+/* Installs the text with crontab(1), which checks it. Adds the table's files to the effect. */
+struct step *plan_crontab(struct plan *plan, const struct crontab *crontab, struct effect *effect, const char *text);

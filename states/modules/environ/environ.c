@@ -4,11 +4,20 @@
 #include "common/os/environment.h"
 #include "states/kit/steps.h"
 
+static const struct kind environ_kind = { .name = "environ", .inverse = INVERSE_NOT_NEEDED };
+REGISTER_KIND(environ_kind);
+
 struct environ_args {
     const char *name;
     struct value *value, *names;
     bool false_unsets, clear_all, update_minion;
 };
+
+static struct value *variable_or(struct arena *arena, const char *name, struct value *fallback)
+{
+    const char *text = environment_get(name);
+    return text ? value_string(arena, text) : fallback;
+}
 
 /* {name: text, or null to unset it} */
 static int wanted_variables(struct arena *arena, const struct environ_args *args, struct value **ret, struct err *err)
@@ -53,15 +62,23 @@ static int environ_setenv(struct plan *plan, const void *bound, struct err *err)
         return -1;
     if (args->update_minion)
         plan_warn(plan, "update_minion has no effect in pinch: the variables last until this job ends");
-    struct value *differing = dict_new(plan->arena);
+    struct step *step = NULL;
     DICT_EACH (variable, wanted) {
-        if (!text_equal(environment_get(variable->key->text), value_text(variable->value)))
-            dict_put(differing, variable->key, variable->value);
-    }
-    if (differing->length > 0) {
-        struct step *step = plan_step(plan, EFFECT_TODO, set_step, NULL);
-        step->changes = wanted;
-        step->dry_changes = differing;
+        const char *name = variable->key->text;
+        plan_manages(plan, &environ_kind, name, variable->value);
+        if (text_equal(environment_get(name), value_text(variable->value)))
+            continue;
+        struct value *before = variable_or(plan->arena, name, value_null());
+        struct effect *effect = effect_new(plan->arena, &environ_kind, name, before, variable->value);
+        if (step) {
+            step_also(step, effect);
+        } else {
+            /* Salt's real run reports all the variables, and its dry run those that differ. */
+            step = plan_step(plan, effect, set_step, NULL);
+            step->changes = wanted;
+            step->dry_changes = dict_new(plan->arena);
+        }
+        dict_put(step->dry_changes, variable->key, variable->value);
     }
     plan->dry_verdict = VERDICT_OK;
     plan_comment(plan, "Environ values were set");
@@ -85,15 +102,9 @@ static const struct state environ_states[] = {
           VALUE_PARAM("value", .required = true, .doc = "Its text, False, or a mapping of several."), UNSETS_PARAM,
           CLEAR_PARAM, PARAM(environ_args, update_minion, P_BOOL, .doc = "Gives a warning: later jobs start afresh."),
           PERMANENT_PARAM),
-      .doc = "Set environment variables for the rest of the run." },
+      .manages = &environ_kind, .doc = "Set environment variables for the rest of the run." },
 };
 REGISTER_STATES(environ_states);
-
-static struct value *variable_or(struct arena *arena, const char *name, struct value *fallback)
-{
-    const char *text = environment_get(name);
-    return text ? value_string(arena, text) : fallback;
-}
 
 static int get_one(struct call *call, const void *bound, struct value **ret, struct err *err)
 {

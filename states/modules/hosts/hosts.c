@@ -5,6 +5,12 @@
 #include "common/base/text.h"
 #include "states/kit/steps.h"
 
+/* A name with the list of its addresses, and an address with the list of its names. */
+static const struct kind host_kind = { .name = "host", .inverse = INVERSE_FILES };
+REGISTER_KIND(host_kind);
+static const struct kind host_address_kind = { .name = "host_address", .inverse = INVERSE_FILES };
+REGISTER_KIND(host_address_kind);
+
 struct hosts_args {
     const char *name, *comment;
     struct value *addresses, *hostnames;
@@ -89,6 +95,25 @@ static struct value *missing_names(const struct value *table, const char *addres
 static bool has_pair(const struct value *table, const char *address, const char *name)
 {
     return dict_get(table, address) && missing_names(table, address, name)->length == 0;
+}
+
+static struct value *addresses_of(const struct value *table, const char *name)
+{
+    struct value *addresses = list_new(table->arena);
+    DICT_EACH (entry, table) {
+        if (has_pair(table, entry->key->text, name))
+            list_add(addresses, entry->key);
+    }
+    return addresses;
+}
+
+/* Saves the file, which has been edited for this name. */
+static struct step *plan_name(struct plan *plan, struct document *hosts, const char *name)
+{
+    struct document *stored = document_from_text(plan->arena, hosts->path, hosts->stored, 0);
+    struct value *before = addresses_of(by_address(stored), name);
+    struct value *after = addresses_of(by_address(hosts), name);
+    return step_also(plan_save_document(plan, hosts, NULL), effect_new(plan->arena, &host_kind, name, before, after));
 }
 
 static void remove_pair(struct document *hosts, const char *address, const char *name)
@@ -201,7 +226,7 @@ static int host_present(struct plan *plan, const void *bound, struct err *err)
                arena_printf(arena, "Host %s (%s) would be removed", args->name, other));
     }
     if (out.changes->length > 0)
-        plan_save_document(plan, hosts, NULL)->changes = out.changes;
+        plan_name(plan, hosts, args->name)->changes = out.changes;
     plan->comment = plan->unchanged_comment = text_join(arena, out.done, "\n");
     plan->dry_comment = text_join(arena, out.pending, "\n");
     return 0;
@@ -226,7 +251,7 @@ static int host_absent(struct plan *plan, const void *bound, struct err *err)
                  value_printf(plan->arena, "Host %s %s", pair, present ? "needs to be removed" : "already absent"));
     }
     if (document_changed(hosts))
-        dict_set_string(plan_save(plan, hosts)->changes, "host", args->name);
+        dict_set_string(plan_name(plan, hosts, args->name)->changes, "host", args->name);
     plan->comment = plan->unchanged_comment = text_join(plan->arena, done, "\n");
     plan->dry_comment = text_join(plan->arena, pending, "\n");
     return 0;
@@ -253,7 +278,7 @@ static int host_only(struct plan *plan, const void *bound, struct err *err)
         return err_set(err, "'%s' is not an IP address", args->name);
     if (check_one_line("comment", args->comment, err) < 0 || hosts_open(plan->job, plan->arena, &hosts, err) < 0)
         return -1;
-    const struct value *names = text_words(plan->arena, text_join(plan->arena, args->hostnames, " "));
+    struct value *names = text_words(plan->arena, text_join(plan->arena, args->hostnames, " "));
     const char *old = text_join(plan->arena, dict_get(dict_get(by_address(hosts), args->name), "aliases"), " ");
     const char *new = text_join(plan->arena, names, " ");
     if (strchr(new, '#'))
@@ -261,7 +286,10 @@ static int host_only(struct plan *plan, const void *bound, struct err *err)
     if (text_equal(old, new) && !args->comment)
         return plan_unchanged(plan, "IP address %s already set to \"%s\"", args->name, new);
     set_names(hosts, args->name, names, args->comment);
-    struct value *change = dict_child(plan_save(plan, hosts)->changes, args->name);
+    struct effect *effect =
+        effect_new(plan->arena, &host_address_kind, args->name, text_words(plan->arena, old), names);
+    struct step *step = step_also(plan_save(plan, hosts), effect);
+    struct value *change = dict_child(step->changes, args->name);
     dict_set_string(change, "old", old);
     dict_set_string(change, "new", new);
     plan_comment(plan, "successfully changed %s from \"%s\" to \"%s\"", args->name, old, new);
@@ -280,10 +308,11 @@ static const struct state host_states[] = {
     { "host.present", host_present,
       .signature = TAKING(NAME_PARAM("name", "The host name."), ADDRESSES_PARAM, COMMENT_PARAM,
                           PARAM(hosts_args, clean, P_BOOL, .doc = "Remove the name from all other addresses.")),
-      .doc = "Keep a name in /etc/hosts." },
+      .manages = &host_kind, .doc = "Keep a name in /etc/hosts." },
     { "host.absent", host_absent, .signature = TAKING(NAME_PARAM("name", "The host name."), ADDRESSES_PARAM),
-      .doc = "Keep a name out of /etc/hosts." },
+      .manages = &host_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a name out of /etc/hosts." },
     { "host.only", host_only, .signature = TAKING(NAME_PARAM("name", "The address."), NAMES_PARAM("hostnames")),
+      .manages = &host_address_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep exactly these names for an address in /etc/hosts." },
 };
 REGISTER_STATES(host_states);

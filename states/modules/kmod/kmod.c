@@ -6,6 +6,12 @@
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
 
+/* Whether a module is loaded, and whether it is listed for the next boot. */
+static const struct kind kmod_kind = { .name = "kmod", .inverse = INVERSE_NONE, .is_live = true };
+REGISTER_KIND(kmod_kind);
+static const struct kind kmod_boot_kind = { .name = "kmod_boot", .inverse = INVERSE_FILES };
+REGISTER_KIND(kmod_boot_kind);
+
 struct kmod_args {
     const char *name;
     struct value *mods;
@@ -104,6 +110,16 @@ struct switching {
     bool load;
 };
 
+/* Reports each of `names` that `others` lacks. */
+static void report_missing(struct value *changes, const struct value *names, const struct value *others,
+                           const char *word)
+{
+    LIST_EACH (name, names) {
+        if (!list_contains(others, name))
+            dict_set_string(changes, name->text, word);
+    }
+}
+
 static int switch_step(struct host *host, struct step *step, struct err *err)
 {
     const struct switching *work = step->data;
@@ -114,11 +130,42 @@ static int switch_step(struct host *host, struct step *step, struct err *err)
     if (loaded_names(host->job, host->arena, &before, err) < 0 || tool_run(host, argv, NULL, err) < 0 ||
         loaded_names(host->job, host->arena, &after, err) < 0)
         return err_note(err, "Failed to %s kernel module %s", work->load ? "load" : "remove", work->module);
-    LIST_EACH (name, work->load ? after : before) {
-        if (!list_contains(work->load ? before : after, name))
-            dict_set_string(step->changes, name->text, work->load ? "loaded" : "removed");
-    }
+    /* modprobe also loads the modules that this one needs. */
+    if (work->load)
+        report_missing(step->changes, after, before, "loaded");
+    else
+        report_missing(step->changes, before, after, "removed");
     return 0;
+}
+
+static struct effect *switch_effect(struct arena *arena, const struct kind *kind, const char *name, bool load)
+{
+    return effect_new(arena, kind, name, value_bool(!load), value_bool(load));
+}
+
+/* Returns whether there is work to do. */
+static bool plan_switch(struct plan *plan, const char *module, const struct value *loaded, bool load)
+{
+    const char *name = module_name(plan->arena, module);
+    plan_manages(plan, &kmod_kind, name, value_bool(load));
+    /* A module that is built into the kernel needs no loading, and cannot be removed. */
+    bool present = list_contains_text(loaded, name) || (load && is_built_in(plan->arena, name));
+    if (present == load)
+        return false;
+    struct switching *work = ARENA_NEW(plan->arena, struct switching);
+    *work = (struct switching){ module, load };
+    plan_step(plan, switch_effect(plan->arena, &kmod_kind, name, load), switch_step, work);
+    return true;
+}
+
+/* Returns whether it changed the list. */
+static bool edit_boot_list(struct plan *plan, struct document *list, const char *module, bool load, bool comment)
+{
+    const char *name = module_name(plan->arena, module);
+    plan_manages(plan, &kmod_boot_kind, name, value_bool(load));
+    if (load)
+        return add_to_boot(list, module);
+    return remove_from_boot(list, name, comment);
 }
 
 static const char *listing(const struct value *modules, bool with_verb)
@@ -151,19 +198,17 @@ static int plan_modules(struct plan *plan, const struct kmod_args *args, bool lo
     struct value *persisted = dict_new(arena);
     LIST_EACH (module, modules) {
         const char *name = module_name(arena, module->text);
-        bool switches = (list_contains_text(loaded, name) || (load && is_built_in(arena, name))) != load;
-        if (switches) {
-            struct switching *work = ARENA_NEW(arena, struct switching);
-            *work = (struct switching){ module->text, load };
-            step_live(plan_step(plan, EFFECT_TODO, switch_step, work));
-        }
-        if (args->persist && (load ? add_to_boot(boot, module->text) : remove_from_boot(boot, name, args->comment)))
+        bool switches = plan_switch(plan, module->text, loaded, load);
+        if (args->persist && edit_boot_list(plan, boot, module->text, load, args->comment))
             dict_set_string(persisted, name, load ? "loaded" : "removed");
         list_add(switches || dict_get(persisted, name) ? due : settled, module);
     }
     if (persisted->length > 0) {
         plan_folder(plan, path_dirname(arena, boot->path));
-        plan_save(plan, boot)->changes = persisted;
+        struct step *step = plan_save(plan, boot);
+        step->changes = persisted;
+        DICT_EACH (module, persisted)
+            step_also(step, switch_effect(arena, &kmod_boot_kind, module->key->text, load));
     }
     describe(plan, load, settled, due);
     return 0;
@@ -189,10 +234,10 @@ static int kmod_absent(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state kmod_states[] = {
     { "kmod.present", kmod_present, .signature = TAKING(NAME_PARAM("name"), PERSIST_PARAM("persist"), MODS_PARAM),
-      .doc = "Keep kernel modules loaded." },
+      .manages = &kmod_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep kernel modules loaded." },
     { "kmod.absent", kmod_absent,
       .signature = TAKING(NAME_PARAM("name"), PERSIST_PARAM("persist"), COMMENT_PARAM, MODS_PARAM),
-      .doc = "Keep kernel modules unloaded." },
+      .manages = &kmod_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep kernel modules unloaded." },
 };
 REGISTER_STATES(kmod_states);
 

@@ -7,6 +7,13 @@
 #define SUPPORTED_FILE "/usr/share/i18n/SUPPORTED"
 #define GENERATED_FILE "/etc/locale.gen"
 
+/* Whether a locale is generated. */
+static const struct kind locale_kind = { .name = "locale", .inverse = INVERSE_NONE };
+REGISTER_KIND(locale_kind);
+/* A variable in the host's default locale. */
+static const struct kind system_locale_kind = { .name = "system_locale", .inverse = INVERSE_FILES };
+REGISTER_KIND(system_locale_kind);
+
 struct locale_args {
     const char *name;
 };
@@ -48,7 +55,10 @@ static int locale_system(struct plan *plan, const void *bound, struct err *err)
     size_t place;
     if (check_locale(name, err) < 0 || settings_open(plan->job, plan->arena, &settings, err) < 0)
         return -1;
-    if (text_equal(find_language(settings, &place), name))
+    struct value *wanted = value_string(plan->arena, name);
+    plan_manages(plan, &system_locale_kind, "LANG", wanted);
+    const char *current = find_language(settings, &place);
+    if (text_equal(current, name))
         return plan_unchanged(plan, "System locale %s already set", name);
     const char *line =
         arena_printf(plan->arena, systemd_is_running() && !strchr(name, ' ') ? "LANG=%s" : "LANG=\"%s\"", name);
@@ -56,7 +66,9 @@ static int locale_system(struct plan *plan, const void *bound, struct err *err)
         document_replace_line(settings, place, line);
     else
         document_append_line(settings, line);
-    dict_set_string(plan_save(plan, settings)->changes, "locale", name);
+    struct step *step = plan_save(plan, settings);
+    step_also(step, effect_new(plan->arena, &system_locale_kind, "LANG", value_string(plan->arena, current), wanted));
+    dict_set(step->changes, "locale", wanted);
     /* Services get their locale from systemd. */
     if (systemd_is_running())
         plan_systemd_reload(plan);
@@ -92,6 +104,12 @@ static int is_available(struct job *job, struct arena *arena, const char *name, 
     return 0;
 }
 
+static void plan_generator(struct plan *plan, const char *name, const struct value *argv)
+{
+    struct effect *effect = effect_new(plan->arena, &locale_kind, name, value_bool(false), value_bool(true));
+    plan_tool(plan, effect_writes(effect, "/usr/lib/locale/locale-archive"), argv, NULL);
+}
+
 static int plan_locale_gen(struct plan *plan, const char *name, struct err *err)
 {
     struct document *supported;
@@ -118,7 +136,7 @@ static int plan_locale_gen(struct plan *plan, const char *name, struct err *err)
     document_insert_line(generated, place, entry);
     document_insert_line(generated, place + 1, "");
     plan_save_document(plan, generated, ".bak");
-    plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "locale-gen", "--keep-existing"), NULL);
+    plan_generator(plan, name, WORDS(plan->arena, "locale-gen", "--keep-existing"));
     return 0;
 }
 
@@ -129,7 +147,7 @@ static void plan_localedef(struct plan *plan, const char *name)
     struct value *argv = WORDS(plan->arena, "localedef", "-i", arena_copy(plan->arena, name, strcspn(name, ". ")));
     words_add_option(argv, "-f", strchr(name, ' ') ? strchr(name, ' ') + 1 : dot ? dot + 1 : NULL);
     list_add_string(argv, locale);
-    plan_tool(plan, EFFECT_TODO, argv, NULL);
+    plan_generator(plan, name, argv);
 }
 
 static int locale_present(struct plan *plan, const void *bound, struct err *err)
@@ -142,7 +160,7 @@ static int locale_present(struct plan *plan, const void *bound, struct err *err)
         plan_localedef(plan, name);
     else if (plan_locale_gen(plan, name, err) < 0)
         return -1;
-    dict_set_string(step_quiet(plan->last)->changes, "locale", name);
+    dict_set_string(plan->last->changes, "locale", name);
     plan_comment(plan, "Generated locale %s", name);
     plan_dry_comment(plan, "Locale %s needs to be generated", name);
     return 0;
@@ -154,8 +172,10 @@ static const struct param locale_params[] = {
 #define BY_NAME SIGNATURE(locale_args, locale_params)
 
 static const struct state locale_states[] = {
-    { "locale.system", locale_system, .signature = BY_NAME, .doc = "Keep the host's default locale." },
-    { "locale.present", locale_present, .signature = BY_NAME, .doc = "Keep a locale generated." },
+    { "locale.system", locale_system, .signature = BY_NAME, .manages = &system_locale_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep the host's default locale." },
+    { "locale.present", locale_present, .signature = BY_NAME, .manages = &locale_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a locale generated." },
 };
 REGISTER_STATES(locale_states);
 

@@ -1,4 +1,4 @@
-/* mount.* */
+/* The mount functions. */
 #include "common/base/text.h"
 #include "states/kit/tool.h"
 #include "states/modules/mount/mount.h"
@@ -126,6 +126,13 @@ static int find_swap(struct call *call, const char *device, struct value **ret, 
     return 0;
 }
 
+static int switch_swap(struct call *call, const char *device, bool active, const struct value *argv, struct err *err)
+{
+    if (host_declare(call->host, swap_effect(call->arena, device, active), err) < 0)
+        return -1;
+    return tool_run(call->host, argv, NULL, err);
+}
+
 static int swap_on(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct mount_args *args = bound;
@@ -134,7 +141,8 @@ static int swap_on(struct call *call, const void *bound, struct value **ret, str
     words_add_option(argv, "--", args->device);
     struct value *before;
     struct value *after;
-    if (find_swap(call, args->device, &before, err) < 0 || (!before && tool_run(call->host, argv, NULL, err) < 0) ||
+    if (find_swap(call, args->device, &before, err) < 0 ||
+        (!before && switch_swap(call, args->device, true, argv, err) < 0) ||
         find_swap(call, args->device, &after, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
@@ -149,8 +157,12 @@ static int swap_off(struct call *call, const void *bound, struct value **ret, st
     struct value *active;
     if (find_swap(call, args->device, &active, err) < 0)
         return -1;
-    *ret = active ? value_bool(true) : value_null();
-    return active ? tool_run(call->host, WORDS(call->arena, "swapoff", "--", args->device), NULL, err) : 0;
+    if (!active) {
+        *ret = value_null();
+        return 0;
+    }
+    *ret = value_bool(true);
+    return switch_swap(call, args->device, false, WORDS(call->arena, "swapoff", "--", args->device), err);
 }
 
 #define ENTRY_PARAM PARAM(mount_args, name, P_STRING, .required = true, .doc = "The mount point.")

@@ -1,31 +1,42 @@
+/* Planning mounts, unmounts and changes of fstab. */
 #include "states/modules/mount/mount.h"
 
 #include "common/base/text.h"
 #include "common/fs/path.h"
-#include "states/host/policy/policy.h"
 #include "states/job/conceal/conceal.h"
 #include "states/kit/tool.h"
 
-struct mounting {
-    const char *name;
-    struct proc_spec spec;
-};
+const struct kind mount_kind = { .name = "mount", .inverse = INVERSE_NONE, .is_live = true };
+REGISTER_KIND(mount_kind);
+const struct kind swap_kind = { .name = "swap", .inverse = INVERSE_NONE, .is_live = true };
+REGISTER_KIND(swap_kind);
+const struct kind fstab_kind = { .name = "fstab", .inverse = INVERSE_FILES };
+REGISTER_KIND(fstab_kind);
 
-static int mounting_step(struct host *host, struct step *step, struct err *err)
+struct effect *swap_effect(struct arena *arena, const char *device, bool active)
 {
-    const struct mounting *work = step->data;
-    if (policy_check_path(host->job, host->arena, work->name, GATE_TREE, err) < 0)
-        return -1;
-    return host_run_checked(host, &work->spec, NULL, err);
+    return effect_new(arena, &swap_kind, device, value_bool(!active), value_bool(active));
 }
 
-static struct step *plan_command(struct plan *plan, const struct mount_args *args, struct value *argv,
-                                 const struct value *env)
+/* Mounting and unmounting both replace all that lies below the mount point. */
+static struct effect *mount_effect(struct arena *arena, const char *point, struct value *after)
 {
-    struct mounting *work = ARENA_NEW(plan->arena, struct mounting);
+    return effect_writes(effect_new(arena, &mount_kind, path_normal(arena, point), NULL, after), point);
+}
+
+static int command_step(struct host *host, struct step *step, struct err *err)
+{
+    return host_run_checked(host, step->data, NULL, err);
+}
+
+/* `after` is a part of the mount's entry in mounts_read, or null. */
+static struct step *plan_command(struct plan *plan, const struct mount_args *args, struct value *argv,
+                                 const struct value *env, struct value *after)
+{
+    struct proc_spec *spec = ARENA_NEW(plan->arena, struct proc_spec);
     list_add_string(argv, args->name);
-    *work = (struct mounting){ args->name, { .argv = argv, .env = env, .user = args->user } };
-    return step_live(step_quiet(plan_step(plan, EFFECT_TODO, mounting_step, work)));
+    *spec = (struct proc_spec){ .argv = argv, .env = env, .user = args->user };
+    return plan_step(plan, mount_effect(plan->arena, args->name, after), command_step, spec);
 }
 
 /* mount.cifs also takes its password from the environment, where other users cannot read it. */
@@ -34,8 +45,9 @@ static struct value *take_cifs_password(const struct plan *plan, struct value *o
     struct value *env = dict_new(plan->arena);
     for (size_t index = 0; index < options->length; index++) {
         const char *option = options->items[index]->text;
-        const char *password =
-            text_starts_with(option, "pass=") ? text_after(option, "pass=") : text_after(option, "password=");
+        const char *password = text_after(option, "pass=");
+        if (!password)
+            password = text_after(option, "password=");
         if (!text_is_empty(password)) {
             conceal_secret(plan->job, password);
             dict_set_string(env, "PASSWD", password);
@@ -50,8 +62,11 @@ struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool r
 {
     if (args->mkmnt)
         plan_folder(plan, args->name);
-    struct value *argv = WORDS(plan->arena, "mount"), *env = NULL;
+    struct value *argv = WORDS(plan->arena, "mount");
+    struct value *env = NULL;
+    struct value *after = dict_new(plan->arena);
     if (args->device) {
+        dict_set_string(after, "device", args->device);
         struct value *options = comma_items(plan->arena, args->opts);
         if (text_equal(args->fstype, "cifs") || text_equal(args->fstype, "smb3"))
             env = take_cifs_password(plan, options);
@@ -60,14 +75,14 @@ struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool r
         words_add_option(argv, "-t", text_is_empty(args->fstype) ? NULL : args->fstype);
         words_add_option(argv, "--", args->device);
     }
-    return plan_command(plan, args, argv, env);
+    return plan_command(plan, args, argv, env, after);
 }
 
 struct step *plan_unmount(struct plan *plan, const struct mount_args *args)
 {
     struct value *argv = WORDS(plan->arena, "umount");
     words_add_if(argv, args->lazy, "-l");
-    return plan_command(plan, args, argv, NULL);
+    return plan_command(plan, args, argv, NULL, value_null());
 }
 
 int mount_find(struct job *job, struct arena *arena, const char *name, const struct value **ret, struct err *err)

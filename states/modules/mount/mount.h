@@ -30,6 +30,13 @@ struct mount_args {
 #define MOUNT_MATCH_PARAM PARAM(mount_args, match_on, P_LIST, .doc = "The fields that find the entry in fstab.")
 #define MOUNT_KEEP_PARAM PARAM(mount_args, not_change, P_BOOL, .doc = "Leave an entry that exists as it is.")
 
+/* A mount and an entry of fstab are named by their mount point, a swap area and its entry by the device. */
+extern const struct kind mount_kind;
+extern const struct kind swap_kind;
+extern const struct kind fstab_kind;
+
+struct effect *swap_effect(struct arena *arena, const char *device, bool active);
+
 /* Without a device, fstab gives the rest. */
 struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool remount);
 struct step *plan_unmount(struct plan *plan, const struct mount_args *args);

@@ -10,6 +10,44 @@
 #include "states/kit/tool.h"
 #include "states/modules/mount/mount.h"
 
+static struct effect *fstab_effect(struct arena *arena, const struct mount_args *args, struct value *before,
+                                   struct value *after)
+{
+    const char *name = *args->name == '/' ? path_normal(arena, args->name) : args->device;
+    struct effect *effect = effect_new(arena, &fstab_kind, name, before, after);
+    effect->thing.where = dict_new(arena);
+    dict_set_string(effect->thing.where, "file", args->config);
+    return effect;
+}
+
+static void manage_fstab_entry(struct plan *plan, const struct mount_args *args)
+{
+    effect_list_add(&plan->managed, fstab_effect(plan->arena, args, NULL, NULL));
+}
+
+static void manage_mount(struct plan *plan, const struct mount_args *args)
+{
+    plan_manages(plan, &mount_kind, path_normal(plan->arena, args->name), NULL);
+    if (args->persist)
+        manage_fstab_entry(plan, args);
+}
+
+/* The options stay out of the effect, since they may hold a password. */
+static struct step *plan_fstab_entry(struct plan *plan, const struct mount_args *args,
+                                     const struct fstab_change *change)
+{
+    struct value *before = change->edit == FSTAB_NEW ? value_null() : NULL;
+    struct value *after = dict_new(plan->arena);
+    dict_set_string(after, "device", args->device);
+    dict_set_string(after, "fstype", args->fstype);
+    return step_also(plan_save(plan, change->fstab), fstab_effect(plan->arena, args, before, after));
+}
+
+static struct step *plan_fstab_removal(struct plan *plan, const struct mount_args *args, struct document *fstab)
+{
+    return step_also(plan_save(plan, fstab), fstab_effect(plan->arena, args, NULL, value_null()));
+}
+
 static bool is_hidden(struct arena *arena, const struct mount_args *args, const char *option)
 {
     const char *key = arena_copy(arena, option, strcspn(option, "="));
@@ -135,7 +173,7 @@ static const char *plan_no_mount(struct plan *plan, const struct mount_args *arg
     }
     if (args->mkmnt) {
         plan_folder(plan, args->name);
-        dict_set_string(step_quiet(plan->last)->changes, "created", args->name);
+        dict_set_string(plan->last->changes, "created", args->name);
     }
     plan_comment(plan, "%s %s", args->name, args->mkmnt ? "was created, not mounted" : "not present and not mounted");
     return arena_printf(plan->arena, "%s %s", args->name,
@@ -143,13 +181,18 @@ static const char *plan_no_mount(struct plan *plan, const struct mount_args *arg
                                     : "does not exist and would neither be created nor mounted");
 }
 
-static void plan_persistence(struct plan *plan, const struct fstab_change *change)
+static void plan_persistence(struct plan *plan, const struct mount_args *args, const struct fstab_change *change)
 {
     if (change->edit == FSTAB_PRESENT)
         return;
-    dict_set_string(plan_save(plan, change->fstab)->changes, "persist", change->edit == FSTAB_NEW ? "new" : "update");
-    plan_comment(plan, "%s. %s the fstab.", plan->comment,
-                 change->edit == FSTAB_NEW ? "Added new entry to" : "Updated the entry in");
+    struct step *step = plan_fstab_entry(plan, args, change);
+    if (change->edit == FSTAB_NEW) {
+        dict_set_string(step->changes, "persist", "new");
+        plan_comment(plan, "%s. Added new entry to the fstab.", plan->comment);
+    } else {
+        dict_set_string(step->changes, "persist", "update");
+        plan_comment(plan, "%s. Updated the entry in the fstab.", plan->comment);
+    }
 }
 
 static const char *pending_persistence(struct arena *arena, const struct mount_args *args, enum fstab_edit edit)
@@ -171,6 +214,7 @@ static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
     if (mount_find(plan->job, plan->arena, args->name, &mount, err) < 0 ||
         (args->persist && mount_edit_fstab(plan->arena, args, &change, err) < 0))
         return -1;
+    manage_mount(plan, args);
     plan->comment = "";
     if (args->mount && !mount)
         plan_first_mount(plan, args);
@@ -179,7 +223,7 @@ static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
     const char *so_far = !args->mount && !mount ? plan_no_mount(plan, args) : plan->comment;
     if (!plan->dry_comment && change.edit != FSTAB_PRESENT)
         plan_dry_comment(plan, "%s. %s", so_far, pending_persistence(plan->arena, args, change.edit));
-    plan_persistence(plan, &change);
+    plan_persistence(plan, args, &change);
     if (args->persist && change.edit == FSTAB_PRESENT) {
         plan_comment(plan, "%s. Entry already exists in the fstab.", plan->comment);
         so_far = arena_printf(plan->arena, "%s. Entry already exists in the fstab.", so_far);
@@ -208,6 +252,7 @@ static int mount_unmounted(struct plan *plan, const void *bound, struct err *err
     if (mount_find(plan->job, plan->arena, args->name, &mount, err) < 0 ||
         document_read(plan->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
         return -1;
+    manage_mount(plan, args);
     if (mount)
         dict_set_bool(plan_unmount(plan, args)->changes, "umount", true);
     struct fstab_entry pattern = {
@@ -215,7 +260,7 @@ static int mount_unmounted(struct plan *plan, const void *bound, struct err *err
     };
     bool listed = args->persist && fstab_remove(fstab, &pattern);
     if (listed)
-        dict_set_string(plan_save(plan, fstab)->changes, "persist", "purged");
+        dict_set_string(plan_fstab_removal(plan, args, fstab)->changes, "persist", "purged");
     const char *persistence = listed ? ". Removed target from fstab" : ". fstab entry not found";
     plan_comment(plan, "Target was %s unmounted%s", mount ? "successfully" : "already",
                  args->persist ? persistence : "");
@@ -251,13 +296,16 @@ static int mount_swap(struct plan *plan, const void *bound, struct err *err)
     if (swaps_read(plan->job, plan->arena, &swaps, err) < 0 ||
         (entry.persist && mount_edit_fstab(plan->arena, &entry, &change, err) < 0))
         return -1;
+    plan_manages(plan, &swap_kind, device, value_bool(true));
+    if (entry.persist)
+        manage_fstab_entry(plan, &entry);
     bool active = dict_get(swaps, mount_real_device(plan->arena, device));
     if (!active)
-        step_live(plan_step(plan, EFFECT_TODO, swapon_step, device));
+        plan_step(plan, swap_effect(plan->arena, device, true), swapon_step, device);
     plan_comment(plan, "Swap %s %s", device, active ? "already active" : "activated");
     plan_dry_comment(plan, "Swap %s is set to be %sactivated", device, active ? "added to the fstab and to be " : "");
     plan->unchanged_comment = plan->comment;
-    plan_persistence(plan, &change);
+    plan_persistence(plan, &entry, &change);
     return 0;
 }
 
@@ -267,11 +315,12 @@ static int fstab_present(struct plan *plan, const void *bound, struct err *err)
     struct fstab_change change;
     if (mount_edit_fstab(plan->arena, args, &change, err) < 0)
         return -1;
+    manage_fstab_entry(plan, args);
     plan->dry_unchanged = arena_printf(plan->arena, "%s entry is already in %s.", args->name, args->config);
     if (change.edit == FSTAB_PRESENT)
         return plan_unchanged(plan, "%s entry was already in %s.", args->name, args->config);
     bool is_new = change.edit == FSTAB_NEW;
-    struct step *step = plan_save(plan, change.fstab);
+    struct step *step = plan_fstab_entry(plan, args, &change);
     dict_set_string(step->changes, "persist", is_new ? "new" : "change");
     step->comment =
         arena_printf(plan->arena, "%s entry %s in %s.", args->name, is_new ? "added" : "updated", args->config);
@@ -291,8 +340,9 @@ static int fstab_absent(struct plan *plan, const void *bound, struct err *err)
     struct document *fstab;
     if (document_read(plan->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
         return -1;
+    manage_fstab_entry(plan, args);
     if (fstab_remove(fstab, &(struct fstab_entry){ { args->device, path_normal(plan->arena, args->name) } }))
-        dict_set_string(plan_save(plan, fstab)->changes, "persist", "removed");
+        dict_set_string(plan_fstab_removal(plan, args, fstab)->changes, "persist", "removed");
     plan_comment(plan, "%s entry removed from %s.", args->name, args->config);
     plan_dry_comment(plan, "%s entry will be removed from %s.", args->name, args->config);
     return plan_unchanged(plan, "%s entry is already missing in %s.", args->name, args->config);
@@ -328,23 +378,23 @@ static const struct param mounted_params[] = {
 };
 
 static const struct state mount_states[] = {
-    { "mount.mounted", mount_mounted, mount_watched, SIGNATURE(mount_args, mounted_params),
-      .doc = "Keep a filesystem mounted and in fstab." },
-    { "mount.unmounted", mount_unmounted,
-      .signature = MOUNT_TAKING(MOUNT_POINT_PARAM("name"), MOUNT_DEVICE_PARAM("device", false), MOUNT_CONFIG_PARAM,
-                                PERSIST_PARAM("false"), MOUNT_USER_PARAM, PARAM_EXTRAS_IGNORED),
-      .doc = "Keep a filesystem unmounted." },
-    { "mount.swap", mount_swap,
-      .signature = MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), PERSIST_PARAM("true"), MOUNT_CONFIG_PARAM),
-      .doc = "Keep a swap area active and in fstab." },
-    { "mount.fstab_present", fstab_present,
-      .signature = MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), FILE_PARAM, MOUNT_TYPE_PARAM("fs_vfstype", true),
-                                MOUNT_OPTIONS_PARAM("fs_mntops"), MOUNT_DUMP_PARAM("fs_freq"),
-                                MOUNT_PASS_PARAM("fs_passno"), MOUNT_BY_PARAM, MOUNT_CONFIG_PARAM, NOW_PARAM,
-                                MOUNT_MATCH_PARAM, MOUNT_KEEP_PARAM, PARAM_IGNORED(fs_mount, "AIX only")),
-      .doc = "Keep an entry in fstab." },
-    { "mount.fstab_absent", fstab_absent,
-      .signature = MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), FILE_PARAM, MOUNT_BY_PARAM, MOUNT_CONFIG_PARAM),
-      .doc = "Keep an entry out of fstab." },
+    { "mount.mounted", mount_mounted, mount_watched, SIGNATURE(mount_args, mounted_params), .manages = &mount_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a filesystem mounted and in fstab." },
+    { "mount.unmounted", mount_unmounted, mount_unmounted,
+      MOUNT_TAKING(MOUNT_POINT_PARAM("name"), MOUNT_DEVICE_PARAM("device", false), MOUNT_CONFIG_PARAM,
+                   PERSIST_PARAM("false"), MOUNT_USER_PARAM, PARAM_EXTRAS_IGNORED),
+      .manages = &mount_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a filesystem unmounted." },
+    { "mount.swap", mount_swap, mount_swap,
+      MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), PERSIST_PARAM("true"), MOUNT_CONFIG_PARAM), .manages = &swap_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a swap area active and in fstab." },
+    { "mount.fstab_present", fstab_present, fstab_present,
+      MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), FILE_PARAM, MOUNT_TYPE_PARAM("fs_vfstype", true),
+                   MOUNT_OPTIONS_PARAM("fs_mntops"), MOUNT_DUMP_PARAM("fs_freq"), MOUNT_PASS_PARAM("fs_passno"),
+                   MOUNT_BY_PARAM, MOUNT_CONFIG_PARAM, NOW_PARAM, MOUNT_MATCH_PARAM, MOUNT_KEEP_PARAM,
+                   PARAM_IGNORED(fs_mount, "AIX only")),
+      .manages = &fstab_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep an entry in fstab." },
+    { "mount.fstab_absent", fstab_absent, fstab_absent,
+      MOUNT_TAKING(MOUNT_DEVICE_PARAM("name", true), FILE_PARAM, MOUNT_BY_PARAM, MOUNT_CONFIG_PARAM),
+      .manages = &fstab_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep an entry out of fstab." },
 };
 REGISTER_STATES(mount_states);

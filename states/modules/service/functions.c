@@ -3,7 +3,8 @@
 #include "common/text/glob.h"
 #include "states/core/function.h"
 #include "states/kit/tool.h"
-#include "states/modules/service/service.h"
+#include "states/modules/service/providers/systemd.h"
+#include "states/modules/service/providers/sysv.h"
 
 struct service_args {
     const char *name, *sig;
@@ -47,7 +48,7 @@ static int inspect(struct service *service, struct call *call, const char *name,
         return -1;
     service->sig = args->sig;
     service->no_block = args->no_block;
-    return service_inspect(service);
+    return service->provider->inspect(service);
 }
 
 static int get_available(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -84,7 +85,8 @@ static int get_enabled(struct call *call, const void *bound, struct value **ret,
     const struct service_args *args = bound;
     struct service service;
     enum service_boot boot;
-    if (service_open(&service, call->job, call->arena, args->name, err) < 0 || service_boot(&service, &boot) < 0)
+    if (service_open(&service, call->job, call->arena, args->name, err) < 0 ||
+        service.provider->read_boot(&service, &boot) < 0)
         return -1;
     *ret = value_bool((boot != BOOT_DISABLED) == (call->function->variant == YES));
     return 0;
@@ -96,8 +98,17 @@ static int get_masked(struct call *call, const void *bound, struct value **ret, 
     struct service service;
     if (service_open(&service, call->job, call->arena, args->name, err) < 0)
         return -1;
-    *ret = value_bool(service_is_masked(&service, args->runtime));
+    *ret = value_bool(unit_is_masked(&service, args->runtime));
     return 0;
+}
+
+static int change_mask(struct host *host, const struct service *service, bool masked, bool runtime)
+{
+    if (unit_is_masked(service, runtime) == masked)
+        return 0;
+    if (host_declare(host, unit_mask_effect(service, masked, runtime), service->err) < 0)
+        return -1;
+    return unit_set_masked(service, host, masked, runtime);
 }
 
 static int set_masked(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -107,23 +118,44 @@ static int set_masked(struct call *call, const void *bound, struct value **ret, 
     *ret = value_bool(true);
     if (service_open(&service, call->job, call->arena, args->name, err) < 0)
         return -1;
-    return service_set_masked(&service, call->host, call->function->variant == YES, args->runtime);
+    return change_mask(call->host, &service, call->function->variant == YES, args->runtime);
+}
+
+/* What starting, stopping and enabling all begin with. */
+static int prepare(struct service *service, struct call *call, const struct service_args *args, struct err *err)
+{
+    if (inspect(service, call, args->name, args, err) < 0)
+        return -1;
+    if (service->needs_reload && systemd_reload(call->host, err) < 0)
+        return -1;
+    if (args->unmask && change_mask(call->host, service, false, false) < 0)
+        return -1;
+    if (args->unmask_runtime && change_mask(call->host, service, false, true) < 0)
+        return -1;
+    return 0;
 }
 
 /* The verb is the function's own name. */
 static int act(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    const struct service_args *args = bound;
     const char *verb = text_replace(call->arena, text_after(call->function->name, "service."), "_", "-");
     struct service service;
-    if (inspect(&service, call, args->name, args, err) < 0 || (service.stale && systemd_reload(call->host, err) < 0) ||
-        (args->unmask && service_set_masked(&service, call->host, false, false) < 0) ||
-        (args->unmask_runtime && service_set_masked(&service, call->host, false, true) < 0))
+    if (prepare(&service, call, bound, err) < 0 ||
+        host_declare(call->host, service_run_effect(&service, !text_equal(verb, "stop")), err) < 0)
         return -1;
     *ret = value_bool(true);
-    if (text_equal(verb, "enable") || text_equal(verb, "disable"))
-        return service_set_enabled(&service, call->host, text_equal(verb, "enable"));
-    return service_act(&service, call->host, verb);
+    return service.provider->act(&service, call->host, verb);
+}
+
+static int set_enabled(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    bool enabled = call->function->variant == YES;
+    struct service service;
+    if (prepare(&service, call, bound, err) < 0 ||
+        host_declare(call->host, service_boot_effect(&service, NULL, enabled), err) < 0)
+        return -1;
+    *ret = value_bool(true);
+    return service.provider->set_enabled(&service, call->host, enabled);
 }
 
 static int reload_units(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -155,8 +187,9 @@ static int add_listed(struct call *call, const char *listing, size_t column, con
     const struct value *lines = text_lines(call->arena, output, strlen(output));
     LIST_EACH (line, lines) {
         const struct value *words = text_words(call->arena, line->text);
-        const char *name =
-            value_is_text(list_at(words, column), wanted) ? service_of_unit(call->arena, words->items[0]->text) : NULL;
+        if (!value_is_text(list_at(words, column), wanted))
+            continue;
+        const char *name = service_of_unit(call->arena, words->items[0]->text);
         if (name && !list_contains_text(names, name))
             list_add_string(names, name);
     }
@@ -170,7 +203,7 @@ static int get_by_boot(struct call *call, const void *bound, struct value **ret,
     const struct value *scripts = service_names(call->arena, true);
     *ret = list_new(call->arena);
     LIST_EACH (script, scripts) {
-        if (text_equal(wanted, service_script_is_enabled(call->arena, script->text) ? "enabled" : "disabled"))
+        if (text_equal(wanted, sysv_script_is_enabled(call->arena, script->text) ? "enabled" : "disabled"))
             list_add(*ret, script);
     }
     return proc_which(call->arena, "systemctl") ? add_listed(call, "list-unit-files", 1, wanted, *ret, err) : 0;
@@ -236,8 +269,10 @@ static const struct function service_functions[] = {
     { "service.reload", act, ACTION, .doc = "Have a service read its configuration again." },
     { "service.force_reload", act, SIGNATURE(service_args, force_reload_params),
       .doc = "Reload a service, or restart one that cannot reload." },
-    { "service.enable", act, SIGNATURE(service_args, enable_params), .doc = "Have a service start at boot." },
-    { "service.disable", act, SIGNATURE(service_args, disable_params), .doc = "Keep a service from starting at boot." },
+    { "service.enable", set_enabled, SIGNATURE(service_args, enable_params), .variant = YES,
+      .doc = "Have a service start at boot." },
+    { "service.disable", set_enabled, SIGNATURE(service_args, disable_params), .variant = NO,
+      .doc = "Keep a service from starting at boot." },
     { "service.systemctl_reload", reload_units, .doc = "Have systemd read all unit files again." },
     { "service.offline", get_offline, .doc = "Return whether systemd is installed but not running." },
     { "service.get_all", get_all, LISTING, .doc = "Return all units and init scripts." },

@@ -1,53 +1,22 @@
+/* Choosing the provider of a service, and describing the effects on it. */
 #include "states/modules/service/service.h"
 
-#include <glob.h>
-#include <limits.h>
+#include "states/modules/service/providers/systemd.h"
+#include "states/modules/service/providers/sysv.h"
 
-#include "common/base/text.h"
-#include "common/fs/path.h"
-#include "common/fs/read.h"
-#include "common/text/regex.h"
-#include "states/kit/tool.h"
+const struct kind service_kind = { .name = "service", .inverse = INVERSE_NONE, .is_live = true };
+const struct kind service_boot_kind = { .name = "service_boot", .inverse = INVERSE_NONE };
+const struct kind service_mask_kind = { .name = "service_mask", .inverse = INVERSE_NONE };
+REGISTER_KIND(service_kind);
+REGISTER_KIND(service_boot_kind);
+REGISTER_KIND(service_mask_kind);
 
-#define SCRIPT_FOLDER "/etc/init.d"
-
-static const char *const unit_folders[] = { "/etc/systemd/system", "/lib/systemd/system", "/usr/lib/systemd/system",
-                                            "/usr/local/lib/systemd/system" };
-
-const char *service_of_unit(struct arena *arena, const char *unit)
-{
-    static const char *const types[] = { ".socket", ".device", ".mount", ".automount",
-                                         ".swap",   ".target", ".path",  ".timer" };
-    for (size_t index = 0; index < ARRAY_LENGTH(types); index++) {
-        if (text_ends_with(unit, types[index]))
-            return unit;
-    }
-    return text_ends_with(unit, ".service") ? arena_copy(arena, unit, strlen(unit) - strlen(".service")) : NULL;
-}
-
-static bool has_script(struct arena *arena, const char *name)
-{
-    return access(path_join(arena, SCRIPT_FOLDER, name), X_OK) == 0;
-}
-
-static bool has_unit_file(struct arena *arena, const char *unit)
-{
-    for (size_t index = 0; index < ARRAY_LENGTH(unit_folders); index++) {
-        if (access(path_join(arena, unit_folders[index], unit), F_OK) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* An instance such as getty@tty1.service comes from the template getty@.service. */
-static bool has_files(const struct service *service)
-{
-    struct arena *arena = service->arena;
-    const char *unit = service->unit;
-    const char *template = arena_printf(arena, "%.*s@%s", (int)strcspn(unit, "@"), unit, strrchr(unit, '.'));
-    return has_unit_file(arena, unit) || (strchr(unit, '@') && has_unit_file(arena, template)) ||
-           has_script(arena, service->name);
-}
+/* The first that serves a name has it, and the last serves all. */
+static const struct service_provider *const providers[] = {
+    &systemd_provider,
+    &sysv_provider,
+    &offline_systemd_provider,
+};
 
 int service_open(struct service *service, struct job *job, struct arena *arena, const char *name, struct err *err)
 {
@@ -55,189 +24,40 @@ int service_open(struct service *service, struct job *job, struct arena *arena, 
     service->unit = service_of_unit(arena, name) ? name : arena_printf(arena, "%s.service", name);
     if (!*name || strchr(name, '/'))
         return err_set_kind(err, ERR_USAGE, "'%s' is not a valid service name", name);
-    if (!systemd_is_running())
-        service->manager =
-            has_script(arena, name) || !proc_which(arena, "systemctl") ? MANAGER_SCRIPT : MANAGER_OFFLINE;
-    return 0;
-}
-
-static int inspect_unit(struct service *service)
-{
-    const char *output;
-    const struct value *argv = WORDS(service->arena, "systemctl", "show",
-                                     "--property=LoadState,ActiveState,NeedDaemonReload", "--", service->unit);
-    if (tool_ask(service->job, service->arena, argv, &output, service->err) < 0)
-        return -1;
-    const struct value *facts = text_words(service->arena, output);
-    bool loaded = facts->length > 0 && !list_contains_text(facts, "LoadState=not-found");
-    service->running = list_contains_text(facts, "ActiveState=active") ||
-                       list_contains_text(facts, "ActiveState=reloading") ||
-                       list_contains_text(facts, "ActiveState=refreshing");
-    service->stale = list_contains_text(facts, "NeedDaemonReload=yes") || (!loaded && has_files(service));
-    service->available = loaded || service->running || has_files(service);
-    return 0;
-}
-
-static int find_process(const struct service *service)
-{
-    struct value *entries;
-    struct regex *regex;
-    if (regex_compile(service->arena, service->sig, 0, &regex, service->err) < 0 ||
-        fs_list_folder(service->arena, "/proc", &entries, service->err) < 0)
-        return -1;
-    LIST_EACH (entry, entries) {
-        int64_t pid;
-        struct value *words;
-        struct err gone = { .arena = service->arena };
-        const char *path = arena_printf(service->arena, "/proc/%s/cmdline", entry->text);
-        if (!text_to_int(entry->text, 10, &pid) || pid == getpid() || pid == getppid() ||
-            fs_read_file(service->arena, path, FS_READ_MAX, &words, &gone) < 0)
-            continue;
-        char *line = arena_copy(service->arena, words->text, words->length);
-        for (size_t at = 0; at + 1 < words->length; at++)
-            line[at] = line[at] ? line[at] : ' ';
-        int found = regex_find(regex, REGEX_SEARCH, line, strlen(line), NULL, service->err);
-        if (found != 0)
-            return found;
+    for (size_t index = 0; index < ARRAY_LENGTH(providers); index++) {
+        service->provider = providers[index];
+        if (service->provider->serves(service))
+            break;
     }
     return 0;
 }
 
-int service_inspect(struct service *service)
+const char *service_thing_name(const struct service *service)
 {
-    if (service->manager == MANAGER_SYSTEMD)
-        return inspect_unit(service);
-    service->available =
-        service->manager == MANAGER_OFFLINE ? has_files(service) : has_script(service->arena, service->name);
-    if (service->manager == MANAGER_OFFLINE || !service->available)
-        return 0;
-    const struct value *argv = WORDS(service->arena, "service", service->name, "status");
-    int status =
-        service->sig ? find_process(service) : tool_try(service->job, service->arena, argv, NULL, service->err);
-    service->running = service->sig ? status > 0 : status == 0;
-    return status < 0 ? -1 : 0;
+    return service_of_unit(service->arena, service->unit);
 }
 
-bool service_script_is_enabled(struct arena *arena, const char *name)
+struct effect *service_run_effect(const struct service *service, bool running)
 {
-    glob_t found = { 0 };
-    const char *levels = systemd_is_running() ? "2-5" : "S2-5";
-    int status = glob(arena_printf(arena, "/etc/rc[%s].d/S[0-9][0-9]%s", levels, name), GLOB_NOSORT, NULL, &found);
-    globfree(&found);
-    return status == 0;
+    return effect_new(service->arena, &service_kind, service_thing_name(service), value_bool(service->running),
+                      value_bool(running));
 }
 
-/* Of the unit itself where the name is an alias, as sshd is of ssh. */
-static int real_unit(const struct service *service, const char **ret)
+struct effect *service_boot_effect(const struct service *service, struct value *before, bool enabled)
 {
-    *ret = service->unit;
-    if (service->manager != MANAGER_SYSTEMD)
-        return 0;
-    const struct value *argv = WORDS(service->arena, "systemctl", "show", "--property=Id", "--value", "--", *ret);
-    return tool_ask(service->job, service->arena, argv, ret, service->err);
-}
-
-static int ask_enabled(const struct service *service, const char *unit, const char **ret)
-{
-    const struct value *argv = WORDS(service->arena, "systemctl", "is-enabled", "--", unit);
-    return tool_try(service->job, service->arena, argv, ret, service->err);
-}
-
-int service_boot(const struct service *service, enum service_boot *ret)
-{
-    if (service->manager == MANAGER_SCRIPT) {
-        *ret = service_script_is_enabled(service->arena, service->name) ? BOOT_ENABLED : BOOT_DISABLED;
-        return 0;
-    }
-    const char *answer;
-    const char *unit;
-    int status = ask_enabled(service, service->unit, &answer);
-    if (status == 0 && text_equal(answer, "alias"))
-        status = real_unit(service, &unit) < 0 ? -1 : ask_enabled(service, unit, &answer);
-    *ret = status != 0 ? BOOT_DISABLED : text_equal(answer, "static") ? BOOT_STATIC : BOOT_ENABLED;
-    return status < 0 ? -1 : 0;
-}
-
-bool service_is_masked(const struct service *service, bool runtime)
-{
-    char target[PATH_MAX] = "";
-    const char *path = arena_printf(service->arena, "/%s/systemd/system/%s", runtime ? "run" : "etc", service->unit);
-    return readlink(path, target, sizeof target - 1) > 0 && text_equal(target, "/dev/null");
-}
-
-/* The tool's message stands alone, as in Salt: it names the unit and says where to look. */
-static int run(const struct service *service, struct host *host, const struct value *argv)
-{
-    struct proc_result result;
-    if (host_run(host, &(struct proc_spec){ .argv = argv }, &result, service->err) < 0)
-        return -1;
-    if (result.status == 0)
-        return 0;
-    if (service->manager == MANAGER_SCRIPT)
-        return err_set(service->err, "%s: %s", text_join(service->arena, argv, " "),
-                       tool_complaint(service->arena, &result));
-    return err_set(service->err, "%s", tool_complaint(service->arena, &result));
-}
-
-int service_act(const struct service *service, struct host *host, const char *verb)
-{
-    if (service->manager == MANAGER_OFFLINE)
-        return err_set(service->err, "Cannot %s %s: systemd is not running, and there is no " SCRIPT_FOLDER "/%s", verb,
-                       service->name, service->name);
-    if (service->manager == MANAGER_SCRIPT)
-        return run(service, host, WORDS(service->arena, "service", service->name, verb));
-    struct value *argv = WORDS(service->arena, "systemctl", verb);
-    words_add_if(argv, service->no_block, "--no-block");
-    words_add_option(argv, "--", service->unit);
-    return run(service, host, argv);
-}
-
-int service_set_enabled(const struct service *service, struct host *host, bool enabled)
-{
-    struct arena *arena = service->arena;
-    const char *verb = enabled ? "enable" : "disable";
-    const char *unit;
-    if (service->manager != MANAGER_SCRIPT)
-        return real_unit(service, &unit) < 0 ? -1 : run(service, host, WORDS(arena, "systemctl", verb, "--", unit));
-    if (!proc_which(arena, "update-rc.d"))
-        return run(service, host, WORDS(arena, "chkconfig", service->name, enabled ? "on" : "off"));
-    if (enabled && run(service, host, WORDS(arena, "update-rc.d", service->name, "defaults")) < 0)
-        return -1;
-    return run(service, host, WORDS(arena, "update-rc.d", service->name, verb));
-}
-
-int service_set_masked(const struct service *service, struct host *host, bool masked, bool runtime)
-{
-    if (service_is_masked(service, runtime) == masked)
-        return 0;
-    struct value *argv = WORDS(service->arena, "systemctl", masked ? "mask" : "unmask");
-    words_add_if(argv, runtime, "--runtime");
-    words_add_option(argv, "--", service->unit);
-    return run(service, host, argv);
-}
-
-static struct value *folder_entries(struct arena *arena, const char *path)
-{
-    struct value *entries;
-    struct err absent = { .arena = arena };
-    return fs_list_folder(arena, path, &entries, &absent) < 0 ? NULL : entries;
+    struct effect *effect =
+        effect_new(service->arena, &service_boot_kind, service_thing_name(service), before, value_bool(enabled));
+    service->provider->add_boot_paths(service, effect);
+    return effect;
 }
 
 struct value *service_names(struct arena *arena, bool scripts_only)
 {
-    struct value *units = dict_new(arena);
-    for (size_t index = 0; proc_which(arena, "systemctl") && index < ARRAY_LENGTH(unit_folders); index++) {
-        const struct value *entries = folder_entries(arena, unit_folders[index]);
-        LIST_EACH (entry, entries) {
-            const char *name = service_of_unit(arena, entry->text);
-            if (name)
-                dict_set_bool(units, name, true);
-        }
-    }
+    const struct value *units = systemd_unit_names(arena);
     struct value *names = scripts_only ? list_new(arena) : dict_keys(arena, units);
-    const struct value *scripts = folder_entries(arena, SCRIPT_FOLDER);
+    const struct value *scripts = sysv_script_names(arena);
     LIST_EACH (script, scripts) {
-        if (has_script(arena, script->text) && !dict_lookup(units, script))
+        if (!dict_lookup(units, script))
             list_add(names, script);
     }
     list_sort(names);

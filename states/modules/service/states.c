@@ -4,7 +4,9 @@
 #include "common/base/text.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/service/service.h"
+#include "states/modules/service/providers/systemd.h"
+
+#define OFFLINE_COMMENT "Running in OFFLINE mode. Nothing to do"
 
 struct service_args {
     const char *name, *sig, *sfun;
@@ -90,29 +92,52 @@ static int begin(struct plan *plan, const struct service_args *args, struct work
     return 0;
 }
 
-static int unmask_step(struct host *host, struct step *step, struct err *err)
+struct masking {
+    struct work *work;
+    bool masked;
+    bool runtime;
+};
+
+static int mask_step(struct host *host, struct step *step, struct err *err)
 {
-    const struct work *work = resume(step, err);
-    if (work->args->unmask && service_set_masked(&work->service, host, false, false) < 0)
-        return -1;
-    return work->args->unmask_runtime ? service_set_masked(&work->service, host, false, true) : 0;
+    const struct masking *masking = step->data;
+    masking->work->service.err = err;
+    return unit_set_masked(&masking->work->service, host, masking->masked, masking->runtime);
+}
+
+static struct step *plan_mask(struct plan *plan, struct work *work, bool masked, bool runtime)
+{
+    struct masking *masking = ARENA_NEW(plan->arena, struct masking);
+    *masking = (struct masking){ work, masked, runtime };
+    return plan_step(plan, unit_mask_effect(&work->service, masked, runtime), mask_step, masking);
 }
 
 /* Steps that are no change in their own right: alone, they leave a dry run green. */
 static void plan_preparations(struct plan *plan, struct work *work)
 {
-    if (work->service.stale)
+    if (work->service.needs_reload)
         plan_systemd_reload(plan);
-    if (work->on && ((work->args->unmask && service_is_masked(&work->service, false)) ||
-                     (work->args->unmask_runtime && service_is_masked(&work->service, true))))
-        plan_step(plan, EFFECT_TODO, unmask_step, work);
+    if (work->on && work->args->unmask && unit_is_masked(&work->service, false))
+        plan_mask(plan, work, false, false);
+    if (work->on && work->args->unmask_runtime && unit_is_masked(&work->service, true))
+        plan_mask(plan, work, false, true);
     plan->dry_verdict = VERDICT_OK;
 }
 
-static struct step *plan_change(struct plan *plan, step_action *action, struct work *work)
+static void plan_change(struct plan *plan, struct effect *effect, step_action *action, struct work *work)
 {
     plan->dry_verdict = VERDICT_PENDING;
-    return step_quiet(plan_step(plan, EFFECT_TODO, action, work));
+    plan_step(plan, effect, action, work);
+}
+
+static struct effect *manage(struct plan *plan, const struct work *work, const struct kind *kind, bool wanted)
+{
+    return plan_manages(plan, kind, service_thing_name(&work->service), value_bool(wanted));
+}
+
+static int inspect(struct work *work)
+{
+    return work->service.provider->inspect(&work->service);
 }
 
 static int plan_settled(struct plan *plan, const char *comment)
@@ -125,12 +150,12 @@ static int boot_step(struct host *host, struct step *step, struct err *err)
 {
     const struct work *work = resume(step, err);
     bool enable = work->args->enable.set ? work->args->enable.value : work->on;
-    if (service_set_enabled(&work->service, host, enable) < 0)
+    if (work->service.provider->set_enabled(&work->service, host, enable) < 0)
         return err_note(err, "Failed when setting service %s to %sstart at boot", work->args->name,
                         enable ? "" : "not ");
     /* systemctl also succeeds for a unit that it cannot change, such as a generated one. */
     enum service_boot boot;
-    if (service_boot(&work->service, &boot) < 0)
+    if (work->service.provider->read_boot(&work->service, &boot) < 0)
         return -1;
     if ((boot != BOOT_DISABLED) == enable)
         dict_set_bool(step->changes, work->args->name, true);
@@ -141,14 +166,14 @@ static int boot_step(struct host *host, struct step *step, struct err *err)
 static int plan_boot(struct plan *plan, struct work *work, bool enable, const char **ret)
 {
     enum service_boot boot;
-    if (service_boot(&work->service, &boot) < 0)
+    if (work->service.provider->read_boot(&work->service, &boot) < 0)
         return -1;
     bool differs = (boot != BOOT_DISABLED) != enable;
     const char *word = enable ? "enabled" : "disabled";
     *ret = arena_printf(plan->arena, "Service %s %s %s", work->args->name, differs ? "has been" : "is already", word);
     if (!differs || boot == BOOT_STATIC)
         return 0;
-    plan_change(plan, boot_step, work);
+    plan_change(plan, service_boot_effect(&work->service, value_bool(!enable), enable), boot_step, work);
     plan_dry_comment(plan, "Service %s set to be %s", work->args->name, word);
     return 1;
 }
@@ -167,10 +192,10 @@ static int plan_unavailable(struct plan *plan, const struct work *work, const ch
 static int switch_step(struct host *host, struct step *step, struct err *err)
 {
     struct work *work = resume(step, err);
-    if (service_act(&work->service, host, work->on ? "start" : "stop") < 0)
+    if (work->service.provider->act(&work->service, host, work->on ? "start" : "stop") < 0)
         return -1;
     clock_sleep(work->delay);
-    if (!work->args->no_block && service_inspect(&work->service) < 0)
+    if (!work->args->no_block && inspect(work) < 0)
         return -1;
     work->missed = !work->args->no_block && work->service.running != work->on;
     if (!work->missed)
@@ -188,7 +213,7 @@ static int verdict_step(struct host *host, struct step *step, struct err *err)
 static int plan_switch(struct plan *plan, struct work *work)
 {
     const struct service_args *args = work->args;
-    step_live(plan_change(plan, switch_step, work));
+    plan_change(plan, service_run_effect(&work->service, work->on), switch_step, work);
     plan_comment(plan, work->on ? "Started service %s" : "Service %s was killed", args->name);
     work->missed_comment = arena_printf(plan->arena, "Service %s failed to %s", args->name, work->on ? "start" : "die");
     if (args->enable.set) {
@@ -198,7 +223,7 @@ static int plan_switch(struct plan *plan, struct work *work)
         plan_comment(plan, "%s, and is %s", boot, work->on ? "running" : "dead");
         work->missed_comment = arena_printf(plan->arena, "%s, and is %s", boot, work->on ? "dead" : "running");
     }
-    plan_step(plan, EFFECT_TODO, verdict_step, work);
+    plan_check(plan, verdict_step, work);
     if (work->on && work->delay > 0)
         plan_comment(plan, "%s\nDelayed return for %s seconds", plan->comment,
                      value_str(plan->arena, args->init_delay));
@@ -222,7 +247,7 @@ static int plan_boot_alone(struct plan *plan, struct work *work)
 static void mention_mask(struct plan *plan, const struct work *work)
 {
     const char *name = work->args->name;
-    bool masked = service_is_masked(&work->service, false);
+    bool masked = unit_is_masked(&work->service, false);
     const char *already = "was already";
     plan_comment(plan, "%s\nService %s %s unmasked", plan->comment, name, masked ? "was" : already);
     plan_dry_comment(plan, "%s\nService %s %s unmasked", plan->dry_comment, name, masked ? "would be" : already);
@@ -233,15 +258,22 @@ static int plan_activity(struct plan *plan, const void *bound, struct err *err)
 {
     const struct service_args *args = bound;
     struct work *work;
-    if (begin(plan, args, &work, err) < 0 || service_inspect(&work->service) < 0)
+    if (begin(plan, args, &work, err) < 0 || inspect(work) < 0)
         return -1;
-    if (work->service.manager == MANAGER_OFFLINE)
-        return plan_unchanged(plan, "Running in OFFLINE mode. Nothing to do");
+    manage(plan, work, &service_kind, work->on);
+    if (args->enable.set)
+        manage(plan, work, &service_boot_kind, args->enable.value);
+    if (work->service.provider->is_offline)
+        return plan_unchanged(plan, OFFLINE_COMMENT);
     if (!work->service.available)
         return plan_unavailable(plan, work, work->on ? "started" : "stopped");
     plan_preparations(plan, work);
-    if ((work->service.running != work->on ? plan_switch : plan_boot_alone)(plan, work) < 0)
+    if (work->service.running == work->on) {
+        if (plan_boot_alone(plan, work) < 0)
+            return -1;
+    } else if (plan_switch(plan, work) < 0) {
         return -1;
+    }
     if (work->on && args->unmask)
         mention_mask(plan, work);
     return 0;
@@ -250,41 +282,58 @@ static int plan_activity(struct plan *plan, const void *bound, struct err *err)
 static int react_step(struct host *host, struct step *step, struct err *err)
 {
     const struct work *work = resume(step, err);
-    if (service_act(&work->service, host, work->verb) < 0)
+    if (work->service.provider->act(&work->service, host, work->verb) < 0)
         return -1;
     clock_sleep(work->delay);
     dict_set_bool(step->changes, work->args->name, true);
     return 0;
 }
 
+struct reaction {
+    const char *verb;
+    const char *done; /* for the comment */
+};
+
+static struct reaction choose_reaction(const struct work *work)
+{
+    if (!work->on)
+        return (struct reaction){ "stop", "stopped" };
+    if (!work->service.running)
+        return (struct reaction){ "start", "started" };
+    if (!work->args->reload)
+        return (struct reaction){ "restart", "restarted" };
+    if (work->args->force)
+        return (struct reaction){ "force-reload", "forcefully reloaded" };
+    return (struct reaction){ "reload", "reloaded" };
+}
+
 static int plan_reaction(struct plan *plan, const void *bound, struct err *err)
 {
     const struct service_args *args = bound;
     struct work *work;
-    if (begin(plan, args, &work, err) < 0 || service_inspect(&work->service) < 0)
+    if (begin(plan, args, &work, err) < 0 || inspect(work) < 0)
         return -1;
-    if (work->service.manager == MANAGER_OFFLINE)
-        return plan_unchanged(plan, "Running in OFFLINE mode. Nothing to do");
+    manage(plan, work, &service_kind, work->on);
+    if (work->service.provider->is_offline)
+        return plan_unchanged(plan, OFFLINE_COMMENT);
     if (!work->on && !work->service.running)
         return plan_unchanged(plan, "Service is already stopped");
 
-    work->verb = args->reload ? (args->force ? "force-reload" : "reload") : "restart";
-    if (!work->on || !work->service.running)
-        work->verb = work->on ? "start" : "stop";
-    const char *done = work->on ? arena_printf(plan->arena, "%sed", work->verb) : "stopped";
-    done = text_replace(plan->arena, done, "force-", "forcefully ");
+    struct reaction reaction = choose_reaction(work);
+    work->verb = reaction.verb;
     plan_preparations(plan, work);
-    step_live(plan_change(plan, react_step, work));
-    plan_comment(plan, "Service %s", done);
-    plan_dry_comment(plan, "Service is set to be %s", done);
+    plan_change(plan, service_run_effect(&work->service, work->on), react_step, work);
+    plan_comment(plan, "Service %s", reaction.done);
+    plan_dry_comment(plan, "Service is set to be %s", reaction.done);
     return 0;
 }
 
 static int plan_enabled(struct plan *plan, const void *bound, struct err *err)
 {
     struct work *work;
-    if (begin(plan, bound, &work, err) < 0 || service_inspect(&work->service) < 0)
+    if (begin(plan, bound, &work, err) < 0 || inspect(work) < 0)
         return -1;
+    manage(plan, work, &service_boot_kind, work->on);
     if (!work->service.available)
         return plan_unavailable(plan, work, work->on ? "enabled" : NULL);
     plan_preparations(plan, work);
@@ -296,24 +345,20 @@ static int plan_enabled(struct plan *plan, const void *bound, struct err *err)
     return planned ? 0 : plan_settled(plan, plan->comment);
 }
 
-static int mask_step(struct host *host, struct step *step, struct err *err)
-{
-    const struct work *work = resume(step, err);
-    return service_set_masked(&work->service, host, work->on, work->args->runtime);
-}
-
 static int plan_masked(struct plan *plan, const void *bound, struct err *err)
 {
     const struct service_args *args = bound;
     struct work *work;
     if (begin(plan, args, &work, err) < 0)
         return -1;
-    const char *kind = args->runtime ? "runtime " : "";
-    const char *word = arena_printf(plan->arena, "%s%smasked", kind, work->on ? "" : "un");
-    if (service_is_masked(&work->service, args->runtime) == work->on)
+    struct effect *managed = manage(plan, work, &service_mask_kind, work->on);
+    managed->thing.where = unit_mask_place(plan->arena, args->runtime);
+    const char *prefix = args->runtime ? "runtime " : "";
+    const char *word = arena_printf(plan->arena, "%s%smasked", prefix, work->on ? "" : "un");
+    if (unit_is_masked(&work->service, args->runtime) == work->on)
         return plan_unchanged(plan, "Service %s %s already %s", args->name, work->on ? "is" : "was", word);
-    struct step *step = plan_step(plan, EFFECT_TODO, mask_step, work);
-    struct value *change = dict_child(step->changes, arena_printf(plan->arena, "%smasked", kind));
+    struct step *step = plan_mask(plan, work, work->on, args->runtime);
+    struct value *change = dict_child(step->changes, arena_printf(plan->arena, "%smasked", prefix));
     dict_set_bool(change, "old", !work->on);
     dict_set_bool(change, "new", work->on);
     plan_comment(plan, "Service %s was %s", args->name, word);
@@ -321,20 +366,27 @@ static int plan_masked(struct plan *plan, const void *bound, struct err *err)
     return 0;
 }
 
+#define SERVICE_TRAITS (STATE_VERIFIES_ITS_FILES | STATE_RESTARTS_SERVICE)
+
 static const struct state service_states[] = {
     { "service.running", plan_activity, plan_reaction, SIGNATURE(service_args, activity_params), .variant = ON,
+      .manages = &service_kind, .traits = SERVICE_TRAITS | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a service running, and restart or reload it when a watched state changes." },
     { "service.dead", plan_activity, plan_reaction, SIGNATURE(service_args, activity_params), .variant = OFF,
+      .manages = &service_kind, .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a service stopped." },
     { "service.mod_watch", plan_reaction, plan_reaction, SIGNATURE(service_args, reaction_params),
+      .manages = &service_kind, .traits = SERVICE_TRAITS | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Restart, reload or stop a service on every run, as if a watched state had changed." },
-    { "service.enabled", plan_enabled, .signature = SIGNATURE(service_args, boot_params), .variant = ON,
+    { "service.enabled", plan_enabled, plan_enabled, SIGNATURE(service_args, boot_params), .variant = ON,
+      .manages = &service_boot_kind, .traits = SERVICE_TRAITS | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Have a service start at boot." },
-    { "service.disabled", plan_enabled, .signature = SIGNATURE(service_args, boot_params), .variant = OFF,
+    { "service.disabled", plan_enabled, plan_enabled, SIGNATURE(service_args, boot_params), .variant = OFF,
+      .manages = &service_boot_kind, .traits = SERVICE_TRAITS | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a service from starting at boot." },
-    { "service.masked", plan_masked, .signature = SIGNATURE(service_args, mask_params), .variant = ON,
-      .doc = "Keep a unit from being started at all." },
-    { "service.unmasked", plan_masked, .signature = SIGNATURE(service_args, mask_params), .variant = OFF,
-      .doc = "Remove a unit's mask." },
+    { "service.masked", plan_masked, plan_masked, SIGNATURE(service_args, mask_params), .variant = ON,
+      .manages = &service_mask_kind, .traits = SERVICE_TRAITS, .doc = "Keep a unit from being started at all." },
+    { "service.unmasked", plan_masked, plan_masked, SIGNATURE(service_args, mask_params), .variant = OFF,
+      .manages = &service_mask_kind, .traits = SERVICE_TRAITS, .doc = "Remove a unit's mask." },
 };
 REGISTER_STATES(service_states);

@@ -7,6 +7,10 @@
 #include "states/kit/source/source.h"
 #include "states/modules/ssh/keys.h"
 
+/* A line of authorized_keys, named by its public key. */
+static const struct kind ssh_auth_kind = { .name = "ssh_auth", .inverse = INVERSE_FILES };
+REGISTER_KIND(ssh_auth_kind);
+
 struct auth_args {
     const char *name, *user, *enc, *comment, *source, *config, *hash_type, *saltenv;
     struct value *options, *ssh_keys;
@@ -95,6 +99,7 @@ struct keyring {
     struct arena *arena;
     const struct value *user; /* NULL for one who does not exist */
     struct document *document;
+    struct effect_list changed; /* the keys that were edited */
 };
 
 static int expand_path(struct arena *arena, const char *pattern, const struct value *user, const char **ret,
@@ -115,7 +120,7 @@ static int expand_path(struct arena *arena, const char *pattern, const struct va
 
 static int keyring_open(struct keyring *ring, struct arena *arena, const struct auth_args *args, struct err *err)
 {
-    *ring = (struct keyring){ arena, user_info(arena, args->user), NULL };
+    *ring = (struct keyring){ .arena = arena, .user = user_info(arena, args->user) };
     const char *path;
     if (!ring->user) {
         ring->document = document_from_text(arena, "", value_string(arena, ""), 0);
@@ -131,13 +136,28 @@ static bool keyring_at(const struct keyring *ring, size_t index, struct key *ret
     return parse_line(ring->arena, document_line(ring->document, index)->text, ret);
 }
 
+/* Notes a key's line before and after. NULL is none. */
+static void keyring_note(struct keyring *ring, const char *key, const char *before, const char *after)
+{
+    struct value *old = before ? value_string(ring->arena, before) : value_null();
+    struct value *new = after ? value_string(ring->arena, after) : value_null();
+    struct effect *effect = effect_new(ring->arena, &ssh_auth_kind, key, old, new);
+    effect->thing.where = ssh_file_place(ring->document);
+    effect_list_add(&ring->changed, effect);
+}
+
+static void manage_key(struct plan *plan, const struct keyring *ring, const char *key)
+{
+    plan_manages(plan, &ssh_auth_kind, key, NULL)->thing.where = ssh_file_place(ring->document);
+}
+
 enum edit {
     KEPT,
     ADDED,
     UPDATED
 };
 
-static enum edit keyring_put(const struct keyring *ring, const struct key *wanted)
+static enum edit keyring_put(struct keyring *ring, const struct key *wanted)
 {
     const char *line = format_line(ring->arena, wanted);
     enum edit edit = ADDED;
@@ -146,38 +166,52 @@ static enum edit keyring_put(const struct keyring *ring, const struct key *wante
         if (!keyring_at(ring, index, &key) || !text_equal(key.key, wanted->key))
             continue;
         if (!text_equal(format_line(ring->arena, &key), line)) {
+            keyring_note(ring, key.key, format_line(ring->arena, &key), line);
             document_replace_line(ring->document, index, line);
             edit = UPDATED;
         } else if (edit == ADDED) {
             edit = KEPT;
         }
     }
-    if (edit == ADDED)
+    if (edit == ADDED) {
+        keyring_note(ring, wanted->key, NULL, line);
         document_append_line(ring->document, line);
+    }
     return edit;
 }
 
-static bool keyring_remove(const struct keyring *ring, const char *unwanted)
+static bool keyring_remove(struct keyring *ring, const char *unwanted)
 {
     struct value *lines = document_lines(ring->document);
     size_t before = lines->length;
     for (size_t index = before; index-- > 0;) {
         struct key key;
-        if (keyring_at(ring, index, &key) && text_equal(key.key, unwanted))
+        if (keyring_at(ring, index, &key) && text_equal(key.key, unwanted)) {
+            keyring_note(ring, key.key, format_line(ring->arena, &key), NULL);
             list_remove(lines, index);
+        }
     }
     return lines->length != before;
+}
+
+static struct step *with_changed_keys(struct step *step, const struct keyring *ring)
+{
+    for (struct effect *effect = ring->changed.first; effect; effect = effect->next)
+        step_also(step, effect);
+    return step;
 }
 
 /* Returns the step that carries the changes. */
 static struct step *plan_keyring(struct plan *plan, const struct keyring *ring, const struct auth_args *args)
 {
-    const char *home = dict_text(ring->user, "home", "/");
-    if (!ring->user)
+    if (!ring->user) {
         plan_late_failure(plan, "Failed to add the ssh key: the user %s does not exist", args->user);
-    else if (path_below(ring->document->path, home) && fs_access(home, F_OK) < 0)
+        return plan->last;
+    }
+    const char *home = dict_text(ring->user, "home", "/");
+    if (path_below(ring->document->path, home) && fs_access(home, F_OK) < 0)
         plan_late_failure(plan, "Failed to add the ssh key: the home folder %s does not exist", home);
-    return plan_save_ssh_file(plan, ring->document, ring->user);
+    return with_changed_keys(plan_save_ssh_file(plan, ring->document, ring->user), ring);
 }
 
 /* The lines of `source`, or else the name. */
@@ -189,7 +223,7 @@ static int wanted_lines(struct plan *plan, const struct auth_args *args, struct 
         return 0;
     }
     struct source_file file;
-    struct keyring source = { plan->arena, NULL, NULL };
+    struct keyring source = { .arena = plan->arena };
     const char *saltenv = args->saltenv ? args->saltenv : plan_saltenv(plan);
     if (source_fetch_plain(plan->job, plan->arena, args->source, saltenv, &file, err) < 0 ||
         document_read(plan->arena, file.path, 0, &source.document, err) < 0)
@@ -205,13 +239,14 @@ static int wanted_lines(struct plan *plan, const struct auth_args *args, struct 
     return (*ret)->length > 0 ? 0 : err_set(err, "No keys detected in %s. Is file properly formatted?", args->source);
 }
 
-static int put_line(const struct keyring *ring, const struct auth_args *args, const char *line, struct key *key,
-                    enum edit *ret, struct err *err)
+static int put_line(struct plan *plan, struct keyring *ring, const struct auth_args *args, const char *line,
+                    struct key *key, enum edit *ret, struct err *err)
 {
     if (wanted_key(ring->arena, args, line, key, err) < 0)
         return -1;
     if (!ssh_key_is_valid(ring->arena, key->key))
         return err_set(err, "Invalid public ssh key, most likely has spaces or invalid syntax");
+    manage_key(plan, ring, key->key);
     *ret = keyring_put(ring, key);
     return 0;
 }
@@ -239,7 +274,7 @@ static int auth_present(struct plan *plan, const void *bound, struct err *err)
     LIST_EACH (line, lines) {
         struct key key;
         enum edit edit;
-        if (put_line(&ring, &args, line->text, &key, &edit, err) < 0)
+        if (put_line(plan, &ring, &args, line->text, &key, &edit, err) < 0)
             return -1;
         if (edit != KEPT)
             buf_printf(&listed, "Set to %s: %s\n", edit == ADDED ? "add" : "update", key.key);
@@ -280,6 +315,7 @@ static int auth_absent(struct plan *plan, const void *bound, struct err *err)
         struct key key;
         if (wanted_key(plan->arena, args, line->text, &key, err) < 0)
             return -1;
+        manage_key(plan, &ring, key.key);
         if (keyring_remove(&ring, key.key))
             buf_printf(&listed, "Set to remove: %s\n", key.key);
         name = from_file ? name : key.key;
@@ -289,7 +325,8 @@ static int auth_absent(struct plan *plan, const void *bound, struct err *err)
                               : "Key is already absent";
     if (listed.length == 0)
         return plan_unchanged(plan, "%s", lines->length > 0 ? "Key not present" : "");
-    dict_set_string(plan_save(plan, ring.document)->changes, name, "Removed");
+    struct step *step = with_changed_keys(plan_save(plan, ring.document), &ring);
+    dict_set_string(step->changes, name, "Removed");
     plan_comment(plan, "Key removed");
     plan_dry_comment(plan, "Key %s for user %s is set for removal", name, args->user);
     if (from_file)
@@ -325,7 +362,7 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
     LIST_EACH (line, lines) {
         struct key key;
         enum edit edit;
-        if (put_line(&ring, args, text_strip(arena, line->text), &key, &edit, err) < 0)
+        if (put_line(plan, &ring, args, text_strip(arena, line->text), &key, &edit, err) < 0)
             return -1;
         /* What a template prints for a missing value passes for base64, and would lock everyone out. */
         if (text_equal(key.key, "None"))
@@ -346,6 +383,7 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
         struct key key;
         if (!keyring_at(&ring, index, &key) || list_contains_text(wanted, key.key))
             continue;
+        keyring_note(&ring, key.key, format_line(arena, &key), NULL);
         list_remove(document_lines(ring.document), index);
         dict_set_string(changes, key.key, "Key removed");
         list_insert(pending, 0, value_printf(arena, "%s Key set for removal", key.key));
@@ -358,12 +396,12 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
 }
 
 static const struct state auth_states[] = {
-    { "ssh_auth.present", auth_present, .signature = SIGNATURE(auth_args, state_params),
-      .doc = "Keep a key in a user's authorized_keys." },
-    { "ssh_auth.absent", auth_absent, .signature = SIGNATURE(auth_args, state_params),
-      .doc = "Keep a key out of a user's authorized_keys." },
-    { "ssh_auth.manage", auth_manage, .signature = SIGNATURE(auth_args, manage_params),
-      .doc = "Keep exactly these keys in a user's authorized_keys." },
+    { "ssh_auth.present", auth_present, .signature = SIGNATURE(auth_args, state_params), .manages = &ssh_auth_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a key in a user's authorized_keys." },
+    { "ssh_auth.absent", auth_absent, .signature = SIGNATURE(auth_args, state_params), .manages = &ssh_auth_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a key out of a user's authorized_keys." },
+    { "ssh_auth.manage", auth_manage, .signature = SIGNATURE(auth_args, manage_params), .manages = &ssh_auth_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep exactly these keys in a user's authorized_keys." },
 };
 REGISTER_STATES(auth_states);
 

@@ -1,3 +1,4 @@
+/* Checking SSH keys, and saving the files that list them. */
 #include "states/modules/ssh/keys.h"
 
 #include "common/base/text.h"
@@ -60,9 +61,17 @@ int ssh_fingerprint(struct arena *arena, const char *key, const char *hash_type,
     return 0;
 }
 
+struct value *ssh_file_place(const struct document *document)
+{
+    struct value *where = dict_new(document->arena);
+    dict_set_string(where, "file", document->path);
+    return where;
+}
+
 struct creation {
     struct document *document;
     struct fs_attributes attributes;
+    bool needs_label;
 };
 
 static int create_step(struct host *host, struct step *step, struct err *err)
@@ -72,8 +81,7 @@ static int create_step(struct host *host, struct step *step, struct err *err)
     struct host_edit edit = { path, FS_NO_FOLLOW, NULL, document_bytes(creation->document), &creation->attributes };
     if (host_edit_file(host, &edit, err) < 0)
         return -1;
-    /* Under SELinux, sshd reads only files with the right label. */
-    if (access("/sys/fs/selinux/enforce", F_OK) < 0 || !proc_which(host->arena, "restorecon"))
+    if (!creation->needs_label)
         return 0;
     return tool_run(host, WORDS(host->arena, "restorecon", path_dirname(host->arena, path), path), NULL, err);
 }
@@ -90,7 +98,15 @@ struct step *plan_save_ssh_file(struct plan *plan, struct document *document, co
     }
     struct creation *creation = ARENA_NEW(plan->arena, struct creation);
     creation->document = document;
-    creation->attributes =
-        user ? user_attributes(user, 0600) : (struct fs_attributes){ .has_mode = true, .mode = 0644 };
-    return step_quiet(plan_step(plan, EFFECT_TODO, create_step, creation));
+    creation->attributes = (struct fs_attributes){ .has_mode = true, .mode = 0644 };
+    if (user)
+        creation->attributes = user_attributes(user, 0600);
+    struct effect *effect = effect_on_file(plan->arena, document->path, FS_NO_FOLLOW, GATE_ENTRY);
+    struct step *step = plan_step(plan, effect, create_step, creation);
+    /* Under SELinux, sshd reads only files with the right label. */
+    creation->needs_label = access("/sys/fs/selinux/enforce", F_OK) == 0 && proc_which(plan->arena, "restorecon");
+    if (creation->needs_label)
+        step_also(step,
+                  effect_writes_attributes(effect_new(plan->arena, &cache_kind, "selinux_labels", NULL, NULL), folder));
+    return step;
 }

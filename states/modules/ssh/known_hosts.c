@@ -14,6 +14,10 @@
 #define SSH_PORT 22
 #define HASHED_PREFIX "|1|"
 
+/* A host as known_hosts names it, with the list of its keys. */
+static const struct kind known_host_kind = { .name = "ssh_known_host", .inverse = INVERSE_FILES };
+REGISTER_KIND(known_host_kind);
+
 struct known_args {
     const char *name, *user, *fingerprint, *key, *enc, *config, *hash_type;
     int64_t port, timeout;
@@ -172,6 +176,27 @@ static bool has_same_keys(const struct value *stored, const struct value *wanted
     return stored->length == wanted->length;
 }
 
+static struct effect *host_effect(const struct known *known, struct value *before, struct value *after)
+{
+    struct effect *effect = effect_new(known->arena, &known_host_kind, known->label, before, after);
+    effect->thing.where = ssh_file_place(known->document);
+    return effect;
+}
+
+static void manage_host(struct plan *plan, const struct known *known)
+{
+    effect_list_add(&plan->managed, host_effect(known, NULL, NULL));
+}
+
+/* Adds the effect on the host's keys to the step that saves the file, and reports it. */
+static void change_keys(struct step *step, const struct known *known, struct value *after)
+{
+    struct value *before = known->entries->length > 0 ? known->entries : value_null();
+    step_also(step, host_effect(known, before, after));
+    dict_set(step->changes, "old", before);
+    dict_set(step->changes, "new", after);
+}
+
 static void plan_entries(struct plan *plan, const struct known *known, const char *type, struct value *wanted)
 {
     const struct known_args *args = known->args;
@@ -184,9 +209,7 @@ static void plan_entries(struct plan *plan, const struct known *known, const cha
         document_append_line(known->document, arena_printf(plan->arena, "%s %s %s", label, dict_text(entry, "enc", ""),
                                                            dict_text(entry, "key", "")));
     }
-    struct step *step = plan_save_ssh_file(plan, known->document, known->user);
-    dict_set(step->changes, "old", known->entries->length > 0 ? known->entries : value_null());
-    dict_set(step->changes, "new", wanted);
+    change_keys(plan_save_ssh_file(plan, known->document, known->user), known, wanted);
 
     const char *key = dict_text(wanted->items[0], "key", "");
     if (args->key || args->fingerprint)
@@ -228,6 +251,7 @@ static int known_present(struct plan *plan, const void *bound, struct err *err)
     const char *type;
     if (check_key(plan->arena, args, &type, err) < 0 || known_open(&known, plan->arena, args, err) < 0)
         return -1;
+    manage_host(plan, &known);
     plan_unchanged(plan, "%s already exists in %s", args->name, known.config);
     plan->dry_unchanged = arena_printf(plan->arena, "Host %s is already in %s", args->name, known.config);
     plan_dry_comment(plan, "Key for %s is set to be %s %s", args->name,
@@ -255,12 +279,11 @@ static int known_absent(struct plan *plan, const void *bound, struct err *err)
     struct known known;
     if (known_open(&known, plan->arena, args, err) < 0)
         return -1;
+    manage_host(plan, &known);
     if (known.entries->length == 0)
         return plan_unchanged(plan, "Host is already absent");
     remove_entries(&known, NULL);
-    struct step *step = step_quiet(plan_save_document(plan, known.document, ".old"));
-    dict_set(step->changes, "old", known.entries);
-    dict_set(step->changes, "new", value_null());
+    change_keys(plan_save_document(plan, known.document, ".old"), &known, value_null());
     struct buf found = { .arena = plan->arena };
     LIST_EACH (place, known.places)
         buf_printf(&found, "# Host %s found: line %" PRId64 "\n", known.label, place->integer + 1);
@@ -277,9 +300,9 @@ static const struct param absent_params[] = { HOST_PARAM("name"), USER_PARAM, CO
 
 static const struct state known_states[] = {
     { "ssh_known_hosts.present", known_present, .signature = SIGNATURE(known_args, present_params),
-      .doc = "Keep a host's key in known_hosts." },
+      .manages = &known_host_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a host's key in known_hosts." },
     { "ssh_known_hosts.absent", known_absent, .signature = SIGNATURE(known_args, absent_params),
-      .doc = "Keep a host out of known_hosts." },
+      .manages = &known_host_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a host out of known_hosts." },
 };
 REGISTER_STATES(known_states);
 

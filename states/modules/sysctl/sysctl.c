@@ -8,6 +8,12 @@
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
 
+/* A setting in the running kernel, and its line in a file for the next boot. */
+static const struct kind sysctl_kind = { .name = "sysctl", .inverse = INVERSE_NONE, .is_live = true };
+REGISTER_KIND(sysctl_kind);
+static const struct kind sysctl_boot_kind = { .name = "sysctl_boot", .inverse = INVERSE_FILES };
+REGISTER_KIND(sysctl_boot_kind);
+
 struct sysctl_args {
     const char *name, *config;
     struct value *value;
@@ -18,19 +24,53 @@ static const char *default_config(void)
     return systemd_is_running() ? "/etc/sysctl.d/99-salt.conf" : "/etc/sysctl.conf";
 }
 
-/* In a dotted name, a slash stands for a dot, as in net.ipv4.conf.eth0/100.forwarding. */
-static int read_setting(struct job *job, struct arena *arena, const char *name, const char **ret, struct err *err)
+/* The first separator says whether a name is dotted. If so, a slash stands for a dot, as in conf.eth0/100.forwarding.
+ */
+static const char *setting_path(struct arena *arena, const char *name)
 {
     char *path = arena_strdup(arena, name);
     bool dotted = name[strcspn(name, "./")] == '.';
-    for (char *at = path; dotted && *at; at++)
-        *at = *at == '.' ? '/' : *at == '/' ? '.' : *at;
+    for (char *at = path; dotted && *at; at++) {
+        if (*at == '.')
+            *at = '/';
+        else if (*at == '/')
+            *at = '.';
+    }
+    return arena_printf(arena, "/proc/sys/%s", path);
+}
+
+static int read_setting(struct job *job, struct arena *arena, const char *name, const char **ret, struct err *err)
+{
+    const char *path = setting_path(arena, name);
+    if (strstr(path, ".."))
+        return err_set(err, "sysctl %s does not exist", name);
     struct value *text;
-    if (strstr(path, "..") ||
-        job->real_host->read_proc(job, arena, arena_printf(arena, "/proc/sys/%s", path), &text, err) < 0)
-        return strstr(path, "..") || err->kind == ERR_MISSING ? err_set(err, "sysctl %s does not exist", name) : -1;
+    if (job->real_host->read_proc(job, arena, path, &text, err) < 0) {
+        if (err->kind == ERR_MISSING)
+            return err_set(err, "sysctl %s does not exist", name);
+        return -1;
+    }
     *ret = text_strip(arena, text->text);
     return 0;
+}
+
+/* `current` is NULL where it is not known. */
+static struct effect *assign_effect(struct arena *arena, const struct sysctl_args *args, const char *current)
+{
+    /* sysctl(8) ends the name at the first equals sign. */
+    const char *name = arena_copy(arena, args->name, strcspn(args->name, "="));
+    struct value *before = current ? value_string(arena, current) : NULL;
+    struct value *after = value_string(arena, value_str(arena, args->value));
+    return effect_writes(effect_new(arena, &sysctl_kind, name, before, after), setting_path(arena, name));
+}
+
+static struct effect *boot_effect(const struct document *config, const char *name, const char *value)
+{
+    struct arena *arena = config->arena;
+    struct effect *effect = effect_new(arena, &sysctl_boot_kind, name, NULL, value_string(arena, value));
+    effect->thing.where = dict_new(arena);
+    dict_set_string(effect->thing.where, "file", config->path);
+    return effect;
 }
 
 static bool same_value(struct arena *arena, const char *a, const char *b)
@@ -105,17 +145,21 @@ static int sysctl_present(struct plan *plan, const void *bound, struct err *err)
         document_read(plan->arena, args->config ? args->config : default_config(), DOCUMENT_MAY_BE_MISSING, &config,
                       err) < 0)
         return -1;
-    const char *current;
+    plan_manages(plan, &sysctl_kind, args->name, value_string(plan->arena, value));
+    effect_list_add(&plan->managed, boot_effect(config, args->name, value));
+    const char *current = NULL;
     bool in_force =
         read_setting(plan->job, plan->arena, args->name, &current, err) == 0 && same_value(plan->arena, current, value);
     bool listed = persist(config, args->name, value);
     if (document_changed(config)) {
         plan_folder(plan, path_dirname(plan->arena, config->path));
-        dict_set(plan_save(plan, config)->changes, args->name, args->value);
+        struct step *step = step_also(plan_save(plan, config), boot_effect(config, args->name, value));
+        dict_set(step->changes, args->name, args->value);
     }
-    if (!in_force)
-        dict_set(step_live(step_quiet(plan_step(plan, EFFECT_TODO, assign_step, args)))->changes, args->name,
-                 args->value);
+    if (!in_force) {
+        struct step *step = plan_step(plan, assign_effect(plan->arena, args, current), assign_step, args);
+        dict_set(step->changes, args->name, args->value);
+    }
 
     plan_comment(plan, "Updated sysctl value %s = %s", args->name, value);
     if (listed)
@@ -145,8 +189,8 @@ static const struct param show_params[] = {
 };
 
 static const struct state sysctl_states[] = {
-    { "sysctl.present", sysctl_present, .signature = SIGNATURE(sysctl_args, persist_params),
-      .doc = "Keep a kernel setting in force, now and after a boot." },
+    { "sysctl.present", sysctl_present, .signature = SIGNATURE(sysctl_args, persist_params), .manages = &sysctl_kind,
+      .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep a kernel setting in force, now and after a boot." },
 };
 REGISTER_STATES(sysctl_states);
 
@@ -164,6 +208,8 @@ static int assign_setting(struct call *call, const void *bound, struct value **r
     const struct sysctl_args *args = bound;
     *ret = dict_new(call->arena);
     dict_set_string(*ret, args->name, value_str(call->arena, args->value));
+    if (host_declare(call->host, assign_effect(call->arena, args, NULL), err) < 0)
+        return -1;
     return assign(call->host, args, err);
 }
 
@@ -178,12 +224,15 @@ static int show_settings(struct call *call, const void *bound, struct value **re
 {
     const struct sysctl_args *args = bound;
     struct document *config;
-    const char *text;
-    if (args->config ? document_read(call->arena, args->config, DOCUMENT_MAY_BE_MISSING, &config, err) < 0
-                     : tool_try(call->job, call->arena, WORDS(call->arena, "sysctl", "-a"), &text, err) < 0)
-        return -1;
-    if (!args->config)
+    if (args->config) {
+        if (document_read(call->arena, args->config, DOCUMENT_MAY_BE_MISSING, &config, err) < 0)
+            return -1;
+    } else {
+        const char *text;
+        if (tool_try(call->job, call->arena, WORDS(call->arena, "sysctl", "-a"), &text, err) < 0)
+            return -1;
         config = document_from_text(call->arena, "", value_string(call->arena, text), 0);
+    }
     *ret = dict_new(call->arena);
     for (size_t index = 0; index < document_lines(config)->length; index++) {
         const char *name;

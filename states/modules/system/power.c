@@ -1,7 +1,10 @@
-/* system.reboot and its kin. */
+/* The system functions that reboot or stop the host. */
 #include "common/base/text.h"
 #include "states/core/function.h"
 #include "states/kit/tool.h"
+
+static const struct kind power_kind = { .name = "power", .inverse = INVERSE_NONE, .is_live = true };
+REGISTER_KIND(power_kind);
 
 struct power_args {
     const char *at_time;
@@ -13,6 +16,8 @@ static const struct param delay_params[] = {
 
 static int run(struct call *call, const struct value *argv, struct value **ret, struct err *err)
 {
+    if (host_declare(call->host, effect_new(call->arena, &power_kind, "host", NULL, NULL), err) < 0)
+        return -1;
     struct proc_result result;
     if (host_run_checked(call->host, &(struct proc_spec){ .argv = argv, .merge_stderr = true }, &result, err) < 0)
         return -1;

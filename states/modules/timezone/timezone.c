@@ -15,6 +15,13 @@
 #define CLOCK_FILE "/etc/adjtime"
 #define CLOCK_MODE_LINE 2
 
+/* The files' word on "zone" and on "hwclock", which is UTC or localtime. */
+static const struct kind timezone_kind = { .name = "timezone", .inverse = INVERSE_FILES };
+REGISTER_KIND(timezone_kind);
+/* The same two as the running systemd has them. It writes the files too. */
+static const struct kind timedated_kind = { .name = "timedated", .inverse = INVERSE_NONE, .is_live = true };
+REGISTER_KIND(timedated_kind);
+
 struct timezone_args {
     const char *name;
     bool utc;
@@ -49,20 +56,41 @@ static int announce_step(struct host *host, struct step *step, struct err *err)
     return host_run(host, &(struct proc_spec){ .argv = step->data }, &result, err);
 }
 
-static void plan_announcement(struct plan *plan, const char *verb, const char *value)
+static void plan_announcement(struct plan *plan, const struct effect *setting, const char *verb, const char *value)
 {
-    if (systemd_is_running() && proc_which(plan->arena, "timedatectl"))
-        step_live(plan_step(plan, EFFECT_TODO, announce_step, WORDS(plan->arena, "timedatectl", verb, "--", value)));
+    if (!systemd_is_running() || !proc_which(plan->arena, "timedatectl"))
+        return;
+    struct effect *effect =
+        effect_new(plan->arena, &timedated_kind, setting->thing.name, setting->before, setting->after);
+    effect_writes(effect, CLOCK_FILE);
+    effect_writes_link(effect, ZONE_LINK);
+    plan_step(plan, effect, announce_step, WORDS(plan->arena, "timedatectl", verb, "--", value));
 }
 
-static void plan_zone(struct plan *plan, const char *zone)
+static struct effect *setting_effect(struct arena *arena, const char *name, const char *before, const char *after)
+{
+    return effect_new(arena, &timezone_kind, name, value_string(arena, before), value_string(arena, after));
+}
+
+static void plan_utc_clock(struct plan *plan, struct document *clock)
+{
+    struct effect *effect = setting_effect(plan->arena, "hwclock", "localtime", "UTC");
+    plan_announcement(plan, effect, "set-local-rtc", "false");
+    document_replace_line(clock, CLOCK_MODE_LINE, "UTC");
+    struct step *step = step_also(plan_save(plan, clock), effect);
+    dict_set_bool(step->changes, "utc", true);
+}
+
+static void plan_zone(struct plan *plan, const char *current, const char *zone)
 {
     const char *path = arena_printf(plan->arena, ZONE_FOLDER "%s", zone);
     struct stat status;
     if (strstr(zone, "..") || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         plan_late_failure(plan, "Zone does not exist: %s", path);
-    plan_announcement(plan, "set-timezone", zone);
-    dict_set_string(step_quiet(plan_make_symlink(plan, ZONE_LINK, path, NULL))->changes, "timezone", zone);
+    struct effect *effect = setting_effect(plan->arena, "zone", current, zone);
+    plan_announcement(plan, effect, "set-timezone", zone);
+    struct step *step = step_also(plan_make_symlink(plan, ZONE_LINK, path, NULL), effect);
+    dict_set(step->changes, "timezone", effect->after);
     if (value_is_text(job_grain(plan->job, "os_family"), "Debian") || access(ZONE_NAME_FILE, F_OK) == 0)
         plan_write_text(plan, ZONE_NAME_FILE, value_printf(plan->arena, "%s\n", zone));
 }
@@ -75,17 +103,18 @@ static int timezone_system(struct plan *plan, const void *bound, struct err *err
     int local = args->utc ? clock_is_local(plan->arena, &clock, err) : 0;
     if (local < 0 || current_zone(plan->arena, &zone, err) < 0)
         return -1;
+    plan_manages(plan, &timezone_kind, "zone", value_string(plan->arena, args->name));
+    if (args->utc)
+        plan_manages(plan, &timezone_kind, "hwclock", value_string(plan->arena, "UTC"));
     struct value *done = list_new(plan->arena);
     struct value *pending = list_new(plan->arena);
     if (!text_equal(zone, args->name)) {
-        plan_zone(plan, args->name);
+        plan_zone(plan, zone, args->name);
         list_add(done, value_printf(plan->arena, "Set timezone %s", args->name));
         list_add(pending, value_printf(plan->arena, "Timezone %s needs to be set", args->name));
     }
     if (local) {
-        plan_announcement(plan, "set-local-rtc", "false");
-        document_replace_line(clock, CLOCK_MODE_LINE, "UTC");
-        dict_set_bool(plan_save(plan, clock)->changes, "utc", true);
+        plan_utc_clock(plan, clock);
         list_add_string(done, "Set UTC to True");
         list_add_string(pending, "UTC needs to be set to True");
     }
@@ -102,7 +131,7 @@ static const struct param system_params[] = {
 
 static const struct state timezone_states[] = {
     { "timezone.system", timezone_system, .signature = SIGNATURE(timezone_args, system_params),
-      .doc = "Keep the host's time zone." },
+      .manages = &timezone_kind, .traits = STATE_DRY_RUN_OMITS_CHANGES, .doc = "Keep the host's time zone." },
 };
 REGISTER_STATES(timezone_states);
 

@@ -1,3 +1,4 @@
+/* Running the shadow tools, and describing their effects. */
 #include "states/modules/user/accounts.h"
 
 #include <grp.h>
@@ -7,9 +8,91 @@
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/fs/vital.h"
-#include "states/host/policy/policy.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
+
+const struct kind user_kind = { .name = "user", .inverse = INVERSE_NONE };
+REGISTER_KIND(user_kind);
+const struct kind group_kind = { .name = "group", .inverse = INVERSE_NONE };
+REGISTER_KIND(group_kind);
+
+static struct effect *add_files(struct effect *effect, unsigned files)
+{
+    if (files & PASSWORD_FILES) {
+        effect_writes(effect, "/etc/passwd");
+        effect_writes(effect, "/etc/shadow");
+    }
+    if (files & GROUP_FILES) {
+        effect_writes(effect, "/etc/group");
+        effect_writes(effect, "/etc/gshadow");
+    }
+    if (files & RANGE_FILES) {
+        effect_writes(effect, "/etc/subuid");
+        effect_writes(effect, "/etc/subgid");
+    }
+    return effect;
+}
+
+struct effect *user_effect(struct arena *arena, const char *name, struct value *after, unsigned files)
+{
+    struct value *before = user_info(arena, name);
+    return add_files(effect_new(arena, &user_kind, name, before ? before : value_null(), after), files);
+}
+
+struct effect *group_effect(struct arena *arena, const char *name, struct value *after)
+{
+    struct value *before = group_info(arena, name);
+    return add_files(effect_new(arena, &group_kind, name, before ? before : value_null(), after), GROUP_FILES);
+}
+
+void user_effect_moves_home(struct effect *effect, const char *new_home)
+{
+    effect_writes(effect, dict_text(effect->before, "home", NULL));
+    effect_writes(effect, new_home);
+}
+
+struct effect *user_create_effect(struct arena *arena, const struct new_user *user)
+{
+    struct value *after = dict_new(arena);
+    dict_set_string(after, "name", user->name);
+    if (user->uid.set)
+        dict_set_int(after, "uid", user->uid.value);
+    struct effect *effect = user_effect(arena, user->name, after, PASSWORD_FILES | GROUP_FILES | RANGE_FILES);
+    if (!user->createhome)
+        return effect;
+    if (text_if_given(user->home))
+        return effect_writes(effect, user->home);
+    return effect_writes(effect, arena_printf(arena, "/home/%s", user->name));
+}
+
+struct effect *user_delete_effect(struct arena *arena, const char *name, bool purge)
+{
+    struct effect *effect = user_effect(arena, name, value_null(), PASSWORD_FILES | GROUP_FILES | RANGE_FILES);
+    if (purge) {
+        effect->is_irreversible = true;
+        effect_writes(effect, dict_text(effect->before, "home", NULL));
+        effect_writes_link(effect, arena_printf(arena, "/var/mail/%s", name));
+    }
+    return effect;
+}
+
+struct effect *group_create_effect(struct arena *arena, const char *name, struct optional_int gid)
+{
+    struct value *after = dict_new(arena);
+    dict_set_string(after, "name", name);
+    if (gid.set)
+        dict_set_int(after, "gid", gid.value);
+    return group_effect(arena, name, after);
+}
+
+struct effect *group_renumber_effect(struct arena *arena, const char *name, struct value *gid)
+{
+    struct value *after = dict_new(arena);
+    if (gid)
+        dict_set(after, "gid", gid);
+    /* groupmod also renumbers the group where it is a user's primary one. */
+    return effect_writes(group_effect(arena, name, after), "/etc/passwd");
+}
 
 const char *user_gecos(struct arena *arena, const struct value *user, const char *const fields[GECOS_FIELDS])
 {
@@ -62,9 +145,6 @@ static const char *primary_group(const struct new_user *user, const struct value
 int user_create(struct host *host, const struct new_user *user, struct err *err)
 {
     struct arena *arena = host->arena;
-    const char *home = text_if_given(user->home) ? user->home : arena_printf(arena, "/home/%s", user->name);
-    if (user->createhome && policy_check_path(host->job, arena, home, GATE_TREE, err) < 0)
-        return -1;
     const struct value *groups = comma_items(arena, user->groups);
     const char *primary = primary_group(user, groups);
     const char *gecos = user_gecos(arena, NULL, user->gecos);
@@ -87,16 +167,14 @@ int user_create(struct host *host, const struct new_user *user, struct err *err)
 int user_check_purge(struct arena *arena, const char *name, struct err *err)
 {
     const char *home = dict_text(user_info(arena, name), "home", "");
-    return *home == '/' && fs_peek_type(home, S_IFDIR)
-               ? fs_check_path_expendable(arena, home, "purge the home folder", err)
-               : 0;
+    if (*home != '/' || !fs_peek_type(home, S_IFDIR))
+        return 0;
+    return fs_check_path_expendable(arena, home, "purge the home folder", err);
 }
 
 int user_delete(struct host *host, const char *name, bool purge, bool force, struct value *warnings, struct err *err)
 {
     const char *home = dict_text(user_info(host->arena, name), "home", NULL);
-    if (purge && home && policy_check_path(host->job, host->arena, home, GATE_TREE, err) < 0)
-        return -1;
     if (purge && force && user_check_purge(host->arena, name, err) < 0)
         return -1;
     struct value *argv = WORDS(host->arena, "userdel");

@@ -1,4 +1,4 @@
-/* user.*, group.* and shadow.* */
+/* The user, group and shadow functions. */
 #include <grp.h>
 
 #include "common/base/log.h"
@@ -29,10 +29,20 @@ static const struct param listing_params[] = { PARAM_IGNORED(refresh, "nothing i
 #define BY_NAME SIGNATURE(account_args, name_params)
 #define LISTING SIGNATURE(account_args, listing_params)
 
-static int succeed(int status, struct value **ret)
+/* Declares the effect, and gives the True that Salt returns for every change of an account. */
+static int begin_change(struct call *call, struct effect *effect, struct value **ret, struct err *err)
 {
     *ret = value_bool(true);
-    return status;
+    return host_declare(call->host, effect, err);
+}
+
+/* Runs a shadow tool on the account that the effect names. */
+static int change_account(struct call *call, struct effect *effect, struct value *argv, struct value **ret,
+                          struct err *err)
+{
+    if (begin_change(call, effect, ret, err) < 0)
+        return -1;
+    return account_tool(call->host, argv, effect->thing.name, err);
 }
 
 static int get_user(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -111,37 +121,46 @@ static int get_primary_group(struct call *call, const void *bound, struct value 
 
 static int add_user(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return succeed(user_create(call->host, bound, err), ret);
+    if (begin_change(call, user_create_effect(call->arena, bound), ret, err) < 0)
+        return -1;
+    return user_create(call->host, bound, err);
 }
 
 static int delete_user(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
+    if (begin_change(call, user_delete_effect(call->arena, args->name, args->flag), ret, err) < 0)
+        return -1;
     struct value *warnings = list_new(call->arena);
     int status = user_delete(call->host, args->name, args->flag, args->force, warnings, err);
     LIST_EACH (warning, warnings)
         log_warning("%s", warning->text);
-    return succeed(status, ret);
+    return status;
 }
 
 static int add_group(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
-    return succeed(group_create(call->host, args->name, args->gid, args->flag, args->non_unique, err), ret);
+    if (begin_change(call, group_create_effect(call->arena, args->name, args->gid), ret, err) < 0)
+        return -1;
+    return group_create(call->host, args->name, args->gid, args->flag, args->non_unique, err);
 }
 
 static int delete_group(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
-    return succeed(account_tool(call->host, WORDS(call->arena, "groupdel"), args->name, err), ret);
+    struct effect *effect = group_effect(call->arena, args->name, value_null());
+    return change_account(call, effect, WORDS(call->arena, "groupdel"), ret, err);
 }
 
 /* In the three that follow, the variant is the tool's option letter. */
 static struct value *change_command(struct call *call, const char *tool, const struct account_args *args)
 {
     struct value *argv = WORDS(call->arena, tool, arena_printf(call->arena, "-%c", call->function->variant));
-    words_add_if(argv, args->value || args->list,
-                 args->list ? text_join(call->arena, comma_items(call->arena, args->list), ",") : args->value);
+    if (args->list)
+        list_add_string(argv, text_join(call->arena, comma_items(call->arena, args->list), ","));
+    else if (args->value)
+        list_add_string(argv, args->value);
     return argv;
 }
 
@@ -149,30 +168,42 @@ static int run_usermod(struct call *call, const void *bound, struct value **ret,
 {
     const struct account_args *args = bound;
     struct value *argv = change_command(call, "usermod", args);
-    words_add_if(argv, args->flag, args->list ? "--append" : "--move-home");
-    return succeed(account_tool(call->host, argv, args->name, err), ret);
+    struct effect *effect = user_effect(call->arena, args->name, NULL, PASSWORD_FILES | GROUP_FILES);
+    if (args->flag && args->list) {
+        list_add_string(argv, "--append");
+    } else if (args->flag) {
+        list_add_string(argv, "--move-home");
+        user_effect_moves_home(effect, args->value);
+    }
+    return change_account(call, effect, argv, ret, err);
 }
 
 static int run_chage(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
-    return succeed(account_tool(call->host, change_command(call, "chage", args), args->name, err), ret);
+    struct effect *effect = user_effect(call->arena, args->name, NULL, PASSWORD_FILES);
+    return change_account(call, effect, change_command(call, "chage", args), ret, err);
 }
 
 static int run_gpasswd(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
     const struct value *group = group_info(call->arena, args->name);
-    if (call->function->variant == 'd' && group && !list_contains_text(dict_get(group, "members"), args->value))
-        return succeed(0, ret);
-    return succeed(account_tool(call->host, change_command(call, "gpasswd", args), args->name, err), ret);
+    if (call->function->variant == 'd' && group && !list_contains_text(dict_get(group, "members"), args->value)) {
+        /* gpasswd would fail for a user who is no member. */
+        *ret = value_bool(true);
+        return 0;
+    }
+    struct effect *effect = group_effect(call->arena, args->name, NULL);
+    return change_account(call, effect, change_command(call, "gpasswd", args), ret, err);
 }
 
 static int change_gid(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
     struct value *argv = WORDS(call->arena, "groupmod", args->non_unique ? "-og" : "-g", args->value);
-    return succeed(account_tool(call->host, argv, args->name, err), ret);
+    struct effect *effect = group_renumber_effect(call->arena, args->name, NULL);
+    return change_account(call, effect, argv, ret, err);
 }
 
 /* The variant is the field's place. */
@@ -185,13 +216,16 @@ static int change_gecos(struct call *call, const void *bound, struct value **ret
     if (need_user(call, args->name, &user, err) < 0)
         return -1;
     struct value *argv = WORDS(call->arena, "usermod", "-c", user_gecos(call->arena, user, fields));
-    return succeed(account_tool(call->host, argv, args->name, err), ret);
+    struct effect *effect = user_effect(call->arena, args->name, NULL, PASSWORD_FILES | GROUP_FILES);
+    return change_account(call, effect, argv, ret, err);
 }
 
 static int set_password(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct account_args *args = bound;
-    return succeed(user_set_password(call->host, args->name, args->value ? args->value : "", err), ret);
+    if (begin_change(call, user_effect(call->arena, args->name, NULL, PASSWORD_FILES), ret, err) < 0)
+        return -1;
+    return user_set_password(call->host, args->name, args->value ? args->value : "", err);
 }
 
 static const struct param gen_password_params[] = {

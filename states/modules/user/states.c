@@ -63,6 +63,19 @@ static void add_each_member(struct value *commands, struct buf *due, const char 
         buf_printf(due, "%s: %s\n", key, value_repr(commands->arena, users));
 }
 
+/* The part of the group's value that the members make, once they are as asked. */
+static struct value *with_members(struct arena *arena, const struct account_args *args, const struct value *current)
+{
+    struct value *members = comma_items(arena, args->members);
+    if (!args->members) {
+        list_extend(members, select_names(arena, current, comma_items(arena, args->delusers), false));
+        list_extend(members, select_names(arena, args->addusers, current, false));
+    }
+    struct value *group = dict_new(arena);
+    dict_set(group, "members", members);
+    return group;
+}
+
 static void plan_members(struct plan *plan, const struct account_args *args, const struct value *current,
                          struct buf *due)
 {
@@ -79,7 +92,7 @@ static void plan_members(struct plan *plan, const struct account_args *args, con
     add_each_member(commands, due, "addusers", "--add", joining, args->name);
     add_each_member(commands, due, "delusers", "--delete", leaving, args->name);
     if (commands->length > 0)
-        plan_step(plan, EFFECT_TODO, members_step, commands);
+        plan_step(plan, group_effect(arena, args->name, with_members(arena, args, current)), members_step, commands);
 }
 
 static int plan_group_update(struct plan *plan, const struct account_args *args, const struct value *group)
@@ -87,13 +100,14 @@ static int plan_group_update(struct plan *plan, const struct account_args *args,
     struct buf due = { .arena = plan->arena };
     if (args->gid.set && args->gid.value != dict_int(group, "gid", -1)) {
         const char *gid = arena_printf(plan->arena, "%" PRId64, args->gid.value);
-        plan_tool(plan, EFFECT_TODO,
-                  WORDS(plan->arena, "groupmod", args->non_unique ? "-og" : "-g", gid, "--", args->name), NULL);
+        struct effect *effect = group_renumber_effect(plan->arena, args->name, value_int(plan->arena, args->gid.value));
+        plan_tool(plan, effect, WORDS(plan->arena, "groupmod", args->non_unique ? "-og" : "-g", gid, "--", args->name),
+                  NULL);
         buf_printf(&due, "gid: %s\n", gid);
     }
     plan_members(plan, args, dict_get(group, "members"), &due);
     if (plan->last)
-        dict_set_string(step_quiet(plan->last)->changes, "Final", "All changes applied successfully");
+        dict_set_string(plan->last->changes, "Final", "All changes applied successfully");
     plan_comment(plan, "The following group attributes are set to be changed:\n%s", buf_text(&due));
     plan->dry_comment = plan->comment;
     return plan_unchanged(plan, "Group %s is present and up to date", args->name);
@@ -134,9 +148,9 @@ static int group_present(struct plan *plan, const void *bound, struct err *err)
     const struct value *group = group_info(plan->arena, args->name);
     if (group)
         return plan_group_update(plan, args, group);
-    plan_step(plan, EFFECT_TODO, create_group_step, args);
+    plan_step(plan, group_create_effect(plan->arena, args->name, args->gid), create_group_step, args);
     plan_members(plan, args, NULL, &(struct buf){ .arena = plan->arena });
-    plan_step(plan, EFFECT_TODO, report_group_step, args->name);
+    plan_check(plan, report_group_step, args->name);
     plan_comment(plan, "New group %s created", args->name);
     plan_dry_comment(plan, "Group %s set to be added", args->name);
     return 0;
@@ -152,8 +166,8 @@ static int group_absent(struct plan *plan, const void *bound, struct err *err)
     const struct account_args *args = bound;
     if (!group_info(plan->arena, args->name))
         return plan_unchanged(plan, "Group not present");
-    struct step *step =
-        step_quiet(plan_tool(plan, EFFECT_TODO, WORDS(plan->arena, "groupdel", "--", args->name), NULL));
+    struct effect *effect = group_effect(plan->arena, args->name, value_null());
+    struct step *step = plan_tool(plan, effect, WORDS(plan->arena, "groupdel", "--", args->name), NULL);
     dict_set_string(step->changes, args->name, "");
     plan_comment(plan, "Removed group %s", args->name);
     plan_dry_comment(plan, "Group %s is set for removal", args->name);
@@ -188,7 +202,7 @@ static int user_absent(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "User %s is not present", args->name);
     if (args->purge && args->force && user_check_purge(plan->arena, args->name, err) < 0)
         return -1;
-    plan_step(plan, EFFECT_TODO, delete_user_step, args);
+    plan_step(plan, user_delete_effect(plan->arena, args->name, args->purge), delete_user_step, args);
     plan_comment(plan, "Removed user %s", args->name);
     plan_dry_comment(plan, "User %s set for removal", args->name);
     return 0;
@@ -196,9 +210,11 @@ static int user_absent(struct plan *plan, const void *bound, struct err *err)
 
 static const struct state account_states[] = {
     { "group.present", group_present, .signature = SIGNATURE(account_args, group_present_params),
+      .manages = &group_kind, .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a group, with its members." },
-    { "group.absent", group_absent, .signature = SIGNATURE(account_args, group_absent_params),
-      .doc = "Remove a group." },
-    { "user.absent", user_absent, .signature = SIGNATURE(account_args, user_absent_params), .doc = "Remove a user." },
+    { "group.absent", group_absent, .signature = SIGNATURE(account_args, group_absent_params), .manages = &group_kind,
+      .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES, .doc = "Remove a group." },
+    { "user.absent", user_absent, .signature = SIGNATURE(account_args, user_absent_params), .manages = &user_kind,
+      .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES, .doc = "Remove a user." },
 };
 REGISTER_STATES(account_states);

@@ -1,4 +1,4 @@
-/* user.present */
+/* user.present, which compares an account with what is asked and has the shadow tools mend it. */
 #include <inttypes.h>
 
 #include "common/base/buf.h"
@@ -210,7 +210,8 @@ static int update_shadow(struct host *host, const struct work *work, struct err 
     return aging->length > 1 ? account_tool(host, aging, name, err) : 0;
 }
 
-static int update_account(struct host *host, const struct work *work, struct err *err)
+/* NULL if usermod has nothing to change. The password and its lock are left to update_shadow. */
+static struct value *usermod_command(const struct work *work)
 {
     const struct new_user *wanted = &work->wanted;
     const struct value *groups = dict_get(work->due, "groups");
@@ -226,8 +227,15 @@ static int update_account(struct host *host, const struct work *work, struct err
     words_add_option(argv, "-d", home);
     words_add_if(argv, move, "-m");
     words_add_option(argv, "-s", due_text(work, "shell"));
-    words_add_option(argv, "-c", text_equal(gecos, user_gecos(work->arena, work->user, unchanged)) ? NULL : gecos);
-    return argv->length > 1 ? account_tool(host, argv, wanted->name, err) : 0;
+    if (!text_equal(gecos, user_gecos(work->arena, work->user, unchanged)))
+        words_add_option(argv, "-c", gecos);
+    return argv->length > 1 ? argv : NULL;
+}
+
+static int update_account(struct host *host, const struct work *work, struct err *err)
+{
+    struct value *argv = usermod_command(work);
+    return argv ? account_tool(host, argv, work->wanted.name, err) : 0;
 }
 
 static int make_home(struct host *host, const struct work *work, struct value *changes, struct err *err)
@@ -301,6 +309,27 @@ static int check_renumbering(const struct work *work, struct err *err)
     return err_set(err, "Encountered error checking for needed changes. Additional info follows:\n%s", refusals.data);
 }
 
+static struct effect *update_effect(const struct work *work)
+{
+    struct value *after = dict_new(work->arena);
+    DICT_EACH (change, work->due) {
+        /* These are due in another form than user_info has them in. */
+        bool is_reworded = value_is_text(change->key, "gid") || value_is_text(change->key, "groups") ||
+                           value_is_text(change->key, "passwd");
+        if (dict_lookup(work->user, change->key) && !is_reworded)
+            dict_put(after, change->key, change->value);
+    }
+    const char *missing_home = due_text(work, "homeDoesNotExist");
+    bool only_makes_home = missing_home && work->due->length == 1;
+    unsigned files = only_makes_home ? 0 : PASSWORD_FILES;
+    if (usermod_command(work) || dict_get(work->due, "password_lock"))
+        files |= GROUP_FILES;
+    struct effect *effect = user_effect(work->arena, work->wanted.name, after, files);
+    if (due_text(work, "home") && work->args->persist_home)
+        user_effect_moves_home(effect, due_text(work, "home"));
+    return effect_writes_attributes(effect, missing_home);
+}
+
 static int plan_update(struct plan *plan, struct work *work, const char *missing, struct err *err)
 {
     compare_account(work);
@@ -314,7 +343,7 @@ static int plan_update(struct plan *plan, struct work *work, const char *missing
     if (*missing)
         buf_printf(&due, "groups (pending creation): %s\n", missing);
     if (work->due->length > 0)
-        plan_step(plan, EFFECT_TODO, update_step, work);
+        plan_step(plan, update_effect(work), update_step, work);
     plan_comment(plan, "Updated user %s", work->wanted.name);
     plan_dry_comment(plan, "The following user attributes are set to be changed:\n%s", buf_text(&due));
     return plan_unchanged(plan, "User %s is present and up to date", work->wanted.name);
@@ -355,7 +384,7 @@ static int user_present(struct plan *plan, const void *bound, struct err *err)
         plan_late_failure(plan, "The following group(s) are not present: %s", missing);
     if (work->user)
         return plan_update(plan, work, missing, err);
-    plan_step(plan, EFFECT_TODO, create_step, work);
+    plan_step(plan, user_create_effect(plan->arena, &work->wanted), create_step, work);
     plan_comment(plan, "New user %s created", args->user.name);
     plan_dry_comment(plan, "User %s set to be added%s", args->user.name,
                      *missing ? arena_printf(plan->arena, " (pending groups: %s)", missing) : "");
@@ -363,7 +392,8 @@ static int user_present(struct plan *plan, const void *bound, struct err *err)
 }
 
 static const struct state present_states[] = {
-    { "user.present", user_present, .signature = SIGNATURE(present_args, present_params),
+    { "user.present", user_present, .signature = SIGNATURE(present_args, present_params), .manages = &user_kind,
+      .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a user, with its groups, home folder and password." },
 };
 REGISTER_STATES(present_states);

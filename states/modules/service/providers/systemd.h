@@ -1,0 +1,21 @@
+/* Services as systemd's units, and what only systemd has: unit names and masks. */
+#pragma once
+
+#include "states/modules/service/service.h"
+
+extern const struct service_provider systemd_provider;
+/* For a systemd that is installed but not running, as while an image is built. */
+extern const struct service_provider offline_systemd_provider;
+
+/* The name that users know a unit by, or NULL for a file that is no unit. */
+const char *service_of_unit(struct arena *arena, const char *unit);
+/* A dict whose keys are those names, for all unit files. It is empty without systemctl. */
+struct value *systemd_unit_names(struct arena *arena);
+
+/* A runtime mask lasts until the next boot, and is independent of the other. */
+bool unit_is_masked(const struct service *service, bool runtime);
+/* The `where` of a mask. */
+struct value *unit_mask_place(struct arena *arena, bool runtime);
+/* The effect of a change, which unit_set_masked needs declared. */
+struct effect *unit_mask_effect(const struct service *service, bool masked, bool runtime);
+int unit_set_masked(const struct service *service, struct host *host, bool masked, bool runtime);

@@ -1,0 +1,13 @@
+/* Services as System V init scripts, which systemd also runs. */
+#pragma once
+
+#include "states/modules/service/service.h"
+
+#define SYSV_SCRIPT_FOLDER "/etc/init.d"
+
+extern const struct service_provider sysv_provider;
+
+bool sysv_has_script(struct arena *arena, const char *name);
+struct value *sysv_script_names(struct arena *arena);
+/* Whether the script starts at boot. */
+bool sysv_script_is_enabled(struct arena *arena, const char *name);
