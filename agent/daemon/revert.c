@@ -1,3 +1,4 @@
+/* revert_after: taking a run back when the master cannot be reached after it. */
 #include "agent/daemon/revert.h"
 
 #include "agent/daemon/control.h"

@@ -47,7 +47,9 @@ static int run_command(const struct checker *checker, struct value *command, boo
     /* A shell succeeds at doing nothing, so a variable that rendered empty would decide in silence. */
     if (value_text(command) && !*text_strip(checker->arena, command->text))
         return err_set(checker->err, "the command is empty");
-    struct value *options = dict_new(checker->arena), *shell = job_grain(checker->job, "shell"), *retcode;
+    struct value *options = dict_new(checker->arena);
+    struct value *shell = job_grain(checker->job, "shell");
+    struct value *retcode;
     dict_set(options, "cmd", command);
     dict_set_bool(options, "python_shell", true);
     dict_set_bool(options, "ignore_retcode", true);
@@ -71,11 +73,14 @@ static int run_command(const struct checker *checker, struct value *command, boo
 static int run_function(const struct checker *checker, const struct value *check, bool *ret)
 {
     struct arena *arena = checker->arena;
-    struct value *keywords = value_shallow_copy(arena, check), *result;
-    const struct value *name = dict_remove(keywords, "fun"), *path = dict_remove(keywords, "get_return");
+    struct value *keywords = value_shallow_copy(arena, check);
+    struct value *result;
+    const struct value *name = dict_remove(keywords, "fun");
+    const struct value *path = dict_remove(keywords, "get_return");
     struct value *given = dict_remove(keywords, "args");
-    struct value *positional =
-        value_is_none(given) ? list_new(arena) : value_shallow_copy(arena, as_list(arena, given));
+    struct value *positional = list_new(arena);
+    if (!value_is_none(given))
+        list_extend(positional, as_list(arena, given));
     if (!name)
         return err_set(checker->err, "no `fun` argument");
     struct invocation invocation = { value_str(arena, name), positional, keywords, ORIGIN_STATE };
@@ -127,7 +132,8 @@ static int run_guard(const struct checker *checker, struct value *check, bool is
 /* Whether all checks under `keyword` hold. None is how templates say "no check", and leaves the state to run. */
 static int all_hold(const struct checker *checker, const char *keyword, const char **comment, bool *holds_back)
 {
-    bool is_unless = text_equal(keyword, "unless"), holds = true;
+    bool is_unless = text_equal(keyword, "unless");
+    bool holds = true;
     const struct value *given = as_list(checker->arena, dict_get(checker->low, keyword));
     struct value *checks = list_new(checker->arena);
     LIST_EACH (check, given) {
@@ -160,8 +166,10 @@ static int check_creates(const struct checker *checker, const char **comment, bo
         }
     }
     *holds_back = true;
-    *comment =
-        value_text(given) ? arena_printf(checker->arena, "%s exists", given->text) : "All files in creates exist";
+    if (value_text(given))
+        *comment = arena_printf(checker->arena, "%s exists", given->text);
+    else
+        *comment = "All files in creates exist";
     return 0;
 }
 

@@ -31,14 +31,18 @@ struct attempt {
 static bool state_names_argument(const char *function, const char *keyword)
 {
     const struct state *state = state_find(function);
+    if (!state)
+        return false;
     struct param rows[PARAMS_MAX];
-    for (size_t index = 0, count = state ? params_flatten(&state->signature, rows) : 0; index < count; index++) {
+    size_t count = params_flatten(&state->signature, rows);
+    for (size_t index = 0; index < count; index++) {
         if (param_is_named(&rows[index]) && text_equal(rows[index].name, keyword))
             return true;
     }
     return false;
 }
 
+/* A few global arguments also go to the state, where its own signature names them. */
 static bool is_own_argument(const char *function, const char *keyword)
 {
     if (!keyword_is_global(keyword))
@@ -69,13 +73,15 @@ static struct outcome failure(struct arena *arena, const struct err *err)
 static int meets_conditions(const struct attempt *attempt, bool *ret, struct err *err)
 {
     struct job *job = attempt->run->job;
-    bool applies = false, met = false;
+    bool applies = false;
+    bool met = false;
     DICT_EACH (rule, dict_get(job->opts, "global_state_conditions")) {
         if (!value_is_text(rule->key, "*") && !value_is_text(rule->key, attempt->call.name) &&
             !value_equal(rule->key, dict_get(attempt->call.low, "state")))
             continue;
-        const struct value *conditions =
-            value_text(rule->value) ? list_of_strings(attempt->arena, rule->value->text, NULL) : rule->value;
+        const struct value *conditions = rule->value;
+        if (value_text(conditions))
+            conditions = list_of_strings(attempt->arena, conditions->text, NULL);
         LIST_EACH (condition, conditions) {
             applies = true;
             if (!met && match_target(job, attempt->arena, "compound", condition, NULL, &met, err) < 0)
@@ -140,10 +146,13 @@ static struct outcome call_checked(struct attempt *attempt)
     const char *held_back = NULL;
     if (attempt->checks_before && checks_before(job, arena, low, &held_back, &err) < 0)
         return excuse_missing(attempt, failure(arena, &err));
-    struct outcome outcome =
-        held_back ? outcome_of(arena, VERDICT_OK, held_back) : excuse_missing(attempt, call_function(attempt, &err));
-    if (held_back)
+    struct outcome outcome;
+    if (held_back) {
+        outcome = outcome_of(arena, VERDICT_OK, held_back);
         dict_set_bool(outcome.extra, "skip_watch", true);
+    } else {
+        outcome = excuse_missing(attempt, call_function(attempt, &err));
+    }
 
     /* A check cannot judge a change that was not made, nor vouch for a state that was refused. */
     bool refused =
@@ -157,7 +166,9 @@ static struct outcome call_checked(struct attempt *attempt)
 }
 
 struct retry {
-    int64_t attempts, interval, splay;
+    int64_t attempts;
+    int64_t interval;
+    int64_t splay;
     bool until;
 };
 
@@ -226,8 +237,10 @@ static const char *disabling_pattern(struct job *job, const char *function)
 static struct outcome call_state(struct attempt *attempt, enum chunk_mode mode)
 {
     struct arena *arena = attempt->arena;
-    const struct value *low = attempt->call.low, *name = dict_get(low, "name");
-    const char *function = attempt->call.name, *disabled_by = disabling_pattern(attempt->run->job, function);
+    const struct value *low = attempt->call.low;
+    const struct value *name = dict_get(low, "name");
+    const char *function = attempt->call.name;
+    const char *disabled_by = disabling_pattern(attempt->run->job, function);
     if (disabled_by)
         return outcome_of(
             arena, VERDICT_FAILED,

@@ -14,7 +14,8 @@ static void send_result(struct state_run *run, const struct value *low, struct v
     AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
     struct err err = { .arena = scratch };
     struct value *data = dict_new(scratch);
-    const char *id = dict_text(job->opts, "id", ""), *tag;
+    const char *id = dict_text(job->opts, "id", "");
+    const char *tag;
     result = concealed(scratch, result);
     dict_set(data, "ret", result);
     if (value_truthy(wanted)) {

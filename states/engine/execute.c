@@ -95,7 +95,8 @@ static bool is_handled(const struct progress *progress, const struct graph_node 
 
 static int retcode_of(const struct state_run *run, const struct progress *progress)
 {
-    size_t failed = 0, handled = 0;
+    size_t failed = 0;
+    size_t handled = 0;
     DICT_EACH (result, run->results)
         failed += result_verdict(result->value) == VERDICT_FAILED;
     for (size_t number = 0; failed > 0 && number < run->chunks->length; number++)
@@ -168,7 +169,8 @@ struct value *run_requisites(const struct job *job, struct arena *arena)
 
 struct value *run_changed_watches(const struct job *job, struct arena *arena)
 {
-    struct value *watched = sources_of_current(job, arena, REQUISITE_WATCH), *changed = list_new(arena);
+    struct value *watched = sources_of_current(job, arena, REQUISITE_WATCH);
+    struct value *changed = list_new(arena);
     LIST_EACH (low, watched) {
         if (result_has_changes(dict_lookup(job->run->results, chunk_tag(arena, low))))
             list_add(changed, low);

@@ -65,7 +65,9 @@ static void take_listens(struct listening *listening, size_t position, const str
         if (any_changed(listening, item))
             enqueue(listening, position);
     }
-    LIST_EACH (item, has_changed(listening, position) ? dict_get(low, "listen_in") : NULL)
+    if (!has_changed(listening, position))
+        return;
+    LIST_EACH (item, dict_get(low, "listen_in"))
         tell(listening, item);
 }
 

@@ -37,15 +37,20 @@ static int64_t count_holders(int fd, off_t start, off_t end)
     struct flock range = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = start, .l_len = end - start };
     if (start >= end || fcntl(fd, F_GETLK, &range) < 0 || range.l_type == F_UNLCK)
         return 0;
-    return 1 + count_holders(fd, start, range.l_start) +
-           (range.l_len > 0 ? count_holders(fd, range.l_start + range.l_len, end) : 0);
+    /* The kernel names any one lock in the range, so both sides of it remain. A length of 0 reaches to the end. */
+    int64_t count = 1 + count_holders(fd, start, range.l_start);
+    if (range.l_len > 0)
+        count += count_holders(fd, range.l_start + range.l_len, end);
+    return count;
 }
 
 static const char *describe_holder(struct arena *arena, int fd)
 {
     char text[512];
     ssize_t length = pread(fd, text, sizeof text, 0);
-    return length > 0 ? text_strip(arena, arena_copy(arena, text, (size_t)length)) : "Another state run is starting";
+    if (length > 0)
+        return text_strip(arena, arena_copy(arena, text, (size_t)length));
+    return "Another state run is starting";
 }
 
 static void announce(const struct job *job, int fd, const char *function)
@@ -75,7 +80,9 @@ static int create(const char *path, mode_t folder_mode, struct err *err)
     if (fs_make_folders(path_dirname(err->arena, path), folder_mode, err) < 0)
         return -1;
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    return fd < 0 ? err_sys(err, errno, "open", path) : fd;
+    if (fd < 0)
+        return err_sys(err, errno, "open", path);
+    return fd;
 }
 
 static int not_locked(int fd, const char *path, struct err *err)
@@ -85,16 +92,30 @@ static int not_locked(int fd, const char *path, struct err *err)
     return err_sys(err, errno, "lock", path);
 }
 
+/* Only a run that may queue waits for the lock. */
+static int lock_command(int64_t queue)
+{
+    return queue > 0 ? F_SETLKW : F_SETLK;
+}
+
+static int await_earlier_runs(int fd, off_t arrival)
+{
+    if (lock_range(fd, F_SETLKW, F_RDLCK, 1, arrival - 1) < 0)
+        return -1;
+    return lock_range(fd, F_SETLK, F_UNLCK, 1, arrival - 1);
+}
+
 static int take_turn(int fd, const char *path, int64_t queue, struct err *err)
 {
     off_t arrival = 2 + (off_t)(clock_monotonic_seconds() * 1e6);
     int64_t ahead = count_holders(fd, 1, arrival);
     if (ahead > 0 && ahead >= queue)
         return err_set_kind(err, ERR_DENIED, "%s", describe_holder(err->arena, fd));
-    if (lock_range(fd, F_SETLKW, F_WRLCK, arrival, 1) < 0 ||
-        (queue > 0 && (lock_range(fd, F_SETLKW, F_RDLCK, 1, arrival - 1) < 0 ||
-                       lock_range(fd, F_SETLK, F_UNLCK, 1, arrival - 1) < 0)) ||
-        lock_range(fd, queue > 0 ? F_SETLKW : F_SETLK, F_WRLCK, 0, 1) < 0)
+    if (lock_range(fd, F_SETLKW, F_WRLCK, arrival, 1) < 0)
+        return not_locked(fd, path, err);
+    if (queue > 0 && await_earlier_runs(fd, arrival) < 0)
+        return not_locked(fd, path, err);
+    if (lock_range(fd, lock_command(queue), F_WRLCK, 0, 1) < 0)
         return not_locked(fd, path, err);
     return 0;
 }
@@ -104,7 +125,9 @@ static int take_with_cache(struct run_lock *lock, const char *path, const char *
     if (take_turn(lock->fd, path, queue, err) < 0)
         return -1;
     lock->spare = open(spare, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    return lock->spare < 0 ? 0 : take_turn(lock->spare, spare, queue, err);
+    if (lock->spare < 0)
+        return 0;
+    return take_turn(lock->spare, spare, queue, err);
 }
 
 /* A read lock needs no writing, and excludes a run that found the cache writable. `err` says why this one does not. */
@@ -119,18 +142,22 @@ static int take_without_cache(struct run_lock *lock, const char *path, const cha
     lock->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
     if (lock->fd < 0 && errno != ENOENT && errno != ENOTDIR)
         return err_sys(err, errno, "open", path);
-    if (lock->fd >= 0 && lock_range(lock->fd, queue > 0 ? F_SETLKW : F_SETLK, F_RDLCK, 0, 1) < 0)
+    if (lock->fd >= 0 && lock_range(lock->fd, lock_command(queue), F_RDLCK, 0, 1) < 0)
         return not_locked(lock->fd, path, err);
     return take_turn(lock->spare, spare, queue, err);
 }
 
 int run_lock_take(struct job *job, const char *function, int64_t queue, struct err *err)
 {
-    const char *path = job_own_path(job, job->arena, LOCK_NAME), *spare = spare_path(job, job->arena);
+    const char *path = job_own_path(job, job->arena, LOCK_NAME);
+    const char *spare = spare_path(job, job->arena);
     struct run_lock lock = { .held = true, .fd = create(path, 0700, err), .spare = -1 };
     bool writable = lock.fd >= 0;
-    int status =
-        writable ? take_with_cache(&lock, path, spare, queue, err) : take_without_cache(&lock, path, spare, queue, err);
+    int status;
+    if (writable)
+        status = take_with_cache(&lock, path, spare, queue, err);
+    else
+        status = take_without_cache(&lock, path, spare, queue, err);
     if (status < 0) {
         fd_close(&lock.fd);
         fd_close(&lock.spare);
@@ -157,7 +184,9 @@ void run_lock_release(struct job *job)
 static const char *holder_of(struct arena *arena, const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-    return fd >= 0 && count_holders(fd, 0, 1) > 0 ? describe_holder(arena, fd) : NULL;
+    if (fd >= 0 && count_holders(fd, 0, 1) > 0)
+        return describe_holder(arena, fd);
+    return NULL;
 }
 
 const char *run_lock_holder(struct job *job, struct arena *arena)
@@ -166,5 +195,7 @@ const char *run_lock_holder(struct job *job, struct arena *arena)
     if (JOB_CACHE(job, struct run_lock)->held)
         return NULL;
     const char *holder = holder_of(arena, spare_path(job, arena));
-    return holder ? holder : holder_of(arena, job_own_path(job, arena, LOCK_NAME));
+    if (holder)
+        return holder;
+    return holder_of(arena, job_own_path(job, arena, LOCK_NAME));
 }

@@ -1,3 +1,4 @@
+/* Telling each registered observer how a run goes. */
 #include "states/engine/internal.h"
 
 /* The linker provides the section's bounds under these names. */

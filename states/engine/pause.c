@@ -25,7 +25,8 @@ const char *pause_path(const struct job *job, struct arena *arena, const char *j
 struct value *pause_read_marks(const struct job *job, struct arena *arena, const char *jid)
 {
     struct err err = { .arena = arena };
-    struct value *packed, *marks;
+    struct value *packed;
+    struct value *marks;
     if (fs_read_file(arena, pause_path(job, arena, jid), MARKS_SIZE_MAX, &packed, &err) < 0 ||
         msgpack_decode(arena, packed->text, packed->length, &marks, &err) < 0 || !value_is(marks, V_DICT))
         return dict_new(arena);
@@ -37,7 +38,9 @@ bool pause_lets_pass(struct job *job, struct arena *arena, const char *id)
     for (double started = clock_monotonic_seconds(); job->request; clock_sleep(POLL_SECONDS)) {
         AUTO_ARENA struct arena *scratch = arena_scratch(arena);
         const struct value *marks = pause_read_marks(job, scratch, job->jid);
-        const struct value *mark = dict_get(marks, id) ? dict_get(marks, id) : dict_get(marks, PAUSE_EVERY_STATE);
+        const struct value *mark = dict_get(marks, id);
+        if (!mark)
+            mark = dict_get(marks, PAUSE_EVERY_STATE);
         if (dict_get(mark, "kill"))
             return false;
         if (!mark || clock_monotonic_seconds() - started > dict_number(mark, "duration", INFINITY))

@@ -1,3 +1,4 @@
+/* Setting a state run up, taking it through its stages, and putting the job back as it was. */
 #include "states/engine/request.h"
 
 #include "common/base/repr.h"
@@ -140,7 +141,9 @@ static int choose_pillar(struct request *request, struct err *err)
     job->opts = request->outer_opts;
     int status = job_pillar(job, &request->outer_pillar, err);
     job->opts = run_opts;
-    return status < 0 ? -1 : run_take_pillar(run, request->outer_pillar, err);
+    if (status < 0)
+        return -1;
+    return run_take_pillar(run, request->outer_pillar, err);
 }
 
 static void load_pillar(struct request *request)
@@ -164,9 +167,11 @@ static void sync_extensions(struct request *request)
     if (!value_truthy(given))
         return;
     struct err err = { .arena = run->arena };
-    struct value *keywords = dict_new(run->arena), *synced;
-    const struct value *kinds =
-        value_is(given, V_BOOL) ? list_of_strings(run->arena, "all", NULL) : request_names(run->arena, given);
+    struct value *keywords = dict_new(run->arena);
+    struct value *synced;
+    if (value_is(given, V_BOOL))
+        given = value_string(run->arena, "all");
+    const struct value *kinds = request_names(run->arena, given);
     dict_set_string(keywords, "saltenv", dict_text(run->job->opts, "saltenv", "base"));
     LIST_EACH (kind, kinds) {
         struct invocation invocation = { arena_printf(run->arena, "saltutil.sync_%s", value_str(run->arena, kind)),
@@ -279,7 +284,8 @@ struct value *request_names(struct arena *arena, const struct value *given)
 {
     if (value_is(given, V_LIST))
         return value_shallow_copy(arena, given);
-    struct value *names = list_new(arena), *parts = text_split(arena, value_str(arena, given), ",");
+    struct value *names = list_new(arena);
+    struct value *parts = text_split(arena, value_str(arena, given), ",");
     LIST_EACH (part, parts)
         list_add_string(names, text_strip(arena, part->text));
     return names;
@@ -357,7 +363,9 @@ struct value *request_execute(struct request *request, const char *only_id)
     run->job->retcode = retcode;
     observers_end(run);
     bool terse = request->options->terse || text_equal(dict_text(run->job->opts, "state_data", NULL), "terse");
-    return terse ? only_notable(run->arena, run->results) : run->results;
+    if (terse)
+        return only_notable(run->arena, run->results);
+    return run->results;
 }
 
 struct value *request_apply(struct request *request, struct value *high)

@@ -49,8 +49,12 @@ static unsigned edge_signals(const struct progress *progress, const struct edge 
     if (edge->from->kind == NODE_GROUP)
         return progress->group_signals[edge->from->number];
     const struct value *result = progress->results[edge->from->number];
-    return signal_of(edge->requisite, result) | (dict_flag(result, "skip_req", false) ? SIGNAL_WAIVED : 0) |
-           (result_verdict(result) == VERDICT_FAILED ? SIGNAL_HAS_FAILURE : 0);
+    unsigned signals = signal_of(edge->requisite, result);
+    if (dict_flag(result, "skip_req", false))
+        signals |= SIGNAL_WAIVED;
+    if (result_verdict(result) == VERDICT_FAILED)
+        signals |= SIGNAL_HAS_FAILURE;
+    return signals;
 }
 
 void requisites_sum_group(struct progress *progress, const struct graph_node *group)
@@ -65,10 +69,14 @@ static unsigned forgive(enum requisite requisite, unsigned signals)
     switch (requisite) {
     case REQUISITE_ONFAIL:
     case REQUISITE_ONFAIL_ANY:
-        return signals & SIGNAL_MET ? signals & ~(unsigned)SIGNAL_NO_FAILURE : signals;
+        if (signals & SIGNAL_MET)
+            signals &= ~(unsigned)SIGNAL_NO_FAILURE;
+        return signals;
     case REQUISITE_REQUIRE_ANY:
     case REQUISITE_WATCH_ANY:
-        return signals & (SIGNAL_MET | SIGNAL_WATCH_CHANGED) ? signals & ~(unsigned)SIGNAL_FAILED : signals;
+        if (signals & (SIGNAL_MET | SIGNAL_WATCH_CHANGED))
+            signals &= ~(unsigned)SIGNAL_FAILED;
+        return signals;
     default:
         return signals;
     }
@@ -76,7 +84,8 @@ static unsigned forgive(enum requisite requisite, unsigned signals)
 
 enum decision requisites_decide(const struct progress *progress, const struct graph_node *node)
 {
-    unsigned by_requisite[REQUISITE_COUNT] = { 0 }, signals = 0;
+    unsigned by_requisite[REQUISITE_COUNT] = { 0 };
+    unsigned signals = 0;
     for (const struct edge *edge = node->first_in; edge; edge = edge->next_in)
         by_requisite[edge->requisite] |= edge_signals(progress, edge);
     for (enum requisite requisite = 0; requisite < REQUISITE_COUNT; requisite++)

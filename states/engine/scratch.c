@@ -1,3 +1,4 @@
+/* Making and removing a run's scratch folder. */
 #include "states/engine/scratch.h"
 
 #include "common/base/log.h"

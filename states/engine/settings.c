@@ -1,3 +1,4 @@
+/* Taking the master's settings and a fresh pillar into a run. */
 #include "states/engine/settings.h"
 
 #include "common/base/text.h"
@@ -24,7 +25,8 @@ int run_take_master_settings(struct state_run *run, struct err *err)
         "jinja_trim_blocks",
     };
     struct upstream *upstream = run->job->upstream;
-    struct value *opts = run->job->opts, *master;
+    struct value *opts = run->job->opts;
+    struct value *master;
     if (!upstream->ask || dict_flag(opts, "local_state", false))
         return 0;
     if (upstream->ask(upstream, run->arena, "_master_opts", dict_new(run->arena), &master, err) < 0)

@@ -10,7 +10,8 @@
 
 struct slot {
     const char *function;
-    struct value *positional, *keywords;
+    struct value *positional;
+    struct value *keywords;
     const char *rest; /* what follows the closing parenthesis */
 };
 
@@ -60,7 +61,8 @@ static const char *take_argument(struct arena *arena, const char *at, struct slo
 
 static bool parse(struct arena *arena, const char *text, struct slot *ret)
 {
-    const char *call = text_after(text, SLOT_PREFIX "salt:"), *at = call ? strchr(call, '(') : NULL;
+    const char *call = text_after(text, SLOT_PREFIX "salt:");
+    const char *at = call ? strchr(call, '(') : NULL;
     if (!at)
         return false;
     *ret = (struct slot){ .function = text_strip(arena, arena_copy(arena, call, (size_t)(at - call))),

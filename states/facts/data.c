@@ -1,3 +1,4 @@
+/* Looking up, merging and choosing among nested data, by Salt's rules. */
 #include "states/facts/data.h"
 
 #include "common/base/repr.h"

@@ -43,7 +43,9 @@ int pillar_check(const struct job *job, const struct value *pillar, struct err *
 
 int job_whole_pillar(struct job *job, struct value **ret, struct err *err)
 {
-    return job_pillar(job, ret, err) < 0 ? -1 : pillar_check(job, *ret, err);
+    if (job_pillar(job, ret, err) < 0)
+        return -1;
+    return pillar_check(job, *ret, err);
 }
 
 int pillar_fetch(struct arena *arena, const struct pillar_query *query, struct value **ret, struct err *err)
@@ -74,7 +76,9 @@ struct value *pillar_map_scalars(struct arena *arena, struct value *value, scala
 
 static struct value *as_mask(struct arena *arena, struct value *scalar)
 {
-    return value_truthy(scalar) ? value_string(arena, MASK) : scalar;
+    if (value_truthy(scalar))
+        return value_string(arena, MASK);
+    return scalar;
 }
 
 struct value *pillar_mask(struct arena *arena, struct value *value)

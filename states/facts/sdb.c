@@ -1,3 +1,4 @@
+/* Replacing the sdb:// addresses in the settings by what they stand for. */
 #include "states/facts/sdb.h"
 
 #include "common/base/repr.h"
@@ -44,7 +45,9 @@ static int look_up(struct job *job, enum sdb_scope scope, struct value **value, 
     struct invocation get = { "sdb.get", list_of_strings(job->arena, address, NULL), NULL, ORIGIN_STATE };
     if (function_call(job, job->arena, &get, value, err) < 0)
         return err_set(err, "reading %s: %s", address, arena_strdup(job->arena, err->text));
-    return is_address(*value) ? err_set(err, "%s does not name a key", address) : 0;
+    if (is_address(*value))
+        return err_set(err, "%s does not name a key", address);
+    return 0;
 }
 
 static int resolve_member(struct job *job, enum sdb_scope scope, struct value *container, size_t index, unsigned depth,

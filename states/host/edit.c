@@ -1,3 +1,4 @@
+/* Saving an edited file through the gate, unless another writer has changed it meanwhile. */
 #include "states/host/edit.h"
 
 #include "common/base/buf.h"
@@ -23,7 +24,9 @@ static struct fs_edit to_fs_edit(const struct host *host, const struct host_edit
 static int take_turn(struct host *host, const char *path, unsigned flags, struct err *err)
 {
     FS_PLACE(place);
-    return fs_locate(host->arena, path, flags, &place, err) < 0 ? -1 : gate_take_turn(host, &place, err);
+    if (fs_locate(host->arena, path, flags, &place, err) < 0)
+        return -1;
+    return gate_take_turn(host, &place, err);
 }
 
 int host_edit_take_turn(struct host *host, const char *path, struct err *err)
@@ -40,7 +43,9 @@ static int begin(struct host *host, const struct host_edit *edit, bool may_grow,
     struct fs_edit change = to_fs_edit(host, edit);
     change.may_grow &= may_grow;
     int status = fs_edit_check(host->arena, &place, &change, err);
-    return status == FS_EDIT_OUTDATED ? turn_outdated(host->job, edit->path, err) : status;
+    if (status == FS_EDIT_OUTDATED)
+        return turn_outdated(host->job, edit->path, err);
+    return status;
 }
 
 int host_edit_begin(struct host *host, const struct host_edit *edit, struct err *err)

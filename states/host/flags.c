@@ -1,3 +1,4 @@
+/* Reading and changing a file's chattr flags. */
 #include "states/host/flags.h"
 
 #include <linux/fs.h>

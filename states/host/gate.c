@@ -1,3 +1,4 @@
+/* Taking a change to a file through the policy, its turn among other jobs, and the journal. */
 #include "states/host/gate.h"
 
 #include <string.h>
@@ -25,7 +26,9 @@ int gate_take_turn(struct host *host, const struct fs_place *place, struct err *
         return turn_take(host->job, place->real, err);
     const char *inode = arena_printf(host->arena, "inode %llu of device %llu", (unsigned long long)place->status.st_ino,
                                      (unsigned long long)place->status.st_dev);
-    return turn_take(host->job, inode, err) < 0 ? err_note(err, "%s", place->path) : 0;
+    if (turn_take(host->job, inode, err) < 0)
+        return err_note(err, "%s", place->path);
+    return 0;
 }
 
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,

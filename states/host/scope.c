@@ -11,7 +11,8 @@ struct spawn_scope *spawn_scope(struct job *job)
 
 struct spawn_scope spawn_scope_confine(struct job *job, const struct value *sandbox)
 {
-    struct spawn_scope *scope = spawn_scope(job), outer = *scope;
+    struct spawn_scope *scope = spawn_scope(job);
+    struct spawn_scope outer = *scope;
     if (!value_is_none(sandbox)) {
         struct value *sandboxes = list_new(job->arena);
         list_extend(sandboxes, outer.sandboxes);
@@ -44,7 +45,8 @@ int spawn_scope_check(struct job *job, struct arena *arena, struct err *err)
 /* An inner choice replaces `default` or `off`, and cannot loosen anything stricter. */
 static int requested_sandbox(const struct value *sandboxes, struct arena *arena, struct sandbox *ret, struct err *err)
 {
-    struct sandbox chosen = { .level = SANDBOX_DEFAULT }, inner;
+    struct sandbox chosen = { .level = SANDBOX_DEFAULT };
+    struct sandbox inner;
     LIST_EACH (given, sandboxes) {
         if (sandbox_parse(arena, given, &inner, err) < 0 || sandbox_resolve(arena, &inner, true, err) < 0)
             return err_note(err, "sandbox");
@@ -57,14 +59,16 @@ static int requested_sandbox(const struct value *sandboxes, struct arena *arena,
 int spawn_sandbox(struct job *job, struct arena *arena, struct sandbox *ret, struct err *err)
 {
     const struct value *sandboxes = spawn_scope(job)->sandboxes;
-    struct sandbox requested, least = policy_min_sandbox();
+    struct sandbox requested;
+    struct sandbox least = policy_min_sandbox();
     if (requested_sandbox(sandboxes, arena, &requested, err) < 0)
         return -1;
     if (sandbox_resolve(arena, &least, false, err) < 0)
         return err_note(err, "min_sandbox");
     struct sandbox sandbox = sandbox_narrow(arena, &requested, &least);
     if (sandboxes) {
-        const char *asked = sandbox_describe(arena, &requested), *given = sandbox_describe(arena, &sandbox);
+        const char *asked = sandbox_describe(arena, &requested);
+        const char *given = sandbox_describe(arena, &sandbox);
         if (!text_equal(asked, given))
             log_warning("Refused: The host's policy raises the sandbox %s to %s (min_sandbox)", asked, given);
     }

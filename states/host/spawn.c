@@ -1,3 +1,4 @@
+/* Starting commands, tools, queries and helpers as the state's user and in its sandbox. */
 #include "states/host/spawn.h"
 
 #include "common/base/buf.h"
@@ -15,7 +16,9 @@
 
 static const char *program_name(struct arena *arena, const struct proc_spec *spec)
 {
-    return list_length(spec->argv) > 0 ? value_str(arena, list_at(spec->argv, 0)) : "";
+    if (list_length(spec->argv) > 0)
+        return value_str(arena, list_at(spec->argv, 0));
+    return "";
 }
 
 static int apply_scope(struct job *job, struct arena *arena, struct proc_spec *spec, struct sandbox *sandbox,
@@ -38,7 +41,9 @@ static const char *circumstances(struct job *job, struct arena *arena, const str
     const char *explanation = proc_explain(arena, spec, result);
     if (explanation)
         list_add_string(sentences, explanation);
-    return list_length(sentences) > 0 ? text_join(arena, sentences, "; ") : NULL;
+    if (list_length(sentences) > 0)
+        return text_join(arena, sentences, "; ");
+    return NULL;
 }
 
 static int spawn(struct job *job, struct arena *arena, struct proc_spec spec, struct proc_result *ret, struct err *err)
@@ -75,7 +80,7 @@ int host_run(struct host *host, const struct proc_spec *spec, struct proc_result
     return spawn(host->job, host->arena, *spec, ret, err);
 }
 
-static const char *last_words(struct arena *arena, const struct proc_result *result)
+static const char *quoted_output(struct arena *arena, const struct proc_result *result)
 {
     const char *text = text_strip(arena, result->err->text);
     if (!*text)
@@ -83,7 +88,10 @@ static const char *last_words(struct arena *arena, const struct proc_result *res
     size_t length = strlen(text);
     size_t skipped = length > QUOTED_OUTPUT_MAX ? length - QUOTED_OUTPUT_MAX : 0;
     struct buf words = { .arena = arena };
-    buf_add_text(&words, skipped ? ": ..." : length ? ": " : "");
+    if (length > 0)
+        buf_add_text(&words, ": ");
+    if (skipped > 0)
+        buf_add_text(&words, "...");
     utf8_add_repaired(&words, text + skipped, length - skipped);
     if (result->circumstances)
         buf_printf(&words, "\n%s", result->circumstances);
@@ -99,7 +107,8 @@ int host_run_checked(struct host *host, const struct proc_spec *spec, struct pro
         *ret = result;
     if (result.status == 0 && !result.timed_out)
         return 0;
-    const char *program = program_name(host->arena, spec), *words = last_words(host->arena, &result);
+    const char *program = program_name(host->arena, spec);
+    const char *words = quoted_output(host->arena, &result);
     if (result.timed_out)
         return err_set(err, "%s timed out after %g seconds%s", program, spec->timeout, words);
     if (result.status < 0)

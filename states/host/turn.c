@@ -23,7 +23,8 @@ struct turn {
     bool held;
     int fd; /* -1 where no lock can be had: then only the check at the moment of writing is left */
     off_t byte;
-    bool covers_reading, outdated;
+    bool covers_reading;
+    bool outdated;
 };
 
 static struct turn *turn_of(struct job *job)
@@ -59,7 +60,9 @@ static pid_t parent_of(struct arena *scratch, pid_t pid)
     if (fs_read_file(scratch, path, STAT_SIZE_MAX, &status, &(struct err){ .arena = scratch }) < 0)
         return 0;
     const char *after_name = strrchr(status->text, ')');
-    return after_name ? (pid_t)strtol(after_name + strlen(") S "), NULL, 10) : 0;
+    if (after_name)
+        return (pid_t)strtol(after_name + strlen(") S "), NULL, 10);
+    return 0;
 }
 
 static bool is_ancestor(struct arena *scratch, pid_t other)

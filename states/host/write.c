@@ -1,3 +1,4 @@
+/* The primitives that change files, each by way of the gate. */
 #include "states/host/write.h"
 
 #include <fcntl.h>
@@ -41,8 +42,9 @@ static int append(const struct fs_place *place, const struct fs_content *content
         return -1;
     if (fs_content_write(content, fd, place->path, NULL, err) == 0)
         return fs_close_written(&fd, place->path, err);
-    return ftruncate(fd, place->status.st_size) < 0 ? err_note(err, "the file is left with a part of the addition")
-                                                    : -1;
+    if (ftruncate(fd, place->status.st_size) < 0)
+        return err_note(err, "the file is left with a part of the addition");
+    return -1;
 }
 
 int host_append_content(struct host *host, const char *path, const struct fs_content *content, struct err *err)
@@ -111,8 +113,10 @@ int host_set_xattrs(struct host *host, const char *path, const struct value *xat
     if (gate_open(host, path, FS_FOLLOW, GATE_ATTRIBUTES, &place, err) < 0)
         return -1;
     AUTO_CLOSE int fd = fs_open_for_xattrs(&place, err);
-    return gate_close(host, &place, GATE_ATTRIBUTES, fd < 0 ? -1 : fs_set_xattrs(host->arena, fd, path, xattrs, err),
-                      err);
+    int status = -1;
+    if (fd >= 0)
+        status = fs_set_xattrs(host->arena, fd, path, xattrs, err);
+    return gate_close(host, &place, GATE_ATTRIBUTES, status, err);
 }
 
 int host_set_flags(struct host *host, const char *path, int flags, struct err *err)
@@ -197,7 +201,9 @@ int host_open_scratch(struct host *host, const char *folder, const char *suffix,
     *ret = path;
     FS_WORKING_ON(path);
     int fd = mkostemps(path, (int)strlen(suffix), O_CLOEXEC);
-    return fd < 0 ? err_sys(err, errno, "create", path) : fd;
+    if (fd < 0)
+        return err_sys(err, errno, "create", path);
+    return fd;
 }
 
 int host_sync_filesystem(struct host *host, const char *folder, struct err *err)
@@ -205,5 +211,7 @@ int host_sync_filesystem(struct host *host, const char *folder, struct err *err)
     if (!gate_syncs(host))
         return 0;
     AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd < 0 || syncfs(fd) < 0 ? err_sys(err, errno, "sync", folder) : 0;
+    if (fd < 0 || syncfs(fd) < 0)
+        return err_sys(err, errno, "sync", folder);
+    return 0;
 }

@@ -22,17 +22,23 @@ const char *opts_text(const struct value *opts, const char *name)
 bool opts_flag(const struct value *opts, const char *name)
 {
     const struct value *value = dict_get(opts, name);
-    return value_is_none(value) ? text_equal(opts_default(name), "true") : value_truthy(value);
+    if (value_is_none(value))
+        return text_equal(opts_default(name), "true");
+    return value_truthy(value);
 }
 
 int64_t opts_int(const struct value *opts, const char *name)
 {
     const struct value *value = dict_get(opts, name);
-    return value_is(value, V_INT) ? value->integer : strtoll(opts_default(name), NULL, 10);
+    if (value_is(value, V_INT))
+        return value->integer;
+    return strtoll(opts_default(name), NULL, 10);
 }
 
 double opts_number(const struct value *opts, const char *name)
 {
     double number;
-    return value_number(dict_get(opts, name), &number) ? number : strtod(opts_default(name), NULL);
+    if (value_number(dict_get(opts, name), &number))
+        return number;
+    return strtod(opts_default(name), NULL);
 }

@@ -1,3 +1,4 @@
+/* Noting which work an unsupported setting rules out, and refusing that work. */
 #include "states/job/unsupported.h"
 
 #include "common/base/text.h"

@@ -1,3 +1,4 @@
+/* Steps and checks of arguments that several modules share. */
 #include "states/kit/steps.h"
 
 #include "common/base/repr.h"
@@ -77,7 +78,9 @@ const char *text_if_given(const char *text)
 
 int check_one_line(const char *what, const char *text, struct err *err)
 {
-    return text && strpbrk(text, "\r\n") ? err_set_kind(err, ERR_USAGE, "%s must not hold a line break", what) : 0;
+    if (text && strpbrk(text, "\r\n"))
+        return err_set_kind(err, ERR_USAGE, "%s must not hold a line break", what);
+    return 0;
 }
 
 struct value *comma_items(struct arena *arena, const struct value *list)

@@ -1,3 +1,4 @@
+/* Running an administration tool as a step or a query, and wording its failure. */
 #include "states/kit/tool.h"
 
 #include "common/base/text.h"
@@ -48,8 +49,9 @@ const char *tool_complaint(struct arena *arena, const struct proc_result *result
         return said;
     if (result->timed_out)
         return "timed out";
-    return result->status < 0 ? arena_printf(arena, "ended by signal %d", -result->status)
-                              : arena_printf(arena, "exit status %d", result->status);
+    if (result->status < 0)
+        return arena_printf(arena, "ended by signal %d", -result->status);
+    return arena_printf(arena, "exit status %d", result->status);
 }
 
 static int query(struct job *job, struct arena *arena, const struct value *argv, bool may_fail, const char **ret,

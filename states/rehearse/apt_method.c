@@ -32,7 +32,8 @@ static struct value *read_message(struct arena *arena)
 
 static int fetch(struct arena *arena, const char *url, const char *path, struct err *err)
 {
-    struct value *request = dict_new(arena), *reply;
+    struct value *request = dict_new(arena);
+    struct value *reply;
     dict_set_string(request, "service", "apt");
     dict_set_string(request, "url", url);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
@@ -60,7 +61,8 @@ int main(void)
         AUTO_ARENA struct arena *arena = arena_new();
         struct err err = { .arena = arena };
         const struct value *message = read_message(arena);
-        const char *url = dict_text(message, "URI", NULL), *path = dict_text(message, "Filename", NULL);
+        const char *url = dict_text(message, "URI", NULL);
+        const char *path = dict_text(message, "Filename", NULL);
         if (!message)
             return 0;
         if (!url || !path)

@@ -1,3 +1,4 @@
+/* The services that the outside of a rehearsal offers, and who may ask for each. */
 #include "states/rehearse/broker.h"
 
 #include <fcntl.h>
@@ -59,7 +60,9 @@ static int serve_file(struct exchange *exchange, struct err *err)
         return -1;
     dict_set_string(exchange->reply, "value", path);
     exchange->file = open(path, O_RDONLY | O_CLOEXEC);
-    return exchange->file < 0 ? err_sys(err, errno, "open", path) : 0;
+    if (exchange->file < 0)
+        return err_sys(err, errno, "open", path);
+    return 0;
 }
 
 static int serve_mode(struct exchange *exchange, struct err *err)
@@ -173,7 +176,9 @@ static int fetch_with_apt(struct exchange *exchange, const char *url, const char
     if (result.status != 0)
         return err_set(err, "%s", text_strip(exchange->arena, result.err->text));
     exchange->file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    return exchange->file < 0 ? err_sys(err, errno, "open", path) : 0;
+    if (exchange->file < 0)
+        return err_sys(err, errno, "open", path);
+    return 0;
 }
 
 /* The host's own apt does the download, so its proxies, certificates and passwords apply. */

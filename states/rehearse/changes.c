@@ -56,7 +56,9 @@ struct side {
 
 struct entry_sides {
     const char *path;
-    struct side before, after, upper;
+    struct side before;
+    struct side after;
+    struct side upper;
 };
 
 static struct side side_at(int folder, const char *name)
@@ -73,7 +75,9 @@ static bool is_type(const struct side *side, mode_t type)
 
 static int open_as(const struct side *side, mode_t type)
 {
-    return is_type(side, type) ? openat(side->folder, side->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (is_type(side, type))
+        return openat(side->folder, side->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    return -1;
 }
 
 static const char *type_name(mode_t mode)
@@ -87,7 +91,8 @@ static const char *type_name(mode_t mode)
 
 static struct value *attributes_of(struct arena *arena, const struct side *side, int fd)
 {
-    struct value *attributes = dict_new(arena), *xattrs;
+    struct value *attributes = dict_new(arena);
+    struct value *xattrs;
     if (!side->exists)
         return attributes;
     char target[PATH_MAX];
@@ -114,7 +119,8 @@ static void add_differences(struct value *change, const struct value *before, co
     struct value *all = value_shallow_copy(change->arena, after);
     dict_update(all, before);
     DICT_EACH (pair, all) {
-        struct value *old = dict_lookup(before, pair->key), *new = dict_lookup(after, pair->key);
+        struct value *old = dict_lookup(before, pair->key);
+        struct value *new = dict_lookup(after, pair->key);
         if (old && new &&value_equal(old, new))
             continue;
         struct value *difference = dict_child(change, pair->key->text);
@@ -170,7 +176,8 @@ static struct value *text_of(struct arena *arena, int fd)
 static struct value *diff_of(struct changes *changes, struct arena *arena, const struct entry_sides *entry, int before,
                              int after)
 {
-    const struct value *old = text_of(arena, before), *new = text_of(arena, after);
+    const struct value *old = text_of(arena, before);
+    const struct value *new = text_of(arena, after);
     if (!old || !new)
         return value_string(arena, "<binary or large>");
     /* No state's own result would show what a command put in a private file. */
@@ -188,21 +195,28 @@ static struct value *diff_of(struct changes *changes, struct arena *arena, const
 
 static int compare_entry(struct changes *changes, struct arena *arena, const struct entry_sides *entry, struct err *err)
 {
-    const struct side *before = &entry->before, *after = &entry->after;
+    const struct side *before = &entry->before;
+    const struct side *after = &entry->after;
     AUTO_CLOSE int old = open_as(before, is_type(before, S_IFDIR) ? S_IFDIR : S_IFREG);
     AUTO_CLOSE int new = open_as(after, is_type(after, S_IFDIR) ? S_IFDIR : S_IFREG);
-    int old_file = is_type(before, S_IFREG) ? old : -1, new_file = is_type(after, S_IFREG) ? new : -1;
+    int old_file = is_type(before, S_IFREG) ? old : -1;
+    int new_file = is_type(after, S_IFREG) ? new : -1;
     bool same_content = old_file < 0 && new_file < 0;
     struct fs_content content = fs_content_file(new_file, entry->path);
     if (old_file >= 0 && new_file >= 0 && fs_content_equal(&content, old_file, entry->path, &same_content, err) < 0)
         return -1;
 
     struct value *change = dict_new(arena);
-    dict_set_string(change, "change", !before->exists ? "created" : after->exists ? "changed" : "removed");
-    if (before->exists && after->exists)
+    if (!before->exists) {
+        dict_set_string(change, "change", "created");
+        dict_update(change, attributes_of(arena, after, new));
+    } else if (!after->exists) {
+        dict_set_string(change, "change", "removed");
+        dict_update(change, attributes_of(arena, before, old));
+    } else {
+        dict_set_string(change, "change", "changed");
         add_differences(change, attributes_of(arena, before, old), attributes_of(arena, after, new));
-    else
-        dict_update(change, before->exists ? attributes_of(arena, before, old) : attributes_of(arena, after, new));
+    }
     if (same_content && dict_length(change) == 1)
         return 0;
     if (is_noise(changes, entry->path, !before->exists)) {
@@ -249,9 +263,14 @@ static int compare(struct changes *changes, const struct entry_sides *entry, uns
         fd_close(&upper);
 
     struct value *unique = dict_new(scratch);
-    if (add_names(scratch, upper >= 0 ? upper : before, entry->path, unique, err) < 0 ||
-        add_names(scratch, upper >= 0 ? -1 : after, entry->path, unique, err) < 0)
+    if (upper >= 0) {
+        /* The overlay's upper folder names all that may have changed. */
+        if (add_names(scratch, upper, entry->path, unique, err) < 0)
+            return -1;
+    } else if (add_names(scratch, before, entry->path, unique, err) < 0 ||
+               add_names(scratch, after, entry->path, unique, err) < 0) {
         return -1;
+    }
     struct value *names = dict_keys(scratch, unique);
     list_sort(names);
     LIST_EACH (name, names) {

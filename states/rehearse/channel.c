@@ -1,3 +1,4 @@
+/* Sending messages and files between the inside of a rehearsal and the outside. */
 #include "states/rehearse/channel.h"
 
 #include <string.h>
@@ -31,7 +32,11 @@ static int send_bytes(void *context, const void *bytes, size_t length, struct er
 static int receive_bytes(int fd, void *bytes, size_t length, struct err *err)
 {
     ssize_t count = fs_read_full(fd, bytes, length, PEER, err);
-    return count < 0 ? -1 : (size_t)count < length ? err_sys(err, EPIPE, "read", PEER) : 0;
+    if (count < 0)
+        return -1;
+    if ((size_t)count < length)
+        return err_sys(err, EPIPE, "read", PEER);
+    return 0;
 }
 
 int channel_send(int fd, const struct value *message, struct err *err)
@@ -84,7 +89,9 @@ int channel_send_file(int fd, struct value *message, int file, struct err *err)
         return err_sys(err, errno, "stat", "a fetched file");
     dict_set_int(message, "size", status.st_size);
     struct fs_content content = fs_content_file(file, "a fetched file");
-    return channel_send(fd, message, err) < 0 ? -1 : fs_content_each(&content, send_bytes, &fd, err);
+    if (channel_send(fd, message, err) < 0)
+        return -1;
+    return fs_content_each(&content, send_bytes, &fd, err);
 }
 
 int channel_listen(struct err *err)

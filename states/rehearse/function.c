@@ -2,7 +2,8 @@
 #include "states/core/function.h"
 
 struct rehearse_args {
-    struct value *mods, *keywords;
+    struct value *mods;
+    struct value *keywords;
 };
 
 static const struct param rehearse_params[] = {

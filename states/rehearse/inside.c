@@ -83,7 +83,8 @@ static int get_file(struct upstream *self, struct arena *arena, const char *salt
                     const char **local_path, struct err *err)
 {
     struct rehearsal *rehearsal = (struct rehearsal *)self;
-    const char *key = arena_printf(arena, "%s/%s", saltenv, path), *local = dict_text(rehearsal->fetched, key, NULL);
+    const char *key = arena_printf(arena, "%s/%s", saltenv, path);
+    const char *local = dict_text(rehearsal->fetched, key, NULL);
     if (!local) {
         if (hand_in(rehearsal, arena, about_file(arena, saltenv, path), &local, err) < 0)
             return err->kind == ERR_MISSING ? -1 : upstream_failed(self);
@@ -107,7 +108,9 @@ static int list_files(struct upstream *self, struct arena *arena, enum listing w
 {
     struct value *request = about_file(arena, saltenv, prefix);
     dict_set_int(request, "what", what);
-    return inside_ask((struct rehearsal *)self, arena, "list", request, ret, err) < 0 ? upstream_failed(self) : 0;
+    if (inside_ask((struct rehearsal *)self, arena, "list", request, ret, err) < 0)
+        return upstream_failed(self);
+    return 0;
 }
 
 static int get_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query, struct value **ret,
@@ -117,7 +120,9 @@ static int get_pillar(struct upstream *self, struct arena *arena, const struct p
     dict_set_string(request, "pillarenv", query->pillarenv);
     if (query->override)
         dict_set(request, "override", query->override);
-    return inside_ask((struct rehearsal *)self, arena, "pillar", request, ret, err) < 0 ? upstream_failed(self) : 0;
+    if (inside_ask((struct rehearsal *)self, arena, "pillar", request, ret, err) < 0)
+        return upstream_failed(self);
+    return 0;
 }
 
 static void note_lack(struct job *job, const char *what)
@@ -136,7 +141,9 @@ static int ask_master(struct upstream *self, struct arena *arena, const char *co
     struct value *request = dict_new(arena);
     dict_set_string(request, "command", command);
     dict_set(request, "fields", fields ? value_copy(arena, fields) : dict_new(arena));
-    return inside_ask(rehearsal, arena, "master", request, ret, err) < 0 ? upstream_failed(self) : 0;
+    if (inside_ask(rehearsal, arena, "master", request, ret, err) < 0)
+        return upstream_failed(self);
+    return 0;
 }
 
 static int hold_event_back(struct upstream *self, const char *tag, struct value *data, struct err *err)
@@ -192,7 +199,8 @@ static int read_proc_outside(struct job *job, struct arena *arena, const char *p
 static int query_outside(struct job *job, struct arena *arena, const struct proc_spec *spec, struct proc_result *ret,
                          struct err *err)
 {
-    struct value *request = dict_new(arena), *reply;
+    struct value *request = dict_new(arena);
+    struct value *reply;
     dict_set(request, "argv", value_copy(arena, spec->argv));
     if (inside_ask(job->rehearsal, arena, "query", request, &reply, err) < 0)
         return -1;

@@ -11,7 +11,7 @@ enum {
     HANDED_COUNT
 };
 
-struct casting {
+struct copy_spec {
     struct job *job;
     struct arena *arena;
     rehearsal_work *work;
@@ -24,7 +24,7 @@ struct casting {
 };
 
 /* Returns the stage's pid. It holds the copy until it is killed, or until the caller ends. */
-pid_t processes_start(const struct casting *casting, struct err *err);
+pid_t processes_start(const struct copy_spec *spec, struct err *err);
 
 /* Init's first message, or why there is no copy. */
 int processes_await(struct arena *arena, int control, int handed[static HANDED_COUNT], struct value **ret,

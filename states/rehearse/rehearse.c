@@ -30,7 +30,9 @@ struct outside {
     struct job *job;
     struct arena *arena;
     pid_t stage;
-    int control, log, handed[HANDED_COUNT];
+    int control;
+    int log;
+    int handed[HANDED_COUNT];
     struct buf unlogged; /* the start of a line */
     enum log_level level;
     struct witness witness;
@@ -70,34 +72,35 @@ static int read_size(const struct job *job, struct arena *arena, uint64_t *ret, 
     return 0;
 }
 
-static int start(struct outside *outside, struct casting *casting, struct err *err)
+static int start(struct outside *outside, struct copy_spec *spec, struct err *err)
 {
-    int control[2], log[2];
+    int control[2];
+    int log[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) < 0)
         return err_sys(err, errno, "socketpair", NULL);
     outside->control = control[0];
-    AUTO_CLOSE int their_control = casting->control = control[1];
+    AUTO_CLOSE int their_control = spec->control = control[1];
     if (pipe2(log, O_CLOEXEC) < 0)
         return err_sys(err, errno, "make a pipe", NULL);
     outside->log = log[0];
-    AUTO_CLOSE int their_log = casting->log = log[1];
+    AUTO_CLOSE int their_log = spec->log = log[1];
     fcntl(outside->log, F_SETFL, O_NONBLOCK);
-    outside->stage = processes_start(casting, err);
+    outside->stage = processes_start(spec, err);
     return outside->stage < 0 ? -1 : 0;
 }
 
-static int set_up(struct outside *outside, struct casting *casting, struct err *err)
+static int set_up(struct outside *outside, struct copy_spec *spec, struct err *err)
 {
     unsigned char secret[16];
     randombytes_buf(secret, sizeof secret);
-    casting->token = text_hex(outside->arena, secret, sizeof secret);
+    spec->token = text_hex(outside->arena, secret, sizeof secret);
     struct value *ready;
-    if (check_rights(err) < 0 || read_size(outside->job, outside->arena, &casting->size, err) < 0)
+    if (check_rights(err) < 0 || read_size(outside->job, outside->arena, &spec->size, err) < 0)
         return -1;
     /* Inside, they would describe the copy's network and mounts. */
     job_grains(outside->job);
-    casting->points = stage_mount_points(outside->arena);
-    if (start(outside, casting, err) < 0 ||
+    spec->points = stage_mount_points(outside->arena);
+    if (start(outside, spec, err) < 0 ||
         processes_await(outside->arena, outside->control, outside->handed, &ready, err) < 0)
         return -1;
     if (outside->handed[HANDED_WITNESS] < 0)
@@ -109,14 +112,16 @@ static int set_up(struct outside *outside, struct casting *casting, struct err *
         .own_sockets = opts_text(outside->job->opts, "sock_dir"),
         .attempts = dict_new(outside->arena),
     };
-    outside->broker = (struct broker){ outside->job, &outside->witness, casting->token };
+    outside->broker = (struct broker){ outside->job, &outside->witness, spec->token };
     return 0;
 }
 
 /* A line reads "[LEVEL   ] text", or goes on with the one before. */
 static void relay_line(struct outside *outside)
 {
-    char *line = outside->unlogged.data, *end = strstr(line, "] "), name[16] = "";
+    char *line = outside->unlogged.data;
+    char *end = strstr(line, "] ");
+    char name[16] = "";
     if (sscanf(line, "[%15[A-Z]", name) == 1 && end && log_level_parse(name, &outside->level))
         line = end + strlen("] ");
     log_at(outside->level, "Rehearsal: %s", line);
@@ -151,7 +156,7 @@ static int serve(struct outside *outside, struct value **ret, struct err *err)
         else if (watched[3].revents)
             return channel_receive(outside->arena, outside->control, ret, err);
         if (watched[1].revents & POLLIN)
-            witness_hear(&outside->witness);
+            witness_take_call(&outside->witness);
         if (watched[2].revents & POLLIN)
             broker_serve(&outside->broker, outside->handed[HANDED_LISTENER]);
     }
@@ -234,12 +239,13 @@ static int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, 
         job->real_host->note_lack(job, "a rehearsal of its own");
         return err_set(err, "Cannot rehearse within a rehearsal");
     }
-    struct casting casting = { .job = job, .arena = arena, .work = work, .context = context };
-    if (set_up(&outside, &casting, err) < 0) {
+    struct copy_spec spec = { .job = job, .arena = arena, .work = work, .context = context };
+    if (set_up(&outside, &spec, err) < 0) {
         err->kind = ERR_FAILED;
         return err_note(err, "Cannot rehearse, so nothing was run");
     }
-    struct value *report, *ended;
+    struct value *report;
+    struct value *ended;
     if (serve(&outside, &report, err) < 0)
         return -1;
     LIST_EACH (secret, dict_get(report, "masked")) {
@@ -252,7 +258,7 @@ static int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, 
     /* A worker that is stuck on a dead mount never ends, and its files cannot be compared. */
     if (!dict_flag(report, "stuck", false) &&
         (serve(&outside, &ended, err) < 0 ||
-         (value_is(result, V_DICT) && add_files(&outside, casting.points, report, result, err) < 0)))
+         (value_is(result, V_DICT) && add_files(&outside, spec.points, report, result, err) < 0)))
         return -1;
     job->retcode = (int)dict_int(report, "retcode", RETCODE_FAILED);
     *ret = result;

@@ -1,3 +1,4 @@
+/* Mounting the overlays that make the copy of the host. */
 #include "states/rehearse/stage.h"
 
 #include <ctype.h>
@@ -34,19 +35,23 @@ static bool is_kernel_view(const char *point)
            (path_below(point, "/dev") && !text_equal(point, "/dev/shm"));
 }
 
+/* The table also lists mounts that a later one has covered. */
+static bool is_covered(const char *point)
+{
+    FS_WORKING_ON(point);
+    struct statx status;
+    if (statx(AT_FDCWD, point, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC, 0, &status) < 0)
+        return errno == ENOENT;
+    return !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
 struct value *stage_mount_points(struct arena *arena)
 {
     struct value *unique = dict_new(arena);
     const struct value *listed = fs_mount_points(arena);
     dict_set_bool(unique, "/", true);
     LIST_EACH (point, listed) {
-        /* The table also lists mounts that a later one has covered. */
-        FS_WORKING_ON(point->text);
-        struct statx status;
-        int flags = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC;
-        if (!is_kernel_view(point->text) &&
-            (statx(AT_FDCWD, point->text, flags, 0, &status) == 0 ? status.stx_attributes & STATX_ATTR_MOUNT_ROOT
-                                                                  : errno != ENOENT))
+        if (!is_kernel_view(point->text) && !is_covered(point->text))
             dict_put(unique, point, value_bool(true));
     }
     struct value *points = dict_keys(arena, unique);
@@ -59,7 +64,9 @@ static int take_attributes(const char *path, const struct stat *status, struct e
     /* EINVAL is an owner that a container does not map. */
     if (chown(path, status->st_uid, status->st_gid) < 0 && errno != EINVAL)
         return err_sys(err, errno, "chown", path);
-    return chmod(path, status->st_mode & ALLPERMS) < 0 ? err_sys(err, errno, "chmod", path) : 0;
+    if (chmod(path, status->st_mode & ALLPERMS) < 0)
+        return err_sys(err, errno, "chmod", path);
+    return 0;
 }
 
 static int copy_folder(struct arena *arena, int lower, const char *upper, const char *target, unsigned long flags,
@@ -86,7 +93,9 @@ static int copy_file(const char *point, const char *upper, struct err *err)
     AUTO_CLOSE int from = open(point, O_RDONLY | O_CLOEXEC);
     AUTO_CLOSE int to = from < 0 ? -1 : open(upper, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     struct fs_content content = fs_content_file(from, point);
-    return to < 0 ? err_sys(err, errno, "open", point) : fs_content_write(&content, to, upper, NULL, err);
+    if (to < 0)
+        return err_sys(err, errno, "open", point);
+    return fs_content_write(&content, to, upper, NULL, err);
 }
 
 /* A read-only mount gets an overlay too: through a plain bind, its sockets and FIFOs would reach the host. */
@@ -107,7 +116,9 @@ static int copy_mount(struct arena *arena, const char *point, const char *upper,
         return err_set(err, "it is neither a file nor a folder");
     if (mkdir(upper, 0700) < 0)
         return err_sys(err, errno, "mkdir", upper);
-    return take_attributes(upper, &status, err) < 0 ? -1 : copy_folder(arena, lower, upper, target, flags, err);
+    if (take_attributes(upper, &status, err) < 0)
+        return -1;
+    return copy_folder(arena, lower, upper, target, flags, err);
 }
 
 /* FAT cannot lie under an overlay, and cannot hold a socket. Anything else shows as empty. */
@@ -123,11 +134,13 @@ static int stand_in(const char *point, const char *target, struct err *err)
 
 static int add_apt_settings(struct arena *arena, struct err *err)
 {
-    const char *method = libexec_path(arena, "pinch-apt-method"), *earlier = getenv("APT_CONFIG");
+    const char *method = libexec_path(arena, "pinch-apt-method");
+    const char *earlier = getenv("APT_CONFIG");
+    const char *inclusion = earlier ? arena_printf(arena, "#include \"%s\";\n", earlier) : "";
     const char *text = arena_printf(arena,
                                     "%sDir::Bin::Methods::http \"%s\";\nDir::Bin::Methods::https \"%s\";\n"
                                     "Acquire::PDiffs \"false\";\n",
-                                    earlier ? arena_printf(arena, "#include \"%s\";\n", earlier) : "", method, method);
+                                    inclusion, method, method);
     return fs_save_private(ROOT STAGE_APT_SETTINGS, text, strlen(text), 0644, false, err);
 }
 
@@ -164,7 +177,9 @@ int stage_build(struct arena *arena, const struct value *points, uint64_t size, 
     }
     umask(mask);
     int stage = open(STAGE, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return stage < 0 ? err_sys(err, errno, "open", STAGE) : stage;
+    if (stage < 0)
+        return err_sys(err, errno, "open", STAGE);
+    return stage;
 }
 
 /* All but the folders of processes is the host's own, down to the modes of its entries. */

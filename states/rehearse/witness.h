@@ -24,4 +24,4 @@ struct witness {
 };
 
 /* Outside: looks at one waiting call and lets it go on. */
-void witness_hear(struct witness *witness);
+void witness_take_call(struct witness *witness);

@@ -1,3 +1,4 @@
+/* Computing each group of grains on demand, and laying the static and custom ones over them. */
 #include "common/base/log.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
@@ -50,7 +51,8 @@ static const struct group {
 
 /* The files of Salt's that disable_grains can name. All other built-in grains are those of `core`. */
 static const struct {
-    const char *file, *names;
+    const char *file;
+    const char *names;
 } salt_files[] = {
     { "disks", "disks ssds" }, { "extra", "shell efi efi-secure-boot transactional" }, { "lvm", "lvm" },
     { "mdadm", "mdadm" },      { "minion_process", "pid uid gid username groupname" },
@@ -72,7 +74,8 @@ const char *grains_file_path(const struct job *job, struct arena *arena)
 int grains_file_read(const struct job *job, struct arena *arena, struct value **ret, struct err *err)
 {
     const char *path = grains_file_path(job, arena);
-    struct value *content, *data = NULL;
+    struct value *content;
+    struct value *data = NULL;
     if (fs_read_file(arena, path, FS_READ_MAX, &content, err) < 0) {
         if (err->kind != ERR_MISSING)
             return -1;
@@ -107,7 +110,8 @@ static bool is_blocked(struct job *job, const struct value *name)
 {
     struct err err = { .arena = job->arena };
     LIST_EACH (pattern, dict_get(job->opts, "grains_blacklist")) {
-        const char *text = value_str(job->arena, pattern), *subject = value_str(job->arena, name);
+        const char *text = value_str(job->arena, pattern);
+        const char *subject = value_str(job->arena, name);
         if (glob_match(text, subject) || regex_test(text, 0, REGEX_FULLMATCH, subject, &err) > 0)
             return true;
     }
@@ -118,7 +122,8 @@ static bool is_blocked(struct job *job, const struct value *name)
 static struct value *read_given(struct job *job)
 {
     struct err err = { .arena = job->arena };
-    struct value *given = dict_new(job->arena), *from_file = NULL;
+    struct value *given = dict_new(job->arena);
+    struct value *from_file = NULL;
     if (!policy_disables("disable_grains", "extra") && grains_file_read(job, job->arena, &from_file, &err) < 0)
         log_warning("Skipping the static grains: %s", err.text);
     DICT_EACH (pair, from_file) {
@@ -163,8 +168,9 @@ static void compute(struct job *job, struct grains_so_far *state, size_t index)
     struct value *found = dict_new(job->arena);
     groups[index].compute(job, found);
     dict_update(state->core, found);
-    const struct value *names =
-        value_truthy(dict_get(job->opts, "disable_grains")) ? dict_keys(job->arena, found) : NULL;
+    const struct value *names = NULL;
+    if (value_truthy(dict_get(job->opts, "disable_grains")))
+        names = dict_keys(job->arena, found);
     LIST_EACH (name, names) {
         if (is_disabled(job->arena, name->text))
             dict_delete(found, name);

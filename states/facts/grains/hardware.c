@@ -59,7 +59,8 @@ static void add_device_tree(struct arena *arena, struct value *grains)
 void grains_firmware(struct job *job, struct value *grains)
 {
     static const struct {
-        const char *grain, *file;
+        const char *grain;
+        const char *file;
     } dmi[] = {
         { "biosversion", "bios_version" }, { "biosvendor", "bios_vendor" },      { "biosreleasedate", "bios_date" },
         { "boardname", "board_name" },     { "productname", "product_name" },    { "manufacturer", "sys_vendor" },
@@ -128,7 +129,9 @@ void grains_storage(struct job *job, struct value *grains)
 {
     struct arena *arena = job->arena;
     struct err err = { .arena = arena };
-    struct value *disks = dict_child_list(grains, "disks"), *ssds = dict_child_list(grains, "ssds"), *names = NULL;
+    struct value *disks = dict_child_list(grains, "disks");
+    struct value *ssds = dict_child_list(grains, "ssds");
+    struct value *names = NULL;
     fs_list_folder(arena, "/sys/block", &names, &err);
     LIST_EACH (name, names) {
         if (probe_exists(arena_printf(arena, "/sys/devices/virtual/block/%s", name->text)))

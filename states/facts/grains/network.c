@@ -9,7 +9,8 @@
 
 void grains_host_name(struct job *job, struct value *grains)
 {
-    const char *own = resolve_host_name(job->arena), *fqdn = resolve_canonical(job->arena, own);
+    const char *own = resolve_host_name(job->arena);
+    const char *fqdn = resolve_canonical(job->arena, own);
     /* A template must fail rather than write the short name in place of the full one. */
     if (!fqdn && !strchr(own, '.')) {
         dict_set_string(grains, "host", own);
@@ -28,7 +29,8 @@ void grains_host_addresses(struct job *job, struct value *grains)
     const char *fqdn = value_text(core_grain(job, "fqdn"));
     if (!fqdn)
         return;
-    bool has_ipv4 = value_truthy(core_grain(job, "ipv4")), has_ipv6 = value_truthy(core_grain(job, "ipv6"));
+    bool has_ipv4 = value_truthy(core_grain(job, "ipv4"));
+    bool has_ipv6 = value_truthy(core_grain(job, "ipv6"));
     dict_set(grains, "fqdn_ip4", has_ipv4 ? resolve_addresses(job->arena, fqdn, AF_INET) : list_new(job->arena));
     dict_set(grains, "fqdn_ip6", has_ipv6 ? resolve_addresses(job->arena, fqdn, AF_INET6) : list_new(job->arena));
 }
@@ -53,8 +55,10 @@ void grains_interfaces(struct job *job, struct value *grains)
     const struct value *interfaces = interfaces_read(arena);
     dict_set(grains, "ipv4", interfaces_addresses(arena, interfaces, AF_INET));
     dict_set(grains, "ipv6", interfaces_addresses(arena, interfaces, AF_INET6));
-    struct value *all = dict_child(grains, "ip_interfaces"), *hardware = dict_child(grains, "hwaddr_interfaces");
-    struct value *ipv4 = dict_child(grains, "ip4_interfaces"), *ipv6 = dict_child(grains, "ip6_interfaces");
+    struct value *all = dict_child(grains, "ip_interfaces");
+    struct value *hardware = dict_child(grains, "hwaddr_interfaces");
+    struct value *ipv4 = dict_child(grains, "ip4_interfaces");
+    struct value *ipv6 = dict_child(grains, "ip6_interfaces");
     DICT_EACH (pair, interfaces) {
         dict_put(ipv4, pair->key, addresses_of(arena, interface_records(arena, pair->value, AF_INET)));
         dict_put(ipv6, pair->key, addresses_of(arena, dict_get(pair->value, "inet6")));
@@ -71,12 +75,15 @@ void grains_interfaces(struct job *job, struct value *grains)
 static struct value *gateway_of(struct arena *arena, int family)
 {
     const struct value *route = list_at(routes_read(arena, family, true), 0);
-    return text_equal(dict_text(route, "flags", NULL), "UG") ? dict_get(route, "gateway") : value_bool(route != NULL);
+    if (text_equal(dict_text(route, "flags", NULL), "UG"))
+        return dict_get(route, "gateway");
+    return value_bool(route != NULL);
 }
 
 void grains_gateways(struct job *job, struct value *grains)
 {
-    struct value *ipv4 = gateway_of(job->arena, AF_INET), *ipv6 = gateway_of(job->arena, AF_INET6);
+    struct value *ipv4 = gateway_of(job->arena, AF_INET);
+    struct value *ipv6 = gateway_of(job->arena, AF_INET6);
     dict_set_bool(grains, "ip_gw", value_truthy(ipv4) || value_truthy(ipv6));
     dict_set(grains, "ip4_gw", ipv4);
     dict_set(grains, "ip6_gw", ipv6);

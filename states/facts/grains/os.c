@@ -56,7 +56,8 @@ static struct value *read_assignments(struct arena *arena, const char *path)
     const struct value *lines = probe_lines(arena, path);
     if (!lines)
         return NULL;
-    struct value *fields = text_fields(arena, lines, '='), *words;
+    struct value *fields = text_fields(arena, lines, '=');
+    struct value *words;
     struct err err = { .arena = arena };
     DICT_EACH (pair, fields) {
         if (shell_split(arena, pair->value->text, &words, &err) == 0)
@@ -133,7 +134,8 @@ static const char *find_version(struct arena *arena, const struct value *release
 
 static const char *find_codename(struct arena *arena, const struct value *release, struct value *grains)
 {
-    const char *os = dict_text(grains, "os", ""), *codename = dict_text(grains, "lsb_distrib_codename", "");
+    const char *os = dict_text(grains, "os", "");
+    const char *codename = dict_text(grains, "lsb_distrib_codename", "");
     if ((text_equal(os, "Rocky") || text_equal(os, "AlmaLinux")) && strchr(codename, '(')) {
         codename = capture(arena, "\\(([^)]*)", codename);
         dict_set_string(grains, "lsb_distrib_codename", codename);
@@ -141,7 +143,9 @@ static const char *find_codename(struct arena *arena, const struct value *releas
     if (*codename && !strstr(codename, "Red Hat"))
         return codename;
     codename = dict_text(release, "VERSION_CODENAME", NULL);
-    return codename ? codename : capture(arena, "\\((\\D+)\\)", dict_text(release, "VERSION", ""));
+    if (codename)
+        return codename;
+    return capture(arena, "\\((\\D+)\\)", dict_text(release, "VERSION", ""));
 }
 
 static void add_version(struct arena *arena, const char *version, struct value *grains)
@@ -164,9 +168,9 @@ static void add_version(struct arena *arena, const char *version, struct value *
     const char *os = dict_text(grains, "os", "");
     bool short_name = text_equal(os, "Debian") || text_equal(os, "Raspbian") || text_equal(os, "AlmaLinux");
     bool whole_version = text_equal(os, "Ubuntu") || text_equal(os, "Pop") || text_equal(os, "NixOS");
-    dict_set(grains, "osfinger",
-             value_printf(arena, "%s-%s", short_name ? os : dict_text(grains, "osfullname", ""),
-                          whole_version ? version : major));
+    const char *finger_name = short_name ? os : dict_text(grains, "osfullname", "");
+    const char *finger_version = whole_version ? version : major;
+    dict_set(grains, "osfinger", value_printf(arena, "%s-%s", finger_name, finger_version));
 }
 
 void grains_os(struct job *job, struct value *grains)
@@ -199,7 +203,8 @@ static const char *debian_architecture(struct job *job)
     struct err err = { .arena = scratch };
     struct value *status;
     if (fs_read_file(scratch, "/var/lib/dpkg/status", FS_READ_MAX, &status, &err) == 0) {
-        const char *label = "\nArchitecture: ", *package = strstr(status->text, "\nPackage: dpkg\n");
+        const char *label = "\nArchitecture: ";
+        const char *package = strstr(status->text, "\nPackage: dpkg\n");
         const char *field = package ? strstr(package, label) : NULL;
         if (field)
             return arena_copy(job->arena, field + strlen(label), strcspn(field + strlen(label), "\n"));
@@ -209,7 +214,8 @@ static const char *debian_architecture(struct job *job)
 
 void grains_osarch(struct job *job, struct value *grains)
 {
-    const char *family = value_text(core_grain(job, "os_family")), *cpu = value_text(core_grain(job, "cpuarch"));
+    const char *family = value_text(core_grain(job, "os_family"));
+    const char *cpu = value_text(core_grain(job, "cpuarch"));
     const char *architecture = NULL;
     if (text_equal(family, "Debian"))
         architecture = debian_architecture(job);

@@ -63,5 +63,7 @@ const char *probe_run(struct job *job, const char *command)
     }
     if (result.timed_out)
         log_warning("Some grains are missing: '%s' took more than %d seconds", command, GRAINS_TOOL_SECONDS);
-    return result.status == 0 && !result.timed_out ? text_strip(job->arena, result.out->text) : NULL;
+    if (result.status == 0 && !result.timed_out)
+        return text_strip(job->arena, result.out->text);
+    return NULL;
 }

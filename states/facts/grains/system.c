@@ -147,7 +147,8 @@ void grains_minion(struct job *job, struct value *grains)
     add_versions(arena, grains);
 
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    const char *path = getenv("PATH"), *shell = getenv("SHELL");
+    const char *path = getenv("PATH");
+    const char *shell = getenv("SHELL");
     dict_set_string(grains, "cwd", folder);
     dict_set_string(grains, "path", path ? path : "");
     dict_set(grains, "systempath", text_split(arena, path ? path : "", ":"));
@@ -179,7 +180,8 @@ static const char *chosen_locale(void)
 
 void grains_locale(struct job *job, struct value *grains)
 {
-    const char *name = chosen_locale(), *encoding = "UTF-8";
+    const char *name = chosen_locale();
+    const char *encoding = "UTF-8";
     const char *language = arena_copy(job->arena, name, strcspn(name, ".@"));
     /* Python takes the plain locale, and one that is not installed, for American English in UTF-8. */
     locale_t locale = strchr(language, '_') ? newlocale(LC_CTYPE_MASK, name, (locale_t)0) : (locale_t)0;

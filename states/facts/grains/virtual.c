@@ -99,7 +99,8 @@ static void guess_without_systemd(struct job *job, struct value *grains)
 
 static bool is_chrooted(void)
 {
-    struct stat ours, init;
+    struct stat ours;
+    struct stat init;
     return stat("/", &ours) == 0 && stat("/proc/1/root/.", &init) == 0 &&
            (ours.st_dev != init.st_dev || ours.st_ino != init.st_ino);
 }

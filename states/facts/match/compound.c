@@ -8,7 +8,8 @@ struct parser {
     struct value *words; /* with nodegroups expanded */
     size_t next;
     unsigned depth;
-    bool malformed, failed;
+    bool malformed;
+    bool failed;
 };
 
 static bool is_operator(const char *word)
@@ -103,7 +104,8 @@ static bool match_word(struct parser *parser, const char *word)
         { 'G', "grain" }, { 'P', "grain_pcre" }, { 'I', "pillar" }, { 'J', "pillar_pcre" },
         { 'L', "list" },  { 'S', "ipcidr" },     { 'E', "pcre" },   { 'R', "range" },
     };
-    const char *type = "glob", *pattern = word;
+    const char *type = "glob";
+    const char *pattern = word;
     char delimiter[2] = { 0 };
     bool has_delimiter = *word && strchr("GPIJ", *word) && word[1] && word[2] == '@' && word[3];
     for (size_t index = 0; index < ARRAY_LENGTH(engines); index++) {
@@ -123,7 +125,8 @@ static bool parse_or(struct parser *parser, bool needed);
 /* A part that is not `needed` cannot change the answer, so it is only checked for its form. */
 static bool parse_operand(struct parser *parser, bool needed)
 {
-    bool negated = false, value = false;
+    bool negated = false;
+    bool value = false;
     while (take(parser, "not"))
         negated = !negated;
     const char *word = value_text(list_at(parser->words, parser->next++));

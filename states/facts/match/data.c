@@ -80,7 +80,8 @@ static bool search_value(struct search search, const struct value *value, const 
 
 static bool search_keys(struct search search, const struct value *data, const char *expression, const char *delimiter)
 {
-    size_t width = strlen(delimiter), tried = 0;
+    size_t width = strlen(delimiter);
+    size_t tried = 0;
     for (const char *at = strstr(expression, delimiter); at && tried++ < VALUE_DEPTH_MAX;
          at = strstr(at + width, delimiter)) {
         const char *key = arena_copy(search.arena, expression, (size_t)(at - expression));
@@ -101,5 +102,7 @@ int match_data(const struct matcher *matcher, const struct value *data, const ch
     struct search search = { .arena = matcher->arena, .comparison = comparison, .bad_regex = &bad_regex };
     if (search_keys(search, data, expression, delimiter))
         return 1;
-    return bad_regex ? err_set(matcher->err, "The target '%s' has an invalid regular expression", expression) : 0;
+    if (bad_regex)
+        return err_set(matcher->err, "The target '%s' has an invalid regular expression", expression);
+    return 0;
 }

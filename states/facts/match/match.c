@@ -1,3 +1,4 @@
+/* Choosing the matcher for a type of target, and the simple matchers. */
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/net/ip.h"
@@ -11,7 +12,8 @@
 
 static int match_address(const struct matcher *matcher, const char *target)
 {
-    struct ip wanted, own;
+    struct ip wanted;
+    struct ip own;
     bool valid = ip_parse(target, &wanted);
     struct ip network = valid ? ip_network(&wanted) : (struct ip){ 0 };
     if (!valid || ip_compare(&network, &wanted) != 0)
@@ -51,7 +53,8 @@ static int match_pillar(const struct matcher *matcher, const char *target, const
 static int match_stored(const struct matcher *matcher, const char *target)
 {
     struct arena *arena = matcher->arena;
-    struct value *parts = text_split(arena, target, ":"), *stored;
+    struct value *parts = text_split(arena, target, ":");
+    struct value *stored;
     struct invocation invocation = { "data.get", list_of_strings(arena, parts->items[0]->text, NULL), NULL,
                                      ORIGIN_STATE };
     if (parts->length < 2)

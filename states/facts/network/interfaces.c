@@ -1,3 +1,4 @@
+/* Turning the kernel's links and addresses into Salt's description of interfaces. */
 #include "states/facts/network/interfaces.h"
 
 #include <arpa/inet.h>
@@ -116,7 +117,8 @@ struct value *interfaces_addresses(struct arena *arena, const struct value *inte
             dict_set(by_bytes, text_hex(arena, &bytes, sizeof bytes), dict_get(record, "address"));
         }
     }
-    struct value *order = dict_keys(arena, by_bytes), *addresses = list_new(arena);
+    struct value *order = dict_keys(arena, by_bytes);
+    struct value *addresses = list_new(arena);
     list_sort(order);
     LIST_EACH (key, order)
         list_add(addresses, dict_lookup(by_bytes, key));
@@ -126,7 +128,8 @@ struct value *interfaces_addresses(struct arena *arena, const struct value *inte
 struct value *interfaces_names(struct arena *arena)
 {
     const struct value *interfaces = interfaces_read(arena);
-    struct value *addresses = interfaces_addresses(arena, interfaces, AF_INET), *names = list_new(arena);
+    struct value *addresses = interfaces_addresses(arena, interfaces, AF_INET);
+    struct value *names = list_new(arena);
     list_extend(addresses, interfaces_addresses(arena, interfaces, AF_INET6));
     LIST_EACH (address, addresses) {
         bool is_loopback = text_starts_with(address->text, "127.") || text_equal(address->text, "::1");

@@ -1,3 +1,4 @@
+/* Sending a request over rtnetlink, and reading the attributes of its answers. */
 #include "states/facts/network/netlink.h"
 
 #include <arpa/inet.h>
@@ -25,7 +26,9 @@ struct value *netlink_attribute(struct arena *arena, const struct nlmsghdr *mess
 const char *netlink_address(struct arena *arena, int family, const void *bytes)
 {
     char text[INET6_ADDRSTRLEN];
-    return inet_ntop(family, bytes, text, sizeof text) ? arena_strdup(arena, text) : "";
+    if (inet_ntop(family, bytes, text, sizeof text))
+        return arena_strdup(arena, text);
+    return "";
 }
 
 const char *netlink_netmask(struct arena *arena, unsigned prefix_length)

@@ -1,3 +1,4 @@
+/* Turning the kernel's routes into Salt's description of them. */
 #include <net/if.h>
 #include <string.h>
 
@@ -26,7 +27,9 @@ static const char *interface_of(struct arena *arena, const struct nlmsghdr *mess
     if (bytes && bytes->length == sizeof index)
         memcpy(&index, bytes->text, sizeof index);
     char name[IF_NAMESIZE];
-    return if_indextoname(index, name) ? arena_strdup(arena, name) : "";
+    if (if_indextoname(index, name))
+        return arena_strdup(arena, name);
+    return "";
 }
 
 static void add_route(void *context, const struct nlmsghdr *message)

@@ -1,3 +1,4 @@
+/* Writing a job's journal: a record before each change, and one after it. */
 #include "states/host/journal/journal.h"
 
 #include <fcntl.h>
@@ -21,7 +22,8 @@
 
 struct journal {
     const char *undoes;
-    bool insists, broken;
+    bool insists;
+    bool broken;
     uint64_t gate_passes;
     unsigned open_changes;
     const char *state;
@@ -29,7 +31,10 @@ struct journal {
     /* The rest is set while the journal is open. */
     const char *folder;
     int log;
-    bool is_new, has_changes, overflowed, has_hard_links;
+    bool is_new;
+    bool has_changes;
+    bool overflowed;
+    bool has_hard_links;
     uint64_t others_at_opening;
     struct store_limits room;
     struct value *known;   /* paths, to whether their content was recorded too */
@@ -66,7 +71,9 @@ static int add_record(struct journal *journal, const struct value *record, struc
     msgpack_encode_prefixed(&journal->unwritten, record);
     const struct value *content = dict_get(record, "content");
     journal->room.records -= (int64_t)(journal->unwritten.length - start - (content ? content->length : 0));
-    return journal->unwritten.length >= FLUSH_SIZE ? flush(journal, err) : 0;
+    if (journal->unwritten.length >= FLUSH_SIZE)
+        return flush(journal, err);
+    return 0;
 }
 
 static struct value *record_of(struct arena *arena, const char *key, struct value *value)
@@ -186,7 +193,9 @@ static int record_before(const struct recording *outer, const struct fs_place *p
         journal->overflowed = true;
         if (journal->insists)
             return err_set(err, "the journal is full");
-        return first ? add_record(journal, record_of(arena, "overflow", value_bool(true)), err) : 0;
+        if (first)
+            return add_record(journal, record_of(arena, "overflow", value_bool(true)), err);
+        return 0;
     }
     struct value *record = record_of(arena, "before", value_string(arena, place->real));
     struct value *snapshot = snapshot_take(arena, place, whole);
@@ -230,7 +239,9 @@ static int record_place_before(struct host *host, const struct fs_place *place, 
     if (record_entry_before(&recording, place, "", err) < 0)
         return -1;
     struct fs_visitor visitor = { .enter = record_entry_before, .context = &recording };
-    return fs_is_folder(place) ? fs_walk(host->arena, place, &visitor, err) : 0;
+    if (fs_is_folder(place))
+        return fs_walk(host->arena, place, &visitor, err);
+    return 0;
 }
 
 int journal_before(struct host *host, const struct fs_place *place, enum gate_scope scope, struct err *err)
@@ -368,7 +379,9 @@ static int write_record(struct job *job, struct arena *arena, const struct value
     struct journal *journal = journal_of(job);
     if (!journal->folder && open_journal(job, journal, arena, err) < 0)
         return -1;
-    return add_record(journal, record, err) < 0 ? -1 : flush(journal, err);
+    if (add_record(journal, record, err) < 0)
+        return -1;
+    return flush(journal, err);
 }
 
 void journal_note(struct job *job, struct arena *arena, const char *key, struct value *value, bool is_change)

@@ -1,3 +1,4 @@
+/* Describing what is at a path, for the journal and for undo. */
 #include "states/host/journal/snapshot.h"
 
 #include <linux/fs.h>

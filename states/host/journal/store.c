@@ -1,3 +1,4 @@
+/* The journals' folders and files on disk. */
 #include "states/host/journal/store.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Masking the old value of a secret on the removed lines of a diff. */
 #include "states/job/conceal/old_lines.h"
 
 #include <ctype.h>
@@ -81,8 +82,10 @@ static const struct value *successor_by_label(const struct diff *diff, const cha
 /* Keeps what the line shares with its successor, before the first secret and after the last. */
 static struct value *mark_difference(struct arena *arena, const struct value *line, const struct value *successor)
 {
-    const char *old = content_of(line), *old_end = line->text + line->length;
-    const char *new = content_of(successor), *new_end = successor->text + successor->length;
+    const char *old = content_of(line);
+    const char *old_end = line->text + line->length;
+    const char *new = content_of(successor);
+    const char *new_end = successor->text + successor->length;
     while (old < old_end && *old == *new &&*new != *SECRET_MARK) {
         old++;
         new ++;

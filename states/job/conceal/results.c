@@ -26,7 +26,9 @@ static struct value *replace_secrets(struct arena *arena, struct value *text, co
     if (copied == 0)
         return text;
     buf_add(&out, text->text + copied, text->length - copied);
-    return text->type == V_BYTES ? value_bytes(arena, out.data, out.length) : buf_value(&out);
+    if (text->type == V_BYTES)
+        return value_bytes(arena, out.data, out.length);
+    return buf_value(&out);
 }
 
 static bool is_diff(const struct value *text)
@@ -47,14 +49,17 @@ static struct value *mask_text(struct arena *arena, struct value *text)
 
 const char *concealed_text(struct arena *arena, const char *text)
 {
-    return mask_secrets() ? mask_text(arena, value_string(arena, text))->text : text;
+    if (mask_secrets())
+        return mask_text(arena, value_string(arena, text))->text;
+    return text;
 }
 
 /* Readers split a tag, so its module and function stay. */
 static const char *mask_tag(struct arena *arena, const char *tag, int64_t number)
 {
     struct value *parts = text_split(arena, tag, TAG_SEPARATOR);
-    size_t kept = parts->length >= 4 ? 1 : 0, last = parts->length - 1 - kept;
+    size_t kept = parts->length >= 4 ? 1 : 0;
+    size_t last = parts->length - 1 - kept;
     for (size_t index = kept; index <= last; index++)
         list_set(parts, index, replace_secrets(arena, parts->items[index], MASK_TEXT));
     if (number > 1)
@@ -101,7 +106,8 @@ static struct value *mask_dict(struct arena *arena, const struct value *dict, un
 {
     /* These equal a secret only by chance, and programs read them. */
     static const char *const figures[] = { "__run_num__", "start_time", "duration", "pid", "retcode", "jid", NULL };
-    struct value *masked = dict_new(arena), *uses = dict_new(arena);
+    struct value *masked = dict_new(arena);
+    struct value *uses = dict_new(arena);
     masked->is_ordered = dict->is_ordered;
     DICT_EACH (pair, dict) {
         if (is_among(pair->key, figures))
@@ -124,7 +130,9 @@ static struct value *mask_value(struct arena *arena, struct value *value, unsign
         return mask_dict(arena, value, depth);
     if (value->type == V_INT || value->type == V_FLOAT) {
         const char *number = value_repr(arena, value);
-        return text_equal(concealed_text(arena, number), MASK_TEXT) ? value_string(arena, MASK_TEXT) : value;
+        if (text_equal(concealed_text(arena, number), MASK_TEXT))
+            return value_string(arena, MASK_TEXT);
+        return value;
     }
     if (value->type != V_LIST)
         return value;
@@ -136,5 +144,7 @@ static struct value *mask_value(struct arena *arena, struct value *value, unsign
 
 struct value *concealed(struct arena *arena, struct value *data)
 {
-    return mask_secrets() && data ? mask_value(arena, data, 0) : data;
+    if (mask_secrets() && data)
+        return mask_value(arena, data, 0);
+    return data;
 }

@@ -1,3 +1,4 @@
+/* Running a command below another root. */
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/fs/stall.h"
@@ -27,8 +28,7 @@ int command_enter_root(struct arena *arena, struct command *command, struct err 
     if (command->runas)
         list_add(words, value_printf(arena, "--userspec=%s:%s", command->runas, command->group ? command->group : ""));
     const char *shell = fs_access(arena_printf(arena, "%s/bin/bash", root), F_OK) == 0 ? "/bin/bash" : "/bin/sh";
-    const char *line =
-        value_is(command->cmd, V_LIST) ? text_join(arena, command->cmd, " ") : value_str(arena, command->cmd);
+    const char *line = command_line(arena, command->cmd);
     list_extend(words, list_of_strings(arena, root, shell, "-c", line, NULL));
     command->cmd = words;
     command->runas = command->group = NULL;

@@ -1,3 +1,4 @@
+/* Turning Salt's arguments for a command into a process, and its output into a result. */
 #include "states/modules/cmd/command.h"
 
 #include <inttypes.h>
@@ -50,6 +51,13 @@ struct command command_without_blanks(const struct command *given)
     for (size_t index = 0; index < ARRAY_LENGTH(texts); index++)
         *texts[index] = text_if_given(*texts[index]);
     return command;
+}
+
+const char *command_line(struct arena *arena, const struct value *cmd)
+{
+    if (value_is(cmd, V_LIST))
+        return text_join(arena, cmd, " ");
+    return value_str(arena, cmd);
 }
 
 /* Fills in the defaults, and renders. */
@@ -105,7 +113,9 @@ static int make_spec(struct host *host, struct command command, struct proc_spec
     spec->background = command.bg;
     if (command.input) {
         const char *input = command.input;
-        spec->input = value_string(arena, command.stdin_raw_newlines ? input : text_replace(arena, input, "\\n", "\n"));
+        if (!command.stdin_raw_newlines)
+            input = text_replace(arena, input, "\\n", "\n");
+        spec->input = value_string(arena, input);
     }
     const char *timeout = value_truthy(command.timeout) ? value_str(arena, command.timeout) : "0";
     if (!text_to_float(timeout, &spec->timeout) || !(spec->timeout >= 0))
@@ -125,7 +135,7 @@ static int make_spec(struct host *host, struct command command, struct proc_spec
 }
 
 /* A list, or a text with commas, as a list of strings. */
-static struct value *listed(struct arena *arena, const struct value *given)
+static struct value *as_strings(struct arena *arena, const struct value *given)
 {
     struct value *items = list_new(arena);
     if (value_is(given, V_LIST)) {
@@ -141,7 +151,7 @@ static struct value *listed(struct arena *arena, const struct value *given)
 
 static int parse_retcodes(struct arena *arena, const struct value *given, struct value **ret, struct err *err)
 {
-    struct value *codes = listed(arena, given);
+    struct value *codes = as_strings(arena, given);
     LIST_EACH (code, codes) {
         int64_t number;
         if (!text_to_int(code->text, 10, &number))
@@ -154,7 +164,7 @@ static int parse_retcodes(struct arena *arena, const struct value *given, struct
 
 static bool mentions_any(struct arena *arena, const struct value *output, const struct value *given)
 {
-    const struct value *texts = listed(arena, given);
+    const struct value *texts = as_strings(arena, given);
     LIST_EACH (text, texts) {
         if (memmem(output->text, output->length, text->text, text->length))
             return true;
@@ -211,10 +221,11 @@ static void log_result(struct arena *arena, const struct command *command, const
     if (command->output_loglevel && log_level_parse(command->output_loglevel, &level) && level == LEVEL_QUIET)
         return;
     if (result->retcode != 0 && !command->ignore_retcode) {
-        log_error("Command '%s' failed with return code: %" PRId64 "%s%s", first_word(arena, command->cmd),
-                  result->retcode, result->circumstances ? ". " : "",
-                  result->circumstances ? result->circumstances : "");
-        level = level > LEVEL_ERROR ? LEVEL_ERROR : level;
+        const char *remark = result->circumstances ? text_concat(arena, ". ", result->circumstances, NULL) : "";
+        log_error("Command '%s' failed with return code: %" PRId64 "%s", first_word(arena, command->cmd),
+                  result->retcode, remark);
+        if (level > LEVEL_ERROR)
+            level = LEVEL_ERROR;
     }
     /* After a timeout, the output is a message that quotes the whole command. */
     if (result->out->length > 0 && !result->timed_out)
@@ -264,7 +275,8 @@ int command_run(struct host *host, const struct command *given, bool merge_stder
         log_info("Executing command '%s' in directory '%s'", first_word(arena, command.cmd), command.cwd);
     struct proc_result ended;
     /* The state's user is in the spec by now, or is one of the root's own. */
-    struct spawn_scope *scope = spawn_scope(host->job), outer = *scope;
+    struct spawn_scope *scope = spawn_scope(host->job);
+    struct spawn_scope outer = *scope;
     scope->user = NULL;
     int status = host_run_given(host, &spec, &ended, err);
     *scope = outer;

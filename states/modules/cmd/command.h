@@ -7,19 +7,31 @@
 struct command {
     struct value *cmd; /* a line, or a list of words */
     const char *cwd, *runas, *group, *shell, *prepend_path, *umask, *input;
-    const char *template, *saltenv, *output_encoding, *output_loglevel;
+    const char *template;
+    const char *saltenv;
+    const char *output_encoding;
+    const char *output_loglevel;
     const char *root;    /* to chroot into, or NULL */
     struct value *binds; /* folders of the host to show there */
     struct value *env, *timeout, *success_retcodes, *success_stdout, *success_stderr;
-    struct optional_bool python_shell, redirect_stderr;
-    bool clean_env, rstrip, hide_output, reset_system_locale, ignore_retcode, bg, raise_err, stdin_raw_newlines;
+    struct optional_bool python_shell;
+    struct optional_bool redirect_stderr;
+    bool clean_env;
+    bool rstrip;
+    bool hide_output;
+    bool reset_system_locale;
+    bool ignore_retcode;
+    bool bg;
+    bool raise_err;
+    bool stdin_raw_newlines;
 };
 
 /* In the order in which Salt's functions take them, with `python_shell` between the two. */
 extern const struct param command_leading_params[5], command_trailing_params[26];
 
 struct command_result {
-    int64_t pid, retcode;
+    int64_t pid;
+    int64_t retcode;
     struct value *out, *err; /* valid UTF-8 */
     bool timed_out;
     bool out_is_cut, err_is_cut; /* at PROC_OUTPUT_MAX; the text ends with a note */
@@ -28,6 +40,9 @@ struct command_result {
 
 /* Templates say "not given" with False or an empty text. */
 struct command command_without_blanks(const struct command *given);
+
+/* `cmd` as one line. The words of a list are joined without quoting, as Salt joins them. */
+const char *command_line(struct arena *arena, const struct value *cmd);
 
 /* Turns it into a command that runs the same below `root`, as a user of that system. */
 int command_enter_root(struct arena *arena, struct command *command, struct err *err);
@@ -48,7 +63,8 @@ int command_environment(struct host *host, const struct command *command, const 
 
 struct script {
     const char *source;
-    struct value *args, *context;
+    struct value *args;
+    struct value *context;
 };
 
 /* Fetches and renders the script, and runs a private copy. A source that does not exist is ERR_MISSING. */

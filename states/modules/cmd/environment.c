@@ -1,3 +1,4 @@
+/* The environment variables of a command, with those of a `runas` user's login. */
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/fs/read.h"
@@ -24,7 +25,8 @@ static void add_assignment(struct arena *arena, struct value *env, const char *a
 static void add_system_variables(struct arena *arena, struct value *env)
 {
     struct err ignored = { .arena = arena };
-    struct value *content, *words;
+    struct value *content;
+    struct value *words;
     if (fs_read_file(arena, "/etc/environment", FS_READ_MAX, &content, &ignored) < 0)
         return;
     const struct value *lines = text_lines(arena, content->text, content->length);

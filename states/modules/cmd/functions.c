@@ -57,8 +57,9 @@ static const struct param chroot_params[] = {
 /* Salt's own lists, which it applies to direct calls only. */
 static int check_permitted(const struct call *call, const struct value *cmd, struct err *err)
 {
-    const char *line = value_is(cmd, V_LIST) ? text_join(call->arena, cmd, " ") : value_str(call->arena, cmd);
-    return call->origin == ORIGIN_USER ? command_globs_check(call->job, line, err) : 0;
+    if (call->origin != ORIGIN_USER)
+        return 0;
+    return command_globs_check(call->job, command_line(call->arena, cmd), err);
 }
 
 static struct value *answer(struct call *call, const struct command *command, const struct command_result *result)
@@ -86,8 +87,8 @@ static int give_answer(struct call *call, const struct command *command, const s
                        struct value **ret, struct err *err)
 {
     enum variant variant = call->function->variant;
-    bool gives_out = variant != RUN_STDERR && variant != RETCODE,
-         gives_err = variant == RUN_STDERR || variant == RUN_ALL;
+    bool gives_out = variant != RUN_STDERR && variant != RETCODE;
+    bool gives_err = variant == RUN_STDERR || variant == RUN_ALL;
     if ((gives_out && result->out_is_cut) || (gives_err && result->err_is_cut))
         return command_refuse_cut(result, err);
     *ret = answer(call, command, result);
@@ -122,7 +123,8 @@ static int cmd_run(struct call *call, const void *bound, struct value **ret, str
 struct script_args {
     struct command command;
     const char *source;
-    struct value *args, *keywords;
+    struct value *args;
+    struct value *keywords;
     struct optional_bool python_shell;
 };
 
@@ -158,7 +160,8 @@ static int cmd_script(struct call *call, const void *bound, struct value **ret, 
 
 struct code_args {
     struct command command;
-    const char *lang, *code;
+    const char *lang;
+    const char *code;
     struct value *args;
 };
 

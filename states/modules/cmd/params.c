@@ -1,3 +1,4 @@
+/* The arguments that the cmd states and functions share. */
 #include "states/modules/cmd/command.h"
 
 const struct param command_leading_params[] = {

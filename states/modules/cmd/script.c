@@ -1,3 +1,4 @@
+/* Running a private copy of a script, or a piece of code. */
 #include <fcntl.h>
 #include <pwd.h>
 #include <sys/stat.h>
@@ -55,7 +56,8 @@ static int make_copy(struct host *host, const char *folder, const char *suffix, 
         err->kind = err->kind == ERR_MISSING ? ERR_FAILED : err->kind;
         return -1;
     }
-    if (fill_copy(fd, path, content, command->runas ? command->runas : spawn_scope(host->job)->user, err) < 0) {
+    const char *user = command->runas ? command->runas : spawn_scope(host->job)->user;
+    if (fill_copy(fd, path, content, user, err) < 0) {
         unlink(path);
         return -1;
     }
@@ -81,8 +83,9 @@ static int send_to_background(struct host *host, struct command *run, struct err
         return -1;
     /* A strict one may not remove it. It takes a copy of its own, and we wait for no more than that. */
     run->bg = sandbox.level != SANDBOX_STRICT;
-    const char *line = run->bg ? "\"$0\" \"$@\"; rm -f \"$0\""
-                               : "cp \"$0\" \"$TMPDIR\" || exit; \"$TMPDIR/${0##*/}\" \"$@\" >/dev/null 2>&1 &";
+    const char *line = "\"$0\" \"$@\"; rm -f \"$0\"";
+    if (!run->bg)
+        line = "cp \"$0\" \"$TMPDIR\" || exit; \"$TMPDIR/${0##*/}\" \"$@\" >/dev/null 2>&1 &";
     struct value *wrapper = list_of_strings(host->arena, "/bin/sh", "-c", line, NULL);
     list_extend(wrapper, run->cmd);
     run->cmd = wrapper;
@@ -94,7 +97,8 @@ int script_run(struct host *host, const struct script *script, const struct comm
 {
     struct arena *arena = host->arena;
     struct command run = command_without_blanks(command);
-    struct value *content, *words = script->args;
+    struct value *content;
+    struct value *words = script->args;
     const char *path;
     if (value_truthy(words) && !value_is(words, V_LIST) && shell_split(arena, value_str(arena, words), &words, err) < 0)
         return err_note(err, "splitting args into words");
@@ -108,7 +112,9 @@ int script_run(struct host *host, const struct script *script, const struct comm
     list_extend(run.cmd, value_is(words, V_LIST) ? words : NULL);
     if (!run.bg && run.python_shell.value && list_length(words) == 0 && !text_starts_with(content->text, "#!"))
         run.cmd = value_string(arena, shell_quote(arena, path));
-    int status = run.bg && send_to_background(host, &run, err) < 0 ? -1 : command_run(host, &run, false, ret, err);
+    int status = run.bg ? send_to_background(host, &run, err) : 0;
+    if (status == 0)
+        status = command_run(host, &run, false, ret, err);
     if (status < 0 && err->kind == ERR_MISSING)
         err->kind = ERR_FAILED;
     if (status < 0 || !run.bg)

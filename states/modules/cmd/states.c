@@ -19,8 +19,14 @@ enum variant {
 
 struct cmd_args {
     struct command command;
-    const char *name, *source, *user;
-    struct value *stateful, *args, *context, *defaults, *keywords;
+    const char *name;
+    const char *source;
+    const char *user;
+    struct value *stateful;
+    struct value *args;
+    struct value *context;
+    struct value *defaults;
+    struct value *keywords;
     bool ignore_timeout;
 };
 
@@ -60,7 +66,8 @@ _Static_assert(offsetof(struct cmd_args, command) == 0, "command comes first");
 
 static int parse_pairs(struct arena *arena, const char *line, struct value **ret, struct err *err)
 {
-    struct value *words, *pairs = dict_new(arena);
+    struct value *words;
+    struct value *pairs = dict_new(arena);
     if (shell_split(arena, line, &words, err) < 0)
         return -1;
     LIST_EACH (word, words) {
@@ -86,8 +93,10 @@ static int parse_changed(struct arena *arena, const struct value *changed, bool 
 static int take_report(struct plan *plan, const struct command_result *result, const char **comment, struct err *err)
 {
     struct arena *arena = plan->arena;
-    struct value *ran = plan->changes, *report;
-    const char *out = result->out->text, *rest = "";
+    struct value *ran = plan->changes;
+    struct value *report;
+    const char *out = result->out->text;
+    const char *rest = "";
     *comment = *out ? "" : result->err->text;
     if (json_decode(arena, out, result->out->length, "the output", &report, err) < 0) {
         const char *newline = strrchr(out, '\n');
@@ -131,7 +140,8 @@ static int run_as_script(struct host *host, struct plan *plan, const struct cmd_
     return err_set(err, "Unable to cache script %s from saltenv '%s'", script.source, command->saltenv);
 }
 
-static const char *about(const struct plan *plan, const char *name, const char *verb)
+/* Salt quotes a script and a command differently. */
+static const char *comment_on(const struct plan *plan, const char *name, const char *verb)
 {
     char quote = plan->state->variant == SCRIPT ? '\'' : '"';
     return arena_printf(plan->arena, "Command %c%s%c %s", quote, name, quote, verb);
@@ -156,8 +166,12 @@ static int execute(struct host *host, struct step *step, const char *name, struc
         return err_set(err, "Desired working directory \"%s\" is not available", command.cwd);
 
     struct command_result result;
-    if ((plan->state->variant == SCRIPT ? run_as_script(host, plan, args, name, &command, &result, err)
-                                        : command_run(host, &command, false, &result, err)) < 0)
+    int ran;
+    if (plan->state->variant == SCRIPT)
+        ran = run_as_script(host, plan, args, name, &command, &result, err);
+    else
+        ran = command_run(host, &command, false, &result, err);
+    if (ran < 0)
         return -1;
     if (result.timed_out && args->ignore_timeout)
         result.retcode = 0;
@@ -165,7 +179,7 @@ static int execute(struct host *host, struct step *step, const char *name, struc
     dict_remove(plan->changes, "comment");
     if (command.bg)
         dict_set(plan->changes, "retcode", value_null());
-    const char *comment = about(plan, name, "run");
+    const char *comment = comment_on(plan, name, "run");
     /* The results of a run that a template or module started are data to that caller. */
     bool is_nested = plan->job->call_depth > 1;
     if ((result.out_is_cut && (is_stateful(args) || is_nested)) || (result.err_is_cut && is_nested)) {
@@ -180,7 +194,9 @@ static int execute(struct host *host, struct step *step, const char *name, struc
     step->comment = step->dry_comment = comment;
     if (result.retcode != 0 && result.circumstances)
         return err_set(err, "%s\n%s", comment, result.circumstances);
-    return result.retcode != 0 ? err_set(err, "%s", comment) : 0;
+    if (result.retcode != 0)
+        return err_set(err, "%s", comment);
+    return 0;
 }
 
 static int run_step(struct host *host, struct step *step, struct err *err)
@@ -223,7 +239,7 @@ static int plan_run(struct plan *plan, const void *bound, struct err *err)
     if (test_name(args)) {
         step->dry_action = run_test_step;
     } else if (!is_stateful(args)) {
-        step->dry_comment = about(plan, args->name, "would have been executed");
+        step->dry_comment = comment_on(plan, args->name, "would have been executed");
         step->dry_changes = dict_new(plan->arena);
         if (plan->state->variant == COMMAND)
             dict_set_string(step->dry_changes, "cmd", args->name);

@@ -6,7 +6,8 @@
 #include "states/kit/tool.h"
 
 struct dig_args {
-    const char *name, *nameserver;
+    const char *name;
+    const char *nameserver;
     bool resolve;
 };
 
@@ -57,7 +58,11 @@ static int look_up(struct call *call, const char *type, const char *name, const 
         return err_set(err, "looking up the %s records of %s: dig exited with %d: %s", type, name, status, output);
     if (read_reply(call->arena, output, ret, err) < 0)
         return err_note(err, "looking up the %s records of %s", type, name);
-    int family = text_equal(type, "A") ? AF_INET : text_equal(type, "AAAA") ? AF_INET6 : AF_UNSPEC;
+    int family = AF_UNSPEC;
+    if (text_equal(type, "A"))
+        family = AF_INET;
+    else if (text_equal(type, "AAAA"))
+        family = AF_INET6;
     /* The aliases on the way to an address are printed too. */
     for (size_t index = (*ret)->length; family != AF_UNSPEC && index-- > 0;) {
         struct in6_addr address;

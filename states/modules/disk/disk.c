@@ -16,14 +16,16 @@ static struct value *size_text(struct arena *arena, uint64_t blocks, const struc
     uint64_t bytes = blocks * space->f_frsize;
     if (!strpbrk(flags, "hH"))
         return count_text(arena, (bytes + 1023) / 1024);
-    double size = (double)bytes, base = strchr(flags, 'h') ? 1024 : 1000;
+    double size = (double)bytes;
+    double base = strchr(flags, 'h') ? 1024 : 1000;
     const char *unit = " KMGTPE";
     for (; ceil(size) >= base; unit++)
         size /= base;
     if (*unit == ' ')
         return count_text(arena, bytes);
-    return size <= 9.9 ? value_printf(arena, "%.1f%c", ceil(size * 10) / 10, *unit)
-                       : value_printf(arena, "%.0f%c", ceil(size), *unit);
+    if (size <= 9.9)
+        return value_printf(arena, "%.1f%c", ceil(size * 10) / 10, *unit);
+    return value_printf(arena, "%.0f%c", ceil(size), *unit);
 }
 
 static struct value *percent_text(struct arena *arena, uint64_t used, uint64_t available)
@@ -69,7 +71,8 @@ static bool is_remote(const char *source)
 /* As df does, this shows a filesystem once, at its shortest path, and none that has no size. */
 static int report_all(struct call *call, const char *flags, struct value **ret, struct err *err)
 {
-    struct value *mounts, *shown = dict_new(call->arena);
+    struct value *mounts;
+    struct value *shown = dict_new(call->arena);
     if (filesystems_list(call->arena, &mounts, err) < 0)
         return -1;
     bool all = strchr(flags, 'a');

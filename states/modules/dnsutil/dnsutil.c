@@ -10,7 +10,8 @@
 #include "states/facts/grains/grains.h"
 
 struct dnsutil_args {
-    const char *host, *nameserver;
+    const char *host;
+    const char *nameserver;
 };
 
 static const struct param dnsutil_params[] = {
@@ -52,7 +53,8 @@ static int dnsutil_serial(struct call *call, const void *bound, struct value **r
         *ret = value_truthy(stored) ? stored : value_string(arena, today);
         return 0;
     }
-    int64_t last = 0, first = strtoll(today, NULL, 10);
+    int64_t last = 0;
+    int64_t first = strtoll(today, NULL, 10);
     if (value_truthy(stored) && (!text_to_int(value_str(arena, stored), 10, &last) || last > UINT32_MAX))
         return err_set(err, "the grain %s holds %s, which is no serial number", grain, value_str(arena, stored));
     *ret = value_printf(arena, "%lld", (long long)(last >= first ? last + 1 : first));

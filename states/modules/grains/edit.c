@@ -60,7 +60,8 @@ int grain_change_prepare(struct job *job, struct arena *arena, const struct grai
 {
     if (text_is_empty(change->delimiter))
         return err_set_kind(err, ERR_USAGE, "the delimiter is empty");
-    struct value *parts = text_split(arena, change->key, change->delimiter), *value = change->value;
+    struct value *parts = text_split(arena, change->key, change->delimiter);
+    struct value *value = change->value;
     const struct value *old = job_grain_at(job, arena, parts, NULL);
     *ret = dict_new(arena);
     if (old && value_equal(old, value) && !(change->destructive && value_is_none(value)))
@@ -81,7 +82,8 @@ int grain_change_prepare(struct job *job, struct arena *arena, const struct grai
 
 static void tell_daemon(struct host *host, bool refresh_pillar)
 {
-    struct value *keywords = dict_new(host->arena), *ignored;
+    struct value *keywords = dict_new(host->arena);
+    struct value *ignored;
     dict_set_bool(keywords, "refresh_pillar", refresh_pillar);
     struct invocation refresh = { "saltutil.refresh_grains", NULL, keywords, ORIGIN_STATE };
     struct err err = { .arena = host->arena };
@@ -147,8 +149,11 @@ int grains_save(struct host *host, const struct value *grains, bool destructive,
 }
 
 struct setval_args {
-    struct value *grains, *key, *val;
-    bool destructive, refresh_pillar;
+    struct value *grains;
+    struct value *key;
+    struct value *val;
+    bool destructive;
+    bool refresh_pillar;
 };
 
 static const struct param setvals_params[] = {
@@ -222,7 +227,8 @@ static int grains_set(struct call *call, const void *bound, struct value **ret, 
 }
 
 struct list_args {
-    const char *key, *delimiter;
+    const char *key;
+    const char *delimiter;
     struct value *val;
     bool convert;
 };
@@ -292,9 +298,11 @@ static int grains_remove(struct call *call, const void *bound, struct value **re
             return save_list(call, args, list, ret, err);
         }
     }
-    *ret = list ? value_printf(call->arena, "The val %s was not in the list %s", value_str(call->arena, args->val),
-                               args->key)
-                : value_printf(call->arena, "The key %s is not a valid list", args->key);
+    if (list)
+        *ret = value_printf(call->arena, "The val %s was not in the list %s", value_str(call->arena, args->val),
+                            args->key);
+    else
+        *ret = value_printf(call->arena, "The key %s is not a valid list", args->key);
     return 0;
 }
 

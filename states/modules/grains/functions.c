@@ -6,7 +6,8 @@
 #include "states/facts/grains/grains.h"
 
 struct get_args {
-    struct value *key, *fallback;
+    struct value *key;
+    struct value *fallback;
     const char *delimiter;
 };
 
@@ -35,7 +36,8 @@ static int grains_get(struct call *call, const void *bound, struct value **ret, 
 }
 
 struct key_args {
-    struct value *key, *value;
+    struct value *key;
+    struct value *value;
 };
 
 static const struct param has_params[] = {
@@ -69,7 +71,8 @@ static int grains_equals(struct call *call, const void *bound, struct value **re
 static void sanitize(struct value *grains)
 {
     static const struct {
-        const char *grain, *stand_in;
+        const char *grain;
+        const char *stand_in;
     } names[] = {
         { "domain", "DOMAINNAME" }, { "fqdn", "MINION.DOMAINNAME" }, { "id", "MINION.DOMAINNAME" },
         { "host", "MINION" },       { "localhost", "MINION" },       { "nodename", "MINION" },
@@ -80,14 +83,16 @@ static void sanitize(struct value *grains)
     }
     if (dict_text(grains, "serialnumber", NULL)) {
         char *serial = arena_strdup(grains->arena, dict_text(grains, "serialnumber", ""));
-        size_t length = strlen(serial), kept = length * 3 / 4;
+        size_t length = strlen(serial);
+        size_t kept = length * 3 / 4;
         memset(serial + kept, 'X', length - kept);
         dict_set_string(grains, "serialnumber", serial);
     }
 }
 
 struct item_args {
-    struct value *keys, *fallback;
+    struct value *keys;
+    struct value *fallback;
     const char *delimiter;
     bool sanitize;
 };

@@ -9,9 +9,12 @@ static const struct kind grain_kind = { .name = "grain", .inverse = INVERSE_FILE
 REGISTER_KIND(grain_kind);
 
 struct grain_args {
-    const char *name, *delimiter;
+    const char *name;
+    const char *delimiter;
     struct value *value;
-    bool force, destructive, convert;
+    bool force;
+    bool destructive;
+    bool convert;
 };
 
 /* clang-format off */
@@ -89,7 +92,9 @@ static const struct param exists_params[] = { NAME_PARAM, DELIMITER_PARAM };
 
 static int plan_exists(struct plan *plan, const void *bound, struct err *err)
 {
-    return read_grain(plan, bound).old ? plan_unchanged(plan, "Grain exists") : err_set(err, "Grain does not exist");
+    if (!read_grain(plan, bound).old)
+        return err_set(err, "Grain does not exist");
+    return plan_unchanged(plan, "Grain exists");
 }
 
 static const struct param present_params[] = {
@@ -109,8 +114,10 @@ static int plan_present(struct plan *plan, const void *bound, struct err *err)
         plan_saving(plan, &grain, (struct grain_change){ .value = args->value, .force = args->force }, err);
     if (!step)
         return -1;
-    step->dry_changes = grain.old ? dict_of(plan, "changed", dict_of(plan, grain.key, args->value))
-                                  : dict_of(plan, "new", value_string(plan->arena, grain.key));
+    if (grain.old)
+        step->dry_changes = dict_of(plan, "changed", dict_of(plan, grain.key, args->value));
+    else
+        step->dry_changes = dict_of(plan, "new", value_string(plan->arena, grain.key));
     plan_comment(plan, "Set grain %s to %s", grain.key, value_str(plan->arena, args->value));
     plan_dry_comment(plan, "Grain %s is set to be %s", grain.key, grain.old ? "changed" : "added");
     return 0;
@@ -161,9 +168,15 @@ static int plan_list_present(struct plan *plan, const void *bound, struct err *e
     struct grain grain = manage_grain(plan, args, NULL);
     if (value_truthy(grain.old) && grain.old->type != V_LIST)
         return err_set(err, "Grain %s is not a valid list", grain.key);
-    struct value *wanted = as_list(plan, args->value), *there = list_new(arena), *missing = list_new(arena);
-    LIST_EACH (item, wanted)
-        list_add(list_contains(grain.old, item) || list_contains(missing, item) ? there : missing, item);
+    struct value *wanted = as_list(plan, args->value);
+    struct value *there = list_new(arena);
+    struct value *missing = list_new(arena);
+    LIST_EACH (item, wanted) {
+        if (list_contains(grain.old, item) || list_contains(missing, item))
+            list_add(there, item);
+        else
+            list_add(missing, item);
+    }
     if (!missing->length)
         return plan_unchanged(plan, "Value %s is already in grain %s (or pending)", value_str(arena, args->value),
                               grain.key);
@@ -175,8 +188,10 @@ static int plan_list_present(struct plan *plan, const void *bound, struct err *e
     if (!step)
         return -1;
     step->changes = dict_of(plan, "new", step->changes);
+    /* Salt's dry run calls the present value the new one. */
     step->dry_changes = dict_of(plan, "new", grain.old ? grain.old : value_string(arena, ""));
-    const char *added = value_str(arena, args->value->type == V_LIST ? missing : args->value), *skipped = "";
+    const char *added = value_str(arena, args->value->type == V_LIST ? missing : args->value);
+    const char *skipped = "";
     if (there->length)
         skipped = arena_printf(arena, "Removed value %s from update due to value found in \"%s\" (or pending).\n",
                                value_str(arena, there), grain.key);
@@ -197,8 +212,11 @@ static int plan_list_absent(struct plan *plan, const void *bound, struct err *er
         return plan_unchanged(plan, "Grain %s does not exist", grain.key);
     if (grain.old->type != V_LIST)
         return err_set(err, "Grain %s is not a valid list", grain.key);
-    struct value *unwanted = as_list(plan, args->value), *deleted = list_new(arena), *kept = list_new(arena);
-    struct value *done = list_new(arena), *planned = list_new(arena);
+    struct value *unwanted = as_list(plan, args->value);
+    struct value *deleted = list_new(arena);
+    struct value *kept = list_new(arena);
+    struct value *done = list_new(arena);
+    struct value *planned = list_new(arena);
     LIST_EACH (item, unwanted) {
         const char *text = value_str(arena, item);
         if (list_contains(grain.old, item)) {

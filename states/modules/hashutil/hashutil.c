@@ -11,14 +11,19 @@
 #include "states/host/write.h"
 
 struct hash_args {
-    struct value *text, *secret;
-    const char *algorithm, *path, *challenge;
+    struct value *text;
+    struct value *secret;
+    const char *algorithm;
+    const char *path;
+    const char *challenge;
 };
 
 /* Text and bytes may hold NULs. A number, as the command line makes of digits, counts as its text. */
 static const struct value *bytes_of(struct call *call, const struct value *value)
 {
-    return value_text(value) ? value : value_string(call->arena, value_str(call->arena, value));
+    if (value_text(value))
+        return value;
+    return value_string(call->arena, value_str(call->arena, value));
 }
 
 static const struct param text_params[] = {

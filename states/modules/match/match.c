@@ -5,8 +5,14 @@
 #include "states/facts/match/matcher.h"
 
 struct match_args {
-    struct value *tgt, *lookup, *merge, *fallback, *pairs;
-    const char *minion_id, *delimiter, *tgt_type;
+    struct value *tgt;
+    struct value *lookup;
+    struct value *merge;
+    struct value *fallback;
+    struct value *pairs;
+    const char *minion_id;
+    const char *delimiter;
+    const char *tgt_type;
     bool merge_lists;
 };
 
@@ -118,8 +124,11 @@ static int match_ifelse(struct call *call, const void *bound, struct value **ret
     if (args->pairs->length % 2 == 0)
         return err_set(err, "The ifelse function must have an odd number of arguments!");
     for (size_t index = 0; index + 1 < args->pairs->length; index += 2) {
-        int matched = value_is(items[index], V_BOOL) ? items[index]->boolean
-                                                     : matches(call, args, args->tgt_type, items[index], err);
+        int matched;
+        if (value_is(items[index], V_BOOL))
+            matched = items[index]->boolean;
+        else
+            matched = matches(call, args, args->tgt_type, items[index], err);
         if (matched < 0)
             return -1;
         if (matched) {

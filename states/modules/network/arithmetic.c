@@ -27,7 +27,9 @@ static int read_address(const char *text, bool with_prefix, struct ip *ret, stru
 }
 
 struct address_args {
-    const char *ip_addr, *netmask, *cidr;
+    const char *ip_addr;
+    const char *netmask;
+    const char *cidr;
     struct value *addresses;
 };
 
@@ -59,8 +61,10 @@ static int calc_net(struct call *call, const void *bound, struct value **ret, st
 {
     const struct address_args *args = bound;
     struct ip ip;
-    if (read_address(args->netmask ? arena_printf(call->arena, "%s/%s", args->ip_addr, args->netmask) : args->ip_addr,
-                     true, &ip, err) < 0)
+    const char *address = args->ip_addr;
+    if (args->netmask)
+        address = arena_printf(call->arena, "%s/%s", address, args->netmask);
+    if (read_address(address, true, &ip, err) < 0)
         return -1;
     ip = ip_network(&ip);
     *ret = value_string(call->arena, ip_cidr(call->arena, &ip));
@@ -77,7 +81,9 @@ static int convert_cidr(struct call *call, const void *bound, struct value **ret
     struct ip ip;
     if (read_address(args->cidr, true, &ip, err) < 0)
         return -1;
-    struct ip network = ip_network(&ip), netmask = ip_netmask(&ip), broadcast = ip_broadcast(&ip);
+    struct ip network = ip_network(&ip);
+    struct ip netmask = ip_netmask(&ip);
+    struct ip broadcast = ip_broadcast(&ip);
     *ret = dict_new(call->arena);
     dict_set_string(*ret, "network", ip_text(call->arena, &network));
     dict_set_string(*ret, "netmask", ip_text(call->arena, &netmask));

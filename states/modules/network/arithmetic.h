@@ -1,3 +1,4 @@
+/* What the functions that ask the host share with those that only calculate. */
 #pragma once
 
 #include "common/net/ip.h"

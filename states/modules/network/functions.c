@@ -20,7 +20,10 @@ static int network_interfaces(struct call *call, const void *bound, struct value
 
 struct query_args {
     struct value *interfaces;
-    const char *iface, *cidr, *type, *family;
+    const char *iface;
+    const char *cidr;
+    const char *type;
+    const char *family;
     bool include_loopback;
 };
 
@@ -37,7 +40,8 @@ enum detail {
 static int network_interface(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct query_args *args = bound;
-    const struct value *all = interfaces_read(call->arena), *interface = dict_get(all, args->iface);
+    const struct value *all = interfaces_read(call->arena);
+    const struct value *interface = dict_get(all, args->iface);
     /* Salt returns these words as the result, and they end up in configuration files. */
     if (!interface)
         return err_set(err, "Interface \"%s\" not in available interfaces: \"%s\"", args->iface,
@@ -52,7 +56,8 @@ static int network_interface(struct call *call, const void *bound, struct value 
 /* `patterns` holds globs, also several between commas; NULL means all. */
 static struct value *chosen_interfaces(struct arena *arena, const struct value *patterns)
 {
-    struct value *all = interfaces_read(arena), *chosen = dict_new(arena);
+    struct value *all = interfaces_read(arena);
+    struct value *chosen = dict_new(arena);
     if (!patterns)
         return all;
     const struct value *globs = text_split(arena, text_join(arena, patterns, ","), ",");
@@ -106,8 +111,8 @@ static const struct param in_subnet_params[] = {
 static int network_in_subnet(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct query_args *args = bound;
-    *ret = value_bool(*args->cidr &&
-                      wanted_addresses(call->arena, args, strchr(args->cidr, ':') ? AF_INET6 : AF_INET)->length);
+    int family = strchr(args->cidr, ':') ? AF_INET6 : AF_INET;
+    *ret = value_bool(*args->cidr && wanted_addresses(call->arena, args, family)->length);
     return 0;
 }
 
@@ -224,7 +229,9 @@ static int network_fqdns(struct call *call, const void *bound, struct value **re
 }
 
 struct connect_args {
-    const char *host, *proto, *family;
+    const char *host;
+    const char *proto;
+    const char *family;
     int64_t port;
     double timeout;
 };
@@ -244,9 +251,12 @@ static int network_connect(struct call *call, const void *bound, struct value **
         return err_set(err, "proto=%s is not supported: only tcp has connections to try", args->proto);
     if (args->port < 1 || args->port > UINT16_MAX)
         return err_set_kind(err, ERR_USAGE, "the port must be from 1 to %d", UINT16_MAX);
-    int family = text_equal(args->family, "ipv4") ? AF_INET : AF_UNSPEC;
-    const char *address = value_text(
-        list_at(resolve_addresses(call->arena, args->host, text_equal(args->family, "ipv6") ? AF_INET6 : family), 0));
+    int family = AF_UNSPEC;
+    if (text_equal(args->family, "ipv4"))
+        family = AF_INET;
+    else if (text_equal(args->family, "ipv6"))
+        family = AF_INET6;
+    const char *address = value_text(list_at(resolve_addresses(call->arena, args->host, family), 0));
     struct err failure = { .arena = call->arena };
     bool connected = address && net_probe(address, (unsigned)args->port, args->timeout, &failure) == 0;
     const char *outcome = arena_printf(call->arena, "Unable to resolve host %s", args->host);

@@ -16,11 +16,14 @@ static struct value *as_type(struct arena *arena, struct value *scalar)
 static struct value *for_caller(const struct call *call, struct optional_bool unmask, struct value *data)
 {
     bool masks = call->origin == ORIGIN_USER && opts_flag(call->job->opts, "pillar_mask_output");
-    return (unmask.set ? !unmask.value : masks) ? pillar_mask(call->arena, data) : data;
+    if (unmask.set)
+        masks = !unmask.value;
+    return masks ? pillar_mask(call->arena, data) : data;
 }
 
 struct source_args {
-    const char *pillarenv, *saltenv;
+    const char *pillarenv;
+    const char *saltenv;
     struct optional_bool unmask;
 };
 
@@ -39,7 +42,8 @@ static int read_pillar(struct call *call, const struct source_args *source, stru
 }
 
 struct get_args {
-    struct value *key, *fallback;
+    struct value *key;
+    struct value *fallback;
     bool merge;
     struct optional_bool merge_nested_lists;
     const char *delimiter;
@@ -64,8 +68,9 @@ static struct value *merged_with_default(struct call *call, const struct get_arg
         return found;
     }
     struct value *merged = value_copy(call->arena, fallback);
-    bool lists = args->merge_nested_lists.set ? args->merge_nested_lists.value
-                                              : opts_flag(call->job->opts, "pillar_merge_lists");
+    bool lists = opts_flag(call->job->opts, "pillar_merge_lists");
+    if (args->merge_nested_lists.set)
+        lists = args->merge_nested_lists.value;
     data_update(merged, found, lists);
     LIST_EACH (item, found) {
         if (!list_contains(fallback, item))
@@ -107,7 +112,8 @@ static struct value *pick(struct arena *arena, const struct value *pillar, const
 }
 
 struct item_args {
-    struct value *keys, *fallback;
+    struct value *keys;
+    struct value *fallback;
     const char *delimiter;
     struct source_args source;
 };
@@ -133,7 +139,8 @@ static int pillar_item(struct call *call, const void *bound, struct value **ret,
 }
 
 struct items_args {
-    struct value *keys, *pillar;
+    struct value *keys;
+    struct value *pillar;
     struct source_args source;
 };
 
@@ -155,8 +162,12 @@ static int pillar_items(struct call *call, const void *bound, struct value **ret
     const struct items_args *args = bound;
     struct pillar_query query = { call->job, args->source.saltenv, args->source.pillarenv, args->pillar };
     struct value *pillar;
-    if (args->keys->length ? read_pillar(call, &args->source, &pillar, err) < 0
-                           : pillar_fetch(call->arena, &query, &pillar, err) < 0)
+    int status;
+    if (args->keys->length)
+        status = read_pillar(call, &args->source, &pillar, err);
+    else
+        status = pillar_fetch(call->arena, &query, &pillar, err);
+    if (status < 0)
         return -1;
     /* A user reads `_errors` in the answer, but a template would go on without what did not render. */
     if (call->origin != ORIGIN_USER && pillar_check(call->job, pillar, err) < 0)
@@ -188,8 +199,11 @@ static int pillar_raw(struct call *call, const void *bound, struct value **ret, 
     struct value *pillar;
     if (job_pillar(call->job, &pillar, err) < 0)
         return -1;
-    struct value *found =
-        value_truthy(args->key) ? dict_lookup(pillar, args->key) : value_shallow_copy(call->arena, pillar);
+    struct value *found;
+    if (value_truthy(args->key))
+        found = dict_lookup(pillar, args->key);
+    else
+        found = value_shallow_copy(call->arena, pillar);
     *ret = for_caller(call, (struct optional_bool){ true, args->unmask }, found ? found : dict_new(call->arena));
     return 0;
 }
@@ -238,7 +252,8 @@ static int pillar_filter_by(struct call *call, const void *bound, struct value *
 }
 
 struct exists_args {
-    const char *path, *saltenv;
+    const char *path;
+    const char *saltenv;
 };
 
 static const struct param exists_params[] = {

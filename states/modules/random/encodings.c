@@ -13,7 +13,9 @@ struct encoding_args {
 /* Text and bytes may hold NULs. A number, as the command line makes of digits, counts as its text. */
 static const struct value *bytes_of(struct arena *arena, const struct value *value)
 {
-    return value_text(value) ? value : value_string(arena, value_str(arena, value));
+    if (value_text(value))
+        return value;
+    return value_string(arena, value_str(arena, value));
 }
 
 static const struct param hash_params[] = {

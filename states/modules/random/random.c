@@ -11,7 +11,12 @@
 struct text_args {
     int64_t length;
     const char *chars;
-    bool lowercase, uppercase, digits, punctuation, whitespace, printable;
+    bool lowercase;
+    bool uppercase;
+    bool digits;
+    bool punctuation;
+    bool whitespace;
+    bool printable;
 };
 
 static const struct param text_params[] = {
@@ -30,18 +35,26 @@ static const char *alphabet_of(struct arena *arena, const struct text_args *args
     bool all = args->printable;
     if (!all && !text_is_empty(args->chars))
         return args->chars;
-    return arena_printf(arena, "%s%s%s%s%s", all || args->lowercase ? "abcdefghijklmnopqrstuvwxyz" : "",
-                        all || args->uppercase ? "ABCDEFGHIJKLMNOPQRSTUVWXYZ" : "",
-                        all || args->digits ? "0123456789" : "",
-                        all || args->punctuation ? "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~" : "",
-                        all || args->whitespace ? TEXT_WHITESPACE : "");
+    struct buf alphabet = { .arena = arena };
+    if (all || args->lowercase)
+        buf_add_text(&alphabet, "abcdefghijklmnopqrstuvwxyz");
+    if (all || args->uppercase)
+        buf_add_text(&alphabet, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if (all || args->digits)
+        buf_add_text(&alphabet, "0123456789");
+    if (all || args->punctuation)
+        buf_add_text(&alphabet, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~");
+    if (all || args->whitespace)
+        buf_add_text(&alphabet, TEXT_WHITESPACE);
+    return buf_text(&alphabet);
 }
 
 static int random_get_str(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct text_args *args = bound;
     const char *alphabet = alphabet_of(call->arena, args);
-    size_t length = strlen(alphabet), count = 0;
+    size_t length = strlen(alphabet);
+    size_t count = 0;
     uint32_t *characters = arena_array(call->arena, length + 1, sizeof *characters);
     for (size_t at = 0; at < length; count++)
         characters[count] = utf8_next(alphabet, length, &at);
@@ -57,7 +70,9 @@ static int random_get_str(struct call *call, const void *bound, struct value **r
 }
 
 struct shadow_args {
-    const char *crypt_salt, *password, *algorithm;
+    const char *crypt_salt;
+    const char *password;
+    const char *algorithm;
 };
 
 static const struct param shadow_params[] = {
@@ -79,7 +94,8 @@ static int random_shadow_hash(struct call *call, const void *bound, struct value
 }
 
 struct number_args {
-    int64_t start, end;
+    int64_t start;
+    int64_t end;
     struct value *seed;
 };
 
@@ -118,7 +134,8 @@ static int random_seed(struct call *call, const void *bound, struct value **ret,
 }
 
 struct sample_args {
-    struct value *value, *seed;
+    struct value *value;
+    struct value *seed;
     struct optional_int size;
 };
 

@@ -8,8 +8,12 @@
 #include "states/job/upstream.h"
 
 struct update_args {
-    struct value *dest, *source;
-    bool recursive, merge_lists, in_place, convert_none;
+    struct value *dest;
+    struct value *source;
+    bool recursive;
+    bool merge_lists;
+    bool in_place;
+    bool convert_none;
 };
 
 static const struct param defaults_merge_params[] = {
@@ -22,12 +26,16 @@ static const struct param defaults_merge_params[] = {
 
 static struct value *none_as_dict(struct arena *arena, const struct update_args *args, struct value *value)
 {
-    return args->convert_none && value_is_none(value) ? dict_new(arena) : value;
+    if (args->convert_none && value_is_none(value))
+        return dict_new(arena);
+    return value;
 }
 
 static struct value *destination(struct arena *arena, const struct update_args *args)
 {
-    return args->in_place ? args->dest : value_copy(arena, none_as_dict(arena, args, args->dest));
+    if (args->in_place)
+        return args->dest;
+    return value_copy(arena, none_as_dict(arena, args, args->dest));
 }
 
 static int defaults_merge(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -49,7 +57,8 @@ static int defaults_update(struct call *call, const void *bound, struct value **
 {
     const struct update_args *args = bound;
     struct arena *arena = call->arena;
-    struct value *nodes = destination(arena, args), *merged;
+    struct value *nodes = destination(arena, args);
+    struct value *merged;
     if (nodes->type != V_DICT)
         return err_set(err, "dest must be a dict, not %s", value_type_name(nodes));
     DICT_EACH (node, nodes) {
@@ -88,14 +97,16 @@ static int read_defaults(struct call *call, const char *formula, const char *for
                          struct err *err)
 {
     struct upstream *upstream = call->job->upstream;
-    const char *name = arena_printf(call->arena, "%s/defaults.%s", formula, format), *path;
+    const char *name = arena_printf(call->arena, "%s/defaults.%s", formula, format);
+    const char *path;
     struct value *text;
     if (upstream->get_file(upstream, call->arena, "base", name, &path, err) < 0)
         return err->kind == ERR_MISSING ? 0 : -1;
     if (fs_read_file(call->arena, path, FS_READ_MAX, &text, err) < 0)
         return -1;
-    return (text_equal(format, "yaml") ? yaml_decode : json_decode)(call->arena, text->text, text->length, name, ret,
-                                                                    err);
+    if (text_equal(format, "yaml"))
+        return yaml_decode(call->arena, text->text, text->length, name, ret, err);
+    return json_decode(call->arena, text->text, text->length, name, ret, err);
 }
 
 static int defaults_get(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -146,7 +157,9 @@ static const struct param strategy_params[] = {
 };
 
 struct merge_args {
-    struct value *obj_a, *obj_b, *lst;
+    struct value *obj_a;
+    struct value *obj_b;
+    struct value *lst;
     struct strategy_args strategy;
 };
 

@@ -15,7 +15,9 @@
 #define BANNER_WIDTH_MAX 10000
 
 struct renderer_args {
-    const char *path, *string, *default_renderer;
+    const char *path;
+    const char *string;
+    const char *default_renderer;
     struct value *kwargs;
 };
 
@@ -58,7 +60,8 @@ static int slsutil_renderer(struct call *call, const void *bound, struct value *
 
 struct serializer_args {
     const char *serializer;
-    struct value *data, *options;
+    struct value *data;
+    struct value *options;
 };
 
 static const struct param serialize_params[] = {
@@ -88,7 +91,12 @@ static int slsutil_deserialize(struct call *call, const void *bound, struct valu
 
 struct banner_args {
     int64_t width;
-    const char *commentchar, *borderchar, *blockstart, *blockend, *title, *text;
+    const char *commentchar;
+    const char *borderchar;
+    const char *blockstart;
+    const char *blockend;
+    const char *title;
+    const char *text;
     bool newline;
 };
 
@@ -105,7 +113,8 @@ static const struct param banner_params[] = {
 
 struct frame {
     struct value *lines;
-    const char *left, *right;
+    const char *left;
+    const char *right;
     int64_t room; /* between the two and their spaces */
 };
 
@@ -160,11 +169,11 @@ static int slsutil_banner(struct call *call, const void *bound, struct value **r
     list_add(frame.lines, spacer);
     add_paragraph(&frame, args->title ? args->title : "THIS FILE IS MANAGED BY SALT - DO NOT EDIT", true);
     list_add(frame.lines, spacer);
-    add_paragraph(&frame,
-                  args->text ? args->text
-                             : "The contents of this file are managed by Salt. Any changes to this file may be "
-                               "overwritten automatically and without warning.",
-                  false);
+    const char *text = args->text;
+    if (!text)
+        text = "The contents of this file are managed by Salt. Any changes to this file may be "
+               "overwritten automatically and without warning.";
+    add_paragraph(&frame, text, false);
     list_add(frame.lines, border);
     if (args->blockend)
         list_add_string(frame.lines, args->blockend);
@@ -173,7 +182,9 @@ static int slsutil_banner(struct call *call, const void *bound, struct value **r
 }
 
 struct boolstr_args {
-    struct value *value, *yes, *no;
+    struct value *value;
+    struct value *yes;
+    struct value *no;
 };
 
 static const struct param boolstr_params[] = {
@@ -202,7 +213,8 @@ enum kind {
 static int tree_has(struct call *call, const char *saltenv, const char *path, enum kind kinds, struct err *err)
 {
     struct upstream *upstream = call->job->upstream;
-    struct value *files = NULL, *folders = NULL;
+    struct value *files = NULL;
+    struct value *folders = NULL;
     if ((kinds & KIND_FILE) && upstream->list(upstream, call->arena, LISTING_FILES, saltenv, path, &files, err) < 0)
         return -1;
     if ((kinds & KIND_FOLDER) &&
@@ -212,7 +224,8 @@ static int tree_has(struct call *call, const char *saltenv, const char *path, en
 }
 
 struct path_args {
-    const char *path, *saltenv;
+    const char *path;
+    const char *saltenv;
     struct value *filenames;
 };
 

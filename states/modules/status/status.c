@@ -25,7 +25,9 @@ static int read_table(struct arena *arena, const char *path, struct value **ret,
         if (words->length > 1)
             list_add(*ret, words);
     }
-    return (*ret)->length ? 0 : err_set(err, "%s is empty", path);
+    if ((*ret)->length == 0)
+        return err_set(err, "%s is empty", path);
+    return 0;
 }
 
 static struct value *as_number(struct value *word)
@@ -34,14 +36,16 @@ static struct value *as_number(struct value *word)
     double real;
     if (text_to_int(word->text, 10, &integer))
         return value_int(word->arena, integer);
-    return isdigit((unsigned char)*word->text) && text_to_float(word->text, &real) ? value_float(word->arena, real)
-                                                                                   : word;
+    if (isdigit((unsigned char)*word->text) && text_to_float(word->text, &real))
+        return value_float(word->arena, real);
+    return word;
 }
 
 /* The words from `first` on, under `names`. */
 static struct value *labelled(const struct value *words, size_t first, const char *names)
 {
-    struct value *dict = dict_new(words->arena), *keys = text_words(words->arena, names);
+    struct value *dict = dict_new(words->arena);
+    struct value *keys = text_words(words->arena, names);
     LIST_EACH (key, keys) {
         if (first + key_index < words->length)
             dict_put(dict, key, as_number(words->items[first + key_index]));
@@ -65,7 +69,8 @@ static int status_uptime(struct call *call, const void *bound, struct value **re
     if (read_table(call->arena, "/proc/uptime", &rows, err) < 0)
         return -1;
     int64_t seconds = strtoll(rows->items[0]->items[0]->text, NULL, 10);
-    double whole, fraction = modf(clock_wall_seconds() - (double)seconds, &whole);
+    double whole;
+    double fraction = modf(clock_wall_seconds() - (double)seconds, &whole);
     time_t boot = (time_t)whole;
     struct tm utc;
     char date[32];
