@@ -98,6 +98,8 @@ static int dispatch(struct job *job, struct arena *arena, const struct invocatio
     const struct function *function = lookup_function(job, invocation->name);
     if (!function)
         return python_bridge()->function(job, arena, invocation, ret, err);
+    if (function->asks_running_host && job->real_host->call)
+        return job->real_host->call(job, arena, invocation, ret, err);
 
     struct failed_call call = { NAME_FUNCTION, function->name, &function->signature, invocation->positional,
                                 .keywords = own_keywords(arena, function, invocation->keywords) };
