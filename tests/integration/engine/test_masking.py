@@ -128,6 +128,9 @@ def test_names_stay_distinct_and_requisites_see_the_real_ones(minion):
     assert results["test_|-after_|-after_|-succeed_with_changes"]["changes"]
     undone = minion.call("pinch.undo", "test=True")
     assert undone["irreversible"][0]["id"] == f"echo {MASK}"
+    journals = [path.read_bytes() for path in (minion.cache_dir / "pinch/undo").rglob("*") if path.is_file()]
+    assert journals
+    assert not any(b"-one" in journal for journal in journals)
 
 
 def test_compile_errors_and_a_cut_log_line(minion):
