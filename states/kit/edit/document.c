@@ -1,3 +1,4 @@
+/* Reading, changing and saving a text file, whose byte order mark and line ends are kept. */
 #include "states/kit/edit/document.h"
 
 #include <string.h>
@@ -237,7 +238,9 @@ int document_save(struct host *host, struct document *document, const char *back
 
 const char *document_backup_suffix(struct arena *arena, const struct value *backup)
 {
-    return value_truthy(backup) ? value_str(arena, backup) : NULL;
+    if (value_truthy(backup))
+        return value_str(arena, backup);
+    return NULL;
 }
 
 struct saving {

@@ -28,7 +28,8 @@ struct document {
     const char *newline; /* for added lines: the one that most lines have */
 
     /* The content is held in one of these forms, whichever was last asked for. */
-    struct value *text, *lines;
+    struct value *text;
+    struct value *lines;
 };
 
 int document_read(struct arena *arena, const char *path, unsigned flags, struct document **ret, struct err *err);

@@ -1,3 +1,4 @@
+/* Reading an INI file, and changing only the lines of the options that change. */
 #include "states/kit/edit/ini.h"
 
 #include "common/base/buf.h"
@@ -16,7 +17,8 @@ struct ini_item {
     size_t start, end; /* lines */
     const char *section;
     const char *text; /* of its first line */
-    const char *key, *value;
+    const char *key;
+    const char *value;
 };
 
 static size_t indent_of(const char *line)

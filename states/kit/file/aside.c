@@ -1,3 +1,4 @@
+/* Moving entries out of the way, and then putting them back or discarding them. */
 #include "states/kit/file/aside.h"
 
 #include "common/fs/scratch.h"

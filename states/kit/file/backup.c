@@ -1,3 +1,4 @@
+/* Making and listing the backups of replaced files. */
 #include "states/kit/file/backup.h"
 
 #include <fcntl.h>
@@ -27,7 +28,8 @@ static const char *backup_folder(const struct job *job, struct arena *arena, con
 
 bool backup_is_wanted(const struct job *job, const char *mode)
 {
-    mode = text_is_empty(mode) ? opts_text(job->opts, "backup_mode") : mode;
+    if (text_is_empty(mode))
+        mode = opts_text(job->opts, "backup_mode");
     return text_equal(mode, "minion") || text_equal(mode, "both");
 }
 
@@ -50,7 +52,9 @@ static int make_backup_folder(struct host *host, const char *folder, struct err 
 int backup_make(struct host *host, const char *path, struct err *err)
 {
     FS_PLACE(place);
-    AUTO_CLOSE int fd = fs_locate(host->arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : fs_open(&place, O_RDONLY, err);
+    if (fs_locate(host->arena, path, FS_FOLLOW, &place, err) < 0)
+        return err_note(err, "making a backup");
+    AUTO_CLOSE int fd = fs_open(&place, O_RDONLY, err);
     if (fd < 0)
         return err_note(err, "making a backup");
     const char *folder = backup_folder(host->job, host->arena, place.real);
@@ -78,7 +82,9 @@ static struct value *describe(struct arena *arena, const char *folder, const cha
     const char *stamp = text_after(entry, arena_printf(arena, "%s_", name));
     struct tm local = { 0 };
     const char *micros = stamp ? strptime(stamp, STAMP_FORMAT, &local) : NULL;
-    const char *end = micros && strspn(micros, "0123456789") == 6 ? strptime(micros + 6, "_%Y", &local) : NULL;
+    const char *end = NULL;
+    if (micros && strspn(micros, "0123456789") == 6)
+        end = strptime(micros + 6, "_%Y", &local);
     const char *location = path_join(arena, folder, entry);
     struct stat status;
     if (!end || *end || !fs_peek(location, FS_FOLLOW, &status))

@@ -1,3 +1,4 @@
+/* Wording the difference between two contents, and judging whether it is only cosmetic. */
 #include "states/kit/file/change_diff.h"
 
 #include "common/base/repr.h"
@@ -7,7 +8,8 @@
 
 struct side {
     struct buf text;
-    bool binary, large;
+    bool binary;
+    bool large;
 };
 
 static int gather(void *context, const void *bytes, size_t length, struct err *err)
@@ -75,7 +77,9 @@ static const char *essence(struct arena *arena, const struct value *line, const 
         if (comment)
             *comment = '\0';
     }
-    return tolerance->whitespace ? text_strip(arena, text) : text;
+    if (tolerance->whitespace)
+        return text_strip(arena, text);
+    return text;
 }
 
 bool change_is_cosmetic(struct arena *arena, const struct value *diff, const struct diff_tolerance *tolerance)

@@ -12,7 +12,8 @@ int change_diff(struct arena *arena, const struct fs_content *old, const struct 
                 const char *new_name, struct value **ret, struct err *err);
 
 struct diff_tolerance {
-    bool ordering, whitespace;
+    bool ordering;
+    bool whitespace;
     struct value *comment_characters; /* a list, or NULL */
 };
 

@@ -25,10 +25,13 @@ struct copier {
 };
 
 struct entry_copy {
-    const char *from, *to;
+    const char *from;
+    const char *to;
     struct stat status;
     struct fs_attributes wanted;
-    bool with_times, with_xattrs, is_top;
+    bool with_times;
+    bool with_xattrs;
+    bool is_top;
 };
 
 /* What another program has removed from the source meanwhile is left out. */
@@ -45,11 +48,14 @@ static int copy_xattrs(struct host *host, const struct entry_copy *copy, struct 
 {
     FS_PLACE(source);
     struct value *xattrs;
-    AUTO_CLOSE int fd =
-        fs_locate(host->arena, copy->from, FS_FOR_SOURCE, &source, err) < 0 ? -1 : fs_open_for_xattrs(&source, err);
+    if (fs_locate(host->arena, copy->from, FS_FOR_SOURCE, &source, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = fs_open_for_xattrs(&source, err);
     if (fd < 0 || fs_read_xattrs(host->arena, fd, copy->from, &xattrs, err) < 0)
         return -1;
-    return xattrs->length > 0 ? host_set_xattrs(host, copy->to, xattrs, err) : 0;
+    if (xattrs->length > 0)
+        return host_set_xattrs(host, copy->to, xattrs, err);
+    return 0;
 }
 
 static int unless_refused(int status, struct err *err)
@@ -65,7 +71,9 @@ static int finish_entry(struct host *host, const struct entry_copy *copy, struct
     const struct timespec times[] = { copy->status.st_atim, copy->status.st_mtim };
     if (copy->with_xattrs && unless_refused(unless_vanished(copy_xattrs(host, copy, err), copy, err), err) < 0)
         return -1;
-    return copy->with_times ? unless_refused(host_set_times(host, copy->to, FS_NO_FOLLOW, times, err), err) : 0;
+    if (!copy->with_times)
+        return 0;
+    return unless_refused(host_set_times(host, copy->to, FS_NO_FOLLOW, times, err), err);
 }
 
 static int copy_file_step(struct host *outer, struct step *step, struct err *err)
@@ -74,8 +82,9 @@ static int copy_file_step(struct host *outer, struct step *step, struct err *err
     AUTO_ARENA struct arena *scratch = arena_scratch(outer->arena);
     struct host host = { .job = outer->job, .arena = scratch };
     FS_PLACE(source);
-    unsigned flags = FS_FOR_SOURCE | FS_NO_FOLLOW;
-    AUTO_CLOSE int fd = fs_locate(scratch, copy->from, flags, &source, err) < 0 ? -1 : fs_open(&source, O_RDONLY, err);
+    if (fs_locate(scratch, copy->from, FS_FOR_SOURCE | FS_NO_FOLLOW, &source, err) < 0)
+        return unless_vanished(-1, copy, err);
+    AUTO_CLOSE int fd = fs_open(&source, O_RDONLY, err);
     struct fs_content content = fs_content_file(fd, copy->from);
     if (fd < 0)
         return unless_vanished(-1, copy, err);
@@ -132,7 +141,7 @@ static struct entry_copy describe(const struct copier *copier, const struct fs_p
     };
 }
 
-static struct entry_copy *kept(const struct copier *copier, const struct fs_place *source, const char *relative)
+static struct entry_copy *keep_entry(const struct copier *copier, const struct fs_place *source, const char *relative)
 {
     struct entry_copy *copy = ARENA_NEW(copier->plan->arena, struct entry_copy);
     *copy = describe(copier, source, relative, copier->plan->arena);
@@ -147,7 +156,9 @@ static int compare(struct arena *arena, const struct fs_place *source, const str
     if (fs_is_file(source)) {
         AUTO_CLOSE int fd = fs_open(source, O_RDONLY, err);
         struct fs_content content = fs_content_file(fd, source->path);
-        return fd < 0 ? -1 : fs_holds(present, &content, ret, err);
+        if (fd < 0)
+            return -1;
+        return fs_holds(present, &content, ret, err);
     }
     if (!fs_is_link(source))
         return 0;
@@ -161,7 +172,7 @@ static int compare(struct arena *arena, const struct fs_place *source, const str
 static int plan_new_entry(struct copier *copier, const struct fs_place *source, const char *relative, struct err *err)
 {
     struct plan *plan = copier->plan;
-    const struct entry_copy *copy = kept(copier, source, relative);
+    const struct entry_copy *copy = keep_entry(copier, source, relative);
     const char *target;
     if (fs_is_folder(source)) {
         /* It must take its entries before it gets a mode that may forbid that. */
@@ -201,13 +212,15 @@ static bool is_file_or_link(const struct stat *status)
 }
 
 struct replacement {
-    const char *staged, *path;
+    const char *staged;
+    const char *path;
 };
 
 static int replace_step(struct host *host, struct step *step, struct err *err)
 {
     const struct replacement *with = step->data;
-    struct stat staged, old;
+    struct stat staged;
+    struct stat old;
     /* Its source has vanished. */
     if (!fs_peek(with->staged, FS_NO_FOLLOW, &staged))
         return errno == ENOENT ? 0 : err_sys(err, errno, "stat", with->staged);
@@ -221,7 +234,9 @@ static int replace_step(struct host *host, struct step *step, struct err *err)
         return -1;
     err_clear(err);
     struct copying again = { .from = with->staged, .to = with->path, .exact = true, .mirror = true };
-    return host_copy(host, &again, err) < 0 ? -1 : host_remove_tree(host, with->staged, err);
+    if (host_copy(host, &again, err) < 0)
+        return -1;
+    return host_remove_tree(host, with->staged, err);
 }
 
 /* Plans an entry that differs from the one at `present`, or that has none. */
@@ -281,7 +296,7 @@ static int leave_entry(void *context, const struct fs_place *source, const char 
     struct copier *copier = context;
     if (!fs_is_folder(source) || !copier->fresh)
         return 0;
-    const struct entry_copy *copy = kept(copier, source, relative);
+    const struct entry_copy *copy = keep_entry(copier, source, relative);
     struct effect *effect = effect_on_file(copier->plan->arena, copy->to, FS_NO_FOLLOW, GATE_ATTRIBUTES);
     plan_step(copier->plan, effect, finish_folder_step, copy);
     if (text_equal(copier->fresh, relative))
@@ -327,7 +342,9 @@ static int run_steps(struct host *host, const struct plan *plan, struct err *err
 static int check_source(const struct copier *copier, struct err *err)
 {
     struct stat status;
-    return fs_peek(copier->source, FS_NO_FOLLOW, &status) ? 0 : err_sys(err, errno, "copy", copier->source);
+    if (!fs_peek(copier->source, FS_NO_FOLLOW, &status))
+        return err_sys(err, errno, "copy", copier->source);
+    return 0;
 }
 
 static int run_copy(struct host *host, const struct copier *copier, struct err *err)
@@ -373,5 +390,7 @@ int plan_copy(struct plan *plan, const struct copying *copying, struct err *err)
 int host_copy(struct host *host, const struct copying *copying, struct err *err)
 {
     struct copier copier;
-    return prepare_copy(host->job, host->arena, copying, &copier, err) < 0 ? -1 : run_copy(host, &copier, err);
+    if (prepare_copy(host->job, host->arena, copying, &copier, err) < 0)
+        return -1;
+    return run_copy(host, &copier, err);
 }

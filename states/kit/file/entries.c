@@ -1,3 +1,4 @@
+/* Changing and removing many entries, with their failures gathered for one report. */
 #include "states/kit/file/entries.h"
 
 #include "states/host/write.h"

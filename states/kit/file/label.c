@@ -1,3 +1,4 @@
+/* Reading and setting SELinux labels, and telling SELinux's policy of them. */
 #include "states/kit/file/label.h"
 
 #include "common/base/text.h"
@@ -20,7 +21,9 @@ static int read_xattrs(struct arena *arena, const char *path, struct value **xat
                        struct err *err)
 {
     FS_PLACE(place);
-    AUTO_CLOSE int fd = fs_locate(arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : fs_open_for_xattrs(&place, err);
+    if (fs_locate(arena, path, FS_FOLLOW, &place, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = fs_open_for_xattrs(&place, err);
     if (fd < 0 || fs_read_xattrs(arena, fd, path, xattrs, err) < 0)
         return -1;
     const char *rest = value_text(dict_get(*xattrs, LABEL_XATTR));

@@ -1,3 +1,4 @@
+/* Moving a file or a tree, by renaming where the filesystem can and by copying elsewhere. */
 #include "states/kit/file/move.h"
 
 #include "common/base/text.h"
@@ -37,7 +38,9 @@ static int move_by_copying(struct host *host, const char *from, const char *to, 
 {
     err_clear(err);
     struct copying copying = { .from = from, .to = to, .exact = true, .mirror = true };
-    return host_copy(host, &copying, err) < 0 ? -1 : host_remove_tree(host, from, err);
+    if (host_copy(host, &copying, err) < 0)
+        return -1;
+    return host_remove_tree(host, from, err);
 }
 
 enum swap {
@@ -87,7 +90,9 @@ static int move_over(struct host *host, const struct fs_place *source, const str
         outcome = swap_in_copy(host, from, to, err);
     if (outcome == SWAP_DONE)
         return 0;
-    return outcome != SWAP_FAILED && may_copy ? move_by_copying(host, from, to, err) : -1;
+    if (outcome != SWAP_FAILED && may_copy)
+        return move_by_copying(host, from, to, err);
+    return -1;
 }
 
 int host_move(struct host *host, const char *from, const char *to, bool may_copy, struct err *err)
@@ -107,11 +112,14 @@ int host_move(struct host *host, const char *from, const char *to, bool may_copy
         return move_over(host, &source, &destination, may_copy, err);
     if (host_rename(host, from, to, err) == 0)
         return 0;
-    return may_copy && cannot_rename(err) ? move_by_copying(host, from, to, err) : -1;
+    if (may_copy && cannot_rename(err))
+        return move_by_copying(host, from, to, err);
+    return -1;
 }
 
 struct moving {
-    const char *from, *to;
+    const char *from;
+    const char *to;
     bool may_copy;
 };
 

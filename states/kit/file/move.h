@@ -5,7 +5,8 @@
 #include "states/core/plan.h"
 
 struct copying {
-    const char *from, *to;
+    const char *from;
+    const char *to;
     struct fs_attributes top;   /* for `to` itself; where it has no mode, the source's is preferred */
     struct fs_attributes below; /* the owner of what a folder holds; modes are the source's */
     bool exact;                 /* copy a link as a link, and prefer the source's owners, times and xattrs */

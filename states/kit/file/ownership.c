@@ -1,3 +1,4 @@
+/* Turning users, groups and modes into attributes, and reporting those that a file lacks. */
 #include "states/kit/file/ownership.h"
 
 #include <grp.h>
@@ -39,7 +40,9 @@ static uint32_t look_up(const char *name, bool is_user)
     if (user || group)
         return user ? user->pw_uid : group->gr_gid;
     int64_t number;
-    return text_to_int(name, 10, &number) && number >= 0 && number < NO_ID ? (uint32_t)number : NO_ID;
+    if (text_to_int(name, 10, &number) && number >= 0 && number < NO_ID)
+        return (uint32_t)number;
+    return NO_ID;
 }
 
 static uint32_t account_id(struct job *job, const struct value *account, bool is_user)
@@ -84,13 +87,17 @@ bool group_id_of(struct job *job, const struct value *group, gid_t *ret)
 struct value *user_name_of(struct arena *arena, uid_t user)
 {
     const struct passwd *account = getpwuid(user);
-    return account ? value_string(arena, account->pw_name) : value_int(arena, user);
+    if (account)
+        return value_string(arena, account->pw_name);
+    return value_int(arena, user);
 }
 
 struct value *group_name_of(struct arena *arena, gid_t group)
 {
     const struct group *account = getgrgid(group);
-    return account ? value_string(arena, account->gr_name) : value_int(arena, group);
+    if (account)
+        return value_string(arena, account->gr_name);
+    return value_int(arena, group);
 }
 
 static bool is_given(const struct value *argument)
@@ -104,7 +111,8 @@ int mode_parse(struct arena *arena, const struct value *mode, struct fs_attribut
         return 0;
     const char *text = value_str(arena, mode);
     const char *digits = text + strspn(text, "\"'");
-    digits = text_after(digits, "0o") ? text_after(digits, "0o") : digits;
+    if (text_after(digits, "0o"))
+        digits = text_after(digits, "0o");
     size_t length = strspn(digits, "01234567");
     int64_t bits;
     if (digits[length + strspn(digits + length, "\"'")] || !text_to_int(arena_copy(arena, digits, length), 8, &bits) ||
@@ -140,7 +148,9 @@ int ownership_resolve(struct job *job, struct arena *arena, const struct owner_a
         buf_printf(&unknown, "User %s is not available ", value_str(arena, owner->user));
     if (wanted->has_group && !group_id_of(job, owner->group, &wanted->group))
         buf_printf(&unknown, "Group %s is not available", value_str(arena, owner->group));
-    return unknown.length > 0 ? err_set_kind(err, ERR_MISSING, "%s", buf_text(&unknown)) : 0;
+    if (unknown.length > 0)
+        return err_set_kind(err, ERR_MISSING, "%s", buf_text(&unknown));
+    return 0;
 }
 
 int ownership_plan(struct plan *plan, const struct owner_args *owner, const struct value *mode, struct ownership *ret,

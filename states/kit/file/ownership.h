@@ -19,7 +19,8 @@ struct value *mode_text(struct arena *arena, mode_t mode);
 bool mode_is_keep(const struct value *mode);
 
 struct owner_args {
-    struct value *user, *group;
+    struct value *user;
+    struct value *group;
 };
 
 extern const struct param owner_params[2];

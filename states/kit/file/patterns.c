@@ -11,7 +11,11 @@ int patterns_match(const struct value *patterns, const char *path, struct err *e
     LIST_EACH (pattern, patterns) {
         const char *text = value_str(err->arena, pattern);
         const char *regex = text_after(text, "E@");
-        int matched = regex ? regex_test(regex, 0, REGEX_SEARCH, path, err) : glob_match(text, path);
+        int matched;
+        if (regex)
+            matched = regex_test(regex, 0, REGEX_SEARCH, path, err);
+        else
+            matched = glob_match(text, path);
         if (matched != 0)
             return matched;
     }

@@ -1,3 +1,4 @@
+/* One step, with its effect, for each way in which the host changes a file. */
 #include "states/kit/file/steps.h"
 
 #include "common/fs/path.h"
@@ -6,8 +7,10 @@
 #include "states/kit/file/effects.h"
 
 struct operands {
-    const char *path, *target;
-    const struct value *old, *text;
+    const char *path;
+    const char *target;
+    const struct value *old;
+    const struct value *text;
     unsigned flags;
     struct fs_attributes wanted;
     struct timespec times[2];

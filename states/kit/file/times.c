@@ -1,3 +1,4 @@
+/* Reading the times that a file shall have, and comparing a file's with them. */
 #include "states/kit/file/times.h"
 
 #include <math.h>

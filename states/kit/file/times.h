@@ -6,7 +6,8 @@
 #include "states/core/params.h"
 
 struct times_args {
-    struct value *atime, *mtime;
+    struct value *atime;
+    struct value *mtime;
 };
 
 extern const struct param times_params[2];

@@ -1,3 +1,4 @@
+/* The serializers for formats that are made of lines of keys and values. */
 #include "states/kit/serialize/flat_formats.h"
 
 #include <ctype.h>
@@ -78,9 +79,11 @@ int configparser_read(struct arena *arena, const struct value *text, const struc
 static void write_pair(struct buf *out, const struct value *key, const struct value *value, const struct value *options)
 {
     const char *text = value_str(out->arena, value);
-    buf_printf(out, "%s%s%s%s", out->length > 0 ? dict_text(options, "line_ending", "\n") : "",
-               value_str(out->arena, key), dict_text(options, "separator", "="),
-               dict_flag(options, "quoting", false) ? shell_quote(out->arena, text) : text);
+    if (dict_flag(options, "quoting", false))
+        text = shell_quote(out->arena, text);
+    if (out->length > 0)
+        buf_add_text(out, dict_text(options, "line_ending", "\n"));
+    buf_printf(out, "%s%s%s", value_str(out->arena, key), dict_text(options, "separator", "="), text);
 }
 
 int keyvalue_write(struct buf *out, const struct value *data, const struct value *options, struct err *err)
@@ -219,10 +222,14 @@ static int toml_tables(struct buf *out, const struct value *data, const char *pr
         }
         level = next;
     }
-    return level->length > 0 ? err_set(err, "TOML cannot hold data nested so deeply") : 0;
+    if (level->length > 0)
+        return err_set(err, "TOML cannot hold data nested so deeply");
+    return 0;
 }
 
 int toml_write(struct buf *out, const struct value *data, const struct value *options, struct err *err)
 {
-    return need_dict("toml", data, err) < 0 ? -1 : toml_tables(out, data, "", 0, err);
+    if (need_dict("toml", data, err) < 0)
+        return -1;
+    return toml_tables(out, data, "", 0, err);
 }

@@ -1,3 +1,4 @@
+/* The table of built-in serializers, and the checking of their options. */
 #include "states/kit/serialize/serialize.h"
 
 #include "common/base/repr.h"
@@ -78,7 +79,9 @@ static int read_yaml(struct arena *arena, const struct value *text, const struct
 static int read_msgpack(struct arena *arena, const struct value *text, const struct value *options, const char *origin,
                         struct value **ret, struct err *err)
 {
-    return msgpack_decode(arena, text->text, text->length, ret, err) < 0 ? err_note(err, "%s", origin) : 0;
+    if (msgpack_decode(arena, text->text, text->length, ret, err) < 0)
+        return err_note(err, "%s", origin);
+    return 0;
 }
 
 static const struct serializer {
@@ -86,7 +89,8 @@ static const struct serializer {
     int (*write)(struct buf *out, const struct value *data, const struct value *options, struct err *err);
     int (*read)(struct arena *arena, const struct value *text, const struct value *options, const char *origin,
                 struct value **ret, struct err *err);
-    const char *write_options, *read_options;
+    const char *write_options;
+    const char *read_options;
     bool is_binary;
 } serializers[] = {
     { "json", write_json, read_json, "indent sort_keys ensure_ascii separators", "", false },
@@ -117,7 +121,10 @@ int data_serialize(struct arena *arena, const char *format, const struct value *
     if (!serializer || check_options(arena, options, serializer->write_options, err) < 0 ||
         serializer->write(&out, data, options, err) < 0)
         return -1;
-    *ret = serializer->is_binary ? value_bytes(arena, buf_text(&out), out.length) : buf_value(&out);
+    if (serializer->is_binary)
+        *ret = value_bytes(arena, buf_text(&out), out.length);
+    else
+        *ret = buf_value(&out);
     return 0;
 }
 

@@ -28,7 +28,9 @@ static const char *plain_or_hashed(struct arena *arena, const char *name)
 {
     const char *rooted = arena_printf(arena, "/%s", name);
     bool plain = *name && strlen(name) <= CACHE_NAME_MAX && text_equal(rooted, path_normal(arena, rooted));
-    return plain ? name : digest_sha256(arena, name, strlen(name));
+    if (plain)
+        return name;
+    return digest_sha256(arena, name, strlen(name));
 }
 
 static const char *downloads_folder(const struct job *job, struct arena *arena)
@@ -110,7 +112,9 @@ static int receive(struct job *job, struct arena *arena, const struct http_reque
     received.path = partial.path;
     if (file->hash && source_verify_hash(arena, &received, err) < 0)
         return err->errnum == EBADMSG ? -1 : cache_failed(err);
-    return fs_partial_keep(&partial, file->path, err) < 0 ? cache_failed(err) : 0;
+    if (fs_partial_keep(&partial, file->path, err) < 0)
+        return cache_failed(err);
+    return 0;
 }
 
 int source_download(struct job *job, struct arena *arena, const struct source *source, struct source_file *file,

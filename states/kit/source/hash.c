@@ -24,10 +24,14 @@ static int take_digest(struct arena *arena, const char *given, struct source_fil
 {
     const char *equals = strchr(given, '=');
     const char *digest = text_lower(arena, text_strip(arena, equals ? equals + 1 : given));
-    const char *type = digest[strspn(digest, HEX_DIGITS)] ? NULL : digest_name_for_length(strlen(digest));
+    if (digest[strspn(digest, HEX_DIGITS)])
+        return invalid_format(arena, given, err);
+    const char *type = digest_name_for_length(strlen(digest));
     if (!type)
         return invalid_format(arena, given, err);
-    const char *named = equals ? text_strip(arena, arena_copy(arena, given, (size_t)(equals - given))) : type;
+    const char *named = type;
+    if (equals)
+        named = text_strip(arena, arena_copy(arena, given, (size_t)(equals - given)));
     if (!text_equal(text_lower(arena, named), type))
         return err_set(err, "Invalid length (%zu) for hash type '%s': that is the length of a %s digest",
                        strlen(digest), named, type);
@@ -104,7 +108,9 @@ static int take_from_list(struct job *job, struct arena *arena, const struct sou
         path_basename(arena_copy(arena, file->url, strcspn(file->url, "?#"))),
     };
     const char *digest = digest_in_list(arena, text, names);
-    return digest ? take_digest(arena, digest, file, err) : invalid_format(arena, checks->hash, err);
+    if (digest)
+        return take_digest(arena, digest, file, err);
+    return invalid_format(arena, checks->hash, err);
 }
 
 int source_expect_hash(struct job *job, struct arena *arena, const struct source_checks *checks, const char *target,
@@ -119,7 +125,9 @@ static int actual_hash(struct arena *arena, const struct source_file *file, cons
 {
     FS_WORKING_ON(file->path);
     AUTO_CLOSE int fd = source_open(arena, file, err);
-    return fd < 0 ? -1 : digest_fd(arena, file->hash_type, fd, file->path, ret, err);
+    if (fd < 0)
+        return -1;
+    return digest_fd(arena, file->hash_type, fd, file->path, ret, err);
 }
 
 int source_verify_hash(struct arena *arena, const struct source_file *file, struct err *err)

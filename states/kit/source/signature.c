@@ -25,7 +25,9 @@ static struct value *good_signers(struct arena *arena, const struct value *statu
     bool good = false;
     LIST_EACH (line, lines) {
         const struct value *words = text_words(arena, line->text);
-        const struct value *keyword = text_starts_with(line->text, STATUS_PREFIX) ? list_at(words, 1) : NULL;
+        const struct value *keyword = NULL;
+        if (text_starts_with(line->text, STATUS_PREFIX))
+            keyword = list_at(words, 1);
         if (value_is_text(keyword, "VALIDSIG") && good)
             list_add_string(signers, text_lower(arena, list_at(words, words->length - 1)->text));
         if (keyword && text_ends_with(keyword->text, "SIG"))

@@ -1,3 +1,4 @@
+/* Finding a source in the state tree, on this host or on a server, and opening it. */
 #include <fcntl.h>
 #include <strings.h>
 
@@ -128,8 +129,9 @@ static int fetch_one(struct job *job, struct arena *arena, const struct source *
         return -1;
     if (file->kind == SOURCE_SALT)
         return fetch_from_tree(job, arena, file, err);
-    return file->kind == SOURCE_LOCAL ? fetch_local(job, arena, source, file, err)
-                                      : fetch_remote(job, arena, source, file, err);
+    if (file->kind == SOURCE_LOCAL)
+        return fetch_local(job, arena, source, file, err);
+    return fetch_remote(job, arena, source, file, err);
 }
 
 static int fetch_first(struct job *job, struct arena *arena, const struct source *source, struct source_file *file,
@@ -145,7 +147,8 @@ static int fetch_first(struct job *job, struct arena *arena, const struct source
             return 0;
         if (err->errnum != ENOENT && err->errnum != EHOSTUNREACH)
             return -1;
-        kind = err->kind == ERR_MISSING ? ERR_MISSING : kind;
+        if (err->kind == ERR_MISSING)
+            kind = ERR_MISSING;
         err_clear(err);
     }
     err_record(err, kind, "none of the specified sources were found");
@@ -158,8 +161,11 @@ int source_fetch(struct job *job, struct arena *arena, const struct source *sour
     if (!value_text(source->url) && !value_is(source->url, V_LIST))
         return err_set_kind(err, ERR_USAGE, "A source must be a string or a list, not this %s",
                             value_type_name(source->url ? source->url : value_null()));
-    int status = value_text(source->url) ? fetch_one(job, arena, source, source->url->text, ret, err)
-                                         : fetch_first(job, arena, source, ret, err);
+    int status;
+    if (value_text(source->url))
+        status = fetch_one(job, arena, source, source->url->text, ret, err);
+    else
+        status = fetch_first(job, arena, source, ret, err);
     if (status < 0 || ret->is_target)
         return status;
     if (source_verify_signature(job, arena, &source->checks, source->checks.signature, ret, NULL, err) < 0)
@@ -188,9 +194,13 @@ int source_open(struct arena *arena, const struct source_file *file, struct err 
 {
     if (file->kind == SOURCE_LOCAL || file->is_target) {
         FS_PLACE(place);
-        return fs_locate(arena, file->path, FS_FOR_SOURCE, &place, err) < 0 ? -1 : fs_open(&place, O_RDONLY, err);
+        if (fs_locate(arena, file->path, FS_FOR_SOURCE, &place, err) < 0)
+            return -1;
+        return fs_open(&place, O_RDONLY, err);
     }
     FS_WORKING_ON(file->path);
     int fd = TEMP_FAILURE_RETRY(open(file->path, O_RDONLY | O_NOCTTY | O_CLOEXEC));
-    return fd < 0 ? err_sys(err, errno, "open", file->path) : fd;
+    if (fd < 0)
+        return err_sys(err, errno, "open", file->path);
+    return fd;
 }

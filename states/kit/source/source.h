@@ -14,16 +14,22 @@
 struct source_checks {
     const char *hash; /* a digest, TYPE=DIGEST, or a source that lists digests */
     const char *hash_name;
-    bool skip_verify, use_etag;
-    struct optional_bool verify_ssl, keep_source;
+    bool skip_verify;
+    bool use_etag;
+    struct optional_bool verify_ssl;
+    struct optional_bool keep_source;
     struct value *signature, *hash_signature; /* the source of a detached signature, or true for an embedded one */
-    struct value *signed_by_any, *signed_by_all;
-    const char *keyring, *gnupghome, *sig_backend;
+    struct value *signed_by_any;
+    struct value *signed_by_all;
+    const char *keyring;
+    const char *gnupghome;
+    const char *sig_backend;
 };
 
 struct source_template {
     const char *engine; /* NULL or empty for no rendering */
-    struct value *context, *defaults;
+    struct value *context;
+    struct value *defaults;
 };
 
 /* For PARAM_GROUP: source_hash, source_hash_name, skip_verify and their kin; template, context and defaults. */

@@ -1,3 +1,4 @@
+/* Rendering a source that is a template. */
 #include "states/kit/source/template.h"
 
 #include "common/base/text.h"
@@ -29,7 +30,9 @@ static int read_whole(struct arena *arena, const struct source_file *file, struc
 {
     FS_WORKING_ON(file->path);
     AUTO_CLOSE int fd = source_open(arena, file, err);
-    return fd < 0 ? -1 : fs_read_fd(arena, fd, file->path, FS_READ_MAX, ret, err);
+    if (fd < 0)
+        return -1;
+    return fs_read_fd(arena, fd, file->path, FS_READ_MAX, ret, err);
 }
 
 int source_text(struct job *job, struct arena *arena, const struct source_file *file,

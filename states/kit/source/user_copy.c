@@ -1,3 +1,4 @@
+/* Making and removing the copies that a tool reads as another user. */
 #include "states/kit/source/user_copy.h"
 
 #include <fcntl.h>

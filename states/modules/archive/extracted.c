@@ -1,3 +1,4 @@
+/* archive.extracted: compares an archive's listing with the folder, and plans the extraction. */
 #include "states/modules/archive/extracted.h"
 
 #include "common/base/text.h"
@@ -47,15 +48,20 @@ static const char *guess_format(struct arena *arena, const char *url)
         if (text_ends_with(name, tar_endings[index]))
             return "tar";
     }
-    return text_ends_with(name, ".zip") || text_ends_with(name, ".rar") ? strrchr(name, '.') + 1 : NULL;
+    if (text_ends_with(name, ".zip") || text_ends_with(name, ".rar"))
+        return strrchr(name, '.') + 1;
+    return NULL;
 }
 
 static int choose_format(struct arena *arena, struct extraction *extraction, struct err *err)
 {
     const struct extracted_args *args = extraction->args;
     struct unpacking *unpacking = &extraction->unpacking;
-    const char *format = text_is_empty(args->archive_format) ? guess_format(arena, unpacking->source.url)
-                                                             : text_lower(arena, args->archive_format);
+    const char *format;
+    if (text_is_empty(args->archive_format))
+        format = guess_format(arena, unpacking->source.url);
+    else
+        format = text_lower(arena, args->archive_format);
     if (!format)
         return err_set_kind(err, ERR_USAGE,
                             "Could not guess archive_format from the value of the 'source' argument. Please set this "
@@ -93,21 +99,29 @@ static int check_arguments(struct arena *arena, const struct extracted_args *arg
     return 0;
 }
 
+/* Gives 0 for nothing, and S_IFREG for all that is neither folder nor link, as an archive's listing does. */
 static int path_type(struct arena *arena, const char *path, unsigned flags, mode_t *ret, struct err *err)
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(arena);
     FS_PLACE(place);
     if (fs_locate(scratch, path, flags, &place, err) < 0)
         return -1;
-    *ret = fs_is_folder(&place) || fs_is_link(&place) ? place.status.st_mode & S_IFMT : S_IFREG;
-    *ret = place.exists ? *ret : 0;
+    if (!place.exists)
+        *ret = 0;
+    else if (fs_is_folder(&place) || fs_is_link(&place))
+        *ret = place.status.st_mode & S_IFMT;
+    else
+        *ret = S_IFREG;
     return 0;
 }
 
 static void name_source(struct plan *plan, struct extraction *extraction)
 {
     const struct source_file *file = &extraction->unpacking.source;
-    extraction->unpacking.shown_source = file->kind == SOURCE_LOCAL ? file->path : http_redact(plan->arena, file->url);
+    if (file->kind == SOURCE_LOCAL)
+        extraction->unpacking.shown_source = file->path;
+    else
+        extraction->unpacking.shown_source = http_redact(plan->arena, file->url);
     extraction->record = extraction_record_path(plan, extraction);
 }
 
@@ -301,7 +315,9 @@ static int extract_step(struct host *host, struct step *step, struct err *err)
     struct value *asides = dict_new(host->arena);
     if (extract(host, step, asides, err) < 0)
         return aside_put_back(host, asides, err);
-    return aside_discard(host, asides, err) < 0 ? -1 : extraction_record_hash(host->arena, step->data, err);
+    if (aside_discard(host, asides, err) < 0)
+        return -1;
+    return extraction_record_hash(host->arena, step->data, err);
 }
 
 /* Whether the options keep what is at this path. A file's age is not listed, so a newer one counts as replaced. */
@@ -341,13 +357,21 @@ static void declare_extraction(struct step *step, const struct extraction *extra
         declare_member(step, extraction, member);
 }
 
+/* How many names are reported; 0 for all. */
+static int64_t names_limit(const struct value *trim)
+{
+    if (value_is(trim, V_INT))
+        return trim->integer;
+    int64_t limit = value_truthy(trim) ? TRIMMED_LINES : 0;
+    if (value_text(trim))
+        (void)text_to_int(trim->text, 10, &limit);
+    return limit;
+}
+
 static void plan_extracting(struct plan *plan, const struct extraction *extraction, const char *reason)
 {
     const struct unpacking *unpacking = &extraction->unpacking;
-    const struct value *trim = extraction->args->trim_output;
-    int64_t limit = value_is(trim, V_INT) ? trim->integer : value_truthy(trim) * TRIMMED_LINES;
-    if (value_text(trim))
-        (void)text_to_int(trim->text, 10, &limit);
+    int64_t limit = names_limit(extraction->args->trim_output);
     struct step *step = plan_file_step(plan, extract_step, extraction);
     declare_extraction(step, extraction);
     if (extraction->args->clean_parent)
@@ -399,7 +423,11 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
     const char *hash = extraction->unpacking.source.hash;
     bool needed = args->overwrite || comparison.lacks_any || comparison.misfits->length > 0;
     bool updated = !needed && args->source_hash_update && recorded && hash && !text_equal(recorded, hash);
-    const char *reason = comparison.lacks_any ? ", due to absence of one or more files/dirs" : "";
+    const char *reason = "";
+    if (updated)
+        reason = ", due to source_hash update";
+    else if (comparison.lacks_any)
+        reason = ", due to absence of one or more files/dirs";
 
     plan_unchanged(plan, "All files in archive are already present");
     plan_comment(plan, "%s", plan->unchanged_comment);
@@ -409,7 +437,7 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
             return drop_unreadable(&extraction->unpacking.source);
         if (find_removals(plan, extraction, &comparison, err) < 0)
             return -1;
-        plan_extracting(plan, extraction, updated ? ", due to source_hash update" : reason);
+        plan_extracting(plan, extraction, reason);
     } else if (!recorded && extraction_record_hash(plan->arena, extraction, err) < 0) {
         return -1;
     }

@@ -6,13 +6,25 @@
 #include "states/modules/archive/unpack.h"
 
 struct extracted_args {
-    const char *name, *archive_format, *options, *password, *if_missing, *enforce_ownership_on;
-    struct value *source, *trim_output;
+    const char *name;
+    const char *archive_format;
+    const char *options;
+    const char *password;
+    const char *if_missing;
+    const char *enforce_ownership_on;
+    struct value *source;
+    struct value *trim_output;
     struct source_checks checks;
     struct optional_bool keep;
     struct owner_args owner;
-    bool source_hash_update, skip_files_list_verify, force, overwrite, clean, clean_parent;
-    bool extract_perms, enforce_toplevel;
+    bool source_hash_update;
+    bool skip_files_list_verify;
+    bool force;
+    bool overwrite;
+    bool clean;
+    bool clean_parent;
+    bool extract_perms;
+    bool enforce_toplevel;
 };
 
 struct extraction {

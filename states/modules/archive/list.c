@@ -1,3 +1,4 @@
+/* Listing and verifying an archive before anything of it is written. */
 #include <fnmatch.h>
 
 #include "common/base/text.h"
@@ -164,11 +165,15 @@ int unpacking_list(struct arena *arena, const struct unpacking *unpacking, struc
         if (member.encrypted && unpacking->password && archive_read(reader, &probe, 1, err) < 0)
             return -1;
     }
-    return found < 0 ? -1 : check_members_occur(unpacking, ret->names, err);
+    if (found < 0)
+        return -1;
+    return check_members_occur(unpacking, ret->names, err);
 }
 
 int unpacking_verify(struct arena *arena, const struct unpacking *unpacking, struct err *err)
 {
     AUTO_CLOSE int fd = source_open(arena, &unpacking->source, err);
-    return fd < 0 ? -1 : archive_verify(arena, fd, unpacking->shown_source, unpacking->kind, unpacking->password, err);
+    if (fd < 0)
+        return -1;
+    return archive_verify(arena, fd, unpacking->shown_source, unpacking->kind, unpacking->password, err);
 }

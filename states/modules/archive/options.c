@@ -45,10 +45,17 @@ static bool take_zip_letter(struct unpacking *unpacking, char letter)
     return true;
 }
 
+static bool take_letter(struct unpacking *unpacking, char letter)
+{
+    if (unpacking->kind == ARCHIVE_TAR)
+        return take_tar_letter(unpacking, letter);
+    return take_zip_letter(unpacking, letter);
+}
+
 static bool take_letters(struct unpacking *unpacking, const char *letters)
 {
     for (; *letters; letters++) {
-        if (!(unpacking->kind == ARCHIVE_TAR ? take_tar_letter : take_zip_letter)(unpacking, *letters))
+        if (!take_letter(unpacking, *letters))
             return false;
     }
     return true;
@@ -103,7 +110,11 @@ static bool take_tar_word(struct arena *arena, struct unpacking *unpacking, cons
     const char *word = words->items[*index]->text;
     const char *name = arena_copy(arena, word, strcspn(word, "="));
     if (is_strip_option(name) || is_among(arena, name, TAR_OPTIONS_WITH_VALUE)) {
-        const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : value_text(list_at(words, ++*index));
+        const char *value;
+        if (strchr(word, '='))
+            value = strchr(word, '=') + 1;
+        else
+            value = value_text(list_at(words, ++*index));
         return value && take_option_with_value(arena, unpacking, name, value);
     }
     if (text_starts_with(word, "--"))
@@ -126,8 +137,11 @@ int unpacking_take_options(struct arena *arena, struct unpacking *unpacking, con
     unpacking->transforms = list_new(arena);
     for (size_t index = 0; index < words->length; index++) {
         const char *word = words->items[index]->text;
-        bool known = unpacking->kind == ARCHIVE_TAR ? take_tar_word(arena, unpacking, words, &index)
-                                                    : take_letters(unpacking, word + (word[0] == '-'));
+        bool known;
+        if (unpacking->kind == ARCHIVE_TAR)
+            known = take_tar_word(arena, unpacking, words, &index);
+        else
+            known = take_letters(unpacking, word + (word[0] == '-'));
         if (!known)
             return err_set_kind(err, ERR_UNAVAILABLE, "archive.extracted does not support the option '%s'", word);
     }

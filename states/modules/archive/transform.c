@@ -11,7 +11,9 @@
 DEFINE_CLEANUP(regex_t *, regfree);
 
 struct substitution {
-    const char *pattern, *replacement, *flags;
+    const char *pattern;
+    const char *replacement;
+    const char *flags;
 };
 
 /* The text up to the next delimiter that has no backslash, or NULL when there is none. */
@@ -68,7 +70,11 @@ static void add_replacement(struct buf *out, const char *replacement, const char
 static bool substitute(struct arena *arena, const struct substitution *how, const char **name)
 {
     regex_t storage;
-    int flags = (strchr(how->flags, 'x') ? REG_EXTENDED : 0) | (strchr(how->flags, 'i') ? REG_ICASE : 0);
+    int flags = 0;
+    if (strchr(how->flags, 'x'))
+        flags |= REG_EXTENDED;
+    if (strchr(how->flags, 'i'))
+        flags |= REG_ICASE;
     if (regcomp(&storage, how->pattern, flags) != 0)
         return false;
     AUTO(regfree) regex_t *pattern = &storage;

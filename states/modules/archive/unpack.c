@@ -1,3 +1,4 @@
+/* Writing an archive's members into the target folder. */
 #include "states/modules/archive/unpack.h"
 
 #include "common/base/text.h"
@@ -75,7 +76,9 @@ static int spool_member(const struct unpacker *unpacker, ssize_t filled, struct 
         if (fs_write_all(fd, unpacker->buffer, (size_t)filled, "a temporary file", err) < 0)
             return -1;
     }
-    return filled < 0 ? -1 : fd_take(&fd);
+    if (filled < 0)
+        return -1;
+    return fd_take(&fd);
 }
 
 static int make_entry(const struct unpacker *unpacker, const struct archive_member *member, const char *path,
@@ -174,8 +177,9 @@ static int unpack_member(struct unpacker *unpacker, const struct archive_member 
     }
     if (host_make_folders(unpacker->host, path_dirname(unpacker->host->arena, path), err) < 0)
         return -1;
-    return original ? host_make_hardlink(unpacker->host, path, original, err)
-                    : unpack_detached(unpacker, member, path, err);
+    if (original)
+        return host_make_hardlink(unpacker->host, path, original, err);
+    return unpack_detached(unpacker, member, path, err);
 }
 
 static int finish_folders(const struct unpacker *unpacker, struct err *err)
@@ -215,5 +219,7 @@ int unpacking_run(struct host *host, const struct unpacking *unpacking, struct e
     unpacker.host = host;
     if (found < 0 || finish_folders(&unpacker, err) < 0)
         return -1;
-    return count > SINGLY_SYNCED_MAX ? host_sync_filesystem(host, target.real, err) : 0;
+    if (count > SINGLY_SYNCED_MAX)
+        return host_sync_filesystem(host, target.real, err);
+    return 0;
 }

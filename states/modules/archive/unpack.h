@@ -29,7 +29,10 @@ struct unpacking {
     bool unanchored;                  /* a member's glob may match from any component on */
     struct value *transforms;
     enum sparing spares;
-    bool keep_owner, numeric_owner, keep_mode, keep_times;
+    bool keep_owner;
+    bool numeric_owner;
+    bool keep_mode;
+    bool keep_times;
 };
 
 /* Takes the options of tar or unzip that decide the result, and refuses those that it does not know. */

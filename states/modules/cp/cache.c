@@ -13,10 +13,15 @@
 #define LOCAL_FILES "localfiles"
 
 struct cache_args {
-    const char *path, *saltenv, *source_hash;
-    struct value *paths, *include_pat, *exclude_pat;
+    const char *path;
+    const char *saltenv;
+    const char *source_hash;
+    struct value *paths;
+    struct value *include_pat;
+    struct value *exclude_pat;
     struct optional_bool verify_ssl;
-    bool use_etag, include_empty;
+    bool use_etag;
+    bool include_empty;
 };
 
 /* Dots in a name cannot lead out of the folder. */
@@ -109,7 +114,9 @@ static const struct param files_params[] = {
 static int cp_cache_files(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct cache_args *args = bound;
-    const struct value *urls = value_text(args->paths) ? text_split(call->arena, args->paths->text, ",") : args->paths;
+    const struct value *urls = args->paths;
+    if (value_text(args->paths))
+        urls = text_split(call->arena, args->paths->text, ",");
     *ret = list_new(call->arena);
     LIST_EACH (url, urls) {
         struct value *cached;
@@ -147,12 +154,15 @@ static int cp_cache_dir(struct call *call, const void *bound, struct value **ret
     const struct cache_args *args = bound;
     struct upstream *upstream = call->job->upstream;
     struct source_file file;
-    struct value *names, *cached;
+    struct value *names;
+    struct value *cached;
     if (cp_list_below(call, LISTING_FILES, args->path ? args->path : "salt://", args->saltenv, &file, &names, err) < 0)
         return -1;
     *ret = list_new(call->arena);
     LIST_EACH (name, names) {
-        int included = value_truthy(args->include_pat) ? patterns_match(args->include_pat, name->text, err) : 1;
+        int included = 1;
+        if (value_truthy(args->include_pat))
+            included = patterns_match(args->include_pat, name->text, err);
         int excluded = patterns_match(args->exclude_pat, name->text, err);
         if (included < 0 || excluded < 0)
             return -1;
@@ -164,7 +174,9 @@ static int cp_cache_dir(struct call *call, const void *bound, struct value **ret
             return -1;
         list_add(*ret, cached);
     }
-    return args->include_empty ? cache_empty_folders(call, args, *ret, err) : 0;
+    if (!args->include_empty)
+        return 0;
+    return cache_empty_folders(call, args, *ret, err);
 }
 
 static const struct param environment_params[] = {
@@ -181,7 +193,9 @@ static int cp_cache_local_file(struct call *call, const void *bound, struct valu
     struct source_file file;
     int found = cp_fetch(call, args->path, NULL, &file, err);
     *ret = value_string(call->arena, "");
-    return found <= 0 ? found : copy_to_cache(call, &file, ret, err);
+    if (found <= 0)
+        return found;
+    return copy_to_cache(call, &file, ret, err);
 }
 
 enum variant {
@@ -216,9 +230,9 @@ static int list_files(struct arena *arena, const char *folder, struct value *pat
     FS_PLACE(place);
     if (fs_locate(arena, folder, FS_FOLLOW, &place, err) < 0)
         return -1;
-    return fs_is_folder(&place)
-               ? fs_walk(arena, &place, &(struct fs_visitor){ .enter = note_file, .context = paths }, err)
-               : 0;
+    if (!fs_is_folder(&place))
+        return 0;
+    return fs_walk(arena, &place, &(struct fs_visitor){ .enter = note_file, .context = paths }, err);
 }
 
 static int cp_list_minion(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -8,8 +8,13 @@
 #include "states/modules/cp/cp.h"
 
 struct get_args {
-    const char *path, *dest, *saltenv, *template, *source_hash;
-    struct value *optional_dest, *keywords;
+    const char *path;
+    const char *dest;
+    const char *saltenv;
+    const char *template;
+    const char *source_hash;
+    struct value *optional_dest;
+    struct value *keywords;
     bool makedirs;
 };
 
@@ -29,8 +34,12 @@ static int write_out(struct call *call, const struct fs_content *content, const 
         return err_set_kind(err, ERR_USAGE, "Specified file %s is not an absolute path", dest);
     if (makedirs && host_make_folders(call->host, folder, err) < 0)
         return -1;
-    *ret = is_folder(call->arena, folder) ? value_string(call->arena, dest) : refusal;
-    return *ret == refusal ? 0 : host_write_content(call->host, dest, FS_FOLLOW, content, wanted, err);
+    if (!is_folder(call->arena, folder)) {
+        *ret = refusal;
+        return 0;
+    }
+    *ret = value_string(call->arena, dest);
+    return host_write_content(call->host, dest, FS_FOLLOW, content, wanted, err);
 }
 
 static int copy_out(struct call *call, const struct source_file *file, const char *dest, bool makedirs,
@@ -42,7 +51,9 @@ static int copy_out(struct call *call, const struct source_file *file, const cha
         dest = path_join(call->arena, dest, path_basename(file->name ? file->name : file->url));
     AUTO_CLOSE int fd = source_open(call->arena, file, err);
     struct fs_content content = fs_content_file(fd, file->path);
-    return fd < 0 ? -1 : write_out(call, &content, dest, makedirs, NULL, value_bool(false), ret, err);
+    if (fd < 0)
+        return -1;
+    return write_out(call, &content, dest, makedirs, NULL, value_bool(false), ret, err);
 }
 
 static int render_names(struct call *call, struct get_args *args, struct err *err)
@@ -73,9 +84,13 @@ static int cp_get_file(struct call *call, const void *bound, struct value **ret,
 {
     struct get_args args = *(const struct get_args *)bound;
     struct source_file file;
-    int found = render_names(call, &args, err) < 0 ? -1 : cp_fetch(call, args.path, args.saltenv, &file, err);
+    if (render_names(call, &args, err) < 0)
+        return -1;
+    int found = cp_fetch(call, args.path, args.saltenv, &file, err);
     *ret = value_string(call->arena, "");
-    return found <= 0 ? found : copy_out(call, &file, args.dest, args.makedirs, ret, err);
+    if (found <= 0)
+        return found;
+    return copy_out(call, &file, args.dest, args.makedirs, ret, err);
 }
 
 static const struct param folder_params[] = {
@@ -87,12 +102,22 @@ static const struct param folder_params[] = {
     PARAM_EXTRAS_IGNORED,
 };
 
+static int copy_entry(struct call *call, enum listing what, struct source_file *file, const char *dest, struct err *err)
+{
+    if (what == LISTING_EMPTY_FOLDERS)
+        return host_make_folders(call->host, dest, err);
+    struct upstream *upstream = call->job->upstream;
+    struct value *copied;
+    if (upstream->get_file(upstream, call->arena, file->saltenv, file->name, &file->path, err) < 0)
+        return -1;
+    return copy_out(call, file, dest, true, &copied, err);
+}
+
 static int copy_listed(struct call *call, const struct get_args *args, enum listing what, struct value *made,
                        struct err *err)
 {
-    struct upstream *upstream = call->job->upstream;
     struct source_file file;
-    struct value *names, *copied;
+    struct value *names;
     if (cp_list_below(call, what, args->path, args->saltenv, &file, &names, err) < 0)
         return -1;
     /* The folder itself goes into the destination, without those above it. */
@@ -101,10 +126,7 @@ static int copy_listed(struct call *call, const struct get_args *args, enum list
     LIST_EACH (name, names) {
         const char *dest = arena_printf(call->arena, "%s/%s", args->dest, name->text + above);
         file.name = name->text;
-        if (what == LISTING_EMPTY_FOLDERS
-                ? host_make_folders(call->host, dest, err) < 0
-                : upstream->get_file(upstream, call->arena, file.saltenv, file.name, &file.path, err) < 0 ||
-                      copy_out(call, &file, dest, true, &copied, err) < 0)
+        if (copy_entry(call, what, &file, dest, err) < 0)
             return -1;
         list_add_string(made, dest);
     }
@@ -140,7 +162,8 @@ static int cp_get_template(struct call *call, const void *bound, struct value **
     const struct get_args *args = bound;
     struct source_template template = { .engine = args->template, .context = dict_get(args->keywords, "context") };
     struct source_file file;
-    struct value *text, *nothing = value_string(call->arena, "");
+    struct value *text;
+    struct value *nothing = value_string(call->arena, "");
     int found = cp_fetch(call, args->path, args->saltenv, &file, err);
     *ret = nothing;
     if (found <= 0)

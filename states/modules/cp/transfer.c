@@ -12,10 +12,17 @@
 #include "states/modules/cp/cp.h"
 
 struct transfer_args {
-    struct value *files, *chunk;
-    const char *dest, *path, *upload_path, *glob;
+    struct value *files;
+    struct value *chunk;
+    const char *dest;
+    const char *path;
+    const char *upload_path;
+    const char *glob;
     struct optional_int mode;
-    bool append, compressed, keep_symlinks, remove_source;
+    bool append;
+    bool compressed;
+    bool keep_symlinks;
+    bool remove_source;
 };
 
 static const struct param recv_params[] = {
@@ -29,10 +36,15 @@ static int cp_recv(struct call *call, const void *bound, struct value **ret, str
     FS_PLACE(place);
     if (fs_locate(call->arena, args->dest, FS_FOLLOW, &place, err) < 0)
         return -1;
-    *ret = place.blocked ? value_string(call->arena, "Destination unavailable") : dict_new(call->arena);
+    if (place.blocked)
+        *ret = value_string(call->arena, "Destination unavailable");
+    else
+        *ret = dict_new(call->arena);
     DICT_EACH (file, place.blocked ? NULL : args->files) {
         const char *name = path_basename(value_str(call->arena, file->key));
-        const char *path = fs_is_folder(&place) ? path_join(call->arena, args->dest, name) : args->dest;
+        const char *path = args->dest;
+        if (fs_is_folder(&place))
+            path = path_join(call->arena, args->dest, name);
         if (!value_text(file->value))
             return err_set_kind(err, ERR_USAGE, "The content for %s must be text", path);
         if (host_write_file(call->host, path, file->value->text, file->value->length, err) < 0)
@@ -81,14 +93,16 @@ static int cp_recv_chunked(struct call *call, const void *bound, struct value **
         return -1;
     struct fs_content content = fs_content_bytes(bytes->text, bytes->length);
     struct fs_attributes wanted = { .has_mode = args->mode.set, .mode = (mode_t)args->mode.value & ALLPERMS };
-    return args->append ? host_append_content(call->host, args->dest, &content, err)
-                        : host_write_content(call->host, args->dest, FS_FOLLOW, &content, &wanted, err);
+    if (args->append)
+        return host_append_content(call->host, args->dest, &content, err);
+    return host_write_content(call->host, args->dest, FS_FOLLOW, &content, &wanted, err);
 }
 
 struct upload {
     struct call *call;
     struct value *path; /* its parts */
-    int64_t size, sent;
+    int64_t size;
+    int64_t sent;
 };
 
 /* Returns 1 when the master refuses. */
@@ -97,7 +111,8 @@ static int send_part(void *context, const void *bytes, size_t length, struct err
     struct upload *upload = context;
     struct upstream *upstream = upload->call->job->upstream;
     AUTO_ARENA struct arena *scratch = arena_scratch(upload->call->arena);
-    struct value *fields = dict_new(scratch), *answer;
+    struct value *fields = dict_new(scratch);
+    struct value *answer;
     if (length == 0 && upload->sent > 0)
         return 0;
     dict_set(fields, "path", upload->path);
@@ -150,13 +165,17 @@ static int cp_push(struct call *call, const void *bound, struct value **ret, str
     if (fs_locate(call->arena, args->path, FS_FOR_SOURCE, &place, err) < 0)
         return -1;
     const char *path = args->keep_symlinks ? args->path : place.real;
-    int pushed = fs_is_file(&place)
-                     ? push_file(call, &place, text_is_empty(args->upload_path) ? path : args->upload_path, err)
-                     : 0;
+    if (!text_is_empty(args->upload_path))
+        path = args->upload_path;
+    if (!fs_is_file(&place))
+        return 0;
+    int pushed = push_file(call, &place, path, err);
     if (pushed <= 0)
         return pushed;
     *ret = value_bool(true);
-    return args->remove_source ? host_remove(call->host, path, err) : 0;
+    if (!args->remove_source)
+        return 0;
+    return host_remove(call->host, path, err);
 }
 
 static const struct param push_dir_params[] = {
@@ -167,7 +186,8 @@ static const struct param push_dir_params[] = {
 
 struct folder_upload {
     struct call *call;
-    const char *glob, *name;
+    const char *glob;
+    const char *name;
     size_t sent;
     bool refused;
 };

@@ -12,7 +12,9 @@
 
 const char *cp_saltenv(const struct call *call, const char *given)
 {
-    return text_is_empty(given) ? dict_text(call->job->opts, "saltenv", "base") : given;
+    if (text_is_empty(given))
+        return dict_text(call->job->opts, "saltenv", "base");
+    return given;
 }
 
 int cp_fetch(struct call *call, const char *url, const char *saltenv, struct source_file *ret, struct err *err)
@@ -48,7 +50,9 @@ int cp_list_below(struct call *call, enum listing what, const char *url, const c
 }
 
 struct tree_args {
-    const char *saltenv, *prefix, *path;
+    const char *saltenv;
+    const char *prefix;
+    const char *path;
     bool octal;
 };
 
@@ -94,17 +98,23 @@ static int cp_list_states(struct call *call, const void *bound, struct value **r
     const struct tree_args *args = bound;
     struct tree *tree = tree_new(call->job, call->arena, list_new(call->arena));
     *ret = value_shallow_copy(call->arena, tree_sls_names(tree, cp_saltenv(call, args->saltenv)));
-    return tree->errors->length > 0 ? err_set(err, "%s", tree->errors->items[0]->text) : 0;
+    if (tree->errors->length > 0)
+        return err_set(err, "%s", tree->errors->items[0]->text);
+    return 0;
 }
 
 static int cp_hash_file(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct tree_args *args = bound;
-    const char *type = opts_text(call->job->opts, "hash_type"), *sum;
+    const char *type = opts_text(call->job->opts, "hash_type");
+    const char *sum;
     struct source_file file;
     int found = cp_fetch(call, args->path, args->saltenv, &file, err);
     if (found <= 0) {
-        *ret = file.kind == SOURCE_SALT ? value_string(call->arena, "") : dict_new(call->arena);
+        if (file.kind == SOURCE_SALT)
+            *ret = value_string(call->arena, "");
+        else
+            *ret = dict_new(call->arena);
         return found;
     }
     AUTO_CLOSE int fd = source_open(call->arena, &file, err);
@@ -131,8 +141,10 @@ static int cp_stat_file(struct call *call, const void *bound, struct value **ret
     mode = status.st_mode & ALLPERMS;
     if (file.kind == SOURCE_SALT && upstream->file_mode(upstream, file.saltenv, file.name, &mode, err) < 0)
         return -1;
-    *ret = args->octal ? value_printf(call->arena, "%04o", mode)
-                       : value_int(call->arena, (status.st_mode & S_IFMT) | mode);
+    if (args->octal)
+        *ret = value_printf(call->arena, "%04o", mode);
+    else
+        *ret = value_int(call->arena, (status.st_mode & S_IFMT) | mode);
     return 0;
 }
 

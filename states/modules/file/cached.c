@@ -9,7 +9,8 @@
 #include "states/kit/source/source.h"
 
 struct cached_args {
-    const char *name, *saltenv;
+    const char *name;
+    const char *saltenv;
     struct source_checks checks;
 };
 
@@ -30,8 +31,9 @@ static int fetch(struct job *job, struct arena *arena, const struct cached_args 
 
 static const char *cached_comment(struct arena *arena, const struct source_file *file)
 {
-    return file->hash ? arena_printf(arena, "File is already cached to %s with hash %s", file->path, file->hash)
-                      : arena_printf(arena, "File is cached to %s", file->path);
+    if (file->hash)
+        return arena_printf(arena, "File is already cached to %s with hash %s", file->path, file->hash);
+    return arena_printf(arena, "File is cached to %s", file->path);
 }
 
 static int download_step(struct host *host, struct step *step, struct err *err)
@@ -43,7 +45,11 @@ static int download_step(struct host *host, struct step *step, struct err *err)
         (!text_is_empty(args->checks.hash) &&
          source_expect_hash(host->job, arena, &args->checks, NULL, &file, err) < 0))
         return -1;
-    const char *type = file.hash_type ? file.hash_type : opts_text(host->job->opts, "hash_type");
+    const char *type;
+    if (file.hash_type)
+        type = file.hash_type;
+    else
+        type = opts_text(host->job->opts, "hash_type");
     const char *path = source_cache_path(host->job, arena, &file);
     const char *before = NULL;
     const char *after;
@@ -96,8 +102,9 @@ static int cached_state(struct plan *plan, const void *bound, struct err *err)
         return -1;
     if (file.kind == SOURCE_SALT)
         return plan_unchanged(plan, "%s", cached_comment(plan->arena, &file));
-    return plan_unchanged(plan, "File %s is present on the minion%s%s", file.path, file.hash ? " and has hash " : "",
-                          file.hash ? file.hash : "");
+    if (file.hash)
+        return plan_unchanged(plan, "File %s is present on the minion and has hash %s", file.path, file.hash);
+    return plan_unchanged(plan, "File %s is present on the minion", file.path);
 }
 
 static const struct param not_cached_params[] = {

@@ -1,3 +1,4 @@
+/* Finding what `clean` removes from a folder. */
 #include "states/modules/file/clean.h"
 
 #include "common/base/text.h"
@@ -102,8 +103,9 @@ static int finish_search(void *context, const struct fs_place *place, const char
     return 0;
 }
 
-int clean_find_litter(struct plan *plan, const struct fs_place *folder, const struct selection *own,
-                      const struct value *exclude, struct fs_failures *failures, struct litter *ret, struct err *err)
+int clean_find_unmanaged(struct plan *plan, const struct fs_place *folder, const struct selection *own,
+                         const struct value *exclude, struct fs_failures *failures, struct unmanaged *ret,
+                         struct err *err)
 {
     struct arena *arena = plan->arena;
     /* After a link, ".." does not lead where the text says. */
@@ -115,7 +117,7 @@ int clean_find_litter(struct plan *plan, const struct fs_place *folder, const st
     struct cleaner cleaner = {
         arena, root, exclude, dict_new(arena), list_new(arena), list_new(arena), dict_new(arena)
     };
-    *ret = (struct litter){ list_new(arena), list_new(arena) };
+    *ret = (struct unmanaged){ list_new(arena), list_new(arena) };
     if (text_equal(folder->real, "/"))
         return err_set(err, "Refusing to clean \"/\"");
     keep(&cleaner, cleaner.root, false);
@@ -138,7 +140,7 @@ int clean_find_litter(struct plan *plan, const struct fs_place *folder, const st
     }
     if (ret->all->length == 0)
         return 0;
-    if (selection_check_litter(plan->job, arena, cleaner.origins, ret->all, err) < 0)
+    if (selection_check_removals(plan->job, arena, cleaner.origins, ret->all, err) < 0)
         return -1;
     return fs_check_expendable(arena, folder, "clean", err);
 }

@@ -7,10 +7,15 @@
 #include "states/kit/file/steps.h"
 
 struct copy_args {
-    const char *name, *source;
+    const char *name;
+    const char *source;
     struct owner_args owner;
-    struct value *mode, *dir_mode;
-    bool force, makedirs, preserve, subdir;
+    struct value *mode;
+    struct value *dir_mode;
+    bool force;
+    bool makedirs;
+    bool preserve;
+    bool subdir;
 };
 
 static const struct param copy_params[] = {
@@ -60,7 +65,8 @@ static int plan_copy_folder(struct plan *plan, const struct copy_args *args, con
                             struct ownership ownership, const struct stat *source, struct err *err)
 {
     struct fs_attributes folders;
-    ownership.wanted.mode = ownership.wanted.has_mode ? ownership.wanted.mode : source->st_mode;
+    if (!ownership.wanted.has_mode)
+        ownership.wanted.mode = source->st_mode;
     ownership.wanted.has_mode = true;
     if (ownership_of_folders(plan->arena, &ownership, args->dir_mode, &folders, err) < 0)
         return -1;
@@ -105,8 +111,10 @@ static int copy_state(struct plan *plan, const void *bound, struct err *err)
 }
 
 struct rename_args {
-    const char *name, *source;
-    bool force, makedirs;
+    const char *name;
+    const char *source;
+    bool force;
+    bool makedirs;
 };
 
 static const struct param rename_params[] = {

@@ -14,11 +14,21 @@
 #include "states/modules/file/clean.h"
 
 struct directory_args {
-    const char *name, *backupname;
+    const char *name;
+    const char *backupname;
     struct owner_args owner;
-    struct value *recurse, *dir_mode, *mode, *file_mode, *exclude_pat;
+    struct value *recurse;
+    struct value *dir_mode;
+    struct value *mode;
+    struct value *file_mode;
+    struct value *exclude_pat;
     struct optional_int max_depth;
-    bool makedirs, clean, follow_symlinks, force, allow_symlink, children_only;
+    bool makedirs;
+    bool clean;
+    bool follow_symlinks;
+    bool force;
+    bool allow_symlink;
+    bool children_only;
 };
 
 static const struct param directory_params[] = {
@@ -46,7 +56,9 @@ struct survey {
     struct plan *plan;
     const struct directory_args *args;
     const char *name;
-    struct ownership own, folders, files;
+    struct ownership own;
+    struct ownership folders;
+    struct ownership files;
     struct value *listing;        /* paths to what changes about each */
     struct value *notices;        /* the rest of a dry run's changes */
     struct fs_failures *failures; /* of the entries, under `recurse` or `clean`; or NULL */
@@ -129,6 +141,7 @@ static void enforce(struct survey *survey, const char *path, const struct stat *
     else
         step = plan_set_attributes(plan, path, flags, &ownership->wanted);
     describe_change(survey, step->effects.first, status, ownership);
+    /* Salt reports each change twice: under its path, and summed up beside the paths. */
     struct value *changes = dict_child(survey->listing, path);
     ownership_report(ownership, status, changes);
     if (!survey->silent)
@@ -150,29 +163,33 @@ static int enforce_below(void *context, const struct fs_place *place, const char
     bool resolves = fs_is_link(place) && fs_peek(place->path, FS_FOLLOW, &target);
     bool is_folder = S_ISDIR(target.st_mode);
     bool follow = resolves && args->follow_symlinks;
-    if (!recurses(args, is_folder ? "ignore_dirs" : "ignore_files"))
-        enforce(survey, place->path, follow ? &target : &place->status, is_folder ? &survey->folders : &survey->files,
-                follow ? FS_FOLLOW : FS_NO_FOLLOW);
+    const struct ownership *ownership = is_folder ? &survey->folders : &survey->files;
+    if (!recurses(args, is_folder ? "ignore_dirs" : "ignore_files")) {
+        if (follow)
+            enforce(survey, place->path, &target, ownership, FS_FOLLOW);
+        else
+            enforce(survey, place->path, &place->status, ownership, FS_NO_FOLLOW);
+    }
     return args->max_depth.set && depth == args->max_depth.value ? FS_SKIP : 0;
 }
 
 static int plan_cleaning(struct survey *survey, const struct fs_place *folder, struct err *err)
 {
     struct plan *plan = survey->plan;
-    struct litter litter;
-    if (clean_find_litter(plan, folder, NULL, survey->args->exclude_pat, survey->failures, &litter, err) < 0)
+    struct unmanaged unmanaged;
+    if (clean_find_unmanaged(plan, folder, NULL, survey->args->exclude_pat, survey->failures, &unmanaged, err) < 0)
         return -1;
-    if (litter.all->length == 0)
+    if (unmanaged.all->length == 0)
         return 0;
-    struct step *report = plan_remove_entries(plan, survey->failures, litter.topmost);
-    LIST_EACH (path, litter.all) {
+    struct step *report = plan_remove_entries(plan, survey->failures, unmanaged.topmost);
+    LIST_EACH (path, unmanaged.all) {
         struct value *changes = dict_new(plan->arena);
         dict_set_string(changes, "removed", "Removed due to clean");
         dict_put(survey->listing, path, changes);
         if (!survey->silent)
             dict_put(report->changes, path, changes);
     }
-    dict_set(report->changes, "removed", litter.topmost);
+    dict_set(report->changes, "removed", unmanaged.topmost);
     plan_comment(plan, "Files cleaned from directory %s", survey->name);
     return 0;
 }
@@ -183,7 +200,9 @@ static int check_reach(const struct survey *survey, const struct fs_place *folde
     const struct fs_attributes *below = &survey->files.wanted;
     bool gives_away = below->has_user && below->user != 0;
     bool is_everything = text_equal(folder->real, "/") && fs_attributes_any(below);
-    return gives_away || is_everything ? fs_check_expendable(survey->plan->arena, folder, "change all in", err) : 0;
+    if (gives_away || is_everything)
+        return fs_check_expendable(survey->plan->arena, folder, "change all in", err);
+    return 0;
 }
 
 static int plan_existing(struct survey *survey, const struct fs_place *entry, const struct fs_place *folder,
@@ -199,9 +218,10 @@ static int plan_existing(struct survey *survey, const struct fs_place *entry, co
     /* Given to a user who does not own its folder, a link would look planted, and be refused from then on. */
     if (fs_is_link(entry) && !args->follow_symlinks && survey->own.wanted.user != folder->status.st_uid)
         survey->own.wanted.has_user = false;
-    if (!args->children_only)
-        enforce(survey, survey->name, args->follow_symlinks ? &folder->status : &entry->status, &survey->own,
-                args->follow_symlinks ? FS_FOLLOW : FS_NO_FOLLOW);
+    if (!args->children_only && args->follow_symlinks)
+        enforce(survey, survey->name, &folder->status, &survey->own, FS_FOLLOW);
+    else if (!args->children_only)
+        enforce(survey, survey->name, &entry->status, &survey->own, FS_NO_FOLLOW);
     /* The folder itself changes first, and is listed last. */
     struct value *own_changes = dict_remove(survey->listing, survey->name);
     struct fs_visitor visitor = { .enter = enforce_below, .context = survey };

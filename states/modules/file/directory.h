@@ -1,3 +1,4 @@
+/* What file.recurse takes from file.directory. */
 #pragma once
 
 #include "states/kit/file/ownership.h"

@@ -43,14 +43,16 @@ static int settle_owner(struct plan *plan, const struct owner_args *owner, const
     if (no_user && no_group)
         plan_lacks(plan, "User %s does not exist. Group %s does not exist.", value_str(arena, owner->user),
                    value_str(arena, owner->group));
-    else if (no_user || no_group)
-        plan_lacks(plan, "%s %s does not exist", no_user ? "User" : "Group",
-                   value_str(arena, no_user ? owner->user : owner->group));
+    else if (no_user)
+        plan_lacks(plan, "User %s does not exist", value_str(arena, owner->user));
+    else if (no_group)
+        plan_lacks(plan, "Group %s does not exist", value_str(arena, owner->group));
     ownership_default_to_self(arena, ret);
     return 0;
 }
 
-static void announce(struct step *step, const char *key, struct value *value)
+/* Where Salt's dry run words the change differently. Without a key, it reports none. */
+static void set_dry_change(struct step *step, const char *key, struct value *value)
 {
     step->dry_changes = dict_new(step->plan->arena);
     if (key)
@@ -71,7 +73,7 @@ static int plan_link_owner(struct plan *plan, const struct symlink_args *args, c
                                          value_str(arena, group_name_of(arena, place->status.st_gid)));
     struct step *step = plan_change_attributes(plan, args->name, FS_NO_FOLLOW, &place->status, &ownership->wanted);
     dict_set_string(step->changes, "ownership", wanted);
-    announce(step, "ownership", present);
+    set_dry_change(step, "ownership", present);
     plan_comment(plan, "Set ownership of symlink %s to %s", args->name, wanted);
     plan_dry_comment(plan, "The symlink %s is present, but the ownership of the symlink would be changed from %s to %s",
                      args->name, present->text, wanted);
@@ -80,7 +82,8 @@ static int plan_link_owner(struct plan *plan, const struct symlink_args *args, c
 
 struct displacement {
     const struct symlink_args *args;
-    const char *path, *backup;
+    const char *path;
+    const char *backup;
     struct fs_attributes wanted;
 };
 
@@ -91,8 +94,11 @@ static int displace_step(struct host *host, struct step *step, struct err *err)
     const char *link = fs_scratch_beside(host->arena, with->path);
     if (host_make_symlink(host, link, with->args->target, &with->wanted, err) < 0)
         return err_note(err, "Unable to create new symlink %s", with->args->name);
-    int status = with->backup ? host_move(host, with->path, with->backup, !with->args->disallow_copy_and_unlink, err)
-                              : host_remove_tree(host, with->path, err);
+    int status;
+    if (with->backup)
+        status = host_move(host, with->path, with->backup, !with->args->disallow_copy_and_unlink, err);
+    else
+        status = host_remove_tree(host, with->path, err);
     if (status == 0 && host_rename(host, link, with->path, err) == 0)
         return 0;
     host_remove(host, link, &(struct err){ .arena = host->arena });
@@ -174,8 +180,10 @@ int symlink_state(struct plan *plan, const void *bound, struct err *err)
         return -1;
     struct owner_args owner = args->owner;
     if (present && args->inherit_user_and_group) {
-        owner.user = value_is_none(owner.user) ? user_name_of(arena, place.status.st_uid) : owner.user;
-        owner.group = value_is_none(owner.group) ? group_name_of(arena, place.status.st_gid) : owner.group;
+        if (value_is_none(owner.user))
+            owner.user = user_name_of(arena, place.status.st_uid);
+        if (value_is_none(owner.group))
+            owner.group = group_name_of(arena, place.status.st_gid);
     }
     struct ownership ownership;
     if (settle_owner(plan, &owner, args->mode, &ownership, err) < 0)
@@ -198,16 +206,18 @@ int symlink_state(struct plan *plan, const void *bound, struct err *err)
     struct step *step = plan_link(plan, args, &place, backup, &ownership.wanted);
     dict_set_string(step->changes, "new", args->name);
     if (place.exists)
-        announce(step, present ? "change" : NULL, value_string(arena, args->name));
+        set_dry_change(step, present ? "change" : NULL, value_string(arena, args->name));
     plan_comment(plan, "Created new symlink %s -> %s", args->name, args->target);
     return 0;
 }
 
 struct hardlink_args {
-    const char *name, *target;
+    const char *name;
+    const char *target;
     struct owner_args owner;
     struct value *dir_mode;
-    bool force, makedirs;
+    bool force;
+    bool makedirs;
 };
 
 static const struct param hardlink_params[] = {
@@ -229,10 +239,10 @@ static int plan_hardlink_step(struct plan *plan, const struct hardlink_args *arg
     struct step *step = plan_make_hardlink(plan, args->name, target);
     plan_comment(plan, "%s hard link %s -> %s", shared ? "Set target of" : "Created new", args->name, args->target);
     if (shared) {
-        announce(step, "change", value_string(plan->arena, args->name));
+        set_dry_change(step, "change", value_string(plan->arena, args->name));
         plan_dry_comment(plan, "Link %s target is set to be changed to %s", args->name, args->target);
     } else if (place->exists) {
-        announce(step, NULL, NULL);
+        set_dry_change(step, NULL, NULL);
         dict_set_string(step->changes, "forced", "File for hard link was forcibly replaced");
         plan_dry_comment(plan,
                          "The file or directory %s is set for removal to make way for a new hard link targeting %s",

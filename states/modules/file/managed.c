@@ -11,13 +11,23 @@
 
 struct managed_args {
     const char *name;
-    struct value *source, *mode, *dir_mode;
+    struct value *source;
+    struct value *mode;
+    struct value *dir_mode;
     struct source_checks checks;
     struct source_template template;
     struct owner_args owner;
-    bool makedirs, replace, create, contents_newline, allow_empty;
-    struct value *contents, *contents_pillar, *contents_grains;
-    const char *contents_delimiter, *encoding, *encoding_errors;
+    bool makedirs;
+    bool replace;
+    bool create;
+    bool contents_newline;
+    bool allow_empty;
+    struct value *contents;
+    struct value *contents_pillar;
+    struct value *contents_grains;
+    const char *contents_delimiter;
+    const char *encoding;
+    const char *encoding_errors;
     struct file_options options;
     struct value *extras;
 };
@@ -73,7 +83,9 @@ static int look_up(struct plan *plan, const struct managed_args *args, const str
     if (in_pillar && job_pillar(plan->job, &data, err) < 0)
         return -1;
     *ret = data_lookup(plan->arena, data, key, args->contents_delimiter);
-    return *ret ? 0 : err_set(err, "%s %s does not exist", in_pillar ? "Pillar" : "Grain", value_str(plan->arena, key));
+    if (!*ret)
+        return err_set(err, "%s %s does not exist", in_pillar ? "Pillar" : "Grain", value_str(plan->arena, key));
+    return 0;
 }
 
 static int find_contents(struct plan *plan, const struct managed_args *args, struct value **ret, struct err *err)
@@ -163,9 +175,10 @@ static int take_contents(struct plan *plan, const struct managed_args *args, str
     bool templated = !text_is_empty(args->template.engine);
     if (value_text(contents) && !utf8_valid(contents->text, contents->length)) {
         file->text = contents;
-        return templated ? err_set(err, "Contents specified by contents/contents_pillar/contents_grains appears to be "
-                                        "binary data, and as will not be able to be treated as a Jinja template.")
-                         : 0;
+        if (templated)
+            return err_set(err, "Contents specified by contents/contents_pillar/contents_grains appears to be "
+                                "binary data, and as will not be able to be treated as a Jinja template.");
+        return 0;
     }
     contents = as_lines(plan->arena, contents, args->contents_newline);
     if (templated &&
@@ -191,7 +204,9 @@ static int take_source(struct plan *plan, const struct managed_args *args, struc
     if (source_fetch(plan->job, plan->arena, &source, fetched, err) == 0 &&
         managed_take_source(plan, file, args->mode, &args->template, args->extras, err) == 0)
         return 0;
-    return err->errnum == EBADMSG ? -1 : err_note(err, "Unable to manage file");
+    if (err->errnum == EBADMSG)
+        return -1;
+    return err_note(err, "Unable to manage file");
 }
 
 static int managed_state(struct plan *plan, const void *bound, struct err *err)

@@ -1,3 +1,4 @@
+/* Checking a managed file's new content, and setting its chattr flags and SELinux label. */
 #include "states/modules/file/managed_extras.h"
 
 #include <fcntl.h>
@@ -58,10 +59,15 @@ static int run_check(struct host *host, struct step *step, const struct value *c
         return err_note(err, "check_cmd execution failed");
     if (dict_int(result, "retcode", 1) == 0)
         return 0;
+    struct value *lines = list_of_strings(arena, "check_cmd execution failed", NULL);
     const char *out = dict_text(result, "stdout", "");
     const char *errors = dict_text(result, "stderr", "");
+    if (*out)
+        list_add_string(lines, out);
+    if (*errors)
+        list_add_string(lines, errors);
     dict_set_bool(step->plan->extra, "skip_watch", true);
-    return err_set(err, "check_cmd execution failed%s%s%s%s", *out ? "\n" : "", out, *errors ? "\n" : "", errors);
+    return err_set(err, "%s", text_join(arena, lines, "\n"));
 }
 
 static int check_step(struct host *host, struct step *step, struct err *err)
@@ -96,7 +102,9 @@ int managed_plan_check(struct plan *plan, const struct managed_file *file, struc
 static int read_flags(struct arena *arena, const char *path, int *ret, struct err *err)
 {
     FS_PLACE(place);
-    return fs_locate(arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : fs_read_flags(&place, ret, err);
+    if (fs_locate(arena, path, FS_FOLLOW, &place, err) < 0)
+        return -1;
+    return fs_read_flags(&place, ret, err);
 }
 
 int managed_unlock(struct host *host, const struct managed_file *file, int *previous, struct err *err)
@@ -106,7 +114,9 @@ int managed_unlock(struct host *host, const struct managed_file *file, int *prev
     if (!text_is_empty(file->options->attrs) && read_flags(host->arena, file->name, &flags, err) < 0)
         return -1;
     *previous = flags & locks ? flags : 0;
-    return *previous ? host_set_flags(host, file->name, flags & ~locks, err) : 0;
+    if (!*previous)
+        return 0;
+    return host_set_flags(host, file->name, flags & ~locks, err);
 }
 
 /* Flags and labels go to what a link leads to, unless an earlier step puts a file in the link's place. */
@@ -134,6 +144,7 @@ static int flags_step(struct host *host, struct step *step, struct err *err)
         return -1;
     if (flags_replace(present, wanted) == present)
         return 0;
+    /* For a file that existed, the planner has reported the change already. */
     if (!step->dry_changes)
         report_flags(step, present, file->options->attrs);
     return host_set_flags(host, file->name, flags_replace(present, wanted), err);

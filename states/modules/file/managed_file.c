@@ -1,3 +1,4 @@
+/* Planning the creation, rewriting or new owner of one managed file. */
 #include <fcntl.h>
 
 #include "common/base/text.h"
@@ -81,7 +82,9 @@ static int write_file(struct host *host, const struct writing *writing, struct e
         return -1;
     if (file->source)
         source_release(file->checks, file->source);
-    return writing->is_new ? label_restore(host, file->name, err) : 0;
+    if (!writing->is_new)
+        return 0;
+    return label_restore(host, file->name, err);
 }
 
 static int write_step(struct host *host, struct step *step, struct err *err)
@@ -109,7 +112,10 @@ static struct step *plan_write(struct plan *plan, const struct managed_file *fil
         writing->wanted.mode = target.st_mode & ACCESSPERMS;
     }
     struct effect *effect = effect_on_file(plan->arena, file->name, link_flags(file), GATE_ENTRY);
-    effect->before = place->exists ? file_value_of_status(plan->arena, &place->status) : value_null();
+    if (place->exists)
+        effect->before = file_value_of_status(plan->arena, &place->status);
+    else
+        effect->before = value_null();
     effect->after = file_value_of_attributes(plan->arena, &writing->wanted);
     if (file->text)
         dict_set(effect->after, "contents", (struct value *)file->text);

@@ -7,9 +7,15 @@
 
 /* The arguments that all three share. */
 struct file_options {
-    const char *backup, *tmp_dir, *tmp_ext, *attrs;
-    struct value *check_cmd, *selinux;
-    bool show_changes, follow_symlinks, new_file_diff;
+    const char *backup;
+    const char *tmp_dir;
+    const char *tmp_ext;
+    const char *attrs;
+    struct value *check_cmd;
+    struct value *selinux;
+    bool show_changes;
+    bool follow_symlinks;
+    bool new_file_diff;
     struct diff_tolerance tolerance;
 };
 

@@ -14,8 +14,11 @@
 #include "states/kit/source/source.h"
 
 struct patch_args {
-    const char *name, *reject_file, *saltenv;
-    struct value *source, *options;
+    const char *name;
+    const char *reject_file;
+    const char *saltenv;
+    struct value *source;
+    struct value *options;
     struct optional_int strip;
     struct source_checks checks;
     struct source_template template;
@@ -38,10 +41,12 @@ static const struct param patch_params[] = {
 struct patching {
     struct plan *plan;
     const struct patch_args *args;
-    struct value *text, *options;
+    struct value *text;
+    struct value *options;
     const char *folder; /* that the files lie in */
     const char *only;   /* the name in it, when one file is patched */
-    const char *scratch, *copies;
+    const char *scratch;
+    const char *copies;
     struct value *originals; /* relative paths to their content */
 };
 
@@ -55,7 +60,9 @@ static bool is_reserved(const char *option)
             return true;
     }
     /* Letters that take no value may stand before another. */
-    const char *letter = *option == '-' ? option + 1 + strspn(option + 1, "bceEflnRstTuZ") : "";
+    const char *letter = "";
+    if (*option == '-')
+        letter = option + 1 + strspn(option + 1, "bceEflnRstTuZ");
     return *letter && strchr("NrodBY", *letter);
 }
 
@@ -79,7 +86,9 @@ static int read_options(struct patching *patching, struct err *err)
         return err_set_kind(err, ERR_USAGE, "The following CLI options are not allowed: %s",
                             text_join(arena, refused, ", "));
     /* An option such as --ed or --get makes patch run other programs. */
-    return list_length(given) > 0 ? policy_check_command("options", err) : 0;
+    if (list_length(given) > 0)
+        return policy_check_command("options", err);
+    return 0;
 }
 
 static int run_patch(const struct patching *patching, const char *folder, const struct value *more,
@@ -146,6 +155,17 @@ static int copy_in_named(struct patching *patching, const struct value *report, 
     return 0;
 }
 
+/* Only a trial run tells which files of a folder the patch names. */
+static int copy_in_all(struct patching *patching, struct err *err)
+{
+    if (patching->only)
+        return copy_in(patching, patching->only, err);
+    struct proc_result trial;
+    if (try_patch(patching, false, false, &trial, err) < 0)
+        return -1;
+    return copy_in_named(patching, trial.out, err);
+}
+
 static int plan_outcome(void *context, const struct fs_place *copy, const char *relative, struct err *err)
 {
     struct patching *patching = context;
@@ -163,7 +183,9 @@ static int plan_outcome(void *context, const struct fs_place *copy, const char *
     if (!original || !value_equal(original, content))
         plan_edit_file(plan, path, original, content);
     mode_t mode = copy->status.st_mode & ACCESSPERMS;
-    if (place.exists ? mode != (place.status.st_mode & ACCESSPERMS) : mode & S_IXUSR)
+    /* A git patch can change a file's mode, and can make a new file executable. */
+    bool mode_differs = place.exists && mode != (place.status.st_mode & ACCESSPERMS);
+    if (mode_differs || (!place.exists && (mode & S_IXUSR)))
         plan_set_attributes(plan, path, FS_FOLLOW, &(struct fs_attributes){ .has_mode = true, .mode = mode });
     return 0;
 }
@@ -210,11 +232,11 @@ static int plan_failure_to_apply(struct patching *patching, const struct proc_re
         return err_set(err, "%s", in_real_names(patching, result->err)->text);
     const char *report = text_replace(plan->arena, in_real_names(patching, result->out)->text,
                                       arena_printf(plan->arena, " -- saving rejects to file %s", rejects), "");
+    const char *advice = "";
+    if (!reject_file)
+        advice = " Run state again using the reject_file option to save rejects to a persistent file.";
     plan_dry_comment(plan, "Patch would not apply cleanly, no changes made. Results of dry-run are below.%s\n\n%s",
-                     reject_file ? ""
-                                 : " Run state again using the reject_file option to save rejects to a persistent "
-                                   "file.",
-                     report);
+                     advice, report);
     struct value *hunks;
     if (reject_file && fs_read_file(plan->arena, rejects, FS_READ_MAX, &hunks, err) == 0)
         plan_write_text(plan, reject_file, hunks);
@@ -230,9 +252,7 @@ static int plan_in_scratch(struct patching *patching, struct err *err)
     struct proc_result result;
     if (fs_make_folders(patching->copies, 0700, err) < 0)
         return -1;
-    if (patching->only
-            ? copy_in(patching, patching->only, err) < 0
-            : try_patch(patching, false, false, &trial, err) < 0 || copy_in_named(patching, trial.out, err) < 0)
+    if (copy_in_all(patching, err) < 0)
         return -1;
     const char *rejects = path_join(arena, patching->scratch, "rejects");
     const struct value *more = list_of_strings(arena, "--forward", "--batch", "--reject-file", rejects, NULL);
@@ -246,7 +266,9 @@ static int plan_in_scratch(struct patching *patching, struct err *err)
         return -1;
     if (trial.status == 0)
         return 0;
-    return fuzzy ? plan_success(patching, &result, err) : plan_failure_to_apply(patching, &result, rejects, err);
+    if (fuzzy)
+        return plan_success(patching, &result, err);
+    return plan_failure_to_apply(patching, &result, rejects, err);
 }
 
 static int read_patch(struct patching *patching, struct err *err)
@@ -277,7 +299,10 @@ static int patch_state(struct plan *plan, const void *bound, struct err *err)
         return err_set_kind(err, ERR_MISSING, "%s does not exist", patching.args->name);
     if (read_options(&patching, err) < 0 || read_patch(&patching, err) < 0)
         return -1;
-    patching.folder = fs_is_folder(&place) ? place.real : path_dirname(arena, place.real);
+    if (fs_is_folder(&place))
+        patching.folder = place.real;
+    else
+        patching.folder = path_dirname(arena, place.real);
     patching.only = fs_is_folder(&place) ? NULL : place.name;
 
     char *scratch = fs_scratch_template(arena, NULL, "");
@@ -290,7 +315,9 @@ static int patch_state(struct plan *plan, const void *bound, struct err *err)
     FS_PLACE(made);
     if (fs_locate(arena, scratch, FS_NO_FOLLOW, &made, &leftover) < 0 || fs_remove_tree(arena, &made, &leftover) < 0)
         plan_warn(plan, "%s", leftover.text);
-    return status < 0 ? -1 : plan_unchanged(plan, "Patch was already applied");
+    if (status < 0)
+        return -1;
+    return plan_unchanged(plan, "Patch was already applied");
 }
 
 static const struct state patch_states[] = {

@@ -46,8 +46,9 @@ static int exists_state(struct plan *plan, const void *bound, struct err *err)
     int exists = fs_exists(name, FS_FOLLOW, &status, err);
     if (exists < 0)
         return -1;
-    return exists ? plan_unchanged(plan, "Path %s exists", name)
-                  : err_set_kind(err, ERR_MISSING, "Specified path %s does not exist", name);
+    if (!exists)
+        return err_set_kind(err, ERR_MISSING, "Specified path %s does not exist", name);
+    return plan_unchanged(plan, "Path %s exists", name);
 }
 
 static int missing_state(struct plan *plan, const void *bound, struct err *err)
@@ -57,7 +58,9 @@ static int missing_state(struct plan *plan, const void *bound, struct err *err)
     int exists = fs_exists(name, FS_FOLLOW, &status, err);
     if (exists < 0)
         return -1;
-    return exists ? err_set(err, "Specified path %s exists", name) : plan_unchanged(plan, "Path %s is missing", name);
+    if (exists)
+        return err_set(err, "Specified path %s exists", name);
+    return plan_unchanged(plan, "Path %s is missing", name);
 }
 
 struct touch_args {

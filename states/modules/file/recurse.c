@@ -15,8 +15,14 @@
 struct recurse_args {
     struct selection_args selection;
     struct owner_args owner;
-    struct value *dir_mode, *file_mode, *sym_mode, *mode;
-    bool clean, replace, create, force_symlinks;
+    struct value *dir_mode;
+    struct value *file_mode;
+    struct value *sym_mode;
+    struct value *mode;
+    bool clean;
+    bool replace;
+    bool create;
+    bool force_symlinks;
     struct source_template template;
     struct file_options options;
     struct value *extras;
@@ -44,9 +50,11 @@ struct recursion {
     struct plan *plan;
     const struct recurse_args *args;
     const char *name;
-    struct ownership files, folders;
+    struct ownership files;
+    struct ownership folders;
     bool root_is_new;
-    struct buf dry_notes, failures;
+    struct buf dry_notes;
+    struct buf failures;
     struct fs_failures uncleaned;
 };
 
@@ -234,7 +242,9 @@ static int plan_link(struct recursion *recursion, struct plan *plan, const char 
 static int report_failures(struct host *host, struct step *step, struct err *err)
 {
     const struct recursion *recursion = step->data;
-    return recursion->failures.length > 0 ? err_set(err, "%s", text_strip(host->arena, recursion->failures.data)) : 0;
+    if (recursion->failures.length > 0)
+        return err_set(err, "%s", text_strip(host->arena, recursion->failures.data));
+    return 0;
 }
 
 static int plan_cleaning(struct recursion *recursion, const struct fs_place *root, const struct selection *selection,
@@ -242,15 +252,15 @@ static int plan_cleaning(struct recursion *recursion, const struct fs_place *roo
 {
     struct plan *plan = recursion->plan;
     const struct value *exclude = recursion->args->selection.exclude_pat;
-    struct litter litter;
-    if (clean_find_litter(plan, root, selection, exclude, &recursion->uncleaned, &litter, err) < 0)
+    struct unmanaged unmanaged;
+    if (clean_find_unmanaged(plan, root, selection, exclude, &recursion->uncleaned, &unmanaged, err) < 0)
         return -1;
-    if (litter.all->length == 0 || recursion->failures.length > 0)
+    if (unmanaged.all->length == 0 || recursion->failures.length > 0)
         return 0;
-    struct step *step = plan_remove_entries(plan, &recursion->uncleaned, litter.topmost);
-    dict_set(step->changes, "removed", litter.topmost);
+    struct step *step = plan_remove_entries(plan, &recursion->uncleaned, unmanaged.topmost);
+    dict_set(step->changes, "removed", unmanaged.topmost);
     step->dry_changes = dict_new(plan->arena);
-    add_note(&recursion->dry_notes, "removed", text_join(plan->arena, litter.all, "\n"));
+    add_note(&recursion->dry_notes, "removed", text_join(plan->arena, unmanaged.all, "\n"));
     return 0;
 }
 
@@ -278,7 +288,9 @@ static int plan_tree(struct recursion *recursion, const struct selection *select
     /* Before `clean`, since what that removes may be the old version of a file that could not be written. */
     if (plan->first || recursion->failures.length > 0)
         plan_check(plan, report_failures, recursion);
-    return recursion->args->clean ? plan_cleaning(recursion, &root, selection, err) : 0;
+    if (!recursion->args->clean)
+        return 0;
+    return plan_cleaning(recursion, &root, selection, err);
 }
 
 static int recurse_state(struct plan *plan, const void *bound, struct err *err)

@@ -1,3 +1,4 @@
+/* Choosing the files, links and folders that file.recurse takes from its sources. */
 #include "states/modules/file/selection.h"
 
 #include "common/base/repr.h"
@@ -29,7 +30,8 @@ struct selector {
     struct value *ancestors; /* of all that was chosen */
 
     /* The source in hand. */
-    const char *saltenv, *prefix;
+    const char *saltenv;
+    const char *prefix;
     struct value *tree_links;
 };
 
@@ -49,8 +51,12 @@ static int destination_of(const struct selector *selector, const char *path, con
     if (!text_equal(rooted, path_normal(selector->arena, rooted)) ||
         (args->maxdepth.set && depth > args->maxdepth.value))
         return 0;
-    int included = value_truthy(list_at(args->include_pat, 0)) ? patterns_match(args->include_pat, relative, err) : 1;
-    int excluded = included > 0 ? patterns_match(args->exclude_pat, relative, err) : 0;
+    int included = 1;
+    if (value_truthy(list_at(args->include_pat, 0)))
+        included = patterns_match(args->include_pat, relative, err);
+    int excluded = 0;
+    if (included > 0)
+        excluded = patterns_match(args->exclude_pat, relative, err);
     if (included < 0 || excluded < 0)
         return -1;
     const char *destination = path_join(selector->arena, selector->name, relative);
@@ -124,7 +130,8 @@ static bool any_starts_with(const struct value *paths, const char *prefix)
 static int select_from(struct selector *selector, const char *url, const char *saltenv, struct err *err)
 {
     struct source_file source;
-    struct value *files, *folders;
+    struct value *files;
+    struct value *folders;
     if (source_parse(selector->job, selector->arena, url, saltenv, &source, err) < 0)
         return -1;
     const char *folder = path_normal(selector->arena, source.name);
@@ -177,16 +184,20 @@ int selection_make(struct job *job, struct arena *arena, const struct selection_
     }
     bool found = false;
     LIST_EACH (url, args->source) {
-        int exists = found && !args->merge ? 0 : select_from(&selector, url->text, saltenv, err);
+        if (found && !args->merge)
+            break;
+        int exists = select_from(&selector, url->text, saltenv, err);
         if (exists < 0)
             return -1;
         found = found || exists;
     }
-    return found ? 0 : err_set(err, "none of the specified sources were found");
+    if (!found)
+        return err_set(err, "none of the specified sources were found");
+    return 0;
 }
 
-int selection_check_litter(struct job *job, struct arena *arena, const struct value *origins, const struct value *paths,
-                           struct err *err)
+int selection_check_removals(struct job *job, struct arena *arena, const struct value *origins,
+                             const struct value *paths, struct err *err)
 {
     struct value *unread = dict_new(arena);
     LIST_EACH (origin, origins) {

@@ -15,10 +15,20 @@
 #include "states/modules/file/managed_file.h"
 
 struct serialize_args {
-    const char *name, *dataset_pillar, *serializer, *formatter, *encoding, *encoding_errors;
-    struct value *dataset, *mode, *serializer_opts, *deserializer_opts;
+    const char *name;
+    const char *dataset_pillar;
+    const char *serializer;
+    const char *formatter;
+    const char *encoding;
+    const char *encoding_errors;
+    struct value *dataset;
+    struct value *mode;
+    struct value *serializer_opts;
+    struct value *deserializer_opts;
     struct owner_args owner;
-    bool makedirs, create, merge_if_exists;
+    bool makedirs;
+    bool create;
+    bool merge_if_exists;
     struct file_options options;
 };
 
@@ -62,13 +72,17 @@ static int find_dataset(struct plan *plan, const struct serialize_args *args, st
         return -1;
     if (args->dataset_pillar && !*ret)
         return err_set(err, "Pillar %s does not exist", args->dataset_pillar);
-    return value_is_none(*ret) ? err_set_kind(err, ERR_USAGE, "Neither 'dataset' nor 'dataset_pillar' was defined") : 0;
+    if (value_is_none(*ret))
+        return err_set_kind(err, ERR_USAGE, "Neither 'dataset' nor 'dataset_pillar' was defined");
+    return 0;
 }
 
 static const char *format_of(struct arena *arena, const struct serialize_args *args)
 {
     const char *format = args->serializer ? args->serializer : args->formatter;
-    return text_is_empty(format) ? "yaml" : text_lower(arena, format);
+    if (text_is_empty(format))
+        return "yaml";
+    return text_lower(arena, format);
 }
 
 /* For what the built-in code has just declined. Where Salt's library cannot help either, the error says so too. */
@@ -213,7 +227,11 @@ static int serialize_state(struct plan *plan, const void *bound, struct err *err
 }
 
 struct decode_args {
-    const char *name, *encoded_data, *contents_pillar, *encoding_type, *checksum;
+    const char *name;
+    const char *encoded_data;
+    const char *contents_pillar;
+    const char *encoding_type;
+    const char *checksum;
 };
 
 static const struct param decode_params[] = {
@@ -234,7 +252,9 @@ static int decode_content(struct plan *plan, const struct decode_args *args, str
     struct value *stored = NULL;
     if (text_is_empty(args->encoded_data) && pillar_value(plan, args->contents_pillar, &stored, err) < 0)
         return -1;
-    const char *encoded = text_is_empty(args->encoded_data) ? value_text(stored) : args->encoded_data;
+    const char *encoded = args->encoded_data;
+    if (text_is_empty(args->encoded_data))
+        encoded = value_text(stored);
     struct buf bytes = { .arena = plan->arena };
     if (!encoded)
         return err_set(err, "Pillar data not found.");

@@ -12,10 +12,18 @@
 #define SECONDS_PER_DAY 86400
 
 struct tidied_args {
-    const char *name, *time_comparison, *age_size_logical_operator, *age_size_only;
+    const char *name;
+    const char *time_comparison;
+    const char *age_size_logical_operator;
+    const char *age_size_only;
     double age;
-    struct value *matches, *exclude, *size;
-    bool rmdirs, rmlinks, full_path_match, followlinks;
+    struct value *matches;
+    struct value *exclude;
+    struct value *size;
+    bool rmdirs;
+    bool rmlinks;
+    bool full_path_match;
+    bool followlinks;
 };
 
 static const struct param tidied_params[] = {
@@ -43,7 +51,7 @@ struct tidier {
     char clock; /* a, c or m */
     int64_t today;
     struct regex **matches, **exclude; /* each ends with NULL */
-    struct value *doomed;              /* paths, each after those that it holds */
+    struct value *removals;            /* paths, each after those that it holds */
     struct value *visited;
     struct value *sparing; /* folders that hold something that must stay */
     struct fs_failures *failures;
@@ -52,13 +60,23 @@ struct tidier {
 static int64_t day_of(time_t seconds)
 {
     struct tm local;
-    return localtime_r(&seconds, &local) ? ((int64_t)seconds + local.tm_gmtoff) / SECONDS_PER_DAY : INT32_MAX;
+    if (localtime_r(&seconds, &local))
+        return ((int64_t)seconds + local.tm_gmtoff) / SECONDS_PER_DAY;
+    return INT32_MAX;
+}
+
+static time_t compared_time(const struct tidier *tidier, const struct stat *status)
+{
+    if (tidier->clock == 'm')
+        return status->st_mtime;
+    if (tidier->clock == 'c')
+        return status->st_ctime;
+    return status->st_atime;
 }
 
 static bool is_due(const struct tidier *tidier, const struct stat *status)
 {
-    time_t time = tidier->clock == 'm' ? status->st_mtime : status->st_atime;
-    bool old = (double)(tidier->today - day_of(tidier->clock == 'c' ? status->st_ctime : time)) >= tidier->age;
+    bool old = (double)(tidier->today - day_of(compared_time(tidier, status))) >= tidier->age;
     bool large = S_ISREG(status->st_mode) && (double)status->st_size >= tidier->size;
     if (tidier->age <= 0 || tidier->size <= 0)
         return (tidier->age <= 0 || old) && (tidier->size <= 0 || large);
@@ -75,7 +93,7 @@ static int match_any(struct regex *const *patterns, const char *text, struct err
 
 static int tidy_folder(struct tidier *tidier, const char *path, struct err *err);
 
-static int judge(void *context, const struct fs_place *place, const char *relative, struct err *err)
+static int sort_entry(void *context, const struct fs_place *place, const char *relative, struct err *err)
 {
     struct tidier *tidier = context;
     const struct tidied_args *args = tidier->args;
@@ -84,7 +102,9 @@ static int judge(void *context, const struct fs_place *place, const char *relati
         return -1;
     const char *subject = args->full_path_match ? place->path : place->name;
     int matched = args->matches ? match_any(tidier->matches, subject, err) : 1;
-    int excluded = matched < 0 ? -1 : match_any(tidier->exclude, subject, err);
+    if (matched < 0)
+        return -1;
+    int excluded = match_any(tidier->exclude, subject, err);
     if (excluded < 0)
         return -1;
     bool spared = excluded || !is_due(tidier, &place->status) || (fs_is_link(place) && !args->rmlinks) ||
@@ -92,7 +112,7 @@ static int judge(void *context, const struct fs_place *place, const char *relati
     if (spared)
         dict_set(tidier->sparing, path_dirname(tidier->arena, place->path), value_null());
     else if (matched && (args->rmdirs || !fs_is_folder(place)))
-        list_add_string(tidier->doomed, place->path);
+        list_add_string(tidier->removals, place->path);
     return 0;
 }
 
@@ -122,7 +142,8 @@ static int tidy_folder(struct tidier *tidier, const char *path, struct err *err)
     if (dict_get(tidier->visited, folder.real))
         return 0;
     dict_set(tidier->visited, folder.real, value_null());
-    fs_walk_all(tidier->arena, &folder, &(struct fs_visitor){ skip_visited, judge, tidier }, tidier->failures, err);
+    fs_walk_all(tidier->arena, &folder, &(struct fs_visitor){ skip_visited, sort_entry, tidier }, tidier->failures,
+                err);
     return 0;
 }
 
@@ -198,10 +219,11 @@ static int read_rules(struct tidier *tidier, struct err *err)
         return err_set_kind(err, ERR_USAGE, "age and size cannot be negative");
     tidier->needs_both = joining == 'a';
     tidier->age = only == 's' ? 0 : args->age;
-    tidier->size = only == 'a' ? 0 : tidier->size;
-    return compile_all(arena, args->matches, &tidier->matches, err) < 0
-               ? -1
-               : compile_all(arena, args->exclude, &tidier->exclude, err);
+    if (only == 'a')
+        tidier->size = 0;
+    if (compile_all(arena, args->matches, &tidier->matches, err) < 0)
+        return -1;
+    return compile_all(arena, args->exclude, &tidier->exclude, err);
 }
 
 static int tidied_state(struct plan *plan, const void *bound, struct err *err)
@@ -211,17 +233,17 @@ static int tidied_state(struct plan *plan, const void *bound, struct err *err)
         .arena = plan->arena,
         .args = args,
         .today = day_of(time(NULL)),
-        .doomed = list_new(plan->arena),
+        .removals = list_new(plan->arena),
         .visited = dict_new(plan->arena),
         .sparing = dict_new(plan->arena),
         .failures = ARENA_NEW(plan->arena, struct fs_failures),
     };
     if (refuse_blanks(plan, args, err) < 0 || read_rules(&tidier, err) < 0 || tidy_folder(&tidier, args->name, err) < 0)
         return -1;
-    if (tidier.doomed->length == 0 && tidier.failures->count == 0)
+    if (tidier.removals->length == 0 && tidier.failures->count == 0)
         return plan_unchanged(plan, "Nothing to remove from directory %s", args->name);
-    dict_set(plan_remove_entries(plan, tidier.failures, tidier.doomed)->changes, "removed", tidier.doomed);
-    plan_comment(plan, "Removed %zu files or directories from directory %s", tidier.doomed->length, args->name);
+    dict_set(plan_remove_entries(plan, tidier.failures, tidier.removals)->changes, "removed", tidier.removals);
+    plan_comment(plan, "Removed %zu files or directories from directory %s", tidier.removals->length, args->name);
     plan_dry_comment(plan, "%s is set for tidy", args->name);
     plan_report_failures(plan, tidier.failures);
     return 0;

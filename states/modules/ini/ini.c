@@ -8,7 +8,8 @@
 #include "states/kit/edit/missing.h"
 
 struct ini_file {
-    const char *separator, *encoding;
+    const char *separator;
+    const char *encoding;
 };
 
 static const struct param file_params[] = {
@@ -17,10 +18,13 @@ static const struct param file_params[] = {
 };
 
 struct ini_args {
-    const char *name, *section, *option;
+    const char *name;
+    const char *section;
+    const char *option;
     struct value *sections;
     struct ini_file file;
-    bool strict, no_spaces;
+    bool strict;
+    bool no_spaces;
 };
 
 static const struct param options_present_params[] = {
@@ -104,7 +108,9 @@ static struct value *old_option(const struct ini_edit *edit, const char *section
 
 static struct value *changes_of(const struct ini_edit *edit, const char *section)
 {
-    return section ? dict_child(edit->changes, section) : edit->changes;
+    if (section)
+        return dict_child(edit->changes, section);
+    return edit->changes;
 }
 
 static void record(struct value *changes, const char *key, struct value *before, struct value *after)
@@ -117,8 +123,10 @@ static void record(struct value *changes, const char *key, struct value *before,
 static void report_key(struct ini_edit *edit, const char *before, const char *section, const char *key,
                        const char *after)
 {
-    buf_printf(&edit->report, "%s %s%s%s%s.\n", before, key, section ? " in section " : "", section ? section : "",
-               after);
+    buf_printf(&edit->report, "%s %s", before, key);
+    if (section)
+        buf_printf(&edit->report, " in section %s", section);
+    buf_printf(&edit->report, "%s.\n", after);
 }
 
 static void set_options(struct ini_edit *edit, const char *section, const struct value *options)
@@ -198,8 +206,14 @@ static void remove_option(struct ini_edit *edit, const char *section, const stru
 static void remove_options(struct ini_edit *edit, const struct ini_args *args)
 {
     DICT_EACH (entry, args->sections) {
-        const char *section = value_truthy(entry->key) ? value_str(edit->arena, entry->key) : NULL;
-        struct value *options = value_is(entry->value, V_DICT) ? dict_keys(edit->arena, entry->value) : entry->value;
+        const char *section = NULL;
+        if (value_truthy(entry->key))
+            section = value_str(edit->arena, entry->key);
+        struct value *options;
+        if (value_is(entry->value, V_DICT))
+            options = dict_keys(edit->arena, entry->value);
+        else
+            options = entry->value;
         if (value_is(options, V_LIST)) {
             LIST_EACH (option, options)
                 remove_option(edit, section, option);
@@ -290,7 +304,9 @@ enum ini_function {
 /* What the call names: the whole file, a section or an option. */
 static struct value *named_part(const struct ini_edit *edit, const char *section, const char *option)
 {
-    return option ? old_option(edit, section, option) : old_options(edit, section);
+    if (option)
+        return old_option(edit, section, option);
+    return old_options(edit, section);
 }
 
 static int ini_call(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -314,7 +330,9 @@ static int ini_call(struct call *call, const void *bound, struct value **ret, st
         ini_remove_section(&edit.ini, section);
     }
     *ret = part ? part : value_null();
-    return document_changed(edit.ini.document) ? document_save(call->host, edit.ini.document, NULL, err) : 0;
+    if (!document_changed(edit.ini.document))
+        return 0;
+    return document_save(call->host, edit.ini.document, NULL, err);
 }
 
 static const struct state ini_states[] = {

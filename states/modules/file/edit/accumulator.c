@@ -1,8 +1,10 @@
+/* Keeping the texts of file.accumulated for the states that use them. */
 #include "states/modules/file/edit/accumulator.h"
 
 /* Both are by path, then by name. */
 struct accumulators {
-    struct value *texts, *users;
+    struct value *texts;
+    struct value *users;
 };
 
 bool accumulator_add(struct job *job, const char *path, const char *name, const struct value *texts,

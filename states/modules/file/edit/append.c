@@ -65,7 +65,9 @@ static int open_target(struct plan *plan, const struct addition_args *args, stru
 {
     if (edit_open(plan, args->name, DOCUMENT_MAY_BE_MISSING, NULL, ret, err) < 0)
         return -1;
-    return (*ret)->exists ? 0 : edit_plan_parent(plan, args->name, args->makedirs, err);
+    if ((*ret)->exists)
+        return 0;
+    return edit_plan_parent(plan, args->name, args->makedirs, err);
 }
 
 static void add_lines_of(struct value *lines, const struct value *text)
@@ -123,8 +125,11 @@ static int append_plan(struct plan *plan, const void *bound, struct err *err)
     struct phrase_index index = phrase_index(plan->arena, content);
     struct value *lines = list_new(plan->arena);
     LIST_EACH (text, texts) {
-        bool present = args->ignore_whitespace ? phrase_is_present(&index, text)
-                                               : phrase_is_present_exactly(plan->arena, content, text);
+        bool present;
+        if (args->ignore_whitespace)
+            present = phrase_is_present(&index, text);
+        else
+            present = phrase_is_present_exactly(plan->arena, content, text);
         if (!present)
             add_lines_of(lines, text);
     }

@@ -1,3 +1,4 @@
+/* Replacing the lines between two markers of a document. */
 #include "states/modules/file/edit/block_edit.h"
 
 #include "common/base/text.h"
@@ -12,7 +13,11 @@ static const char *find_marker(const struct value *line, const char *marker)
 static const char *block_body(struct arena *arena, const struct block_edit *edit)
 {
     const char *content = text_replace(arena, edit->content, "\r\n", "\n");
-    bool newline = edit->append_newline.set ? edit->append_newline.value : !text_ends_with(content, "\n");
+    bool newline;
+    if (edit->append_newline.set)
+        newline = edit->append_newline.value;
+    else
+        newline = !text_ends_with(content, "\n");
     return arena_printf(arena, "%s%s", content, newline ? "\n" : "");
 }
 

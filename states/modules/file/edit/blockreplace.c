@@ -13,7 +13,8 @@ struct block_args {
     struct block_edit edit;
     struct text_sources sources;
     struct value *backup;
-    bool show_changes, dry_run;
+    bool show_changes;
+    bool dry_run;
 };
 
 static const struct param block_params[] = {
@@ -106,7 +107,8 @@ static int file_blockreplace(struct call *call, const void *bound, struct value 
 }
 
 struct accumulated_args {
-    const char *name, *filename;
+    const char *name;
+    const char *filename;
     struct value *text;
 };
 
@@ -120,7 +122,9 @@ static const struct param accumulated_params[] = {
 static void add_waiting_states(struct value *ids, const struct value *requisites)
 {
     LIST_EACH (requisite, requisites) {
-        struct value *id = value_is(requisite, V_DICT) ? dict_get(requisite, "file") : requisite;
+        struct value *id = requisite;
+        if (value_is(requisite, V_DICT))
+            id = dict_get(requisite, "file");
         if (id)
             list_add(ids, id);
     }

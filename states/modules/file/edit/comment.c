@@ -11,7 +11,8 @@ enum direction {
 };
 
 struct commenting {
-    const char *regex, *mark;
+    const char *regex;
+    const char *mark;
     struct value *backup;
 };
 
@@ -68,7 +69,9 @@ struct parts {
 static struct parts take_apart(struct arena *arena, const struct commenting *how)
 {
     const char *regex = how->regex;
-    size_t flags = text_starts_with(regex, "(?") ? 2 + strspn(regex + 2, "aiLmsux") : 0;
+    size_t flags = 0;
+    if (text_starts_with(regex, "(?"))
+        flags = 2 + strspn(regex + 2, "aiLmsux");
     flags = flags > 2 && regex[flags] == ')' ? flags + 1 : 0;
     const char *body = regex + flags + strspn(regex + flags, "^");
     bool anchored = text_ends_with(body, "$") && !text_ends_with(body, "\\$");
@@ -82,7 +85,8 @@ static struct parts take_apart(struct arena *arena, const struct commenting *how
 
 /* The lines that changed, before and after. */
 struct marked {
-    struct value *before, *after;
+    struct value *before;
+    struct value *after;
     bool any_active; /* one of them was no comment */
 };
 
@@ -91,7 +95,9 @@ static int mark_lines(struct document *document, const struct commenting *how, e
 {
     struct arena *arena = document->arena;
     struct parts parts = take_apart(arena, how);
-    const char *lead = direction == UNCOMMENT ? arena_printf(arena, "%s\\s*", parts.mark) : "";
+    const char *lead = "";
+    if (direction == UNCOMMENT)
+        lead = arena_printf(arena, "%s\\s*", parts.mark);
     struct regex *regex;
     if (!*how->mark)
         return err_set_kind(err, ERR_USAGE, "editing %s: char is empty", document->path);
@@ -147,7 +153,9 @@ static int comment_plan(struct plan *plan, const void *bound, struct err *err)
     if (edit_open(plan, args->name, 0, NULL, &document, err) < 0)
         return -1;
     int active = occurs(document, &parts, arena_printf(plan->arena, "^(?!\\s*%s)\\s*", parts.mark), "", err);
-    int commented = active < 0 ? -1 : occurs(document, &parts, parts.mark, "", err);
+    if (active < 0)
+        return -1;
+    int commented = occurs(document, &parts, parts.mark, "", err);
     if (commented < 0 || mark_lines(document, &args->how, COMMENT, &marked, err) < 0)
         return -1;
 
@@ -172,7 +180,9 @@ static int uncomment_plan(struct plan *plan, const void *bound, struct err *err)
     if (edit_open(plan, args->name, 0, NULL, &document, err) < 0)
         return -1;
     int commented = occurs(document, &parts, arena_printf(plan->arena, "%s[ \t]*", parts.mark), parts.end, err);
-    int active = commented < 0 ? -1 : occurs(document, &parts, "^[ \t]*", parts.end, err);
+    if (commented < 0)
+        return -1;
+    int active = occurs(document, &parts, "^[ \t]*", parts.end, err);
     if (active < 0 || mark_lines(document, &args->how, UNCOMMENT, &marked, err) < 0)
         return -1;
 

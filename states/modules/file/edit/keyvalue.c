@@ -9,11 +9,22 @@
 #include "states/modules/file/edit/shared.h"
 
 struct keyvalue_args {
-    const char *name, *key, *separator, *uncomment;
-    struct value *value, *key_values;
+    const char *name;
+    const char *key;
+    const char *separator;
+    const char *uncomment;
+    struct value *value;
+    struct value *key_values;
     int64_t count;
-    bool append_if_not_found, prepend_if_not_found, show_changes, ignore_if_missing;
-    bool key_ignore_case, value_ignore_case, create_if_missing, prune, search_only;
+    bool append_if_not_found;
+    bool prepend_if_not_found;
+    bool show_changes;
+    bool ignore_if_missing;
+    bool key_ignore_case;
+    bool value_ignore_case;
+    bool create_if_missing;
+    bool prune;
+    bool search_only;
 };
 
 static const struct param keyvalue_params[] = {
@@ -46,7 +57,8 @@ struct keyvalue_edit {
     struct document *document;
     struct setting *settings;
     size_t setting_count;
-    struct value *diff, *pruned;
+    struct value *diff;
+    struct value *pruned;
     size_t changed;
 };
 
@@ -73,14 +85,19 @@ static int gather_settings(struct arena *arena, struct keyvalue_edit *edit, stru
 
 static bool starts_with_key(const struct keyvalue_args *args, const char *text, const char *key)
 {
-    return (args->key_ignore_case ? strncasecmp : strncmp)(text, key, strlen(key)) == 0;
+    if (args->key_ignore_case)
+        return strncasecmp(text, key, strlen(key)) == 0;
+    return text_starts_with(text, key);
 }
 
 static bool has_value(const struct keyvalue_edit *edit, const char *text, const struct setting *setting)
 {
     struct arena *arena = edit->document->arena;
     const char *wanted = text_strip(arena, value_str(arena, setting->value));
-    return (edit->args->value_ignore_case ? strcasecmp : strcmp)(text_strip(arena, text), wanted) == 0;
+    const char *present = text_strip(arena, text);
+    if (edit->args->value_ignore_case)
+        return strcasecmp(present, wanted) == 0;
+    return text_equal(present, wanted);
 }
 
 static const char *line_for(const struct keyvalue_edit *edit, const char *key, const struct setting *setting)
@@ -198,7 +215,9 @@ static int keyvalue_plan(struct plan *plan, const void *bound, struct err *err)
     bool missing = !edit.document->exists;
     if (missing && !args->create_if_missing) {
         plan_unchanged(plan, "unable to open %s", args->name);
-        return args->ignore_if_missing ? 0 : err_set_kind(err, ERR_MISSING, "%s", plan->unchanged_comment);
+        if (!args->ignore_if_missing)
+            return err_set_kind(err, ERR_MISSING, "%s", plan->unchanged_comment);
+        return 0;
     }
     if (missing && edit_plan_parent(plan, args->name, false, err) < 0)
         return -1;
@@ -208,7 +227,9 @@ static int keyvalue_plan(struct plan *plan, const void *bound, struct err *err)
         add_missing(&edit, missing || args->append_if_not_found);
     if (args->search_only)
         return plan_unchanged(plan, "search_only: %zu lines would change", edit.changed + edit.pruned->length);
-    return document_changed(edit.document) ? plan_saving(plan, &edit) : 0;
+    if (!document_changed(edit.document))
+        return 0;
+    return plan_saving(plan, &edit);
 }
 
 static const struct state keyvalue_states[] = {

@@ -14,7 +14,10 @@
 struct line_args {
     const char *name;
     struct line_edit edit;
-    bool show_changes, backup, quiet, create;
+    bool show_changes;
+    bool backup;
+    bool quiet;
+    bool create;
     struct owner_args owner;
     struct value *file_mode;
 };
@@ -117,10 +120,10 @@ static int file_line(struct call *call, const void *bound, struct value **ret, s
     *ret = value_bool(false);
     if (document_read(call->arena, args->name, DOCUMENT_MAY_BE_MISSING, &document, err) < 0)
         return -1;
+    if (!document->exists && args->quiet)
+        return 0;
     if (!document->exists)
-        return args->quiet
-                   ? 0
-                   : err_set_kind(err, ERR_MISSING, "File \"%s\" does not exists or is not a file.", args->name);
+        return err_set_kind(err, ERR_MISSING, "File \"%s\" does not exists or is not a file.", args->name);
     if (line_edit_apply(document, &args->edit, false, err) < 0)
         return -1;
     struct edit_ending ending = ending_of(call->arena, args);
@@ -129,7 +132,11 @@ static int file_line(struct call *call, const void *bound, struct value **ret, s
     /* Of Salt's editing functions, only this one heeds `test`. */
     struct plan *plan = plan_new(call->job, call->arena, NULL);
     edit_plan_ending(plan, document, &ending);
-    struct outcome outcome = opts_flag(call->job->opts, "test") ? plan_describe(plan) : plan_apply(plan);
+    struct outcome outcome;
+    if (opts_flag(call->job->opts, "test"))
+        outcome = plan_describe(plan);
+    else
+        outcome = plan_apply(plan);
     if (outcome.verdict == VERDICT_FAILED)
         return err_set_kind(err, outcome.failure, "%s", outcome.comment);
     *ret = dict_get(outcome.changes, "diff");

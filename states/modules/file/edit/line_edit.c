@@ -1,3 +1,4 @@
+/* Inserting, replacing and deleting lines of a document, by the rules of file.line. */
 #include "states/modules/file/edit/line_edit.h"
 
 #include <strings.h>
@@ -76,7 +77,9 @@ static bool stands_above(const struct editor *editor, size_t index)
 static const char *finished(const struct editor *editor, const char *text, bool ends_file)
 {
     bool keep = ends_file || text_ends_with(editor->edit->content, "\n");
-    return keep ? text : text_strip_end(editor->document->arena, text);
+    if (keep)
+        return text;
+    return text_strip_end(editor->document->arena, text);
 }
 
 static bool lacks_last_newline(const struct value *lines)
@@ -188,7 +191,9 @@ static int place_by_anchors(struct editor *editor, bool ensure)
         return stands_at(editor, after + 1) ? 0 : insert_at(editor, after + 1, shaped_like(editor, after));
     if (before != NOWHERE) {
         const char *text = shaped_like(editor, ensure ? before - 1 : before);
-        return stands_above(editor, before) ? 0 : insert_at(editor, before, text);
+        if (stands_above(editor, before))
+            return 0;
+        return insert_at(editor, before, text);
     }
     if (ensure)
         return err_set(editor->err,
@@ -202,7 +207,9 @@ static int insert(struct editor *editor)
     if (!edit->location && !edit->before && !edit->after)
         return err_set_kind(editor->err, ERR_USAGE,
                             "On insert either \"location\" or \"before/after\" conditions are required.");
-    return text_is_empty(edit->location) ? place_by_anchors(editor, false) : insert_at_location(editor);
+    if (text_is_empty(edit->location))
+        return place_by_anchors(editor, false);
+    return insert_at_location(editor);
 }
 
 static int delete_selected(struct editor *editor, const struct selector *selector)
@@ -210,7 +217,11 @@ static int delete_selected(struct editor *editor, const struct selector *selecto
     struct buf kept = { .arena = editor->document->arena };
     const struct value *first = NULL;
     LIST_EACH (line, editor->lines) {
-        int found = first && !editor->settle ? value_equal(line, first) : selects(editor, selector, line_index);
+        int found;
+        if (first && !editor->settle)
+            found = value_equal(line, first);
+        else
+            found = selects(editor, selector, line_index);
         if (found < 0)
             return -1;
         if (found)
@@ -257,7 +268,9 @@ static int change_selected(struct editor *editor, bool deleting)
         selector.regex = NULL;
         err_clear(editor->err);
     }
-    return deleting ? delete_selected(editor, &selector) : replace_selected(editor, &selector);
+    if (deleting)
+        return delete_selected(editor, &selector);
+    return replace_selected(editor, &selector);
 }
 
 int line_edit_apply(struct document *document, const struct line_edit *edit, bool settle, struct err *err)

@@ -1,3 +1,4 @@
+/* Compiling a user's regular expression for a document, and searching it. */
 #include "states/modules/file/edit/pattern_edit.h"
 
 #include <string.h>

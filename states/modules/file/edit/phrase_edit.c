@@ -1,3 +1,4 @@
+/* Finding a text in a document, however it is spaced. */
 #include "states/modules/file/edit/phrase_edit.h"
 
 #include <ctype.h>

@@ -6,10 +6,18 @@
 #include "states/modules/file/edit/shared.h"
 
 struct replacement {
-    const char *pattern, *repl, *not_found_content, *encoding;
+    const char *pattern;
+    const char *repl;
+    const char *not_found_content;
+    const char *encoding;
     int64_t count;
-    struct value *flags, *backup;
-    bool append_if_not_found, prepend_if_not_found, show_changes, ignore_if_missing, backslash_literal;
+    struct value *flags;
+    struct value *backup;
+    bool append_if_not_found;
+    bool prepend_if_not_found;
+    bool show_changes;
+    bool ignore_if_missing;
+    bool backslash_literal;
 };
 
 /* In two parts, because the function has arguments of its own between them. */
@@ -37,7 +45,8 @@ static const struct param last_params[] = {
 struct replace_args {
     const char *name;
     struct replacement replacement;
-    bool dry_run, search_only;
+    bool dry_run;
+    bool search_only;
 };
 
 static const struct param state_params[] = {
@@ -80,7 +89,11 @@ static int replace_in(struct document *document, const struct replacement *how, 
     if (pattern_compile(document, how->pattern, how->flags, 0, &regex, err) < 0)
         return -1;
 
-    const char *repl = how->backslash_literal ? text_replace(document->arena, how->repl, "\\", "\\\\") : how->repl;
+    const char *repl;
+    if (how->backslash_literal)
+        repl = text_replace(document->arena, how->repl, "\\", "\\\\");
+    else
+        repl = how->repl;
     const struct value *text = document_text(document);
     struct buf result = { .arena = document->arena };
     size_t replaced;
@@ -126,7 +139,9 @@ static int file_replace(struct call *call, const void *bound, struct value **ret
     if (document_read_encoded(call->arena, args->name, document_flags_for(how), how->encoding, &document, err) < 0)
         return -1;
     if (!document->exists || args->search_only) {
-        int found = document->exists ? pattern_search(document, how->pattern, how->flags, 0, err) : 0;
+        int found = 0;
+        if (document->exists)
+            found = pattern_search(document, how->pattern, how->flags, 0, err);
         *ret = value_bool(found > 0);
         return found < 0 ? -1 : 0;
     }

@@ -1,3 +1,4 @@
+/* Opening a file for an edit, and ending the edit with its report. */
 #include "states/modules/file/edit/shared.h"
 
 #include <string.h>
@@ -36,8 +37,9 @@ static struct value *shown_change(struct document *document, const struct edit_e
 {
     if (!ending->show_changes)
         return value_bool(document_changed(document));
-    return document_changed(document) ? edit_shown_diff(document, document_diff_as_edited)
-                                      : value_string(document->arena, "");
+    if (document_changed(document))
+        return edit_shown_diff(document, document_diff_as_edited);
+    return value_string(document->arena, "");
 }
 
 int edit_plan_ending(struct plan *plan, struct document *document, const struct edit_ending *ending)

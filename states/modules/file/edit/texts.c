@@ -1,3 +1,4 @@
+/* Turning the `text` and `content` arguments into texts. */
 #include "states/modules/file/edit/texts.h"
 
 #include "common/base/repr.h"

@@ -5,8 +5,10 @@
 #include "states/kit/source/source.h"
 
 struct text_sources {
-    const char *source, *source_hash;
-    struct value *sources, *source_hashes;
+    const char *source;
+    const char *source_hash;
+    struct value *sources;
+    struct value *source_hashes;
     struct source_template template;
 };
 

@@ -11,7 +11,8 @@
 #include "states/kit/source/source.h"
 
 struct hash_args {
-    const char *path, *form;
+    const char *path;
+    const char *form;
 };
 
 static const struct param hash_params[] = {
@@ -35,7 +36,9 @@ static int file_get_hash(struct call *call, const void *bound, struct value **re
 static int file_get_sum(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     *ret = value_string(call->arena, "File not found");
-    return fs_peek_type(((const struct hash_args *)bound)->path, S_IFREG) ? file_get_hash(call, bound, ret, err) : 0;
+    if (!fs_peek_type(((const struct hash_args *)bound)->path, S_IFREG))
+        return 0;
+    return file_get_hash(call, bound, ret, err);
 }
 
 static const struct param check_params[] = {
@@ -47,9 +50,12 @@ static int file_check_hash(struct call *call, const void *bound, struct value **
 {
     const struct hash_args *given = bound;
     size_t length = strcspn(given->form, ":=");
-    const char *digest = given->form[length] ? given->form + length + 1 : given->form;
-    struct hash_args args = { given->path, given->form[length] ? arena_copy(call->arena, given->form, length)
-                                                               : digest_name_for_length(length) };
+    const char *digest = given->form;
+    struct hash_args args = { given->path, digest_name_for_length(length) };
+    if (given->form[length]) {
+        args.form = arena_copy(call->arena, given->form, length);
+        digest += length + 1;
+    }
     if (!args.form)
         return err_set_kind(err, ERR_USAGE, "Hash %s (length: %zu) could not be matched to a supported hash type.",
                             digest, length);
@@ -60,8 +66,11 @@ static int file_check_hash(struct call *call, const void *bound, struct value **
 }
 
 struct diff_args {
-    const char *file1, *file2, *saltenv;
-    bool show_filenames, show_changes;
+    const char *file1;
+    const char *file2;
+    const char *saltenv;
+    bool show_filenames;
+    bool show_changes;
 };
 
 static const struct param diff_params[] = {
@@ -85,7 +94,9 @@ static int file_get_diff(struct call *call, const void *bound, struct value **re
         return -1;
     FS_WORKING_ON(new.path);
     AUTO_CLOSE int old_fd = source_open(call->arena, &old, err);
-    AUTO_CLOSE int new_fd = old_fd < 0 ? -1 : source_open(call->arena, &new, err);
+    if (old_fd < 0)
+        return -1;
+    AUTO_CLOSE int new_fd = source_open(call->arena, &new, err);
     struct fs_content before = fs_content_file(old_fd, old.path);
     struct fs_content after = fs_content_file(new_fd, new.path);
     bool same;
@@ -99,7 +110,8 @@ static int file_get_diff(struct call *call, const void *bound, struct value **re
 }
 
 struct source_args {
-    const char *file_name, *saltenv;
+    const char *file_name;
+    const char *saltenv;
     struct value *source;
     struct source_checks checks;
 };
@@ -183,7 +195,9 @@ static const struct param use_backup_params[] = {
 static int restore_backup(struct call *call, const char *path, const char *location, struct err *err)
 {
     FS_PLACE(place);
-    AUTO_CLOSE int fd = fs_locate(call->arena, location, FS_NO_FOLLOW, &place, err) < 0 ? -1 : fs_open(&place, 0, err);
+    if (fs_locate(call->arena, location, FS_NO_FOLLOW, &place, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = fs_open(&place, 0, err);
     struct fs_content content = fs_content_file(fd, location);
     bool exists = fs_peek_type(path, S_IFREG);
     struct fs_attributes saved = fs_attributes_of(&place.status);

@@ -44,7 +44,8 @@ static int file_mkdir(struct call *call, const void *bound, struct value **ret, 
 static int file_makedirs_perms(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     struct mkdir_args args = *(const struct mkdir_args *)bound;
-    args.mode = args.mode ? args.mode : value_string(call->arena, "0755");
+    if (!args.mode)
+        args.mode = value_string(call->arena, "0755");
     return make_folders(call, &args, args.path, err);
 }
 
@@ -59,7 +60,8 @@ static int file_makedirs(struct call *call, const void *bound, struct value **re
 
 struct remove_args {
     const char *path;
-    bool recurse, verbose;
+    bool recurse;
+    bool verbose;
     double older_than;
 };
 
@@ -74,7 +76,9 @@ static int file_remove(struct call *call, const void *bound, struct value **ret,
     const char *path = ((const struct remove_args *)bound)->path;
     struct stat status;
     *ret = value_bool(fs_peek(path, FS_NO_FOLLOW, &status));
-    return host_remove_tree(call->host, path, err) < 0 ? err_note(err, "Could not remove '%s'", path) : 0;
+    if (host_remove_tree(call->host, path, err) < 0)
+        return err_note(err, "Could not remove '%s'", path);
+    return 0;
 }
 
 static const struct param rmdir_params[] = {
@@ -87,7 +91,8 @@ static const struct param rmdir_params[] = {
 struct pruning {
     struct host *host;
     double latest;
-    struct value *deleted, *errors;
+    struct value *deleted;
+    struct value *errors;
 };
 
 static int prune(void *context, const struct fs_place *place, const char *relative, struct err *err)
@@ -106,7 +111,9 @@ static int prune(void *context, const struct fs_place *place, const char *relati
 static int file_rmdir(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct remove_args *args = bound;
-    double latest = args->older_than > 0 ? clock_wall_seconds() - args->older_than * 86400 : 0;
+    double latest = 0;
+    if (args->older_than > 0)
+        latest = clock_wall_seconds() - args->older_than * 86400;
     struct pruning pruning = { call->host, latest, list_new(call->arena), list_new(call->arena) };
     FS_PLACE(place);
     if (fs_locate(call->arena, args->path, FS_NO_FOLLOW, &place, err) < 0)
@@ -150,8 +157,13 @@ static int file_touch(struct call *call, const void *bound, struct value **ret, 
 }
 
 struct pair_args {
-    const char *src, *dst;
-    bool force, atomic, recurse, remove_existing, disallow_copy_and_unlink;
+    const char *src;
+    const char *dst;
+    bool force;
+    bool atomic;
+    bool recurse;
+    bool remove_existing;
+    bool disallow_copy_and_unlink;
 };
 
 static const struct param symlink_params[] = {

@@ -17,7 +17,19 @@
 #include "states/kit/file/ownership.h"
 
 struct find_args {
-    const char *path, *name, *iname, *regex, *iregex, *type, *owner, *group, *size, *mtime, *grep, *print, *removable;
+    const char *path;
+    const char *name;
+    const char *iname;
+    const char *regex;
+    const char *iregex;
+    const char *type;
+    const char *owner;
+    const char *group;
+    const char *size;
+    const char *mtime;
+    const char *grep;
+    const char *print;
+    const char *removable;
     struct value *actions;
     int64_t mindepth;
     struct optional_int maxdepth;
@@ -50,9 +62,14 @@ struct finder {
     struct fs_failures failures;
     struct call *call;
     struct find_args args;
-    struct regex *regex, *iregex, *grep;
+    struct regex *regex;
+    struct regex *iregex;
+    struct regex *grep;
     struct value *users, *groups; /* numbers */
-    double size_min, size_max, mtime_min, mtime_max;
+    double size_min;
+    double size_max;
+    double mtime_min;
+    double mtime_max;
     struct value *found;
 };
 
@@ -77,8 +94,10 @@ static int parse_accounts(struct call *call, const char *text, bool users, struc
     *ret = text ? list_new(call->arena) : NULL;
     LIST_EACH (name, names) {
         uint32_t id;
-        if (!(users ? user_id_of : group_id_of)(call->job, name, &id))
-            return err_set_kind(err, ERR_USAGE, "no such %s \"%s\"", users ? "user" : "group", name->text);
+        if (users && !user_id_of(call->job, name, &id))
+            return err_set_kind(err, ERR_USAGE, "no such user \"%s\"", name->text);
+        if (!users && !group_id_of(call->job, name, &id))
+            return err_set_kind(err, ERR_USAGE, "no such group \"%s\"", name->text);
         list_add(*ret, value_int(call->arena, id));
     }
     return 0;
@@ -115,7 +134,10 @@ static int parse_age(struct finder *finder, const char *text, struct err *err)
         age += count * lengths[unit - units];
         rest = end + (*end ? 1 : 0);
     }
-    *(*text == '-' ? &finder->mtime_min : &finder->mtime_max) = clock_wall_seconds() - age;
+    if (*text == '-')
+        finder->mtime_min = clock_wall_seconds() - age;
+    else
+        finder->mtime_max = clock_wall_seconds() - age;
     return 0;
 }
 
@@ -132,7 +154,9 @@ static int parse_criteria(struct finder *finder, struct err *err)
         parse_accounts(finder->call, args->group, false, &finder->groups, err) < 0 ||
         (args->size && parse_size(finder, args->size, err) < 0))
         return -1;
-    return args->mtime ? parse_age(finder, args->mtime, err) : 0;
+    if (!args->mtime)
+        return 0;
+    return parse_age(finder, args->mtime, err);
 }
 
 static bool fits_status(const struct finder *finder, struct arena *arena, const struct stat *status, bool is_link)
@@ -165,9 +189,9 @@ static int fits(const struct finder *finder, const struct fs_place *place, const
     struct value *text;
     if (!fs_is_file(place))
         return 0;
-    return fs_read_place(scratch, place, FS_READ_MAX, &text, err) < 0
-               ? -1
-               : regex_find(finder->grep, REGEX_SEARCH, text->text, text->length, NULL, err);
+    if (fs_read_place(scratch, place, FS_READ_MAX, &text, err) < 0)
+        return -1;
+    return regex_find(finder->grep, REGEX_SEARCH, text->text, text->length, NULL, err);
 }
 
 static int field_of(struct arena *arena, const char *field, const struct fs_place *place, const struct stat *status,
@@ -225,7 +249,9 @@ static int visit(void *context, const struct fs_place *place, const char *relati
     if (found && args->removable &&
         (strchr(args->removable, 'a') || strchr(args->removable, type_letter(status.st_mode)))) {
         list_add_string(finder->found, place->path);
-        return !args->test && host_remove_tree(finder->call->host, place->real, err) < 0 ? -1 : FS_SKIP;
+        if (!args->test && host_remove_tree(finder->call->host, place->real, err) < 0)
+            return -1;
+        return FS_SKIP;
     }
     return args->maxdepth.set && depth >= args->maxdepth.value ? FS_SKIP : 0;
 }
@@ -289,7 +315,8 @@ static int file_find(struct call *call, const void *bound, struct value **ret, s
 }
 
 struct grep_args {
-    const char *path, *pattern;
+    const char *path;
+    const char *pattern;
     struct value *options;
 };
 

@@ -13,7 +13,8 @@ enum addition {
 
 struct lines_args {
     const char *path;
-    struct value *lines, *args;
+    struct value *lines;
+    struct value *args;
 };
 
 static const struct param lines_params[] = {
@@ -44,9 +45,11 @@ static int file_add_lines(struct call *call, const void *bound, struct value **r
 }
 
 struct search_args {
-    const char *path, *pattern;
+    const char *path;
+    const char *pattern;
     struct value *flags;
-    bool ignore_if_missing, multiline;
+    bool ignore_if_missing;
+    bool multiline;
 };
 
 static const struct param search_params[] = {
@@ -76,7 +79,9 @@ static int file_search(struct call *call, const void *bound, struct value **ret,
 }
 
 struct contains_args {
-    const char *path, *text, *lchar;
+    const char *path;
+    const char *text;
+    const char *lchar;
 };
 
 static const struct param contains_params[] = {

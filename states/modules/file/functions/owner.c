@@ -31,8 +31,11 @@ static int file_account_to_id(struct call *call, const void *bound, struct value
     const struct value *account = ((const struct account_args *)bound)->account;
     bool is_user = call->function->variant == USER;
     uint32_t id = geteuid();
-    bool known =
-        is_user ? value_is_none(account) || user_id_of(call->job, account, &id) : group_id_of(call->job, account, &id);
+    bool known;
+    if (is_user)
+        known = value_is_none(account) || user_id_of(call->job, account, &id);
+    else
+        known = group_id_of(call->job, account, &id);
     *ret = known ? value_int(call->arena, id) : value_string(call->arena, "");
     return 0;
 }
@@ -40,8 +43,13 @@ static int file_account_to_id(struct call *call, const void *bound, struct value
 static int file_id_to_account(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     file_account_to_id(call, bound, ret, err);
-    if (value_is(*ret, V_INT))
-        *ret = (call->function->variant == USER ? user_name_of : group_name_of)(call->arena, (uint32_t)(*ret)->integer);
+    if (!value_is(*ret, V_INT))
+        return 0;
+    uint32_t id = (uint32_t)(*ret)->integer;
+    if (call->function->variant == USER)
+        *ret = user_name_of(call->arena, id);
+    else
+        *ret = group_name_of(call->arena, id);
     return 0;
 }
 
@@ -74,8 +82,11 @@ static int file_set_attributes(struct call *call, const void *bound, struct valu
     if (!fs_peek(args->path, FS_NO_FOLLOW, &status))
         return err_set_kind(err, ERR_MISSING, "%s: File not found", args->path);
     /* A link that leads nowhere gets the owner itself. */
-    unsigned flags =
-        args->mode || fs_peek(args->path, FS_FOLLOW, &status) ? (unsigned)call->function->variant : FS_NO_FOLLOW;
+    unsigned flags;
+    if (args->mode || fs_peek(args->path, FS_FOLLOW, &status))
+        flags = (unsigned)call->function->variant;
+    else
+        flags = FS_NO_FOLLOW;
     if (ownership_resolve(call->job, call->arena, &args->owner, args->mode, &ownership, err) < 0 ||
         host_set_attributes(call->host, args->path, flags, &ownership.wanted, err) < 0)
         return -1;
@@ -86,7 +97,8 @@ static int file_set_attributes(struct call *call, const void *bound, struct valu
 
 struct chattr_args {
     struct value *files;
-    const char *operation, *attributes;
+    const char *operation;
+    const char *attributes;
 };
 
 static const struct param chattr_params[] = {
@@ -119,8 +131,13 @@ static int file_chattr(struct call *call, const void *bound, struct value **ret,
 }
 
 struct label_args {
-    const char *path, *user, *role, *type, *range;
-    bool flag;
+    const char *path;
+    const char *user;
+    const char *role;
+    const char *type;
+    const char *range;
+    bool persist;
+    bool recursive;
 };
 
 static const struct param get_label_params[] = {
@@ -143,7 +160,7 @@ static const struct param set_label_params[] = {
     PARAM(label_args, role, P_STRING, .doc = "Its role."),
     PARAM(label_args, type, P_STRING, .doc = "Its type."),
     PARAM(label_args, range, P_STRING, .doc = "Its range."),
-    PARAM_NAMED(label_args, flag, "persist", P_BOOL, .doc = "Add it to the policy too."),
+    PARAM(label_args, persist, P_BOOL, .doc = "Add it to the policy too."),
 };
 
 static int file_set_selinux_context(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -153,25 +170,26 @@ static int file_set_selinux_context(struct call *call, const void *bound, struct
     *ret = value_bool(false);
     if (!args->user && !args->role && !args->type && !args->range)
         return 0;
-    if (args->flag && host_declare(call->host, label_rule_effect(call->arena, args->path), err) < 0)
+    if (args->persist && host_declare(call->host, label_rule_effect(call->arena, args->path), err) < 0)
         return -1;
-    if (label_change(call->host, args->path, &label, args->flag, err) < 0)
+    if (label_change(call->host, args->path, &label, args->persist, err) < 0)
         return -1;
     return file_get_selinux_context(call, bound, ret, err);
 }
 
 static const struct param restorecon_params[] = {
     PARAM(label_args, path, P_PATH, .required = true, .doc = "The path."),
-    PARAM_NAMED(label_args, flag, "recursive", P_BOOL, .doc = "Also all below it."),
+    PARAM(label_args, recursive, P_BOOL, .doc = "Also all below it."),
 };
 
 static int file_restorecon(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct label_args *args = bound;
-    struct value *argv = list_of_strings(call->arena, "restorecon", args->flag ? "-FR" : "-F", "--", args->path, NULL);
+    struct value *argv =
+        list_of_strings(call->arena, "restorecon", args->recursive ? "-FR" : "-F", "--", args->path, NULL);
     struct proc_result result;
     struct effect *effect = effect_new(call->arena, &label_kind, args->path, NULL, NULL);
-    if (args->flag)
+    if (args->recursive)
         effect_writes(effect, args->path);
     else
         effect_writes_attributes(effect, args->path);

@@ -118,7 +118,8 @@ static int file_get_devmm(struct call *call, const void *bound, struct value **r
 }
 
 struct access_args {
-    const char *path, *mode;
+    const char *path;
+    const char *mode;
 };
 
 static const struct param access_params[] = {
@@ -129,7 +130,8 @@ static const struct param access_params[] = {
 static int file_access(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     static const struct {
-        const char *letter, *number;
+        const char *letter;
+        const char *number;
         int mode;
     } modes[] = { { "f", "0", F_OK }, { "r", "4", R_OK }, { "w", "2", W_OK }, { "x", "1", X_OK } };
     const struct access_args *args = bound;

@@ -13,7 +13,8 @@
 #define READ_SIZE_MAX ((int64_t)FS_READ_MAX)
 
 struct stats_args {
-    const char *path, *hash_type;
+    const char *path;
+    const char *hash_type;
     bool follow_symlinks;
 };
 
@@ -61,9 +62,11 @@ static int describe(struct arena *arena, const struct stats_args *args, struct v
 {
     struct stat status;
     if (!(args->follow_symlinks && fs_peek(args->path, FS_FOLLOW, &status)) &&
-        !fs_peek(args->path, FS_NO_FOLLOW, &status))
-        return errno == ENOENT || errno == ENOTDIR ? err_set_kind(err, ERR_MISSING, "Path not found: %s", args->path)
-                                                   : err_sys(err, errno, "stat", args->path);
+        !fs_peek(args->path, FS_NO_FOLLOW, &status)) {
+        if (errno == ENOENT || errno == ENOTDIR)
+            return err_set_kind(err, ERR_MISSING, "Path not found: %s", args->path);
+        return err_sys(err, errno, "stat", args->path);
+    }
     *ret = dict_new(arena);
     dict_set_int(*ret, "inode", (int64_t)status.st_ino);
     dict_set_int(*ret, "uid", status.st_uid);
@@ -107,7 +110,8 @@ static int file_get_field(struct call *call, const void *bound, struct value **r
 
 struct path_args {
     const char *path;
-    bool flag;
+    bool canonicalize;
+    bool binary;
 };
 
 static const struct param absolute_params[] = {
@@ -166,7 +170,7 @@ static int file_readdir(struct call *call, const void *bound, struct value **ret
 
 static const struct param readlink_params[] = {
     PARAM(path_args, path, P_ABS_PATH, .required = true, .doc = "The link."),
-    PARAM_NAMED(path_args, flag, "canonicalize", P_BOOL, .doc = "Follow it, and all further links, to the end."),
+    PARAM(path_args, canonicalize, P_BOOL, .doc = "Follow it, and all further links, to the end."),
 };
 
 static int file_readlink(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -181,13 +185,13 @@ static int file_readlink(struct call *call, const void *bound, struct value **re
                             args->path);
     if (fs_read_link(call->arena, &place, &target, err) < 0)
         return -1;
-    *ret = value_string(call->arena, args->flag ? resolved(call->arena, args->path) : target);
+    *ret = value_string(call->arena, args->canonicalize ? resolved(call->arena, args->path) : target);
     return 0;
 }
 
 static const struct param read_params[] = {
     PARAM(path_args, path, P_PATH, .required = true, .doc = "The file."),
-    PARAM_NAMED(path_args, flag, "binary", P_BOOL, .doc = "Return bytes, as is done anyway unless they are UTF-8."),
+    PARAM(path_args, binary, P_BOOL, .doc = "Return bytes, as is done anyway unless they are UTF-8."),
 };
 
 static int file_read(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -197,14 +201,15 @@ static int file_read(struct call *call, const void *bound, struct value **ret, s
     if (fs_locate(call->arena, args->path, FS_FOR_SOURCE, &place, err) < 0 ||
         fs_read_place(call->arena, &place, FS_READ_MAX, ret, err) < 0)
         return -1;
-    if (args->flag || !utf8_valid((*ret)->text, (*ret)->length))
+    if (args->binary || !utf8_valid((*ret)->text, (*ret)->length))
         *ret = value_bytes(call->arena, (*ret)->text, (*ret)->length);
     return 0;
 }
 
 struct seek_args {
     const char *path;
-    int64_t size, offset;
+    int64_t size;
+    int64_t offset;
 };
 
 static const struct param seek_params[] = {
@@ -220,8 +225,9 @@ static int file_seek_read(struct call *call, const void *bound, struct value **r
         return err_set_kind(err, ERR_USAGE, "size must be from 0 to %zu", FS_READ_MAX);
     FS_WORKING_ON(args->path);
     FS_PLACE(place);
-    AUTO_CLOSE int fd =
-        fs_locate(call->arena, args->path, FS_FOR_SOURCE, &place, err) < 0 ? -1 : fs_open(&place, 0, err);
+    if (fs_locate(call->arena, args->path, FS_FOR_SOURCE, &place, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = fs_open(&place, 0, err);
     if (fd < 0)
         return -1;
     if (lseek(fd, args->offset, SEEK_SET) < 0)
