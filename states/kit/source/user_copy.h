@@ -3,7 +3,7 @@
 
 #include "states/job/job.h"
 
-struct loan {
+struct user_copies {
     struct job *job;
     struct arena *arena;
     const char *saltenv;
@@ -12,10 +12,10 @@ struct loan {
 };
 
 /* Gives the path of a copy for a salt:// source, and any other source as it is. */
-int loan_file(struct loan *loan, const char *source, const char **ret, struct err *err);
+int user_copy_of_source(struct user_copies *copies, const char *source, const char **ret, struct err *err);
 /* Gives the path of a file that holds the text. */
-int loan_text(struct loan *loan, const struct value *text, const char **ret, struct err *err);
+int user_copy_of_text(struct user_copies *copies, const struct value *text, const char **ret, struct err *err);
 /* Removes the copies. */
-void loan_end(struct loan *loan);
+void user_copies_remove(struct user_copies *copies);
 
-#define AUTO_LOAN __attribute__((cleanup(loan_end)))
+#define AUTO_USER_COPIES __attribute__((cleanup(user_copies_remove)))

@@ -82,14 +82,14 @@ int git_open_planned(struct git *git, struct plan *plan, const struct git_access
     return 0;
 }
 
-static int use_identities(const struct git *git, struct loan *loan, struct value *env)
+static int use_identities(const struct git *git, struct user_copies *copies, struct value *env)
 {
     struct buf command = { .arena = git->arena };
     buf_add_text(&command, "ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new");
     const struct value *sources = string_items(git->arena, git->access->identity);
     LIST_EACH (source, sources) {
         const char *path;
-        if (loan_file(loan, source->text, &path, git->err) < 0)
+        if (user_copy_of_source(copies, source->text, &path, git->err) < 0)
             return -1;
         if (*path != '/' && *path != '~')
             return err_set(git->err, "identity '%s' is not an absolute path", path);
@@ -109,9 +109,9 @@ static int spawn(const struct git *git, struct host *host, const struct value *w
     struct value *env = dict_new(git->arena);
     dict_set_string(env, "GIT_TERMINAL_PROMPT", "0");
     const char *user = text_if_given(git->access->user);
-    AUTO_LOAN struct loan loan = { git->job, git->arena, git->saltenv, .user = user };
+    AUTO_USER_COPIES struct user_copies copies = { git->job, git->arena, git->saltenv, .user = user };
     bool connects = list_contains(GIT_WORDS(git, "clone", "fetch", "ls-remote", "submodule"), list_at(words, 0));
-    if (connects && use_identities(git, &loan, env) < 0)
+    if (connects && use_identities(git, &copies, env) < 0)
         return -1;
     /* A checkout may connect too, for the files of Git LFS. */
     if (logins_offer_to_git(&git->logins, env, git->err) < 0)

@@ -11,7 +11,7 @@
 
 struct hiding {
     struct logins logins;
-    struct loan *loan;
+    struct user_copies *copies;
     const struct proc_spec *spec;
     struct arena *arena;
     struct value *env;
@@ -24,7 +24,7 @@ static int read_as_user(const struct hiding *hiding, const struct value *argv, c
     struct proc_spec spec = *hiding->spec;
     struct proc_result result;
     spec.argv = argv;
-    if (host_query(hiding->loan->job, hiding->arena, &spec, &result, hiding->err) < 0)
+    if (host_query(hiding->copies->job, hiding->arena, &spec, &result, hiding->err) < 0)
         return -1;
     *ret = result.out->text;
     return 0;
@@ -109,7 +109,9 @@ static int hide_in_file(struct hiding *hiding, const char **path, unsigned depth
             return -1;
         buf_printf(&copy, "%s\n", bare);
     }
-    return list_length(hiding->logins.list) == known ? 0 : loan_text(hiding->loan, buf_value(&copy), path, hiding->err);
+    return list_length(hiding->logins.list) == known
+               ? 0
+               : user_copy_of_text(hiding->copies, buf_value(&copy), path, hiding->err);
 }
 
 static void move_proxy(struct hiding *hiding, const char *proxy)
@@ -117,7 +119,7 @@ static void move_proxy(struct hiding *hiding, const char *proxy)
     if (!strstr(proxy, "://"))
         proxy = arena_printf(hiding->arena, "http://%s", proxy);
     /* Only so that its password is masked. */
-    logins_take(&(struct logins){ .job = hiding->loan->job, .arena = hiding->arena }, proxy);
+    logins_take(&(struct logins){ .job = hiding->copies->job, .arena = hiding->arena }, proxy);
     dict_set_string(hiding->env, "http_proxy", proxy);
     dict_set_string(hiding->env, "https_proxy", proxy);
     dict_set_string(hiding->env, "no_proxy", NULL);
@@ -167,17 +169,18 @@ static int lend_netrc(const struct hiding *hiding)
     if (!*entries)
         return 0;
     if (read_as_user(hiding, WORDS(hiding->arena, "sh", "-c", "cat -- \"${NETRC:-$HOME/.netrc}\""), &own) < 0 ||
-        loan_text(hiding->loan, value_printf(hiding->arena, "%s\n\n%s", own, entries), &path, hiding->err) < 0)
+        user_copy_of_text(hiding->copies, value_printf(hiding->arena, "%s\n\n%s", own, entries), &path, hiding->err) <
+            0)
         return -1;
     dict_set_string(hiding->env, "NETRC", path);
     return 0;
 }
 
-int pip_hide_logins(struct loan *loan, struct proc_spec *spec, struct err *err)
+int pip_hide_logins(struct user_copies *copies, struct proc_spec *spec, struct err *err)
 {
-    struct arena *arena = loan->arena;
-    struct hiding hiding = { { .job = loan->job, .arena = arena }, loan, spec, arena,
-                             value_shallow_copy(arena, spec->env), err };
+    struct arena *arena = copies->arena;
+    struct hiding hiding = { { .job = copies->job, .arena = arena }, copies, spec, arena,
+                             value_shallow_copy(arena, spec->env),   err };
     struct value *argv = list_new(arena);
     hide_in_environment(&hiding);
     if (hide_in_arguments(&hiding, argv) < 0 || lend_netrc(&hiding) < 0 ||

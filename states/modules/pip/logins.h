@@ -5,4 +5,4 @@
 #include "states/kit/source/user_copy.h"
 
 /* Moves the logins in the arguments, PIP_* variables and requirements files to a lent .netrc and the environment. */
-int pip_hide_logins(struct loan *loan, struct proc_spec *spec, struct err *err);
+int pip_hide_logins(struct user_copies *copies, struct proc_spec *spec, struct err *err);

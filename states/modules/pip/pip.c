@@ -93,8 +93,8 @@ static int ask(struct job *job, struct arena *arena, const struct pip_args *args
 {
     struct proc_spec spec = pip_spec(arena, args, words);
     struct proc_result result;
-    AUTO_LOAN struct loan loan = { job, arena, .user = spec.user };
-    if (pip_hide_logins(&loan, &spec, err) < 0 || host_query(job, arena, &spec, &result, err) < 0)
+    AUTO_USER_COPIES struct user_copies copies = { job, arena, .user = spec.user };
+    if (pip_hide_logins(&copies, &spec, err) < 0 || host_query(job, arena, &spec, &result, err) < 0)
         return -1;
     *ret = result.out;
     if (result.status == 0)
@@ -192,12 +192,13 @@ static void add_install_options(struct value *words, const struct pip_args *args
     words_add_if(words, args->no_cache_dir, "--no-cache-dir");
 }
 
-static int add_requirements(struct loan *loan, struct value *words, const struct pip_args *args, struct err *err)
+static int add_requirements(struct user_copies *copies, struct value *words, const struct pip_args *args,
+                            struct err *err)
 {
-    const struct value *sources = comma_items(loan->arena, args->requirements);
+    const struct value *sources = comma_items(copies->arena, args->requirements);
     LIST_EACH (source, sources) {
         const char *path;
-        if (loan_file(loan, source->text, &path, err) < 0)
+        if (user_copy_of_source(copies, source->text, &path, err) < 0)
             return -1;
         words_add_option(words, "--requirement", path);
     }
@@ -287,13 +288,14 @@ int pip_run(struct host *host, const struct pip_args *args, const char *verb, co
             words_add_option(words, value_str(host->arena, option->key), value_str(host->arena, option->value));
         words_add_if(words, extra->type != V_DICT, value_str(host->arena, extra));
     }
-    AUTO_LOAN struct loan loan = { host->job, host->arena, args->saltenv, .user = text_if_given(args->user) };
-    if (add_requirements(&loan, words, args, err) < 0)
+    AUTO_USER_COPIES struct user_copies copies = { host->job, host->arena, args->saltenv,
+                                                   .user = text_if_given(args->user) };
+    if (add_requirements(&copies, words, args, err) < 0)
         return -1;
     list_add_string(words, "--");
     list_extend(words, packages);
     struct proc_spec spec = pip_spec(host->arena, args, words);
-    return pip_hide_logins(&loan, &spec, err) < 0 ? -1 : host_run(host, &spec, ret, err);
+    return pip_hide_logins(&copies, &spec, err) < 0 ? -1 : host_run(host, &spec, ret, err);
 }
 
 int pip_run_checked(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
