@@ -33,11 +33,12 @@ static void add_row(struct buf *out, const struct param *row)
 }
 
 /* The names of one type of row, with those that share a reason together. */
-static void add_unused(struct buf *out, const char *heading, const struct param *rows, size_t count, int type)
+static void add_unused(struct buf *out, const char *heading, const struct param *rows, size_t count, int type,
+                       bool is_refused)
 {
     struct value *by_reason = dict_new(out->arena);
     for (size_t index = 0; index < count; index++) {
-        if (rows[index].type == type)
+        if (rows[index].type == type && rows[index].is_refused == is_refused)
             list_add_string(dict_child_list(by_reason, rows[index].doc), rows[index].name);
     }
     DICT_EACH (pair, by_reason)
@@ -57,8 +58,9 @@ static const char *arguments_text(struct arena *arena, const struct signature *s
             buf_add_text(&out, "\n| Argument | Default | Meaning |\n|---|---|---|\n");
         add_row(&out, &rows[index]);
     }
-    add_unused(&out, "\nIgnored: ", rows, count, P_IGNORED);
-    add_unused(&out, "\nNot supported: ", rows, count, P_UNSUPPORTED);
+    add_unused(&out, "\nIgnored: ", rows, count, P_IGNORED, false);
+    add_unused(&out, "\nNeeds Salt's library: ", rows, count, P_UNSUPPORTED, false);
+    add_unused(&out, "\nNot supported: ", rows, count, P_UNSUPPORTED, true);
     return buf_text(&out);
 }
 

@@ -7,6 +7,5 @@ EXTRA_DIST += tests/unit/unit.h
 if HAVE_CMOCKA
 unit_tests += tests/unit/params_test
 unit_tests += tests/unit/plan_test
-tests_unit_plan_test_LDFLAGS = $(AM_LDFLAGS) $(whole_archives)
 unit_tests += tests/unit/value_test
 endif

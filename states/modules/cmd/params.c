@@ -34,6 +34,6 @@ const struct param command_trailing_params[] = {
     PARAM(command, success_stdout, P_ANY, .doc = "Texts in standard output that make the exit code zero."),
     PARAM(command, success_stderr, P_ANY, .doc = "Texts in standard error that make the exit code zero."),
     PARAM(command, stdin_raw_newlines, P_BOOL, .doc = "Leave \\n in stdin as those two characters."),
-    PARAM_UNSUPPORTED(pillarenv, "templates see the job's pillar"),
+    PARAM_REFUSED(pillarenv, "templates see the job's pillar"),
     PARAM_IGNORED(windows_codepage, "Windows only"),
 };

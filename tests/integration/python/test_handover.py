@@ -1,0 +1,112 @@
+"""A built-in that lacks an argument or a provider hands the call to Salt's library."""
+
+import os
+
+import pytest
+
+from support.minion import write
+from support.paths import salt_bin
+
+ADVICE = "Salt's Python library would serve this call: install salt-common"
+UNSUPPORTED = "pinch does not support the argument"
+
+
+@pytest.fixture
+def with_library(minion):
+    minion.configure(pinch={"python": str(salt_bin() / "python3")})
+    return minion
+
+
+def fstab_state(fstab, *more):
+    arguments = ["name: /dev/sdz1", "fs_file: /mnt/z", "fs_vfstype: ext4", f"config: {fstab}", "mount: false"]
+    return "entry:\n  mount.fstab_present:\n" + "".join(f"    - {each}\n" for each in (*arguments, *more))
+
+
+def failure(minion, *words):
+    result = minion.run(*words)
+    assert result.code != 0, str(result)
+    return result.out + result.err
+
+
+@pytest.mark.release_only
+def test_the_library_runs_a_state_with_an_argument_that_pinch_lacks(with_library):
+    fstab = write(with_library.work / "fstab", "")
+    sls = fstab_state(fstab, "mount_by: device")
+    assert with_library.apply(sls, "test=True")["entry"]["result"] is None
+    assert fstab.read_text() == ""
+    assert with_library.apply(sls)["entry"]["result"] is True
+    assert fstab.read_text().split()[:3] == ["/dev/sdz1", "/mnt/z", "ext4"]
+
+
+def test_the_library_runs_such_a_function(with_library):
+    found = write(with_library.work / "folder/note", "")
+    with_library.call("file.find", found.parent, "name=note", "exec=touch {}.seen")
+    assert found.with_suffix(".seen").exists()
+
+
+@pytest.mark.release_only
+def test_the_library_takes_a_keyword_that_only_its_function_has(with_library):
+    files = [write(with_library.work / "tight", "a b\n"), write(with_library.work / "loose", "a   b\n")]
+    assert with_library.call("file.get_diff", *files) != ""
+    assert with_library.call("file.get_diff", *files, "ignore_whitespace=True") == ""
+    assert "invalid keyword argument" in failure(with_library, "file.get_diff", *files, "colour=True")
+
+
+@pytest.mark.release_only
+def test_the_library_serves_a_package_manager_that_pinch_lacks(with_library):
+    pacman = write(with_library.work / "bin/pacman", '#!/bin/sh\n[ "$1" = -Q ] && echo "lamp 1.2-3"\n')
+    pacman.chmod(0o755)
+    env = {"PATH": f"{pacman.parent}:{os.environ['PATH']}"}
+    with_library.configure(grains={"os": "Arch", "os_family": "Arch"})
+    assert with_library.call("pkg.list_pkgs", env=env) == {"lamp": "1.2-3"}
+    state = with_library.apply("lamp: pkg.installed", "test=True", env=env)["lamp"]
+    assert state["result"] is True and "already installed" in state["comment"]
+
+
+@pytest.mark.release_only
+def test_the_error_stays_where_the_library_has_no_provider_either(with_library):
+    with_library.configure(grains={"os": "Plan9", "os_family": "Plan9"})
+    said = failure(with_library, "pkg.list_pkgs")
+    assert "No package manager for the os_family Plan9" in said and ADVICE not in said
+
+
+def test_without_the_library_the_error_names_it(minion):
+    fstab = write(minion.work / "fstab", "")
+    comment = minion.apply(fstab_state(fstab, "mount_by: device"))["entry"]["comment"]
+    assert f"{UNSUPPORTED} 'mount_by'" in comment and ADVICE in comment
+    assert ADVICE not in minion.apply(fstab_state(fstab, "colour: red"))["entry"]["comment"]
+    minion.configure(grains={"os_family": "Arch"})
+    assert ADVICE in minion.apply("lamp: pkg.installed", "test=True")["lamp"]["comment"]
+
+
+@pytest.mark.release_only
+def test_a_misspelt_guard_is_not_handed_over(with_library):
+    fstab = write(with_library.work / "fstab", "")
+    state = with_library.apply(fstab_state(fstab, "mount_by: device", "unles: 'true'"))["entry"]
+    assert "'unles' (did you mean 'unless'?) is an invalid keyword" in state["comment"]
+    assert fstab.read_text() == ""
+
+
+def test_an_argument_that_salt_would_mishandle_is_not_handed_over(with_library):
+    mark = with_library.work / "ran"
+    said = failure(with_library, "cmd.run", f"touch {mark}", f"root={with_library.work}")
+    assert f"{UNSUPPORTED} 'root'" in said and ADVICE not in said
+    assert not mark.exists()
+
+
+def test_the_library_is_no_way_around_the_policy(with_library):
+    fstab = write(with_library.work / "fstab", "")
+    write(with_library.config_dir / "pinch-policy.yaml", f"protect_paths: [{fstab}]")
+    state = with_library.apply(fstab_state(fstab, "mount_by: device"))["entry"]
+    assert state["result"] is False and f"{UNSUPPORTED} 'mount_by'" in state["comment"]
+    assert fstab.read_text() == ""
+
+
+def test_check_tells_the_two_kinds_of_argument_apart(minion):
+    refused = "tools:\n  pkg.latest:\n    - sources: [{lamp: /lamp.deb}]\n"
+    minion.state("main.sls", fstab_state("/etc/fstab", "mount_by: uuid") + refused)
+    findings = minion.pinch("check", "--out", "json", minion.file_root).json()["findings"]
+    assert {each["name"]: each["status"] for each in findings if each["status"] != "native"} == {
+        "mount.fstab_present mount_by": "python",
+        "pkg.latest sources": "unsupported",
+    }
