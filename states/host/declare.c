@@ -18,6 +18,11 @@ int effect_scope_allow_tool(struct job *job, const char *program, struct err *er
         return -1;
     if (!job->effect_scope || !job->effect_scope->last_begun)
         return err_set(err, "Refusing to run %s, because its effect was not declared", program);
+    /* A file's effect meets the policy when pinch writes the file, but a tool passes no such gate. */
+    for (const struct effect *effect = job->effect_scope->effects->first; effect; effect = effect->next) {
+        if (effect->thing.kind == &file_kind && policy_check_effect(job, effect->arena, effect, err) < 0)
+            return -1;
+    }
     return 0;
 }
 

@@ -61,6 +61,8 @@ static int record_before(struct host *host, struct effect *effect, struct err *e
         return err_note(err, "reading %s", thing_label(host->arena, thing));
     struct value *record = thing_record(host->arena, "changing", thing);
     dict_set(record, "is", before);
+    if (effect->after)
+        dict_set(record, "planned", effect->after);
     dict_set_string(record, "state", state_at_work(host->job)->tag);
     if (journal_open_change(host->job, host->arena, record, err) < 0)
         return -1;

@@ -93,13 +93,18 @@ static void take_thing(struct reader *reader, const struct value *record)
         traced = dict_child(reader->history->things, key);
         dict_set_string(traced, "kind", kind);
         dict_set_string(traced, "name", name);
+        dict_set_string(traced, "state", dict_text(record, "state", NULL));
         dict_set(traced, "before", is);
         if (where)
             dict_set(traced, "where", where);
-    } else if (traced && !is_before && is) {
-        dict_set(traced, "after", is);
-    } else if (traced) {
+    }
+    if (!traced || !is)
+        return;
+    if (is_before) {
         dict_remove(traced, "after");
+        dict_set(traced, "last_change", value_copy(reader->arena, record));
+    } else {
+        dict_set(traced, "after", is);
     }
 }
 

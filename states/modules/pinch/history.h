@@ -21,7 +21,11 @@ struct history {
     double time;
     struct trace *traces; /* in the order of their first change */
     size_t count;
-    struct value *things;       /* in that order too: dicts of kind, name, where, before and, unless cut short, after */
+    /*
+     * In that order too: dicts of kind, name, where, state, before, last_change (the record that began it) and, unless
+     * that was cut short, after.
+     */
+    struct value *things;
     struct value *irreversible; /* dicts of function and id */
     bool interrupted, overflowed, undone;
 };

@@ -6,7 +6,7 @@
 
 /*
  * Goes through the history's things, the last first. Each that differs from what it was enters `changes`, or with the
- * reason `refused`, under its label.
+ * reason `refused`, under its label. The state that changed it becomes a key of `states`.
  */
 void things_restore(struct host *host, const struct history *history, const struct undo_request *request,
-                    struct value *changes, struct value *refused);
+                    struct value *changes, struct value *refused, struct value *states);

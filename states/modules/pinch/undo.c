@@ -25,6 +25,7 @@ struct undoing {
     struct item **by_path; /* so a folder comes before what it holds */
     struct value *lost_sizes;
     struct value *changes, *refused, *kept; /* paths, to what happens or why nothing does */
+    struct value *states;                   /* keys: the tags of the states whose work is taken back */
     time_t last_written;
 };
 
@@ -203,7 +204,7 @@ static struct value *conclude(const struct undoing *undoing)
 {
     struct arena *arena = undoing->host->arena;
     const struct history *history = &undoing->history;
-    struct value *states = dict_new(arena);
+    struct value *states = undoing->states;
     for (size_t index = 0; index < history->count; index++) {
         if (undoing->items[index].due && history->traces[index].state)
             dict_set(states, history->traces[index].state, value_null());
@@ -235,13 +236,13 @@ static int undo_locked(struct undoing *undoing, struct value **ret, struct err *
     undoing->last_written = fs_peek(path_join(arena, history->folder, "log"), FS_FOLLOW, &log) ? log.st_mtime : 0;
     survey(undoing);
     if (undoing->request->dry_run) {
-        things_restore(undoing->host, history, undoing->request, undoing->changes, undoing->refused);
+        things_restore(undoing->host, history, undoing->request, undoing->changes, undoing->refused, undoing->states);
     } else {
         /* Holding its log keeps the journal from being pruned to make room for our own. */
         AUTO_CLOSE int held = store_open_log(arena, history->folder, err);
         journal_begin_undo(job, history->jid);
         restore_all(undoing);
-        things_restore(undoing->host, history, undoing->request, undoing->changes, undoing->refused);
+        things_restore(undoing->host, history, undoing->request, undoing->changes, undoing->refused, undoing->states);
         journal_begin_undo(job, NULL);
         if (undoing->refused->length == 0 && history_mark_undone(arena, history, err) < 0)
             return -1;
@@ -260,6 +261,7 @@ int undo_run(struct host *host, const struct undo_request *request, struct value
         .changes = dict_new(arena),
         .refused = dict_new(arena),
         .kept = dict_new(arena),
+        .states = dict_new(arena),
     };
     bool locks = !host->job->run && !request->dry_run;
     if (locks && run_lock_take(host->job, "pinch.undo", 0, err) < 0)
