@@ -31,7 +31,9 @@ include agent/local.mk
 include packaging/local.mk
 include tests/bench/local.mk
 include tools/local.mk
+include tests/support/local.mk
 include tests/integration/modules/file/local.mk
+include tests/integration/modules/sample/local.mk
 include tests/fuse/local.mk
 include tests/fuzz/local.mk
 include tests/unit/local.mk

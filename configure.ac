@@ -16,6 +16,7 @@ PKG_PROG_PKG_CONFIG
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan, for tests])])
 AC_ARG_ENABLE([python-bridge], [AS_HELP_STRING([--disable-python-bridge], [do not install the Python bridge])])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
 AM_CONDITIONAL([PYTHON_BRIDGE], [test "$enable_python_bridge" != no])
 
 dnl PINCH_TRY_FLAGS(VARIABLE, FLAGS): append each flag that the toolchain takes without a warning.

@@ -12,7 +12,7 @@ from support import sanitizers
 from support.fuse import Mount
 from support.minion import Minion
 from support.mock_master import MockMaster
-from support.paths import ORACLE, RELEASES
+from support.paths import BUILD, ORACLE, RELEASES, RUN_RECORD
 from support.real_master import RealMaster
 from support.root import Root
 
@@ -20,6 +20,8 @@ from support.root import Root
 def pytest_configure(config):
     os.umask(0o022)
     sanitizers.redirect_reports()
+    if BUILD.is_dir():
+        RUN_RECORD.mkdir(exist_ok=True)
 
 
 @pytest.hookimpl(tryfirst=True)

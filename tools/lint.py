@@ -41,7 +41,7 @@ def is_shell(name: str) -> bool:
 
 class Tidy:
     def __init__(self) -> None:
-        rule = "flags: ; $(info $(DEFS) $(AM_CPPFLAGS) $(libexec_flag) $(CPPFLAGS))"
+        rule = "flags: ; $(info $(DEFS) $(AM_CPPFLAGS) $(libexec_flag) $(record_flag) $(CPPFLAGS))"
         flags = shlex.split(output_of("make", "-s", "--no-print-directory", "-C", BUILD, f"--eval={rule}", "flags"))
         self.flags = [flag for flag in flags if not flag.startswith("-I.")]
         self.flags += ["-std=gnu11", "-I.", f"-I{os.path.relpath(BUILD)}"]

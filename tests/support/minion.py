@@ -35,6 +35,7 @@ class Minion:
     def __init__(self, folder: Path, root: Root | None = None, **settings: Any) -> None:
         self.folder = folder
         self.root = root
+        self.program = PINCH  # of one-shot commands
         self.config_dir = folder / "etc/salt"
         self.pki_dir = self.config_dir / "pki/minion"
         self.cache_dir = folder / "var/cache/salt/minion"
@@ -78,7 +79,7 @@ class Minion:
 
     def pinch(self, *words: object, **options: Any) -> Result:
         """Run any pinch command in the work folder. Options are those of process.run."""
-        return process.run(self._command([PINCH, *words]), **{"cwd": self.work, **options})
+        return process.run(self._command([self.program, *words]), **{"cwd": self.work, **options})
 
     def run(self, *words: object, **options: Any) -> Result:
         """Run `pinch call --local` with this configuration."""

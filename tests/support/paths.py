@@ -13,6 +13,8 @@ CACHE = Path(os.environ.get("PINCH_CACHE") or Path.home() / ".cache/pinch")
 _DEFAULT_BUILD = "build/debug" if (SOURCE / "build/debug").is_dir() else "build/release"
 BUILD = Path(os.environ.get("PINCH_BUILD") or SOURCE / _DEFAULT_BUILD).resolve()
 PINCH = BUILD / "pinch"
+# Where recorder.c notes the states and functions that ran.
+RUN_RECORD = BUILD / "ran"
 
 ORACLE = "3008"
 RELEASES = ("3008", "3007", "3006")

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from support import process, sanitizers
-from support.paths import BUILD, CACHE, SOURCE, locked
+from support.paths import BUILD, CACHE, RUN_RECORD, SOURCE, locked
 from support.process import Result
 
 # Capabilities that would reach past the namespaces, with their numbers.
@@ -80,6 +80,8 @@ class Root:
         mounts: list[object] = [word for folder in folders for word in ("ro", folder, folder)]
         if systemd:
             mounts += ["ro", f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}", "/opt/host-libraries"]
+        if RUN_RECORD.is_dir():
+            mounts += ["rw", RUN_RECORD, RUN_RECORD]
         return [*mounts, "rw", sanitizers.report_folder(), sanitizers.report_folder()]
 
     def _start(self, stack: ExitStack, systemd: bool, network: bool, mounts: list[object]) -> None:
