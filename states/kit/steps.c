@@ -33,11 +33,6 @@ struct step *step_reports_new_value(struct step *step)
     return step;
 }
 
-struct step *plan_save(struct plan *plan, struct document *document)
-{
-    return step_quiet(plan_save_document(plan, document, NULL));
-}
-
 void plan_folder(struct plan *plan, const char *path)
 {
     if (fs_access(path, F_OK) < 0)

@@ -14,8 +14,6 @@ struct step *step_live(struct step *step);
 struct step *step_reports_old_and_new(struct step *step);
 struct step *step_reports_new_value(struct step *step);
 
-/* Saves the document. A dry run reports no changes. */
-struct step *plan_save(struct plan *plan, struct document *document);
 /* Nothing, if the folder exists. */
 void plan_folder(struct plan *plan, const char *path);
 

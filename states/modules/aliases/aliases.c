@@ -39,6 +39,7 @@ static struct alias alias_at(struct document *aliases, size_t index)
         return (struct alias){ .lines = 1 };
     struct alias alias = { text_strip(arena, arena_copy(arena, line, name_length)), .lines = 1 };
     const char *rest = line + name_length + 1;
+    /* A "#" starts a comment only after a blank, since an address or a command may hold one. */
     size_t end = 0;
     while (rest[end] && !(strchr(" \t", rest[end]) && rest[end + strspn(rest + end, " \t")] == '#'))
         end++;
@@ -88,7 +89,8 @@ static void plan_target(struct plan *plan, struct document *aliases, const char 
     if (target)
         document_insert_line(aliases, place, arena_printf(plan->arena, "%s: %s%s", name, target, comment));
     struct value *after = target ? value_string(plan->arena, target) : value_null();
-    struct step *step = step_also(plan_save(plan, aliases), effect_new(plan->arena, &alias_kind, name, before, after));
+    struct step *step =
+        step_also(plan_save_document(plan, aliases, NULL), effect_new(plan->arena, &alias_kind, name, before, after));
     dict_set_string(step->changes, "alias", name);
     if (proc_which(plan->arena, "newaliases")) {
         struct effect *effect = effect_new(plan->arena, &alias_database_kind, DATABASE, NULL, NULL);
@@ -164,11 +166,16 @@ static int look_up(struct call *call, const void *bound, struct value **ret, str
     return 0;
 }
 
+enum {
+    SET,
+    REMOVE
+};
+
 static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    const struct alias_args *args = bound;
     *ret = value_bool(true);
-    return call_planner(call, args->target ? alias_present : alias_absent, args, NULL, err) < 0 ? -1 : 0;
+    static state_planner *const planners[] = { [SET] = alias_present, [REMOVE] = alias_absent };
+    return call_planner(call, planners[call->function->variant], bound, NULL, err) < 0 ? -1 : 0;
 }
 
 static const struct function alias_functions[] = {
@@ -177,7 +184,8 @@ static const struct function alias_functions[] = {
       .doc = "Return an alias's target." },
     { "aliases.has_target", look_up, SIGNATURE(alias_args, target_params), .variant = HAS_TARGET,
       .doc = "Return whether an alias has this target." },
-    { "aliases.set_target", change, SIGNATURE(alias_args, target_params), .doc = "Set an alias's target." },
-    { "aliases.rm_alias", change, SIGNATURE(alias_args, name_params), .doc = "Remove an alias." },
+    { "aliases.set_target", change, SIGNATURE(alias_args, target_params), .variant = SET,
+      .doc = "Set an alias's target." },
+    { "aliases.rm_alias", change, SIGNATURE(alias_args, name_params), .variant = REMOVE, .doc = "Remove an alias." },
 };
 REGISTER_FUNCTIONS(alias_functions);

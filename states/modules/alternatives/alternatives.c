@@ -13,7 +13,9 @@ static const struct kind alternative_kind = { .name = "alternative", .inverse = 
 REGISTER_KIND(alternative_kind);
 
 struct alternative_args {
-    const char *name, *link, *path;
+    const char *name;
+    const char *link;
+    const char *path;
     struct value *priority;
 };
 
@@ -106,8 +108,10 @@ static int remove_step(struct host *host, struct step *step, struct err *err)
         return -1;
     const char *current = current_path(host->arena, args->name);
     dict_set_string(step->changes, "path", current);
-    plan_comment(step->plan, "Alternative for %s removed%s%s", args->name, current ? ". Falling back to path " : "",
-                 current ? current : "");
+    if (current)
+        plan_comment(step->plan, "Alternative for %s removed. Falling back to path %s", args->name, current);
+    else
+        plan_comment(step->plan, "Alternative for %s removed", args->name);
     return 0;
 }
 
@@ -172,6 +176,7 @@ static int alternative_auto(struct plan *plan, const void *bound, struct err *er
     const char *text;
     if (display(plan->job, plan->arena, args->name, &text, err) < 0)
         return -1;
+    /* Debian's tool says the first, and Red Hat's the second. */
     if (strstr(text, " - auto mode") || strstr(text, " - status is auto"))
         return plan_unchanged(plan, "%s already in auto mode", args->name);
     plan_step(plan, alternative_effect(plan->arena, args, NULL), auto_step, args);
@@ -227,8 +232,10 @@ static int get_current(struct call *call, const void *bound, struct value **ret,
 {
     const struct alternative_args *args = bound;
     const char *current = current_path(call->arena, args->name);
-    *ret = current && !args->path ? value_string(call->arena, current)
-                                  : value_bool(current && text_equal(current, args->path));
+    if (current && !args->path)
+        *ret = value_string(call->arena, current);
+    else
+        *ret = value_bool(current && text_equal(current, args->path));
     return 0;
 }
 

@@ -19,10 +19,15 @@ static const struct kind crontab_kind = { .name = "crontab", .inverse = INVERSE_
 REGISTER_KIND(crontab_kind);
 
 struct cron_args {
-    const char *name, *user, *comment, *special, *value;
+    const char *name;
+    const char *user;
+    const char *comment;
+    const char *special;
+    const char *value;
     const char *times[CRON_TIME_FIELDS];
     struct value *identifier;
-    bool commented, replace;
+    bool commented;
+    bool replace;
     struct source_checks checks;
     struct source_template template;
 };
@@ -48,7 +53,8 @@ struct cron_args {
 #define VALUE_PARAM PARAM(cron_args, value, P_STRING, .doc = "Its value.")
 
 struct job_key {
-    const char *command, *identifier;
+    const char *command;
+    const char *identifier;
 };
 
 /* The states' default, False, makes the command its own identifier. */
@@ -65,7 +71,9 @@ static struct job_key job_key(struct arena *arena, const struct cron_args *args)
 static bool has_key(const struct value *job, struct job_key key)
 {
     const char *identifier = dict_text(job, "identifier", NULL);
-    return identifier ? text_equal(identifier, key.identifier) : text_equal(dict_text(job, "cmd", ""), key.command);
+    if (identifier)
+        return text_equal(identifier, key.identifier);
+    return text_equal(dict_text(job, "cmd", ""), key.command);
 }
 
 /* Takes the job out of the list, and returns it. */
@@ -100,23 +108,41 @@ static const char *choose_time(struct arena *arena, size_t field, const char *wa
     return arena_printf(arena, "%" PRId64, low + randombytes_uniform((uint32_t)(high - low + 1)));
 }
 
+static int set_time(struct value *job, const char *name, const char *time, struct err *err)
+{
+    if (!*time || strpbrk(time, TEXT_WHITESPACE))
+        return err_set_kind(err, ERR_USAGE, "'%s' is not a valid %s for a cron job", time, name);
+    dict_set_string(job, name, time);
+    return 0;
+}
+
+static int set_times(struct value *job, const struct cron_args *args, const struct value *old, struct err *err)
+{
+    if (args->special)
+        return set_time(job, "spec", args->special, err);
+    for (size_t field = 0; field < CRON_TIME_FIELDS; field++) {
+        const char *name = cron_time_names[field];
+        const char *wanted = text_lower(job->arena, args->times[field]);
+        if (set_time(job, name, choose_time(job->arena, field, wanted, dict_text(old, name, NULL)), err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int make_job(struct arena *arena, const struct cron_args *args, const struct value *old, struct value **ret,
                     struct err *err)
 {
     struct job_key key = job_key(arena, args);
-    struct value *job = *ret = dict_new(arena);
-    for (size_t field = 0; field < (args->special ? 1 : CRON_TIME_FIELDS); field++) {
-        const char *name = args->special ? "spec" : cron_time_names[field];
-        const char *time = args->special ? args->special
-                                         : choose_time(arena, field, text_lower(arena, args->times[field]),
-                                                       dict_text(old, name, NULL));
-        if (!*time || strpbrk(time, TEXT_WHITESPACE))
-            return err_set_kind(err, ERR_USAGE, "'%s' is not a valid %s for a cron job", time, name);
-        dict_set_string(job, name, time);
-    }
+    struct value *job = dict_new(arena);
+    *ret = job;
+    if (set_times(job, args, old, err) < 0)
+        return -1;
     dict_set_string(job, "identifier", key.identifier);
     dict_set_string(job, "cmd", key.command);
-    dict_set_string(job, "comment", args->comment ? text_strip(arena, args->comment) : dict_text(old, "comment", NULL));
+    if (args->comment)
+        dict_set_string(job, "comment", text_strip(arena, args->comment));
+    else
+        dict_set_string(job, "comment", dict_text(old, "comment", NULL));
     dict_set_bool(job, "commented", args->commented);
     if (check_one_line("The command of a cron job", key.command, err) < 0)
         return -1;
@@ -382,11 +408,16 @@ static int set_entry(struct call *call, const void *bound, struct value **ret, s
     struct crontab after;
     if (crontab_read(call->job, call->arena, args->user, &before, err) < 0)
         return -1;
-    int changed = call_planner(call, call->function->variant == JOB ? job_present : variable_present, args, NULL, err);
+    static state_planner *const planners[] = { [JOB] = job_present, [VARIABLE] = variable_present };
+    int changed = call_planner(call, planners[call->function->variant], args, NULL, err);
     if (changed < 0 || crontab_read(call->job, call->arena, args->user, &after, err) < 0)
         return -1;
-    bool added = entry_count(&after) > entry_count(&before);
-    *ret = value_string(call->arena, !changed ? "present" : added ? "new" : "updated");
+    if (!changed)
+        *ret = value_string(call->arena, "present");
+    else if (entry_count(&after) > entry_count(&before))
+        *ret = value_string(call->arena, "new");
+    else
+        *ret = value_string(call->arena, "updated");
     return 0;
 }
 
@@ -406,13 +437,17 @@ static int get_entry(struct call *call, const void *bound, struct value **ret, s
     struct crontab crontab;
     if (crontab_read(call->job, call->arena, args->user, &crontab, err) < 0)
         return -1;
-    bool by_identifier = value_truthy(args->identifier);
-    const char *wanted = by_identifier ? value_str(call->arena, args->identifier) : args->name;
+    const char *field = "cmd";
+    const char *wanted = args->name;
+    if (value_truthy(args->identifier)) {
+        field = "identifier";
+        wanted = value_str(call->arena, args->identifier);
+    }
     struct value *jobs = dict_get(crontab.parts, "crons");
     list_extend(jobs, dict_get(crontab.parts, "special"));
     *ret = value_bool(false);
     LIST_EACH (job, jobs) {
-        if (text_equal(dict_text(job, by_identifier ? "identifier" : "cmd", ""), wanted)) {
+        if (text_equal(dict_text(job, field, ""), wanted)) {
             *ret = job;
             break;
         }

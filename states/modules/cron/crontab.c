@@ -31,26 +31,35 @@ static void parse_comment(struct parser *parser, const char *line)
     const char *mark = strstr(text, IDENTIFIER ":");
     if (mark && mark[strlen(IDENTIFIER ":")])
         parser->identifier = mark + strlen(IDENTIFIER ":");
-    list_add_string(parser->comments,
-                    mark ? text_strip_end(parser->arena, arena_copy(parser->arena, text, (size_t)(mark - text)))
-                         : text);
+    if (mark)
+        text = text_strip_end(parser->arena, arena_copy(parser->arena, text, (size_t)(mark - text)));
+    list_add_string(parser->comments, text);
+}
+
+static struct value *take_field(struct arena *arena, const char **line)
+{
+    size_t length = strcspn(*line, BLANKS);
+    struct value *field = value_string_n(arena, *line, length);
+    *line += length + strspn(*line + length, BLANKS);
+    return field;
 }
 
 static bool parse_job(struct parser *parser, const char *line, bool commented)
 {
     bool special = *line == '@';
     struct value *job = dict_new(parser->arena);
-    for (size_t field = 0; field < (special ? 1 : CRON_TIME_FIELDS); field++) {
-        size_t length = strcspn(line, BLANKS);
-        dict_set(job, special ? "spec" : cron_time_names[field], value_string_n(parser->arena, line, length));
-        line += length + strspn(line + length, BLANKS);
-    }
+    if (special)
+        dict_set(job, "spec", take_field(parser->arena, &line));
+    for (size_t field = 0; !special && field < CRON_TIME_FIELDS; field++)
+        dict_set(job, cron_time_names[field], take_field(parser->arena, &line));
     if (!*line)
         return false;
     dict_set_string(job, "identifier", parser->identifier);
     dict_set_string(job, "cmd", line);
-    dict_set_string(job, "comment",
-                    parser->comments->length > 0 ? text_join(parser->arena, parser->comments, "\n") : NULL);
+    const char *comment = NULL;
+    if (parser->comments->length > 0)
+        comment = text_join(parser->arena, parser->comments, "\n");
+    dict_set_string(job, "comment", comment);
     dict_set_bool(job, "commented", commented);
     list_add(dict_get(parser->parts, special ? "special" : "crons"), job);
     *parser =
@@ -69,11 +78,15 @@ static void parse_managed_line(struct parser *parser, const char *line)
         dict_set(variable, "name", value_string_n(parser->arena, line, name_length));
         dict_set_string(variable, "value", equals + 1);
         list_add(dict_get(parser->parts, "env"), variable);
-    } else if (*line && ((*line == '#' && !disabled) || !parse_job(parser, disabled ? disabled : line, disabled))) {
+    } else if (disabled) {
+        if (!parse_job(parser, disabled, true))
+            parse_comment(parser, line);
+    } else if (*line == '#' || (*line && !parse_job(parser, line, false))) {
         parse_comment(parser, line);
     }
 }
 
+/* Only root may use -u with some crons, even to name oneself. */
 static struct value *crontab_command(struct arena *arena, const char *user, const char *last)
 {
     const struct passwd *self = getpwuid(getuid());
@@ -136,10 +149,13 @@ static void render_job(struct buf *out, const struct value *job)
             buf_printf(out, " " IDENTIFIER ":%s", identifier);
         buf_add_char(out, '\n');
     }
-    buf_add_text(out, dict_flag(job, "commented", false) ? DISABLED : "");
+    if (dict_flag(job, "commented", false))
+        buf_add_text(out, DISABLED);
     const char *spec = dict_text(job, "spec", NULL);
-    for (size_t field = 0; field < (spec ? 1 : CRON_TIME_FIELDS); field++)
-        buf_printf(out, "%s ", spec ? spec : dict_text(job, cron_time_names[field], "*"));
+    if (spec)
+        buf_printf(out, "%s ", spec);
+    for (size_t field = 0; !spec && field < CRON_TIME_FIELDS; field++)
+        buf_printf(out, "%s ", dict_text(job, cron_time_names[field], "*"));
     buf_printf(out, "%s\n", dict_text(job, "cmd", ""));
 }
 
@@ -162,7 +178,9 @@ const char *crontab_render(const struct crontab *crontab)
 }
 
 struct installation {
-    const char *user, *old, *new;
+    const char *user;
+    const char *old;
+    const char *new;
 };
 
 static int install_step(struct host *host, struct step *step, struct err *err)

@@ -9,8 +9,11 @@ REGISTER_KIND(environ_kind);
 
 struct environ_args {
     const char *name;
-    struct value *value, *names;
-    bool false_unsets, clear_all, update_minion;
+    struct value *value;
+    struct value *names;
+    bool false_unsets;
+    bool clear_all;
+    bool update_minion;
 };
 
 static struct value *variable_or(struct arena *arena, const char *name, struct value *fallback)
@@ -22,11 +25,13 @@ static struct value *variable_or(struct arena *arena, const char *name, struct v
 /* {name: text, or null to unset it} */
 static int wanted_variables(struct arena *arena, const struct environ_args *args, struct value **ret, struct err *err)
 {
-    struct value *given = value_is(args->value, V_DICT) ? args->value : dict_new(arena);
-    if (given != args->value && !args->name)
-        return err_set_kind(err, ERR_USAGE, "environ must be a mapping");
-    if (given != args->value)
+    struct value *given = args->value;
+    if (!value_is(given, V_DICT)) {
+        if (!args->name)
+            return err_set_kind(err, ERR_USAGE, "environ must be a mapping");
+        given = dict_new(arena);
         dict_set(given, args->name, args->value);
+    }
     struct value *cleared = args->false_unsets ? value_null() : value_string(arena, "");
     *ret = args->clear_all ? environment_all(arena) : dict_new(arena);
     DICT_EACH (variable, *ret)

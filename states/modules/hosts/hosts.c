@@ -12,8 +12,10 @@ static const struct kind host_address_kind = { .name = "host_address", .inverse 
 REGISTER_KIND(host_address_kind);
 
 struct hosts_args {
-    const char *name, *comment;
-    struct value *addresses, *hostnames;
+    const char *name;
+    const char *comment;
+    struct value *addresses;
+    struct value *hostnames;
     bool clean;
 };
 
@@ -55,17 +57,20 @@ static struct value *by_address(struct document *hosts)
         struct value *entry = dict_child(table, line.address);
         list_extend(dict_child_list(entry, "aliases"), line.names);
         const char *earlier = dict_text(entry, "comment", NULL);
-        if (*line.comment)
-            dict_set(entry, "comment",
-                     value_printf(hosts->arena, "%s%s%s", earlier ? earlier : "", earlier ? "; " : "", line.comment));
+        if (*line.comment && earlier)
+            dict_set(entry, "comment", value_printf(hosts->arena, "%s; %s", earlier, line.comment));
+        else if (*line.comment)
+            dict_set_string(entry, "comment", line.comment);
     }
     return table;
 }
 
 static const char *format_line(struct arena *arena, const char *address, const struct value *names, const char *comment)
 {
-    return arena_printf(arena, "%s\t\t%s%s%s", address, text_join(arena, names, " "),
-                        text_is_empty(comment) ? "" : "\t\t# ", comment ? comment : "");
+    const char *line = arena_printf(arena, "%s\t\t%s", address, text_join(arena, names, " "));
+    if (text_is_empty(comment))
+        return line;
+    return arena_printf(arena, "%s\t\t# %s", line, comment);
 }
 
 /* Salt lays the whole file out anew when it adds a name, one line an address. */
@@ -73,10 +78,14 @@ static void rewrite(struct document *hosts, const struct value *table)
 {
     document_set_text(hosts, value_string(hosts->arena, ""));
     DICT_EACH (entry, table) {
-        document_append_line(hosts, value_is(entry->value, V_LIST)
-                                        ? list_at(entry->value, 0)->text
-                                        : format_line(hosts->arena, entry->key->text, dict_get(entry->value, "aliases"),
-                                                      dict_text(entry->value, "comment", NULL)));
+        bool is_comment = value_is(entry->value, V_LIST);
+        if (is_comment) {
+            document_append_line(hosts, list_at(entry->value, 0)->text);
+            continue;
+        }
+        const struct value *names = dict_get(entry->value, "aliases");
+        const char *comment = dict_text(entry->value, "comment", NULL);
+        document_append_line(hosts, format_line(hosts->arena, entry->key->text, names, comment));
     }
 }
 
@@ -148,7 +157,9 @@ static bool is_address(struct arena *arena, const char *text)
 }
 
 struct report {
-    struct value *changes, *done, *pending;
+    struct value *changes;
+    struct value *done;
+    struct value *pending;
     size_t settled; /* their comments come first */
 };
 
@@ -187,9 +198,9 @@ static void add_pair(struct value *table, const char *address, const struct host
 
 static int check_name(const char *name, struct err *err)
 {
-    return !name[strspn(name, TEXT_WHITESPACE)] || strpbrk(name, "\r\n#")
-               ? err_set(err, "'%s' is not a host name", name)
-               : 0;
+    if (!name[strspn(name, TEXT_WHITESPACE)] || strpbrk(name, "\r\n#"))
+        return err_set(err, "'%s' is not a host name", name);
+    return 0;
 }
 
 static int host_present(struct plan *plan, const void *bound, struct err *err)
@@ -227,7 +238,8 @@ static int host_present(struct plan *plan, const void *bound, struct err *err)
     }
     if (out.changes->length > 0)
         plan_name(plan, hosts, args->name)->changes = out.changes;
-    plan->comment = plan->unchanged_comment = text_join(arena, out.done, "\n");
+    plan->comment = text_join(arena, out.done, "\n");
+    plan->unchanged_comment = plan->comment;
     plan->dry_comment = text_join(arena, out.pending, "\n");
     return 0;
 }
@@ -246,13 +258,19 @@ static int host_absent(struct plan *plan, const void *bound, struct err *err)
         bool present = has_pair(table, address->text, args->name);
         const char *pair = arena_printf(plan->arena, "%s (%s)", args->name, address->text);
         remove_pair(hosts, address->text, args->name);
-        list_add(done, value_printf(plan->arena, present ? "Removed host %s" : "Host %s already absent", pair));
-        list_add(pending,
-                 value_printf(plan->arena, "Host %s %s", pair, present ? "needs to be removed" : "already absent"));
+        if (present) {
+            list_add(done, value_printf(plan->arena, "Removed host %s", pair));
+            list_add(pending, value_printf(plan->arena, "Host %s needs to be removed", pair));
+        } else {
+            struct value *comment = value_printf(plan->arena, "Host %s already absent", pair);
+            list_add(done, comment);
+            list_add(pending, comment);
+        }
     }
     if (document_changed(hosts))
         dict_set_string(plan_name(plan, hosts, args->name)->changes, "host", args->name);
-    plan->comment = plan->unchanged_comment = text_join(plan->arena, done, "\n");
+    plan->comment = text_join(plan->arena, done, "\n");
+    plan->unchanged_comment = plan->comment;
     plan->dry_comment = text_join(plan->arena, pending, "\n");
     return 0;
 }
@@ -288,7 +306,7 @@ static int host_only(struct plan *plan, const void *bound, struct err *err)
     set_names(hosts, args->name, names, args->comment);
     struct effect *effect =
         effect_new(plan->arena, &host_address_kind, args->name, text_words(plan->arena, old), names);
-    struct step *step = step_also(plan_save(plan, hosts), effect);
+    struct step *step = step_also(plan_save_document(plan, hosts, NULL), effect);
     struct value *change = dict_child(step->changes, args->name);
     dict_set_string(change, "old", old);
     dict_set_string(change, "new", new);
@@ -330,7 +348,8 @@ static int look_up(struct call *call, const void *bound, struct value **ret, str
     struct document *hosts;
     if (hosts_open(call->job, call->arena, &hosts, err) < 0)
         return -1;
-    struct value *table = *ret = by_address(hosts);
+    struct value *table = by_address(hosts);
+    *ret = table;
     if (call->function->variant == GET_ALIAS)
         *ret = dict_child_list(dict_child(table, args->name), "aliases");
     if (call->function->variant == HAS_PAIR) {
@@ -341,11 +360,8 @@ static int look_up(struct call *call, const void *bound, struct value **ret, str
         *ret = value_bool(all);
     }
     if (call->function->variant == GET_IP) {
-        *ret = value_string(call->arena, "");
-        for (size_t index = table->length; index-- > 0;) {
-            if (has_pair(table, table->entries[index].key->text, args->name))
-                *ret = table->entries[index].key;
-        }
+        struct value *first = list_at(addresses_of(table, args->name), 0);
+        *ret = first ? first : value_string(call->arena, "");
     }
     return 0;
 }

@@ -15,7 +15,8 @@ REGISTER_KIND(kmod_boot_kind);
 struct kmod_args {
     const char *name;
     struct value *mods;
-    bool persist, comment;
+    bool persist;
+    bool comment;
 };
 
 /* To the kernel, a dash in a module's name is an underscore. */
@@ -57,6 +58,7 @@ static int loaded_names(struct job *job, struct arena *arena, struct value **ret
     return 0;
 }
 
+/* Only a module that was loaded has an initstate. */
 static bool is_built_in(struct arena *arena, const char *name)
 {
     return access(arena_printf(arena, "/sys/module/%s", name), F_OK) == 0 &&
@@ -168,20 +170,33 @@ static bool edit_boot_list(struct plan *plan, struct document *list, const char 
     return remove_from_boot(list, name, comment);
 }
 
-static const char *listing(const struct value *modules, bool with_verb)
+/* "module a" or "modules a, b". */
+static const char *listing(const struct value *modules)
 {
-    bool several = modules->length > 1;
-    const char *verb = several ? " are" : " is";
-    return arena_printf(modules->arena, "module%s %s%s", several ? "s" : "", text_join(modules->arena, modules, ", "),
-                        with_verb ? verb : "");
+    const char *noun = modules->length > 1 ? "modules" : "module";
+    return arena_printf(modules->arena, "%s %s", noun, text_join(modules->arena, modules, ", "));
+}
+
+static const char *is_or_are(const struct value *modules)
+{
+    return modules->length > 1 ? "are" : "is";
 }
 
 static void describe(struct plan *plan, bool load, const struct value *settled, const struct value *due)
 {
-    plan_unchanged(plan, "Kernel %s already %s", listing(settled, true), load ? "present" : "removed");
-    const char *rest = load && settled->length > 0 ? arena_printf(plan->arena, "%s\n", plan->unchanged_comment) : "";
-    plan_comment(plan, "%s%s kernel %s", rest, load ? "Loaded" : "Removed", listing(due, false));
-    plan_dry_comment(plan, "%sKernel %s set to be %s", rest, listing(due, true), load ? "loaded" : "removed");
+    if (!load) {
+        plan_unchanged(plan, "Kernel %s %s already removed", listing(settled), is_or_are(settled));
+        plan_comment(plan, "Removed kernel %s", listing(due));
+        plan_dry_comment(plan, "Kernel %s %s set to be removed", listing(due), is_or_are(due));
+        return;
+    }
+    plan_unchanged(plan, "Kernel %s %s already present", listing(settled), is_or_are(settled));
+    /* Only when loading does Salt also mention the modules that needed nothing. */
+    const char *others = "";
+    if (settled->length > 0)
+        others = arena_printf(plan->arena, "%s\n", plan->unchanged_comment);
+    plan_comment(plan, "%sLoaded kernel %s", others, listing(due));
+    plan_dry_comment(plan, "%sKernel %s %s set to be loaded", others, listing(due), is_or_are(due));
 }
 
 static int plan_modules(struct plan *plan, const struct kmod_args *args, bool load, struct err *err)
@@ -201,11 +216,14 @@ static int plan_modules(struct plan *plan, const struct kmod_args *args, bool lo
         bool switches = plan_switch(plan, module->text, loaded, load);
         if (args->persist && edit_boot_list(plan, boot, module->text, load, args->comment))
             dict_set_string(persisted, name, load ? "loaded" : "removed");
-        list_add(switches || dict_get(persisted, name) ? due : settled, module);
+        if (switches || dict_get(persisted, name))
+            list_add(due, module);
+        else
+            list_add(settled, module);
     }
     if (persisted->length > 0) {
         plan_folder(plan, path_dirname(arena, boot->path));
-        struct step *step = plan_save(plan, boot);
+        struct step *step = plan_save_document(plan, boot, NULL);
         step->changes = persisted;
         DICT_EACH (module, persisted)
             step_also(step, switch_effect(arena, &kmod_boot_kind, module->key->text, load));
@@ -278,7 +296,8 @@ enum {
 
 static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    if (call_planner(call, call->function->variant == LOAD ? kmod_present : kmod_absent, bound, ret, err) < 0)
+    static state_planner *const planners[] = { [LOAD] = kmod_present, [REMOVE] = kmod_absent };
+    if (call_planner(call, planners[call->function->variant], bound, ret, err) < 0)
         return -1;
     *ret = dict_keys(call->arena, *ret);
     list_sort(*ret);

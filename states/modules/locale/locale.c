@@ -60,13 +60,15 @@ static int locale_system(struct plan *plan, const void *bound, struct err *err)
     const char *current = find_language(settings, &place);
     if (text_equal(current, name))
         return plan_unchanged(plan, "System locale %s already set", name);
-    const char *line =
-        arena_printf(plan->arena, systemd_is_running() && !strchr(name, ' ') ? "LANG=%s" : "LANG=\"%s\"", name);
+    const char *quote = "\"";
+    if (systemd_is_running() && !strchr(name, ' '))
+        quote = "";
+    const char *line = arena_printf(plan->arena, "LANG=%s%s%s", quote, name, quote);
     if (place < document_lines(settings)->length)
         document_replace_line(settings, place, line);
     else
         document_append_line(settings, line);
-    struct step *step = plan_save(plan, settings);
+    struct step *step = plan_save_document(plan, settings, NULL);
     step_also(step, effect_new(plan->arena, &system_locale_kind, "LANG", value_string(plan->arena, current), wanted));
     dict_set(step->changes, "locale", wanted);
     /* Services get their locale from systemd. */
@@ -120,7 +122,8 @@ static int plan_locale_gen(struct plan *plan, const char *name, struct err *err)
     const char *entry = NULL;
     for (size_t index = 0; !entry && index < document_lines(supported)->length; index++) {
         const char *line = document_line(supported, index)->text;
-        entry = text_equal(comparable(plan->arena, line), comparable(plan->arena, name)) ? line : NULL;
+        if (text_equal(comparable(plan->arena, line), comparable(plan->arena, name)))
+            entry = line;
     }
     if (!entry)
         return plan_late_failure(plan, "Failed to generate locale %s: " SUPPORTED_FILE " does not list it", name);
@@ -145,7 +148,12 @@ static void plan_localedef(struct plan *plan, const char *name)
     const char *locale = arena_copy(plan->arena, name, strcspn(name, " "));
     const char *dot = strchr(locale, '.');
     struct value *argv = WORDS(plan->arena, "localedef", "-i", arena_copy(plan->arena, name, strcspn(name, ". ")));
-    words_add_option(argv, "-f", strchr(name, ' ') ? strchr(name, ' ') + 1 : dot ? dot + 1 : NULL);
+    /* The character set follows a space, as in "de_DE ISO-8859-1", or else a dot. */
+    const char *space = strchr(name, ' ');
+    if (space)
+        words_add_option(argv, "-f", space + 1);
+    else if (dot)
+        words_add_option(argv, "-f", dot + 1);
     list_add_string(argv, locale);
     plan_generator(plan, name, argv);
 }
@@ -153,9 +161,13 @@ static void plan_localedef(struct plan *plan, const char *name)
 static int locale_present(struct plan *plan, const void *bound, struct err *err)
 {
     const char *name = ((const struct locale_args *)bound)->name;
-    int available = check_locale(name, err) < 0 ? -1 : is_available(plan->job, plan->arena, name, err);
-    if (available != 0)
-        return available < 0 ? -1 : plan_unchanged(plan, "Locale %s is already present", name);
+    if (check_locale(name, err) < 0)
+        return -1;
+    int available = is_available(plan->job, plan->arena, name, err);
+    if (available < 0)
+        return -1;
+    if (available)
+        return plan_unchanged(plan, "Locale %s is already present", name);
     if (!proc_which(plan->arena, "locale-gen"))
         plan_localedef(plan, name);
     else if (plan_locale_gen(plan, name, err) < 0)
@@ -208,10 +220,9 @@ enum {
 
 static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
+    static state_planner *const planners[] = { [SET] = locale_system, [GENERATE] = locale_present };
     *ret = value_bool(true);
-    return call_planner(call, call->function->variant == SET ? locale_system : locale_present, bound, NULL, err) < 0
-               ? -1
-               : 0;
+    return call_planner(call, planners[call->function->variant], bound, NULL, err) < 0 ? -1 : 0;
 }
 
 static const struct function locale_functions[] = {

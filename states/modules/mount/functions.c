@@ -34,9 +34,9 @@ static int is_mounted(struct call *call, const void *bound, struct value **ret, 
 
 static int get_fstab(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
+    const struct mount_args *args = bound;
     struct document *fstab;
-    if (document_read(call->arena, ((const struct mount_args *)bound)->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) <
-        0)
+    if (document_read(call->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
     for (size_t index = 0; index < document_lines(fstab)->length; index++) {
@@ -44,6 +44,7 @@ static int get_fstab(struct call *call, const void *bound, struct value **ret, s
         if (!fstab_at(fstab, index, &entry))
             continue;
         const char *key = entry.fields[FSTAB_NAME];
+        /* Salt tells entries for the same mount point apart by underscores. */
         while (dict_get(*ret, key))
             key = arena_printf(call->arena, "%s_", key);
         struct value *listed = dict_child(*ret, key);
@@ -65,7 +66,9 @@ static int set_fstab(struct call *call, const void *bound, struct value **ret, s
     if (mount_edit_fstab(call->arena, bound, &change, err) < 0)
         return -1;
     *ret = value_string(call->arena, outcomes[change.edit]);
-    return change.edit == FSTAB_PRESENT ? 0 : document_save(call->host, change.fstab, NULL, err);
+    if (change.edit == FSTAB_PRESENT)
+        return 0;
+    return document_save(call->host, change.fstab, NULL, err);
 }
 
 static int remove_from_fstab(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -75,8 +78,9 @@ static int remove_from_fstab(struct call *call, const void *bound, struct value 
     if (document_read(call->arena, args->config, 0, &fstab, err) < 0)
         return -1;
     *ret = value_bool(true);
-    bool listed = fstab_remove(fstab, &(struct fstab_entry){ { args->device, args->name } });
-    return listed ? document_save(call->host, fstab, NULL, err) : 0;
+    if (!fstab_remove(fstab, &(struct fstab_entry){ { args->device, args->name } }))
+        return 0;
+    return document_save(call->host, fstab, NULL, err);
 }
 
 static int mounting(struct plan *plan, const void *bound, struct err *err)

@@ -71,8 +71,10 @@ struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool r
         if (text_equal(args->fstype, "cifs") || text_equal(args->fstype, "smb3"))
             env = take_cifs_password(plan, options);
         words_add_if(options, remount, "remount");
-        words_add_option(argv, "-o", options->length > 0 ? text_join(plan->arena, options, ",") : NULL);
-        words_add_option(argv, "-t", text_is_empty(args->fstype) ? NULL : args->fstype);
+        if (options->length > 0)
+            words_add_option(argv, "-o", text_join(plan->arena, options, ","));
+        if (!text_is_empty(args->fstype))
+            words_add_option(argv, "-t", args->fstype);
         words_add_option(argv, "--", args->device);
     }
     return plan_command(plan, args, argv, env, after);
@@ -100,8 +102,11 @@ int mount_find(struct job *job, struct arena *arena, const char *name, const str
 int mount_edit_fstab(struct arena *arena, const struct mount_args *args, struct fstab_change *ret, struct err *err)
 {
     const char *options = text_join(arena, comma_items(arena, args->opts), ",");
-    struct fstab_entry entry = { { args->device, *args->name == '/' ? path_normal(arena, args->name) : args->name,
-                                   args->fstype, *options ? options : "defaults", args->dump, args->pass_num } };
+    if (!*options)
+        options = "defaults";
+    /* The entry for a swap area has "none" in the place of a mount point. */
+    const char *point = *args->name == '/' ? path_normal(arena, args->name) : args->name;
+    struct fstab_entry entry = { { args->device, point, args->fstype, options, args->dump, args->pass_num } };
     for (size_t field = 0; field < FSTAB_FIELDS; field++) {
         if (text_is_empty(entry.fields[field]))
             return err_set_kind(err, ERR_USAGE, "An entry in fstab needs a device, a mount point and a type");
@@ -112,6 +117,9 @@ int mount_edit_fstab(struct arena *arena, const struct mount_args *args, struct 
         document_read(arena, args->config, 0, &ret->fstab, err) < 0)
         return -1;
     ret->old_options = fstab_find(ret->fstab, &pattern, &old) ? old.fields[FSTAB_OPTIONS] : NULL;
-    ret->edit = args->not_change && ret->old_options ? FSTAB_PRESENT : fstab_put(ret->fstab, &pattern, &entry);
+    if (args->not_change && ret->old_options)
+        ret->edit = FSTAB_PRESENT;
+    else
+        ret->edit = fstab_put(ret->fstab, &pattern, &entry);
     return 0;
 }

@@ -5,10 +5,28 @@
 #include "states/modules/mount/tables.h"
 
 struct mount_args {
-    const char *name, *device, *fstype, *dump, *pass_num, *config, *user, *priority;
-    struct value *opts, *match_on, *device_name_regex;
-    struct value *hidden_opts, *invisible_options, *invisible_keys, *ignored_keys, *translations;
-    bool mkmnt, persist, mount, not_change, lazy, extended;
+    const char *name;
+    const char *device;
+    const char *fstype;
+    const char *dump;
+    const char *pass_num;
+    const char *config;
+    const char *user;
+    const char *priority;
+    struct value *opts;
+    struct value *match_on;
+    struct value *device_name_regex;
+    struct value *hidden_opts;
+    struct value *invisible_options;
+    struct value *invisible_keys;
+    struct value *ignored_keys;
+    struct value *translations;
+    bool mkmnt;
+    bool persist;
+    bool mount;
+    bool not_change;
+    bool lazy;
+    bool extended;
 };
 
 #define MOUNT_TAKING(...) SIGNATURE(mount_args, ((const struct param[]){ __VA_ARGS__ }))

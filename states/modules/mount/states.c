@@ -40,12 +40,12 @@ static struct step *plan_fstab_entry(struct plan *plan, const struct mount_args 
     struct value *after = dict_new(plan->arena);
     dict_set_string(after, "device", args->device);
     dict_set_string(after, "fstype", args->fstype);
-    return step_also(plan_save(plan, change->fstab), fstab_effect(plan->arena, args, before, after));
+    return step_also(plan_save_document(plan, change->fstab, NULL), fstab_effect(plan->arena, args, before, after));
 }
 
 static struct step *plan_fstab_removal(struct plan *plan, const struct mount_args *args, struct document *fstab)
 {
-    return step_also(plan_save(plan, fstab), fstab_effect(plan->arena, args, NULL, value_null()));
+    return step_also(plan_save_document(plan, fstab, NULL), fstab_effect(plan->arena, args, NULL, value_null()));
 }
 
 static bool is_hidden(struct arena *arena, const struct mount_args *args, const char *option)
@@ -78,7 +78,9 @@ static const char *differing_options(struct arena *arena, const struct mount_arg
         if (!is_hidden(arena, args, option) && !mount_has_option(arena, mount, option))
             list_add_string(differing, option);
     }
-    const struct value *old = old_options && differing->length == 0 ? text_split(arena, old_options, ",") : NULL;
+    const struct value *old = NULL;
+    if (old_options && differing->length == 0)
+        old = text_split(arena, old_options, ",");
     LIST_EACH (option, old) {
         if (!has_key(wanted, option->text) && !is_hidden(arena, args, option->text) &&
             mount_has_option(arena, mount, option->text))
@@ -93,10 +95,13 @@ static int is_same_device(struct plan *plan, const struct mount_args *args, cons
 {
     struct arena *arena = plan->arena;
     const char *mounted = dict_text(mount, "device", "");
-    const char *wanted =
-        mount_real_device(arena, strchr(args->device, '#') ? strchr(args->device, '#') + 1 : args->device);
+    /* FUSE devices may be written as "sshfs#host:/path", and are shown without the first part. */
+    const char *hash = strchr(args->device, '#');
+    const char *wanted = mount_real_device(arena, hash ? hash + 1 : args->device);
     LIST_EACH (pattern, args->device_name_regex) {
-        int matched = value_text(pattern) ? regex_test(pattern->text, 0, REGEX_MATCH, mounted, err) : 0;
+        if (!value_text(pattern))
+            continue;
+        int matched = regex_test(pattern->text, 0, REGEX_MATCH, mounted, err);
         if (matched != 0)
             return matched;
     }
@@ -107,8 +112,12 @@ static int is_same_device(struct plan *plan, const struct mount_args *args, cons
     /* A tag that cannot be resolved, as without udev, proves nothing. */
     if (*wanted != '/')
         return strchr(wanted, '=') != NULL;
-    if (!fs_peek(wanted, FS_FOLLOW, &device))
-        return text_starts_with(wanted, "//") ? 0 : err_sys(err, errno, "stat", wanted);
+    if (!fs_peek(wanted, FS_FOLLOW, &device)) {
+        /* A CIFS share only looks like a path. */
+        if (text_starts_with(wanted, "//"))
+            return 0;
+        return err_sys(err, errno, "stat", wanted);
+    }
     /* Major 0 is a filesystem that may span several devices, as btrfs does. Its tag leads to any one of them. */
     if (S_ISBLK(device.st_mode) && *args->device != '/' && text_equal(dict_text(mount, "major", ""), "0"))
         return text_starts_with(mounted, "/dev/");
@@ -117,19 +126,21 @@ static int is_same_device(struct plan *plan, const struct mount_args *args, cons
                text_equal(arena_printf(arena, "%u", minor(device.st_rdev)), dict_text(mount, "minor", ""));
     if (S_ISREG(device.st_mode) && text_starts_with(mounted, "/dev/loop"))
         return 1;
+    /* What is left is a bind mount, which shows its source at the mount point. */
     return fs_peek(args->name, FS_FOLLOW, &point) && fs_same_file(&device, &point);
 }
 
 static void plan_first_mount(struct plan *plan, const struct mount_args *args)
 {
-    bool exists = fs_access(args->name, F_OK) == 0;
     plan_comment(plan, "Target was successfully mounted");
-    plan_dry_comment(plan, "%s %s", args->name,
-                     exists        ? "would be mounted"
-                     : args->mkmnt ? "would be created and mounted"
-                                   : "does not exist and would not be created");
-    if (!exists && !args->mkmnt)
+    if (fs_access(args->name, F_OK) == 0) {
+        plan_dry_comment(plan, "%s would be mounted", args->name);
+    } else if (args->mkmnt) {
+        plan_dry_comment(plan, "%s would be created and mounted", args->name);
+    } else {
+        plan_dry_comment(plan, "%s does not exist and would not be created", args->name);
         plan_late_failure(plan, "Mount directory is not present");
+    }
     dict_set_bool(plan_mount(plan, args, false)->changes, "mount", true);
 }
 
@@ -171,14 +182,14 @@ static const char *plan_no_mount(struct plan *plan, const struct mount_args *arg
         plan_comment(plan, "%s not mounted", args->name);
         return arena_printf(plan->arena, "%s would not be mounted", args->name);
     }
-    if (args->mkmnt) {
-        plan_folder(plan, args->name);
-        dict_set_string(plan->last->changes, "created", args->name);
+    if (!args->mkmnt) {
+        plan_comment(plan, "%s not present and not mounted", args->name);
+        return arena_printf(plan->arena, "%s does not exist and would neither be created nor mounted", args->name);
     }
-    plan_comment(plan, "%s %s", args->name, args->mkmnt ? "was created, not mounted" : "not present and not mounted");
-    return arena_printf(plan->arena, "%s %s", args->name,
-                        args->mkmnt ? "would be created, but not mounted"
-                                    : "does not exist and would neither be created nor mounted");
+    plan_folder(plan, args->name);
+    dict_set_string(plan->last->changes, "created", args->name);
+    plan_comment(plan, "%s was created, not mounted", args->name);
+    return arena_printf(plan->arena, "%s would be created, but not mounted", args->name);
 }
 
 static void plan_persistence(struct plan *plan, const struct mount_args *args, const struct fstab_change *change)
@@ -200,10 +211,9 @@ static const char *pending_persistence(struct arena *arena, const struct mount_a
     if (edit == FSTAB_NEW)
         return arena_printf(arena, "%s %sneeds to be written to the fstab in order to be made persistent.", args->name,
                             args->mount ? "is mounted, but " : "");
-    return arena_printf(arena,
-                        args->mount ? "%s is mounted, but its fstab entry must be updated."
-                                    : "The %s fstab entry must be updated.",
-                        args->name);
+    if (args->mount)
+        return arena_printf(arena, "%s is mounted, but its fstab entry must be updated.", args->name);
+    return arena_printf(arena, "The %s fstab entry must be updated.", args->name);
 }
 
 static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
@@ -220,7 +230,10 @@ static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
         plan_first_mount(plan, args);
     else if (args->mount && plan_existing_mount(plan, args, mount, change.old_options, err) < 0)
         return -1;
-    const char *so_far = !args->mount && !mount ? plan_no_mount(plan, args) : plan->comment;
+    /* The start of the dry run's comment, where no mounting step has given one. */
+    const char *so_far = plan->comment;
+    if (!args->mount && !mount)
+        so_far = plan_no_mount(plan, args);
     if (!plan->dry_comment && change.edit != FSTAB_PRESENT)
         plan_dry_comment(plan, "%s. %s", so_far, pending_persistence(plan->arena, args, change.edit));
     plan_persistence(plan, args, &change);
@@ -229,7 +242,8 @@ static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
         so_far = arena_printf(plan->arena, "%s. Entry already exists in the fstab.", so_far);
     }
     plan->unchanged_comment = plan->comment;
-    plan->dry_comment = plan->dry_comment ? plan->dry_comment : so_far;
+    if (!plan->dry_comment)
+        plan->dry_comment = so_far;
     plan->dry_unchanged = so_far;
     return 0;
 }
@@ -261,9 +275,11 @@ static int mount_unmounted(struct plan *plan, const void *bound, struct err *err
     bool listed = args->persist && fstab_remove(fstab, &pattern);
     if (listed)
         dict_set_string(plan_fstab_removal(plan, args, fstab)->changes, "persist", "purged");
-    const char *persistence = listed ? ". Removed target from fstab" : ". fstab entry not found";
-    plan_comment(plan, "Target was %s unmounted%s", mount ? "successfully" : "already",
-                 args->persist ? persistence : "");
+    plan_comment(plan, "Target was %s unmounted", mount ? "successfully" : "already");
+    if (listed)
+        plan_comment(plan, "%s. Removed target from fstab", plan->comment);
+    else if (args->persist)
+        plan_comment(plan, "%s. fstab entry not found", plan->comment);
     if (mount)
         plan_dry_comment(plan, "Mount point %s is mounted but should not be", args->name);
     else
@@ -286,10 +302,17 @@ static int swapon_step(struct host *host, struct step *step, struct err *err)
 
 static int mount_swap(struct plan *plan, const void *bound, struct err *err)
 {
-    const char *device = ((const struct mount_args *)bound)->device;
-    struct mount_args entry = *(const struct mount_args *)bound;
-    entry = (struct mount_args){
-        "none", device, "swap", "0", "0", entry.config, .persist = entry.persist, .not_change = true
+    const struct mount_args *args = bound;
+    const char *device = args->device;
+    const struct mount_args entry = {
+        .name = "none",
+        .device = device,
+        .fstype = "swap",
+        .dump = "0",
+        .pass_num = "0",
+        .config = args->config,
+        .persist = args->persist,
+        .not_change = true,
     };
     struct value *swaps;
     struct fstab_change change = { .edit = FSTAB_PRESENT };
@@ -300,10 +323,14 @@ static int mount_swap(struct plan *plan, const void *bound, struct err *err)
     if (entry.persist)
         manage_fstab_entry(plan, &entry);
     bool active = dict_get(swaps, mount_real_device(plan->arena, device));
-    if (!active)
+    if (active) {
+        plan_comment(plan, "Swap %s already active", device);
+        plan_dry_comment(plan, "Swap %s is set to be added to the fstab and to be activated", device);
+    } else {
         plan_step(plan, swap_effect(plan->arena, device, true), swapon_step, device);
-    plan_comment(plan, "Swap %s %s", device, active ? "already active" : "activated");
-    plan_dry_comment(plan, "Swap %s is set to be %sactivated", device, active ? "added to the fstab and to be " : "");
+        plan_comment(plan, "Swap %s activated", device);
+        plan_dry_comment(plan, "Swap %s is set to be activated", device);
+    }
     plan->unchanged_comment = plan->comment;
     plan_persistence(plan, &entry, &change);
     return 0;
@@ -319,14 +346,17 @@ static int fstab_present(struct plan *plan, const void *bound, struct err *err)
     plan->dry_unchanged = arena_printf(plan->arena, "%s entry is already in %s.", args->name, args->config);
     if (change.edit == FSTAB_PRESENT)
         return plan_unchanged(plan, "%s entry was already in %s.", args->name, args->config);
-    bool is_new = change.edit == FSTAB_NEW;
     struct step *step = plan_fstab_entry(plan, args, &change);
-    dict_set_string(step->changes, "persist", is_new ? "new" : "change");
-    step->comment =
-        arena_printf(plan->arena, "%s entry %s in %s.", args->name, is_new ? "added" : "updated", args->config);
-    step->dry_comment = arena_printf(plan->arena, "%s entry will be %s in %s.", args->name,
-                                     is_new ? "written" : "updated", args->config);
-    if (is_new && args->mount) {
+    if (change.edit == FSTAB_CHANGED) {
+        dict_set_string(step->changes, "persist", "change");
+        step->comment = arena_printf(plan->arena, "%s entry updated in %s.", args->name, args->config);
+        step->dry_comment = arena_printf(plan->arena, "%s entry will be updated in %s.", args->name, args->config);
+        return 0;
+    }
+    dict_set_string(step->changes, "persist", "new");
+    step->comment = arena_printf(plan->arena, "%s entry added in %s.", args->name, args->config);
+    step->dry_comment = arena_printf(plan->arena, "%s entry will be written in %s.", args->name, args->config);
+    if (args->mount) {
         step = plan_mount(plan, args, false);
         step->comment = arena_printf(plan->arena, "Mounted %s on %s", args->device, args->name);
         step->dry_comment = arena_printf(plan->arena, "Will mount %s on %s", args->device, args->name);

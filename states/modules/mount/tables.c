@@ -1,3 +1,4 @@
+/* Reading the kernel's tables of mounts and swap areas, editing fstab, and comparing their options. */
 #include "states/modules/mount/tables.h"
 
 #include <ctype.h>
@@ -27,9 +28,12 @@ static const char *unescape(struct arena *arena, const char *text)
 {
     struct buf plain = { .arena = arena };
     for (const char *at = text; *at; at++) {
-        bool escaped = *at == '\\' && strspn(at + 1, "01234567") >= 3;
-        buf_add_char(&plain, escaped ? (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0')) : *at);
-        at += escaped ? 3 : 0;
+        if (*at == '\\' && strspn(at + 1, "01234567") >= 3) {
+            buf_add_char(&plain, (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0')));
+            at += 3;
+        } else {
+            buf_add_char(&plain, *at);
+        }
     }
     return buf_text(&plain);
 }
@@ -51,6 +55,7 @@ bool fstab_at(struct document *fstab, size_t index, struct fstab_entry *ret)
     const struct value *words = text_words(fstab->arena, document_line(fstab, index)->text);
     if (words->length <= FSTAB_OPTIONS || *words->items[0]->text == '#')
         return false;
+    /* The last two fields may be left out, and a comment may stand in their place. */
     bool ended = false;
     for (size_t field = 0; field < FSTAB_FIELDS; field++) {
         ended |= field >= words->length || (field > FSTAB_OPTIONS && *words->items[field]->text == '#');
@@ -61,8 +66,9 @@ bool fstab_at(struct document *fstab, size_t index, struct fstab_entry *ret)
 
 static struct value *comparable(struct arena *arena, size_t field, const char *text)
 {
-    struct value *parts = field == FSTAB_OPTIONS ? text_split(arena, unescape(arena, text), ",")
-                                                 : list_of_strings(arena, unescape(arena, text), NULL);
+    if (field != FSTAB_OPTIONS)
+        return list_of_strings(arena, unescape(arena, text), NULL);
+    struct value *parts = text_split(arena, unescape(arena, text), ",");
     list_sort(parts);
     return parts;
 }
@@ -202,8 +208,10 @@ const char *mount_real_path(struct arena *arena, const char *path)
 const char *mount_real_device(struct arena *arena, const char *device)
 {
     size_t tag = strcspn(device, "=");
+    if (*device == '/')
+        return mount_real_path(arena, device);
     if (!device[tag] || !is_one_of(device, tag, "UUID LABEL PARTUUID PARTLABEL"))
-        return *device == '/' ? mount_real_path(arena, device) : device;
+        return device;
     const char *link = arena_printf(arena, "/dev/disk/by-%s/%s", text_lower(arena, arena_copy(arena, device, tag)),
                                     text_replace(arena, device + tag + 1, "\"", ""));
     return fs_access(link, F_OK) == 0 ? mount_real_path(arena, link) : device;
@@ -223,15 +231,19 @@ bool mount_option_is_invisible(const char *option)
 static const char *as_kernel_prints(struct arena *arena, const char *option)
 {
     const char *equals = strchr(option, '=');
+    if (is_one_of(option, strlen(option), "tcp udp"))
+        return arena_printf(arena, "proto=%s", option);
     if (!equals)
-        return is_one_of(option, strlen(option), "tcp udp") ? arena_printf(arena, "proto=%s", option) : option;
+        return option;
     const char *key = arena_copy(arena, option, (size_t)(equals - option));
     const char *value = equals + 1;
     char *unit;
     uint64_t size = strtoull(value, &unit, 10);
     const char *scale = *unit ? strchr("kmgt", tolower((unsigned char)*unit)) : NULL;
-    if (text_equal(key, "size") && (scale || !*unit))
-        return arena_printf(arena, "size=%" PRIu64 "k", scale ? size << 10 * (4 - strlen(scale)) : size >> 10);
+    if (text_equal(key, "size") && scale)
+        return arena_printf(arena, "size=%" PRIu64 "k", size << 10 * (4 - strlen(scale)));
+    if (text_equal(key, "size") && !*unit)
+        return arena_printf(arena, "size=%" PRIu64 "k", size >> 10);
     if (text_equal(key, "uid") && user_info(arena, value))
         return arena_printf(arena, "uid=%" PRId64, dict_int(user_info(arena, value), "uid", 0));
     if (text_equal(key, "gid"))
@@ -249,7 +261,8 @@ static bool shows(struct arena *arena, const struct value *mount, const char *wa
         const char *shown = as_kernel_prints(arena, option->text);
         /* Version 4 is met by 4.2, and zstd by zstd:3. */
         const char *rest = text_after(shown, wanted);
-        if (rest && (!*rest || (strchr(wanted, '=') ? strchr(".:", *rest) != NULL : *rest == '=')))
+        const char *continuations = strchr(wanted, '=') ? ".:" : "=";
+        if (rest && (!*rest || strchr(continuations, *rest)))
             return true;
     }
     return false;

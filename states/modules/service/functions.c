@@ -1,4 +1,4 @@
-/* service.*: asking about services and controlling them. */
+/* The service functions, which ask about services and control them. */
 #include "common/base/text.h"
 #include "common/text/glob.h"
 #include "states/core/function.h"
@@ -7,8 +7,12 @@
 #include "states/modules/service/providers/sysv.h"
 
 struct service_args {
-    const char *name, *sig;
-    bool no_block, unmask, unmask_runtime, runtime;
+    const char *name;
+    const char *sig;
+    bool no_block;
+    bool unmask;
+    bool unmask_runtime;
+    bool runtime;
 };
 
 #define NAME_PARAM PARAM(service_args, name, P_STRING, .required = true, .doc = "The unit or init script.")
@@ -65,7 +69,9 @@ static int get_status(struct call *call, const void *bound, struct value **ret, 
 {
     const struct service_args *args = bound;
     bool several = glob_has_wildcards(args->name);
-    const struct value *names = several ? service_names(call->arena, false) : WORDS(call->arena, args->name);
+    const struct value *names = WORDS(call->arena, args->name);
+    if (several)
+        names = service_names(call->arena, false);
     struct value *found = dict_new(call->arena);
     LIST_EACH (name, names) {
         struct service service = { 0 };
@@ -206,7 +212,9 @@ static int get_by_boot(struct call *call, const void *bound, struct value **ret,
         if (text_equal(wanted, sysv_script_is_enabled(call->arena, script->text) ? "enabled" : "disabled"))
             list_add(*ret, script);
     }
-    return proc_which(call->arena, "systemctl") ? add_listed(call, "list-unit-files", 1, wanted, *ret, err) : 0;
+    if (!proc_which(call->arena, "systemctl"))
+        return 0;
+    return add_listed(call, "list-unit-files", 1, wanted, *ret, err);
 }
 
 static int get_running(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -215,6 +223,7 @@ static int get_running(struct call *call, const void *bound, struct value **ret,
     return add_listed(call, "list-units", 3, "running", *ret, err);
 }
 
+/* A property such as ExecStart has several parts, as in "{ path=/bin/true ; pid=0 }". */
 static void add_property(struct value *properties, const char *line)
 {
     struct arena *arena = properties->arena;

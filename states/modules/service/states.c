@@ -9,10 +9,18 @@
 #define OFFLINE_COMMENT "Running in OFFLINE mode. Nothing to do"
 
 struct service_args {
-    const char *name, *sig, *sfun;
+    const char *name;
+    const char *sig;
+    const char *sfun;
     struct optional_bool enable;
-    struct value *init_delay, *misspelt_enable;
-    bool no_block, unmask, unmask_runtime, reload, force, runtime;
+    struct value *init_delay;
+    struct value *misspelt_enable;
+    bool no_block;
+    bool unmask;
+    bool unmask_runtime;
+    bool reload;
+    bool force;
+    bool runtime;
 };
 
 #define NAME_PARAM PARAM(service_args, name, P_STRING, .required = true, .doc = "The unit or init script.")
@@ -59,14 +67,15 @@ enum {
 struct work {
     const struct service_args *args;
     struct service service;
-    bool on;
+    bool on; /* whether it should run, be enabled or be masked */
     double delay;
     const char *verb;
     bool missed; /* it was told to start or stop, and did not */
     const char *missed_comment;
 };
 
-static struct work *resume(const struct step *step, struct err *err)
+/* A step has an error of its own, which the service must report to. */
+static struct work *work_of_step(const struct step *step, struct err *err)
 {
     struct work *work = step->data;
     work->service.err = err;
@@ -75,9 +84,12 @@ static struct work *resume(const struct step *step, struct err *err)
 
 static int begin(struct plan *plan, const struct service_args *args, struct work **ret, struct err *err)
 {
-    struct work *work = *ret = ARENA_NEW(plan->arena, struct work);
+    struct work *work = ARENA_NEW(plan->arena, struct work);
+    *ret = work;
     work->args = args;
-    work->on = args->sfun ? text_equal(args->sfun, "running") : plan->state->variant == ON;
+    work->on = plan->state->variant == ON;
+    if (args->sfun)
+        work->on = text_equal(args->sfun, "running");
     if (args->sfun && !work->on && !text_equal(args->sfun, "dead"))
         return err_set(err, "Unable to trigger watch for service.%s", args->sfun);
     if (args->misspelt_enable)
@@ -142,13 +154,15 @@ static int inspect(struct work *work)
 
 static int plan_settled(struct plan *plan, const char *comment)
 {
-    plan->unchanged_comment = plan->comment = plan->dry_comment = comment;
+    plan->unchanged_comment = comment;
+    plan->comment = comment;
+    plan->dry_comment = comment;
     return 0;
 }
 
 static int boot_step(struct host *host, struct step *step, struct err *err)
 {
-    const struct work *work = resume(step, err);
+    const struct work *work = work_of_step(step, err);
     bool enable = work->args->enable.set ? work->args->enable.value : work->on;
     if (work->service.provider->set_enabled(&work->service, host, enable) < 0)
         return err_note(err, "Failed when setting service %s to %sstart at boot", work->args->name,
@@ -186,12 +200,15 @@ static int plan_unavailable(struct plan *plan, const struct work *work, const ch
         plan_dry_comment(plan, "Service %s not present; if created in this state run, it would have been %s", name,
                          would_be);
     plan->dry_unchanged = plan->dry_comment;
-    return work->on ? plan_late_failure(plan, "%s", plan->comment) : 0;
+    /* A service that does not exist is as dead and as disabled as it can be. */
+    if (!work->on)
+        return 0;
+    return plan_late_failure(plan, "%s", plan->comment);
 }
 
 static int switch_step(struct host *host, struct step *step, struct err *err)
 {
-    struct work *work = resume(step, err);
+    struct work *work = work_of_step(step, err);
     if (work->service.provider->act(&work->service, host, work->on ? "start" : "stop") < 0)
         return -1;
     clock_sleep(work->delay);
@@ -207,27 +224,45 @@ static int switch_step(struct host *host, struct step *step, struct err *err)
 static int verdict_step(struct host *host, struct step *step, struct err *err)
 {
     const struct work *work = step->data;
-    return work->missed ? err_set(err, "%s", work->missed_comment) : 0;
+    if (work->missed)
+        return err_set(err, "%s", work->missed_comment);
+    return 0;
+}
+
+/* How Salt's comments speak of starting a service, and of stopping it. */
+struct switch_words {
+    const char *state;
+    const char *opposite;
+    const char *failed_to;
+    const char *set_to;
+};
+
+static const struct switch_words *switch_words(const struct work *work)
+{
+    static const struct switch_words starting = { "running", "dead", "start", "start" };
+    static const struct switch_words stopping = { "dead", "running", "die", "be killed" };
+    return work->on ? &starting : &stopping;
 }
 
 static int plan_switch(struct plan *plan, struct work *work)
 {
     const struct service_args *args = work->args;
+    const struct switch_words *words = switch_words(work);
     plan_change(plan, service_run_effect(&work->service, work->on), switch_step, work);
     plan_comment(plan, work->on ? "Started service %s" : "Service %s was killed", args->name);
-    work->missed_comment = arena_printf(plan->arena, "Service %s failed to %s", args->name, work->on ? "start" : "die");
+    work->missed_comment = arena_printf(plan->arena, "Service %s failed to %s", args->name, words->failed_to);
     if (args->enable.set) {
         const char *boot;
         if (plan_boot(plan, work, args->enable.value, &boot) < 0)
             return -1;
-        plan_comment(plan, "%s, and is %s", boot, work->on ? "running" : "dead");
-        work->missed_comment = arena_printf(plan->arena, "%s, and is %s", boot, work->on ? "dead" : "running");
+        plan_comment(plan, "%s, and is %s", boot, words->state);
+        work->missed_comment = arena_printf(plan->arena, "%s, and is %s", boot, words->opposite);
     }
     plan_check(plan, verdict_step, work);
     if (work->on && work->delay > 0)
         plan_comment(plan, "%s\nDelayed return for %s seconds", plan->comment,
                      value_str(plan->arena, args->init_delay));
-    plan_dry_comment(plan, "Service %s is set to %s", args->name, work->on ? "start" : "be killed");
+    plan_dry_comment(plan, "Service %s is set to %s", args->name, words->set_to);
     return 0;
 }
 
@@ -236,9 +271,11 @@ static int plan_boot_alone(struct plan *plan, struct work *work)
 {
     const struct service_args *args = work->args;
     plan_settled(plan,
-                 arena_printf(plan->arena, "The service %s is already %s", args->name, work->on ? "running" : "dead"));
+                 arena_printf(plan->arena, "The service %s is already %s", args->name, switch_words(work)->state));
+    if (!args->enable.set)
+        return 0;
     const char *boot;
-    int planned = args->enable.set ? plan_boot(plan, work, args->enable.value, &boot) : 0;
+    int planned = plan_boot(plan, work, args->enable.value, &boot);
     if (planned > 0)
         plan_comment(plan, "%s, and is in the desired state", boot);
     return planned < 0 ? -1 : 0;
@@ -281,7 +318,7 @@ static int plan_activity(struct plan *plan, const void *bound, struct err *err)
 
 static int react_step(struct host *host, struct step *step, struct err *err)
 {
-    const struct work *work = resume(step, err);
+    const struct work *work = work_of_step(step, err);
     if (work->service.provider->act(&work->service, host, work->verb) < 0)
         return -1;
     clock_sleep(work->delay);
@@ -342,7 +379,9 @@ static int plan_enabled(struct plan *plan, const void *bound, struct err *err)
     if (planned < 0)
         return -1;
     plan_comment(plan, "%s, and is in the desired state", boot);
-    return planned ? 0 : plan_settled(plan, plan->comment);
+    if (!planned)
+        plan_settled(plan, plan->comment);
+    return 0;
 }
 
 static int plan_masked(struct plan *plan, const void *bound, struct err *err)

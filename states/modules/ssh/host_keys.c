@@ -6,7 +6,8 @@
 
 struct host_keys_args {
     const char *keydir;
-    bool private, certs;
+    bool private;
+    bool certs;
 };
 
 static const struct param host_keys_params[] = {
@@ -25,7 +26,9 @@ static const char *key_name(struct arena *arena, const struct host_keys_args *ar
     const char *suffix = end + strlen("_key");
     bool wanted =
         text_equal(suffix, ".pub") || (args->certs && text_equal(suffix, "-cert.pub")) || (args->private && !*suffix);
-    return wanted ? arena_printf(arena, "%.*s%s", (int)(end - type), type, suffix) : NULL;
+    if (!wanted)
+        return NULL;
+    return arena_printf(arena, "%.*s%s", (int)(end - type), type, suffix);
 }
 
 static int host_keys(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -51,8 +51,8 @@ int ssh_fingerprint(struct arena *arena, const char *key, const char *hash_type,
     const char *hex;
     if (!base64_decode(&bytes, key, strlen(key)))
         return err_set(err, "An SSH key is not base64");
-    if (digest_bytes(arena, hash_type ? text_lower(arena, hash_type) : "sha256", buf_text(&bytes), bytes.length, &hex,
-                     err) < 0)
+    const char *digest = hash_type ? text_lower(arena, hash_type) : "sha256";
+    if (digest_bytes(arena, digest, buf_text(&bytes), bytes.length, &hex, err) < 0)
         return -1;
     struct buf pairs = { .arena = arena };
     for (const char *at = hex; *at; at += 2)
@@ -89,7 +89,7 @@ static int create_step(struct host *host, struct step *step, struct err *err)
 struct step *plan_save_ssh_file(struct plan *plan, struct document *document, const struct value *user)
 {
     if (document->exists)
-        return plan_save(plan, document);
+        return plan_save_document(plan, document, NULL);
     const char *folder = path_dirname(plan->arena, document->path);
     if (fs_access(folder, F_OK) < 0) {
         struct fs_attributes own = user_attributes(user, 0700);

@@ -19,8 +19,15 @@ static const struct kind known_host_kind = { .name = "ssh_known_host", .inverse 
 REGISTER_KIND(known_host_kind);
 
 struct known_args {
-    const char *name, *user, *fingerprint, *key, *enc, *config, *hash_type;
-    int64_t port, timeout;
+    const char *name;
+    const char *user;
+    const char *fingerprint;
+    const char *key;
+    const char *enc;
+    const char *config;
+    const char *hash_type;
+    int64_t port;
+    int64_t timeout;
     bool hash_known_hosts;
 };
 
@@ -53,6 +60,7 @@ struct known {
     struct value *places;  /* their lines, from 0 */
 };
 
+/* OpenSSH's form is |1|SALT|HMAC, both in base64. */
 static const char *hash_label(struct arena *arena, const char *label, const void *salt, size_t length)
 {
     unsigned char sum[SHA_DIGEST_LENGTH] = { 0 };
@@ -103,7 +111,9 @@ static int known_open(struct known *known, struct arena *arena, const struct kno
     known->label = text_lower(arena, args->name);
     if (args->port && args->port != SSH_PORT)
         known->label = arena_printf(arena, "[%s]:%" PRId64, known->label, args->port);
-    known->config = args->config ? args->config : args->user ? ".ssh/known_hosts" : "/etc/ssh/ssh_known_hosts";
+    known->config = args->config;
+    if (!known->config)
+        known->config = args->user ? ".ssh/known_hosts" : "/etc/ssh/ssh_known_hosts";
     if (!args->user && *known->config != '/')
         return err_set(err, "If not specifying a \"user\", specify an absolute \"config\".");
     known->user = args->user ? user_info(arena, args->user) : NULL;
@@ -204,17 +214,19 @@ static void plan_entries(struct plan *plan, const struct known *known, const cha
     LIST_EACH (entry, wanted) {
         unsigned char salt[SHA_DIGEST_LENGTH];
         randombytes_buf(salt, sizeof salt);
-        const char *label =
-            args->hash_known_hosts ? hash_label(plan->arena, known->label, salt, sizeof salt) : known->label;
+        const char *label = known->label;
+        if (args->hash_known_hosts)
+            label = hash_label(plan->arena, known->label, salt, sizeof salt);
         document_append_line(known->document, arena_printf(plan->arena, "%s %s %s", label, dict_text(entry, "enc", ""),
                                                            dict_text(entry, "key", "")));
     }
     change_keys(plan_save_ssh_file(plan, known->document, known->user), known, wanted);
 
     const char *key = dict_text(wanted->items[0], "key", "");
-    if (args->key || args->fingerprint)
-        plan_comment(plan, "%s's key saved to %s (%s: %s)", args->name, known->config,
-                     args->key ? "key" : "fingerprint", args->key ? key : args->fingerprint);
+    if (args->key)
+        plan_comment(plan, "%s's key saved to %s (key: %s)", args->name, known->config, key);
+    else if (args->fingerprint)
+        plan_comment(plan, "%s's key saved to %s (fingerprint: %s)", args->name, known->config, args->fingerprint);
     else if (args->enc)
         plan_comment(plan, "%s's %s key saved to %s (key: %s)", args->name, args->enc, known->config, key);
     else
@@ -241,7 +253,9 @@ static int check_key(struct arena *arena, const struct known_args *args, const c
     if (args->key && !ssh_key_is_valid(arena, args->key))
         return err_set(err, "The key of %s is not base64", args->name);
     *type = NULL;
-    return args->enc ? ssh_key_type(args->enc, type, err) : 0;
+    if (!args->enc)
+        return 0;
+    return ssh_key_type(args->enc, type, err);
 }
 
 static int known_present(struct plan *plan, const void *bound, struct err *err)
@@ -268,8 +282,11 @@ static int known_present(struct plan *plan, const void *bound, struct err *err)
         list_add(wanted, given_entry(&known, type));
     else if (scan(plan->job, &known, &wanted, err) < 0)
         return plan_late_failure(plan, "%s", err->text);
+    /* The key that a fingerprint vouches for replaces only those of its own type. */
+    if (args->fingerprint)
+        type = dict_text(wanted->items[0], "enc", NULL);
     if (!has_same_keys(stored, wanted))
-        plan_entries(plan, &known, args->fingerprint ? dict_text(wanted->items[0], "enc", NULL) : type, wanted);
+        plan_entries(plan, &known, type, wanted);
     return 0;
 }
 

@@ -15,7 +15,8 @@ static const struct kind sysctl_boot_kind = { .name = "sysctl_boot", .inverse = 
 REGISTER_KIND(sysctl_boot_kind);
 
 struct sysctl_args {
-    const char *name, *config;
+    const char *name;
+    const char *config;
     struct value *value;
 };
 
@@ -138,12 +139,12 @@ static int sysctl_present(struct plan *plan, const void *bound, struct err *err)
 {
     const struct sysctl_args *args = bound;
     const char *value = value_str(plan->arena, args->value);
+    const char *path = args->config ? args->config : default_config();
     struct document *config;
     if (!*args->name || strpbrk(args->name, "=" TEXT_WHITESPACE))
         return err_set_kind(err, ERR_USAGE, "'%s' is not the name of a kernel setting", args->name);
     if (check_one_line("value", value, err) < 0 ||
-        document_read(plan->arena, args->config ? args->config : default_config(), DOCUMENT_MAY_BE_MISSING, &config,
-                      err) < 0)
+        document_read(plan->arena, path, DOCUMENT_MAY_BE_MISSING, &config, err) < 0)
         return -1;
     plan_manages(plan, &sysctl_kind, args->name, value_string(plan->arena, value));
     effect_list_add(&plan->managed, boot_effect(config, args->name, value));
@@ -153,7 +154,7 @@ static int sysctl_present(struct plan *plan, const void *bound, struct err *err)
     bool listed = persist(config, args->name, value);
     if (document_changed(config)) {
         plan_folder(plan, path_dirname(plan->arena, config->path));
-        struct step *step = step_also(plan_save(plan, config), boot_effect(config, args->name, value));
+        struct step *step = step_also(plan_save_document(plan, config, NULL), boot_effect(config, args->name, value));
         dict_set(step->changes, args->name, args->value);
     }
     if (!in_force) {

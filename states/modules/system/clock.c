@@ -1,4 +1,4 @@
-/* system.get_system_date and its kin. */
+/* The system functions that tell the date and the time. */
 #include <time.h>
 
 #include "common/base/clock.h"
@@ -41,11 +41,14 @@ static int system_clock(struct call *call, const void *bound, struct value **ret
     const struct clock_args *args = bound;
     const char *format = formats[call->function->variant];
     double now = clock_wall_seconds();
+    if (!args->utc_offset) {
+        *ret = value_string(call->arena, clock_format_local(call->arena, format, now));
+        return 0;
+    }
     time_t offset = 0;
-    if (args->utc_offset && offset_seconds(args->utc_offset, &offset, err) < 0)
+    if (offset_seconds(args->utc_offset, &offset, err) < 0)
         return -1;
-    *ret = value_string(call->arena, args->utc_offset ? clock_format_utc(call->arena, format, now + (double)offset)
-                                                      : clock_format_local(call->arena, format, now));
+    *ret = value_string(call->arena, clock_format_utc(call->arena, format, now + (double)offset));
     return 0;
 }
 

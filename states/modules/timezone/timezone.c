@@ -30,11 +30,18 @@ struct timezone_args {
 static int current_zone(struct arena *arena, const char **ret, struct err *err)
 {
     char target[PATH_MAX] = "";
-    const char *zone = readlink(ZONE_LINK, target, sizeof target - 1) > 0 ? strstr(target, "zoneinfo/") : NULL;
-    struct document *named;
-    if (!zone && document_read(arena, ZONE_NAME_FILE, DOCUMENT_MAY_BE_MISSING, &named, err) < 0)
-        return -1;
-    *ret = zone ? arena_strdup(arena, zone + strlen("zoneinfo/")) : text_strip(arena, document_text(named)->text);
+    const char *zone = NULL;
+    if (readlink(ZONE_LINK, target, sizeof target - 1) > 0)
+        zone = strstr(target, "zoneinfo/");
+    if (zone) {
+        *ret = arena_strdup(arena, zone + strlen("zoneinfo/"));
+    } else {
+        struct document *named;
+        if (document_read(arena, ZONE_NAME_FILE, DOCUMENT_MAY_BE_MISSING, &named, err) < 0)
+            return -1;
+        *ret = text_strip(arena, document_text(named)->text);
+    }
+    /* That is what the C library takes when it has no zone. */
     if (!**ret && access(ZONE_LINK, F_OK) < 0)
         *ret = "UTC";
     return 0;
@@ -77,7 +84,7 @@ static void plan_utc_clock(struct plan *plan, struct document *clock)
     struct effect *effect = setting_effect(plan->arena, "hwclock", "localtime", "UTC");
     plan_announcement(plan, effect, "set-local-rtc", "false");
     document_replace_line(clock, CLOCK_MODE_LINE, "UTC");
-    struct step *step = step_also(plan_save(plan, clock), effect);
+    struct step *step = step_also(plan_save_document(plan, clock, NULL), effect);
     dict_set_bool(step->changes, "utc", true);
 }
 
@@ -120,8 +127,10 @@ static int timezone_system(struct plan *plan, const void *bound, struct err *err
     }
     plan->comment = text_join(plan->arena, done, ", ");
     plan->dry_comment = text_join(plan->arena, pending, ", ");
-    return plan_unchanged(plan, "Timezone %s already set%s%s", zone, args->utc ? ", UTC already set to " : "",
-                          args->utc ? zone : "");
+    if (!args->utc)
+        return plan_unchanged(plan, "Timezone %s already set", zone);
+    /* Salt does name the zone twice. */
+    return plan_unchanged(plan, "Timezone %s already set, UTC already set to %s", zone, zone);
 }
 
 static const struct param system_params[] = {

@@ -6,13 +6,17 @@
 #include "common/crypto/password.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/user/accounts.h"
+#include "states/modules/user/shadow_tools.h"
 
 struct account_args {
-    const char *name, *value, *algorithm;
+    const char *name;
+    const char *value;
+    const char *algorithm;
     struct value *list;
     struct optional_int gid;
-    bool flag, force, non_unique;
+    bool flag;
+    bool force;
+    bool non_unique;
 };
 
 #define NAME_PARAM PARAM(account_args, name, P_STRING, .required = true, .doc = "The account.")
@@ -64,6 +68,7 @@ static int get_shadow(struct call *call, const void *bound, struct value **ret, 
     *ret = shadow_info(call->arena, ((const struct account_args *)bound)->name);
     if (*ret)
         return 0;
+    /* For an unknown user, Salt gives every field as empty text. */
     *ret = dict_new(call->arena);
     const struct value *keys = text_words(call->arena, "name passwd lstchg min max warn inact expire");
     LIST_EACH (key, keys)
@@ -106,7 +111,9 @@ static int list_groups(struct call *call, const void *bound, struct value **ret,
 static int need_user(struct call *call, const char *name, struct value **ret, struct err *err)
 {
     *ret = user_info(call->arena, name);
-    return *ret ? 0 : err_set_kind(err, ERR_MISSING, "User '%s' does not exist", name);
+    if (!*ret)
+        return err_set_kind(err, ERR_MISSING, "User '%s' does not exist", name);
+    return 0;
 }
 
 static int get_primary_group(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -1,4 +1,4 @@
-libstates_a_SOURCES += states/modules/user/accounts.c states/modules/user/accounts.h
 libstates_a_SOURCES += states/modules/user/functions.c
+libstates_a_SOURCES += states/modules/user/present.c
+libstates_a_SOURCES += states/modules/user/shadow_tools.c states/modules/user/shadow_tools.h
 libstates_a_SOURCES += states/modules/user/states.c
-libstates_a_SOURCES += states/modules/user/user.c

@@ -1,4 +1,4 @@
-/* group.present, group.absent and user.absent. */
+/* The states for groups, and the one that removes a user. */
 #include <inttypes.h>
 
 #include "common/base/buf.h"
@@ -6,13 +6,18 @@
 #include "common/base/text.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/user/accounts.h"
+#include "states/modules/user/shadow_tools.h"
 
 struct account_args {
     const char *name;
     struct optional_int gid;
-    struct value *addusers, *delusers, *members;
-    bool system, non_unique, purge, force;
+    struct value *addusers;
+    struct value *delusers;
+    struct value *members;
+    bool system;
+    bool non_unique;
+    bool purge;
+    bool force;
 };
 
 static const struct param group_present_params[] = {
@@ -122,7 +127,9 @@ static int report_group_step(struct host *host, struct step *step, struct err *e
 static int create_group_step(struct host *host, struct step *step, struct err *err)
 {
     const struct account_args *args = step->data;
-    const struct value *groups = args->gid.set && !args->non_unique ? all_groups(host->arena) : NULL;
+    const struct value *groups = NULL;
+    if (args->gid.set && !args->non_unique)
+        groups = all_groups(host->arena);
     LIST_EACH (group, groups) {
         if (dict_int(group, "gid", -1) == args->gid.value)
             return err_set(err, "Group %s is not present but gid %" PRId64 " is already taken by group %s", args->name,
@@ -187,6 +194,7 @@ static int delete_user_step(struct host *host, struct step *step, struct err *er
     const struct value *groups = dict_get(user_info(host->arena, args->name), "groups");
     if (user_delete(host, args->name, args->purge, args->force, step->plan->warnings, err) < 0)
         return err_note(err, "Failed to remove user %s", args->name);
+    /* userdel takes the user's own group with it. */
     LIST_EACH (group, groups) {
         if (!group_info(host->arena, group->text))
             dict_set_string(step->changes, arena_printf(host->arena, "%s group", group->text), "removed");

@@ -208,6 +208,25 @@ def test_each_tool_is_held_by_the_files_that_it_writes(root, root_minion):
             assert (ran, "policy protects" in str(answer)) == (protected != path, protected == path), str(answer)
 
 
+def test_a_dry_run_foresees_that_a_tool_is_refused(root, root_minion):
+    root.sh("useradd -m bob")
+    for path, state in [
+        ("/etc/shadow", "user.present carol"),
+        ("/home/bob", "user.absent bob purge=True"),
+        ("/etc/gshadow", "group.present crew"),
+        ("/etc/systemd/system", "service.masked own"),
+        ("/etc/alternatives", "alternatives.install own link=/usr/bin/own path=/bin/true priority=10"),
+        ("/opt/point", "mount.mounted /opt/point device=none fstype=tmpfs persist=False mkmnt=True"),
+        # In a dotted name, a slash stands for a dot.
+        ("/proc/sys/net/ipv4/conf/own.100", "sysctl.present net.ipv4.conf.own/100.forwarding value=1"),
+    ]:
+        argv = [PINCH, "call", "--local", "-c", root_minion.config_dir, "state.single", *state.split()]
+        for protected in (path, "/opt/other"):
+            set_policy(root_minion, f"protect_paths: [{protected}]")
+            answer = str(root.run([*argv, "test=True"]))
+            assert ("policy protects" in answer) == (protected == path), answer
+
+
 def test_a_link_into_a_protected_folder_may_change(root, root_minion):
     set_policy(root_minion, "protect_paths: [/usr]")
     for priority, program in enumerate(["/usr/bin/true", "/usr/bin/false"]):

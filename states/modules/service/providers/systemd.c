@@ -20,7 +20,9 @@ const char *service_of_unit(struct arena *arena, const char *unit)
         if (text_ends_with(unit, types[index]))
             return unit;
     }
-    return text_ends_with(unit, ".service") ? arena_copy(arena, unit, strlen(unit) - strlen(".service")) : NULL;
+    if (!text_ends_with(unit, ".service"))
+        return NULL;
+    return arena_copy(arena, unit, strlen(unit) - strlen(".service"));
 }
 
 struct value *systemd_unit_names(struct arena *arena)

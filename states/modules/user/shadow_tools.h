@@ -9,12 +9,18 @@
 #define ACCOUNT_LOCAL_PARAM PARAM_UNSUPPORTED(local, "libuser's tools are not used")
 
 struct new_user {
-    const char *name, *gid, *home, *shell;
+    const char *name;
+    const char *gid;
+    const char *home;
+    const char *shell;
     const char *gecos[GECOS_FIELDS];
     struct value *groups;
     struct optional_int uid;
     struct optional_bool usergroup;
-    bool unique, system, createhome, nologinit;
+    bool unique;
+    bool system;
+    bool createhome;
+    bool nologinit;
 };
 
 /* Their values are those of user_info and group_info. */

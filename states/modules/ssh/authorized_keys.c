@@ -12,8 +12,16 @@ static const struct kind ssh_auth_kind = { .name = "ssh_auth", .inverse = INVERS
 REGISTER_KIND(ssh_auth_kind);
 
 struct auth_args {
-    const char *name, *user, *enc, *comment, *source, *config, *hash_type, *saltenv;
-    struct value *options, *ssh_keys;
+    const char *name;
+    const char *user;
+    const char *enc;
+    const char *comment;
+    const char *source;
+    const char *config;
+    const char *hash_type;
+    const char *saltenv;
+    struct value *options;
+    struct value *ssh_keys;
 };
 
 #define USER_PARAM PARAM(auth_args, user, P_STRING, .required = true, .doc = "Whose key it is.")
@@ -35,7 +43,10 @@ static const struct param key_params[] = {
 #define KEY_PARAMS PARAM_GROUP(auth_args, name, key_params)
 
 struct key {
-    const char *options, *type, *key, *comment;
+    const char *options;
+    const char *type;
+    const char *key;
+    const char *comment;
 };
 
 /* Options end at the first space outside quotes. */
@@ -62,9 +73,13 @@ static const char *take_word(struct arena *arena, const char **text)
 static bool parse_line(struct arena *arena, const char *line, struct key *ret)
 {
     const char *first = take_word(arena, &line);
-    bool has_options = !ssh_is_key_type(first);
-    ret->options = has_options ? first : "";
-    ret->type = has_options ? take_word(arena, &line) : first;
+    if (ssh_is_key_type(first)) {
+        ret->options = "";
+        ret->type = first;
+    } else {
+        ret->options = first;
+        ret->type = take_word(arena, &line);
+    }
     ret->key = take_word(arena, &line);
     ret->comment = text_strip(arena, line);
     return *first != '#' && ssh_is_key_type(ret->type) && *ret->key;
@@ -95,22 +110,30 @@ static int wanted_key(struct arena *arena, const struct auth_args *args, const c
     return check_one_line("An SSH key", arena_printf(arena, "%s%s", ret->options, ret->comment), err);
 }
 
-struct keyring {
+struct key_file {
     struct arena *arena;
     const struct value *user; /* NULL for one who does not exist */
     struct document *document;
     struct effect_list changed; /* the keys that were edited */
 };
 
+/* The tokens are those of sshd's AuthorizedKeysFile. */
 static int expand_path(struct arena *arena, const char *pattern, const struct value *user, const char **ret,
                        struct err *err)
 {
     struct buf path = { .arena = arena };
     for (const char *at = pattern; *at; at++) {
-        if (*at != '%')
+        if (*at != '%') {
             buf_add_char(&path, *at);
-        else if (at[1] && strchr("%uh", *++at))
-            buf_add_text(&path, *at == '%' ? "%" : dict_text(user, *at == 'u' ? "name" : "home", ""));
+            continue;
+        }
+        at++;
+        if (*at == '%')
+            buf_add_char(&path, '%');
+        else if (*at == 'u')
+            buf_add_text(&path, dict_text(user, "name", ""));
+        else if (*at == 'h')
+            buf_add_text(&path, dict_text(user, "home", ""));
         else
             return err_set_kind(err, ERR_USAGE, "AuthorizedKeysFile path: %s has an unknown token", pattern);
     }
@@ -118,37 +141,37 @@ static int expand_path(struct arena *arena, const char *pattern, const struct va
     return 0;
 }
 
-static int keyring_open(struct keyring *ring, struct arena *arena, const struct auth_args *args, struct err *err)
+static int key_file_open(struct key_file *keys, struct arena *arena, const struct auth_args *args, struct err *err)
 {
-    *ring = (struct keyring){ .arena = arena, .user = user_info(arena, args->user) };
+    *keys = (struct key_file){ .arena = arena, .user = user_info(arena, args->user) };
     const char *path;
-    if (!ring->user) {
-        ring->document = document_from_text(arena, "", value_string(arena, ""), 0);
+    if (!keys->user) {
+        keys->document = document_from_text(arena, "", value_string(arena, ""), 0);
         return 0;
     }
-    if (expand_path(arena, args->config, ring->user, &path, err) < 0)
+    if (expand_path(arena, args->config, keys->user, &path, err) < 0)
         return -1;
-    return document_read(arena, path, DOCUMENT_MAY_BE_MISSING, &ring->document, err);
+    return document_read(arena, path, DOCUMENT_MAY_BE_MISSING, &keys->document, err);
 }
 
-static bool keyring_at(const struct keyring *ring, size_t index, struct key *ret)
+static bool key_file_at(const struct key_file *keys, size_t index, struct key *ret)
 {
-    return parse_line(ring->arena, document_line(ring->document, index)->text, ret);
+    return parse_line(keys->arena, document_line(keys->document, index)->text, ret);
 }
 
 /* Notes a key's line before and after. NULL is none. */
-static void keyring_note(struct keyring *ring, const char *key, const char *before, const char *after)
+static void key_file_note(struct key_file *keys, const char *key, const char *before, const char *after)
 {
-    struct value *old = before ? value_string(ring->arena, before) : value_null();
-    struct value *new = after ? value_string(ring->arena, after) : value_null();
-    struct effect *effect = effect_new(ring->arena, &ssh_auth_kind, key, old, new);
-    effect->thing.where = ssh_file_place(ring->document);
-    effect_list_add(&ring->changed, effect);
+    struct value *old = before ? value_string(keys->arena, before) : value_null();
+    struct value *new = after ? value_string(keys->arena, after) : value_null();
+    struct effect *effect = effect_new(keys->arena, &ssh_auth_kind, key, old, new);
+    effect->thing.where = ssh_file_place(keys->document);
+    effect_list_add(&keys->changed, effect);
 }
 
-static void manage_key(struct plan *plan, const struct keyring *ring, const char *key)
+static void manage_key(struct plan *plan, const struct key_file *keys, const char *key)
 {
-    plan_manages(plan, &ssh_auth_kind, key, NULL)->thing.where = ssh_file_place(ring->document);
+    plan_manages(plan, &ssh_auth_kind, key, NULL)->thing.where = ssh_file_place(keys->document);
 }
 
 enum edit {
@@ -157,61 +180,71 @@ enum edit {
     UPDATED
 };
 
-static enum edit keyring_put(struct keyring *ring, const struct key *wanted)
+/* Salt's words for an edit. */
+static const struct {
+    const char *verb;
+    const char *done;
+    const char *change;
+} edit_words[] = {
+    [ADDED] = { "add", "added", "New" },
+    [UPDATED] = { "update", "updated", "Updated" },
+};
+
+static enum edit key_file_put(struct key_file *keys, const struct key *wanted)
 {
-    const char *line = format_line(ring->arena, wanted);
+    const char *line = format_line(keys->arena, wanted);
     enum edit edit = ADDED;
-    for (size_t index = 0; index < document_lines(ring->document)->length; index++) {
+    for (size_t index = 0; index < document_lines(keys->document)->length; index++) {
         struct key key;
-        if (!keyring_at(ring, index, &key) || !text_equal(key.key, wanted->key))
+        if (!key_file_at(keys, index, &key) || !text_equal(key.key, wanted->key))
             continue;
-        if (!text_equal(format_line(ring->arena, &key), line)) {
-            keyring_note(ring, key.key, format_line(ring->arena, &key), line);
-            document_replace_line(ring->document, index, line);
+        if (!text_equal(format_line(keys->arena, &key), line)) {
+            key_file_note(keys, key.key, format_line(keys->arena, &key), line);
+            document_replace_line(keys->document, index, line);
             edit = UPDATED;
         } else if (edit == ADDED) {
             edit = KEPT;
         }
     }
     if (edit == ADDED) {
-        keyring_note(ring, wanted->key, NULL, line);
-        document_append_line(ring->document, line);
+        key_file_note(keys, wanted->key, NULL, line);
+        document_append_line(keys->document, line);
     }
     return edit;
 }
 
-static bool keyring_remove(struct keyring *ring, const char *unwanted)
+static bool key_file_remove(struct key_file *keys, const char *unwanted)
 {
-    struct value *lines = document_lines(ring->document);
+    struct value *lines = document_lines(keys->document);
     size_t before = lines->length;
     for (size_t index = before; index-- > 0;) {
         struct key key;
-        if (keyring_at(ring, index, &key) && text_equal(key.key, unwanted)) {
-            keyring_note(ring, key.key, format_line(ring->arena, &key), NULL);
+        if (key_file_at(keys, index, &key) && text_equal(key.key, unwanted)) {
+            key_file_note(keys, key.key, format_line(keys->arena, &key), NULL);
             list_remove(lines, index);
         }
     }
     return lines->length != before;
 }
 
-static struct step *with_changed_keys(struct step *step, const struct keyring *ring)
+static struct step *with_changed_keys(struct step *step, const struct key_file *keys)
 {
-    for (struct effect *effect = ring->changed.first; effect; effect = effect->next)
+    for (struct effect *effect = keys->changed.first; effect; effect = effect->next)
         step_also(step, effect);
     return step;
 }
 
 /* Returns the step that carries the changes. */
-static struct step *plan_keyring(struct plan *plan, const struct keyring *ring, const struct auth_args *args)
+static struct step *plan_key_file(struct plan *plan, const struct key_file *keys, const struct auth_args *args)
 {
-    if (!ring->user) {
+    if (!keys->user) {
         plan_late_failure(plan, "Failed to add the ssh key: the user %s does not exist", args->user);
         return plan->last;
     }
-    const char *home = dict_text(ring->user, "home", "/");
-    if (path_below(ring->document->path, home) && fs_access(home, F_OK) < 0)
+    const char *home = dict_text(keys->user, "home", "/");
+    if (path_below(keys->document->path, home) && fs_access(home, F_OK) < 0)
         plan_late_failure(plan, "Failed to add the ssh key: the home folder %s does not exist", home);
-    return with_changed_keys(plan_save_ssh_file(plan, ring->document, ring->user), ring);
+    return with_changed_keys(plan_save_ssh_file(plan, keys->document, keys->user), keys);
 }
 
 /* The lines of `source`, or else the name. */
@@ -223,31 +256,33 @@ static int wanted_lines(struct plan *plan, const struct auth_args *args, struct 
         return 0;
     }
     struct source_file file;
-    struct keyring source = { .arena = plan->arena };
+    struct key_file source = { .arena = plan->arena };
     const char *saltenv = args->saltenv ? args->saltenv : plan_saltenv(plan);
     if (source_fetch_plain(plan->job, plan->arena, args->source, saltenv, &file, err) < 0 ||
         document_read(plan->arena, file.path, 0, &source.document, err) < 0)
         return -1;
     for (size_t index = 0; index < document_lines(source.document)->length; index++) {
         struct key key;
-        if (!keyring_at(&source, index, &key) || !ssh_key_is_valid(plan->arena, key.key))
+        if (!key_file_at(&source, index, &key) || !ssh_key_is_valid(plan->arena, key.key))
             continue;
         if (list_length(args->options) > 0)
             key.options = "";
         list_add_string(*ret, format_line(plan->arena, &key));
     }
-    return (*ret)->length > 0 ? 0 : err_set(err, "No keys detected in %s. Is file properly formatted?", args->source);
+    if ((*ret)->length == 0)
+        return err_set(err, "No keys detected in %s. Is file properly formatted?", args->source);
+    return 0;
 }
 
-static int put_line(struct plan *plan, struct keyring *ring, const struct auth_args *args, const char *line,
+static int put_line(struct plan *plan, struct key_file *keys, const struct auth_args *args, const char *line,
                     struct key *key, enum edit *ret, struct err *err)
 {
-    if (wanted_key(ring->arena, args, line, key, err) < 0)
+    if (wanted_key(keys->arena, args, line, key, err) < 0)
         return -1;
-    if (!ssh_key_is_valid(ring->arena, key->key))
+    if (!ssh_key_is_valid(keys->arena, key->key))
         return err_set(err, "Invalid public ssh key, most likely has spaces or invalid syntax");
-    manage_key(plan, ring, key->key);
-    *ret = keyring_put(ring, key);
+    manage_key(plan, keys, key->key);
+    *ret = key_file_put(keys, key);
     return 0;
 }
 
@@ -264,30 +299,33 @@ static int auth_present(struct plan *plan, const void *bound, struct err *err)
 {
     struct auth_args args = *(const struct auth_args *)bound;
     bool from_file = !text_is_empty(args.source);
-    struct keyring ring;
+    struct key_file keys;
     struct value *lines;
-    if (keyring_open(&ring, plan->arena, &args, err) < 0 || wanted_lines(plan, &args, &lines, err) < 0)
+    if (key_file_open(&keys, plan->arena, &args, err) < 0 || wanted_lines(plan, &args, &lines, err) < 0)
         return -1;
-    args.comment = from_file ? "" : args.comment;
+    if (from_file)
+        args.comment = "";
     struct buf listed = { .arena = plan->arena };
     enum edit most = KEPT;
     LIST_EACH (line, lines) {
         struct key key;
         enum edit edit;
-        if (put_line(plan, &ring, &args, line->text, &key, &edit, err) < 0)
+        if (put_line(plan, &keys, &args, line->text, &key, &edit, err) < 0)
             return -1;
         if (edit != KEPT)
-            buf_printf(&listed, "Set to %s: %s\n", edit == ADDED ? "add" : "update", key.key);
-        most = edit > most ? edit : most;
-        args.name = from_file ? args.name : key.key;
+            buf_printf(&listed, "Set to %s: %s\n", edit_words[edit].verb, key.key);
+        if (edit > most)
+            most = edit;
+        if (!from_file)
+            args.name = key.key;
     }
     if (from_file)
         plan->dry_unchanged = arena_printf(plan->arena, "All host keys in file %s are already present", args.source);
     if (most == KEPT)
         return plan_unchanged(plan, "The authorized host key %s is already present for user %s", args.name, args.user);
 
-    const char *done = most == ADDED ? "added" : "updated";
-    dict_set_string(plan_keyring(plan, &ring, &args)->changes, args.name, most == ADDED ? "New" : "Updated");
+    const char *done = edit_words[most].done;
+    dict_set_string(plan_key_file(plan, &keys, &args)->changes, args.name, edit_words[most].change);
     plan_comment(plan, "The authorized host key %s for user %s was %s", args.name, args.user, done);
     plan_dry_comment(plan, "Key %s for user %s is set to be %s", args.name, args.user, done);
     if (from_file)
@@ -299,9 +337,9 @@ static int auth_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct auth_args *args = bound;
     bool from_file = !text_is_empty(args->source);
-    struct keyring ring;
+    struct key_file keys;
     struct value *lines;
-    if (keyring_open(&ring, plan->arena, args, err) < 0)
+    if (key_file_open(&keys, plan->arena, args, err) < 0)
         return -1;
     if (wanted_lines(plan, args, &lines, err) < 0) {
         /* Formulas name a key's file here after deleting it, and Salt takes that for success. */
@@ -315,17 +353,18 @@ static int auth_absent(struct plan *plan, const void *bound, struct err *err)
         struct key key;
         if (wanted_key(plan->arena, args, line->text, &key, err) < 0)
             return -1;
-        manage_key(plan, &ring, key.key);
-        if (keyring_remove(&ring, key.key))
+        manage_key(plan, &keys, key.key);
+        if (key_file_remove(&keys, key.key))
             buf_printf(&listed, "Set to remove: %s\n", key.key);
-        name = from_file ? name : key.key;
+        if (!from_file)
+            name = key.key;
     }
-    plan->dry_unchanged = from_file
-                              ? arena_printf(plan->arena, "All host keys in file %s are already absent", args->source)
-                              : "Key is already absent";
+    plan->dry_unchanged = "Key is already absent";
+    if (from_file)
+        plan->dry_unchanged = arena_printf(plan->arena, "All host keys in file %s are already absent", args->source);
     if (listed.length == 0)
         return plan_unchanged(plan, "%s", lines->length > 0 ? "Key not present" : "");
-    struct step *step = with_changed_keys(plan_save(plan, ring.document), &ring);
+    struct step *step = with_changed_keys(plan_save_document(plan, keys.document, NULL), &keys);
     dict_set_string(step->changes, name, "Removed");
     plan_comment(plan, "Key removed");
     plan_dry_comment(plan, "Key %s for user %s is set for removal", name, args->user);
@@ -348,8 +387,8 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
 {
     const struct auth_args *args = bound;
     struct arena *arena = plan->arena;
-    struct keyring ring;
-    if (keyring_open(&ring, arena, args, err) < 0)
+    struct key_file keys;
+    if (key_file_open(&keys, arena, args, err) < 0)
         return -1;
     struct value *changes = dict_new(arena);
     struct value *wanted = list_new(arena);
@@ -362,35 +401,36 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
     LIST_EACH (line, lines) {
         struct key key;
         enum edit edit;
-        if (put_line(plan, &ring, args, text_strip(arena, line->text), &key, &edit, err) < 0)
+        if (put_line(plan, &keys, args, text_strip(arena, line->text), &key, &edit, err) < 0)
             return -1;
         /* What a template prints for a missing value passes for base64, and would lock everyone out. */
         if (text_equal(key.key, "None"))
             return err_set_kind(err, ERR_USAGE, "ssh_keys holds None in the place of a key");
         list_add_string(wanted, key.key);
-        struct value *comment =
-            edit == KEPT
-                ? value_printf(arena, "The authorized host key %s is already present for user %s", key.key, args->user)
-                : value_printf(arena, "Key %s for user %s is set to be %s", key.key, args->user,
-                               edit == ADDED ? "added" : "updated");
-        list_add(pending, comment);
-        if (edit == KEPT)
+        if (edit == KEPT) {
+            struct value *comment =
+                value_printf(arena, "The authorized host key %s is already present for user %s", key.key, args->user);
+            list_add(pending, comment);
             list_add(kept, comment);
-        else
-            dict_set_string(changes, key.key, edit == ADDED ? "New" : "Updated");
+        } else {
+            list_add(pending, value_printf(arena, "Key %s for user %s is set to be %s", key.key, args->user,
+                                           edit_words[edit].done));
+            dict_set_string(changes, key.key, edit_words[edit].change);
+        }
     }
-    for (size_t index = document_lines(ring.document)->length; index-- > 0;) {
+    for (size_t index = document_lines(keys.document)->length; index-- > 0;) {
         struct key key;
-        if (!keyring_at(&ring, index, &key) || list_contains_text(wanted, key.key))
+        if (!key_file_at(&keys, index, &key) || list_contains_text(wanted, key.key))
             continue;
-        keyring_note(&ring, key.key, format_line(arena, &key), NULL);
-        list_remove(document_lines(ring.document), index);
+        key_file_note(&keys, key.key, format_line(arena, &key), NULL);
+        list_remove(document_lines(keys.document), index);
         dict_set_string(changes, key.key, "Key removed");
         list_insert(pending, 0, value_printf(arena, "%s Key set for removal", key.key));
     }
     if (changes->length > 0)
-        plan_keyring(plan, &ring, args)->changes = changes;
-    plan->comment = plan->unchanged_comment = text_join(arena, kept, "\n");
+        plan_key_file(plan, &keys, args)->changes = changes;
+    plan->comment = text_join(arena, kept, "\n");
+    plan->unchanged_comment = plan->comment;
     plan->dry_comment = text_join(arena, pending, "\n");
     return 0;
 }
@@ -423,14 +463,14 @@ static const struct param remove_key_params[] = { USER_PARAM, KEY_PARAM, FILE_PA
 static int get_keys(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct auth_args *args = bound;
-    struct keyring ring;
-    if (keyring_open(&ring, call->arena, args, err) < 0)
+    struct key_file keys;
+    if (key_file_open(&keys, call->arena, args, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
-    for (size_t index = 0; index < document_lines(ring.document)->length; index++) {
+    for (size_t index = 0; index < document_lines(keys.document)->length; index++) {
         struct key key;
         const char *fingerprint;
-        if (!keyring_at(&ring, index, &key) || !ssh_key_is_valid(call->arena, key.key))
+        if (!key_file_at(&keys, index, &key) || !ssh_key_is_valid(call->arena, key.key))
             continue;
         if (ssh_fingerprint(call->arena, key.key, args->hash_type, &fingerprint, err) < 0)
             return -1;
@@ -448,7 +488,8 @@ static int call_with_name(struct call *call, state_planner *planner, const void 
                           struct err *err)
 {
     struct auth_args args = *(const struct auth_args *)bound;
-    args.name = args.name ? args.name : args.source;
+    if (!args.name)
+        args.name = args.source;
     return call_planner(call, planner, &args, changes, err);
 }
 
@@ -458,8 +499,12 @@ static int set_key(struct call *call, const void *bound, struct value **ret, str
     int changed = call_with_name(call, auth_present, bound, &changes, err);
     if (changed < 0)
         return -1;
-    const char *outcome = !changed ? "no change" : value_is_text(dict_at(changes, 0)->value, "New") ? "new" : "replace";
-    *ret = value_string(call->arena, outcome);
+    if (!changed)
+        *ret = value_string(call->arena, "no change");
+    else if (value_is_text(dict_at(changes, 0)->value, edit_words[ADDED].change))
+        *ret = value_string(call->arena, "new");
+    else
+        *ret = value_string(call->arena, "replace");
     return 0;
 }
 

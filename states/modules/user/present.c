@@ -10,13 +10,15 @@
 #include "states/host/write.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/user/accounts.h"
+#include "states/modules/user/shadow_tools.h"
 
 #define REDACTED "XXX-REDACTED-XXX"
 
 /* Each as the state, shadow.info and chage call it. */
 static const struct {
-    const char *argument, *field, *option;
+    const char *argument;
+    const char *field;
+    const char *option;
 } agings[] = {
     { "date", "lstchg", "-d" },     { "mindays", "min", "-m" },   { "maxdays", "max", "-M" },
     { "inactdays", "inact", "-I" }, { "warndays", "warn", "-W" }, { "expire", "expire", "-E" },
@@ -28,8 +30,13 @@ struct present_args {
     const char *password;
     struct optional_int aging[ARRAY_LENGTH(agings)];
     struct optional_bool password_lock;
-    bool remove_groups, persist_home, hash_password, enforce_password, empty_password;
-    bool allow_uid_change, allow_gid_change;
+    bool remove_groups;
+    bool persist_home;
+    bool hash_password;
+    bool enforce_password;
+    bool empty_password;
+    bool allow_uid_change;
+    bool allow_gid_change;
 };
 
 #define AGING_PARAM(index, name_, doc_) PARAM_NAMED(present_args, aging[index], name_, P_OPTIONAL_INT, .doc = (doc_))
@@ -61,10 +68,11 @@ static const struct param present_params[] = {
 struct work {
     const struct present_args *args;
     struct arena *arena;
-    struct new_user wanted;      /* with the optional groups that exist, and without any that are missing */
-    struct value *user, *shadow; /* as they are, or NULL */
-    struct value *due;           /* what differs, under the names that Salt's dry run prints */
-    const char *hash;            /* the shadow file's new password field, or NULL */
+    struct new_user wanted; /* with the optional groups that exist, and without any that are missing */
+    struct value *user;     /* as it is, or NULL */
+    struct value *shadow;   /* likewise */
+    struct value *due;      /* what differs, under the names that Salt's dry run prints */
+    const char *hash;       /* the shadow file's new password field, or NULL */
 };
 
 static bool has_group_number(const struct value *groups, int64_t number)
@@ -116,7 +124,9 @@ static void compare_account(struct work *work)
     /* To Salt, 0 and False leave the uid of an existing user alone. */
     if (wanted->uid.value != 0 && wanted->uid.value != dict_int(work->user, "uid", -1))
         dict_set_int(work->due, "uid", wanted->uid.value);
-    const char *group = wanted->usergroup.value && group_info(work->arena, wanted->name) ? wanted->name : wanted->gid;
+    const char *group = wanted->gid;
+    if (wanted->usergroup.value && group_info(work->arena, wanted->name))
+        group = wanted->name;
     int64_t primary = text_if_given(group) ? group_number(group) : dict_int(work->user, "gid", -1);
     if (primary != dict_int(work->user, "gid", -1))
         dict_set_string(work->due, "gid", group);
@@ -134,7 +144,8 @@ static void compare_account(struct work *work)
 /* Hashing with the stored hash as the setting tells whether the password is the same. */
 static int wanted_hash(const struct work *work, const char *stored, const char **ret, struct err *err)
 {
-    const char *password = *ret = work->args->password;
+    const char *password = work->args->password;
+    *ret = password;
     if (!work->args->hash_password)
         return 0;
     if (*stored == '$' && password_hash_like(work->arena, password, stored, ret, err) == 0 &&
@@ -159,15 +170,17 @@ static int compare_password(struct work *work, struct err *err)
         return -1;
     if (args->password_lock.value)
         hash += strspn(hash, "!");
-    if (!text_equal(hash, stored))
-        dict_set(work->due, args->empty_password ? "empty_password" : "passwd",
-                 args->empty_password ? value_bool(true) : value_string(work->arena, REDACTED));
+    bool differs = !text_equal(hash, stored);
+    if (differs && args->empty_password)
+        dict_set_bool(work->due, "empty_password", true);
+    else if (differs)
+        dict_set_string(work->due, "passwd", REDACTED);
 
     /* Unlocking an account that has no password would open it to anyone. */
     bool lock = args->password_lock.value || (locked && !*hash && !args->empty_password);
     if (args->password_lock.set && lock != locked)
         dict_set_bool(work->due, "password_lock", lock);
-    if (!text_equal(hash, stored) || dict_get(work->due, "password_lock"))
+    if (differs || dict_get(work->due, "password_lock"))
         work->hash = arena_printf(work->arena, "%s%s", lock ? "!" : "", hash);
     return 0;
 }
@@ -207,7 +220,9 @@ static int update_shadow(struct host *host, const struct work *work, struct err 
         words_add_option(aging, agings[index].option, due_text(work, agings[index].argument));
     if (new_password && work->args->aging[0].set)
         words_add_option(aging, "-d", arena_printf(work->arena, "%" PRId64, work->args->aging[0].value));
-    return aging->length > 1 ? account_tool(host, aging, name, err) : 0;
+    if (aging->length == 1)
+        return 0;
+    return account_tool(host, aging, name, err);
 }
 
 /* NULL if usermod has nothing to change. The password and its lock are left to update_shadow. */
@@ -223,7 +238,8 @@ static struct value *usermod_command(const struct work *work)
     words_add_option(argv, "-u", due_text(work, "uid"));
     words_add_if(argv, due_text(work, "uid") && !wanted->unique, "-o");
     words_add_option(argv, "-g", due_text(work, "gid"));
-    words_add_option(argv, "-G", groups ? text_join(work->arena, groups, ",") : NULL);
+    if (groups)
+        words_add_option(argv, "-G", text_join(work->arena, groups, ","));
     words_add_option(argv, "-d", home);
     words_add_if(argv, move, "-m");
     words_add_option(argv, "-s", due_text(work, "shell"));
@@ -235,7 +251,9 @@ static struct value *usermod_command(const struct work *work)
 static int update_account(struct host *host, const struct work *work, struct err *err)
 {
     struct value *argv = usermod_command(work);
-    return argv ? account_tool(host, argv, work->wanted.name, err) : 0;
+    if (!argv)
+        return 0;
+    return account_tool(host, argv, work->wanted.name, err);
 }
 
 static int make_home(struct host *host, const struct work *work, struct value *changes, struct err *err)
@@ -253,9 +271,12 @@ static int make_home(struct host *host, const struct work *work, struct value *c
 static void add_differences(struct value *changes, const struct value *before, const struct value *after)
 {
     DICT_EACH (field, after) {
-        if (!value_equal(field->value, dict_lookup(before, field->key)))
-            dict_put(changes, field->key,
-                     value_is_text(field->key, "passwd") ? value_string(changes->arena, REDACTED) : field->value);
+        if (value_equal(field->value, dict_lookup(before, field->key)))
+            continue;
+        if (value_is_text(field->key, "passwd"))
+            dict_set_string(changes, "passwd", REDACTED);
+        else
+            dict_put(changes, field->key, field->value);
     }
 }
 
@@ -267,7 +288,9 @@ static int update_step(struct host *host, struct step *step, struct err *err)
                   make_home(host, work, changes, err) < 0;
     add_differences(changes, work->user, user_info(work->arena, work->wanted.name));
     add_differences(changes, work->shadow, shadow_info(work->arena, work->wanted.name));
-    return failed ? err_note(err, "Failed to update user %s", work->wanted.name) : 0;
+    if (failed)
+        return err_note(err, "Failed to update user %s", work->wanted.name);
+    return 0;
 }
 
 static int create_step(struct host *host, struct step *step, struct err *err)
@@ -282,8 +305,10 @@ static int create_step(struct host *host, struct step *step, struct err *err)
     work->shadow = shadow_info(work->arena, work->wanted.name);
     if (compare_shadow(work, err) < 0 || update_shadow(host, work, err) < 0)
         return err_note(err, "User %s was created, but not set up", work->wanted.name);
-    if (work->args->empty_password || text_if_given(work->args->password))
-        dict_set_string(changes, "password", work->args->empty_password ? "" : REDACTED);
+    if (work->args->empty_password)
+        dict_set_string(changes, "password", "");
+    else if (text_if_given(work->args->password))
+        dict_set_string(changes, "password", REDACTED);
     for (size_t index = 0; index < ARRAY_LENGTH(agings); index++) {
         if (work->args->aging[index].set && (work->args->aging[index].value != 0 || index == 0))
             dict_set_int(changes, agings[index].argument, work->args->aging[index].value);
@@ -356,13 +381,19 @@ static const char *gather_groups(struct work *work)
     const struct value *optional = comma_items(work->arena, work->args->optional_groups);
     struct value *groups = list_new(work->arena);
     struct value *missing = list_new(work->arena);
-    LIST_EACH (group, required)
-        list_add(group_info(work->arena, group->text) ? groups : missing, group);
+    LIST_EACH (group, required) {
+        if (group_info(work->arena, group->text))
+            list_add(groups, group);
+        else
+            list_add(missing, group);
+    }
     LIST_EACH (group, optional) {
         if (group_info(work->arena, group->text))
             list_add(groups, group);
     }
-    work->wanted.groups = work->args->user.groups || groups->length > 0 ? groups : NULL;
+    /* Without any groups named, the user's groups are left alone. An empty list means none. */
+    bool names_groups = work->args->user.groups || groups->length > 0;
+    work->wanted.groups = names_groups ? groups : NULL;
     return text_join(work->arena, missing, ",");
 }
 
@@ -386,8 +417,10 @@ static int user_present(struct plan *plan, const void *bound, struct err *err)
         return plan_update(plan, work, missing, err);
     plan_step(plan, user_create_effect(plan->arena, &work->wanted), create_step, work);
     plan_comment(plan, "New user %s created", args->user.name);
-    plan_dry_comment(plan, "User %s set to be added%s", args->user.name,
-                     *missing ? arena_printf(plan->arena, " (pending groups: %s)", missing) : "");
+    if (*missing)
+        plan_dry_comment(plan, "User %s set to be added (pending groups: %s)", args->user.name, missing);
+    else
+        plan_dry_comment(plan, "User %s set to be added", args->user.name);
     return 0;
 }
 

@@ -1,5 +1,5 @@
 /* Running the shadow tools, and describing their effects. */
-#include "states/modules/user/accounts.h"
+#include "states/modules/user/shadow_tools.h"
 
 #include <grp.h>
 #include <inttypes.h>
@@ -134,6 +134,12 @@ const struct param new_user_params[] = {
     ACCOUNT_LOCAL_PARAM,
 };
 
+static const char *number_if_set(struct arena *arena, struct optional_int number)
+{
+    return number.set ? arena_printf(arena, "%" PRId64, number.value) : NULL;
+}
+
+/* useradd refuses to make a group of the user's name that exists, so that group has to be named. */
 static const char *primary_group(const struct new_user *user, const struct value *groups)
 {
     if (text_if_given(user->gid))
@@ -151,12 +157,14 @@ int user_create(struct host *host, const struct new_user *user, struct err *err)
     bool only_primary = groups->length == 1 && primary && group_number(primary) == group_number(groups->items[0]->text);
 
     struct value *argv = WORDS(arena, "useradd", user->createhome ? "-m" : "-M");
-    words_add_option(argv, "-u", user->uid.set ? arena_printf(arena, "%" PRId64, user->uid.value) : NULL);
+    words_add_option(argv, "-u", number_if_set(arena, user->uid));
     words_add_option(argv, "-g", primary);
-    words_add_option(argv, "-G", groups->length > 0 && !only_primary ? text_join(arena, groups, ",") : NULL);
+    if (groups->length > 0 && !only_primary)
+        words_add_option(argv, "-G", text_join(arena, groups, ","));
     words_add_option(argv, "-d", text_if_given(user->home));
     words_add_option(argv, "-s", text_if_given(user->shell));
-    words_add_option(argv, "-c", *gecos ? gecos : NULL);
+    if (*gecos)
+        words_add_option(argv, "-c", gecos);
     words_add_if(argv, user->usergroup.set && !primary, user->usergroup.value ? "-U" : "-N");
     words_add_if(argv, !user->unique && user->uid.set, "-o");
     words_add_if(argv, user->system, "-r");
@@ -200,7 +208,7 @@ int group_create(struct host *host, const char *name, struct optional_int gid, b
                  struct err *err)
 {
     struct value *argv = WORDS(host->arena, "groupadd");
-    words_add_option(argv, "-g", gid.set ? arena_printf(host->arena, "%" PRId64, gid.value) : NULL);
+    words_add_option(argv, "-g", number_if_set(host->arena, gid));
     words_add_if(argv, gid.set && non_unique, "-o");
     words_add_if(argv, system, "-r");
     return account_tool(host, argv, name, err);
