@@ -52,6 +52,15 @@ static const struct param directory_params[] = {
     PARAM_EXTRAS_IGNORED,
 };
 
+/* How one entry's owner and mode change. */
+struct entry_change {
+    const struct ownership *ownership;
+    struct stat status;
+    struct value *before;
+    struct value *after;
+    struct value *report; /* in Salt's words */
+};
+
 struct survey {
     struct plan *plan;
     const struct directory_args *args;
@@ -63,11 +72,7 @@ struct survey {
     struct value *notices;        /* the rest of a dry run's changes */
     struct fs_failures *failures; /* of the entries, under `recurse` or `clean`; or NULL */
     bool silent;
-
-    /* Most entries of a tree change alike, so each effect shares the values of the one before it where it can. */
-    const struct effect *last_effect;
-    const struct ownership *last_ownership;
-    struct stat last_status;
+    struct entry_change last_change;
 };
 
 static bool recurses(const struct directory_args *args, const char *word)
@@ -109,22 +114,26 @@ static int settle_ownership(struct survey *survey, struct err *err)
     return 0;
 }
 
-static void describe_change(struct survey *survey, struct effect *effect, const struct stat *status,
-                            const struct ownership *ownership)
+/* Most entries of a tree change alike, so each shares the values of the one before it where it can. */
+static const struct entry_change *describe_change(struct survey *survey, const struct stat *status,
+                                                  const struct ownership *ownership)
 {
-    const struct stat *last = &survey->last_status;
-    if (survey->last_effect && status->st_uid == last->st_uid && status->st_gid == last->st_gid &&
-        status->st_mode == last->st_mode)
-        effect->before = survey->last_effect->before;
-    else
-        effect->before = file_value_of_status(survey->plan->arena, status);
-    if (survey->last_effect && ownership == survey->last_ownership)
-        effect->after = survey->last_effect->after;
-    else
-        effect->after = file_value_of_attributes(survey->plan->arena, &ownership->wanted);
-    survey->last_effect = effect;
-    survey->last_ownership = ownership;
-    survey->last_status = *status;
+    struct arena *arena = survey->plan->arena;
+    struct entry_change *last = &survey->last_change;
+    bool is_alike = ownership == last->ownership && status->st_uid == last->status.st_uid &&
+                    status->st_gid == last->status.st_gid && status->st_mode == last->status.st_mode;
+    if (ownership != last->ownership)
+        last->after = file_value_of_attributes(arena, &ownership->wanted);
+    if (!is_alike)
+        last->before = file_value_of_status(arena, status);
+    /* Under `clean`, an entry's removal is merged into its report, which must then be its own. */
+    if (!is_alike || survey->args->clean) {
+        last->report = dict_new(arena);
+        ownership_report(ownership, status, last->report);
+    }
+    last->ownership = ownership;
+    last->status = *status;
+    return last;
 }
 
 static void enforce(struct survey *survey, const char *path, const struct stat *status,
@@ -140,14 +149,15 @@ static void enforce(struct survey *survey, const char *path, const struct stat *
         step = plan_set_entry_attributes(plan, survey->failures, path, flags, &ownership->wanted);
     else
         step = plan_set_attributes(plan, path, flags, &ownership->wanted);
-    describe_change(survey, step->effects.first, status, ownership);
+    const struct entry_change *change = describe_change(survey, status, ownership);
+    step->effects.first->before = change->before;
+    step->effects.first->after = change->after;
     /* Salt reports each change twice: under its path, and summed up beside the paths. */
-    struct value *changes = dict_child(survey->listing, path);
-    ownership_report(ownership, status, changes);
+    dict_set(survey->listing, path, change->report);
     if (!survey->silent)
-        dict_set(step->changes, path, changes);
+        dict_set(step->changes, path, change->report);
     if (!survey->silent || ownership != &survey->own)
-        dict_update(step->changes, changes);
+        dict_update(step->changes, change->report);
 }
 
 static int enforce_below(void *context, const struct fs_place *place, const char *relative, struct err *err)
