@@ -31,7 +31,8 @@ static const char *percent_decoded(struct arena *arena, const char *text, size_t
 static const char *login_end(const char *start)
 {
     size_t length = strcspn(start, "/" TEXT_WHITESPACE);
-    const char *at = memrchr(start, '@', length), *colon = memchr(start, ':', length);
+    const char *at = memrchr(start, '@', length);
+    const char *colon = memchr(start, ':', length);
     /* What is no port is a password, with a slash or space that should have been escaped. */
     if (!at && colon && *start != '[' && colon + 1 + strspn(colon + 1, "0123456789") != start + length)
         return strchr(colon, '@');
@@ -45,7 +46,8 @@ static void add_login(struct logins *logins, const char *scheme, const char *sta
     const char *user = percent_decoded(arena, start, (size_t)((colon ? colon : at) - start));
     const char *written = colon ? arena_copy(arena, colon + 1, (size_t)(at - colon - 1)) : "";
     const char *password = percent_decoded(arena, written, strlen(written));
-    const char *host = at + 1, *path = host + strcspn(host, "/?#" TEXT_WHITESPACE);
+    const char *host = at + 1;
+    const char *path = host + strcspn(host, "/?#" TEXT_WHITESPACE);
     conceal_secret(logins->job, written);
     conceal_secret(logins->job, password);
     if (strlen(user) >= TOKEN_LENGTH_MIN && !strchr(user, '@'))
@@ -66,7 +68,9 @@ const char *logins_take(struct logins *logins, const char *text)
 {
     struct buf bare = { .arena = logins->arena };
     for (const char *mark; (mark = strstr(text, "://"));) {
-        const char *scheme = mark, *start = mark + strlen("://"), *at = login_end(start);
+        const char *scheme = mark;
+        const char *start = mark + strlen("://");
+        const char *at = login_end(start);
         while (scheme > text && (isalnum((unsigned char)scheme[-1]) || scheme[-1] == '+'))
             scheme--;
         scheme = text_lower(logins->arena, arena_copy(logins->arena, scheme, (size_t)(mark - scheme)));
@@ -91,7 +95,10 @@ static int check_login(const struct value *login, struct err *err)
 {
     if (strpbrk(field(login, "user"), "\r\n") || strpbrk(field(login, "password"), "\r\n"))
         return err_set(err, "the user or password for %s holds a line break", field(login, "host"));
-    return strpbrk(field(login, "host"), "'=") ? err_set(err, "%s is not a host's name", field(login, "host")) : 0;
+    /* These would end the key in git's quoted settings. */
+    if (strpbrk(field(login, "host"), "'="))
+        return err_set(err, "%s is not a host's name", field(login, "host"));
+    return 0;
 }
 
 /* The empty value drops the host's own helpers, which would answer first, or store the password. */
@@ -146,7 +153,8 @@ int logins_as_netrc(const struct logins *logins, const char **ret, struct err *e
     struct arena *arena = logins->arena;
     struct value *entries = dict_new(arena);
     LIST_EACH (login, logins->list) {
-        const char *scheme = field(login, "scheme"), *machine = netrc_machine(arena, field(login, "host"));
+        const char *scheme = field(login, "scheme");
+        const char *machine = netrc_machine(arena, field(login, "host"));
         if (text_starts_with(scheme, "git+"))
             continue;
         if (strchr(scheme, '+'))

@@ -7,11 +7,14 @@
 #include "common/text/glob.h"
 
 struct span {
-    const char *at, *end;
+    const char *at;
+    const char *end;
 };
 
 struct version_parts {
-    struct span epoch, upstream, release;
+    struct span epoch;
+    struct span upstream;
+    struct span release;
 };
 
 static int peek(const struct span *span)
@@ -63,7 +66,9 @@ static int compare_numbers(struct span *a, struct span *b)
     struct span left = take_while(a, isdigit);
     struct span right = take_while(b, isdigit);
     int by_length = sign((left.end - left.at) - (right.end - right.at));
-    return by_length ? by_length : sign(memcmp(left.at, right.at, (size_t)(left.end - left.at)));
+    if (by_length)
+        return by_length;
+    return sign(memcmp(left.at, right.at, (size_t)(left.end - left.at)));
 }
 
 /* Debian Policy 5.6.12: a tilde, then the end of the text part, then letters, then all else. */
@@ -81,7 +86,9 @@ static int deb_compare_part(struct span a, struct span b)
     while (peek(&a) || peek(&b)) {
         int left = deb_weight(peek(&a));
         int right = deb_weight(peek(&b));
-        int order = left || right ? sign(left - right) : compare_numbers(&a, &b);
+        int order = sign(left - right);
+        if (!left && !right)
+            order = compare_numbers(&a, &b);
         if (order)
             return order;
         if (left) {
@@ -99,7 +106,9 @@ int deb_compare(const char *a, const char *b)
     int order = compare_numbers(&left.epoch, &right.epoch);
     if (!order)
         order = deb_compare_part(left.upstream, right.upstream);
-    return order ? order : deb_compare_part(left.release, right.release);
+    if (order)
+        return order;
+    return deb_compare_part(left.release, right.release);
 }
 
 /* What may come next in an rpm version, from oldest to newest. */
@@ -174,7 +183,9 @@ static bool meets(const struct version_rules *rules, const char *version, const 
     bool equal = !operator_length || memchr(condition, '=', operator_length);
     above |= or_later && !below && !negated;
 
-    bool ignore_epoch = rules->ignore_epoch.set ? rules->ignore_epoch.value : !below && !above && !strchr(wanted, ':');
+    bool ignore_epoch = !below && !above && !strchr(wanted, ':');
+    if (rules->ignore_epoch.set)
+        ignore_epoch = rules->ignore_epoch.value;
     if (ignore_epoch) {
         version = version_without_epoch(version);
         wanted = version_without_epoch(wanted);

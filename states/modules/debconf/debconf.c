@@ -9,8 +9,14 @@
 #define HIDDEN "(password hidden)"
 
 struct debconf_args {
-    const char *name, *question, *type, *value, *source, *saltenv;
-    struct value *data, *more;
+    const char *name;
+    const char *question;
+    const char *type;
+    const char *value;
+    const char *source;
+    const char *saltenv;
+    struct value *data;
+    struct value *more;
     struct source_template template;
     bool fetchempty;
 };
@@ -87,9 +93,13 @@ static int selection_line(struct arena *arena, const struct debconf_args *answer
 
 static const char *answer_text(struct arena *arena, const char *type, const struct value *value)
 {
-    if (!text_equal(type, "boolean"))
-        return value_is_none(value) ? "" : text_strip(arena, value_str(arena, value));
-    return value_truthy(value) && !text_equal(text_lower(arena, value_str(arena, value)), "false") ? "true" : "false";
+    if (text_equal(type, "boolean")) {
+        bool is_true = value_truthy(value) && !text_equal(text_lower(arena, value_str(arena, value)), "false");
+        return is_true ? "true" : "false";
+    }
+    if (value_is_none(value))
+        return "";
+    return text_strip(arena, value_str(arena, value));
 }
 
 static int load_answers(struct host *host, const char *lines, struct err *err)
@@ -125,7 +135,9 @@ static int debconf_set(struct plan *plan, const void *bound, struct err *err)
             return -1;
         plan_manages(plan, &debconf_kind, answer.question, answer_value(plan->arena, answer.type, answer.value));
         if (list_contains(known, WORDS(plan->arena, answer.question, answer.type, answer.value))) {
-            buf_printf(&unchanged, "%s%s ", unchanged.length > 0 ? "" : "Unchanged answers: ", answer.question);
+            if (unchanged.length == 0)
+                buf_add_text(&unchanged, "Unchanged answers: ");
+            buf_printf(&unchanged, "%s ", answer.question);
             continue;
         }
         const char *shown = text_equal(answer.type, "password") ? HIDDEN : answer.value;
@@ -185,8 +197,10 @@ static int get_selections(struct call *call, const void *bound, struct value **r
     const struct debconf_args *args = bound;
     if (read_selections(call->job, call->arena, args->fetchempty || args->name, ret, err) < 0)
         return -1;
-    if (args->name)
-        *ret = dict_get(*ret, args->name) ? dict_get(*ret, args->name) : value_null();
+    if (args->name) {
+        struct value *answers = dict_get(*ret, args->name);
+        *ret = answers ? answers : value_null();
+    }
     return 0;
 }
 

@@ -14,7 +14,8 @@
 #define VALUE_STAND_IN "#pinch-value"
 #define SUBSECTION_STAND_IN "#pinch-subsection"
 
-enum word {
+/* Places in `config SCOPE ACTION -- KEY VALUE`. */
+enum config_word {
     SCOPE = 1,
     ACTION,
     KEY = 4,
@@ -61,7 +62,9 @@ static const char *written_path(const struct git *git)
     const char *user = text_if_given(git->access->user);
     const struct passwd *account = user ? getpwnam(user) : NULL;
     const char *home = account ? account->pw_dir : environment_get("HOME");
-    return home ? path_join(git->arena, home, ".gitconfig") : NULL;
+    if (!home)
+        return NULL;
+    return path_join(git->arena, home, ".gitconfig");
 }
 
 struct effect *git_config_effect(const struct git *git, const char *key, struct value *before, struct value *after)
@@ -79,8 +82,11 @@ void git_config_manages(struct plan *plan, const struct git *git, const char *ke
 /* What lies between the first and the last dot, or "". */
 static const char *subsection_of(struct arena *arena, const char *key)
 {
-    const char *first = strchr(key, '.'), *last = strrchr(key, '.');
-    return first == last ? "" : arena_copy(arena, first + 1, (size_t)(last - first - 1));
+    const char *first = strchr(key, '.');
+    const char *last = strrchr(key, '.');
+    if (first == last)
+        return "";
+    return arena_copy(arena, first + 1, (size_t)(last - first - 1));
 }
 
 /* A scope without a file lists nothing. */
@@ -146,10 +152,15 @@ int git_config_write(const struct git *git, struct host *host, const struct valu
 {
     struct arena *arena = git->arena;
     struct value *public = value_shallow_copy(arena, words);
-    struct buf hide = { .arena = arena }, restore = { .arena = arena };
-    const char *key = words->items[KEY]->text, *subsection = subsection_of(arena, key), *listing;
-    const char *value = value_is_text(words->items[ACTION], "--unset-all") ? NULL : value_text(list_at(words, VALUE));
-    if (value && git_config_is_secret(git, value)) {
+    struct buf hide = { .arena = arena };
+    struct buf restore = { .arena = arena };
+    const char *key = words->items[KEY]->text;
+    const char *subsection = subsection_of(arena, key);
+    const char *listing;
+    const char *value = value_text(list_at(words, VALUE));
+    /* After --unset-all comes a pattern, which is not stored. */
+    bool is_stored = !value_is_text(words->items[ACTION], "--unset-all");
+    if (value && is_stored && git_config_is_secret(git, value)) {
         list_set(public, VALUE, value_string(arena, VALUE_STAND_IN));
         add_swap(&restore, "", VALUE_STAND_IN, value);
     }
@@ -162,5 +173,8 @@ int git_config_write(const struct git *git, struct host *host, const struct valu
             return -1;
     }
     int status = git_run(git, host, public);
-    return restore.length > 0 && edit(git, host, words, &restore) < 0 ? -1 : status;
+    /* The stand-ins go also after a failure. */
+    if (restore.length > 0 && edit(git, host, words, &restore) < 0)
+        return -1;
+    return status;
 }

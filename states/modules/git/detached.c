@@ -5,8 +5,15 @@
 #include "states/modules/git/git.h"
 
 struct detached_args {
-    const char *name, *rev, *target, *remote;
-    bool force_clone, force_checkout, fetch_remote, hard_reset, submodules;
+    const char *name;
+    const char *rev;
+    const char *target;
+    const char *remote;
+    bool force_clone;
+    bool force_checkout;
+    bool fetch_remote;
+    bool hard_reset;
+    bool submodules;
     struct git_access access;
 };
 
@@ -26,8 +33,11 @@ static const struct param detached_params[] = {
 struct detached {
     const struct detached_args *args;
     struct git git;
-    const char *head, *url; /* of the clone, or NULL */
-    bool clones, fetches, resets;
+    const char *head; /* of the clone, or NULL */
+    const char *url;  /* of the clone, or NULL */
+    bool clones;
+    bool fetches;
+    bool resets;
     struct value *done; /* sentences for the comment */
 };
 
@@ -44,7 +54,9 @@ static const char *local_commit(const struct detached *work)
     const char *commit = git_commit(git, arena_printf(git->arena, "refs/remotes/%s/%s", args->remote, args->rev));
     if (!commit)
         commit = git_commit(git, arena_printf(git->arena, "refs/tags/%s", args->rev));
-    return commit || !is_hash(args->rev) ? commit : git_commit(git, args->rev);
+    if (!commit && is_hash(args->rev))
+        commit = git_commit(git, args->rev);
+    return commit;
 }
 
 /* Returns 1 if the remote has moved rev away from `commit`, which may be NULL. */
@@ -70,7 +82,7 @@ static int fetch(struct detached *work, struct host *host)
     const char *branches = arena_printf(git->arena, "refs/heads/*:refs/remotes/%s/*", remote);
     if (git_run(git, host, GIT_WORDS(git, "fetch", "--force", remote, branches, "+refs/tags/*:refs/tags/*")) < 0)
         return err_note(git->err, "Fetch failed");
-    git_note(work->done, "Remote %s was fetched, resulting in updated refs", remote);
+    git_add_sentence(work->done, "Remote %s was fetched, resulting in updated refs", remote);
     return 0;
 }
 
@@ -88,16 +100,16 @@ static int check_out(struct detached *work, struct host *host, struct value *cha
     if (!commit)
         return err_set(git->err, "Revision '%s' does not exist", args->rev);
     if (text_equal(commit, work->head)) {
-        git_note(work->done, "Already checked out at correct revision");
+        git_add_sentence(work->done, "Already checked out at correct revision");
         return 0;
     }
     if (git_run(git, host, GIT_WORDS(git, "checkout", args->force_checkout ? "--force" : "--quiet", commit, "--")) < 0)
         return -1;
     add_head(changes, work->head, commit);
-    git_note(work->done, "Commit ID %s was checked out at %s", commit, args->target);
+    git_add_sentence(work->done, "Commit ID %s was checked out at %s", commit, args->target);
     if (!args->submodules)
         return 0;
-    git_note(work->done, "Submodules were updated");
+    git_add_sentence(work->done, "Submodules were updated");
     return git_run(git, host, GIT_WORDS(git, "submodule", "update", "--init", "--recursive"));
 }
 
@@ -110,14 +122,14 @@ static int detach_step(struct host *host, struct step *step, struct err *err)
     if (work->clones) {
         if (git_clone(git, host, GIT_WORDS(git, "--origin", args->remote), args->target) < 0)
             return -1;
-        git_note(work->done, "%s cloned to %s", git->shown_url, args->target);
+        git_add_sentence(work->done, "%s cloned to %s", git->shown_url, args->target);
     }
     if (work->fetches && fetch(work, host) < 0)
         return -1;
     if (work->resets) {
         if (git_run(git, host, GIT_WORDS(git, "reset", "--hard", "HEAD")) < 0)
             return -1;
-        git_note(work->done, "Repository was reset to HEAD before checking out revision");
+        git_add_sentence(work->done, "Repository was reset to HEAD before checking out revision");
     }
     if (check_out(work, host, step->plan->changes) < 0)
         return -1;
@@ -186,7 +198,9 @@ static int git_detached(struct plan *plan, const void *bound, struct err *err)
         return -1;
     plan_manages(plan, &git_kind, args->target, NULL);
     bool exists = fs_access(path_join(plan->arena, args->target, ".git"), F_OK) == 0;
-    return exists ? plan_update(plan, work) : plan_clone(plan, work);
+    if (exists)
+        return plan_update(plan, work);
+    return plan_clone(plan, work);
 }
 
 static const struct state detached_states[] = {

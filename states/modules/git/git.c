@@ -47,22 +47,38 @@ static int add_credentials(struct git *git)
         text_after(logins_take(&(struct logins){ .job = git->job, .arena = git->arena }, git->url), "https://");
     if (!rest)
         return err_set(git->err, "Basic Auth only supported for HTTPS");
-    const char *password = access->https_pass ? http_percent_encode(git->arena, access->https_pass) : NULL;
-    git->url = arena_printf(git->arena, "https://%s%s%s@%s", http_percent_encode(git->arena, access->https_user),
-                            password ? ":" : "", password ? password : "", rest);
+    const char *login = http_percent_encode(git->arena, access->https_user);
+    if (access->https_pass)
+        login = arena_printf(git->arena, "%s:%s", login, http_percent_encode(git->arena, access->https_pass));
+    git->url = arena_printf(git->arena, "https://%s@%s", login, rest);
     return 0;
+}
+
+const char *git_shown_url(struct arena *arena, const char *url)
+{
+    /* The user in an ssh URL is no secret. */
+    if (url && text_starts_with(url, "http"))
+        return http_redact(arena, url);
+    return url;
+}
+
+const char *git_or_none(const char *text)
+{
+    return text ? text : "None";
 }
 
 int git_check_name(const char *what, const char *name, struct err *err)
 {
-    return name && (!*name || *name == '-') ? err_set(err, "'%s' is not a valid value for '%s'", name, what) : 0;
+    if (name && (!*name || *name == '-'))
+        return err_set(err, "'%s' is not a valid value for '%s'", name, what);
+    return 0;
 }
 
 int git_open(struct git *git, struct job *job, struct arena *arena, const struct git_access *access, const char *url,
              struct err *err)
 {
     *git = (struct git){ job, arena, err, access, .url = url, .saltenv = access->saltenv };
-    git->shown_url = url && text_starts_with(url, "http") ? http_redact(arena, url) : url;
+    git->shown_url = git_shown_url(arena, url);
     if (git_check_name("name", url, err) < 0)
         return -1;
     if (url && access->https_user && add_credentials(git) < 0)
@@ -78,7 +94,8 @@ int git_open_planned(struct git *git, struct plan *plan, const struct git_access
 {
     if (git_open(git, plan->job, plan->arena, access, url, err) < 0)
         return -1;
-    git->saltenv = access->saltenv ? access->saltenv : plan_saltenv(plan);
+    if (!git->saltenv)
+        git->saltenv = plan_saltenv(plan);
     return 0;
 }
 
@@ -120,7 +137,9 @@ static int spawn(const struct git *git, struct host *host, const struct value *w
     spec.input = git->sed_script;
     if (git->sed_script)
         dict_set_string(env, "GIT_EDITOR", "edit() { sed -i -f /dev/stdin \"$(readlink -f \"$1\")\"; }; edit");
-    return host ? host_run(host, &spec, ret, git->err) : host_query(git->job, git->arena, &spec, ret, git->err);
+    if (host)
+        return host_run(host, &spec, ret, git->err);
+    return host_query(git->job, git->arena, &spec, ret, git->err);
 }
 
 static int complain(const struct git *git, const struct value *words, const struct proc_result *result)
@@ -161,7 +180,9 @@ int git_run(const struct git *git, struct host *host, const struct value *words)
     struct proc_result result;
     if (spawn(git, host, words, &result) < 0)
         return -1;
-    return result.status == 0 ? 0 : complain(git, words, &result);
+    if (result.status == 0)
+        return 0;
+    return complain(git, words, &result);
 }
 
 const char *git_commit(const struct git *git, const char *name)
@@ -173,7 +194,9 @@ const char *git_commit(const struct git *git, const char *name)
 const char *git_branch(const struct git *git)
 {
     const char *reference = git_answer(git, GIT_WORDS(git, "symbolic-ref", "-q", "HEAD"));
-    return reference ? text_after(reference, "refs/heads/") : NULL;
+    if (!reference)
+        return NULL;
+    return text_after(reference, "refs/heads/");
 }
 
 int git_clone(struct git *git, struct host *host, struct value *options, const char *target)
@@ -212,7 +235,7 @@ void git_foresee_clone(struct plan *plan, const struct git *git, const char *tar
         plan_dry_comment(plan, "Repository %s would be cloned to %s", git->shown_url, target);
 }
 
-void git_note(struct value *sentences, const char *format, ...)
+void git_add_sentence(struct value *sentences, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

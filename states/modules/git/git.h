@@ -7,7 +7,10 @@
 
 /* Who runs git, and how it signs in. */
 struct git_access {
-    const char *user, *https_user, *https_pass, *saltenv;
+    const char *user;
+    const char *https_user;
+    const char *https_pass;
+    const char *saltenv;
     struct value *identity;
 };
 
@@ -66,6 +69,10 @@ int git_check_room(struct plan *plan, const char *target, bool force, struct err
 void git_foresee_clone(struct plan *plan, const struct git *git, const char *target, bool forced);
 /* Sentences joined as in Salt's comments. */
 const char *git_paragraph(const struct value *sentences);
-PRINTF_LIKE(2, 3) void git_note(struct value *sentences, const char *format, ...);
+PRINTF_LIKE(2, 3) void git_add_sentence(struct value *sentences, const char *format, ...);
 /* Refuses a name that git would take for an option. `name` may be NULL. */
 int git_check_name(const char *what, const char *name, struct err *err);
+/* Without its login. `url` may be NULL. */
+const char *git_shown_url(struct arena *arena, const char *url);
+/* Salt's comments spell what is missing as Python does. */
+const char *git_or_none(const char *text);

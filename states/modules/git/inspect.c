@@ -27,9 +27,10 @@ static int resolve(struct latest *work)
     } else {
         return err_set(work->git.err, "No revision matching '%s' exists in the remote repository", rev);
     }
-    if (work->commit)
-        work->place =
-            label ? arena_printf(arena, "%s (%.7s)", label, work->commit) : arena_printf(arena, "%.7s", work->commit);
+    if (work->commit && label)
+        work->place = arena_printf(arena, "%s (%.7s)", label, work->commit);
+    else if (work->commit)
+        work->place = arena_printf(arena, "%.7s", work->commit);
     if (args->depth && !work->upstream && !work->is_tag)
         return err_set(work->git.err, "When 'depth' is used, 'rev' must be set to the name of a branch or tag on the "
                                       "remote repository");
@@ -53,7 +54,9 @@ int latest_inspect_remote(struct latest *work)
     struct git *git = &work->git;
     if (list_references(git, GIT_WORDS(git, "ls-remote", git->url), &work->references) < 0)
         return err_note(git->err, "Failed to check remote refs");
-    return work->args->bare ? 0 : resolve(work);
+    if (work->args->bare)
+        return 0;
+    return resolve(work);
 }
 
 static void compare_tags(struct latest *work, const struct value *local)
@@ -61,13 +64,15 @@ static void compare_tags(struct latest *work, const struct value *local)
     work->new_tags = list_new(work->git.arena);
     work->stale_tags = list_new(work->git.arena);
     /* A shallow clone or a narrow refspec leaves tags out on purpose. */
-    bool all = work->args->fetch_tags && !work->args->depth && text_equal(work->args->refspec_tag, "*");
-    DICT_EACH (entry, all ? work->references : NULL) {
+    bool fetches_all = work->args->fetch_tags && !work->args->depth && text_equal(work->args->refspec_tag, "*");
+    DICT_EACH (entry, work->references) {
         const char *tag = text_after(entry->key->text, "refs/tags/");
-        if (tag && !text_ends_with(tag, "^{}") && !dict_lookup(local, entry->key))
+        if (fetches_all && tag && !text_ends_with(tag, "^{}") && !dict_lookup(local, entry->key))
             list_add_string(work->new_tags, tag);
     }
-    DICT_EACH (entry, work->args->sync_tags && !work->args->bare ? local : NULL) {
+    if (!work->args->sync_tags || work->args->bare)
+        return;
+    DICT_EACH (entry, local) {
         if (!dict_lookup(work->references, entry->key))
             list_add_string(work->stale_tags, text_after(entry->key->text, "refs/tags/"));
     }
@@ -79,9 +84,10 @@ int latest_inspect_clone(struct latest *work)
     struct git *git = &work->git;
     struct value *tags;
     const char *edits = "";
-    if (list_references(git, GIT_WORDS(git, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), &tags) <
-            0 ||
-        (!args->bare && git_ask(git, GIT_WORDS(git, "status", "--porcelain", "--untracked-files=no"), &edits) < 0))
+    const struct value *tag_query = GIT_WORDS(git, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags");
+    if (list_references(git, tag_query, &tags) < 0)
+        return -1;
+    if (!args->bare && git_ask(git, GIT_WORDS(git, "status", "--porcelain", "--untracked-files=no"), &edits) < 0)
         return -1;
     compare_tags(work, tags);
     work->dirty = *edits;
@@ -96,7 +102,9 @@ int latest_inspect_clone(struct latest *work)
 
 bool latest_is_at_commit(const struct latest *work)
 {
-    return work->head && work->commit ? text_starts_with(work->head, work->commit) : work->head == work->commit;
+    if (!work->head || !work->commit)
+        return work->head == work->commit;
+    return text_starts_with(work->head, work->commit);
 }
 
 bool latest_needs_fetch(const struct latest *work)
@@ -116,7 +124,9 @@ bool latest_needs_fetch(const struct latest *work)
 const char *latest_base(const struct latest *work)
 {
     const struct git *git = &work->git;
-    return work->switches ? git_commit(git, arena_printf(git->arena, "refs/heads/%s", work->args->branch)) : work->head;
+    if (!work->switches)
+        return work->head;
+    return git_commit(git, arena_printf(git->arena, "refs/heads/%s", work->args->branch));
 }
 
 bool latest_can_fast_forward(const struct latest *work)
@@ -131,8 +141,9 @@ int latest_check_update(const struct latest *work)
     struct arena *arena = work->git.arena;
     if (value_truthy(args->force_reset) || (!work->dirty && latest_can_fast_forward(work)))
         return 0;
-    const char *after =
-        work->switches ? arena_printf(arena, " (after checking out local branch '%s')", args->branch) : "";
+    const char *after = "";
+    if (work->switches)
+        after = arena_printf(arena, " (after checking out local branch '%s')", args->branch);
     const char *advice = "";
     if (!args->branch && !text_equal(args->rev, "HEAD") && !text_equal(args->rev, work->branch))
         advice =
@@ -145,7 +156,7 @@ int latest_check_update(const struct latest *work)
         return err_set(work->git.err,
                        "Repository would be updated from %.7s to %.7s%s, but there are uncommitted changes. Set "
                        "'force_reset' to True (or 'remote-changes') to force this update and discard these changes.%s",
-                       work->head ? work->head : "None", work->commit, after, advice);
+                       git_or_none(work->head), work->commit, after, advice);
     return err_set(work->git.err,
                    "Repository would be updated to %.7s%s, but this is not a fast-forward merge. Set 'force_reset' to "
                    "True to force this update.%s",

@@ -4,7 +4,6 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
-#include "common/net/http.h"
 
 static const struct param latest_params[] = {
     PARAM(latest_args, name, P_STRING, .required = true, .doc = "The repository's URL."),
@@ -42,7 +41,9 @@ static int fetch(struct latest *work, struct host *host, struct value *changes)
     struct value *words = GIT_WORDS(git, "fetch", args->remote);
     /* The branches of another URL need not descend from the old one's. */
     words_add_if(words, args->force_fetch || !text_equal(work->url, git->url), "--force");
-    const char *heads = args->bare ? "refs/heads" : arena_printf(git->arena, "refs/remotes/%s", args->remote);
+    const char *heads = "refs/heads";
+    if (!args->bare)
+        heads = arena_printf(git->arena, "refs/remotes/%s", args->remote);
     if (!args->mirror)
         list_add(words,
                  value_printf(git->arena, "refs/heads/%s:%s/%s", args->refspec_branch, heads, args->refspec_branch));
@@ -54,15 +55,10 @@ static int fetch(struct latest *work, struct host *host, struct value *changes)
                         "not being able to fast-forward");
     if (work->new_tags->length > 0)
         dict_set(changes, "new_tags", work->new_tags);
-    git_note(work->done, "%s was fetched, resulting in updated refs", git->shown_url);
+    git_add_sentence(work->done, "%s was fetched, resulting in updated refs", git->shown_url);
     if (work->commit && !git_commit(git, work->commit))
         return err_set(git->err, "Fetch did not successfully retrieve rev '%s' from %s", args->rev, git->shown_url);
     return 0;
-}
-
-static const char *shown(const struct latest *work, const char *url)
-{
-    return text_starts_with(url, "http") ? http_redact(work->git.arena, url) : url;
 }
 
 static int update_remote(struct latest *work, struct host *host, struct value *changes)
@@ -72,8 +68,8 @@ static int update_remote(struct latest *work, struct host *host, struct value *c
     if (!text_equal(work->url, git->url)) {
         if (git_run(git, host, GIT_WORDS(git, "remote", work->url ? "set-url" : "add", remote, git->url)) < 0)
             return -1;
-        git_note(work->done, "Remote '%s' changed from %s to %s", remote, work->url ? shown(work, work->url) : "None",
-                 git->shown_url);
+        git_add_sentence(work->done, "Remote '%s' changed from %s to %s", remote,
+                         git_or_none(git_shown_url(work->git.arena, work->url)), git->shown_url);
     }
     if (work->stale_tags->length > 0) {
         struct value *words = GIT_WORDS(git, "tag", "-d", "--");
@@ -81,10 +77,12 @@ static int update_remote(struct latest *work, struct host *host, struct value *c
         if (git_run(git, host, words) < 0)
             return -1;
         dict_set(changes, "deleted_tags", work->stale_tags);
-        git_note(work->done, "The following tags were removed from the local checkout: %s",
-                 text_join(git->arena, work->stale_tags, ", "));
+        git_add_sentence(work->done, "The following tags were removed from the local checkout: %s",
+                         text_join(git->arena, work->stale_tags, ", "));
     }
-    return work->args->bare || work->new_tags->length > 0 || latest_needs_fetch(work) ? fetch(work, host, changes) : 0;
+    if (work->args->bare || work->new_tags->length > 0 || latest_needs_fetch(work))
+        return fetch(work, host, changes);
+    return 0;
 }
 
 static int switch_branch(struct latest *work, struct host *host, bool in_new_clone)
@@ -98,18 +96,20 @@ static int switch_branch(struct latest *work, struct host *host, bool in_new_clo
                        work->branch ? work->branch : "HEAD");
     bool exists = latest_base(work);
     struct value *words = GIT_WORDS(git, "checkout", args->force_checkout ? "--force" : "--quiet");
-    words_add_option(words, "-b", exists ? NULL : args->branch);
-    list_add_string(words, exists ? args->branch : work->upstream ? work->upstream : work->commit);
+    words_add_if(words, !exists, "-b");
+    list_add_string(words, args->branch);
+    if (!exists)
+        list_add_string(words, work->upstream ? work->upstream : work->commit);
     list_add_string(words, "--");
     if (git_run(git, host, words) < 0)
         return -1;
     if (exists)
-        git_note(work->done, "'%s' was checked out", args->branch);
+        git_add_sentence(work->done, "'%s' was checked out", args->branch);
+    else if (in_new_clone)
+        git_add_sentence(work->done, "Branch '%s' checked out, with %s as a starting point", args->branch, work->place);
     else
-        git_note(work->done,
-                 in_new_clone ? "Branch '%s' checked out, with %s as a starting point"
-                              : "New branch '%s' was checked out, with %s as a starting point",
-                 args->branch, work->place);
+        git_add_sentence(work->done, "New branch '%s' was checked out, with %s as a starting point", args->branch,
+                         work->place);
     return latest_inspect_clone(work);
 }
 
@@ -119,11 +119,12 @@ static int set_tracking(struct latest *work, struct host *host)
     const char *change = latest_tracking_change(work);
     if (!change)
         return 0;
-    if (git_run(git, host,
-                work->upstream ? GIT_WORDS(git, "branch", "--set-upstream-to", work->upstream)
-                               : GIT_WORDS(git, "branch", "--unset-upstream")) < 0)
+    const struct value *words = GIT_WORDS(git, "branch", "--unset-upstream");
+    if (work->upstream)
+        words = GIT_WORDS(git, "branch", "--set-upstream-to", work->upstream);
+    if (git_run(git, host, words) < 0)
         return -1;
-    git_note(work->done, "Tracking branch was %s", change);
+    git_add_sentence(work->done, "Tracking branch was %s", change);
     return 0;
 }
 
@@ -135,8 +136,8 @@ static int move_head(struct latest *work, struct host *host, struct value *chang
             return -1;
         dict_set_bool(changes, "forced update", true);
         if (work->dirty)
-            git_note(work->done, "Uncommitted changes were discarded");
-        git_note(work->done, "Repository was hard-reset to %s", work->place);
+            git_add_sentence(work->done, "Uncommitted changes were discarded");
+        git_add_sentence(work->done, "Repository was hard-reset to %s", work->place);
         return set_tracking(work, host);
     }
     if (set_tracking(work, host) < 0)
@@ -146,9 +147,9 @@ static int move_head(struct latest *work, struct host *host, struct value *chang
     if (git_run(git, host, GIT_WORDS(git, "merge", "--ff-only", work->commit)) < 0)
         return -1;
     if (work->upstream || text_equal(work->args->rev, "HEAD"))
-        git_note(work->done, "Repository was fast-forwarded to %s", work->place);
+        git_add_sentence(work->done, "Repository was fast-forwarded to %s", work->place);
     else
-        git_note(work->done, "Repository was reset to %s (fast-forward)", work->args->rev);
+        git_add_sentence(work->done, "Repository was reset to %s (fast-forward)", work->args->rev);
     return 0;
 }
 
@@ -166,6 +167,17 @@ static bool moves_head(const struct latest *work)
     return work->commit && (work->args->update_head || work->switches);
 }
 
+static int update_checkout(struct latest *work, struct host *host, struct value *changes)
+{
+    if (latest_check_update(work) < 0)
+        return -1;
+    if (work->switches && switch_branch(work, host, false) < 0)
+        return -1;
+    if (move_head(work, host, changes) < 0)
+        return -1;
+    return update_submodules(work, host);
+}
+
 static int update_step(struct host *host, struct step *step, struct err *err)
 {
     struct latest *work = step->data;
@@ -174,12 +186,11 @@ static int update_step(struct host *host, struct step *step, struct err *err)
     work->git.err = err;
     if (update_remote(work, host, plan->changes) < 0)
         return -1;
-    if (moves_head(work) &&
-        (latest_check_update(work) < 0 || (work->switches && switch_branch(work, host, false) < 0) ||
-         move_head(work, host, plan->changes) < 0 || update_submodules(work, host) < 0))
-        return work->done->length > 0
-                   ? err_set(err, "%s\n\nChanges already made: %s", err->text, git_paragraph(work->done))
-                   : -1;
+    if (moves_head(work) && update_checkout(work, host, plan->changes) < 0) {
+        if (work->done->length > 0)
+            return err_set(err, "%s\n\nChanges already made: %s", err->text, git_paragraph(work->done));
+        return -1;
+    }
     const char *head = git_commit(&work->git, "HEAD");
     plan->comment = git_paragraph(work->done);
     if (!text_equal(head, old_head))
@@ -189,27 +200,36 @@ static int update_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+static const char *foreseen_move(const struct latest *work, bool fetches)
+{
+    /* Only the fetched commits can tell whether it is a fast-forward. */
+    if (fetches)
+        return "updated";
+    if (!work->dirty && latest_can_fast_forward(work))
+        return "fast-forwarded";
+    return "hard-reset";
+}
+
 static void foresee_head(const struct latest *work, bool fetches, struct value *sentences, struct value *changes)
 {
     const struct latest_args *args = work->args;
-    bool forwards = !fetches && !work->dirty && latest_can_fast_forward(work);
-    const char *how = forwards ? "fast-forwarded" : fetches ? "updated" : "hard-reset";
+    const char *how = foreseen_move(work, fetches);
     if (work->switches && !latest_base(work)) {
-        git_note(sentences, "New branch '%s' would be checked out, with %s as a starting point", args->branch,
-                 work->place);
+        git_add_sentence(sentences, "New branch '%s' would be checked out, with %s as a starting point", args->branch,
+                         work->place);
     } else if (work->switches) {
-        git_note(sentences, "Branch '%s' would be checked out and %s to %.7s", args->branch, how, work->commit);
+        git_add_sentence(sentences, "Branch '%s' would be checked out and %s to %.7s", args->branch, how, work->commit);
     } else if (!latest_is_at_commit(work)) {
-        git_note(sentences, "Repository would be %s from %.7s to %.7s", how, work->head ? work->head : "None",
-                 work->commit);
+        git_add_sentence(sentences, "Repository would be %s from %.7s to %.7s", how, git_or_none(work->head),
+                         work->commit);
     } else if (work->dirty) {
-        git_note(sentences, "Uncommitted changes would be discarded");
+        git_add_sentence(sentences, "Uncommitted changes would be discarded");
         dict_set_bool(changes, "forced update", true);
     }
     if (!latest_is_at_commit(work))
         add_revision(changes, work->head, work->commit);
     if (latest_tracking_change(work))
-        git_note(sentences, "Tracking branch would be %s", latest_tracking_change(work));
+        git_add_sentence(sentences, "Tracking branch would be %s", latest_tracking_change(work));
 }
 
 static bool bare_clone_is_behind(const struct latest *work)
@@ -249,13 +269,13 @@ static int plan_update(struct plan *plan, struct latest *work)
     struct value *sentences = list_new(plan->arena);
     struct value *changes = dict_new(plan->arena);
     if (!text_equal(work->url, work->git.url))
-        git_note(sentences, "Remote '%s' would be changed from %s to %s", args->remote,
-                 work->url ? shown(work, work->url) : "None", work->git.shown_url);
+        git_add_sentence(sentences, "Remote '%s' would be changed from %s to %s", args->remote,
+                         git_or_none(git_shown_url(work->git.arena, work->url)), work->git.shown_url);
     if (fetches || work->new_tags->length > 0)
-        git_note(sentences, "Remote '%s' would be fetched", args->remote);
+        git_add_sentence(sentences, "Remote '%s' would be fetched", args->remote);
     if (work->stale_tags->length > 0)
-        git_note(sentences, "The following tags would be removed from the local checkout: %s",
-                 text_join(plan->arena, work->stale_tags, ", "));
+        git_add_sentence(sentences, "The following tags would be removed from the local checkout: %s",
+                         text_join(plan->arena, work->stale_tags, ", "));
     if (moves_head(work))
         foresee_head(work, fetches, sentences, changes);
     if (sentences->length > 0) {
@@ -275,9 +295,11 @@ static int settle_clone(struct latest *work, struct host *host)
     if (!latest_is_at_commit(work)) {
         if (git_run(git, host, GIT_WORDS(git, "reset", "--hard", work->commit)) < 0)
             return -1;
-        git_note(work->done, "Repository was reset to %s", work->place);
+        git_add_sentence(work->done, "Repository was reset to %s", work->place);
     }
-    return set_tracking(work, host) < 0 ? -1 : update_submodules(work, host);
+    if (set_tracking(work, host) < 0)
+        return -1;
+    return update_submodules(work, host);
 }
 
 static int clone_step(struct host *host, struct step *step, struct err *err)
@@ -288,14 +310,17 @@ static int clone_step(struct host *host, struct step *step, struct err *err)
     git->err = err;
     struct value *options = list_new(git->arena);
     words_add_if(options, args->bare, args->mirror ? "--mirror" : "--bare");
-    words_add_option(options, "--origin", text_equal(args->remote, "origin") ? NULL : args->remote);
+    if (!text_equal(args->remote, "origin"))
+        words_add_option(options, "--origin", args->remote);
     words_add_option(options, "--depth", args->depth);
-    words_add_option(options, "--branch", args->depth && !args->bare ? args->rev : NULL);
+    /* A shallow clone gets only one branch or tag. */
+    if (args->depth && !args->bare)
+        words_add_option(options, "--branch", args->rev);
     if (git_clone(git, host, options, args->target) < 0)
         return -1;
     dict_update(step->plan->changes, step->changes);
     const char *kind = args->mirror ? " as mirror" : " as bare repository";
-    git_note(work->done, "%s cloned to %s%s", git->shown_url, args->target, args->bare ? kind : "");
+    git_add_sentence(work->done, "%s cloned to %s%s", git->shown_url, args->target, args->bare ? kind : "");
     if (work->commit && settle_clone(work, host) < 0)
         return -1;
     const char *head = git_commit(git, "HEAD");

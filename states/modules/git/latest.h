@@ -4,10 +4,25 @@
 #include "states/modules/git/git.h"
 
 struct latest_args {
-    const char *name, *target, *rev, *branch, *remote, *depth, *refspec_branch, *refspec_tag;
+    const char *name;
+    const char *target;
+    const char *rev;
+    const char *branch;
+    const char *remote;
+    const char *depth;
+    const char *refspec_branch;
+    const char *refspec_tag;
     struct value *force_reset;
     struct git_access access;
-    bool update_head, force_checkout, force_clone, force_fetch, submodules, bare, mirror, fetch_tags, sync_tags;
+    bool update_head;
+    bool force_checkout;
+    bool force_clone;
+    bool force_fetch;
+    bool submodules;
+    bool bare;
+    bool mirror;
+    bool fetch_tags;
+    bool sync_tags;
 };
 
 struct latest {
@@ -22,8 +37,12 @@ struct latest {
     bool is_tag;
 
     /* The clone. */
-    const char *head, *branch, *tracked, *url;
-    struct value *new_tags, *stale_tags;
+    const char *head;
+    const char *branch;
+    const char *tracked;
+    const char *url;
+    struct value *new_tags;
+    struct value *stale_tags;
     bool dirty;
     bool switches; /* to another branch */
 

@@ -7,8 +7,12 @@
 #include "states/modules/git/git.h"
 
 struct present_args {
-    const char *name, *template, *separate_git_dir, *shared;
-    bool force, bare;
+    const char *name;
+    const char *template;
+    const char *separate_git_dir;
+    const char *shared;
+    bool force;
+    bool bare;
     struct git_access access;
 };
 
@@ -38,20 +42,22 @@ static int init_step(struct host *host, struct step *step, struct err *err)
     git.replaces = args->force && fs_peek_type(args->name, S_IFDIR);
     if (git_make_repository(&git, host, words, args->name) < 0)
         return -1;
+    if (!git.replaces || !args->shared)
+        return 0;
     /* Sharing also sets the mode of the folder itself. */
     list_add_string(words, args->name);
-    return git.replaces && args->shared ? git_run(&git, host, words) : 0;
+    return git_run(&git, host, words);
 }
 
 static void describe(struct plan *plan, const struct present_args *args, bool forced)
 {
     const char *kind = args->bare ? "bare " : "";
     struct value *done = list_new(plan->arena);
-    git_note(done, "Initialized %srepository in %s", kind, args->name);
+    git_add_sentence(done, "Initialized %srepository in %s", kind, args->name);
     if (args->template)
-        git_note(done, "Template directory set to %s", args->template);
+        git_add_sentence(done, "Template directory set to %s", args->template);
     if (args->separate_git_dir)
-        git_note(done, "Gitdir set to %s", args->separate_git_dir);
+        git_add_sentence(done, "Gitdir set to %s", args->separate_git_dir);
     plan->comment = git_paragraph(done);
     if (forced)
         plan_dry_comment(plan,

@@ -55,7 +55,9 @@ int git_make_repository(const struct git *git, struct host *host, const struct v
     }
     const char *staged = fs_scratch_beside(arena, path_join(arena, target, ".git"));
     list_add_string(command, staged);
-    int status = git_run(git, host, command) < 0 ? -1 : exchange(host, staged, target, old, git->err);
+    int status = git_run(git, host, command);
+    if (status == 0)
+        status = exchange(host, staged, target, old, git->err);
     remove_staged(arena, staged);
     return status;
 }

@@ -11,10 +11,16 @@
 #define NO_MATCH 1
 
 struct git_args {
-    const char *name, *target, *branch, *value, *opts, *subfolder;
+    const char *name;
+    const char *target;
+    const char *branch;
+    const char *value;
+    const char *opts;
+    const char *subfolder;
     struct value *multivar;
     struct git_access access;
-    bool global, all;
+    bool global;
+    bool all;
 };
 
 struct commands {
@@ -22,13 +28,19 @@ struct commands {
     struct value *words; /* of each */
 };
 
+static int run_command(const struct git *git, struct host *host, const struct value *words)
+{
+    if (value_is_text(list_at(words, 0), "config"))
+        return git_config_write(git, host, words);
+    return git_run(git, host, words);
+}
+
 static int commands_step(struct host *host, struct step *step, struct err *err)
 {
     struct commands *work = step->data;
     work->git.err = err;
     LIST_EACH (words, work->words) {
-        bool is_setting = value_is_text(list_at(words, 0), "config");
-        if ((is_setting ? git_config_write(&work->git, host, words) : git_run(&work->git, host, words)) < 0)
+        if (run_command(&work->git, host, words) < 0)
             return -1;
     }
     return 0;
@@ -53,6 +65,14 @@ static int clone_step(struct host *host, struct step *step, struct err *err)
     return git_clone(&git, host, options, args->target);
 }
 
+/* `branch` is NULL when HEAD is detached, as a tag leaves it. */
+static bool is_checked_out(const struct git *git, const char *branch, const char *wanted)
+{
+    if (branch)
+        return text_equal(branch, wanted);
+    return text_equal(git_commit(git, "HEAD"), git_commit(git, arena_printf(git->arena, "refs/tags/%s", wanted)));
+}
+
 static int git_cloned(struct plan *plan, const void *bound, struct err *err)
 {
     const struct git_args *args = bound;
@@ -65,7 +85,9 @@ static int git_cloned(struct plan *plan, const void *bound, struct err *err)
     struct value *wanted = git_position(plan->arena, NULL, args->branch);
     plan_manages(plan, &git_kind, args->target, wanted);
     if (list_length(entries) == 0) {
-        const char *with = args->branch ? arena_printf(plan->arena, " with branch '%s'", args->branch) : "";
+        const char *with = "";
+        if (args->branch)
+            with = arena_printf(plan->arena, " with branch '%s'", args->branch);
         struct effect *effect = git_effect(plan->arena, args->target, value_null(), wanted);
         dict_set(plan_step(plan, effect, clone_step, args)->changes, "new",
                  value_printf(plan->arena, "%s => %s", git->shown_url, args->target));
@@ -80,10 +102,7 @@ static int git_cloned(struct plan *plan, const void *bound, struct err *err)
     if (!args->branch)
         return plan_unchanged(plan, "Repository already exists at %s", args->target);
     const char *branch = git_branch(git);
-    /* A tag leaves HEAD detached. */
-    if (branch ? text_equal(branch, args->branch)
-               : text_equal(git_commit(git, "HEAD"),
-                            git_commit(git, arena_printf(git->arena, "refs/tags/%s", args->branch))))
+    if (is_checked_out(git, branch, args->branch))
         return plan_unchanged(plan, "Repository already exists at %s and is checked out to branch '%s'", args->target,
                               args->branch);
     list_add(work->words, GIT_WORDS(git, "checkout", args->branch, "--"));
@@ -112,19 +131,35 @@ static int read_config(struct git *git, const struct git_args *args, const char 
     git->folder = args->global ? NULL : args->target;
     bool with_keys = text_equal(action, "--get-regexp");
     const char *output;
-    int status = !with_keys && git_config_is_secret(git, key)
-                     ? git_config_read_secret_key(git, key, &output)
-                     : git_try(git, config_words(git, action, key, with_keys ? args->value : NULL), &output);
+    int status;
+    if (with_keys)
+        status = git_try(git, config_words(git, action, key, args->value), &output);
+    else if (git_config_is_secret(git, key))
+        status = git_config_read_secret_key(git, key, &output);
+    else
+        status = git_try(git, config_words(git, action, key, NULL), &output);
     if (status != 0 && status != NO_MATCH)
         return -1;
     *ret = dict_new(git->arena);
-    const struct value *lines = output ? text_split(git->arena, output, "\n") : NULL;
+    if (!output)
+        return 0;
+    const struct value *lines = text_split(git->arena, output, "\n");
     LIST_EACH (line, lines) {
         size_t length = with_keys ? strcspn(line->text, " ") : 0;
         list_add_string(dict_child_list(*ret, arena_copy(git->arena, line->text, length)),
                         line->text + length + (with_keys && line->text[length]));
     }
     return 0;
+}
+
+static struct value *wanted_values(struct arena *arena, const struct git_args *args)
+{
+    if (args->value)
+        return WORDS(arena, args->value);
+    /* Salt splits a single string at its commas, but not the items of a list. */
+    if (args->multivar->length == 1)
+        return comma_items(arena, args->multivar);
+    return string_items(arena, args->multivar);
 }
 
 static int config_set(struct plan *plan, const void *bound, struct err *err)
@@ -137,15 +172,15 @@ static int config_set(struct plan *plan, const void *bound, struct err *err)
     if (begin(plan, args, NULL, &work, err) < 0 || read_config(&work->git, args, "--get-all", args->name, &found) < 0)
         return -1;
     struct value *old = dict_get(found, "");
-    struct value *wanted =
-        args->value ? WORDS(plan->arena, args->value)
-                    : (args->multivar->length == 1 ? comma_items : string_items)(plan->arena, args->multivar);
+    struct value *wanted = wanted_values(plan->arena, args);
     /* Only so that their logins are masked, also when nothing is written. */
     LIST_EACH (value, wanted)
         git_config_is_secret(&work->git, value->text);
     git_config_manages(plan, &work->git, args->name, wanted);
     const char *key = arena_printf(plan->arena, "%s'%s'", args->global ? "Global key " : "", args->name);
-    const char *shown = args->value ? arena_printf(plan->arena, "'%s'", args->value) : value_repr(plan->arena, wanted);
+    const char *shown = value_repr(plan->arena, wanted);
+    if (args->value)
+        shown = arena_printf(plan->arena, "'%s'", args->value);
     if (old && text_equal(text_join(plan->arena, old, "\n"),
                           text_strip_end(plan->arena, text_join(plan->arena, wanted, "\n"))))
         return plan_unchanged(plan, "%s is already set to %s", key, shown);
@@ -158,8 +193,9 @@ static int config_set(struct plan *plan, const void *bound, struct err *err)
     step->dry_changes = dict_child(step->changes, args->name);
     dict_set(step->dry_changes, "old", effect->before);
     dict_set(step->dry_changes, "new", effect->after);
-    plan_comment(plan, "%s was %s %s", key, old ? "set to" : "added as", shown);
-    plan_dry_comment(plan, "%s would be %s %s", key, old ? "set to" : "added as", shown);
+    const char *verb = old ? "set to" : "added as";
+    plan_comment(plan, "%s was %s %s", key, verb, shown);
+    plan_dry_comment(plan, "%s would be %s %s", key, verb, shown);
     return 0;
 }
 
@@ -237,14 +273,18 @@ static int get_config(struct call *call, const void *bound, struct value **ret, 
         read_config(&git, args, "--get-all", args->name, &found) < 0)
         return -1;
     struct value *values = dict_get(found, "");
+    /* git.config_set returns all values too. Otherwise the last one counts, as in git. */
+    bool wants_all = args->all || args->value || args->multivar;
     if (values)
-        *ret = args->all || args->value || args->multivar ? values : values->items[values->length - 1];
+        *ret = wants_all ? values : values->items[values->length - 1];
     return 0;
 }
 
 static int set_config(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return call_planner(call, config_set, bound, NULL, err) < 0 ? -1 : get_config(call, bound, ret, err);
+    if (call_planner(call, config_set, bound, NULL, err) < 0)
+        return -1;
+    return get_config(call, bound, ret, err);
 }
 
 static int clone_repository(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -1,3 +1,4 @@
+/* Finding the logins in all that pip would read, and passing them on in private. */
 #include "states/modules/pip/logins.h"
 
 #include "common/base/buf.h"
@@ -41,8 +42,11 @@ static const char *expand_variables(const struct hiding *hiding, const char *lin
     struct buf out = { .arena = hiding->arena };
     for (const char *start, *end; (start = strstr(line, "${")) && (end = strchr(start, '}')); line = end + 1) {
         const char *value = variable(hiding, arena_copy(hiding->arena, start + 2, (size_t)(end - start - 2)));
-        buf_add(&out, line, (size_t)((value ? start : end + 1) - line));
-        buf_add_text(&out, value ? value : "");
+        buf_add(&out, line, (size_t)(start - line));
+        if (value)
+            buf_add_text(&out, value);
+        else
+            buf_add(&out, start, (size_t)(end + 1 - start));
     }
     buf_add_text(&out, line);
     return buf_text(&out);
@@ -51,7 +55,9 @@ static const char *expand_variables(const struct hiding *hiding, const char *lin
 /* The local path after either spelling of an option, or NULL. */
 static const char *path_after(struct arena *arena, const char *line, const char *brief, const char *full)
 {
-    const char *rest = text_starts_with(line, full) ? text_after(line, full) : text_after(line, brief);
+    const char *rest = text_after(line, full);
+    if (!rest)
+        rest = text_after(line, brief);
     if (!rest || strstr(rest, "://"))
         return NULL;
     rest += strspn(rest, "= \t");
@@ -62,7 +68,9 @@ static const char *path_after(struct arena *arena, const char *line, const char 
 
 static const char *beside(struct arena *arena, const char *file, const char *path)
 {
-    return *path == '/' ? path : path_join(arena, path_dirname(arena, file), path);
+    if (*path == '/')
+        return path;
+    return path_join(arena, path_dirname(arena, file), path);
 }
 
 static int hide_in_file(struct hiding *hiding, const char **path, unsigned depth);
@@ -95,7 +103,8 @@ static int hide_in_file(struct hiding *hiding, const char **path, unsigned depth
     if (depth > INCLUDE_DEPTH_MAX)
         return err_set(hiding->err, "%s: requirements files include one another more than %d deep", *path,
                        INCLUDE_DEPTH_MAX);
-    const char *file = **path == '/' ? *path : path_join(arena, hiding->spec->cwd, *path), *text;
+    const char *file = **path == '/' ? *path : path_join(arena, hiding->spec->cwd, *path);
+    const char *text;
     if (read_as_user(hiding, WORDS(arena, "cat", "--", file), &text) < 0)
         return -1;
     if (text_starts_with(text, "\xEF\xBB\xBF"))
@@ -109,9 +118,9 @@ static int hide_in_file(struct hiding *hiding, const char **path, unsigned depth
             return -1;
         buf_printf(&copy, "%s\n", bare);
     }
-    return list_length(hiding->logins.list) == known
-               ? 0
-               : user_copy_of_text(hiding->copies, buf_value(&copy), path, hiding->err);
+    if (list_length(hiding->logins.list) == known)
+        return 0;
+    return user_copy_of_text(hiding->copies, buf_value(&copy), path, hiding->err);
 }
 
 static void move_proxy(struct hiding *hiding, const char *proxy)
@@ -148,9 +157,11 @@ static int hide_in_arguments(struct hiding *hiding, struct value *argv)
         const char *text = word->text;
         bool follows_option = value_is_text(option, "--proxy");
         if ((follows_option || text_starts_with(text, "--proxy=")) && strchr(text, '@')) {
-            move_proxy(hiding, follows_option ? text : text + strlen("--proxy="));
             if (follows_option)
                 list_remove(argv, argv->length - 1);
+            else
+                text += strlen("--proxy=");
+            move_proxy(hiding, text);
             continue;
         }
         if (option && list_contains(file_options, option) && !strstr(text, "://") && hide_in_file(hiding, &text, 0) < 0)
@@ -163,7 +174,9 @@ static int hide_in_arguments(struct hiding *hiding, struct value *argv)
 /* The user's own entries come first, since Python takes a host's last one. */
 static int lend_netrc(const struct hiding *hiding)
 {
-    const char *entries, *own, *path;
+    const char *entries;
+    const char *own;
+    const char *path;
     if (logins_as_netrc(&hiding->logins, &entries, hiding->err) < 0)
         return -1;
     if (!*entries)

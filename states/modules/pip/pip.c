@@ -61,6 +61,15 @@ const struct param pip_params[] = {
     PARAM_UNSUPPORTED(process_dependency_links, PIP_GONE),
 };
 
+const struct param pip_python_params[] = {
+    PARAM(pip_args, bin_env, P_STRING, .doc = "A virtualenv, a Python or a pip; by default python3."),
+    PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
+    PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
+    PARAM_EXTRAS_IGNORED,
+    PARAM(pip_args, env_vars, P_DICT, .doc = "Environment variables for pip."),
+    PARAM_IGNORED(use_vt, "pip needs no terminal"),
+};
+
 static bool is_folder(const char *path)
 {
     struct stat status;
@@ -79,8 +88,9 @@ static struct proc_spec pip_spec(struct arena *arena, const struct pip_args *arg
         dict_set_string(env, "VIRTUAL_ENV", args->bin_env);
         program = path_join(arena, args->bin_env, "bin/python");
     }
-    struct value *argv =
-        strstr(path_basename(program), "python") ? WORDS(arena, program, "-m", "pip") : WORDS(arena, program);
+    struct value *argv = WORDS(arena, program);
+    if (strstr(path_basename(program), "python"))
+        words_add_option(argv, "-m", "pip");
     list_extend(argv, words);
     /* `python -m` imports from the working folder, which must not be one that others can write to. */
     return (struct proc_spec){
@@ -172,8 +182,12 @@ struct value *pip_versions(struct job *job, struct arena *arena, const struct pi
     add_index_options(words, args);
     struct value *output;
     struct err ignored = { .arena = arena };
-    const char *line = ask(job, arena, args, words, &output, &ignored) < 0 ? NULL : strstr(output->text, heading);
-    line = line ? line + strlen(heading) : "";
+    if (ask(job, arena, args, words, &output, &ignored) < 0)
+        return list_new(arena);
+    const char *line = strstr(output->text, heading);
+    if (!line)
+        return list_new(arena);
+    line += strlen(heading);
     return comma_items(arena, WORDS(arena, arena_copy(arena, line, strcspn(line, "\n"))));
 }
 
@@ -271,7 +285,9 @@ struct effect *pip_requirement_effect(struct arena *arena, const struct pip_args
                                       const struct value *installed)
 {
     const char *name = requirement_parse(arena, requirement).name;
-    return name ? pip_package_effect(arena, args, name, installed) : pip_run_effect(arena, args);
+    if (name)
+        return pip_package_effect(arena, args, name, installed);
+    return pip_run_effect(arena, args);
 }
 
 int pip_run(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
@@ -295,7 +311,9 @@ int pip_run(struct host *host, const struct pip_args *args, const char *verb, co
     list_add_string(words, "--");
     list_extend(words, packages);
     struct proc_spec spec = pip_spec(host->arena, args, words);
-    return pip_hide_logins(&copies, &spec, err) < 0 ? -1 : host_run(host, &spec, ret, err);
+    if (pip_hide_logins(&copies, &spec, err) < 0)
+        return -1;
+    return host_run(host, &spec, ret, err);
 }
 
 int pip_run_checked(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
@@ -304,7 +322,19 @@ int pip_run_checked(struct host *host, const struct pip_args *args, const char *
     struct proc_result result;
     if (pip_run(host, args, verb, packages, &result, err) < 0)
         return -1;
-    return result.status == 0 ? 0 : err_set(err, "%s", tool_complaint(host->arena, &result));
+    if (result.status != 0)
+        return err_set(err, "%s", tool_complaint(host->arena, &result));
+    return 0;
+}
+
+struct value *pip_describe_process(struct arena *arena, const struct proc_result *result)
+{
+    struct value *description = dict_new(arena);
+    dict_set_int(description, "pid", result->pid);
+    dict_set_int(description, "retcode", result->status);
+    dict_set_string(description, "stdout", text_strip_end(arena, result->out->text));
+    dict_set_string(description, "stderr", text_strip_end(arena, result->err->text));
+    return description;
 }
 
 static int conceal_named_logins(struct state_run *run, struct err *err)

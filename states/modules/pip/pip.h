@@ -5,15 +5,42 @@
 #include "states/kit/tool.h"
 
 struct pip_args {
-    const char *name, *bin_env, *user, *cwd, *saltenv;
-    const char *log, *proxy, *timeout, *index_url, *target, *exists_action, *cert, *cache_dir;
-    struct value *pkgs, *requirements, *editable, *find_links, *extra_index_url, *trusted_host, *no_binary;
-    struct value *extra_args, *env_vars;
-    bool no_index, upgrade, force_reinstall, ignore_installed, no_deps, pre_releases, no_cache_dir;
+    const char *name;
+    const char *bin_env;
+    const char *user;
+    const char *cwd;
+    const char *saltenv;
+    const char *log;
+    const char *proxy;
+    const char *timeout;
+    const char *index_url;
+    const char *target;
+    const char *exists_action;
+    const char *cert;
+    const char *cache_dir;
+    struct value *pkgs;
+    struct value *requirements;
+    struct value *editable;
+    struct value *find_links;
+    struct value *extra_index_url;
+    struct value *trusted_host;
+    struct value *no_binary;
+    struct value *extra_args;
+    struct value *env_vars;
+    bool no_index;
+    bool upgrade;
+    bool force_reinstall;
+    bool ignore_installed;
+    bool no_deps;
+    bool pre_releases;
+    bool no_cache_dir;
 };
 
-/* Those that virtualenv.managed has under the same names, and all of them. */
-extern const struct param pip_shared_params[9], pip_params[32];
+extern const struct param pip_params[32];
+/* Those of them that virtualenv.managed has under the same names. */
+extern const struct param pip_shared_params[9];
+/* Those that only choose the Python and how it runs. */
+extern const struct param pip_python_params[6];
 
 #define PIP_GONE "pip has dropped it"
 #define PIP_REQUIREMENTS_PARAM(args, field)                                                                            \
@@ -51,3 +78,5 @@ int pip_run(struct host *host, const struct pip_args *args, const char *verb, co
 /* The same, where pip's failure is an error. */
 int pip_run_checked(struct host *host, const struct pip_args *args, const char *verb, const struct value *packages,
                     struct err *err);
+/* As cmd.run_all does, which is what Salt's functions return. */
+struct value *pip_describe_process(struct arena *arena, const struct proc_result *result);

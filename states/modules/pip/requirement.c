@@ -1,3 +1,4 @@
+/* Parsing Python's requirements, and comparing its versions. */
 #include "states/modules/pip/requirement.h"
 
 #include <ctype.h>
@@ -34,11 +35,29 @@ struct requirement requirement_parse(struct arena *arena, const char *text)
     if (!egg && *rest != '@' && (is_file || !isalnum((unsigned char)*start) || !strchr("[<>=!~;(", *rest)))
         return requirement;
     requirement.name = python_name(arena, arena_copy(arena, start, length));
-    rest += *rest == '[' ? strcspn(rest, "]") : 0;
+    if (*rest == '[')
+        rest += strcspn(rest, "]");
     rest += strspn(rest, "](");
     if (*rest && strchr("<>=!~", *rest))
         requirement.conditions = arena_copy(arena, rest, strcspn(rest, ";)&"));
     return requirement;
+}
+
+/* By its first letter: development releases come first, then alphas, betas and candidates, and post-releases last. */
+static const char *suffix_in_debian_terms(char kind)
+{
+    switch (kind) {
+    case 'd':
+        return "~~x";
+    case 'a':
+        return "~a";
+    case 'b':
+        return "~b";
+    case 'c':
+        return "~c";
+    default:
+        return "+x";
+    }
 }
 
 /* Spelled so that Debian's order, where a tilde comes before all else, gives Python's. */
@@ -53,17 +72,14 @@ static const char *in_debian_terms(struct arena *arena, const char *version)
         buf_set_length(&terms, terms.length - 1);
     for (at += length; *at && *at != '+';) {
         at += strspn(at, SEPARATORS);
-        char kind = text_starts_with(at, "rc") || text_starts_with(at, "pre") ? 'c' : *at;
+        char kind = *at;
+        if (text_starts_with(at, "rc") || text_starts_with(at, "pre"))
+            kind = 'c';
         at += strspn(at, LETTERS);
         if (*at && strchr(SEPARATORS, *at) && isdigit((unsigned char)at[1]))
             at++;
         size_t digits = strspn(at, DIGITS);
-        bool is_early = kind >= 'a' && kind <= 'c';
-        buf_printf(&terms, "%s%c0%.*s",
-                   kind == 'd' ? "~~"
-                   : is_early  ? "~"
-                               : "+",
-                   is_early ? kind : 'x', (int)digits, at);
+        buf_printf(&terms, "%s0%.*s", suffix_in_debian_terms(kind), (int)digits, at);
         at += digits;
         at += *at && !strchr(LETTERS SEPARATORS "+", *at);
     }
@@ -79,7 +95,9 @@ int python_version_compare(struct arena *arena, const char *a, const char *b)
 static bool is_in_series(struct arena *arena, const char *version, const char *prefix)
 {
     const char *release = arena_copy(arena, version, strspn(version, DIGITS ".!"));
-    return text_starts_with(arena_printf(arena, "%s%s0.0.", release, text_ends_with(release, ".") ? "" : "."), prefix);
+    /* Zeros pad it, since version 1 is in the series 1.0.*. */
+    const char *padding = text_ends_with(release, ".") ? "0.0." : ".0.0.";
+    return text_starts_with(text_concat(arena, release, padding, NULL), prefix);
 }
 
 static bool meets(struct arena *arena, const char *version, const char *condition)

@@ -1,4 +1,4 @@
-/* The pip states and functions. */
+/* The states that keep Python packages installed, removed or up to date. */
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "states/kit/package_changes.h"
@@ -27,8 +27,9 @@ static bool is_satisfied(struct plan *plan, const struct work *work, const struc
     if (!args->upgrade)
         return true;
     /* Where the index cannot be asked, or has no word on a URL, pip decides. */
-    const struct value *versions =
-        strstr(requirement->text, "://") ? NULL : pip_versions(plan->job, plan->arena, args, requirement->name);
+    if (strstr(requirement->text, "://"))
+        return false;
+    const struct value *versions = pip_versions(plan->job, plan->arena, args, requirement->name);
     LIST_EACH (version, versions) {
         if (requirement_is_met(plan->arena, requirement, version->text))
             return python_version_compare(plan->arena, installed, version->text) >= 0;
@@ -80,7 +81,7 @@ static int install_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
-static int process_step(struct host *host, struct step *step, struct err *err)
+static int install_from_files_step(struct host *host, struct step *step, struct err *err)
 {
     const struct work *work = step->data;
     const struct pip_args *args = &work->args;
@@ -108,10 +109,10 @@ static int process_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
-static int plan_processing(struct plan *plan, const struct work *work)
+static int plan_install_from_files(struct plan *plan, const struct work *work)
 {
     manage(plan, work, "*", NULL);
-    plan_step(plan, pip_run_effect(plan->arena, &work->args), process_step, work);
+    plan_step(plan, pip_run_effect(plan->arena, &work->args), install_from_files_step, work);
     if (work->args.requirements)
         plan_dry_comment(plan, "Requirements file '%s' will be processed.",
                          text_join(plan->arena, work->args.requirements, ","));
@@ -125,7 +126,8 @@ static struct work *begin(struct plan *plan, const void *bound)
 {
     struct work *work = ARENA_NEW(plan->arena, struct work);
     *work = (struct work){ *(const struct pip_args *)bound, .targets = list_new(plan->arena) };
-    work->args.saltenv = work->args.saltenv ? work->args.saltenv : plan_saltenv(plan);
+    if (!work->args.saltenv)
+        work->args.saltenv = plan_saltenv(plan);
     pip_conceal_logins(plan->job, plan->arena, &work->args);
     return work;
 }
@@ -134,12 +136,13 @@ static int pip_installed(struct plan *plan, const void *bound, struct err *err)
 {
     struct work *work = begin(plan, bound);
     const struct pip_args *args = &work->args;
-    const struct value *wanted =
-        list_length(args->pkgs) > 0 ? string_items(plan->arena, args->pkgs) : WORDS(plan->arena, args->name);
+    const struct value *wanted = string_items(plan->arena, args->pkgs);
+    if (wanted->length == 0)
+        wanted = WORDS(plan->arena, args->name);
     const char *all = text_join(plan->arena, wanted, "\n");
     dict_set_string(plan->extra, "name", text_join(plan->arena, wanted, ";"));
     if (args->requirements || args->editable)
-        return plan_processing(plan, work);
+        return plan_install_from_files(plan, work);
     if (pip_list(plan->job, plan->arena, args, &work->before, err) < 0)
         return err_note(err, "Error installing '%s'", args->name);
     struct buf settled = { .arena = plan->arena };
@@ -154,10 +157,10 @@ static int pip_installed(struct plan *plan, const void *bound, struct err *err)
     }
     plan_targets(plan, work, install_step);
     plan_comment(plan, "%sAll packages were successfully installed", buf_text(&settled));
-    plan_dry_comment(plan,
-                     wanted->length > 1 ? "Python package(s) set to be installed:\n%s"
-                                        : "Python package %s is set to be installed",
-                     all);
+    if (wanted->length > 1)
+        plan_dry_comment(plan, "Python package(s) set to be installed:\n%s", all);
+    else
+        plan_dry_comment(plan, "Python package %s is set to be installed", all);
     return plan_unchanged(plan, "%sAll specified packages are already installed%s", buf_text(&settled),
                           args->upgrade ? " and up-to-date" : "");
 }
@@ -188,18 +191,9 @@ static int pip_removed(struct plan *plan, const void *bound, struct err *err)
     return plan_unchanged(plan, "Package is not installed.");
 }
 
-static const struct param python_params[] = {
-    PARAM(pip_args, bin_env, P_STRING, .doc = "A virtualenv, a Python or a pip; by default python3."),
-    PARAM(pip_args, user, P_STRING, .doc = "Who runs pip."),
-    PARAM(pip_args, cwd, P_STRING, .doc = "Where pip runs."),
-    PARAM_EXTRAS_IGNORED,
-    PARAM(pip_args, env_vars, P_DICT, .doc = "Environment variables for pip."),
-    PARAM_IGNORED(use_vt, "pip needs no terminal"),
-};
-
 static const struct param uptodate_params[] = {
     PARAM_IGNORED(name, "it names the state only"),
-    PARAM_GROUP(pip_args, name, python_params),
+    PARAM_GROUP(pip_args, name, pip_python_params),
 };
 
 static int upgrade_step(struct host *host, struct step *step, struct err *err)
@@ -246,103 +240,6 @@ static const struct state pip_states[] = {
     { "pip.removed", pip_removed, .signature = SIGNATURE(pip_args, state_params), .doc = "Remove a Python package." },
 };
 REGISTER_STATES(pip_states);
-
-static const struct param list_params[] = {
-    PARAM_NAMED(pip_args, name, "prefix", P_STRING, .doc = "Only the packages whose names start with this."),
-    PARAM_GROUP(pip_args, name, python_params),
-};
-
-static int list(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    const struct pip_args *args = bound;
-    if (pip_list(call->job, call->arena, args, ret, err) < 0)
-        return -1;
-    const struct value *names = dict_keys(call->arena, args->name ? *ret : NULL);
-    LIST_EACH (name, names) {
-        if (!text_starts_with(name->text, python_name(call->arena, args->name)))
-            dict_delete(*ret, name);
-    }
-    return 0;
-}
-
-static const struct param installed_params[] = {
-    PARAM_NAMED(pip_args, name, "pkgname", P_STRING, .required = true, .doc = "The package."),
-    PARAM_GROUP(pip_args, name, python_params),
-};
-
-static int is_installed(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    const struct pip_args *args = bound;
-    if (pip_list(call->job, call->arena, args, ret, err) < 0)
-        return -1;
-    *ret = value_bool(dict_get(*ret, python_name(call->arena, args->name)));
-    return 0;
-}
-
-static int list_upgrades(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    struct value *outdated;
-    if (pip_outdated(call->job, call->arena, bound, &outdated, err) < 0)
-        return -1;
-    *ret = dict_new(call->arena);
-    LIST_EACH (package, outdated)
-        dict_set(*ret, dict_text(package, "name", ""),
-                 value_printf(call->arena, "%s [%s]", dict_text(package, "latest_version", ""),
-                              dict_text(package, "latest_filetype", "")));
-    return 0;
-}
-
-static int freeze(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    return pip_freeze(call->job, call->arena, bound, ret, err);
-}
-
-static int declare_packages(struct call *call, const struct pip_args *args, const struct value *packages,
-                            struct err *err)
-{
-    LIST_EACH (package, packages) {
-        if (host_declare(call->host, pip_requirement_effect(call->arena, args, package->text, NULL), err) < 0)
-            return -1;
-    }
-    if (packages->length > 0 && !args->requirements && !args->editable)
-        return 0;
-    return host_declare(call->host, pip_run_effect(call->arena, args), err);
-}
-
-/* The verb is the function's own name. */
-static int change(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    const struct pip_args *args = bound;
-    /* Salt splits a single string at its commas, but not the items of a list, such as "a>=1,<2". */
-    struct value *packages = string_items(call->arena, args->pkgs);
-    if (packages->length == 1)
-        packages = comma_items(call->arena, args->pkgs);
-    struct proc_result result;
-    if (declare_packages(call, args, packages, err) < 0 ||
-        pip_run(call->host, args, text_after(call->function->name, "pip."), packages, &result, err) < 0)
-        return -1;
-    *ret = dict_new(call->arena);
-    dict_set_int(*ret, "pid", result.pid);
-    dict_set_int(*ret, "retcode", result.status);
-    dict_set_string(*ret, "stdout", text_strip_end(call->arena, result.out->text));
-    dict_set_string(*ret, "stderr", text_strip_end(call->arena, result.err->text));
-    if (result.status != 0 && call->origin == ORIGIN_USER)
-        call->job->retcode = RETCODE_FAILED;
-    return 0;
-}
-
-static const struct function pip_functions[] = {
-    { "pip.list", list, SIGNATURE(pip_args, list_params), .doc = "Return the installed Python packages." },
-    { "pip.is_installed", is_installed, SIGNATURE(pip_args, installed_params),
-      .doc = "Return whether a Python package is installed." },
-    { "pip.list_upgrades", list_upgrades, SIGNATURE(pip_args, python_params),
-      .doc = "Return the Python packages that have a newer version." },
-    { "pip.freeze", freeze, SIGNATURE(pip_args, python_params),
-      .doc = "Return the installed Python packages as requirements." },
-    { "pip.install", change, SIGNATURE(pip_args, pip_params), .doc = "Install Python packages." },
-    { "pip.uninstall", change, SIGNATURE(pip_args, pip_params), .doc = "Remove Python packages." },
-};
-REGISTER_FUNCTIONS(pip_functions);
 
 static const struct module pip_modules[] = {
     { "pip", .files = { { .name = "pip_state", .is_of_states = true } } },

@@ -1,4 +1,4 @@
-/* virtualenv.managed and virtualenv.create. */
+/* virtualenv.managed and virtualenv.create, which make a Python environment and fill it with pip. */
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
@@ -6,9 +6,13 @@
 #include "states/modules/pip/pip.h"
 
 struct virtualenv_args {
-    const char *venv_bin, *python, *prompt;
+    const char *venv_bin;
+    const char *python;
+    const char *prompt;
     struct value *extra_search_dir;
-    bool system_site_packages, clear, never_download;
+    bool system_site_packages;
+    bool clear;
+    bool never_download;
     struct pip_args pip;
 };
 
@@ -62,11 +66,14 @@ static struct effect *creation_effect(struct arena *arena, const char *folder)
 
 static struct value *creation_command(struct arena *arena, const struct virtualenv_args *args)
 {
-    const char *maker = args->venv_bin ? args->venv_bin : proc_which(arena, "virtualenv") ? "virtualenv" : "venv";
+    const char *maker = args->venv_bin;
+    if (!maker)
+        maker = proc_which(arena, "virtualenv") ? "virtualenv" : "venv";
     struct value *argv = WORDS(arena, maker);
-    if (text_equal(maker, "venv") || text_starts_with(path_basename(maker), "python")) {
-        const char *python = args->python ? args->python : "python3";
-        argv = WORDS(arena, text_equal(maker, "venv") ? python : maker, "-m", "venv");
+    if (text_equal(maker, "venv")) {
+        argv = WORDS(arena, args->python ? args->python : "python3", "-m", "venv");
+    } else if (text_starts_with(path_basename(maker), "python")) {
+        words_add_option(argv, "-m", "venv");
     } else {
         words_add_option(argv, "--python", args->python);
         words_add_if(argv, args->never_download, "--never-download");
@@ -83,7 +90,9 @@ static struct value *creation_command(struct arena *arena, const struct virtuale
 
 static int check_clearing(struct arena *arena, const struct virtualenv_args *args, struct err *err)
 {
-    return args->clear ? fs_check_path_expendable(arena, args->pip.bin_env, "clear", err) : 0;
+    if (!args->clear)
+        return 0;
+    return fs_check_path_expendable(arena, args->pip.bin_env, "clear", err);
 }
 
 static int create(struct host *host, const struct virtualenv_args *args, struct proc_result *ret, struct err *err)
@@ -110,7 +119,9 @@ static struct value *only_in(const struct value *lines, const struct value *othe
         if (!list_contains(others, line))
             list_add(found, line);
     }
-    return found->length > 0 ? found : value_string(lines->arena, "");
+    if (found->length > 0)
+        return found;
+    return value_string(lines->arena, "");
 }
 
 static int populate_step(struct host *host, struct step *step, struct err *err)
@@ -169,11 +180,7 @@ static int virtualenv_create(struct call *call, const void *bound, struct value 
         return err_note(err, "Failed to create virtualenv");
     if (create(call->host, args, &result, err) < 0)
         return -1;
-    *ret = dict_new(call->arena);
-    dict_set_int(*ret, "pid", result.pid);
-    dict_set_int(*ret, "retcode", result.status);
-    dict_set_string(*ret, "stdout", text_strip_end(call->arena, result.out->text));
-    dict_set_string(*ret, "stderr", text_strip_end(call->arena, result.err->text));
+    *ret = pip_describe_process(call->arena, &result);
     return 0;
 }
 

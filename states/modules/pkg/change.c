@@ -30,9 +30,11 @@ static int explain_failure(struct packages *packages, const char *summary)
         buf_printf(&text, "\n    %c %s", line_index == 0 ? '-' : ' ', line->text);
     DICT_EACH (package, packages->db->broken) {
         const char *name = package->key->text;
-        buf_printf(
-            &text, "\nPackage %s is %s. To repair it, mend the cause and run '%s %s'.", name, package->value->text,
-            value_is_text(package->value, "half-installed") ? "apt-get install --reinstall" : "dpkg --configure", name);
+        const char *repair = "dpkg --configure";
+        if (value_is_text(package->value, "half-installed"))
+            repair = "apt-get install --reinstall";
+        buf_printf(&text, "\nPackage %s is %s. To repair it, mend the cause and run '%s %s'.", name,
+                   package->value->text, repair, name);
     }
     return err_set(packages->err, "%s", buf_text(&text));
 }
@@ -55,14 +57,17 @@ int packages_transact(struct packages *packages, struct host *host, const struct
     return status;
 }
 
+/* The packages of one run of the package manager. */
 struct batch {
-    struct value *targets, *files;
+    struct value *targets;
+    struct value *files;
     struct value *names; /* of both */
     bool downgrades;
 };
 
 struct batches {
-    struct batch install, reinstall;
+    struct batch install;
+    struct batch reinstall;
 };
 
 static void add_to_batch(struct packages *packages, struct batches *batches, bool reinstall, const char *name,
@@ -71,7 +76,10 @@ static void add_to_batch(struct packages *packages, struct batches *batches, boo
     bool installed = packages_satisfy(packages, name, NULL, false);
     bool same = packages_satisfy(packages, name, version, false);
     bool half_installed = text_equal(dict_text(packages->db->broken, name, NULL), "half-installed");
-    struct batch *batch = (reinstall && same) || half_installed ? &batches->reinstall : &batches->install;
+    struct batch *batch = &batches->install;
+    /* apt mends a half-installed package only when told to reinstall it. */
+    if ((reinstall && same) || half_installed)
+        batch = &batches->reinstall;
     list_add_string(batch->names, name);
     if (file)
         list_add_string(batch->files, file);
@@ -81,7 +89,7 @@ static void add_to_batch(struct packages *packages, struct batches *batches, boo
         batch->downgrades = true;
 }
 
-static int sort_files(struct packages *packages, const struct pkg_request *request, struct batches *batches)
+static int batch_files(struct packages *packages, const struct pkg_request *request, struct batches *batches)
 {
     DICT_EACH (target, request->targets) {
         const char *path;
@@ -115,25 +123,41 @@ static int choose_version(struct packages *packages, const struct value *offers,
     return 0;
 }
 
-static int sort_names(struct packages *packages, const struct pkg_request *request, struct batches *batches)
+/* A target without a version needs no offers, since the package manager chooses. */
+static int offers_for_versioned(struct packages *packages, const struct value *targets, const struct value **ret)
 {
     struct value *versioned = list_new(packages->arena);
-    DICT_EACH (target, request->targets) {
-        if (value_text(target->value) && !request->offers)
+    DICT_EACH (target, targets) {
+        if (value_text(target->value))
             list_add(versioned, target->key);
     }
     struct value *offers;
     if (packages_offers(packages, versioned, &offers) < 0)
         return -1;
+    *ret = offers;
+    return 0;
+}
+
+static int batch_names(struct packages *packages, const struct pkg_request *request, struct batches *batches)
+{
+    const struct value *offers = request->offers;
+    if (!offers && offers_for_versioned(packages, request->targets, &offers) < 0)
+        return -1;
     DICT_EACH (target, request->targets) {
         const char *name = target->key->text;
         const char *version = value_is_text(target->value, "latest") ? NULL : value_text(target->value);
-        if (version &&
-            choose_version(packages, request->offers ? request->offers : offers, name, version, &version) < 0)
+        if (version && choose_version(packages, offers, name, version, &version) < 0)
             return -1;
         add_to_batch(packages, batches, request->reinstall, name, version, NULL);
     }
     return 0;
+}
+
+static int fill_batches(struct packages *packages, const struct pkg_request *request, struct batches *batches)
+{
+    if (request->from_files)
+        return batch_files(packages, request, batches);
+    return batch_names(packages, request, batches);
 }
 
 static int run_batch(struct packages *packages, struct host *host, enum pkg_action action, const struct batch *batch,
@@ -144,7 +168,10 @@ static int run_batch(struct packages *packages, struct host *host, enum pkg_acti
         return 0;
     if (packages_transact(packages, host, &transaction, changes) < 0)
         return -1;
-    LIST_EACH (name, action == PKG_REINSTALL ? batch->names : NULL) {
+    if (action != PKG_REINSTALL)
+        return 0;
+    /* Salt reports a reinstalled package as changed to the same version. */
+    LIST_EACH (name, batch->names) {
         const char *version = packages_version(packages, name->text);
         if (!dict_lookup(changes, name))
             changes_add(changes, name->text, version, version);
@@ -203,16 +230,22 @@ static int install(struct packages *packages, struct host *host, const struct pk
         .reinstall = { dict_new(arena), list_new(arena), list_new(arena) },
     };
     struct value *held = list_new(arena);
-    if ((request->from_files ? sort_files : sort_names)(packages, request, &batches) < 0 ||
-        find_held_targets(packages, &batches, held) < 0 || load_answers(packages) < 0)
+    if (fill_batches(packages, request, &batches) < 0 || find_held_targets(packages, &batches, held) < 0 ||
+        load_answers(packages) < 0)
         return -1;
     bool failed = set_holds(packages, host, held, false) < 0 ||
                   run_batch(packages, host, PKG_INSTALL, &batches.install, changes) < 0 ||
                   run_batch(packages, host, PKG_REINSTALL, &batches.reinstall, changes) < 0;
     const char *cause = packages->err->text;
-    if (set_holds(packages, host, held, true) < 0)
-        return err_note(packages->err, "%s%sholding the packages again", failed ? cause : "", failed ? "\n" : "");
-    return failed ? err_set(packages->err, "%s", cause) : 0;
+    /* The holds come back also after a failure. */
+    bool is_held_again = set_holds(packages, host, held, true) == 0;
+    if (failed && !is_held_again)
+        return err_note(packages->err, "%s\nholding the packages again", cause);
+    if (!is_held_again)
+        return err_note(packages->err, "holding the packages again");
+    if (failed)
+        return err_set(packages->err, "%s", cause);
+    return 0;
 }
 
 int packages_install(struct packages *packages, struct host *host, const struct pkg_request *request,
@@ -228,17 +261,20 @@ static void add_matching(const struct packages *packages, const struct value *pr
 {
     struct version_rules rules = packages_rules(packages);
     const char *conditions = value_text(target->value);
-    const struct value *names = strchr(target->key->text, '*')
-                                    ? dict_keys(packages->arena, present)
-                                    : list_of_strings(packages->arena, target->key->text, NULL);
+    const struct value *names = list_of_strings(packages->arena, target->key->text, NULL);
+    if (strchr(target->key->text, '*'))
+        names = dict_keys(packages->arena, present);
     LIST_EACH (name, names) {
         const struct value *versions = dict_lookup(present, name);
         if (!versions || !glob_match(target->key->text, name->text))
             continue;
-        const char *version = conditions ? version_best(packages->arena, &rules, versions, conditions) : NULL;
+        const char *version = NULL;
+        if (conditions)
+            version = version_best(packages->arena, &rules, versions, conditions);
+        if (conditions && !version)
+            continue;
         /* Only where several versions are installed side by side must the tool be told which one. */
-        if (!conditions || version)
-            dict_set_string(found, name->text, list_length(versions) > 1 ? version : NULL);
+        dict_set_string(found, name->text, list_length(versions) > 1 ? version : NULL);
     }
 }
 
@@ -254,6 +290,17 @@ struct value *packages_removable(const struct packages *packages, const struct v
     return found;
 }
 
+/* Salt reports apart the packages that were installed, and those of which only the configuration was left. */
+static int purge_with_configuration(struct packages *packages, struct host *host,
+                                    const struct pkg_transaction *transaction, struct value *changes)
+{
+    const struct value *before = packages_flatten(packages->arena, packages->db->leftover);
+    int status = packages_transact(packages, host, transaction, dict_child(changes, "installed"));
+    const struct value *after = packages_flatten(packages->arena, packages->db->leftover);
+    add_differences(before, after, dict_child(changes, "removed"));
+    return status;
+}
+
 int packages_remove(struct packages *packages, struct host *host, const struct value *targets, bool purge,
                     struct value *changes)
 {
@@ -261,14 +308,14 @@ int packages_remove(struct packages *packages, struct host *host, const struct v
                                            .targets = packages_removable(packages, targets, purge) };
     if (dict_length(transaction.targets) == 0)
         return 0;
-    bool in_two_parts = purge && packages->provider->keeps_configuration;
-    const struct value *leftover = packages_flatten(packages->arena, packages->db->leftover);
-    int status =
-        packages_transact(packages, host, &transaction, in_two_parts ? dict_child(changes, "installed") : changes);
-    if (in_two_parts)
-        add_differences(leftover, packages_flatten(packages->arena, packages->db->leftover),
-                        dict_child(changes, "removed"));
-    return status < 0 ? explain_failure(packages, packages->provider->remove_failed) : 0;
+    int status;
+    if (purge && packages->provider->keeps_configuration)
+        status = purge_with_configuration(packages, host, &transaction, changes);
+    else
+        status = packages_transact(packages, host, &transaction, changes);
+    if (status < 0)
+        return explain_failure(packages, packages->provider->remove_failed);
+    return 0;
 }
 
 int packages_upgrade(struct packages *packages, struct host *host, const struct value *targets, struct value *changes)

@@ -26,7 +26,9 @@ static int copy_lists(struct packages *packages, const char *pattern, const char
     list_add_string(argv, folder);
     bool has_lists = found.gl_pathc > 0;
     globfree(&found);
-    return has_lists ? tool_ask(packages->job, packages->arena, argv, NULL, packages->err) : 0;
+    if (!has_lists)
+        return 0;
+    return tool_ask(packages->job, packages->arena, argv, NULL, packages->err);
 }
 
 /* The folder is ours, so a state's `runas` and `sandbox` have no say in filling it. */
@@ -37,11 +39,14 @@ static int prepare(struct packages *packages, const char *pattern, const char **
     const char *lists = path_join(packages->arena, *ret, "lists");
     if (access(lists, F_OK) == 0)
         return 0;
-    struct spawn_scope *scope = spawn_scope(packages->job), outer = *scope;
+    struct spawn_scope *scope = spawn_scope(packages->job);
+    struct spawn_scope outer = *scope;
     *scope = (struct spawn_scope){ 0 };
     int status = copy_lists(packages, pattern, lists);
     *scope = outer;
-    return status < 0 ? err_note(packages->err, "copying the package lists for a dry run") : 0;
+    if (status < 0)
+        return err_note(packages->err, "copying the package lists for a dry run");
+    return 0;
 }
 
 int dry_lists_for_apt(struct packages *packages, struct value *argv)

@@ -51,8 +51,9 @@ int declare_transaction(struct packages *packages, struct host *host, const stru
         const char *name = target->key->text;
         if (dict_get(declared, name) || strchr(name, '*'))
             continue;
-        struct effect *effect = removes ? package_effect(packages, name, value_null())
-                                        : package_install_effect(packages, name, value_text(target->value));
+        struct effect *effect = package_install_effect(packages, name, value_text(target->value));
+        if (removes)
+            effect->after = value_null();
         if (host_declare(host, effect, packages->err) < 0)
             return -1;
         names_a_package = true;

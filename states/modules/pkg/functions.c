@@ -8,10 +8,20 @@
 #include "states/modules/pkg/holds.h"
 
 struct pkg_args {
-    const char *name, *version, *other;
-    struct value *names, *pkgs, *sources;
+    const char *name;
+    const char *version;
+    const char *other;
+    struct value *names;
+    struct value *pkgs;
+    struct value *sources;
     struct optional_bool refresh;
-    bool versions_as_list, removed, purge, reinstall, show_installed, ignore_epoch, list_only;
+    bool versions_as_list;
+    bool removed;
+    bool purge;
+    bool reinstall;
+    bool show_installed;
+    bool ignore_epoch;
+    bool list_only;
     struct pkg_options options;
 };
 
@@ -27,13 +37,22 @@ static int open_refreshed(struct packages *packages, struct call *call, const st
 {
     if (packages_open(packages, call->job, call->arena, &args->options, err) < 0)
         return -1;
-    return args->refresh.value ? packages_refresh(packages, args->refresh) : 0;
+    if (!args->refresh.value)
+        return 0;
+    return packages_refresh(packages, args->refresh);
 }
 
-/* One name gives its value alone. */
+/* As in Salt, one name gives its value alone. */
 static struct value *unwrap(struct value *by_name)
 {
     return by_name->length == 1 ? by_name->entries[0].value : by_name;
+}
+
+static struct value *unwrap_or_empty(struct value *by_name)
+{
+    if (by_name->length == 0)
+        return value_string(by_name->arena, "");
+    return unwrap(by_name);
 }
 
 static const struct param list_pkgs_params[] = {
@@ -51,7 +70,10 @@ static int pkg_list_pkgs(struct call *call, const void *bound, struct value **re
     if (open_refreshed(&packages, call, args, err) < 0)
         return -1;
     const struct value *listed = args->removed ? packages.db->leftover : packages.db->installed;
-    *ret = args->versions_as_list ? value_copy(call->arena, listed) : packages_flatten(call->arena, listed);
+    if (args->versions_as_list)
+        *ret = value_copy(call->arena, listed);
+    else
+        *ret = packages_flatten(call->arena, listed);
     return 0;
 }
 
@@ -103,7 +125,7 @@ static int pkg_owner(struct call *call, const void *bound, struct value **ret, s
             return -1;
         dict_set_string(owners, path, owner);
     }
-    *ret = owners->length > 0 ? unwrap(owners) : value_string(call->arena, "");
+    *ret = unwrap_or_empty(owners);
     return 0;
 }
 
@@ -120,10 +142,17 @@ static int pkg_version_cmp(struct call *call, const void *bound, struct value **
     const struct pkg_provider *provider;
     if (pkg_provider_find(call->job, &provider, err) < 0)
         return -1;
-    const char *left = args->ignore_epoch ? version_without_epoch(args->version) : args->version;
-    const char *right = args->ignore_epoch ? version_without_epoch(args->other) : args->other;
+    const char *left = args->version;
+    const char *right = args->other;
+    if (args->ignore_epoch) {
+        left = version_without_epoch(left);
+        right = version_without_epoch(right);
+    }
     /* Templates pass the empty version of an absent package, which is older than any. */
-    *ret = value_int(call->arena, *left && *right ? provider->compare(left, right) : !*right - !*left);
+    if (*left && *right)
+        *ret = value_int(call->arena, provider->compare(left, right));
+    else
+        *ret = value_int(call->arena, (*left != '\0') - (*right != '\0'));
     return 0;
 }
 
@@ -153,12 +182,15 @@ static int pkg_latest_version(struct call *call, const void *bound, struct value
         return -1;
     DICT_EACH (package, versions) {
         const char *name = package->key->text;
-        const char *version = args->show_installed ? dict_text(dict_get(offers, name), "candidate", NULL)
-                                                   : packages_newer(&packages, offers, name);
-        package->value = call->function->variant == GIVE_WHETHER ? value_bool(version != NULL)
-                                                                 : value_string(call->arena, version ? version : "");
+        const char *version = packages_newer(&packages, offers, name);
+        if (args->show_installed)
+            version = dict_text(dict_get(offers, name), "candidate", NULL);
+        if (call->function->variant == GIVE_WHETHER)
+            package->value = value_bool(version != NULL);
+        else
+            package->value = value_string(call->arena, version ? version : "");
     }
-    *ret = versions->length > 0 ? unwrap(versions) : value_string(call->arena, "");
+    *ret = unwrap_or_empty(versions);
     return 0;
 }
 
@@ -194,7 +226,9 @@ static int pkg_list_upgrades(struct call *call, const void *bound, struct value 
 {
     struct packages packages;
     *ret = dict_new(call->arena);
-    return open_refreshed(&packages, call, bound, err) < 0 ? -1 : packages.provider->upgrades(&packages, *ret);
+    if (open_refreshed(&packages, call, bound, err) < 0)
+        return -1;
+    return packages.provider->upgrades(&packages, *ret);
 }
 
 static const struct param refresh_db_params[] = {
@@ -209,7 +243,9 @@ static const struct param refresh_db_params[] = {
 static int pkg_refresh_db(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     struct packages packages;
-    return open_refreshed(&packages, call, bound, err) < 0 ? -1 : packages_refresh_now(&packages, ret);
+    if (open_refreshed(&packages, call, bound, err) < 0)
+        return -1;
+    return packages_refresh_now(&packages, ret);
 }
 
 static int open_targets(struct packages *packages, struct call *call, const struct pkg_args *args,

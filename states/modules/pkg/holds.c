@@ -6,6 +6,25 @@ struct hold_work {
     struct value *held; /* before the work */
 };
 
+struct hold_wording hold_wording(const struct pkg_provider *provider, bool hold)
+{
+    if (hold)
+        return (struct hold_wording){
+            .settled = "is already set to be held",
+            .pending = "is set to be held",
+            .done = "is now being held",
+            .old_selection = provider->unheld_selection,
+            .new_selection = "hold",
+        };
+    return (struct hold_wording){
+        .settled = provider->not_held,
+        .pending = "is set not to be held",
+        .done = provider->unheld,
+        .old_selection = "hold",
+        .new_selection = provider->unheld_selection,
+    };
+}
+
 int packages_holds(struct packages *packages, struct value **ret)
 {
     *ret = list_new(packages->arena);
@@ -37,27 +56,22 @@ static struct value *add_report(struct value *reports, struct value *name, struc
 static struct value *foreseen_reports(const struct hold_work *work)
 {
     const struct hold_request *request = &work->request;
-    const char *pending = request->hold ? "is set to be held" : "is set not to be held";
-    const char *settled = request->hold ? "is already set to be held" : request->packages->provider->not_held;
+    struct hold_wording wording = hold_wording(request->packages->provider, request->hold);
     struct value *reports = dict_new(request->packages->arena);
     LIST_EACH (name, request->names) {
         if (is_due(work, name))
-            add_report(reports, name, value_null(), pending);
+            add_report(reports, name, value_null(), wording.pending);
         else
-            add_report(reports, name, value_bool(true), settled);
+            add_report(reports, name, value_bool(true), wording.settled);
     }
     return reports;
 }
 
 static void report_done(const struct hold_request *request, struct value *reports, struct value *name)
 {
-    const struct pkg_provider *provider = request->packages->provider;
-    struct value *report =
-        add_report(reports, name, value_bool(true), request->hold ? "is now being held" : provider->unheld);
-    if (request->hold)
-        changes_add(report, "changes", provider->unheld_selection, "hold");
-    else
-        changes_add(report, "changes", "hold", provider->unheld_selection);
+    struct hold_wording wording = hold_wording(request->packages->provider, request->hold);
+    struct value *report = add_report(reports, name, value_bool(true), wording.done);
+    changes_add(report, "changes", wording.old_selection, wording.new_selection);
 }
 
 static int change_holds(const struct hold_work *work, struct host *host, struct value **ret)

@@ -3,6 +3,17 @@
 
 #include "states/modules/pkg/effects.h"
 
+/* Salt's words for a change of a hold. The first three follow "Package NAME". */
+struct hold_wording {
+    const char *settled;
+    const char *pending;
+    const char *done;
+    const char *old_selection;
+    const char *new_selection;
+};
+
+struct hold_wording hold_wording(const struct pkg_provider *provider, bool hold);
+
 /* The names of the held packages. */
 int packages_holds(struct packages *packages, struct value **ret);
 /* For a package whose hold is known to be otherwise. Reload the database afterwards. */

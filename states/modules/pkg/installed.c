@@ -10,10 +10,14 @@
 #define SUMMARY_NAMES 20
 
 struct installed_args {
-    const char *name, *version;
-    struct value *pkgs, *sources;
-    struct optional_bool refresh, hold;
-    bool allow_updates, reinstall;
+    const char *name;
+    const char *version;
+    struct value *pkgs;
+    struct value *sources;
+    struct optional_bool refresh;
+    struct optional_bool hold;
+    bool allow_updates;
+    bool reinstall;
     struct pkg_options options;
 };
 
@@ -37,9 +41,11 @@ struct installation {
     struct packages packages;
     struct value *desired; /* as from packages_targets */
     struct value *targets; /* those of them that need the package manager */
-    struct value *reinstalled, *offers;
+    struct value *reinstalled;
+    struct value *offers;
     const char *refresh_failure;
-    bool from_files, version_checked;
+    bool from_files;
+    bool version_checked;
 };
 
 /* "name", "name=1.0" or "name>=1.0". */
@@ -48,8 +54,8 @@ static struct value *describe(const struct installation *work, const struct entr
     const char *version = value_text(package->value);
     if (!version || work->from_files)
         return package->key;
-    return value_printf(work->packages.arena, "%s%s%s", package->key->text, strchr("<>=", *version) ? "" : "=",
-                        version);
+    const char *sign = strchr("<>=", *version) ? "" : "=";
+    return value_printf(work->packages.arena, "%s%s%s", package->key->text, sign, version);
 }
 
 /* A provided name counts only when no real package has it, unless the state says that any provider will do. */
@@ -122,6 +128,16 @@ static void expand_wildcards(struct installation *work)
     }
 }
 
+/* The newest of those on offer and those installed, or NULL. */
+static const char *latest_version(const struct installation *work, const char *name)
+{
+    const char *newer = packages_newer(&work->packages, work->offers, name);
+    if (newer)
+        return newer;
+    const struct value *versions = dict_get(work->packages.db->installed, name);
+    return value_text(list_at(versions, list_length(versions) - 1));
+}
+
 /* Learns what the repositories have for the targets, which may show that some are none. */
 static int consult_repositories(struct installation *work)
 {
@@ -132,17 +148,15 @@ static int consult_repositories(struct installation *work)
     if (work->from_files)
         return 0;
     if (packages_offers(packages, dict_keys(packages->arena, work->targets), &work->offers) < 0) {
-        work->refresh_failure = work->refresh_failure ? work->refresh_failure : packages->err->text;
+        if (!work->refresh_failure)
+            work->refresh_failure = packages->err->text;
         return 0;
     }
     expand_wildcards(work);
     DICT_EACH (package, work->desired) {
         if (!value_is_text(package->value, "latest"))
             continue;
-        const char *newer = packages_newer(packages, work->offers, package->key->text);
-        const struct value *versions = dict_lookup(packages->db->installed, package->key);
-        dict_set_string(work->desired, package->key->text,
-                        newer ? newer : value_text(list_at(versions, list_length(versions) - 1)));
+        dict_set_string(work->desired, package->key->text, latest_version(work, package->key->text));
         if (work->refresh_failure)
             return err_set(packages->err, "%s", work->refresh_failure);
     }
@@ -180,10 +194,12 @@ static void report_holds(struct buf *comment, struct value *changes, const struc
         if (value_truthy(change) != changed)
             continue;
         add_line(comment, dict_text(report->value, "comment", ""));
-        if (changed && dict_lookup(changes, report->key))
+        if (!changed)
+            continue;
+        /* Salt adds the hold to the package's versions, as a further line. */
+        if (dict_lookup(changes, report->key))
             append_line(dict_lookup(changes, report->key), "old", dict_text(change, "old", ""));
-        if (changed)
-            append_line(dict_child(changes, report->key->text), "new", dict_text(change, "new", ""));
+        append_line(dict_child(changes, report->key->text), "new", dict_text(change, "new", ""));
     }
 }
 
@@ -196,8 +212,11 @@ static int verify_and_report(struct installation *work, struct host *host, struc
     struct value *present = list_new(arena);
     DICT_EACH (package, work->desired) {
         bool targeted = dict_lookup(work->targets, package->key) != NULL;
-        int satisfied =
-            work->from_files ? !targeted || dict_lookup(plan->changes, package->key) : is_satisfied(work, package);
+        int satisfied;
+        if (work->from_files)
+            satisfied = !targeted || dict_lookup(plan->changes, package->key);
+        else
+            satisfied = is_satisfied(work, package);
         if (satisfied < 0)
             return -1;
         if (dict_lookup(work->packages.db->installed, package->key))
@@ -224,7 +243,9 @@ static int verify_and_report(struct installation *work, struct host *host, struc
             add_line(&comment, arena_printf(arena, "Package %s was reinstalled.", describe(work, package)->text));
     }
     plan->comment = buf_text(&comment);
-    return failed->length > 0 ? err_set(work->packages.err, "%s", plan->comment) : 0;
+    if (failed->length > 0)
+        return err_set(work->packages.err, "%s", plan->comment);
+    return 0;
 }
 
 static int install_step(struct host *host, struct step *step, struct err *err)
@@ -246,9 +267,9 @@ static const char *foreseen_version(const struct installation *work, const struc
     struct version_rules rules = packages_rules(&work->packages);
     if (!conditions)
         return dict_text(offer, "candidate", NULL);
-    return version_is_comparison(conditions)
-               ? NULL
-               : version_best(work->packages.arena, &rules, dict_get(offer, "versions"), conditions);
+    if (version_is_comparison(conditions))
+        return NULL;
+    return version_best(work->packages.arena, &rules, dict_get(offer, "versions"), conditions);
 }
 
 static void plan_installation(struct plan *plan, struct installation *work)
@@ -258,10 +279,15 @@ static void plan_installation(struct plan *plan, struct installation *work)
     struct value *again = list_new(plan->arena);
     step->dry_changes = dict_new(plan->arena);
     DICT_EACH (target, work->targets) {
-        bool reinstalled = list_contains(work->reinstalled, target->key);
-        struct value *name = reinstalled ? describe(work, target) : target->key;
-        const char *version = reinstalled ? NULL : foreseen_version(work, target);
-        list_add(reinstalled ? again : fresh, name);
+        struct value *name = target->key;
+        const char *version = NULL;
+        if (list_contains(work->reinstalled, target->key)) {
+            name = describe(work, target);
+            list_add(again, name);
+        } else {
+            version = foreseen_version(work, target);
+            list_add(fresh, name);
+        }
         changes_add(step->dry_changes, name->text, "", version ? version : "installed");
         step_also(step, package_install_effect(&work->packages, target->key->text, version));
     }
@@ -294,8 +320,8 @@ static int hold_step(struct host *host, struct step *step, struct err *err)
 /* For packages that are all installed. */
 static int plan_holds(struct plan *plan, struct installation *work)
 {
-    const struct pkg_provider *provider = work->packages.provider;
     bool hold = work->args->hold.value;
+    struct hold_wording wording = hold_wording(work->packages.provider, hold);
     struct value *holds;
     if (packages_holds(&work->packages, &holds) < 0)
         return -1;
@@ -306,11 +332,11 @@ static int plan_holds(struct plan *plan, struct installation *work)
     DICT_EACH (package, work->desired) {
         const char *name = package->key->text;
         if (list_contains(holds, package->key) == hold) {
-            buf_printf(&right, ".\nPackage %s %s.", name, hold ? "is already set to be held" : provider->not_held);
+            buf_printf(&right, ".\nPackage %s %s.", name, wording.settled);
         } else if (dict_get(work->packages.db->installed, name)) {
             list_add(work->targets, package->key);
-            buf_printf(&done, ".\nPackage %s %s.", name, hold ? "is now being held" : provider->unheld);
-            buf_printf(&pending, ".\nPackage %s is set %sto be held.", name, hold ? "" : "not ");
+            buf_printf(&done, ".\nPackage %s %s.", name, wording.done);
+            buf_printf(&pending, ".\nPackage %s %s.", name, wording.pending);
         }
     }
     if (work->targets->length > 0) {
@@ -353,7 +379,9 @@ static int pkg_installed(struct plan *plan, const void *bound, struct err *err)
     }
     plan_unchanged(plan, "All specified packages are already installed%s",
                    work->version_checked ? " and are at the desired version" : "");
-    return args->hold.set ? plan_holds(plan, work) : 0;
+    if (!args->hold.set)
+        return 0;
+    return plan_holds(plan, work);
 }
 
 static const struct state installed_states[] = {

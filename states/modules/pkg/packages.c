@@ -56,6 +56,7 @@ int pkg_provider_find(struct job *job, const struct pkg_provider **ret, struct e
     struct package_cache *cache = JOB_CACHE(job, struct package_cache);
     const char *family = value_text(job_grain(job, "os_family"));
     const char *chosen = dict_text(dict_get(job->opts, "providers"), "pkg", NULL);
+    /* The setting `providers` names Salt's modules. */
     if (text_equal(chosen, "aptpkg"))
         family = "Debian";
     else if (text_equal(chosen, "yumpkg"))
@@ -107,7 +108,9 @@ int packages_open(struct packages *packages, struct job *job, struct arena *aren
 {
     static const struct pkg_options defaults = { 0 };
     *packages = (struct packages){ .job = job, .arena = arena, .options = options ? options : &defaults, .err = err };
-    return pkg_provider_find(job, &packages->provider, err) < 0 ? -1 : packages_reload(packages);
+    if (pkg_provider_find(job, &packages->provider, err) < 0)
+        return -1;
+    return packages_reload(packages);
 }
 
 const char *packages_version(const struct packages *packages, const char *name)
@@ -166,8 +169,10 @@ int packages_refresh(struct packages *packages, struct optional_bool wanted)
         return 0;
     bool host_changed = cache->host_changes_at_refresh != packages->job->host_changes;
     bool due = (wanted.set && host_changed) || !text_equal(cache->sources_at_refresh, sources_stamp(packages));
+    if (!due)
+        return 0;
     struct value *sources;
-    return due ? packages_refresh_now(packages, &sources) : 0;
+    return packages_refresh_now(packages, &sources);
 }
 
 void packages_discount_changes(struct packages *packages, uint64_t host_changes_before)
@@ -187,7 +192,9 @@ void stamp_file(struct buf *stamp, const char *path)
 int packages_offers(struct packages *packages, const struct value *names, struct value **ret)
 {
     *ret = dict_new(packages->arena);
-    return list_length(names) > 0 ? packages->provider->offers(packages, names, *ret) : 0;
+    if (list_length(names) == 0)
+        return 0;
+    return packages->provider->offers(packages, names, *ret);
 }
 
 const char *packages_newer(const struct packages *packages, const struct value *offers, const char *name)
@@ -203,6 +210,7 @@ const char *packages_newer(const struct packages *packages, const struct value *
 
 static int add_target(struct packages *packages, struct value *targets, const char *name, const char *version)
 {
+    /* apt's name=version. An rpm capability such as "foo >= 1" or "perl(a=b)" stays whole. */
     const char *equals = strchr(name, '=');
     if (equals && !version && !strpbrk(name, " <>(")) {
         version = equals + 1;
@@ -239,7 +247,8 @@ static int add_listed_target(struct packages *packages, struct value *targets, c
         const char *name = value_str(arena, pair->key);
         if (!is_scalar(pair->value))
             return err_set(packages->err, "The version of %s is a %s", name, value_type_name(pair->value));
-        if (add_target(packages, targets, name, value_is_none(pair->value) ? NULL : value_str(arena, pair->value)) < 0)
+        const char *version = value_is_none(pair->value) ? NULL : value_str(arena, pair->value);
+        if (add_target(packages, targets, name, version) < 0)
             return -1;
     }
     return 0;
@@ -253,7 +262,9 @@ int packages_targets(struct packages *packages, const char *name, const char *ve
         if (add_listed_target(packages, *ret, item) < 0)
             return -1;
     }
-    const struct value *names = !list && name ? text_split(packages->arena, name, ",") : NULL;
+    if (list || !name)
+        return 0;
+    const struct value *names = text_split(packages->arena, name, ",");
     LIST_EACH (part, names) {
         if (add_target(packages, *ret, part->text, version) < 0)
             return -1;

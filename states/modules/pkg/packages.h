@@ -5,7 +5,8 @@
 #include "states/modules/pkg/provider.h"
 
 /* The second includes the first. */
-extern const struct param pkg_dnf_params[4], pkg_option_params[18];
+extern const struct param pkg_dnf_params[4];
+extern const struct param pkg_option_params[18];
 
 #define PKG_DIST_UPGRADE_PARAM(args, fallback_)                                                                        \
     PARAM_NAMED(args, options.dist_upgrade, "dist_upgrade", P_BOOL, .fallback = (fallback_),                           \

@@ -8,12 +8,26 @@
 
 /* The arguments that all pkg states and functions pass on to the package manager. */
 struct pkg_options {
-    const char *fromrepo, *disableexcludes, *saltenv, *debconf;
-    struct value *enablerepo, *disablerepo, *setopt, *env;
-    struct optional_bool install_recommends, ignore_epoch;
+    const char *fromrepo;
+    const char *disableexcludes;
+    const char *saltenv;
+    const char *debconf;
+    struct value *enablerepo;
+    struct value *disablerepo;
+    struct value *setopt;
+    struct value *env;
+    struct optional_bool install_recommends;
+    struct optional_bool ignore_epoch;
     int64_t cache_valid_time;
-    bool skip_verify, force_yes, force_conf_new, only_upgrade, allow_downgrades, download_only;
-    bool update_holds, resolve_capabilities, dist_upgrade;
+    bool skip_verify;
+    bool force_yes;
+    bool force_conf_new;
+    bool only_upgrade;
+    bool allow_downgrades;
+    bool download_only;
+    bool update_holds;
+    bool resolve_capabilities;
+    bool dist_upgrade;
     bool strict_refresh; /* one repository that cannot be fetched is an error */
 };
 
@@ -56,11 +70,18 @@ struct pkg_transaction {
 };
 
 struct pkg_provider {
-    const char *os_family, *program;
+    const char *os_family;
+    const char *program;
     const struct repo_provider *repos;
     const void *dialect; /* the provider's own, where several rows share their functions */
-    const char *install_failed, *remove_failed, *unheld, *not_held; /* Salt's wording differs by provider */
+
+    /* Salt's wording differs by provider. */
+    const char *install_failed;
+    const char *remove_failed;
+    const char *unheld;
+    const char *not_held;
     const char *unheld_selection;
+
     bool updates_holds; /* a held package is changed without update_holds */
     bool keeps_configuration;
     bool asks_debconf;
@@ -96,4 +117,7 @@ struct pkg_provider {
 /* Adds text that changes whenever the file does. */
 void stamp_file(struct buf *stamp, const char *path);
 
-extern const struct pkg_provider apt_provider, dnf5_provider, dnf_provider, yum_provider;
+extern const struct pkg_provider apt_provider;
+extern const struct pkg_provider dnf5_provider;
+extern const struct pkg_provider dnf_provider;
+extern const struct pkg_provider yum_provider;

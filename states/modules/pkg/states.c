@@ -1,4 +1,4 @@
-/* pkg.latest, uptodate, removed, purged, held and unheld. */
+/* The states that upgrade, remove and hold packages: pkg.latest, uptodate, removed, purged, held and unheld. */
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "states/core/state.h"
@@ -8,10 +8,11 @@
 #define SUMMARY_NAMES 10
 
 struct pkg_args {
-    const char *name, *version;
+    const char *name;
+    const char *version;
     struct value *pkgs;
     struct optional_bool refresh;
-    bool others;
+    bool releases_others;
     struct pkg_options options;
 };
 
@@ -21,8 +22,9 @@ struct pkg_args {
 struct work {
     const struct pkg_args *args;
     struct packages packages;
-    struct value *desired, *targets;
-    struct value *rest; /* the names that need no work, sorted */
+    struct value *desired;
+    struct value *targets;
+    struct value *up_to_date; /* names, sorted */
 };
 
 static int begin(struct plan *plan, const struct pkg_args *args, struct work **ret, struct err *err)
@@ -30,7 +32,7 @@ static int begin(struct plan *plan, const struct pkg_args *args, struct work **r
     struct work *work = *ret = ARENA_NEW(plan->arena, struct work);
     work->args = args;
     work->targets = dict_new(plan->arena);
-    work->rest = list_new(plan->arena);
+    work->up_to_date = list_new(plan->arena);
     if (packages_open(&work->packages, plan->job, plan->arena, &args->options, err) < 0)
         return -1;
     return packages_targets(&work->packages, args->name, args->version, args->pkgs, &work->desired);
@@ -90,13 +92,15 @@ static int latest_step(struct host *host, struct step *step, struct err *err)
     if (names->length > 0)
         list_add(parts, value_printf(plan->arena, "The following packages were successfully installed/upgraded: %s",
                                      sorted_names(names)));
-    if (work->rest->length > SUMMARY_NAMES)
-        list_add(parts, value_printf(plan->arena, "%zu packages were already up-to-date ", work->rest->length));
-    else if (work->rest->length > 0)
+    if (work->up_to_date->length > SUMMARY_NAMES)
+        list_add(parts, value_printf(plan->arena, "%zu packages were already up-to-date ", work->up_to_date->length));
+    else if (work->up_to_date->length > 0)
         list_add(parts, value_printf(plan->arena, "The following packages were already up-to-date: %s",
-                                     text_join(plan->arena, work->rest, ", ")));
+                                     text_join(plan->arena, work->up_to_date, ", ")));
     plan->comment = text_join(plan->arena, parts, " ");
-    return failed->length > 0 ? err_set(err, "%s", plan->comment) : 0;
+    if (failed->length > 0)
+        return err_set(err, "%s", plan->comment);
+    return 0;
 }
 
 static void plan_latest(struct plan *plan, struct work *work)
@@ -107,11 +111,15 @@ static void plan_latest(struct plan *plan, struct work *work)
         foresee_upgrade(step, &work->packages, target);
     struct buf comment = { .arena = plan->arena };
     buf_printf(&comment, "The following packages would be installed/upgraded: %s", sorted_names(work->targets));
-    if (work->rest->length > SUMMARY_NAMES)
-        buf_printf(&comment, "\n%zu packages are already up-to-date", work->rest->length);
-    LIST_EACH (name, work->rest->length > SUMMARY_NAMES ? NULL : work->rest)
-        buf_printf(&comment, "%s%s (%s)", name_index == 0 ? "\nThe following packages are already up-to-date: " : ", ",
-                   name->text, packages_version(&work->packages, name->text));
+    if (work->up_to_date->length > SUMMARY_NAMES) {
+        buf_printf(&comment, "\n%zu packages are already up-to-date", work->up_to_date->length);
+    } else {
+        const char *separator = "\nThe following packages are already up-to-date: ";
+        LIST_EACH (name, work->up_to_date) {
+            buf_printf(&comment, "%s%s (%s)", separator, name->text, packages_version(&work->packages, name->text));
+            separator = ", ";
+        }
+    }
     plan->dry_comment = buf_text(&comment);
 }
 
@@ -136,13 +144,13 @@ static int pkg_latest(struct plan *plan, const void *bound, struct err *err)
         if (newer)
             dict_set_string(work->targets, package->key->text, newer);
         else if (dict_lookup(packages->db->installed, package->key))
-            list_add(work->rest, package->key);
+            list_add(work->up_to_date, package->key);
         else
             list_add(unknown, value_printf(plan->arena, "No information found for '%s'.", package->key->text));
     }
     if (unknown->length > 0)
         return err_set(err, "%s", text_join(plan->arena, unknown, " "));
-    list_sort(work->rest);
+    list_sort(work->up_to_date);
     if (work->targets->length > 0)
         plan_latest(plan, work);
     if (work->desired->length > SUMMARY_NAMES)
@@ -288,13 +296,13 @@ static int pkg_removed(struct plan *plan, const void *bound, struct err *err)
 
 static const struct param held_params[] = {
     NAME_PARAM,           PARAM_IGNORED(version, "apt and dnf hold the installed version"),
-    PKGS_PARAM,           PARAM_NAMED(pkg_args, others, "replace", P_BOOL, .doc = "Release all other holds."),
+    PKGS_PARAM,           PARAM_NAMED(pkg_args, releases_others, "replace", P_BOOL, .doc = "Release all other holds."),
     PARAM_EXTRAS_IGNORED,
 };
 
 static const struct param unheld_params[] = {
     NAME_PARAM,           PARAM_IGNORED(version, "apt and dnf hold the installed version"),
-    PKGS_PARAM,           PARAM_NAMED(pkg_args, others, "all", P_BOOL, .doc = "Release every hold."),
+    PKGS_PARAM,           PARAM_NAMED(pkg_args, releases_others, "all", P_BOOL, .doc = "Release every hold."),
     PARAM_EXTRAS_IGNORED,
 };
 
@@ -320,8 +328,11 @@ static void plan_hold(struct plan *plan, struct packages *packages, const char *
         plan_step(plan, package_hold_effect(packages, name, value_bool(!hold), hold), hold_step, change);
     step->dry_comment =
         arena_printf(plan->arena, "The following package would be %s: %s", hold ? "held" : "unheld", name);
-    step->comment = hold ? arena_printf(plan->arena, "Package %s is now being held", name)
-                         : arena_printf(plan->arena, "Package %s %s.", name, packages->provider->unheld);
+    /* Salt ends only the second with a full stop. */
+    if (hold)
+        step->comment = arena_printf(plan->arena, "Package %s is now being held", name);
+    else
+        step->comment = arena_printf(plan->arena, "Package %s %s.", name, packages->provider->unheld);
 }
 
 enum {
@@ -333,7 +344,7 @@ static int pkg_held(struct plan *plan, const void *bound, struct err *err)
 {
     const struct pkg_args *args = bound;
     bool hold = plan->state->variant == HOLD;
-    if (args->pkgs && args->pkgs->length == 0 && !args->others)
+    if (args->pkgs && args->pkgs->length == 0 && !args->releases_others)
         return plan_unchanged(plan, "No packages to be %s provided", hold ? "held" : "unheld");
     struct work *work;
     struct value *holds;
@@ -345,7 +356,8 @@ static int pkg_held(struct plan *plan, const void *bound, struct err *err)
             plan_hold(plan, &work->packages, package->key->text, true);
     }
     LIST_EACH (name, holds) {
-        if (dict_lookup(work->desired, name) ? !hold : args->others)
+        bool is_named = dict_lookup(work->desired, name) != NULL;
+        if ((is_named && !hold) || (!is_named && args->releases_others))
             plan_hold(plan, &work->packages, name->text, false);
     }
     return plan_unchanged(plan, "No changes made");

@@ -1,4 +1,4 @@
-/* The apt provider. */
+/* The apt provider: its command lines, and how to read their output. */
 #include <sys/stat.h>
 
 #include "common/base/clock.h"
@@ -28,10 +28,21 @@ static struct value *unattended_environment(const struct packages *packages)
     return env;
 }
 
+/* apt and dpkg have no exit status of their own for this. */
 static bool lost_race_for_lock(const struct proc_result *result)
 {
     return text_starts_with(result->err->text, "E: Could not get lock") ||
            (text_starts_with(result->err->text, "dpkg: error:") && strstr(result->err->text, "locked by another"));
+}
+
+static int run_once_unlocked(struct packages *packages, struct host *host, const struct proc_spec *spec,
+                             double deadline, struct proc_result *result)
+{
+    if (dpkg_await_locks(packages, host ? install_locks : list_locks, deadline) < 0)
+        return -1;
+    if (host)
+        return host_run(host, spec, result, packages->err);
+    return host_query(packages->job, packages->arena, spec, result, packages->err);
 }
 
 /* Without a host it fetches the lists; with one it changes packages. */
@@ -43,9 +54,7 @@ static int run_when_unlocked(struct packages *packages, struct host *host, struc
     spec.env = unattended_environment(packages);
     spec.fixed_locale = true;
     for (;;) {
-        if (dpkg_await_locks(packages, host ? install_locks : list_locks, deadline) < 0 ||
-            (host ? host_run(host, &spec, result, packages->err)
-                  : host_query(packages->job, packages->arena, &spec, result, packages->err)) < 0)
+        if (run_once_unlocked(packages, host, &spec, deadline, result) < 0)
             return -1;
         if (result->status == 0)
             return 0;
@@ -117,9 +126,10 @@ static void note_fetched(struct value *sources, const char *line)
     if (!space || !(fetched || current || text_starts_with(line, "Ign:") || text_starts_with(line, "Err:")))
         return;
     const char *source = text_join(sources->arena, text_words(sources->arena, space), " ");
-    const char *size = fetched && text_ends_with(source, "B]") ? strstr(source, " [") : NULL;
-    dict_put(sources, value_string_n(sources->arena, source, size ? (size_t)(size - source) : strlen(source)),
-             current ? value_null() : value_bool(fetched));
+    const char *size = strstr(source, " [");
+    if (fetched && size && text_ends_with(source, "B]"))
+        source = arena_copy(sources->arena, source, (size_t)(size - source));
+    dict_set(sources, source, current ? value_null() : value_bool(fetched));
 }
 
 static int apt_refresh(struct packages *packages, struct value **ret)
@@ -132,7 +142,8 @@ static int apt_refresh(struct packages *packages, struct value **ret)
         return 0;
     struct proc_result result;
     struct value *argv = WORDS(packages->arena, "apt-get", "-q", "update");
-    words_add_option(argv, "-o", packages->options->strict_refresh ? "APT::Update::Error-Mode=any" : NULL);
+    if (packages->options->strict_refresh)
+        words_add_option(argv, "-o", "APT::Update::Error-Mode=any");
     struct proc_spec spec = { .argv = argv };
     if (dry_lists_for_apt(packages, argv) < 0 || run_when_unlocked(packages, NULL, spec, &result) < 0)
         return -1;
@@ -245,7 +256,10 @@ static void add_action(struct value *argv, const struct pkg_options *options, en
     };
     words_add_if(argv, action == PKG_REINSTALL, "--reinstall");
     words_add_if(argv, action == PKG_AUTOPURGE, "--purge");
-    list_add_string(argv, action == PKG_UPGRADE && options->dist_upgrade ? "dist-upgrade" : verbs[action]);
+    if (action == PKG_UPGRADE && options->dist_upgrade)
+        list_add_string(argv, "dist-upgrade");
+    else
+        list_add_string(argv, verbs[action]);
 }
 
 /* apt-get knows a package file only by its suffix, which a download's name may lack. */
@@ -296,7 +310,10 @@ static int apt_transact(struct packages *packages, struct host *host, const stru
     list_add_string(argv, "--");
     DICT_EACH (target, transaction->targets) {
         const char *version = value_text(target->value);
-        list_add(argv, version ? value_printf(packages->arena, "%s=%s", target->key->text, version) : target->key);
+        if (version)
+            list_add(argv, value_printf(packages->arena, "%s=%s", target->key->text, version));
+        else
+            list_add(argv, target->key);
     }
     list_extend(argv, transaction->files);
     struct proc_result result;

@@ -57,6 +57,7 @@ static const struct dnf_dialect *dialect_of(const struct packages *packages)
     return packages->provider->dialect;
 }
 
+/* The database has several formats and places, so any change that the job made counts as one of it. */
 static const char *rpm_stamp(struct packages *packages)
 {
     return arena_printf(packages->arena, "%" PRIu64, packages->job->host_changes);
@@ -168,9 +169,11 @@ static int dnf_holds(struct packages *packages, struct value *names)
     const char *output;
     int status = try_dnf(
         packages, WORDS(packages->arena, packages->provider->program, "--quiet", "versionlock", "list"), &output);
+    if (status < 0)
+        return -1;
     /* Without the plugin there are no holds. */
     if (status != 0)
-        return status < 0 ? -1 : 0;
+        return 0;
     const struct value *lines = text_lines(packages->arena, output, strlen(output));
     LIST_EACH (line, lines) {
         const char *name = text_after(line->text, "Package name: ");
@@ -193,8 +196,11 @@ static int dnf_refresh(struct packages *packages, struct value **ret)
     if (try_dnf(packages, expire, NULL) < 0)
         return -1;
     int status = try_dnf(packages, dnf_command(packages, "check-update"), NULL);
+    if (status < 0)
+        return -1;
+    /* Salt gives None for no updates, True for some, and False when the check failed. */
     *ret = status == 0 ? value_null() : value_bool(status == UPDATES_AVAILABLE_STATUS);
-    return status < 0 ? -1 : 0;
+    return 0;
 }
 
 /* A listing has rows of "name.arch version repository", which a long name spreads over two lines. */
@@ -260,8 +266,12 @@ static int rpm_owner(struct packages *packages, const char *path, const char **r
     const char *output;
     const struct value *argv = WORDS(packages->arena, "rpm", "-qf", "--qf", "%{NAME}\\n", "--", path);
     int status = tool_try(packages->job, packages->arena, argv, &output, packages->err);
-    *ret = status == 0 ? arena_copy(packages->arena, output, strcspn(output, "\n")) : "";
-    return status < 0 ? -1 : 0;
+    if (status < 0)
+        return -1;
+    *ret = "";
+    if (status == 0)
+        *ret = arena_copy(packages->arena, output, strcspn(output, "\n"));
+    return 0;
 }
 
 static int run(struct packages *packages, struct host *host, const struct value *argv)
@@ -269,7 +279,9 @@ static int run(struct packages *packages, struct host *host, const struct value 
     struct proc_result result;
     if (host_run(host, &(struct proc_spec){ .argv = argv, .fixed_locale = true }, &result, packages->err) < 0)
         return -1;
-    return result.status == 0 ? 0 : err_set(packages->err, "%s", tool_complaint(packages->arena, &result));
+    if (result.status != 0)
+        return err_set(packages->err, "%s", tool_complaint(packages->arena, &result));
+    return 0;
 }
 
 static int dnf_set_hold(struct packages *packages, struct host *host, const char *name, bool hold)
@@ -313,7 +325,10 @@ static int dnf_transact(struct packages *packages, struct host *host, const stru
     words_add_if(argv, list_length(transaction->files) > 0 && !options->skip_verify, "--setopt=localpkg_gpgcheck=1");
     DICT_EACH (target, transaction->targets) {
         const char *version = value_text(target->value);
-        list_add(argv, version ? package_spec(packages->arena, target->key->text, version) : target->key);
+        if (version)
+            list_add(argv, package_spec(packages->arena, target->key->text, version));
+        else
+            list_add(argv, target->key);
     }
     list_extend(argv, transaction->files);
     return run(packages, host, argv);

@@ -45,9 +45,8 @@ static void keep_record(struct value *records, struct record *record)
     if (fields[FIELD_NAME] && fields[FIELD_STATUS]) {
         struct record *kept = ARENA_NEW(records->arena, struct record);
         *kept = *record;
-        dict_put(records,
-                 value_printf(records->arena, "%s:%s", fields[FIELD_NAME],
-                              fields[FIELD_ARCHITECTURE] ? fields[FIELD_ARCHITECTURE] : ""),
+        const char *architecture = fields[FIELD_ARCHITECTURE] ? fields[FIELD_ARCHITECTURE] : "";
+        dict_put(records, value_printf(records->arena, "%s:%s", fields[FIELD_NAME], architecture),
                  value_object(records->arena, NULL, kept));
     }
     *record = (struct record){ 0 };
@@ -65,13 +64,18 @@ static int read_records(const char *path, struct value *records, struct err *err
         if (*line == '\n')
             keep_record(records, &record);
         for (size_t field = 0; field < FIELD_COUNT; field++) {
-            const char *text = *line == *field_labels[field] ? text_after(line, field_labels[field]) : NULL;
+            /* The file is long, and the first letter rules out most of its lines. */
+            if (*line != *field_labels[field])
+                continue;
+            const char *text = text_after(line, field_labels[field]);
             if (text)
                 record.fields[field] = text_strip(records->arena, text);
         }
     }
     keep_record(records, &record);
-    return ferror(file) ? err_sys(err, errno, "read", path) : 0;
+    if (ferror(file))
+        return err_sys(err, errno, "read", path);
+    return 0;
 }
 
 static int read_journal(struct value *records, struct err *err)

@@ -1,4 +1,4 @@
-/* Repositories for apt. */
+/* The repository provider for apt: finding a source among the host's, and planning its change. */
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
@@ -11,7 +11,9 @@
 static const char *ppa_of(const struct repo_args *args)
 {
     const char *named = args->ppa ? args->ppa : args->name;
-    return text_starts_with(named, "ppa:") ? named + strlen("ppa:") : args->ppa;
+    if (text_starts_with(named, "ppa:"))
+        return named + strlen("ppa:");
+    return args->ppa;
 }
 
 static bool is_of_ppa(struct arena *arena, const struct apt_source *source, const char *ppa)
@@ -33,7 +35,8 @@ static int wanted_source(struct arena *arena, const struct repo_args *args, stru
     if (parse_name(arena, args->name, ret, err) < 0)
         return -1;
     ret->disabled = !repo_is_enabled(args);
-    ret->dist = args->dist ? args->dist : ret->dist;
+    if (args->dist)
+        ret->dist = args->dist;
     if (args->comps)
         ret->comps = comma_items(arena, args->comps);
     if (args->architectures)
@@ -88,9 +91,12 @@ static bool is_as_wanted(struct arena *arena, const struct apt_source *source, c
     }
     if (source->disabled != wanted->disabled || !same_members(arena, source->comps, wanted->comps))
         return false;
-    return source->stanza || (source->options->length == wanted->options->length &&
-                              (!wanted->comment || text_equal(text_strip(arena, source->comment ? source->comment : ""),
-                                                              text_strip(arena, wanted->comment))));
+    if (source->stanza)
+        return true;
+    if (source->options->length != wanted->options->length)
+        return false;
+    const char *comment = source->comment ? source->comment : "";
+    return !wanted->comment || text_equal(text_strip(arena, comment), text_strip(arena, wanted->comment));
 }
 
 /* One that is as wanted comes first, then one that is enabled: files often hold an old line as a comment. */
@@ -184,12 +190,15 @@ static int apt_plan_repo(struct plan *plan, const struct repo_args *args, struct
         apt_file(files, args->file ? args->file : APT_MAIN_FILE, &file, err) < 0)
         return -1;
     const struct apt_source *found = find_source(files, &wanted);
-    bool crowded =
-        args->clean_file && count_sources(files, file, true) > (found && found->file == file && !found->disabled);
-    bool settled = found && is_as_wanted(arena, found, &wanted) && !crowded;
+    bool is_in_file = found && found->file == file && !found->disabled;
+    bool has_others_to_clean = args->clean_file && count_sources(files, file, true) > (size_t)is_in_file;
+    bool settled = found && is_as_wanted(arena, found, &wanted) && !has_others_to_clean;
     const char *keyring = dict_text(wanted.options, "signed-by", "");
-    keyring = *keyring == '/' ? keyring : NULL;
-    if ((!settled || (keyring && fs_access(keyring, F_OK) < 0)) && apt_plan_key(plan, args, keyring, err) < 0)
+    /* signed-by may also hold fingerprints, or the key itself. */
+    if (*keyring != '/')
+        keyring = NULL;
+    bool needs_key = !settled || (keyring && fs_access(keyring, F_OK) < 0);
+    if (needs_key && apt_plan_key(plan, args, keyring, err) < 0)
         return -1;
     ret->before = found ? apt_source_describe(arena, found) : NULL;
     if (!settled) {
@@ -201,6 +210,14 @@ static int apt_plan_repo(struct plan *plan, const struct repo_args *args, struct
     return 0;
 }
 
+static bool is_unwanted(struct arena *arena, const struct apt_source *source, const struct apt_source *unwanted,
+                        const char *ppa)
+{
+    if (ppa)
+        return is_of_ppa(arena, source, ppa);
+    return is_same_repository(arena, source, unwanted) && same_option(arena, source, unwanted, "arch");
+}
+
 /* Takes the unwanted components out of one source. Returns whether there was one. */
 static bool remove_one(const struct value *files, const struct apt_source *unwanted, const char *ppa)
 {
@@ -208,14 +225,14 @@ static bool remove_one(const struct value *files, const struct apt_source *unwan
     const struct value *sources = apt_sources(files);
     LIST_EACH (item, sources) {
         const struct apt_source *source = item->object;
-        if (ppa ? !is_of_ppa(arena, source, ppa)
-                : !is_same_repository(arena, source, unwanted) || !same_option(arena, source, unwanted, "arch"))
+        if (!is_unwanted(arena, source, unwanted, ppa))
             continue;
         struct apt_source rest = *source;
         rest.comps = list_new(arena);
         rest.options = source->stanza ? dict_new(arena) : source->options;
-        LIST_EACH (comp, list_length(unwanted->comps) > 0 ? source->comps : NULL) {
-            if (!list_contains(unwanted->comps, comp))
+        /* A name without components stands for all of them. */
+        LIST_EACH (comp, source->comps) {
+            if (list_length(unwanted->comps) > 0 && !list_contains(unwanted->comps, comp))
                 list_add(rest.comps, comp);
         }
         apt_source_replace(source, rest.comps->length > 0 ? &rest : NULL);
@@ -247,9 +264,14 @@ static int apt_describe_repos(struct arena *arena, const char *name, struct valu
     struct apt_source wanted;
     if (apt_files_read(arena, &files, err) < 0 || (name && parse_name(arena, name, &wanted, err) < 0))
         return -1;
-    const struct apt_source *found = name ? find_source(files, &wanted) : NULL;
-    *ret = found ? apt_source_describe(arena, found) : dict_new(arena);
-    const struct value *sources = name ? NULL : apt_sources(files);
+    *ret = dict_new(arena);
+    if (name) {
+        const struct apt_source *found = find_source(files, &wanted);
+        if (found)
+            *ret = apt_source_describe(arena, found);
+        return 0;
+    }
+    const struct value *sources = apt_sources(files);
     LIST_EACH (item, sources) {
         const struct apt_source *source = item->object;
         list_add(dict_child_list(*ret, source->uri), apt_source_describe(arena, source));

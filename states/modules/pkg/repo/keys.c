@@ -49,16 +49,18 @@ static int dearmour(struct arena *arena, const struct value *armoured, struct va
         }
     }
     *ret = buf_value(&packets);
-    return packets.length > 0 ? 0 : err_set(err, "The key's armour is damaged");
+    if (packets.length == 0)
+        return err_set(err, "The key's armour is damaged");
+    return 0;
 }
 
 static int read_key(struct plan *plan, const struct repo_args *args, struct value **ret, struct err *err)
 {
+    const char *saltenv = args->saltenv ? args->saltenv : plan_saltenv(plan);
     struct source_file file;
     if (!args->key_url)
         *ret = value_string(plan->arena, args->key_text);
-    else if (source_fetch_plain(plan->job, plan->arena, args->key_url,
-                                args->saltenv ? args->saltenv : plan_saltenv(plan), &file, err) < 0 ||
+    else if (source_fetch_plain(plan->job, plan->arena, args->key_url, saltenv, &file, err) < 0 ||
              source_text(plan->job, plan->arena, &file, NULL, NULL, ret, err) < 0)
         return -1;
     if (!strstr((*ret)->text, ARMOUR_START) && !(*(*ret)->text & PACKET_BIT))
@@ -85,7 +87,7 @@ static int add_key_step(struct host *host, struct step *step, struct err *err)
                               &(struct fs_attributes){ .has_mode = true, .mode = 0644 }, err);
 }
 
-static int open_to_all_step(struct host *host, struct step *step, struct err *err)
+static int make_readable_step(struct host *host, struct step *step, struct err *err)
 {
     return host_set_attributes(host, step->data, FS_FOLLOW, &(struct fs_attributes){ .has_mode = true, .mode = 0644 },
                                err);
@@ -102,17 +104,18 @@ static struct value *apt_key_ids(struct arena *arena, const struct repo_args *ar
     return ids;
 }
 
-static void plan_receipt(struct plan *plan, const struct repo_args *args, const char *keyring)
+static void plan_keyserver_fetch(struct plan *plan, const struct repo_args *args, const char *keyring)
 {
     struct arena *arena = plan->arena;
-    struct value *argv = keyring ? WORDS(arena, "gpg", "--no-default-keyring", "--keyring",
-                                         arena_printf(arena, "gnupg-ring:%s", keyring))
-                                 : WORDS(arena, "apt-key", "adv");
+    struct value *argv = WORDS(arena, "apt-key", "adv");
+    /* Without the prefix, gpg makes a keybox, which apt cannot read. */
+    if (keyring)
+        argv = WORDS(arena, "gpg", "--no-default-keyring", "--keyring", arena_printf(arena, "gnupg-ring:%s", keyring));
     list_extend(argv, WORDS(arena, "--batch", "--keyserver", args->keyserver, "--recv-keys", "--"));
     list_extend(argv, apt_key_ids(arena, args));
     plan_tool(plan, keyring_effect(arena, keyring ? keyring : APT_KEYRING), argv, NULL);
     if (keyring)
-        plan_step(plan, effect_on_file(arena, keyring, FS_FOLLOW, GATE_ATTRIBUTES), open_to_all_step, keyring);
+        plan_step(plan, effect_on_file(arena, keyring, FS_FOLLOW, GATE_ATTRIBUTES), make_readable_step, keyring);
 }
 
 int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *keyring, struct err *err)
@@ -130,7 +133,7 @@ int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *ke
     if (keyring)
         plan_folder(plan, path_dirname(plan->arena, keyring));
     if (args->keyid) {
-        plan_receipt(plan, args, keyring);
+        plan_keyserver_fetch(plan, args, keyring);
         return 0;
     }
     struct key_work *work = ARENA_NEW(plan->arena, struct key_work);

@@ -4,12 +4,28 @@
 #include "states/kit/steps.h"
 
 struct repo_args {
-    const char *name, *ppa, *humanname, *file, *dist, *signedby, *saltenv;
-    const char *key_url, *key_text, *keyserver;
-    struct value *keyid, *comps, *architectures, *comments;
+    const char *name;
+    const char *ppa;
+    const char *humanname;
+    const char *file;
+    const char *dist;
+    const char *signedby;
+    const char *saltenv;
+    const char *key_url;
+    const char *key_text;
+    const char *keyserver;
+    struct value *keyid;
+    struct value *comps;
+    struct value *architectures;
+    struct value *comments;
     struct value *settings; /* for a yum repository */
-    struct optional_bool enabled, disabled, trusted;
-    bool refresh, clean_file, aptkey, allow_insecure_key;
+    struct optional_bool enabled;
+    struct optional_bool disabled;
+    struct optional_bool trusted;
+    bool refresh;
+    bool clean_file;
+    bool aptkey;
+    bool allow_insecure_key;
 };
 
 /* The repository as pkg.get_repo gives it; NULL where it does not exist, or where a tool will decide. */

@@ -1,3 +1,4 @@
+/* Parsing apt's source files, and editing one source in them while the rest stays as it is. */
 #include "states/modules/pkg/repo/sources.h"
 
 #include "common/base/buf.h"
@@ -9,10 +10,31 @@
 #define PARTS_FOLDER "/etc/apt/sources.list.d"
 
 /* The options whose field has another name, or whose usual spelling is kept. Any other is its own field. */
-static const char *const option_fields[][2] = {
+static const struct {
+    const char *option;
+    const char *field;
+} option_fields[] = {
     { "arch", "Architectures" },  { "lang", "Languages" },  { "target", "Targets" },
     { "signed-by", "Signed-By" }, { "trusted", "Trusted" },
 };
+
+static const char *option_of_field(const char *field)
+{
+    for (size_t index = 0; index < ARRAY_LENGTH(option_fields); index++) {
+        if (strcasecmp(field, option_fields[index].field) == 0)
+            return option_fields[index].option;
+    }
+    return field;
+}
+
+static const char *field_of_option(const char *option)
+{
+    for (size_t index = 0; index < ARRAY_LENGTH(option_fields); index++) {
+        if (text_equal(option, option_fields[index].option))
+            return option_fields[index].field;
+    }
+    return option;
+}
 
 static bool is_deb822(const struct document *file)
 {
@@ -127,8 +149,9 @@ static void keep(struct value *sources, const struct apt_source *source)
 /* In lower case; NULL for a comment or a line that continues a field. */
 static const char *field_name(struct arena *arena, const char *line)
 {
-    return strchr("# \t", *line) || !strchr(line, ':') ? NULL
-                                                       : text_lower(arena, arena_copy(arena, line, strcspn(line, ":")));
+    if (strchr("# \t", *line) || !strchr(line, ':'))
+        return NULL;
+    return text_lower(arena, arena_copy(arena, line, strcspn(line, ":")));
 }
 
 static struct value *stanza_fields(struct document *file, size_t first, size_t count)
@@ -138,10 +161,12 @@ static struct value *stanza_fields(struct document *file, size_t first, size_t c
     for (size_t index = first; index < first + count; index++) {
         const char *line = document_line(file, index)->text;
         const char *name = field_name(file->arena, line);
-        if (name)
-            dict_set_string(fields, last = name, text_strip(file->arena, strchr(line, ':') + 1));
-        else if (last && *line != '#')
+        if (name) {
+            dict_set_string(fields, name, text_strip(file->arena, strchr(line, ':') + 1));
+            last = name;
+        } else if (last && *line != '#') {
             dict_set(fields, last, value_printf(file->arena, "%s\n%s", dict_text(fields, last, ""), line));
+        }
     }
     return fields;
 }
@@ -152,9 +177,7 @@ static struct value *stanza_options(const struct value *fields)
     const struct value *not_options = text_words(arena, "types uris suites components enabled");
     struct value *options = dict_new(arena);
     DICT_EACH (field, fields) {
-        const char *name = field->key->text;
-        for (size_t index = 0; index < ARRAY_LENGTH(option_fields); index++)
-            name = strcasecmp(name, option_fields[index][1]) == 0 ? option_fields[index][0] : name;
+        const char *name = option_of_field(field->key->text);
         if (!list_contains(not_options, field->key))
             dict_set_string(options, name, text_join(arena, text_words(arena, field->value->text), ","));
     }
@@ -186,14 +209,25 @@ static bool is_blank(struct document *file, size_t index)
     return index >= document_lines(file)->length || !*text_strip(file->arena, document_line(file, index)->text);
 }
 
+/* In lines. A stanza ends before a blank line. */
+static size_t entry_length(struct document *file, size_t first)
+{
+    size_t count = 1;
+    if (!is_deb822(file) || is_blank(file, first))
+        return count;
+    while (!is_blank(file, first + count))
+        count++;
+    return count;
+}
+
 struct value *apt_sources(const struct value *files)
 {
     struct value *sources = list_new(files->arena);
     DICT_EACH (entry, files) {
         struct document *file = entry->value->object;
-        for (size_t first = 0, count; first < document_lines(file)->length; first += count) {
-            for (count = 1; is_deb822(file) && !is_blank(file, first) && !is_blank(file, first + count);)
-                count++;
+        size_t count;
+        for (size_t first = 0; first < document_lines(file)->length; first += count) {
+            count = entry_length(file, first);
             struct apt_source source;
             if (is_deb822(file)) {
                 add_stanza(sources, file, first, count);
@@ -215,8 +249,10 @@ static void set_field(struct value *lines, const char *name, const char *text)
     while (place < lines->length &&
            !text_equal(field_name(lines->arena, lines->items[place]->text), text_lower(lines->arena, name)))
         place++;
-    for (bool more = place < lines->length; more;
-         more = place < lines->length && strchr(" \t", *lines->items[place]->text))
+    if (place < lines->length)
+        list_remove(lines, place);
+    /* Indented lines continue the field. */
+    while (place < lines->length && strchr(" \t", *lines->items[place]->text))
         list_remove(lines, place);
     if (*text)
         list_insert(lines, place, value_printf(lines->arena, "%s: %s", name, text));
@@ -224,9 +260,7 @@ static void set_field(struct value *lines, const char *name, const char *text)
 
 static void set_option(struct value *lines, const char *option, const char *text)
 {
-    for (size_t index = 0; index < ARRAY_LENGTH(option_fields); index++)
-        option = text_equal(option, option_fields[index][0]) ? option_fields[index][1] : option;
-    set_field(lines, option, text_replace(lines->arena, text, ",", " "));
+    set_field(lines, field_of_option(option), text_replace(lines->arena, text, ",", " "));
 }
 
 static struct value *stanza_for(const struct value *base, const char *types, const char *uris, const char *suites)

@@ -7,7 +7,9 @@
 
 /* One type, URI and suite. In a deb822 file, several may share a stanza. */
 struct apt_source {
-    const char *type, *uri, *dist;
+    const char *type;
+    const char *uri;
+    const char *dist;
     struct value *comps;
     struct value *options; /* under their one-line names, such as arch and signed-by; lists are joined by commas */
     const char *comment;   /* or NULL */
@@ -15,7 +17,8 @@ struct apt_source {
 
     /* Where it stands. */
     struct document *file;
-    size_t first_line, line_count;
+    size_t first_line;
+    size_t line_count;
     struct value *stanza; /* the fields, by lower-case name; NULL for a one-line source */
 };
 

@@ -172,8 +172,10 @@ static int delete_repo(struct call *call, const void *bound, struct value **ret,
 {
     const char *name = ((const struct repo_args *)bound)->name;
     int changed = call_planner(call, repo_absent, bound, NULL, err);
-    if (changed <= 0)
-        return changed < 0 ? -1 : err_set(err, "Repo %s doesn't exist", name);
+    if (changed < 0)
+        return -1;
+    if (changed == 0)
+        return err_set(err, "Repo %s doesn't exist", name);
     *ret = value_printf(call->arena, "Repo '%s' has been removed", name);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Repositories for dnf and yum. */
+/* The repository provider for dnf and yum, which edits the sections of .repo files. */
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/fs/path.h"
@@ -14,25 +14,30 @@ static const char *const locators[] = { "baseurl", "mirrorlist", "metalink" };
 struct section {
     struct document *file;
     const char *name;
-    size_t first, end; /* its heading, and the line after its last */
+    size_t first; /* the line of its heading */
+    size_t end;   /* the line after its last */
 };
 
 static const char *heading_at(struct document *file, size_t index)
 {
     const char *line = text_strip_end(file->arena, document_line(file, index)->text);
-    return *line == '[' && text_ends_with(line, "]") ? arena_copy(file->arena, line + 1, strlen(line) - 2) : NULL;
+    if (*line != '[' || !text_ends_with(line, "]"))
+        return NULL;
+    return arena_copy(file->arena, line + 1, strlen(line) - 2);
 }
 
 /* Moves on to the next one. Start with `end` at 0. */
 static bool next_section(struct section *section)
 {
     size_t count = document_lines(section->file)->length;
-    for (section->first = section->end; section->first < count && !heading_at(section->file, section->first);)
+    section->first = section->end;
+    while (section->first < count && !heading_at(section->file, section->first))
         section->first++;
     if (section->first == count)
         return false;
     section->name = heading_at(section->file, section->first);
-    for (section->end = section->first + 1; section->end < count && !heading_at(section->file, section->end);)
+    section->end = section->first + 1;
+    while (section->end < count && !heading_at(section->file, section->end))
         section->end++;
     return true;
 }
@@ -106,7 +111,9 @@ static void set_setting(struct section *section, const char *key, const struct v
     }
     for (; found; found = place < section->end && strspn(document_line(file, place)->text, " \t") > 0)
         remove_line(section, place);
-    const struct value *lines = value_text(value) ? text_lines(file->arena, value->text, value->length) : NULL;
+    if (!value_text(value))
+        return;
+    const struct value *lines = text_lines(file->arena, value->text, value->length);
     LIST_EACH (line, lines) {
         const char *start = line_index == 0 ? arena_printf(file->arena, "%s=", key) : " ";
         document_insert_line(file, place++, arena_printf(file->arena, "%s%s", start, line->text));
@@ -124,7 +131,8 @@ static void set_comments(struct section *section, const struct value *comments)
             continue;
         }
         index++;
-        place = *line ? index : place;
+        if (*line)
+            place = index;
     }
     LIST_EACH (comment, comments) {
         document_insert_line(section->file, place++, arena_printf(section->file->arena, "# %s", comment->text));
@@ -137,7 +145,9 @@ static struct value *setting_text(struct arena *arena, const struct value *value
     if (value_is(value, V_BOOL))
         return value_string(arena, value->boolean ? "1" : "0");
     const char *text = value_is(value, V_LIST) ? text_join(arena, value, "\n") : value_str(arena, value);
-    return value_is_none(value) || !*text ? value_null() : value_string(arena, text_strip(arena, text));
+    if (value_is_none(value) || !*text)
+        return value_null();
+    return value_string(arena, text_strip(arena, text));
 }
 
 /* Returns how many locators they have. */
@@ -200,7 +210,10 @@ static int yum_plan_repo(struct plan *plan, const struct repo_args *args, struct
     ret->before = known ? describe(&section) : NULL;
     DICT_EACH (setting, wanted) {
         const char *key = setting->key->text;
-        const char *current = dict_text(ret->before, key, known && text_equal(key, "enabled") ? "1" : NULL);
+        const char *current = dict_text(ret->before, key, NULL);
+        /* dnf takes a repository as enabled unless it says otherwise. */
+        if (!current && known && text_equal(key, "enabled"))
+            current = "1";
         if (!text_equal(current, value_text(setting->value)))
             set_setting(&section, key, setting->value);
     }
