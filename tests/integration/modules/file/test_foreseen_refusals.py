@@ -22,7 +22,7 @@ REFUSED = {
 ALLOWED = {
     "other part": "file.recurse: [name: TOP/mixed, source: 'salt://one']",
     "other member": "archive.extracted: [name: TOP/mixed, source: TOP/free.tar, enforce_toplevel: false]",
-    "links give way": "archive.extracted: [name: TOP/linked, source: TOP/two.tar, force: true, enforce_toplevel: false]",
+    "forced links": "archive.extracted: [name: TOP/linked, source: TOP/two.tar, force: true, enforce_toplevel: false]",
 }
 
 
