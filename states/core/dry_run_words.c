@@ -1,3 +1,4 @@
+/* Recognising the keywords that ask for a trial, also when they are misspelt. */
 #include "states/core/dry_run_words.h"
 
 #include "common/base/repr.h"

@@ -159,5 +159,7 @@ int function_retcode(const struct job *job, const struct value *result)
     const struct value *verdict = dict_get(result, "result");
     const struct value *success = dict_get(result, "success");
     bool failed = (verdict && !value_truthy(verdict)) || (success && !value_truthy(success));
-    return job->retcode == RETCODE_OK && failed ? RETCODE_FAILED : job->retcode;
+    if (failed && job->retcode == RETCODE_OK)
+        return RETCODE_FAILED;
+    return job->retcode;
 }

@@ -1,3 +1,4 @@
+/* The global arguments, which any state takes and the engine acts on. */
 #include "states/core/keywords.h"
 
 #include "common/base/log.h"

@@ -30,7 +30,7 @@ const struct state *lookup_state(struct job *job, const char *name)
     return state && !lookup_tree_has(job, NAME_STATE, name) ? state : NULL;
 }
 
-static bool is_built_in(enum name_kind kind, const char *name)
+bool lookup_is_built_in(enum name_kind kind, const char *name)
 {
     if (kind == NAME_STATE)
         return state_find(name) != NULL;
@@ -41,7 +41,7 @@ enum server lookup_server(struct job *job, enum name_kind kind, const char *name
 {
     if (lookup_tree_has(job, kind, name))
         return SERVER_TREE;
-    if (is_built_in(kind, name))
+    if (lookup_is_built_in(kind, name))
         return SERVER_BUILT_IN;
     if (strchr(name, '.') && python_bridge()->has(job, kind, name))
         return SERVER_LIBRARY;
@@ -51,7 +51,7 @@ enum server lookup_server(struct job *job, enum name_kind kind, const char *name
 bool lookup_exists(struct job *job, enum name_kind kind, const char *name)
 {
     /* A built-in spares reading the index. */
-    return is_built_in(kind, name) || lookup_server(job, kind, name) != SERVER_NOBODY;
+    return lookup_is_built_in(kind, name) || lookup_server(job, kind, name) != SERVER_NOBODY;
 }
 
 struct value *lookup_names(struct job *job, struct arena *arena, enum name_kind kind)

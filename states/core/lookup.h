@@ -17,13 +17,15 @@ enum server {
 /* These start no Python, as long as the index of the tree's modules is current. */
 
 bool lookup_tree_has(struct job *job, enum name_kind kind, const char *name);
+/* Only functions and states count. */
+bool lookup_is_built_in(enum name_kind kind, const char *name);
 /* The built-in that serves the name. NULL when there is none, or the tree has its own. */
 const struct function *lookup_function(struct job *job, const char *name);
 const struct state *lookup_state(struct job *job, const char *name);
 /* Whether a release of Salt has the name, whatever this host has. */
 bool lookup_salt_knows(enum name_kind kind, const char *name);
 
-/* These may start Python. Only functions and states count as built in. */
+/* These may start Python. */
 
 enum server lookup_server(struct job *job, enum name_kind kind, const char *name);
 bool lookup_exists(struct job *job, enum name_kind kind, const char *name);

@@ -103,7 +103,9 @@ static const char *functions_meant(struct arena *arena, const char *glob, enum e
     const char *meant = dict_text(modules_by_file(arena), module, NULL);
     if (!meant)
         meant = slip_among(module, modules);
-    return meant ? text_concat(arena, meant, lower + strlen(module), NULL) : NULL;
+    if (meant)
+        return text_concat(arena, meant, lower + strlen(module), NULL);
+    return NULL;
 }
 
 int entry_check_functions(const struct value *opts, const struct value *entry, enum entry_effect effect,
@@ -127,6 +129,13 @@ int entry_check_functions(const struct value *opts, const struct value *entry, e
                    meant, *glob, glob + 1);
 }
 
+static struct value *usual_modules(struct arena *arena)
+{
+    struct value *modules = modules_of(arena, built_in_names(arena));
+    list_extend(modules, dict_keys(arena, modules_by_file(arena)));
+    return modules;
+}
+
 int entry_check_module(const struct value *opts, const struct value *entry, const struct value *known,
                        enum entry_effect effect, struct err *err)
 {
@@ -142,14 +151,14 @@ int entry_check_module(const struct value *opts, const struct value *entry, cons
         return err_set(err, "'%s' names no module: %s", name, fault);
 
     AUTO_ARENA struct arena *scratch = arena_new();
-    struct value *usual = known ? value_shallow_copy(scratch, known) : modules_of(scratch, built_in_names(scratch));
-    if (!known)
-        list_extend(usual, dict_keys(scratch, modules_by_file(scratch)));
+    const struct value *usual = known ? known : usual_modules(scratch);
     if (list_contains_text(usual, name) || salt_has(name) || python_bridge()->has_module_file(opts, scratch, name))
         return 0;
     const char *lower = text_lower(scratch, name);
     const char *meant = effect == ENTRY_DENIES ? slip_among(lower, usual) : NULL;
     if (list_contains_text(usual, lower) || salt_has(lower))
         meant = lower;
-    return meant ? err_set(err, "'%s' names no module: did you mean '%s'?", name, meant) : 0;
+    if (meant)
+        return err_set(err, "'%s' names no module: did you mean '%s'?", name, meant);
+    return 0;
 }

@@ -75,8 +75,9 @@ bool params_misspells_guard(struct arena *arena, const struct signature *signatu
 const char *params_describe_unknown(struct arena *arena, const struct signature *signature, const char *keyword)
 {
     const char *nearest = nearest_name(arena, signature, keyword);
-    return nearest ? arena_printf(arena, "'%s' (did you mean '%s'?)", keyword, nearest)
-                   : arena_printf(arena, "'%s'", keyword);
+    if (nearest)
+        return arena_printf(arena, "'%s' (did you mean '%s'?)", keyword, nearest);
+    return arena_printf(arena, "'%s'", keyword);
 }
 
 static int take_positional(struct binder *binder, const struct value *positional)
@@ -133,7 +134,9 @@ static int take_keyword(struct binder *binder, const struct entry *keyword, size
             binder->given[row] = keyword->value;
         return 0;
     }
-    return text_starts_with(name, "__") ? 0 : take_unknown_keyword(binder, name, keyword);
+    if (text_starts_with(name, "__"))
+        return 0;
+    return take_unknown_keyword(binder, name, keyword);
 }
 
 /* The value itself stays out of the message: it may be a secret. */
@@ -155,14 +158,23 @@ static int to_string(const struct binder *binder, const struct param *param, con
     return 0;
 }
 
+/* An empty name stands for the current user. */
+static const char *home_of(const char *user)
+{
+    const struct passwd *account;
+    if (*user)
+        account = getpwnam(user);
+    else if (environment_get("HOME"))
+        return environment_get("HOME");
+    else
+        account = getpwuid(getuid());
+    return account ? account->pw_dir : NULL;
+}
+
 static const char *expand_home(struct arena *arena, const char *path)
 {
     size_t end = strcspn(path, "/");
-    const char *home = end == 1 ? environment_get("HOME") : NULL;
-    if (!home) {
-        const struct passwd *account = end == 1 ? getpwuid(getuid()) : getpwnam(arena_copy(arena, path + 1, end - 1));
-        home = account ? account->pw_dir : NULL;
-    }
+    const char *home = home_of(arena_copy(arena, path + 1, end - 1));
     return home ? arena_printf(arena, "%s%s", home, path + end) : path;
 }
 
@@ -293,7 +305,9 @@ static int fill(const struct binder *binder, const struct param *param, struct v
         value = fallback_value(binder->arena, param);
     if (!value && param->required)
         return err_set_kind(binder->err, ERR_USAGE, "Missing parameter %s for %s", param->name, binder->owner);
-    return value ? convert(binder, param, value, args + param->offset) : 0;
+    if (value)
+        return convert(binder, param, value, args + param->offset);
+    return 0;
 }
 
 /* Gives each row the value that the call has for it. */

@@ -44,7 +44,9 @@ static int name_arguments(struct arena *arena, const char *name, const struct va
     if (!state && list_length(positional) > 0)
         names = dict_get(python_bridge()->describe(job, arena, NAME_STATE, name), "parameters");
     LIST_EACH (value, positional) {
-        const char *keyword = value_index < count ? rows[value_index].name : value_text(list_at(names, value_index));
+        const char *keyword = value_text(list_at(names, value_index));
+        if (value_index < count)
+            keyword = rows[value_index].name;
         if (!keyword)
             return err_set_kind(err, ERR_USAGE, "%s takes at most %zu positional arguments", name, value_index);
         dict_set(arguments, keyword, value);
@@ -74,8 +76,10 @@ static int serve_state(struct job *job, struct arena *arena, const struct value 
     *ret = dict_new(arena);
     dict_set(*ret, "name", dict_get(arguments, "name") ? dict_get(arguments, "name") : value_null());
     dict_set(*ret, "changes", outcome.changes);
-    dict_set(*ret, "result",
-             outcome.verdict == VERDICT_PENDING ? value_null() : value_bool(outcome.verdict == VERDICT_OK));
+    if (outcome.verdict == VERDICT_PENDING)
+        dict_set(*ret, "result", value_null());
+    else
+        dict_set_bool(*ret, "result", outcome.verdict == VERDICT_OK);
     dict_set_string(*ret, "comment", outcome.comment);
     if (outcome.warnings->length > 0)
         dict_set(*ret, "warnings", outcome.warnings);
@@ -87,7 +91,9 @@ static struct value *part_of_run(const struct job *job, struct arena *arena, con
 {
     if (text_equal(part, "chunks"))
         return job->run && job->run->chunks ? job->run->chunks : list_new(arena);
-    return job->run && job->run->results ? job->run->results : dict_new(arena);
+    if (job->run && job->run->results)
+        return job->run->results;
+    return dict_new(arena);
 }
 
 int python_serve(struct job *job, struct arena *arena, const struct value *request, struct value **ret, struct err *err)

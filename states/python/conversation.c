@@ -95,8 +95,10 @@ static void take_log_line(const struct value *message)
 /* Python's number for the least that pinch would log. */
 static int python_log_level(void)
 {
+    if (log_enabled(LEVEL_TRACE))
+        return 5;
     if (log_enabled(LEVEL_DEBUG))
-        return log_enabled(LEVEL_TRACE) ? 5 : 10;
+        return 10;
     return log_enabled(LEVEL_INFO) ? 20 : 30;
 }
 

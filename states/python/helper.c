@@ -1,3 +1,4 @@
+/* Starting and ending the helper process, and passing messages to and from it. */
 #include "states/python/helper.h"
 
 #include <poll.h>
@@ -28,7 +29,7 @@ int python_interpreter(struct job *job, struct arena *arena, const char **ret, s
     if (!policy_allows_python())
         return err_set_kind(err, ERR_DENIED, "the host's policy turns the Python bridge off");
     const char *named = dict_text(dict_get(job->opts, "pinch"), "python", NULL);
-    *ret = named ? proc_which(arena, named) : proc_which(arena, SALT_ONEDIR_PYTHON);
+    *ret = proc_which(arena, named ? named : SALT_ONEDIR_PYTHON);
     if (!*ret && named)
         return err_set_kind(err, ERR_UNAVAILABLE,
                             "%s, which the setting pinch:python names, is no program: install "

@@ -10,7 +10,8 @@
 #include "common/proc/proc.h"
 
 static const struct {
-    uint32_t first, last;
+    uint32_t first;
+    uint32_t last;
     const char *what;
 } stray_characters[] = {
     { 0x0000, 0x001F, "a control character" },    { 0x007F, 0x009F, "a control character" },
@@ -137,7 +138,9 @@ int entry_check_path(const struct value *entry, struct err *err)
     if (text_equal(path, text_lower(err->arena, path)))
         return 0;
     const char *meant = path_in_other_case(err->arena, path);
-    return meant ? err_set(err, "'%s' has the wrong case: there is only %s", path, meant) : 0;
+    if (meant)
+        return err_set(err, "'%s' has the wrong case: there is only %s", path, meant);
+    return 0;
 }
 
 int entry_check_glob(const struct value *entry, struct err *err)

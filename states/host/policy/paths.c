@@ -16,7 +16,8 @@ struct guard {
     const char *real;      /* without links; for a pattern, the folder before its first wildcard */
     const char *pattern;   /* or NULL */
     const char *exception; /* a folder in it that may change, or NULL */
-    bool exists, is_own;
+    bool exists;
+    bool is_own;
     struct stat status;
     struct value *way; /* the folders and links that lead to it: replacing one would put another file in its place */
 };
@@ -113,7 +114,9 @@ static bool covers(struct arena *arena, const struct guard *guard, const char *r
 /* The place's path as seen from the guard, where a bind mount or /proc leads to the same folder by another name. */
 static const char *alias_of(struct arena *arena, const struct fs_place *place, const char *folder)
 {
-    struct stat wanted, status, below = { 0 };
+    struct stat wanted;
+    struct stat status;
+    struct stat below = { 0 };
     if (!fs_peek(folder, FS_FOLLOW, &wanted))
         return NULL;
     if (place->exists && fs_same_file(&place->status, &wanted))
@@ -134,7 +137,9 @@ static const char *alias_of(struct arena *arena, const struct fs_place *place, c
 
 static int stop_at_same_file(void *context, const struct fs_place *place, const char *relative, struct err *err)
 {
-    return fs_same_file(&place->status, context) ? err_set_kind(err, ERR_DENIED, "the same file") : 0;
+    if (fs_same_file(&place->status, context))
+        return err_set_kind(err, ERR_DENIED, "the same file");
+    return 0;
 }
 
 /* A folder that cannot be searched counts as holding the link. */
@@ -208,7 +213,9 @@ static int check_located(struct job *job, struct arena *arena, const char *path,
     if (*path == '/' && !fs_peek(path, FS_NO_FOLLOW, &status) && errno == EACCES)
         return check_name(job, arena, path, scope, err);
     FS_PLACE(place);
-    return fs_locate(arena, path, flags, &place, err) < 0 ? -1 : policy_check_place(job, arena, &place, scope, err);
+    if (fs_locate(arena, path, flags, &place, err) < 0)
+        return -1;
+    return policy_check_place(job, arena, &place, scope, err);
 }
 
 int policy_check_path(struct job *job, struct arena *arena, const char *path, enum gate_scope scope, struct err *err)
@@ -261,7 +268,9 @@ static void pin_way(const struct sandbox *sandbox, const struct value *way, stru
 
 int policy_guard_sandbox(struct job *job, struct arena *arena, struct sandbox *sandbox, struct err *err)
 {
-    struct value *hidden = list_new(arena), *read_only = list_new(arena), *pinned = list_new(arena);
+    struct value *hidden = list_new(arena);
+    struct value *read_only = list_new(arena);
+    struct value *pinned = list_new(arena);
     LIST_EACH (secret, policy_rules()->secrets) {
         unsigned links = 0;
         struct value *way = list_new(arena);

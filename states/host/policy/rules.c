@@ -1,3 +1,4 @@
+/* Reading the policy file and Salt's own lists into the rules in force. */
 #include "states/host/policy/rules.h"
 
 #include <sys/stat.h>
@@ -125,7 +126,8 @@ static int read_file(struct rules *rules, const struct value *opts, struct err *
     rules->present = lstat(rules->path, &status) == 0 || errno != ENOENT;
     if (!rules->present)
         return 0;
-    struct value *content, *document;
+    struct value *content;
+    struct value *document;
     if (fs_read_file(rules->arena, rules->path, POLICY_FILE_MAX, &content, err) < 0)
         return -1;
     if (yaml_decode(rules->arena, content->text, content->length, rules->path, &document, err) < 0)

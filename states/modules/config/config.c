@@ -20,9 +20,16 @@ enum layer {
 };
 
 struct config_args {
-    struct value *key, *fallback;
-    const char *delimiter, *merge;
-    bool omit_opts, omit_grains, omit_pillar, omit_master, omit_all, wildcard;
+    struct value *key;
+    struct value *fallback;
+    const char *delimiter;
+    const char *merge;
+    bool omit_opts;
+    bool omit_grains;
+    bool omit_pillar;
+    bool omit_master;
+    bool omit_all;
+    bool wildcard;
 };
 
 static bool is_omitted(const struct config_args *args, enum layer layer)
@@ -63,14 +70,17 @@ static struct value *first_part(struct arena *arena, struct value *key, const ch
 {
     if (value_is(key, V_LIST))
         return list_at(key, 0);
-    return text_is_empty(delimiter) ? key : list_at(text_split(arena, value_str(arena, key), delimiter), 0);
+    if (text_is_empty(delimiter))
+        return key;
+    return list_at(text_split(arena, value_str(arena, key), delimiter), 0);
 }
 
 /* Salt's settings also hold the grains and the pillar. Those are read only for a key that starts with their name. */
 static int read_settings_for(struct job *job, struct arena *arena, const struct config_args *args, struct value **ret,
                              struct err *err)
 {
-    struct value *first = first_part(arena, args->key, args->delimiter), *member;
+    struct value *first = first_part(arena, args->key, args->delimiter);
+    struct value *member;
     if (!value_is_text(first, "grains") && !value_is_text(first, "pillar"))
         return read_layer(job, arena, LAYER_OPTS, ret, err);
     if (read_layer(job, arena, value_is_text(first, "grains") ? LAYER_GRAINS : LAYER_PILLAR, &member, err) < 0)
@@ -84,17 +94,29 @@ static int read_settings_for(struct job *job, struct arena *arena, const struct 
 static int look_in_layer(struct job *job, struct arena *arena, const struct config_args *args, enum layer layer,
                          struct value **ret, struct err *err)
 {
-    struct value *data;
+    *ret = NULL;
     if (is_omitted(args, layer))
-        *ret = NULL;
-    else if (layer == LAYER_GRAINS)
-        *ret = args->delimiter ? job_grain_at(job, arena, args->key, args->delimiter)
-                               : job_grain(job, value_str(arena, args->key));
-    else if ((layer == LAYER_OPTS ? read_settings_for(job, arena, args, &data, err)
-                                  : read_layer(job, arena, layer, &data, err)) < 0)
-        return -1;
+        return 0;
+    /* Asking for one grain spares computing the others. */
+    if (layer == LAYER_GRAINS) {
+        if (args->delimiter)
+            *ret = job_grain_at(job, arena, args->key, args->delimiter);
+        else
+            *ret = job_grain(job, value_str(arena, args->key));
+        return 0;
+    }
+    struct value *data;
+    int status;
+    if (layer == LAYER_OPTS)
+        status = read_settings_for(job, arena, args, &data, err);
     else
-        *ret = args->delimiter ? data_lookup(arena, data, args->key, args->delimiter) : dict_lookup(data, args->key);
+        status = read_layer(job, arena, layer, &data, err);
+    if (status < 0)
+        return -1;
+    if (args->delimiter)
+        *ret = data_lookup(arena, data, args->key, args->delimiter);
+    else
+        *ret = dict_lookup(data, args->key);
     return 0;
 }
 
@@ -117,7 +139,8 @@ static int all_merged(struct call *call, const struct config_args *args, struct 
     struct config_args top = *args;
     top.key = first_part(arena, args->key, delimiter);
     top.delimiter = NULL;
-    struct value *merged = dict_new(arena), *found = NULL;
+    struct value *merged = dict_new(arena);
+    struct value *found = NULL;
     for (int layer = LAYER_COUNT - 1; top.key && layer >= 0; layer--) {
         if (look_in_layer(call->job, arena, &top, (enum layer)layer, &found, err) < 0)
             return -1;
@@ -141,7 +164,9 @@ static int follow_sdb(struct call *call, struct value **value, struct err *err)
     if (!dict_get(dict_get(call->job->opts, name), "driver") && !dict_get(dict_get(call->job->pillar, name), "driver"))
         return 0;
     struct invocation get = { "sdb.get", list_of_strings(call->arena, (*value)->text, NULL), NULL, ORIGIN_STATE };
-    return function_call(call->job, call->arena, &get, value, err) < 0 ? err_note(err, "reading sdb://%s", rest) : 0;
+    if (function_call(call->job, call->arena, &get, value, err) < 0)
+        return err_note(err, "reading sdb://%s", rest);
+    return 0;
 }
 
 static const struct param get_params[] = {
@@ -159,9 +184,12 @@ static int config_get(struct call *call, const void *bound, struct value **ret, 
 {
     const struct config_args *args = bound;
     struct value *found;
-    if ((args->merge ? all_merged(call, args, &found, err) : first_found(call->job, call->arena, args, &found, err)) <
-            0 ||
-        follow_sdb(call, &found, err) < 0)
+    int status;
+    if (args->merge)
+        status = all_merged(call, args, &found, err);
+    else
+        status = first_found(call->job, call->arena, args, &found, err);
+    if (status < 0 || follow_sdb(call, &found, err) < 0)
         return -1;
     if (!found)
         found = args->fallback;
@@ -171,7 +199,8 @@ static int config_get(struct call *call, const void *bound, struct value **ret, 
 
 static int all_matching(struct call *call, const struct config_args *args, struct value **ret, struct err *err)
 {
-    struct value *matching = dict_new(call->arena), *data;
+    struct value *matching = dict_new(call->arena);
+    struct value *data;
     for (int layer = LAYER_COUNT - 1; layer >= 0; layer--) {
         if (is_omitted(args, (enum layer)layer))
             continue;
@@ -223,7 +252,8 @@ static int config_merge(struct call *call, const void *bound, struct value **ret
 {
     static const enum layer layers[] = { LAYER_OPTS, LAYER_MASTER, LAYER_PILLAR, LAYER_DEFAULTS };
     const struct config_args *args = bound;
-    struct value *merged = NULL, *found;
+    struct value *merged = NULL;
+    struct value *found;
     for (size_t index = 0; index < ARRAY_LENGTH(layers); index++) {
         if (look_in_layer(call->job, call->arena, args, layers[index], &found, err) < 0)
             return -1;

@@ -25,7 +25,8 @@ static bool reports_success(const struct value *returned, unsigned depth)
 {
     if (value_is(returned, V_BOOL))
         return returned->boolean;
-    const struct value *result = dict_get(returned, "result"), *retcode = dict_get(returned, "retcode");
+    const struct value *result = dict_get(returned, "result");
+    const struct value *retcode = dict_get(returned, "retcode");
     if ((value_is(result, V_BOOL) && !result->boolean) ||
         (retcode && (value_is_none(retcode) || value_truthy(retcode))))
         return false;
@@ -43,6 +44,13 @@ static struct value *take_argument(const struct plan *plan, struct value *given,
     return escaped ? escaped : dict_remove(given, name);
 }
 
+static const char *spelling_in_state(struct arena *arena, const char *name)
+{
+    if (keyword_is_global(name) || text_equal(name, "name"))
+        return arena_printf(arena, "m_%s", name);
+    return name;
+}
+
 /* Whether each parameter is required, by name and in order. Those that collect are "*NAME" and "**NAME". */
 static struct value *parameters_of(struct arena *arena, const struct function *function)
 {
@@ -52,8 +60,10 @@ static struct value *parameters_of(struct arena *arena, const struct function *f
         const struct param *row = &rows[index];
         if (param_is_named(row))
             dict_set_bool(parameters, row->name, row->required);
+        else if (row->type == P_REST)
+            dict_set_bool(parameters, arena_printf(arena, "*%s", row->name), false);
         else
-            dict_set_bool(parameters, row->type == P_REST ? arena_printf(arena, "*%s", row->name) : "**kwargs", false);
+            dict_set_bool(parameters, "**kwargs", false);
     }
     return parameters;
 }
@@ -69,7 +79,10 @@ static const struct value *find_parameters(struct plan *plan, const char *name)
 
 struct old_style_call {
     struct value *given; /* what no parameter has taken yet */
-    struct value *in_order, *positional, *keywords, *missing;
+    struct value *in_order;
+    struct value *positional;
+    struct value *keywords;
+    struct value *missing;
 };
 
 static int take_parameter(const struct plan *plan, struct old_style_call *call, const struct entry *parameter,
@@ -83,13 +96,13 @@ static int take_parameter(const struct plan *plan, struct old_style_call *call, 
         if (value)
             dict_set(call->keywords, name, value);
         else if (value_truthy(parameter->value))
-            list_add(call->missing,
-                     value_printf(plan->arena, "%s%s", keyword_is_global(name) || text_equal(name, "name") ? "m_" : "",
-                                  name));
+            list_add(call->missing, value_string(plan->arena, spelling_in_state(plan->arena, name)));
         return 0;
     }
-    if (value && !value_is(value, stars == 1 ? V_LIST : V_DICT))
-        return err_set(err, "'%s' must be a %s.", name, stars == 1 ? "list" : "dict");
+    if (value && stars == 1 && !value_is(value, V_LIST))
+        return err_set(err, "'%s' must be a list.", name);
+    if (value && stars > 1 && !value_is(value, V_DICT))
+        return err_set(err, "'%s' must be a dict.", name);
     dict_update(call->keywords, value);
     if (list_length(value) > 0) {
         /* What comes before a list of further arguments has to go by position too. */
@@ -127,7 +140,9 @@ static int run_old_style(struct host *host, struct step *step, struct err *err)
                             err->text);
     dict_set(plan->changes, "ret", returned);
     step->comment = arena_printf(arena, "Module function %s executed", args->name);
-    return reports_success(returned, 0) ? 0 : err_set(err, "%s", step->comment);
+    if (reports_success(returned, 0))
+        return 0;
+    return err_set(err, "%s", step->comment);
 }
 
 static int plan_old_style(struct plan *plan, const struct module_args *args, struct err *err)
@@ -152,7 +167,9 @@ static void call_new_style(struct plan *plan, const struct entry *request, struc
 {
     struct arena *arena = plan->arena;
     struct err err = { .arena = arena };
-    struct value *positional = list_new(arena), *keywords = dict_new(arena), *returned;
+    struct value *positional = list_new(arena);
+    struct value *keywords = dict_new(arena);
+    struct value *returned;
     const char *key = request->key->text;
     if (value_is(request->value, V_DICT))
         dict_update(keywords, request->value);
@@ -184,7 +201,8 @@ static void call_new_style(struct plan *plan, const struct entry *request, struc
 static int run_new_style(struct host *host, struct step *step, struct err *err)
 {
     const struct module_args *args = step->data;
-    struct value *failures = list_new(host->arena), *successes = list_new(host->arena);
+    struct value *failures = list_new(host->arena);
+    struct value *successes = list_new(host->arena);
     DICT_EACH (request, args->keywords)
         call_new_style(step->plan, request, failures, successes);
     bool failed = failures->length > 0;
@@ -196,14 +214,17 @@ static int run_new_style(struct host *host, struct step *step, struct err *err)
 static int plan_new_style(struct plan *plan, const struct module_args *args, struct err *err)
 {
     struct arena *arena = plan->arena;
-    struct value *present = list_new(arena), *missing = list_new(arena);
+    struct value *present = list_new(arena);
+    struct value *missing = list_new(arena);
     dict_set(plan->extra, "name", dict_keys(arena, args->keywords));
     DICT_EACH (request, args->keywords) {
         const char *function = function_of(arena, request->key);
         if (policy_check_function(function, err) < 0 && !policy_hides_function(function))
             return -1;
-        list_add_string(!policy_hides_function(function) && find_parameters(plan, function) ? present : missing,
-                        function);
+        if (!policy_hides_function(function) && find_parameters(plan, function))
+            list_add_string(present, function);
+        else
+            list_add_string(missing, function);
     }
     if (missing->length > 0)
         return err_set_kind(err, ERR_UNAVAILABLE, "Unavailable function%s: %s.", missing->length > 1 ? "s" : "",
@@ -222,7 +243,9 @@ static int plan_run(struct plan *plan, const void *bound, struct err *err)
     bool new_style = args->keywords->length > 0;
     DICT_EACH (pair, args->keywords)
         new_style &= value_text(pair->key) && strchr(pair->key->text, '.');
-    return new_style ? plan_new_style(plan, args, err) : plan_old_style(plan, args, err);
+    if (new_style)
+        return plan_new_style(plan, args, err);
+    return plan_old_style(plan, args, err);
 }
 
 static int plan_wait(struct plan *plan, const void *bound, struct err *err)

@@ -1,3 +1,4 @@
+/* Reading a run's journal into what it changed, and listing the runs. */
 #include "states/modules/pinch/history.h"
 
 #include <fcntl.h>
@@ -23,7 +24,9 @@ struct reader {
 
 static struct value *snapshot_in(const struct value *record)
 {
-    return value_is(dict_get(record, "is"), V_DICT) ? dict_get(record, "is") : value_null();
+    if (value_is(dict_get(record, "is"), V_DICT))
+        return dict_get(record, "is");
+    return value_null();
 }
 
 /* A later name of a hard link may show what was done through an earlier one, so they share the first trace's past. */
@@ -162,7 +165,9 @@ int history_find(const struct job *job, struct arena *arena, const char *jid, st
     if (jid) {
         if (read_history(arena, store_folder(job, arena, jid), ret, err) == 0)
             return 0;
-        return err->kind == ERR_MISSING ? err_set_kind(err, ERR_MISSING, "There is no journal of job %s", jid) : -1;
+        if (err->kind == ERR_MISSING)
+            return err_set_kind(err, ERR_MISSING, "There is no journal of job %s", jid);
+        return -1;
     }
     struct value *folders;
     if (store_list(job, arena, &folders, err) < 0)
@@ -171,7 +176,9 @@ int history_find(const struct job *job, struct arena *arena, const char *jid, st
         if (fs_peek_type(path_join(arena, folder->text, UNDONE_MARK), S_IFREG))
             continue;
         int status = read_history(arena, folder->text, ret, err);
-        if (status < 0 ? err->kind != ERR_MISSING : !ret->undoes)
+        if (status < 0 && err->kind != ERR_MISSING)
+            return -1;
+        if (status >= 0 && !ret->undoes)
             return status;
     }
     return err_set_kind(err, ERR_MISSING, "There is no run to undo");
@@ -230,6 +237,7 @@ int history_mark_undone(struct arena *arena, const struct history *history, stru
     if (fs_save_private(path_join(arena, history->folder, UNDONE_MARK), "", 0, 0600, false, err) < 0)
         return -1;
     const struct timespec times[] = { status.st_atim, status.st_mtim };
-    return utimensat(AT_FDCWD, history->folder, times, 0) < 0 ? err_sys(err, errno, "set the times of", history->folder)
-                                                              : 0;
+    if (utimensat(AT_FDCWD, history->folder, times, 0) < 0)
+        return err_sys(err, errno, "set the times of", history->folder);
+    return 0;
 }

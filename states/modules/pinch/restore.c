@@ -1,3 +1,4 @@
+/* Putting one file, folder or link back as the journal recorded it. */
 #include "states/modules/pinch/restore.h"
 
 #include <fcntl.h>
@@ -18,7 +19,9 @@ static int check_way(struct arena *arena, const char *path, struct err *err)
     FS_PLACE(place);
     if (fs_locate(arena, path, FS_LITERAL, &place, err) < 0)
         return -1;
-    return place.blocked == ENOTDIR ? err_set(err, "a link or a file has taken the place of its folder") : 0;
+    if (place.blocked == ENOTDIR)
+        return err_set(err, "a link or a file has taken the place of its folder");
+    return 0;
 }
 
 static int set_flags(struct host *host, const char *path, int wanted, struct err *err)
@@ -51,7 +54,9 @@ int restore_clear(struct host *host, const struct trace *trace, const struct val
         return -1;
     if (!restore_needs_removal(trace, now))
         return 0;
-    return check_way(host->arena, trace->path, err) < 0 ? -1 : host_remove(host, trace->path, err);
+    if (check_way(host->arena, trace->path, err) < 0)
+        return -1;
+    return host_remove(host, trace->path, err);
 }
 
 static int add_to_digest(void *context, const void *bytes, size_t length, struct err *err)
@@ -137,5 +142,7 @@ int restore_attributes(struct host *host, const struct trace *trace, bool with_t
         (with_times && host_set_times(host, path, FS_NO_FOLLOW, times, err) < 0 && !fs_is_refusal(err->errnum)))
         return -1;
     int flags = (int)dict_int(before, "flags", 0);
-    return flags != dict_int(now, "flags", 0) ? set_flags(host, path, flags, err) : 0;
+    if (flags != dict_int(now, "flags", 0))
+        return set_flags(host, path, flags, err);
+    return 0;
 }

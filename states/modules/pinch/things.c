@@ -6,7 +6,8 @@
 
 struct restoration {
     struct thing thing;
-    const struct value *now, *earlier;
+    const struct value *now;
+    const struct value *earlier;
 };
 
 static int plan_restoration(struct plan *plan, const void *args, struct err *err)
@@ -62,7 +63,9 @@ static int restore_thing(struct host *host, const struct value *traced, const st
     if (plan_make(plan, plan_restoration, &(struct restoration){ thing, now, earlier }, err) < 0)
         return -1;
     struct outcome outcome = request->dry_run ? plan_describe(plan) : plan_apply(plan);
-    return outcome.verdict == VERDICT_FAILED ? err_set(err, "%s", outcome.comment) : 1;
+    if (outcome.verdict == VERDICT_FAILED)
+        return err_set(err, "%s", outcome.comment);
+    return 1;
 }
 
 static const char *short_label(struct arena *arena, const struct value *traced)

@@ -1,3 +1,4 @@
+/* pinch.undo: deciding what of a run can be taken back, and doing that in order. */
 #include "states/modules/pinch/undo.h"
 
 #include "common/base/text.h"
@@ -13,7 +14,8 @@
 struct item {
     const struct trace *trace;
     struct value *now;
-    bool due, with_times;
+    bool due;
+    bool with_times;
     const char *restored_name; /* for the first name of a hard link: one that is back */
 };
 

@@ -15,7 +15,8 @@ static const struct param sync_state_params[] = {
 
 static int sync_step(struct host *host, struct step *step, struct err *err)
 {
-    const char *function = step->plan->state->name, *kind = text_after(function, "saltutil.sync_");
+    const char *function = step->plan->state->name;
+    const char *kind = text_after(function, "saltutil.sync_");
     struct invocation invocation = { function, NULL, step->data, ORIGIN_STATE };
     struct value *synced;
     if (function_call(host->job, host->arena, &invocation, &synced, err) < 0)

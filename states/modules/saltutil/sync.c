@@ -31,7 +31,8 @@ struct sync {
     const struct value *whitelist, *blacklist; /* by kind, or one text with commas for any kind */
     const struct value *environments;
     struct value *sources; /* by kind and path below it, the environment to take the file from */
-    bool changed, grains_changed;
+    bool changed;
+    bool grains_changed;
 };
 
 static bool is_code(const char *path)
@@ -54,8 +55,9 @@ static int list_sources(struct sync *sync, const struct value *environments, str
                            err) < 0)
             return err_note(err, "listing the tree's extensions");
         LIST_EACH (path, paths) {
-            const char *slash = path->text[0] == '_' && is_code(path->text) ? strchr(path->text, '/') : NULL;
-            if (!slash || !text_equal(path->text, path_normal(sync->arena, path->text)))
+            const char *slash = strchr(path->text, '/');
+            if (!slash || path->text[0] != '_' || !is_code(path->text) ||
+                !text_equal(path->text, path_normal(sync->arena, path->text)))
                 continue;
             const char *kind = arena_copy(sync->arena, path->text + 1, (size_t)(slash - path->text - 1));
             dict_set(dict_child(sync->sources, kind), slash + 1, environment);
@@ -67,7 +69,9 @@ static int list_sources(struct sync *sync, const struct value *environments, str
 /* NULL when the filter says nothing of this kind. */
 static const struct value *filter_for(struct arena *arena, const struct value *filter, const char *kind)
 {
-    return value_text(filter) ? text_split(arena, filter->text, ",") : dict_get(filter, kind);
+    if (value_text(filter))
+        return text_split(arena, filter->text, ",");
+    return dict_get(filter, kind);
 }
 
 static int copy_if_changed(struct sync *sync, const char *saltenv, const char *source, const char *target, bool *ret,
@@ -186,7 +190,9 @@ static int sync_kinds(struct sync *sync, const struct value *environments, const
     *ret = dict_new(sync->arena);
     for (const struct extension_kind *kind = kinds; kind < kinds + ARRAY_LENGTH(kinds); kind++) {
         struct value *changed;
-        if (only ? !text_equal(only, kind->name) : kind->masterless_only && sync->job->upstream->ask)
+        if (only && !text_equal(only, kind->name))
+            continue;
+        if (!only && kind->masterless_only && sync->job->upstream->ask)
             continue;
         if (sync_kind(sync, kind->name, &changed, err) < 0)
             return -1;
@@ -207,7 +213,9 @@ static int refresh_daemon(struct job *job, struct arena *arena, struct err *err)
 {
     struct invocation refresh = { .name = "saltutil.refresh_grains", .origin = ORIGIN_STATE };
     struct value *ignored;
-    return job->upstream->ask || job->request ? function_call(job, arena, &refresh, &ignored, err) : 0;
+    if (job->upstream->ask || job->request)
+        return function_call(job, arena, &refresh, &ignored, err);
+    return 0;
 }
 
 static int sync_for_highstate(struct state_run *run, const struct value *environments, struct err *err)
@@ -229,7 +237,9 @@ static const struct run_observer sync_observers[] = { { "extensions", .highstate
 REGISTER_RUN_OBSERVERS(sync_observers);
 
 struct sync_args {
-    struct value *saltenv, *extmod_whitelist, *extmod_blacklist;
+    struct value *saltenv;
+    struct value *extmod_whitelist;
+    struct value *extmod_blacklist;
     bool refresh;
 };
 
@@ -259,7 +269,8 @@ static int saltutil_sync(struct call *call, const void *bound, struct value **re
 {
     const struct sync_args *args = bound;
     const char *kind = text_after(call->function->name, "saltutil.sync_");
-    kind = text_equal(kind, "outputters") ? "output" : kind;
+    if (text_equal(kind, "outputters"))
+        kind = "output";
     bool all = text_equal(kind, "all");
     struct sync sync = { .job = call->job, .arena = call->arena };
     sync.whitelist = value_is_none(args->extmod_whitelist) ? NULL : args->extmod_whitelist;
@@ -271,7 +282,9 @@ static int saltutil_sync(struct call *call, const void *bound, struct value **re
         return -1;
     python_bridge()->reindex(call->job);
     *ret = all ? changed : dict_get(changed, kind);
-    return args->refresh && (all || text_equal(kind, "grains")) ? refresh_daemon(call->job, call->arena, err) : 0;
+    if (args->refresh && (all || text_equal(kind, "grains")))
+        return refresh_daemon(call->job, call->arena, err);
+    return 0;
 }
 
 #define SYNC_FUNCTION(kind, doc_)                                                                                      \

@@ -13,8 +13,15 @@ enum variant {
 
 struct apply_args {
     struct run_options options;
-    struct value *mods, *whitelist, *data, *name;
-    const char *id, *top, *function, *path, *text;
+    struct value *mods;
+    struct value *whitelist;
+    struct value *data;
+    struct value *name;
+    const char *id;
+    const char *top;
+    const char *function;
+    const char *path;
+    const char *text;
 };
 
 static const struct param common_params[] = {
@@ -116,7 +123,9 @@ static struct value *render_enabled(struct request *request, const struct value 
     const struct value *names = request_names(request->run.arena, mods);
     LIST_EACH (name, names)
         check_enabled(request->run.job, value_str(request->run.arena, name), request->errors);
-    return request_failed(request) ? NULL : request_render(request, names);
+    if (request_failed(request))
+        return NULL;
+    return request_render(request, names);
 }
 
 static struct value *apply_sls(struct request *request, const void *bound)
@@ -127,7 +136,8 @@ static struct value *apply_sls(struct request *request, const void *bound)
 
 static struct value *no_states(struct request *request, const char *comment)
 {
-    struct value *answer = dict_new(request->run.arena), *result = dict_child(answer, "no_|-states_|-states_|-None");
+    struct value *answer = dict_new(request->run.arena);
+    struct value *result = dict_child(answer, "no_|-states_|-states_|-None");
     dict_set_bool(result, "result", false);
     dict_set_string(result, "comment", comment);
     dict_set_string(result, "name", "No States");
@@ -262,9 +272,11 @@ static int refuse_stray_trial(const struct call *call, const char *function, con
     if (!trial_among(arena, arguments, NULL))
         return 0;
     const struct state *state = lookup_state(call->job, function);
-    const struct value *declared =
-        state ? trial_declared(arena, &state->signature)
-              : dict_get(python_bridge()->describe(call->job, arena, NAME_STATE, function), "required");
+    const struct value *declared;
+    if (state)
+        declared = trial_declared(arena, &state->signature);
+    else
+        declared = dict_get(python_bridge()->describe(call->job, arena, NAME_STATE, function), "required");
     const char *stray = trial_among(arena, arguments, declared);
     if (!stray)
         return 0;

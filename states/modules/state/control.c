@@ -49,9 +49,12 @@ static int state_switch(struct call *call, const void *bound, struct value **ret
 {
     const struct switch_args *args = bound;
     struct arena *arena = call->arena;
-    bool disabling = call->function->variant == DISABLE, changed = false;
-    struct value *disabled = list_new(arena), *lines = list_new(arena), *names = request_names(arena, args->states),
-                 *saved;
+    bool disabling = call->function->variant == DISABLE;
+    bool changed = false;
+    struct value *disabled = list_new(arena);
+    struct value *lines = list_new(arena);
+    struct value *names = request_names(arena, args->states);
+    struct value *saved;
     list_extend(disabled, job_grain(call->job, DISABLED_GRAIN));
     LIST_EACH (name, names) {
         bool already = list_contains(disabled, name) == disabling;

@@ -14,7 +14,8 @@ enum variant {
 };
 
 struct mark_args {
-    const char *jid, *state_id;
+    const char *jid;
+    const char *state_id;
     int64_t duration;
 };
 
@@ -34,8 +35,8 @@ static int state_mark(struct call *call, const void *bound, struct value **ret, 
     const struct mark_args *args = bound;
     if (turn_take(call->job, pause_path(call->job, call->arena, args->jid), err) < 0)
         return -1;
-    struct value *marks = pause_read_marks(call->job, call->arena, args->jid),
-                 *mark = dict_child(marks, args->state_id);
+    struct value *marks = pause_read_marks(call->job, call->arena, args->jid);
+    struct value *mark = dict_child(marks, args->state_id);
     if (call->function->variant == SOFT_KILL)
         dict_set_bool(mark, "kill", true);
     else if (call->function->variant == RESUME && text_equal(args->state_id, PAUSE_EVERY_STATE))

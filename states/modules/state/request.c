@@ -9,7 +9,8 @@
 #include "states/job/opts.h"
 
 struct request_args {
-    struct value *mods, *keywords;
+    struct value *mods;
+    struct value *keywords;
     const char *name;
     bool rehearse;
 };
@@ -34,7 +35,9 @@ static int load_requests(struct call *call, struct value **ret, struct err *err)
 /* Other jobs wait with their changes until this function has ended. */
 static int load_requests_to_change(struct call *call, struct value **ret, struct err *err)
 {
-    return turn_take(call->job, requests_path(call), err) < 0 ? -1 : load_requests(call, ret, err);
+    if (turn_take(call->job, requests_path(call), err) < 0)
+        return -1;
+    return load_requests(call, ret, err);
 }
 
 static int save_requests(struct call *call, const struct value *requests, struct err *err)
@@ -64,7 +67,8 @@ static const struct param request_params[] = {
 static int state_request(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct request_args *args = bound;
-    struct value *requests, *request = dict_new(call->arena);
+    struct value *requests;
+    struct value *request = dict_new(call->arena);
     dict_set_bool(args->keywords, "test", true);
     if (load_requests(call, &requests, err) < 0 ||
         apply(call, "state.test", args->mods, args->keywords, ret, err) < 0 ||
@@ -110,7 +114,8 @@ static const struct param run_params[] = {
 static int state_run_request(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct request_args *args = bound;
-    struct value *requests, *keywords = dict_new(call->arena);
+    struct value *requests;
+    struct value *keywords = dict_new(call->arena);
     if (load_requests(call, &requests, err) < 0)
         return -1;
     const struct value *request = dict_remove(requests, args->name);

@@ -6,7 +6,8 @@
 
 struct show_args {
     struct run_options options;
-    struct value *mods, *ids;
+    struct value *mods;
+    struct value *ids;
 };
 
 static const struct param top_params[] = {
@@ -52,7 +53,9 @@ static struct value *show_whole_highstate(struct request *request, const void *a
 static struct value *ordered_chunks(struct request *request, const struct value *high)
 {
     request_link(request, high);
-    return request_failed(request) ? NULL : graph_chunks(request->run.arena, request->run.graph);
+    if (request_failed(request))
+        return NULL;
+    return graph_chunks(request->run.arena, request->run.graph);
 }
 
 static struct value *show_lowstate(struct request *request, const void *args)
@@ -64,7 +67,8 @@ static struct value *show_lowstate(struct request *request, const void *args)
 
 static struct value *show_states(struct request *request, const void *args)
 {
-    struct value *chunks = show_lowstate(request, args), *names = dict_new(request->run.arena);
+    struct value *chunks = show_lowstate(request, args);
+    struct value *names = dict_new(request->run.arena);
     LIST_EACH (low, chunks)
         dict_put(names, dict_get(low, "__sls__"), value_null());
     return dict_keys(request->run.arena, names);
@@ -72,11 +76,13 @@ static struct value *show_states(struct request *request, const void *args)
 
 static struct value *show_state_usage(struct request *request, const void *args)
 {
-    struct value *matches = top_matches(request->tree), *usage = dict_new(request->run.arena);
+    struct value *matches = top_matches(request->tree);
+    struct value *usage = dict_new(request->run.arena);
     const struct value *environments = tree_environments(request->tree);
     LIST_EACH (saltenv, environments) {
         struct value *counts = dict_child(usage, saltenv->text);
-        struct value *used = dict_child_list(counts, "used"), *unused = dict_child_list(counts, "unused");
+        struct value *used = dict_child_list(counts, "used");
+        struct value *unused = dict_child_list(counts, "unused");
         const struct value *names = tree_sls_names(request->tree, saltenv->text);
         LIST_EACH (name, names)
             list_add(list_contains(dict_lookup(matches, saltenv), name) ? used : unused, name);
@@ -132,7 +138,8 @@ static struct value *show_graph(struct request *request, const void *bound)
     request_resolve(request, high);
     request_link(request, high);
     const struct graph *graph = request->run.graph;
-    struct buf nodes = { .arena = arena }, edges = { .arena = arena };
+    struct buf nodes = { .arena = arena };
+    struct buf edges = { .arena = arena };
     for (size_t number = 0; graph && number < graph->count; number++) {
         const struct value *low = graph->nodes[number]->low;
         if (!low)
@@ -164,7 +171,8 @@ static struct value *sls_exists(struct request *request, const void *args)
 static struct value *id_exists(struct request *request, const void *bound)
 {
     const struct show_args *args = bound;
-    const struct value *high = show_sls(request, args), *ids = request_names(request->run.arena, args->ids);
+    const struct value *high = show_sls(request, args);
+    const struct value *ids = request_names(request->run.arena, args->ids);
     bool exists = true;
     LIST_EACH (id, ids)
         exists &= dict_lookup(high, id) != NULL;

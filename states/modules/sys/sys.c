@@ -21,15 +21,22 @@ static const struct param sys_params[] = {
     PARAM_EXTRAS_IGNORED,
 };
 
+/* A pattern is a glob, or a module with or without its dot. An empty one covers all. */
+static bool pattern_covers(const char *pattern, const char *name)
+{
+    const char *rest = text_after(name, pattern);
+    if (rest && (*rest == '.' || !*pattern || text_ends_with(pattern, ".")))
+        return true;
+    return glob_match(pattern, name);
+}
+
 static bool is_wanted(const struct value *patterns, const char *name)
 {
-    bool wanted = !patterns->length;
     LIST_EACH (pattern, patterns) {
-        const char *text = value_text(pattern), *rest = text ? text_after(name, text) : NULL;
-        wanted = wanted || (text && glob_match(text, name)) ||
-                 (rest && (*rest == '.' || !*text || text_ends_with(text, ".")));
+        if (value_text(pattern) && pattern_covers(pattern->text, name))
+            return true;
     }
-    return wanted;
+    return patterns->length == 0;
 }
 
 static struct value *only_wanted(struct call *call, const struct sys_args *args, const struct value *names)
@@ -44,8 +51,9 @@ static struct value *only_wanted(struct call *call, const struct sys_args *args,
 
 static struct value *builtin_names(struct call *call, const struct sys_args *args)
 {
-    return only_wanted(call, args,
-                       call->function->variant == STATES ? state_names(call->arena) : function_names(call->arena));
+    if (call->function->variant == STATES)
+        return only_wanted(call, args, state_names(call->arena));
+    return only_wanted(call, args, function_names(call->arena));
 }
 
 static enum name_kind kind_of(const struct call *call)
@@ -66,7 +74,8 @@ static int list_functions(struct call *call, const void *bound, struct value **r
 
 static int list_modules(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    struct value *names, *modules = dict_new(call->arena);
+    struct value *names;
+    struct value *modules = dict_new(call->arena);
     if (list_functions(call, bound, &names, err) < 0)
         return -1;
     LIST_EACH (name, names)
@@ -103,16 +112,24 @@ static void describe(const struct call *call, const char *name, struct descripti
 
 static void add_row(struct buf *out, const struct param *row)
 {
-    const char *stars = row->type == P_KEYWORDS ? "**" : "";
-    buf_printf(out, "\n    %s%s", row->type == P_REST ? "*" : stars, row->name);
+    buf_add_text(out, "\n    ");
+    if (row->type == P_KEYWORDS)
+        buf_add_text(out, "**");
+    else if (row->type == P_REST)
+        buf_add_text(out, "*");
+    buf_add_text(out, row->name);
     if (row->fallback)
         buf_printf(out, "=%s", *row->fallback ? row->fallback : "''");
     if (row->required)
         buf_add_text(out, " (required)");
     if (row->alias)
         buf_printf(out, " (or %s)", row->alias);
-    if (row->type == P_IGNORED || row->type == P_UNSUPPORTED)
-        buf_printf(out, ": %s: %s.", row->type == P_IGNORED ? "Ignored" : "Not supported", row->doc);
+    if (row->type == P_IGNORED)
+        buf_printf(out, ": Ignored: %s.", row->doc);
+    else if (row->is_refused)
+        buf_printf(out, ": Not supported: %s.", row->doc);
+    else if (row->type == P_UNSUPPORTED)
+        buf_printf(out, ": Needs Salt's library: %s.", row->doc);
     else if (row->doc)
         buf_printf(out, ": %s", row->doc);
 }
@@ -160,8 +177,11 @@ static struct value *typed_default(struct arena *arena, const struct param *row)
 /* As in Python, the defaults are those of the last arguments. */
 static struct value *argspec_of(struct arena *arena, const struct description *description)
 {
-    struct value *names = list_new(arena), *defaults = list_new(arena), *spec = dict_new(arena);
-    bool rest = false, keywords = false;
+    struct value *names = list_new(arena);
+    struct value *defaults = list_new(arena);
+    struct value *spec = dict_new(arena);
+    bool rest = false;
+    bool keywords = false;
     for (size_t index = 0; index < description->count; index++) {
         const struct param *row = &description->rows[index];
         rest = rest || row->type == P_REST;

@@ -89,7 +89,8 @@ static const struct param random_hash_params[] = {
 static int test_random_hash(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct number_args *args = bound;
-    const char *type = args->hash_type ? args->hash_type : opts_text(call->job->opts, "hash_type"), *hex;
+    const char *type = args->hash_type ? args->hash_type : opts_text(call->job->opts, "hash_type");
+    const char *hex;
     const char *number = arena_printf(call->arena, "%llu", (unsigned long long)random_up_to(args->number));
     if (digest_bytes(call->arena, type, number, strlen(number), &hex, err) < 0)
         return -1;
@@ -119,7 +120,8 @@ static int test_fib(struct call *call, const void *bound, struct value **ret, st
     if (args->number < 0)
         return err_set(err, "Negative number is not allowed!");
     double start = clock_monotonic_seconds();
-    int64_t before = 1, current = 0;
+    int64_t before = 1;
+    int64_t current = 0;
     for (int64_t step = 0; step < args->number; step++) {
         int64_t next;
         if (__builtin_add_overflow(before, current, &next))
@@ -157,7 +159,8 @@ static int test_collatz(struct call *call, const void *bound, struct value **ret
 
 struct any_args {
     const char *name;
-    struct value *args, *kwargs;
+    struct value *args;
+    struct value *kwargs;
     bool return_try_exception;
 };
 
@@ -182,7 +185,8 @@ static int test_arg(struct call *call, const void *bound, struct value **ret, st
 {
     const struct any_args *any = bound;
     struct arena *arena = call->arena;
-    struct value *args = value_shallow_copy(arena, any->args), *kwargs = value_shallow_copy(arena, any->kwargs);
+    struct value *args = value_shallow_copy(arena, any->args);
+    struct value *kwargs = value_shallow_copy(arena, any->kwargs);
     if (call->function->variant == ARG_TYPES) {
         LIST_EACH (item, args)
             list_set(args, item_index, type_of(arena, item));
@@ -249,7 +253,9 @@ static const struct param assertion_params[] = {
 static int test_assertion(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct echo_args *args = bound;
-    return value_truthy(args->text) ? 0 : err_set(err, "AssertionError");
+    if (value_truthy(args->text))
+        return 0;
+    return err_set(err, "AssertionError");
 }
 
 static const struct param outputter_params[] = {

@@ -15,10 +15,21 @@ enum variant {
 };
 
 struct test_args {
-    const char *name, *comment, *text;
-    struct value *changes, *result, *warnings, *keywords;
-    bool allow_test_mode_failure, verbose;
-    struct value *present, *boolean, *integer, *string, *listing, *dictionary;
+    const char *name;
+    const char *comment;
+    const char *text;
+    struct value *changes;
+    struct value *result;
+    struct value *warnings;
+    struct value *keywords;
+    bool allow_test_mode_failure;
+    bool verbose;
+    struct value *present;
+    struct value *boolean;
+    struct value *integer;
+    struct value *string;
+    struct value *listing;
+    struct value *dictionary;
 };
 
 static const struct param fixed_params[] = {
@@ -122,7 +133,8 @@ static int read_choice(struct arena *arena, const char *name, const struct value
 static int plan_configurable(struct plan *plan, const void *bound, struct err *err)
 {
     const struct test_args *args = bound;
-    bool changes, succeeds;
+    bool changes;
+    bool succeeds;
     if (read_choice(plan->arena, "changes", args->changes, &changes, err) < 0 ||
         read_choice(plan->arena, "result", args->result, &succeeds, err) < 0)
         return -1;
@@ -145,8 +157,8 @@ static int plan_notification(struct plan *plan, const void *bound, struct err *e
 
 static int plan_watch(struct plan *plan, const void *bound, struct err *err)
 {
-    const struct value *changes = dict_get(plan->low, "changes"),
-                       *watched = run_changed_watches(plan->job, plan->arena);
+    const struct value *changes = dict_get(plan->low, "changes");
+    const struct value *watched = run_changed_watches(plan->job, plan->arena);
     const char *comment = dict_text(plan->low, "comment", "Watch statement fired.");
     if (changes) {
         dict_update(plan->changes, changes);
@@ -156,7 +168,9 @@ static int plan_watch(struct plan *plan, const void *bound, struct err *err)
             list_add(names,
                      value_printf(plan->arena, "%s: %s", dict_text(low, "state", ""), dict_text(low, "__id__", "")));
     }
-    return dict_flag(plan->low, "result", true) ? plan_unchanged(plan, "%s", comment) : err_set(err, "%s", comment);
+    if (dict_flag(plan->low, "result", true))
+        return plan_unchanged(plan, "%s", comment);
+    return err_set(err, "%s", comment);
 }
 
 struct pillar_check {
@@ -185,7 +199,9 @@ static int plan_check_pillar(struct plan *plan, const void *bound, struct err *e
         { args->integer, V_INT, "<class 'int'>" },   { args->string, V_STRING, "(<class 'str'>,)" },
         { args->listing, V_LIST, "<class 'list'>" }, { args->dictionary, V_DICT, "<class 'dict'>" },
     };
-    struct value *pillar, *failed = dict_new(plan->arena), *passed = dict_new(plan->arena);
+    struct value *pillar;
+    struct value *failed = dict_new(plan->arena);
+    struct value *passed = dict_new(plan->arena);
     if (job_pillar(plan->job, &pillar, err) < 0)
         return -1;
     for (const struct pillar_check *check = checks; check < checks + ARRAY_LENGTH(checks); check++) {
@@ -201,7 +217,9 @@ static int plan_check_pillar(struct plan *plan, const void *bound, struct err *e
         buf_add_text(&comment, "Those keys passed the check:\n");
     DICT_EACH (line, args->verbose ? passed : NULL)
         buf_add_text(&comment, line->value->text);
-    return failed->length > 0 ? err_set(err, "%s", buf_text(&comment)) : plan_unchanged(plan, "%s", buf_text(&comment));
+    if (failed->length > 0)
+        return err_set(err, "%s", buf_text(&comment));
+    return plan_unchanged(plan, "%s", buf_text(&comment));
 }
 
 static const struct state test_states[] = {

@@ -125,7 +125,8 @@ static bool has_tags(const struct value *text)
 
 static void survey_use(struct survey *survey, const struct value *use)
 {
-    const char *kind = dict_text(use, "kind", ""), *name = dict_text(use, "name", COMPUTED);
+    const char *kind = dict_text(use, "kind", "");
+    const char *name = dict_text(use, "name", COMPUTED);
     uint32_t line = (uint32_t)dict_int(use, "line", 1);
     if (text_equal(kind, "function"))
         survey_function(survey, line, name);
@@ -177,7 +178,9 @@ static bool may_hold_states(const char *file)
 static struct value *survey_sls(struct survey *survey, const struct value *text)
 {
     const struct value *stages = renderer_line(survey->arena, text, opts_text(survey->job->opts, "renderer"));
-    bool is_jinja = false, is_data = false, is_native = true;
+    bool is_jinja = false;
+    bool is_data = false;
+    bool is_native = true;
     LIST_EACH (stage, stages) {
         const char *name = stage->items[0]->text;
         if (text_starts_with(text->text, "#!") || !renderer_find(name))
@@ -189,7 +192,9 @@ static struct value *survey_sls(struct survey *survey, const struct value *text)
     if (is_jinja && survey_jinja(survey, text, true) && is_data && may_hold_states(survey->file))
         survey_outline(survey, text);
     bool is_encrypted = value_is_text(list_at(list_at(stages, 0), 0), "gpg");
-    struct value *data = !is_jinja && is_native && is_data && !is_encrypted ? parse_data(survey, text) : NULL;
+    if (is_jinja || !is_native || !is_data || is_encrypted)
+        return NULL;
+    struct value *data = parse_data(survey, text);
     return may_hold_states(survey->file) ? data : NULL;
 }
 
@@ -225,7 +230,8 @@ static void survey_files(struct survey *survey)
 static int list_paths(struct survey *survey, const char *path, struct err *err)
 {
     struct arena *arena = survey->arena;
-    struct value *roots = dict_new(arena), *files;
+    struct value *roots = dict_new(arena);
+    struct value *files;
     struct stat status;
     if (stat(path, &status) < 0 || access(path, R_OK) < 0)
         return err_sys(err, errno, "open", path);

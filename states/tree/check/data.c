@@ -6,7 +6,8 @@
 static void survey_list(struct survey *survey, struct value *id, const struct value *key, const struct value *list)
 {
     struct arena *arena = survey->arena;
-    struct value *function = value_string(arena, value_str(arena, key)), *arguments = dict_new(arena);
+    struct value *function = value_string(arena, value_str(arena, key));
+    struct value *arguments = dict_new(arena);
     LIST_EACH (item, list) {
         if (value_text(item) && !strchr(function->text, '.'))
             function = value_printf(arena, "%s.%s", function->text, item->text);

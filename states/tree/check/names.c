@@ -14,23 +14,24 @@ static const char *suggestion(struct arena *arena, const char *name, const struc
 {
     const char *nearest = text_nearest(name, candidates);
     /* Words that start differently, like `worker` and `order`, are more often just different words. */
-    return nearest && (*nearest == name[0] || *nearest == name[1]) && strchr(nearest, *name)
-               ? arena_printf(arena, "did you mean '%s'?", nearest)
-               : NULL;
+    if (!nearest || (*nearest != name[0] && *nearest != name[1]) || !strchr(nearest, *name))
+        return NULL;
+    return arena_printf(arena, "did you mean '%s'?", nearest);
 }
 
 static enum check_status judge(struct survey *survey, uint32_t line, enum name_kind kind, const char *name)
 {
     bool is_state = kind == NAME_STATE;
     const struct value *own = own_module(survey, kind, name);
-    const char *detail = NULL, *dot = strchr(name, '.');
+    const char *detail = NULL;
+    const char *dot = strchr(name, '.');
     enum check_status status = CHECK_PYTHON;
     if (strstr(name, COMPUTED)) {
         status = CHECK_UNKNOWN;
         detail = "a template computes the name";
     } else if (dot && dict_get(own, dot + 1)) {
         detail = "the tree's own";
-    } else if (is_state ? state_find(name) != NULL : function_find(name) != NULL) {
+    } else if (lookup_is_built_in(kind, name)) {
         status = CHECK_NATIVE;
     } else if (lookup_salt_knows(kind, name)) {
         detail = "from Salt's library";
@@ -38,7 +39,8 @@ static enum check_status judge(struct survey *survey, uint32_t line, enum name_k
         detail = "the tree's own module, if that provides it";
     } else {
         detail = suggestion(survey->arena, name, is_state ? state_names(survey->arena) : function_names(survey->arena));
-        detail = detail ? detail : "neither pinch, Salt nor this tree has it";
+        if (!detail)
+            detail = "neither pinch, Salt nor this tree has it";
         status = CHECK_UNSUPPORTED;
     }
     survey_note(survey, line, is_state ? "state" : "function", name, status, detail);
@@ -88,7 +90,9 @@ static enum check_status judge_argument(struct arena *arena, const struct state 
 {
     struct param rows[PARAMS_MAX];
     size_t count = params_flatten(&state->signature, rows);
-    bool tolerated = false, collected = false, renders = false;
+    bool tolerated = false;
+    bool collected = false;
+    bool renders = false;
     for (const struct param *row = rows; row < rows + count; row++) {
         if (param_is_named(row) && (text_equal(row->name, keyword) || text_equal(row->alias, keyword)))
             return judge_known(arena, row, dict_get(arguments, keyword), detail);
@@ -119,7 +123,8 @@ static enum check_status judge_argument(struct arena *arena, const struct state 
 static void survey_arguments(struct survey *survey, const struct state *state, const struct value *arguments)
 {
     DICT_EACH (pair, arguments) {
-        const char *keyword = value_str(survey->arena, pair->key), *detail = NULL;
+        const char *keyword = value_str(survey->arena, pair->key);
+        const char *detail = NULL;
         enum check_status status = CHECK_UNKNOWN;
         if (strstr(keyword, COMPUTED))
             detail = "a template computes the name";
@@ -171,7 +176,8 @@ static void survey_source(struct survey *survey, const struct value *source, boo
 
 static void survey_template(struct survey *survey, const struct value *function, const struct value *arguments)
 {
-    const struct value *engine = dict_get(arguments, "template"), *sources = dict_get(arguments, "source");
+    const struct value *engine = dict_get(arguments, "template");
+    const struct value *sources = dict_get(arguments, "source");
     if (!value_text(engine) || engine->length == 0)
         return;
     survey_renderer(survey, engine->line, engine->text);

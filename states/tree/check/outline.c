@@ -9,10 +9,17 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_." COMPUTED
 #define LEVELS_MAX 8
 
+static const char *closing_of(char opening)
+{
+    if (opening == '{')
+        return "}}";
+    return opening == '%' ? "%}" : "#}";
+}
+
 /* Where the tag that starts at `at` ends. */
 static const char *tag_end(const char *at)
 {
-    const char *closing = at[1] == '{' ? "}}" : at[1] == '%' ? "%}" : "#}";
+    const char *closing = closing_of(at[1]);
     size_t braces = 0;
     char quote = 0;
     for (at += 2; *at && (quote || braces > 0 || !text_starts_with(at, closing)); at++) {
@@ -20,8 +27,10 @@ static const char *tag_end(const char *at)
             continue;
         if (quote && *at == '\\' && at[1])
             at++;
-        else if (quote ? *at == quote : *at == '"' || *at == '\'')
-            quote = (char)(quote ? 0 : *at);
+        else if (quote && *at == quote)
+            quote = 0;
+        else if (!quote && (*at == '"' || *at == '\''))
+            quote = *at;
         else if (!quote && *at == '{')
             braces++;
         else if (!quote && *at == '}' && braces > 0)
@@ -52,7 +61,8 @@ static struct value *blank_tags(struct arena *arena, const char *text)
         const char *end = is_tag ? tag_end(at) : at + 1;
         if (is_tag && at[1] == '{' && capturing <= 0)
             buf_add_text(&out, COMPUTED);
-        capturing += is_tag ? capture_change(at, end) : 0;
+        if (is_tag)
+            capturing += capture_change(at, end);
         for (; at < end; at++) {
             if (*at == '\n' || (!is_tag && capturing <= 0))
                 buf_add_char(&out, *at);
@@ -86,8 +96,11 @@ static bool read_line(struct arena *arena, const char *text, uint32_t number, st
     if (*text == '#' || strspn(text, COMPUTED " ") == strlen(text))
         return false;
     bool is_item = text_starts_with(text, "- ");
-    text += is_item ? 2 : 0;
-    const char *colon = text_ends_with(text, ":") && !strstr(text, ": ") ? strrchr(text, ':') : strstr(text, ": ");
+    if (is_item)
+        text += strlen("- ");
+    const char *colon = strstr(text, ": ");
+    if (!colon && text_ends_with(text, ":"))
+        colon = strrchr(text, ':');
     *ret = (struct line){
         .indent = spaces * 2 + is_item,
         .is_item = is_item,
@@ -113,7 +126,8 @@ static bool is_name(const struct value *text)
 
 static void finish_state(struct outline *outline)
 {
-    struct value *function = outline->function, *arguments = outline->arguments;
+    struct value *function = outline->function;
+    struct value *arguments = outline->arguments;
     outline->function = NULL;
     if (!function || !strchr(function->text, '.'))
         return;
@@ -136,7 +150,9 @@ static void start_state(struct outline *outline, struct value *function)
 static struct value *typed(struct value *text)
 {
     const char *word = text_lower(text->arena, text->text);
-    return text_equal(word, "false") || text_equal(word, "no") ? value_bool(false) : text;
+    if (text_equal(word, "false") || text_equal(word, "no"))
+        return value_bool(false);
+    return text;
 }
 
 static void take_argument(struct outline *outline, const struct line *line)

@@ -46,9 +46,10 @@ def test_the_library_runs_such_a_function(with_library):
 
 @pytest.mark.release_only
 def test_the_library_takes_a_keyword_that_only_its_function_has(with_library):
-    files = [write(with_library.work / "tight", "a b\n"), write(with_library.work / "loose", "a   b\n")]
+    files = [write(with_library.work / "sorted", "a\nb\n"), write(with_library.work / "reversed", "b\na\n")]
     assert with_library.call("file.get_diff", *files) != ""
-    assert with_library.call("file.get_diff", *files, "ignore_whitespace=True") == ""
+    differs, _ = with_library.call("file.get_diff", *files, "ignore_ordering=True")
+    assert differs is False
     assert "invalid keyword argument" in failure(with_library, "file.get_diff", *files, "colour=True")
 
 
