@@ -1,3 +1,4 @@
+/* Arenas: chains of blocks that are freed together, and the cap on a tree of them. */
 #include "common/base/arena.h"
 
 #include <stdint.h>

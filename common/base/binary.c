@@ -1,3 +1,4 @@
+/* Reading an exact number of bytes at an offset of a file. */
 #include "common/base/binary.h"
 
 #include <errno.h>

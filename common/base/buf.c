@@ -1,3 +1,4 @@
+/* Growing a run of bytes in an arena. */
 #include "common/base/buf.h"
 
 #include <stdint.h>
@@ -12,7 +13,9 @@ char *buf_reserve(struct buf *buf, size_t length)
 {
     if (length >= buf->capacity - buf->length) {
         /* A size that wraps becomes one that no arena grants. */
-        size_t needed = length < SIZE_MAX - 1 - buf->length ? buf->length + length + 1 : SIZE_MAX;
+        size_t needed = SIZE_MAX;
+        if (length < SIZE_MAX - 1 - buf->length)
+            needed = buf->length + length + 1;
         size_t capacity = buf->capacity ? buf->capacity * 2 : FIRST_CAPACITY;
         if (capacity < needed)
             capacity = needed;

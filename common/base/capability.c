@@ -1,3 +1,4 @@
+/* Reading and dropping the capabilities of this process. */
 #include "common/base/capability.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Reading the clocks, sleeping, and writing times as text. */
 #include "common/base/clock.h"
 
 #include <errno.h>
@@ -58,7 +59,9 @@ static const char *format_time(struct arena *arena, const char *format, double s
     char *text = arena_zero(arena, size);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    return split(&whole, &parts) && strftime(text, size, buf_text(&plain), &parts) ? text : "";
+    if (split(&whole, &parts) && strftime(text, size, buf_text(&plain), &parts))
+        return text;
+    return "";
 #pragma GCC diagnostic pop
 }
 

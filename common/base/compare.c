@@ -29,7 +29,9 @@ static int order_integer_and_real(int64_t integer, double real)
     if (real < -0x1p63)
         return 1;
     int64_t whole = (int64_t)real;
-    return integer != whole ? THREE_WAY(integer, whole) : THREE_WAY((double)whole, real);
+    if (integer != whole)
+        return THREE_WAY(integer, whole);
+    return THREE_WAY((double)whole, real);
 }
 
 static int order_numbers(const struct value *a, const struct value *b)
@@ -110,7 +112,10 @@ static bool order(const struct value *a, const struct value *b, unsigned depth, 
     }
     /* UTF-8 sorts by code point when it is compared as bytes. */
     int difference = a->type == V_LIST ? 0 : memcmp(a->text, b->text, shared);
-    *ret = difference ? THREE_WAY(difference, 0) : THREE_WAY(a->length, b->length);
+    if (difference)
+        *ret = THREE_WAY(difference, 0);
+    else
+        *ret = THREE_WAY(a->length, b->length);
     return true;
 }
 

@@ -21,8 +21,10 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 static inline uint64_t last_word(const unsigned char *at, size_t length)
 {
     uint32_t head, tail;
+    if (length == 0)
+        return 0;
     if (length < sizeof head)
-        return length > 0 ? (uint64_t)at[0] << 16 | (uint64_t)at[length / 2] << 8 | at[length - 1] : 0;
+        return (uint64_t)at[0] << 16 | (uint64_t)at[length / 2] << 8 | at[length - 1];
     memcpy(&head, at, sizeof head);
     memcpy(&tail, at + length - sizeof tail, sizeof tail);
     return (uint64_t)head << 32 | tail;
@@ -32,7 +34,8 @@ static inline uint64_t last_word(const unsigned char *at, size_t length)
 static inline uint32_t hash_bytes(const void *bytes, size_t length)
 {
     const unsigned char *at = bytes;
-    uint64_t hash = length, word;
+    uint64_t hash = length;
+    uint64_t word;
     for (; length > sizeof word; length -= sizeof word, at += sizeof word) {
         memcpy(&word, at, sizeof word);
         hash = mix(hash, word);
@@ -64,7 +67,9 @@ static inline uint32_t hash_key(const struct value *key)
 
 static size_t slot_count(unsigned capacity_log2)
 {
-    return capacity_log2 >= INDEXED_FROM_LOG2 ? (size_t)2 << capacity_log2 : 0;
+    if (capacity_log2 >= INDEXED_FROM_LOG2)
+        return (size_t)2 << capacity_log2;
+    return 0;
 }
 
 static size_t storage_size(unsigned capacity_log2)
@@ -133,14 +138,18 @@ static struct value text_key(const char *text, size_t length)
 
 struct value *dict_lookup(const struct value *dict, const struct value *key)
 {
-    const struct entry *pair = dict_length(dict) > 0 && key ? find(dict, key, hash_key(key)) : NULL;
+    const struct entry *pair = NULL;
+    if (dict_length(dict) > 0 && key)
+        pair = find(dict, key, hash_key(key));
     return pair ? pair->value : NULL;
 }
 
 struct value *dict_get_n(const struct value *dict, const char *key, size_t length)
 {
     struct value wanted = text_key(key, length);
-    const struct entry *pair = dict_length(dict) > 0 ? find(dict, &wanted, hash_bytes(key, length)) : NULL;
+    const struct entry *pair = NULL;
+    if (dict_length(dict) > 0)
+        pair = find(dict, &wanted, hash_bytes(key, length));
     return pair ? pair->value : NULL;
 }
 
@@ -164,13 +173,17 @@ int64_t dict_int(const struct value *dict, const char *key, int64_t fallback)
 double dict_number(const struct value *dict, const char *key, double fallback)
 {
     double number;
-    return value_number(dict_get(dict, key), &number) ? number : fallback;
+    if (value_number(dict_get(dict, key), &number))
+        return number;
+    return fallback;
 }
 
 bool dict_flag(const struct value *dict, const char *key, bool fallback)
 {
     const struct value *value = dict_get(dict, key);
-    return value_is_none(value) ? fallback : value_truthy(value);
+    if (value_is_none(value))
+        return fallback;
+    return value_truthy(value);
 }
 
 static void make_room(struct value *dict)
@@ -222,7 +235,10 @@ static struct value *child_of_type(struct value *dict, const char *key, enum val
 {
     struct value *child = dict_get(dict, key);
     if (!value_is(child, type)) {
-        child = type == V_DICT ? dict_new(dict->arena) : list_new(dict->arena);
+        if (type == V_DICT)
+            child = dict_new(dict->arena);
+        else
+            child = list_new(dict->arena);
         dict_set(dict, key, child);
     }
     return child;
@@ -240,7 +256,9 @@ struct value *dict_child_list(struct value *dict, const char *key)
 
 struct value *dict_delete(struct value *dict, const struct value *key)
 {
-    struct entry *pair = dict_length(dict) > 0 ? find(dict, key, hash_key(key)) : NULL;
+    struct entry *pair = NULL;
+    if (dict_length(dict) > 0)
+        pair = find(dict, key, hash_key(key));
     if (!pair)
         return NULL;
     struct value *removed = pair->value;
@@ -265,7 +283,9 @@ void dict_clear(struct value *dict)
 static void merge_to_depth(struct value *dict, const struct value *more, unsigned levels)
 {
     DICT_EACH (pair, more) {
-        struct value *old = levels > 0 && value_is(pair->value, V_DICT) ? dict_lookup(dict, pair->key) : NULL;
+        struct value *old = NULL;
+        if (levels > 0 && value_is(pair->value, V_DICT))
+            old = dict_lookup(dict, pair->key);
         if (!value_is(old, V_DICT))
             dict_put(dict, pair->key, pair->value);
         else if (old != pair->value)

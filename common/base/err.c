@@ -1,3 +1,4 @@
+/* Recording an error, and adding context to it. */
 #include "common/base/err.h"
 
 #include <string.h>
@@ -24,13 +25,19 @@ void err_prepend(struct err *err, const char *format, ...)
     va_start(arguments, format);
     const char *note = arena_vprintf(err->arena, format, arguments);
     va_end(arguments);
-    err->text = err->text ? arena_printf(err->arena, "%s: %s", note, err->text) : note;
+    if (err->text)
+        err->text = arena_printf(err->arena, "%s: %s", note, err->text);
+    else
+        err->text = note;
 }
 
 void err_record_errno(struct err *err, int errnum, const char *op, const char *path)
 {
     enum err_kind kind = errnum == ENOENT ? ERR_MISSING : ERR_FAILED;
-    err_record(err, kind, "%s%s%s: %s", op, path ? " " : "", path ? path : "", strerror(errnum));
+    if (path)
+        err_record(err, kind, "%s %s: %s", op, path, strerror(errnum));
+    else
+        err_record(err, kind, "%s: %s", op, strerror(errnum));
     const char *lacking = errnum == EPERM ? capability_lacking_for(op) : NULL;
     if (lacking)
         err->text = arena_printf(err->arena, "%s (pinch lacks %s)", err->text, lacking);

@@ -1,3 +1,4 @@
+/* Formatting log lines, masking the secrets in them, and writing them out. */
 #include "common/base/log.h"
 
 #include <stdarg.h>
@@ -93,7 +94,8 @@ static void hide_secrets(char *message, bool is_cut)
     char plain[LOG_LINE_MAX];
     struct mask_search search = { .text = plain, .length = strlen(message), .is_cut = is_cut };
     memcpy(plain, message, search.length + 1);
-    size_t copied = 0, used = 0;
+    size_t copied = 0;
+    size_t used = 0;
     for (; used < LOG_LINE_MAX && mask_next(&search); copied = search.end)
         used += (size_t)snprintf(message + used, LOG_LINE_MAX - used, "%.*s" MASK_TEXT, (int)(search.start - copied),
                                  plain + copied);

@@ -112,7 +112,9 @@ static void insert_text(const char *text)
 
 static const char *unquoted(struct arena *arena, const char *quoted)
 {
-    return strlen(quoted) < 2 ? "" : arena_copy(arena, quoted + 1, strlen(quoted) - 2);
+    if (strlen(quoted) < 2)
+        return "";
+    return arena_copy(arena, quoted + 1, strlen(quoted) - 2);
 }
 
 static const char *as_json(struct arena *arena, const char *text, bool ascii_only)
@@ -214,7 +216,9 @@ static size_t fold_length(const char *text, size_t length)
         return 0;
     while (at < length && text[at] == ' ')
         at++;
-    return is_escaped && starts_with(text + at, length - at, "\\ ") ? at + 2 : at;
+    if (is_escaped && starts_with(text + at, length - at, "\\ "))
+        return at + 2;
+    return at;
 }
 
 static bool follows_name(const char *text, size_t start)
@@ -240,7 +244,9 @@ static bool counts_here(const struct mask_search *search, size_t start, size_t e
 static size_t longest_at(const struct mask_search *search, size_t start)
 {
     const struct node *node = roots[(unsigned char)search->text[start]];
-    size_t end = 0, at = start, matched = 0;
+    size_t end = 0;
+    size_t at = start;
+    size_t matched = 0;
     while (node && at < search->length) {
         size_t fold = fold_length(search->text + at, search->length - at);
         char byte = search->text[at];

@@ -1,3 +1,4 @@
+/* Finding rows by name in the tables that a linker section collects. */
 #include "common/base/registry.h"
 
 #include <string.h>

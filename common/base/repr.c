@@ -1,3 +1,4 @@
+/* Writing values as Python's repr() and str() do. */
 #include "common/base/repr.h"
 
 #include <float.h>
@@ -194,5 +195,7 @@ void buf_add_str(struct buf *out, const struct value *value)
 
 const char *value_str(struct arena *arena, const struct value *value)
 {
-    return value_is(value, V_STRING) ? value->text : value_repr(arena, value);
+    if (value_is(value, V_STRING))
+        return value->text;
+    return value_repr(arena, value);
 }

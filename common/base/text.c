@@ -1,3 +1,4 @@
+/* Searching, splitting, joining and converting C strings. */
 #include "common/base/text.h"
 
 #include <ctype.h>
@@ -106,7 +107,8 @@ char *text_concat(struct arena *arena, ...)
         length += strlen(text);
     va_end(texts);
 
-    char *whole = arena_zero(arena, length + 1), *end = whole;
+    char *whole = arena_zero(arena, length + 1);
+    char *end = whole;
     va_start(texts, arena);
     for (const char *text; (text = va_arg(texts, const char *));)
         end = stpcpy(end, text);
@@ -155,12 +157,14 @@ static size_t smaller(size_t a, size_t b)
 /* Levenshtein's, one row at a time. */
 static size_t edit_distance(const char *word, size_t length, const char *other)
 {
-    size_t rows[3][SPELLING_LENGTH_MAX + 1], done = 0;
+    size_t rows[3][SPELLING_LENGTH_MAX + 1];
+    size_t done = 0;
     for (size_t column = 0; column <= length; column++)
         rows[0][column] = column;
     for (; other[done]; done++) {
         size_t *row = rows[(done + 1) % 3];
-        const size_t *above = rows[done % 3], *two_above = rows[(done + 2) % 3];
+        const size_t *above = rows[done % 3];
+        const size_t *two_above = rows[(done + 2) % 3];
         row[0] = done + 1;
         for (size_t column = 1; column <= length; column++) {
             size_t substituted = above[column - 1] + (word[column - 1] != other[done]);

@@ -1,3 +1,4 @@
+/* Decoding, encoding, checking and repairing UTF-8. */
 #include "common/base/utf8.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Making values, and the operations on scalars and lists. Dicts are in dict.c. */
 #include "common/base/value.h"
 
 #include <string.h>
@@ -60,7 +61,9 @@ struct value *value_string(struct arena *arena, const char *text)
 
 struct value *value_string_or_null(struct arena *arena, const char *text)
 {
-    return text ? value_string(arena, text) : value_null();
+    if (text)
+        return value_string(arena, text);
+    return value_null();
 }
 
 struct value *value_printf(struct arena *arena, const char *format, ...)
@@ -133,7 +136,9 @@ const char *value_type_name(const struct value *value)
         return by_type[V_NULL];
     if (value->type == V_OBJECT)
         return value->object_class->name;
-    return value->flavor == FLAVOR_PLAIN ? by_type[value->type] : by_flavor[value->flavor];
+    if (value->flavor == FLAVOR_PLAIN)
+        return by_type[value->type];
+    return by_flavor[value->flavor];
 }
 
 static struct value *copy_to_depth(struct arena *arena, const struct value *value, unsigned levels)

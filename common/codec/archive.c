@@ -1,3 +1,4 @@
+/* Listing, reading and verifying the members of an archive through libarchive. */
 #include "common/codec/archive.h"
 
 #include <archive.h>
@@ -220,7 +221,9 @@ static int verify_compression(struct arena *arena, int fd, const char *path, str
         return err_set(err, "reading the archive %s: it is compressed more than once", path);
     if (library.filter_code(reader->archive, 0) != ARCHIVE_FILTER_GZIP)
         return read_to_end(reader, err);
-    return gzip_verify(fd, err) < 0 ? err_note(err, "reading the archive %s", path) : 0;
+    if (gzip_verify(fd, err) < 0)
+        return err_note(err, "reading the archive %s", path);
+    return 0;
 }
 
 /* zip and rar have a checksum for each member, which libarchive mostly compares at the end of its content. */
@@ -246,8 +249,12 @@ int archive_verify(struct arena *arena, int fd, const char *path, enum archive_k
     AUTO(archive_close) struct archive_reader *reader = NULL;
     if (archive_open(arena, fd, path, kind, password, &reader, err) < 0)
         return -1;
-    if (kind == ARCHIVE_ZIP ? zip_verify_directory(arena, fd, reader->size, err) < 0
-                            : rar_verify_stored(arena, fd, err) < 0)
+    int verified;
+    if (kind == ARCHIVE_ZIP)
+        verified = zip_verify_directory(arena, fd, reader->size, err);
+    else
+        verified = rar_verify_stored(arena, fd, err);
+    if (verified < 0)
         return err_note(err, "reading the archive %s", path);
     return verify_members(reader, err);
 }

@@ -1,3 +1,4 @@
+/* Base64 through libsodium. */
 #include "common/codec/base64.h"
 
 #include <sodium.h>

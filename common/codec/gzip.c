@@ -1,3 +1,4 @@
+/* Checking a gzip stream against its checksum. */
 #include "common/codec/gzip.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,4 @@
+/* Reading JSON through Jansson, and writing it as Python does. */
 #include "common/codec/json.h"
 
 #include <inttypes.h>
@@ -72,7 +73,9 @@ struct printer {
 static void print_escape(struct buf *out, uint32_t character)
 {
     static const char plain[] = "\"\\\b\f\n\r\t", escaped[] = "\"\\bfnrt";
-    const char *known = character > 0 && character < 0x80 ? strchr(plain, (int)character) : NULL;
+    const char *known = NULL;
+    if (character > 0 && character < 0x80)
+        known = strchr(plain, (int)character);
     if (known) {
         buf_add_char(out, '\\');
         buf_add_char(out, escaped[known - plain]);
@@ -152,7 +155,9 @@ static int print_container(const struct printer *printer, const struct value *co
     const struct json_format *format = printer->format;
     const char *separator = format->multiline ? "," : ", ";
     bool is_dict = container->type == V_DICT;
-    struct value *sorted = is_dict && format->sort_keys ? dict_keys(printer->out->arena, container) : NULL;
+    struct value *sorted = NULL;
+    if (is_dict && format->sort_keys)
+        sorted = dict_keys(printer->out->arena, container);
     if (sorted)
         list_sort(sorted);
 
@@ -164,7 +169,10 @@ static int print_container(const struct printer *printer, const struct value *co
         const struct value *member = list_at(container, index);
         if (is_dict) {
             const struct value *key = sorted ? sorted->items[index] : container->entries[index].key;
-            member = sorted ? dict_lookup(container, key) : container->entries[index].value;
+            if (sorted)
+                member = dict_lookup(container, key);
+            else
+                member = container->entries[index].value;
             if (print_key(printer, key) < 0)
                 return -1;
         }

@@ -125,15 +125,26 @@ static int read_number(struct reader *reader, unsigned tag, struct value **ret)
 static int read_sized(struct reader *reader, unsigned tag, unsigned depth, struct value **ret)
 {
     uint64_t size;
-    if (tag <= 0xc6)
-        return read_unsigned(reader, 1U << (tag - 0xc4), &size) < 0 ? -1 : read_text(reader, size, true, ret);
-    if (tag <= 0xc9)
-        return read_unsigned(reader, 1U << (tag - 0xc7), &size) < 0 ? -1 : read_extension(reader, size, ret);
-    if (tag <= 0xdb)
-        return read_unsigned(reader, 1U << (tag - 0xd9), &size) < 0 ? -1 : read_text(reader, size, false, ret);
+    if (tag <= 0xc6) {
+        if (read_unsigned(reader, 1U << (tag - 0xc4), &size) < 0)
+            return -1;
+        return read_text(reader, size, true, ret);
+    }
+    if (tag <= 0xc9) {
+        if (read_unsigned(reader, 1U << (tag - 0xc7), &size) < 0)
+            return -1;
+        return read_extension(reader, size, ret);
+    }
+    if (tag <= 0xdb) {
+        if (read_unsigned(reader, 1U << (tag - 0xd9), &size) < 0)
+            return -1;
+        return read_text(reader, size, false, ret);
+    }
     if (read_unsigned(reader, 2U << (tag & 1), &size) < 0)
         return -1;
-    return tag <= 0xdd ? read_list(reader, size, depth, ret) : read_dict(reader, size, depth, ret);
+    if (tag <= 0xdd)
+        return read_list(reader, size, depth, ret);
+    return read_dict(reader, size, depth, ret);
 }
 
 static int read_value(struct reader *reader, unsigned depth, struct value **ret)
@@ -207,7 +218,10 @@ static void pack(msgpack_packer *packer, const struct value *value, unsigned dep
     if (value_is_none(value)) {
         msgpack_pack_nil(packer);
     } else if (value->type == V_BOOL) {
-        (value->boolean ? msgpack_pack_true : msgpack_pack_false)(packer);
+        if (value->boolean)
+            msgpack_pack_true(packer);
+        else
+            msgpack_pack_false(packer);
     } else if (value->type == V_INT) {
         msgpack_pack_int64(packer, value->integer);
     } else if (value->type == V_FLOAT) {
@@ -215,7 +229,9 @@ static void pack(msgpack_packer *packer, const struct value *value, unsigned dep
     } else if (value_text(value)) {
         pack_text(packer, value->text, value->length, value->type == V_BYTES);
     } else if (value->type == V_OBJECT || depth >= VALUE_DEPTH_MAX) {
-        const char *text = value->type == V_OBJECT ? value_repr(((struct buf *)packer->data)->arena, value) : "...";
+        const char *text = "...";
+        if (value->type == V_OBJECT)
+            text = value_repr(((struct buf *)packer->data)->arena, value);
         pack_text(packer, text, strlen(text), false);
     } else if (value->type == V_LIST) {
         msgpack_pack_array(packer, value->length);

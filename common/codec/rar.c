@@ -1,3 +1,4 @@
+/* Walking the headers of a rar, version 4 or 5, to check its stored members. */
 #include "common/codec/rar.h"
 
 #include <string.h>
@@ -48,14 +49,18 @@ static int verify_content(struct arena *arena, int fd, off_t start, off_t size, 
     uint32_t crc = 0;
     for (off_t done = 0; done < size; done += PIECE_SIZE) {
         AUTO_ARENA struct arena *scratch = arena_scratch(arena);
-        unsigned length = size - done < PIECE_SIZE ? (unsigned)(size - done) : PIECE_SIZE;
+        unsigned length = PIECE_SIZE;
+        if (size - done < PIECE_SIZE)
+            length = (unsigned)(size - done);
         const unsigned char *piece = binary_read_at(scratch, fd, start + done, length);
         if (!piece)
             return err_set(err, "it is cut short");
         if (gzip_crc(piece, length, &crc, err) < 0)
             return -1;
     }
-    return crc == expected ? 0 : err_set(err, "a member does not match its checksum");
+    if (crc != expected)
+        return err_set(err, "a member does not match its checksum");
+    return 0;
 }
 
 /* The size of the data that follows a header. One that no file has is cut down, to keep sums from overflowing. */
@@ -64,7 +69,9 @@ static off_t data_size(const unsigned char *header)
     unsigned flags = binary_u16(header + HEADER_FLAGS);
     if (!(flags & FLAG_HAS_DATA))
         return 0;
-    off_t high = flags & FLAG_LARGE ? binary_u16(header + HEADER_DATA_SIZE_HIGH) : 0;
+    off_t high = 0;
+    if (flags & FLAG_LARGE)
+        high = binary_u16(header + HEADER_DATA_SIZE_HIGH);
     return high << 32 | binary_u32(header + HEADER_DATA_SIZE);
 }
 
@@ -147,5 +154,7 @@ int rar_verify_stored(struct arena *arena, int fd, struct err *err)
     const unsigned char *start = binary_read_at(arena, fd, 0, sizeof V5_SIGNATURE);
     if (start && memcmp(start, V5_SIGNATURE, sizeof V5_SIGNATURE) == 0)
         return verify_version_5(arena, fd, err);
-    return start && memcmp(start, SIGNATURE, sizeof SIGNATURE) == 0 ? verify_version_4(arena, fd, err) : 0;
+    if (start && memcmp(start, SIGNATURE, sizeof SIGNATURE) == 0)
+        return verify_version_4(arena, fd, err);
+    return 0;
 }

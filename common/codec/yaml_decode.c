@@ -204,15 +204,21 @@ static bool at_merge_key(const struct decoder *decoder)
 
 static struct value *read_pairs(struct decoder *decoder, unsigned depth)
 {
-    struct value *dict = dict_new(decoder->arena), *merges = NULL;
+    struct value *dict = dict_new(decoder->arena);
+    struct value *merges = NULL;
     yaml_mark_t merge_mark = { 0 };
     while (advance(decoder)) {
-        if (decoder->event.type == YAML_MAPPING_END_EVENT)
-            return merges ? apply_merges(decoder, merge_mark, dict, merges) : dict;
+        if (decoder->event.type == YAML_MAPPING_END_EVENT) {
+            if (merges)
+                return apply_merges(decoder, merge_mark, dict, merges);
+            return dict;
+        }
         yaml_mark_t mark = decoder->event.start_mark;
         bool is_merge = at_merge_key(decoder);
         struct value *key = read_node(decoder, depth + 1);
-        struct value *member = key && advance(decoder) ? read_node(decoder, depth + 1) : NULL;
+        struct value *member = NULL;
+        if (key && advance(decoder))
+            member = read_node(decoder, depth + 1);
         if (!member)
             return NULL;
         if (key->type == V_DICT)
@@ -272,7 +278,9 @@ static struct value *read_alias(struct decoder *decoder, unsigned depth)
     if (decoder->aliased_bytes > YAML_ALIASED_BYTES_MAX)
         return fail(decoder, arena_printf(decoder->arena, "the aliases stand for more than %zu MiB of data",
                                           YAML_ALIASED_BYTES_MAX >> 20));
-    return reach_depth(decoder, depth + anchor->height) ? anchor->value : NULL;
+    if (!reach_depth(decoder, depth + anchor->height))
+        return NULL;
+    return anchor->value;
 }
 
 static const char *anchor_name(const yaml_event_t *event)
@@ -293,11 +301,14 @@ static struct value *read_node(struct decoder *decoder, unsigned depth)
     const char *name = anchor_name(&decoder->event);
     if (name && dict_get(decoder->anchors, name))
         return fail(decoder, "found duplicate anchor");
-    struct anchor *anchor = name ? ARENA_NEW(decoder->arena, struct anchor) : NULL;
+    struct anchor *anchor = NULL;
+    if (name)
+        anchor = ARENA_NEW(decoder->arena, struct anchor);
     if (anchor)
         dict_set(decoder->anchors, name, value_object(decoder->arena, &anchor_class, anchor));
 
-    size_t bytes_before = decoder->bytes, line = decoder->event.start_mark.line + 1;
+    size_t bytes_before = decoder->bytes;
+    size_t line = decoder->event.start_mark.line + 1;
     unsigned deepest_before = decoder->deepest;
     decoder->bytes += sizeof(struct value);
     decoder->deepest = 0;
@@ -310,7 +321,10 @@ static struct value *read_node(struct decoder *decoder, unsigned depth)
         value = type == YAML_SEQUENCE_START_EVENT ? read_sequence(decoder, depth) : read_mapping(decoder, depth);
     const struct yaml_reading *reading = decoder->reading;
     if (value && value->arena) {
-        value->line = reading->source_line ? reading->source_line(reading->map, line) : line;
+        if (reading->source_line)
+            value->line = reading->source_line(reading->map, line);
+        else
+            value->line = line;
         value->is_ordered = reading->ordered && value->type == V_DICT;
     }
     if (anchor)

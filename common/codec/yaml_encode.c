@@ -97,7 +97,9 @@ static const char *float_text(struct arena *arena, const struct value *value)
     if (isinf(value->real))
         return value->real < 0 ? "-.inf" : ".inf";
     const char *text = value_repr(arena, value);
-    return strchr(text, '.') ? text : text_replace(arena, text, "e", ".0e");
+    if (strchr(text, '.'))
+        return text;
+    return text_replace(arena, text, "e", ".0e");
 }
 
 static bool is_binary(const struct value *value)
@@ -124,8 +126,10 @@ static yaml_scalar_style_t scalar_style(char quoting)
 static int write_scalar(struct encoder *encoder, const struct value *value)
 {
     yaml_scalar_style_t style = scalar_style(encoder->format->quoting);
-    const char *tag = YAML_NULL_TAG, *text = "null";
-    bool plain = true, quoted = false;
+    const char *tag = YAML_NULL_TAG;
+    const char *text = "null";
+    bool plain = true;
+    bool quoted = false;
     if (is_binary(value)) {
         struct buf lines = { .arena = encoder->arena };
         base64_encode_lines(&lines, value->text, value->length);
@@ -171,7 +175,8 @@ static bool is_flow(const struct encoder *encoder, const struct value *container
 
 static int start_container(struct encoder *encoder, const struct value *container, const yaml_char_t *anchor)
 {
-    bool flow = is_flow(encoder, container), is_set = container->flavor == FLAVOR_SET;
+    bool flow = is_flow(encoder, container);
+    bool is_set = container->flavor == FLAVOR_SET;
     if (container->type == V_LIST && !is_set)
         return emit(encoder, yaml_sequence_start_event_initialize(
                                  &encoder->event, anchor, (const yaml_char_t *)YAML_SEQ_TAG, true,
@@ -189,7 +194,9 @@ static int write_node(struct encoder *encoder, const struct value *value, unsign
     if (depth > VALUE_DEPTH_MAX)
         return err_set(encoder->err, "cannot write YAML that is circular or nested more than %d deep", VALUE_DEPTH_MAX);
     struct usage *usage = usage_of(encoder, value);
-    const yaml_char_t *anchor = usage ? (const yaml_char_t *)usage->anchor : NULL;
+    const yaml_char_t *anchor = NULL;
+    if (usage)
+        anchor = (const yaml_char_t *)usage->anchor;
     if (anchor && usage->written)
         return emit(encoder, yaml_alias_event_initialize(&encoder->event, anchor));
     if (anchor)
@@ -204,8 +211,9 @@ static int write_node(struct encoder *encoder, const struct value *value, unsign
             (is_mapping && write_node(encoder, dict_lookup(value, member), depth + 1) < 0))
             return -1;
     }
-    return emit(encoder, is_mapping ? yaml_mapping_end_event_initialize(&encoder->event)
-                                    : yaml_sequence_end_event_initialize(&encoder->event));
+    if (is_mapping)
+        return emit(encoder, yaml_mapping_end_event_initialize(&encoder->event));
+    return emit(encoder, yaml_sequence_end_event_initialize(&encoder->event));
 }
 
 static int write_stream(struct encoder *encoder, const struct value *value)

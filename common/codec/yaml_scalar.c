@@ -1,3 +1,4 @@
+/* Telling the type of a plain YAML scalar from its spelling, and converting it. */
 #include "common/codec/yaml_scalar.h"
 
 #include <math.h>
@@ -18,7 +19,8 @@ static bool is_spelling_of(const char *text, const char *word)
 {
     if (strcasecmp(text, word) != 0)
         return false;
-    bool rest_lower = true, all_upper = true;
+    bool rest_lower = true;
+    bool all_upper = true;
     for (size_t index = 0; text[index]; index++) {
         rest_lower = rest_lower && (index == 0 || text[index] == word[index]);
         all_upper = all_upper && text[index] != word[index];
@@ -102,21 +104,30 @@ static enum scalar_kind number_kind(const char *text)
         if (is_spelling_of(start + 1, "inf"))
             return SCALAR_FLOAT;
         bool is_nan = text_equal(start, ".nan") || text_equal(start, ".NaN") || text_equal(start, ".NAN");
-        return is_unsigned && (is_nan || (is_digit(start[1]) && is_fraction(start + 1, true))) ? SCALAR_FLOAT
-                                                                                               : SCALAR_STRING;
+        if (is_unsigned && (is_nan || (is_digit(start[1]) && is_fraction(start + 1, true))))
+            return SCALAR_FLOAT;
+        return SCALAR_STRING;
     }
     if (!is_digit(*start))
         return SCALAR_STRING;
-    if (start[0] == '0' && (start[1] == 'b' || start[1] == 'x'))
-        return consists_of(start + 2, start[1] == 'b' ? "01_" : DIGITS "abcdefABCDEF_") ? SCALAR_INT : SCALAR_STRING;
+    if (start[0] == '0' && (start[1] == 'b' || start[1] == 'x')) {
+        if (consists_of(start + 2, start[1] == 'b' ? "01_" : DIGITS "abcdefABCDEF_"))
+            return SCALAR_INT;
+        return SCALAR_STRING;
+    }
 
     const char *whole_end = start + strspn(start, DIGITS "_");
     const char *end = skip_sexagesimal_parts(whole_end);
-    if (*end == '.')
-        return is_fraction(end + 1, end == whole_end) ? SCALAR_FLOAT : SCALAR_STRING;
+    if (*end == '.') {
+        if (is_fraction(end + 1, end == whole_end))
+            return SCALAR_FLOAT;
+        return SCALAR_STRING;
+    }
     if (*end)
         return is_timestamp(text) ? SCALAR_RESERVED : SCALAR_STRING;
-    return *start != '0' || consists_of(start, "01234567_") ? SCALAR_INT : SCALAR_STRING;
+    if (*start != '0' || consists_of(start, "01234567_"))
+        return SCALAR_INT;
+    return SCALAR_STRING;
 }
 
 enum scalar_kind yaml_scalar_kind(const char *text, size_t length)
@@ -133,7 +144,9 @@ enum scalar_kind yaml_scalar_kind(const char *text, size_t length)
         return SCALAR_NULL;
     if (is_true(text) || is_false(text))
         return SCALAR_BOOL;
-    return text_equal(text, "<<") || text_equal(text, "=") ? SCALAR_RESERVED : SCALAR_STRING;
+    if (text_equal(text, "<<") || text_equal(text, "="))
+        return SCALAR_RESERVED;
+    return SCALAR_STRING;
 }
 
 static struct value *sexagesimal_int(struct arena *arena, const char *digits, bool negative)
@@ -197,7 +210,9 @@ struct value *yaml_scalar_value(struct arena *arena, enum scalar_kind kind, cons
     case SCALAR_NULL:
         return value_null();
     case SCALAR_BOOL:
-        return is_true(text) || is_false(text) ? value_bool(is_true(text)) : NULL;
+        if (is_true(text) || is_false(text))
+            return value_bool(is_true(text));
+        return NULL;
     case SCALAR_INT:
         return int_value(arena, text);
     case SCALAR_FLOAT:

@@ -1,3 +1,4 @@
+/* Reading the central directory of a zip, for modes and the checksums of links. */
 #include "common/codec/zip.h"
 
 #include <limits.h>
@@ -74,7 +75,9 @@ static int verify_link(struct arena *arena, int fd, const unsigned char *entry, 
     uint32_t crc = 0;
     if (target && gzip_crc(target, length, &crc, err) < 0)
         return -1;
-    return crc == binary_u32(entry + ENTRY_CRC) ? 0 : err_set(err, "the link '%s' does not match its checksum", name);
+    if (crc != binary_u32(entry + ENTRY_CRC))
+        return err_set(err, "the link '%s' does not match its checksum", name);
+    return 0;
 }
 
 /* Verifies the entry at `*at` and moves past it. Its offsets count from `base`. */

@@ -83,7 +83,9 @@ static const EVP_MD *find_other(struct arena *arena, const char *name)
         name = "blake2s256";
     const EVP_MD *type = EVP_get_digestbyname(text_replace(arena, name, "_", "-"));
     unsigned char sum[EVP_MAX_MD_SIZE];
-    return type && EVP_Digest("", 0, sum, NULL, type, NULL) ? type : NULL;
+    if (type && EVP_Digest("", 0, sum, NULL, type, NULL))
+        return type;
+    return NULL;
 }
 
 int digest_start(struct arena *arena, const char *name, struct digest **ret, struct err *err)
@@ -184,7 +186,9 @@ int digest_file(struct arena *arena, const char *name, const char *path, const c
 {
     FS_WORKING_ON(path);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    return fd < 0 ? err_sys(err, errno, "open", path) : digest_fd(arena, name, fd, path, ret, err);
+    if (fd < 0)
+        return err_sys(err, errno, "open", path);
+    return digest_fd(arena, name, fd, path, ret, err);
 }
 
 const char *digest_sha256(struct arena *arena, const void *bytes, size_t length)

@@ -1,3 +1,4 @@
+/* Hashing passwords through libcrypt. */
 #include "common/crypto/password.h"
 
 #include <dlfcn.h>

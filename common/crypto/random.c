@@ -1,3 +1,4 @@
+/* The Mersenne Twister, seeded and drawn from as in Python, so that a seed gives the numbers that Salt gives. */
 #include "common/crypto/random.h"
 
 #include <sodium.h>
@@ -34,7 +35,8 @@ static void seed_with(struct arena *arena, struct random *random, const unsigned
     for (; length > 1 && *bytes == 0; length--)
         bytes++;
     size_t count = (length + 3) / 4;
-    uint32_t *key = arena_array(arena, count, sizeof *key), *state = random->state;
+    uint32_t *key = arena_array(arena, count, sizeof *key);
+    uint32_t *state = random->state;
     for (size_t index = 0; index < length; index++)
         key[index / 4] |= (uint32_t)bytes[length - 1 - index] << (8 * (index % 4));
 
@@ -117,7 +119,8 @@ static bool draws_from_pool(size_t length, size_t count)
 
 static struct value *draw(struct random *random, struct arena *arena, const struct value *list, size_t count)
 {
-    struct value *sample = list_new(arena), *pool = value_shallow_copy(arena, list);
+    struct value *sample = list_new(arena);
+    struct value *pool = value_shallow_copy(arena, list);
     bool *taken = arena_array(arena, list->length + 1, sizeof *taken);
     bool shrinks = draws_from_pool(list->length, count);
     while (sample->length < count) {
@@ -140,7 +143,8 @@ int random_sample(struct arena *arena, const struct value *list, int64_t count, 
         return err_set(err, "Sample larger than population or is negative");
     struct random *random = NULL;
     if (!value_is_none(seed)) {
-        const char *text = value_str(arena, seed), *hash;
+        const char *text = value_str(arena, seed);
+        const char *hash;
         if (digest_bytes(arena, "sha512", text, strlen(text), &hash, err) < 0 ||
             random_new(arena, value_string(arena, hash), &random, err) < 0)
             return -1;

@@ -37,12 +37,16 @@ void rsa_free(EVP_PKEY *key)
 int rsa_generate(unsigned bits, EVP_PKEY **ret, struct err *err)
 {
     *ret = EVP_RSA_gen(bits);
-    return *ret ? 0 : failed(err, "making an RSA key");
+    if (*ret)
+        return 0;
+    return failed(err, "making an RSA key");
 }
 
 static BIO *bio_of(const struct value *pem)
 {
-    return value_text(pem) && pem->length < INT_MAX ? BIO_new_mem_buf(pem->text, (int)pem->length) : NULL;
+    if (value_text(pem) && pem->length < INT_MAX)
+        return BIO_new_mem_buf(pem->text, (int)pem->length);
+    return NULL;
 }
 
 static int wrap(RSA *rsa, const char *what, EVP_PKEY **ret, struct err *err)
@@ -76,7 +80,10 @@ int rsa_read_private(const struct value *pem, EVP_PKEY **ret, struct err *err)
     AUTO(RSA_free) RSA *rsa = read_block(pem, PEM_STRING_RSA, d2i_RSAPrivateKey);
     if (!rsa) {
         AUTO(BIO_free) BIO *pkcs8 = bio_of(pem);
-        rsa = pkcs8 ? PEM_read_bio_RSAPrivateKey(pkcs8, NULL, NULL, "") : NULL;
+        if (pkcs8)
+            rsa = PEM_read_bio_RSAPrivateKey(pkcs8, NULL, NULL, "");
+        else
+            rsa = NULL;
     }
     return wrap(rsa, "reading an RSA private key", ret, err);
 }
@@ -95,8 +102,12 @@ static int write_key(struct arena *arena, EVP_PKEY *key, bool private, struct va
     const RSA *rsa = EVP_PKEY_get0_RSA(key);
     if (!bio || !rsa)
         return failed(err, "writing an RSA key");
-    if (!(private ? PEM_write_bio_RSAPrivateKey(bio, rsa, NULL, NULL, 0, NULL, NULL)
-                  : PEM_write_bio_RSA_PUBKEY(bio, rsa)))
+    int written;
+    if (private)
+        written = PEM_write_bio_RSAPrivateKey(bio, rsa, NULL, NULL, 0, NULL, NULL);
+    else
+        written = PEM_write_bio_RSA_PUBKEY(bio, rsa);
+    if (!written)
         return failed(err, "writing an RSA key");
     char *text = NULL;
     long length = BIO_get_mem_data(bio, &text);
@@ -199,12 +210,15 @@ static bool transform_x931(struct arena *arena, EVP_PKEY *key, raw_operation run
 
 int rsa_sign_x931(struct arena *arena, EVP_PKEY *key, const struct value *message, struct value **ret, struct err *err)
 {
-    return transform_x931(arena, key, RSA_private_encrypt, message, ret) ? 0 : failed(err, "signing with RSA");
+    if (!transform_x931(arena, key, RSA_private_encrypt, message, ret))
+        return failed(err, "signing with RSA");
+    return 0;
 }
 
 int rsa_recover_x931(struct arena *arena, EVP_PKEY *key, const struct value *signature, struct value **ret,
                      struct err *err)
 {
-    return transform_x931(arena, key, RSA_public_decrypt, signature, ret) ? 0
-                                                                          : failed(err, "checking an RSA signature");
+    if (!transform_x931(arena, key, RSA_public_decrypt, signature, ret))
+        return failed(err, "checking an RSA signature");
+    return 0;
 }

@@ -1,3 +1,4 @@
+/* Encrypting and authenticating messages under a shared key. */
 #include "common/crypto/seal.h"
 
 #include <limits.h>

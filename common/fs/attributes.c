@@ -1,3 +1,4 @@
+/* Comparing and setting a file's owner, mode, flags and extended attributes. */
 #include "common/fs/attributes.h"
 
 #include <fcntl.h>
@@ -39,7 +40,14 @@ struct fs_attributes fs_attributes_unmet(const struct fs_attributes *wanted, con
 
 static unsigned asked_for(const struct fs_attributes *wanted)
 {
-    return (wanted->has_user ? FS_USER : 0) | (wanted->has_group ? FS_GROUP : 0) | (wanted->has_mode ? FS_MODE : 0);
+    unsigned asked = 0;
+    if (wanted->has_user)
+        asked |= FS_USER;
+    if (wanted->has_group)
+        asked |= FS_GROUP;
+    if (wanted->has_mode)
+        asked |= FS_MODE;
+    return asked;
 }
 
 struct fs_attributes fs_attributes_over(const struct fs_attributes *wanted, const struct stat *status)
@@ -103,18 +111,25 @@ static int set_owner(int fd, const char *path, struct fs_attributes unmet, struc
         TEMP_FAILURE_RETRY(fstat(fd, status)) < 0)
         return err_sys(err, errno, "chown", path);
     unmet = fs_attributes_unmet(&unmet, status);
-    return unmet.has_user || unmet.has_group ? ignored("chown", path, err) : 0;
+    if (unmet.has_user || unmet.has_group)
+        return ignored("chown", path, err);
+    return 0;
 }
 
 /* `by_name` serves a descriptor that was opened with O_PATH, which fchmod does not take. */
 static int set_mode(int fd, const struct fs_place *by_name, const char *path, mode_t mode, struct err *err)
 {
     struct stat status;
-    if (TEMP_FAILURE_RETRY(by_name ? fchmodat(by_name->folder, by_name->name, mode, AT_SYMLINK_NOFOLLOW)
-                                   : fchmod(fd, mode)) < 0 ||
-        TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
+    long changed;
+    if (by_name)
+        changed = TEMP_FAILURE_RETRY(fchmodat(by_name->folder, by_name->name, mode, AT_SYMLINK_NOFOLLOW));
+    else
+        changed = TEMP_FAILURE_RETRY(fchmod(fd, mode));
+    if (changed < 0 || TEMP_FAILURE_RETRY(fstat(fd, &status)) < 0)
         return err_sys(err, errno, "chmod", path);
-    return (status.st_mode & FS_MODE_BITS) == mode ? 0 : ignored("chmod", path, err);
+    if ((status.st_mode & FS_MODE_BITS) == mode)
+        return 0;
+    return ignored("chmod", path, err);
 }
 
 static bool forgive_refusal(bool optional, struct err *err)
@@ -141,15 +156,23 @@ static int set_attributes(int fd, const struct fs_place *by_name, const char *pa
     }
     unmet = fs_attributes_unmet(wanted, &status);
     /* A program must not come to run as an owner that it was not meant to have. */
-    mode_t mode = wanted->mode & ~(mode_t)((unmet.has_user ? S_ISUID : 0) | (unmet.has_group ? S_ISGID : 0));
+    mode_t mode = wanted->mode;
+    if (unmet.has_user)
+        mode &= ~(mode_t)S_ISUID;
+    if (unmet.has_group)
+        mode &= ~(mode_t)S_ISGID;
     if (!unmet.has_mode || set_mode(fd, by_name, path, mode, err) == 0)
         return 0;
-    return forgive_refusal(wanted->optional & FS_MODE, err) ? 0 : -1;
+    if (!forgive_refusal(wanted->optional & FS_MODE, err))
+        return -1;
+    return 0;
 }
 
 int fs_set_attributes_fd(int fd, const char *path, const struct fs_attributes *wanted, struct err *err)
 {
-    return fs_attributes_any(wanted) ? set_attributes(fd, NULL, path, wanted, err) : 0;
+    if (fs_attributes_any(wanted))
+        return set_attributes(fd, NULL, path, wanted, err);
+    return 0;
 }
 
 int fs_set_attributes(const struct fs_place *place, const struct fs_attributes *wanted, struct err *err)
@@ -172,7 +195,9 @@ int fs_set_attributes(const struct fs_place *place, const struct fs_attributes *
     if (fd >= 0)
         return set_attributes(fd, NULL, place->path, wanted, err);
     fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, O_PATH | flags));
-    return fd < 0 ? err_sys(err, errno, "open", place->path) : set_attributes(fd, place, place->path, wanted, err);
+    if (fd < 0)
+        return err_sys(err, errno, "open", place->path);
+    return set_attributes(fd, place, place->path, wanted, err);
 }
 
 int fs_open_for_xattrs(const struct fs_place *place, struct err *err)
@@ -181,7 +206,9 @@ int fs_open_for_xattrs(const struct fs_place *place, struct err *err)
         return fs_open(place, O_RDONLY, err);
     FS_WORKING_ON(place->real);
     int fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    return fd < 0 ? err_sys(err, errno, "open", place->path) : fd;
+    if (fd < 0)
+        return err_sys(err, errno, "open", place->path);
+    return fd;
 }
 
 /* The kernel derives these two from the content. */
@@ -238,7 +265,9 @@ int fs_read_flags(const struct fs_place *place, int *ret, struct err *err)
     AUTO_CLOSE int fd = fs_open_for_xattrs(place, err);
     if (fd < 0)
         return -1;
-    return ioctl(fd, FS_IOC_GETFLAGS, ret) < 0 ? err_sys(err, errno, "read the flags of", place->path) : 0;
+    if (ioctl(fd, FS_IOC_GETFLAGS, ret) < 0)
+        return err_sys(err, errno, "read the flags of", place->path);
+    return 0;
 }
 
 int fs_set_flags(const struct fs_place *place, int flags, struct err *err)
@@ -247,5 +276,7 @@ int fs_set_flags(const struct fs_place *place, int flags, struct err *err)
     AUTO_CLOSE int fd = fs_open_for_xattrs(place, err);
     if (fd < 0)
         return -1;
-    return ioctl(fd, FS_IOC_SETFLAGS, &flags) < 0 ? err_sys(err, errno, "set the flags of", place->path) : 0;
+    if (ioctl(fd, FS_IOC_SETFLAGS, &flags) < 0)
+        return err_sys(err, errno, "set the flags of", place->path);
+    return 0;
 }

@@ -1,3 +1,4 @@
+/* Writing and comparing content a chunk at a time. */
 #include "common/fs/content.h"
 
 #include <string.h>

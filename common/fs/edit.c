@@ -1,3 +1,4 @@
+/* Choosing a method for an edit, and the method that swaps in a new file. */
 #include "common/fs/edit.h"
 
 #include <fcntl.h>
@@ -41,7 +42,9 @@ int fs_edit_check_fd(struct arena *arena, int fd, const char *path, const struct
     if (present->length == edit->old->length)
         return FS_EDIT_OK;
     bool lines_stay_apart = is_whole_lines(edit->old) && is_whole_lines(edit->new) && is_whole_lines(present);
-    return edit->may_grow && lines_stay_apart ? FS_EDIT_OK : FS_EDIT_OUTDATED;
+    if (edit->may_grow && lines_stay_apart)
+        return FS_EDIT_OK;
+    return FS_EDIT_OUTDATED;
 }
 
 int fs_edit_check(struct arena *arena, const struct fs_place *place, const struct fs_edit *edit, struct err *err)
@@ -51,7 +54,9 @@ int fs_edit_check(struct arena *arena, const struct fs_place *place, const struc
         return edit->old->length == 0 ? FS_EDIT_OK : FS_EDIT_OUTDATED;
     AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
     size_t length;
-    return fd < 0 ? -1 : fs_edit_check_fd(arena, fd, place->path, edit, &length, err);
+    if (fd < 0)
+        return -1;
+    return fs_edit_check_fd(arena, fd, place->path, edit, &length, err);
 }
 
 static int rename_onto(const struct fs_place *place, const char *staged, unsigned flags)
@@ -63,7 +68,9 @@ static int rename_onto(const struct fs_place *place, const char *staged, unsigne
 
 static int rename_failure(const struct fs_place *place, struct err *err)
 {
-    return fs_is_refusal(errno) ? FS_EDIT_REFUSED : err_sys(err, errno, "rename onto", place->path);
+    if (!fs_is_refusal(errno))
+        return err_sys(err, errno, "rename onto", place->path);
+    return FS_EDIT_REFUSED;
 }
 
 static int swap_in_new_file(const struct fs_place *place, const char *staged, struct err *err)
@@ -75,7 +82,9 @@ static int swap_in_new_file(const struct fs_place *place, const char *staged, st
         return -1;
     if (now.exists)
         return FS_EDIT_OUTDATED;
-    return rename_onto(place, staged, 0) == 0 ? FS_EDIT_OK : rename_failure(place, err);
+    if (rename_onto(place, staged, 0) != 0)
+        return rename_failure(place, err);
+    return FS_EDIT_OK;
 }
 
 static bool same_owner_and_mode(const struct stat *a, const struct stat *b)
@@ -115,7 +124,9 @@ static int swap(struct arena *arena, const struct fs_place *place, const struct 
             return FS_EDIT_OUTDATED;
         /* FUSE would keep a file that is open under a hidden name. */
         fd_close(&fd);
-        return rename_onto(place, staged, 0) == 0 ? FS_EDIT_OK : rename_failure(place, err);
+        if (rename_onto(place, staged, 0) != 0)
+            return rename_failure(place, err);
+        return FS_EDIT_OK;
     }
     if (is_untouched(place, staged, fd, edit, arena) && !(leased && fs_lease_is_wanted(fd)))
         return FS_EDIT_OK;
@@ -153,7 +164,9 @@ static int overwrite(struct arena *arena, const struct fs_place *place, const st
     struct fs_edit exact = *edit;
     exact.may_grow = false;
     int status = fs_edit_check(arena, place, &exact, err);
-    return status == FS_EDIT_OK ? fs_overwrite(arena, place, &content, &edit->wanted, err) : status;
+    if (status == FS_EDIT_OK)
+        return fs_overwrite(arena, place, &content, &edit->wanted, err);
+    return status;
 }
 
 static int edit_existing(struct arena *arena, const struct fs_place *place, const struct fs_edit *edit, struct err *err)
@@ -172,7 +185,9 @@ static int edit_existing(struct arena *arena, const struct fs_place *place, cons
     }
     if (status == FS_EDIT_REFUSED)
         status = fs_edit_in_place(arena, place, edit, err);
-    return status == FS_EDIT_REFUSED ? overwrite(arena, place, edit, err) : status;
+    if (status == FS_EDIT_REFUSED)
+        return overwrite(arena, place, edit, err);
+    return status;
 }
 
 int fs_edit(struct arena *arena, const struct fs_place *place, const struct fs_edit *edit, struct err *err)
@@ -186,6 +201,10 @@ int fs_edit(struct arena *arena, const struct fs_place *place, const struct fs_e
     if (edit->old->length > 0)
         return FS_EDIT_OUTDATED;
     struct fs_content content = fs_content_bytes(edit->new->text, edit->new->length);
-    int status = place->exists ? FS_EDIT_REFUSED : edit_by_rename(arena, place, edit, err);
-    return status == FS_EDIT_REFUSED ? fs_replace(arena, place, &content, &edit->wanted, err) : status;
+    int status = FS_EDIT_REFUSED;
+    if (!place->exists)
+        status = edit_by_rename(arena, place, edit, err);
+    if (status == FS_EDIT_REFUSED)
+        return fs_replace(arena, place, &content, &edit->wanted, err);
+    return status;
 }

@@ -50,7 +50,9 @@ static int verify(const struct request *request, struct err *err)
     if (fs_read_place(request->arena, request->place, FS_READ_MAX, &present, err) < 0)
         return -1;
     size_t skipped = fs_edit_only_appends(edit) ? edit->old->length : 0;
-    size_t start = fs_edit_only_appends(edit) ? (size_t)request->changed->start : 0;
+    size_t start = 0;
+    if (fs_edit_only_appends(edit))
+        start = (size_t)request->changed->start;
     size_t length = edit->new->length - skipped;
     if (present->length >= start + length && memcmp(present->text + start, edit->new->text + skipped, length) == 0)
         return 0;
@@ -127,7 +129,9 @@ static int edit_open_file(const struct request *request, struct fs_splicing *fil
     attributes = fs_attributes_of(&place->status);
     (void)fs_dress_again(arena, place, &attributes, xattrs, &(struct err){ .arena = arena });
     /* Some filesystems take only a whole file, written from nothing. */
-    return restored && (err->errnum == ENOSYS || err->errnum == EOPNOTSUPP) ? FS_EDIT_REFUSED : -1;
+    if (restored && (err->errnum == ENOSYS || err->errnum == EOPNOTSUPP))
+        return FS_EDIT_REFUSED;
+    return -1;
 }
 
 static int open_and_edit(const void *context, struct err *err)
@@ -135,8 +139,11 @@ static int open_and_edit(const void *context, struct err *err)
     const struct request *request = context;
     struct fs_splicing file = { .arena = request->arena, .path = request->place->path, .changed = request->changed };
     file.fd = fs_open(request->place, O_RDWR | (fs_edit_only_appends(request->edit) ? O_APPEND : 0), err);
-    if (file.fd < 0)
-        return fs_is_refusal(err->errnum) || err->errnum == ETXTBSY ? FS_EDIT_REFUSED : -1;
+    if (file.fd < 0) {
+        if (fs_is_refusal(err->errnum) || err->errnum == ETXTBSY)
+            return FS_EDIT_REFUSED;
+        return -1;
+    }
     int status = edit_open_file(request, &file, err);
     fd_close(&file.fd);
     return status;

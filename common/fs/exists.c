@@ -1,3 +1,4 @@
+/* Testing for a path or a glob, where only some errors mean that nothing is there. */
 #include "common/fs/exists.h"
 
 #include <errno.h>
@@ -16,7 +17,9 @@ int fs_exists(const char *path, unsigned flags, struct stat *ret, struct err *er
 {
     if (fs_peek(path, flags, ret))
         return 1;
-    return means_absent(errno) ? 0 : err_sys(err, errno, "stat", path);
+    if (!means_absent(errno))
+        return err_sys(err, errno, "stat", path);
+    return 0;
 }
 
 /* glob(3) gives its callback no context, and keeps no errno. */

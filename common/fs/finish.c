@@ -1,3 +1,4 @@
+/* Running a piece of file work in a process that outlives a killed job. */
 #include "common/fs/finish.h"
 
 #include <fcntl.h>

@@ -181,7 +181,11 @@ static int follow_link(struct search *search, struct err *err)
     AUTO_CLOSE int fd = TEMP_FAILURE_RETRY(openat(at->folder, at->name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
     struct stat status;
     char text[PATH_MAX];
-    ssize_t length = fd < 0 || fstat(fd, &status) < 0 ? -1 : TEMP_FAILURE_RETRY(readlinkat(fd, "", text, sizeof text));
+    ssize_t length;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        length = -1;
+    else
+        length = TEMP_FAILURE_RETRY(readlinkat(fd, "", text, sizeof text));
     if (length < 0)
         return err_sys(err, errno, "readlink", at->real);
     const char *target = arena_copy(search->arena, text, (size_t)length);

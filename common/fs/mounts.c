@@ -1,3 +1,4 @@
+/* Finding the mount of a path, and explaining the errors that are particular to it. */
 #include "common/fs/mounts.h"
 
 #include <limits.h>
@@ -63,7 +64,9 @@ static const char *pmxcfs_reason(int errnum, bool quorate)
         return "holds no file over 1 MiB";
     if (!quorate)
         return "is read-only because the cluster has no quorum";
-    return errnum == EACCES ? NULL : "sets every owner and mode itself, and has no links";
+    if (errnum == EACCES)
+        return NULL;
+    return "sets every owner and mode itself, and has no links";
 }
 
 void fs_explain(const char *real, struct err *err)

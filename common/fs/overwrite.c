@@ -42,7 +42,9 @@ static int put(const struct fs_place *place, const struct fs_content *content, i
         return -1;
     if (!(flags & O_TRUNC) && length < old_length && TEMP_FAILURE_RETRY(ftruncate(fd, (off_t)length)) < 0)
         return err_sys(err, errno, "truncate", place->path);
-    return fs_sync_change(fd, place->path, err) < 0 ? -1 : fs_close_written(&fd, place->path, err);
+    if (fs_sync_change(fd, place->path, err) < 0)
+        return -1;
+    return fs_close_written(&fd, place->path, err);
 }
 
 static int verify(const struct fs_place *place, const struct fs_content *content, struct err *err)
@@ -50,7 +52,9 @@ static int verify(const struct fs_place *place, const struct fs_content *content
     bool equal;
     if (fs_holds(place, content, &equal, err) < 0)
         return -1;
-    return equal ? 0 : err_set(err, "verify %s: it does not read back as it was written", place->path);
+    if (!equal)
+        return err_set(err, "verify %s: it does not read back as it was written", place->path);
+    return 0;
 }
 
 static int put_and_verify(const struct fs_place *place, const struct fs_content *content, uint64_t old_length,
@@ -134,8 +138,11 @@ int fs_overwrite(struct arena *arena, const struct fs_place *place, const struct
     FS_WORKING_ON(place->real);
     if (fs_check_hard_link(place, err) < 0)
         return -1;
-    if (fs_is_kernel_setting(place))
-        return fs_set_attributes(place, wanted, err) < 0 ? -1 : write_kernel_setting(arena, place, content, err);
+    if (fs_is_kernel_setting(place)) {
+        if (fs_set_attributes(place, wanted, err) < 0)
+            return -1;
+        return write_kernel_setting(arena, place, content, err);
+    }
 
     AUTO_ARENA struct arena *scratch = arena_scratch(arena);
     AUTO_CLOSE int spool = -1;

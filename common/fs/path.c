@@ -1,3 +1,4 @@
+/* Taking paths apart, joining them and normalizing them. */
 #include "common/fs/path.h"
 
 #include <ctype.h>

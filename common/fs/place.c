@@ -1,3 +1,4 @@
+/* Looking at, opening and reading a place that locate.c has found. */
 #include "common/fs/place.h"
 
 #include <fcntl.h>
@@ -55,7 +56,9 @@ int fs_refresh(struct fs_place *place, struct err *err)
         place->exists =
             TEMP_FAILURE_RETRY(fstatat(place->folder, place->name, &place->status, AT_SYMLINK_NOFOLLOW)) == 0;
     while (!place->exists && waited_for_rename(place, &tries));
-    return place->exists || errno == ENOENT ? 0 : err_sys(err, errno, "stat", place->path);
+    if (place->exists || errno == ENOENT)
+        return 0;
+    return err_sys(err, errno, "stat", place->path);
 }
 
 bool fs_peek(const char *path, unsigned flags, struct stat *ret)
@@ -82,25 +85,32 @@ int fs_locate_child(struct arena *arena, const struct fs_place *parent, const ch
     };
     ret->folder =
         TEMP_FAILURE_RETRY(openat(parent->folder, parent->name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    return ret->folder < 0 ? err_sys(err, errno, "open", parent->path) : fs_refresh(ret, err);
+    if (ret->folder < 0)
+        return err_sys(err, errno, "open", parent->path);
+    return fs_refresh(ret, err);
 }
 
 int fs_need_folder(const struct fs_place *place, const char *op, struct err *err)
 {
-    return place->blocked ? err_sys(err, place->blocked, op, place->path) : 0;
+    if (place->blocked)
+        return err_sys(err, place->blocked, op, place->path);
+    return 0;
 }
 
 int fs_need_existing(const struct fs_place *place, const char *op, struct err *err)
 {
-    return place->exists ? 0 : err_sys(err, place->blocked ? place->blocked : ENOENT, op, place->path);
+    if (!place->exists)
+        return err_sys(err, place->blocked ? place->blocked : ENOENT, op, place->path);
+    return 0;
 }
 
 static int need_regular(const struct stat *status, const char *path, struct err *err)
 {
     if (S_ISREG(status->st_mode))
         return 0;
-    return S_ISDIR(status->st_mode) ? err_sys(err, EISDIR, "open", path)
-                                    : err_set(err, "open %s: Not a regular file", path);
+    if (S_ISDIR(status->st_mode))
+        return err_sys(err, EISDIR, "open", path);
+    return err_set(err, "open %s: Not a regular file", path);
 }
 
 int fs_open(const struct fs_place *place, int flags, struct err *err)
@@ -115,28 +125,36 @@ int fs_open(const struct fs_place *place, int flags, struct err *err)
     do
         fd = TEMP_FAILURE_RETRY(openat(place->folder, place->name, flags));
     while (fd < 0 && (waited_for_lease(&lease_tries) || waited_for_rename(place, &tries)));
-    return fd < 0 ? err_sys(err, errno, "open", place->path) : fd;
+    if (fd < 0)
+        return err_sys(err, errno, "open", place->path);
+    return fd;
 }
 
 int fs_read_place(struct arena *arena, const struct fs_place *place, size_t limit, struct value **ret, struct err *err)
 {
     FS_WORKING_ON(place->real);
     AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
-    return fd < 0 ? -1 : fs_read_fd(arena, fd, place->path, limit, ret, err);
+    if (fd < 0)
+        return -1;
+    return fs_read_fd(arena, fd, place->path, limit, ret, err);
 }
 
 int fs_holds(const struct fs_place *place, const struct fs_content *content, bool *ret, struct err *err)
 {
     FS_WORKING_ON(place->real);
     AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
-    return fd < 0 ? -1 : fs_content_equal(content, fd, place->path, ret, err);
+    if (fd < 0)
+        return -1;
+    return fs_content_equal(content, fd, place->path, ret, err);
 }
 
 int fs_digest(struct arena *arena, const struct fs_place *place, const char *type, const char **ret, struct err *err)
 {
     FS_WORKING_ON(place->real);
     AUTO_CLOSE int fd = fs_open(place, O_RDONLY, err);
-    return fd < 0 ? -1 : digest_fd(arena, type, fd, place->path, ret, err);
+    if (fd < 0)
+        return -1;
+    return digest_fd(arena, type, fd, place->path, ret, err);
 }
 
 int fs_read_link(struct arena *arena, const struct fs_place *place, const char **ret, struct err *err)

@@ -1,3 +1,4 @@
+/* Making pinch's own folders, and writing and syncing its own files. */
 #include "common/fs/private.h"
 
 #include <fcntl.h>
@@ -38,7 +39,9 @@ int fs_make_folders(const char *path, mode_t mode, struct err *err)
         *slash = '/';
     }
     cause = make_folder(path, mode);
-    return cause == 0 ? 0 : err_sys(err, cause, "mkdir", path);
+    if (cause != 0)
+        return err_sys(err, cause, "mkdir", path);
+    return 0;
 }
 
 int fs_write_all(int fd, const void *bytes, size_t length, const char *path, struct err *err)
@@ -95,7 +98,9 @@ int fs_save_private(const char *path, const void *bytes, size_t length, mode_t m
 {
     FS_WORKING_ON(path);
     AUTO_ARENA struct arena *arena = arena_new();
-    const char *folder_path = strchr(path, '/') ? path_dirname(arena, path) : ".";
+    const char *folder_path = ".";
+    if (strchr(path, '/'))
+        folder_path = path_dirname(arena, path);
     char *temporary = fs_scratch_hidden_template(arena, folder_path);
     AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
@@ -110,5 +115,7 @@ int fs_save_private(const char *path, const void *bytes, size_t length, mode_t m
     if (!durable)
         return 0;
     AUTO_CLOSE int folder = open(folder_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return folder < 0 ? err_sys(err, errno, "open the folder of", path) : fs_sync(folder, path, err);
+    if (folder < 0)
+        return err_sys(err, errno, "open the folder of", path);
+    return fs_sync(folder, path, err);
 }

@@ -1,3 +1,4 @@
+/* Reading whole files and listing folders. */
 #include "common/fs/read.h"
 
 #include <dirent.h>

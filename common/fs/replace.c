@@ -1,3 +1,4 @@
+/* Staging new content beside a file and renaming it into place. */
 #include "common/fs/replace.h"
 
 #include <fcntl.h>
@@ -53,7 +54,9 @@ static int dress(const struct replacement *job, int fd, struct err *err)
     if (fs_set_attributes_fd(fd, path, &owner, err) < 0 ||
         (job->xattrs && fs_set_xattrs(job->arena, fd, path, job->xattrs, err) < 0))
         return -1;
-    return job->attributes.has_mode ? fs_set_attributes_fd(fd, path, &job->attributes, err) : 0;
+    if (job->attributes.has_mode)
+        return fs_set_attributes_fd(fd, path, &job->attributes, err);
+    return 0;
 }
 
 static int fill(struct replacement *job, int *fd, struct err *err)
@@ -66,7 +69,9 @@ static int fill(struct replacement *job, int *fd, struct err *err)
         job->refused = job->attributes_refused && fs_is_file(job->place);
         return -1;
     }
-    return fs_sync_change(*fd, path, err) < 0 ? -1 : fs_close_written(fd, path, err);
+    if (fs_sync_change(*fd, path, err) < 0)
+        return -1;
+    return fs_close_written(fd, path, err);
 }
 
 /* Makes a complete file of this name beside the place, or none. */
@@ -154,5 +159,7 @@ int fs_replace(struct arena *arena, const struct fs_place *place, const struct f
     if (!job.refused || fs_is_link(place))
         return -1;
     err_clear(err);
-    return is_new ? create_either_way(&job, place->name, err) : fs_overwrite(arena, place, content, wanted, err);
+    if (is_new)
+        return create_either_way(&job, place->name, err);
+    return fs_overwrite(arena, place, content, wanted, err);
 }

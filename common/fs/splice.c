@@ -1,3 +1,4 @@
+/* Replacing a span of an open file with bytes of another length, and taking that back. */
 #include "common/fs/splice.h"
 
 #include <fcntl.h>
@@ -92,7 +93,9 @@ static int replace_with_longer(struct fs_splicing *file, off_t start, size_t old
     if (fcntl(file->fd, F_SETFL, 0) < 0)
         return err_sys(err, errno, "stop appending to", file->path);
 
-    ssize_t count = changed->start > start ? keep_more(file, start, (size_t)(changed->start - start), err) : 0;
+    ssize_t count = 0;
+    if (changed->start > start)
+        count = keep_more(file, start, (size_t)(changed->start - start), err);
     if (count < 0)
         return -1;
     if ((size_t)count < old_length)

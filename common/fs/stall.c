@@ -1,3 +1,4 @@
+/* The thread that notices when a file operation hangs on a mount. */
 #include "common/fs/stall.h"
 
 #include <pthread.h>

@@ -1,3 +1,4 @@
+/* Making, renaming and removing folders, links and device nodes. */
 #include "common/fs/tree.h"
 
 #include <fcntl.h>
@@ -104,7 +105,9 @@ int fs_check_removable(struct arena *arena, const struct fs_place *place, struct
     if (fs_check_expendable(arena, place, "remove", err) < 0)
         return -1;
     const char *mount = fs_mount_below(arena, place->real);
-    return mount ? err_set(err, "remove %s: a filesystem is mounted at %s", place->path, mount) : 0;
+    if (mount)
+        return err_set(err, "remove %s: a filesystem is mounted at %s", place->path, mount);
+    return 0;
 }
 
 int fs_remove_tree(struct arena *arena, const struct fs_place *place, struct err *err)

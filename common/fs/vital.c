@@ -1,3 +1,4 @@
+/* Refusing to remove or replace a folder that the system needs. */
 #include "common/fs/vital.h"
 
 #include "common/base/text.h"
@@ -31,5 +32,7 @@ int fs_check_expendable(struct arena *arena, const struct fs_place *place, const
 int fs_check_path_expendable(struct arena *arena, const char *path, const char *op, struct err *err)
 {
     FS_PLACE(place);
-    return fs_locate(arena, path, FS_FOLLOW, &place, err) < 0 ? -1 : fs_check_expendable(arena, &place, op, err);
+    if (fs_locate(arena, path, FS_FOLLOW, &place, err) < 0)
+        return -1;
+    return fs_check_expendable(arena, &place, op, err);
 }

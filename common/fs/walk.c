@@ -1,3 +1,4 @@
+/* Visiting every entry below a folder, and collecting the failures. */
 #include "common/fs/walk.h"
 
 #include "common/fs/path.h"
@@ -62,7 +63,9 @@ static int visit(const struct walk *walk, struct arena *arena, const struct fs_p
                  unsigned depth, struct err *err)
 {
     const struct fs_visitor *visitor = walk->visitor;
-    int verdict = visitor->enter ? visitor->enter(visitor->context, place, relative, err) : 0;
+    int verdict = 0;
+    if (visitor->enter)
+        verdict = visitor->enter(visitor->context, place, relative, err);
     if (verdict == FS_SKIP)
         return 0;
     if (verdict < 0)
@@ -73,7 +76,9 @@ static int visit(const struct walk *walk, struct arena *arena, const struct fs_p
     if (!visitor->leave || failure_count(walk) > failed_before ||
         visitor->leave(visitor->context, place, relative, err) >= 0)
         return 0;
-    return has_vanished(place, err) ? forgive(err) : -1;
+    if (!has_vanished(place, err))
+        return -1;
+    return forgive(err);
 }
 
 /* A folder below the top that vanishes counts as empty. */

@@ -1,3 +1,4 @@
+/* Finding a file's other writers, by a lease or by looking through /proc. */
 #include "common/fs/writers.h"
 
 #include <ctype.h>

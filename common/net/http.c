@@ -1,3 +1,4 @@
+/* Downloading a URL into a file through libcurl. */
 #include "common/net/http.h"
 
 #include <ctype.h>
@@ -61,9 +62,11 @@ static size_t take_body(char *bytes, size_t unit, size_t length, void *context)
     struct transfer *transfer = context;
     int64_t limit = transfer->request->size_max;
     transfer->size += (int64_t)length;
-    int status = transfer->size > limit
-                     ? err_set(transfer->err, "the download is larger than http_max_body, %lld bytes", (long long)limit)
-                     : fs_write_all(transfer->fd, bytes, length, transfer->path, transfer->err);
+    int status;
+    if (transfer->size > limit)
+        status = err_set(transfer->err, "the download is larger than http_max_body, %lld bytes", (long long)limit);
+    else
+        status = fs_write_all(transfer->fd, bytes, length, transfer->path, transfer->err);
     transfer->failed_here = status < 0;
     return status < 0 ? 0 : length;
 }
@@ -173,7 +176,9 @@ const char *http_redact(struct arena *arena, const char *url)
     /* A password may hold a slash that should have been escaped. */
     size_t length = strcspn(host, "/");
     const char *at = memchr(host, ':', length) ? strrchr(host, '@') : memrchr(host, '@', length);
-    return at ? arena_printf(arena, "%.*s<redacted>%s", (int)(host - url), url, at) : url;
+    if (at)
+        return arena_printf(arena, "%.*s<redacted>%s", (int)(host - url), url, at);
+    return url;
 }
 
 const char *http_percent_encode(struct arena *arena, const char *text)

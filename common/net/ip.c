@@ -1,3 +1,4 @@
+/* Parsing, printing and classifying IP addresses and networks. */
 #include "common/net/ip.h"
 
 #include <arpa/inet.h>
@@ -109,14 +110,18 @@ struct ip ip_next(const struct ip *ip)
 
 int ip_compare(const struct ip *a, const struct ip *b)
 {
-    int difference = a->version != b->version ? (int)a->version - (int)b->version
-                                              : memcmp(a->bytes, b->bytes, ip_bits(a) / CHAR_BIT);
+    int difference;
+    if (a->version != b->version)
+        difference = (int)a->version - (int)b->version;
+    else
+        difference = memcmp(a->bytes, b->bytes, ip_bits(a) / CHAR_BIT);
     return (difference > 0) - (difference < 0);
 }
 
 bool ip_contains(const struct ip *network, const struct ip *ip)
 {
-    struct ip first = ip_network(network), last = ip_broadcast(network);
+    struct ip first = ip_network(network);
+    struct ip last = ip_broadcast(network);
     return ip_compare(&first, ip) <= 0 && ip_compare(ip, &last) <= 0;
 }
 

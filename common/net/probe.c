@@ -1,3 +1,4 @@
+/* Trying whether a peer accepts a connection. */
 #include "common/net/probe.h"
 
 #include <math.h>
@@ -24,5 +25,7 @@ int net_probe(const char *address, unsigned port, double seconds, struct err *er
         failure = ETIMEDOUT;
     else if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size) < 0)
         failure = errno;
-    return failure ? err_sys(err, failure, "connect", peer) : 0;
+    if (failure)
+        return err_sys(err, failure, "connect", peer);
+    return 0;
 }

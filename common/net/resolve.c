@@ -1,3 +1,4 @@
+/* Looking up names and addresses under a deadline. */
 #include "common/net/resolve.h"
 
 #include <arpa/inet.h>
@@ -41,7 +42,8 @@ static void keep(struct lookup *lookup, const char *answer)
 static void keep_names(struct lookup *lookup)
 {
     struct in6_addr address;
-    int family = strchr(lookup->question, ':') ? AF_INET6 : AF_INET, failure;
+    int family = strchr(lookup->question, ':') ? AF_INET6 : AF_INET;
+    int failure;
     socklen_t size = family == AF_INET ? sizeof(struct in_addr) : sizeof address;
     struct hostent host, *found;
     char room[ANSWERS_MAX * NAME_SIZE];
@@ -61,7 +63,8 @@ static void look_up(void *data)
         return;
     }
     bool canonical = lookup->wanted == WANT_CANONICAL;
-    struct addrinfo hints = { canonical ? AI_CANONNAME : 0, lookup->family, .ai_socktype = SOCK_STREAM }, *found;
+    struct addrinfo hints = { canonical ? AI_CANONNAME : 0, lookup->family, .ai_socktype = SOCK_STREAM };
+    struct addrinfo *found;
     lookup->failure = getaddrinfo(lookup->question, NULL, &hints, &found);
     if (lookup->failure != 0)
         return;
@@ -131,7 +134,9 @@ const char *resolve_name(struct arena *arena, const char *address)
 const char *resolve_host_name(struct arena *arena)
 {
     struct utsname system;
-    return uname(&system) == 0 ? arena_strdup(arena, system.nodename) : "localhost";
+    if (uname(&system) == 0)
+        return arena_strdup(arena, system.nodename);
+    return "localhost";
 }
 
 const char *resolve_qualified(struct arena *arena, const char *name)

@@ -1,3 +1,4 @@
+/* Running a call in a thread of its own, and giving up on it after a time. */
 #include "common/os/deadline.h"
 
 #include <pthread.h>

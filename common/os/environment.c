@@ -1,3 +1,4 @@
+/* The job's changes to the environment, kept apart from the real one. */
 #include "common/os/environment.h"
 
 #include "common/base/text.h"
@@ -8,7 +9,9 @@ static struct value *changes;
 const char *environment_get(const char *name)
 {
     const struct value *changed = dict_get(changes, name);
-    return changed ? value_text(changed) : getenv(name);
+    if (changed)
+        return value_text(changed);
+    return getenv(name);
 }
 
 struct value *environment_all(struct arena *arena)

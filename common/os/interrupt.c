@@ -1,3 +1,4 @@
+/* Holding back the signals that ask a process to end. */
 #include "common/os/interrupt.h"
 
 #include <stddef.h>

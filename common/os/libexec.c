@@ -1,3 +1,4 @@
+/* Finding pinch's helper programs. */
 #include "common/os/libexec.h"
 
 #include <limits.h>
@@ -7,7 +8,9 @@ const char *libexec_path(struct arena *arena, const char *name)
 {
     char self[PATH_MAX];
     ssize_t length = readlink("/proc/self/exe", self, sizeof self);
-    const char *last_slash = length > 0 ? memrchr(self, '/', (size_t)length) : NULL;
+    const char *last_slash = NULL;
+    if (length > 0)
+        last_slash = memrchr(self, '/', (size_t)length);
     if (last_slash) {
         const char *beside = arena_printf(arena, "%.*s/%s", (int)(last_slash - self), self, name);
         if (access(beside, F_OK) == 0)

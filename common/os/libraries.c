@@ -1,3 +1,4 @@
+/* Giving back the resident pages of shared libraries. */
 #include "common/os/libraries.h"
 
 #include <link.h>
@@ -14,7 +15,8 @@ static int release_pages(struct dl_phdr_info *library, size_t size, void *unused
     for (size_t index = 0; index < library->dlpi_phnum; index++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[index];
         uintptr_t start = library->dlpi_addr + segment->p_vaddr;
-        uintptr_t first = (start + page - 1) / page * page, end = (start + segment->p_filesz) / page * page;
+        uintptr_t first = (start + page - 1) / page * page;
+        uintptr_t end = (start + segment->p_filesz) / page * page;
         if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && first < end)
             madvise((void *)first, end - first, MADV_DONTNEED);
     }

@@ -1,3 +1,4 @@
+/* Sending and receiving descriptors over a Unix socket. */
 #include "common/os/socket.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Queueing, sending and receiving frames. */
 #include "common/os/wire.h"
 
 #include <limits.h>

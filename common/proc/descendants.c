@@ -1,3 +1,4 @@
+/* Waiting for a command, and ending the processes that it started. */
 #include "common/proc/descendants.h"
 
 #include <dirent.h>
@@ -25,7 +26,9 @@ static int await_signal(int64_t timeout_ms)
 
 static int exit_status(int status)
 {
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    return -WTERMSIG(status);
 }
 
 /* Only children get the signal: their numbers cannot be reused before we reap them. */

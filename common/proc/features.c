@@ -1,3 +1,4 @@
+/* Trying each part of the sandbox, and describing the outcome. */
 #include "common/proc/features.h"
 
 #include <sys/prctl.h>
@@ -27,7 +28,9 @@ static const char *try_sandbox(struct arena *arena, const struct sandbox *sandbo
     struct err err = { .arena = arena };
     if (proc_run(arena, &spec, &result, &err) < 0)
         return err.text;
-    return result.status == 0 ? NULL : arena_printf(arena, "true exited with %d: %s", result.status, result.err->text);
+    if (result.status == 0)
+        return NULL;
+    return arena_printf(arena, "true exited with %d: %s", result.status, result.err->text);
 }
 
 static struct sandbox_feature default_filter(void)
@@ -44,13 +47,16 @@ static struct sandbox_feature default_filter(void)
 
 static struct sandbox_feature strict_level(struct arena *arena)
 {
-    const char *name = "strict sandbox", *problem = try_sandbox(arena, &(struct sandbox){ .level = SANDBOX_STRICT });
+    const char *name = "strict sandbox";
+    const char *problem = try_sandbox(arena, &(struct sandbox){ .level = SANDBOX_STRICT });
     if (problem)
         return lacks(name, problem, "it needs Landlock, and CAP_SYS_ADMIN or user namespaces");
     int version = landlock_version();
-    return has(name, arena_printf(arena, "Landlock version %d%s%s", version,
-                                  capability_held(CAP_SYS_ADMIN) ? "" : ", in a user namespace",
-                                  version >= LANDLOCK_WITH_SOCKETS ? "" : "; commands in it get no Unix sockets"));
+    const char *where = capability_held(CAP_SYS_ADMIN) ? "" : ", in a user namespace";
+    const char *caveat = "; commands in it get no Unix sockets";
+    if (version >= LANDLOCK_WITH_SOCKETS)
+        caveat = "";
+    return has(name, arena_printf(arena, "Landlock version %d%s%s", version, where, caveat));
 }
 
 static struct cgroup try_cgroup(struct arena *arena, const struct sandbox *sandbox)

@@ -305,8 +305,8 @@ static int start_keeper(struct keeper *keeper, struct proc *ret)
     memcpy(keeper->fds, keeper->launch->fds, sizeof keeper->fds);
     char *stack = keeper->resident ? resident.stack : keeper->launch->stack;
     /* The resident shares our umask and working folder, so that it follows their changes. */
-    pid_t pid =
-        start_process(run_keeper, keeper, stack ? stack + KEEPER_STACK_SIZE : NULL, keeper->resident ? CLONE_FS : 0);
+    int shared = keeper->resident ? CLONE_FS : 0;
+    pid_t pid = start_process(run_keeper, keeper, stack ? stack + KEEPER_STACK_SIZE : NULL, shared);
     *ret = (struct proc){ .keeper = pid, .reports = ends[0] };
     fd_close(&ends[1]);
     return pid;

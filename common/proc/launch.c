@@ -1,3 +1,4 @@
+/* Working out a command's program, arguments, environment and user before it starts. */
 #include "common/proc/launch.h"
 
 #include <grp.h>
@@ -46,7 +47,9 @@ static const char *search_path(struct arena *arena, const char *path, const char
 static const char *find_program(struct arena *arena, const char *path, const char *program)
 {
     const char *found = search_path(arena, path, program);
-    return found ? found : search_path(arena, PROC_SYSTEM_PATH, program);
+    if (found)
+        return found;
+    return search_path(arena, PROC_SYSTEM_PATH, program);
 }
 
 const char *proc_which(struct arena *arena, const char *program)
@@ -131,7 +134,10 @@ static int make_argv(struct arena *arena, const struct value *env, struct launch
         launch->script_argv[word_index + 1] = launch->argv[word_index];
     }
     const char *name = launch->argv[0] ? launch->argv[0] : "";
-    launch->program = strchr(name, '/') ? name : find_program(arena, dict_text(env, "PATH", NULL), name);
+    if (strchr(name, '/'))
+        launch->program = name;
+    else
+        launch->program = find_program(arena, dict_text(env, "PATH", NULL), name);
     if (!launch->program)
         return err_sys(err, ENOENT, "run", name);
     launch->script_argv[0] = (char *)"/bin/sh";

@@ -40,7 +40,9 @@ static void streams_close(struct streams *streams)
 static int open_null(struct err *err)
 {
     int fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-    return fd < 0 ? err_sys(err, errno, "open", "/dev/null") : fd;
+    if (fd < 0)
+        return err_sys(err, errno, "open", "/dev/null");
+    return fd;
 }
 
 static int open_pipe(int *reading, int *writing, const struct launch *launch, struct err *err)
@@ -69,7 +71,11 @@ static int streams_open(struct streams *streams, struct launch *launch, struct e
     } else if ((theirs[0] = open_null(err)) < 0) {
         return -1;
     }
-    int outputs = spec->background ? 0 : spec->merge_stderr ? 1 : 2;
+    int outputs = 2;
+    if (spec->background)
+        outputs = 0;
+    else if (spec->merge_stderr)
+        outputs = 1;
     launch->fds[0] = theirs[0];
     for (int fd = 1; fd <= 2; fd++) {
         if (fd <= outputs && open_pipe(&streams->captures[fd - 1].fd, &theirs[fd], launch, err) < 0)
@@ -139,7 +145,11 @@ static void capture_finish(struct arena *arena, struct capture *capture)
 static int milliseconds_until(double deadline)
 {
     double left = (deadline - clock_monotonic_seconds()) * 1000;
-    return left <= 0 ? 0 : left < INT_MAX - 1 ? (int)left + 1 : INT_MAX;
+    if (left <= 0)
+        return 0;
+    if (left < INT_MAX - 1)
+        return (int)left + 1;
+    return INT_MAX;
 }
 
 /* False when the time ran out first. */

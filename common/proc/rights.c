@@ -69,7 +69,9 @@ static const char *kind_of_rights(const char *path, const struct proc_spec *spec
         return NULL;
     if (status.st_mode & S_ISGID)
         return "setgid";
-    return getxattr(path, "security.capability", NULL, 0) > 0 ? "file-capability" : NULL;
+    if (getxattr(path, "security.capability", NULL, 0) > 0)
+        return "file-capability";
+    return NULL;
 }
 
 static bool mentions_refusal(const struct value *output)
@@ -97,10 +99,14 @@ const char *proc_explain(struct arena *arena, const struct proc_spec *spec, cons
         return NULL;
     const char *cause = what_withholds_rights(arena, spec);
     bool refused = proc_was_refused(spec, result);
-    const struct value *programs = cause || refused ? named_programs(arena, spec) : NULL;
+    const struct value *programs = NULL;
+    if (cause || refused)
+        programs = named_programs(arena, spec);
     LIST_EACH (program, programs) {
         const char *kind = cause ? kind_of_rights(program->text, spec) : NULL;
-        const char *lacking = refused ? capability_lacking_for(path_basename(program->text)) : NULL;
+        const char *lacking = NULL;
+        if (refused)
+            lacking = capability_lacking_for(path_basename(program->text));
         if (kind)
             return arena_printf(arena, "%s ran without its %s rights, because %s", program->text, kind, cause);
         if (lacking)

@@ -1,3 +1,4 @@
+/* Making, joining and removing the control group that limits a command. */
 #include "common/sandbox/cgroup.h"
 
 #include <fcntl.h>
@@ -17,7 +18,9 @@ static const char *read_or_empty(struct arena *arena, const char *path)
 {
     struct err ignored = { .arena = arena };
     struct value *content;
-    return fs_read_file(arena, path, SMALL_FILE_MAX, &content, &ignored) < 0 ? "" : content->text;
+    if (fs_read_file(arena, path, SMALL_FILE_MAX, &content, &ignored) < 0)
+        return "";
+    return content->text;
 }
 
 static bool set_number(struct arena *arena, const char *group, const char *name, uint64_t number)
@@ -42,8 +45,12 @@ static const char *own_group(struct arena *arena, const char *top, const char *c
 
 static const char *make_below(struct arena *arena, const char *parent)
 {
-    char *path = path_below(parent, TOP) ? arena_printf(arena, "%s/pinch-sandbox-XXXXXX", parent) : NULL;
-    return path && mkdtemp(path) && chmod(path, 0755) == 0 ? path : NULL;
+    char *path = NULL;
+    if (path_below(parent, TOP))
+        path = arena_printf(arena, "%s/pinch-sandbox-XXXXXX", parent);
+    if (path && mkdtemp(path) && chmod(path, 0755) == 0)
+        return path;
+    return NULL;
 }
 
 /* A group that holds processes cannot hand controllers down, so ours seldom does: take the nearest that does. */
@@ -53,8 +60,11 @@ static const char *make_unified(struct arena *arena, const struct sandbox *sandb
         const struct value *offered =
             text_words(arena, read_or_empty(arena, path_join(arena, at, "cgroup.subtree_control")));
         if ((!sandbox->memory || list_contains_text(offered, "memory")) &&
-            (!sandbox->pids || list_contains_text(offered, "pids")))
-            return access(path_join(arena, at, "cgroup.procs"), W_OK) == 0 ? make_below(arena, at) : NULL;
+            (!sandbox->pids || list_contains_text(offered, "pids"))) {
+            if (access(path_join(arena, at, "cgroup.procs"), W_OK) != 0)
+                return NULL;
+            return make_below(arena, at);
+        }
     }
     return NULL;
 }

@@ -1,3 +1,4 @@
+/* Building and loading the seccomp filters. */
 #include "common/sandbox/filter.h"
 
 #include <linux/netlink.h>
@@ -117,7 +118,9 @@ scmp_filter_ctx filter_new(enum filter_kind kind, struct err *err)
 
 int filter_refuse_user_namespaces(scmp_filter_ctx filter, struct err *err)
 {
-    return refuse_namespace(filter, CLONE_NEWUSER) > 0 ? err_set(err, "libseccomp cannot build the filter") : 0;
+    if (refuse_namespace(filter, CLONE_NEWUSER) > 0)
+        return err_set(err, "libseccomp cannot build the filter");
+    return 0;
 }
 
 static size_t compile_default(struct sock_filter code[static DEFAULT_PROGRAM_MAX])
@@ -127,7 +130,9 @@ static size_t compile_default(struct sock_filter code[static DEFAULT_PROGRAM_MAX
     AUTO(seccomp_release) scmp_filter_ctx filter = filter_new(FILTER_DEFAULT, &err);
     AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
     size_t room = DEFAULT_PROGRAM_MAX * sizeof *code;
-    ssize_t length = filter && fd >= 0 && seccomp_export_bpf(filter, fd) == 0 ? pread(fd, code, room, 0) : -1;
+    ssize_t length = -1;
+    if (filter && fd >= 0 && seccomp_export_bpf(filter, fd) == 0)
+        length = pread(fd, code, room, 0);
     if (length > 0 && (size_t)length < room)
         return (size_t)length / sizeof *code;
     log_warning("The default sandbox goes without its filter: libseccomp cannot build it");

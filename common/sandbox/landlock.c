@@ -1,3 +1,4 @@
+/* Building and enforcing a Landlock ruleset. */
 #include "common/sandbox/landlock.h"
 
 #include <fcntl.h>
@@ -70,5 +71,7 @@ int landlock_confine(const struct sandbox *sandbox, struct err *err)
         if (allow(ruleset, path->text, handled.files, err) < 0)
             return -1;
     }
-    return syscall(SYS_landlock_restrict_self, ruleset, 0) < 0 ? err_sys(err, errno, "enforce Landlock", NULL) : 0;
+    if (syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+        return err_sys(err, errno, "enforce Landlock", NULL);
+    return 0;
 }

@@ -1,3 +1,4 @@
+/* Asking the kernel to deny memory that is both writable and executable. */
 #include "common/sandbox/mdwe.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Copying, attaching and restricting mounts in a private namespace. */
 #include "common/sandbox/mount.h"
 
 #include <fcntl.h>
@@ -36,7 +37,9 @@ int mount_namespace_enter(struct err *err)
 {
     if (unshare(CLONE_NEWNS) < 0)
         return err_sys(err, errno, "unshare", "the mount namespace");
-    return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ? err_sys(err, errno, "mount", "/ privately") : 0;
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        return err_sys(err, errno, "mount", "/ privately");
+    return 0;
 }
 
 static int open_exactly(const char *path)
@@ -50,7 +53,9 @@ int mount_copy(const char *path, struct err *err)
     AUTO_CLOSE int at = open_exactly(path);
     int copy =
         at < 0 ? -1 : (int)syscall(SYS_open_tree, at, "", AT_EMPTY_PATH | TREE_CLONE | TREE_RECURSIVE | O_CLOEXEC);
-    return copy < 0 ? err_sys(err, errno, "mount", path) : copy;
+    if (copy < 0)
+        return err_sys(err, errno, "mount", path);
+    return copy;
 }
 
 int mount_attach(int copy, const char *path, struct err *err)
@@ -89,12 +94,16 @@ int mount_bind(const char *from, const char *to, unsigned restrictions, struct e
 
 int mount_new(const char *type, const char *path, unsigned long flags, const char *options, struct err *err)
 {
-    return mount(type, path, type, flags | MS_NOSUID | MS_NODEV, options) < 0 ? err_sys(err, errno, "mount", path) : 0;
+    if (mount(type, path, type, flags | MS_NOSUID | MS_NODEV, options) < 0)
+        return err_sys(err, errno, "mount", path);
+    return 0;
 }
 
 const char *sandbox_helper_path(struct arena *arena)
 {
-    return access(SANDBOX_HELPER_INSIDE, X_OK) == 0 ? SANDBOX_HELPER_INSIDE : libexec_path(arena, "pinch-sandbox");
+    if (access(SANDBOX_HELPER_INSIDE, X_OK) == 0)
+        return SANDBOX_HELPER_INSIDE;
+    return libexec_path(arena, "pinch-sandbox");
 }
 
 struct device_copies {
@@ -121,12 +130,15 @@ static int attach_file(int copy, const char *path, struct err *err)
 {
     if (mknod(path, S_IFREG, 0) < 0)
         return err_sys(err, errno, "create", path);
-    return mount_attach(copy, path, err) < 0 ? -1 : mount_restrict(path, MOUNT_READ_ONLY, err);
+    if (mount_attach(copy, path, err) < 0)
+        return -1;
+    return mount_restrict(path, MOUNT_READ_ONLY, err);
 }
 
 static int add_terminals_and_links(struct arena *arena, const char *path, struct err *err)
 {
-    const char *terminals = path_join(arena, path, "pts"), *shared = path_join(arena, path, "shm");
+    const char *terminals = path_join(arena, path, "pts");
+    const char *shared = path_join(arena, path, "shm");
     if (mkdir(terminals, 0755) < 0 || mkdir(shared, 0755) < 0)
         return err_sys(err, errno, "mkdir", shared);
     if (mount("devpts", terminals, "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=666") < 0)

@@ -1,3 +1,4 @@
+/* Parsing, describing and combining sandbox settings. */
 #include "common/sandbox/sandbox.h"
 
 #include <ctype.h>
@@ -60,7 +61,9 @@ bool sandbox_parse_size(struct arena *arena, const char *text, uint64_t *ret)
 {
     size_t digits = strspn(text, "0123456789.");
     const char *suffix = text + digits + strspn(text + digits, " ");
-    const char *unit = *suffix ? strchr(size_units, toupper((unsigned char)*suffix)) : NULL;
+    const char *unit = NULL;
+    if (*suffix)
+        unit = strchr(size_units, toupper((unsigned char)*suffix));
     const char *rest = text_lower(arena, unit ? suffix + 1 : suffix);
     double bytes = 0;
     if (!*rest || text_equal(rest, "b") || text_equal(rest, "ib"))
@@ -141,7 +144,9 @@ const char *sandbox_capability_names(struct arena *arena, uint64_t capabilities)
 {
     struct value *names = list_new(arena);
     for (cap_value_t capability = 0; capability < 64; capability++) {
-        char *name = capabilities & CAPABILITY_BIT(capability) ? cap_to_name(capability) : NULL;
+        char *name = NULL;
+        if (capabilities & CAPABILITY_BIT(capability))
+            name = cap_to_name(capability);
         if (name)
             list_add_string(names, name + strlen("cap_"));
         cap_free(name);

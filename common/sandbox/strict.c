@@ -1,3 +1,4 @@
+/* The namespaces, limits and filter of a strict sandbox. */
 #include "common/sandbox/strict.h"
 
 #include <fcntl.h>
@@ -32,12 +33,15 @@ static int check_rights(const struct strict *strict, struct err *err)
 static int write_map(const char *path, const char *text, struct err *err)
 {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return fd < 0 || write(fd, text, strlen(text)) < 0 ? err_sys(err, errno, "write", path) : 0;
+    if (fd < 0 || write(fd, text, strlen(text)) < 0)
+        return err_sys(err, errno, "write", path);
+    return 0;
 }
 
 static int enter_user_namespace(struct arena *arena, struct err *err)
 {
-    unsigned uid = geteuid(), gid = getegid();
+    unsigned uid = geteuid();
+    unsigned gid = getegid();
     /* Otherwise /proc/self belongs to root. */
     prctl(PR_SET_DUMPABLE, 1);
     if (unshare(CLONE_NEWUSER) < 0)
@@ -58,14 +62,17 @@ static int start_init(struct strict *strict, struct err *err)
     AUTO_CLOSE int theirs = ends[1];
     strict->to_init = ends[0];
     const char *helper = sandbox_helper_path(strict->arena);
-    char *argv[] = { "pinch-sandbox", "init", (char *)strict->cgroup.path, NULL }, *no_variables[] = { NULL };
+    char *argv[] = { "pinch-sandbox", "init", (char *)strict->cgroup.path, NULL };
+    char *no_variables[] = { NULL };
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int fd = 0; fd <= 3; fd++)
         posix_spawn_file_actions_adddup2(&actions, theirs, fd);
     int errnum = posix_spawn(&strict->init, helper, &actions, NULL, argv, no_variables);
     posix_spawn_file_actions_destroy(&actions);
-    return errnum ? err_sys(err, errnum, "run", helper) : 0;
+    if (errnum)
+        return err_sys(err, errnum, "run", helper);
+    return 0;
 }
 
 int strict_begin(struct strict *strict, struct err *err)
@@ -108,7 +115,9 @@ static int lower_limit(int resource, uint64_t value, struct err *err)
     if (getrlimit(resource, &limit) == 0 && limit.rlim_max > value)
         limit.rlim_max = value;
     limit.rlim_cur = limit.rlim_max;
-    return setrlimit(resource, &limit) < 0 ? err_sys(err, errno, "setrlimit", NULL) : 0;
+    if (setrlimit(resource, &limit) < 0)
+        return err_sys(err, errno, "setrlimit", NULL);
+    return 0;
 }
 
 static int set_limits(const struct strict *strict, struct err *err)
@@ -126,12 +135,16 @@ static int set_limits(const struct strict *strict, struct err *err)
 
 static int load_filter(const struct strict *strict, struct err *err)
 {
-    enum filter_kind kind = strict->landlock >= LANDLOCK_WITH_SOCKETS ? FILTER_ISOLATED : FILTER_NO_UNIX_SOCKETS;
+    enum filter_kind kind = FILTER_NO_UNIX_SOCKETS;
+    if (strict->landlock >= LANDLOCK_WITH_SOCKETS)
+        kind = FILTER_ISOLATED;
     AUTO(seccomp_release) scmp_filter_ctx filter = filter_new(kind, err);
     if (!filter || filter_refuse_user_namespaces(filter, err) < 0)
         return -1;
     int status = seccomp_load(filter);
-    return status < 0 ? err_sys(err, -status, "load the seccomp filter", NULL) : 0;
+    if (status < 0)
+        return err_sys(err, -status, "load the seccomp filter", NULL);
+    return 0;
 }
 
 int strict_seal(const struct strict *strict, struct err *err)
@@ -142,7 +155,9 @@ int strict_seal(const struct strict *strict, struct err *err)
         return -1;
     if (capabilities_keep(strict->sandbox->capabilities) < 0)
         return err_sys(err, errno, "drop capabilities", NULL);
-    return load_filter(strict, err) < 0 ? -1 : set_limits(strict, err);
+    if (load_filter(strict, err) < 0)
+        return -1;
+    return set_limits(strict, err);
 }
 
 void strict_started(const struct strict *strict)

@@ -1,3 +1,4 @@
+/* Laying out the mounts of a strict sandbox. */
 #include "common/sandbox/view.h"
 
 #include <fcntl.h>
@@ -34,7 +35,9 @@ static int make_mount_point(struct arena *arena, int copy, const char *path, str
         return 0;
     if (fs_make_folders(S_ISDIR(status.st_mode) ? path : path_dirname(arena, path), 0755, err) < 0)
         return -1;
-    return S_ISDIR(status.st_mode) || mknod(path, S_IFREG, 0) == 0 ? 0 : err_sys(err, errno, "create", path);
+    if (S_ISDIR(status.st_mode) || mknod(path, S_IFREG, 0) == 0)
+        return 0;
+    return err_sys(err, errno, "create", path);
 }
 
 static int attach_write_paths(struct arena *arena, const struct sandbox *sandbox, const int *copies, struct err *err)
@@ -56,10 +59,14 @@ static int restrict_all_but_devices(struct arena *arena, const struct sandbox *s
     if (mount_devices(arena, "/dev", err) < 0)
         return -1;
     AUTO_CLOSE int devices = mount_copy("/dev", err);
-    unsigned restrictions = list_contains_text(sandbox->write, "/") ? INERT : INERT | MOUNT_READ_ONLY;
+    unsigned restrictions = INERT;
+    if (!list_contains_text(sandbox->write, "/"))
+        restrictions = INERT | MOUNT_READ_ONLY;
     if (devices < 0 || mount_restrict_tree("/", restrictions, err) < 0 || mount_attach(devices, "/dev", err) < 0)
         return -1;
-    return access("/sys/kernel", F_OK) == 0 ? mount_restrict_tree("/sys", MOUNT_READ_ONLY, err) : 0;
+    if (access("/sys/kernel", F_OK) == 0)
+        return mount_restrict_tree("/sys", MOUNT_READ_ONLY, err);
+    return 0;
 }
 
 static int mount_processes(bool user_namespace, struct err *err)
@@ -67,15 +74,21 @@ static int mount_processes(bool user_namespace, struct err *err)
     if (mount_new("proc", "/proc", MS_RDONLY | MS_NOEXEC, "hidepid=ptraceable", err) == 0)
         return 0;
     /* Where parts of /proc are covered, a user namespace gets no new one. Landlock still guards what the old lists. */
-    return user_namespace && err->errnum == EPERM ? mount_restrict_tree("/proc", MOUNT_READ_ONLY, err) : -1;
+    if (user_namespace && err->errnum == EPERM)
+        return mount_restrict_tree("/proc", MOUNT_READ_ONLY, err);
+    return -1;
 }
 
 static int mount_private_folder(struct arena *arena, const struct sandbox *sandbox, struct err *err)
 {
-    const char *options = sandbox->memory ? arena_printf(arena, "size=%" PRIu64, sandbox->memory) : NULL;
+    const char *options = NULL;
+    if (sandbox->memory)
+        options = arena_printf(arena, "size=%" PRIu64, sandbox->memory);
     if (mount_new("tmpfs", SANDBOX_PRIVATE_FOLDER, 0, options, err) < 0)
         return -1;
-    return mkdir(SANDBOX_TMPDIR, 01777) < 0 ? err_sys(err, errno, "mkdir", SANDBOX_TMPDIR) : 0;
+    if (mkdir(SANDBOX_TMPDIR, 01777) < 0)
+        return err_sys(err, errno, "mkdir", SANDBOX_TMPDIR);
+    return 0;
 }
 
 static int hide(const char *path, struct err *err)
@@ -147,5 +160,7 @@ int view_enter(struct arena *arena, const struct sandbox *sandbox, bool user_nam
         return -1;
     umask(mask);
     /* The working folder may lie under what was just covered. */
-    return chdir("/") < 0 ? err_sys(err, errno, "enter", "/") : reopen_null(err);
+    if (chdir("/") < 0)
+        return err_sys(err, errno, "enter", "/");
+    return reopen_null(err);
 }

@@ -1,3 +1,4 @@
+/* Matching the lines of two texts, and writing their differences as hunks. */
 #include "common/text/diff.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Converting text through iconv. */
 #include "common/text/encoding.h"
 
 #include <iconv.h>

@@ -1,3 +1,4 @@
+/* Matching text against a shell-style pattern. */
 #include "common/text/glob.h"
 
 #include <string.h>
@@ -8,14 +9,17 @@
 static const char *set_end(const char *open)
 {
     const char *first = open + 1 + (open[1] == '!');
-    return *first ? strchr(first + 1, ']') : NULL;
+    if (*first)
+        return strchr(first + 1, ']');
+    return NULL;
 }
 
 static bool set_contains(const char *members, size_t length, uint32_t character)
 {
     bool negated = *members == '!';
     for (size_t at = negated; at < length;) {
-        uint32_t low = utf8_next(members, length, &at), high = low;
+        uint32_t low = utf8_next(members, length, &at);
+        uint32_t high = low;
         if (at + 1 < length && members[at] == '-') {
             at++;
             high = utf8_next(members, length, &at);
@@ -40,10 +44,13 @@ static bool match_element(const char *pattern, size_t length, size_t *at, uint32
 
 bool glob_match(const char *pattern, const char *text)
 {
-    size_t pattern_length = strlen(pattern), text_length = strlen(text);
-    size_t in_pattern = 0, in_text = 0;
+    size_t pattern_length = strlen(pattern);
+    size_t text_length = strlen(text);
+    size_t in_pattern = 0;
+    size_t in_text = 0;
     /* Only the latest star ever needs to take more, so there is no deeper backtracking. */
-    size_t after_star = 0, star_reach = 0;
+    size_t after_star = 0;
+    size_t star_reach = 0;
     while (in_text < text_length) {
         if (pattern[in_pattern] == '*') {
             after_star = ++in_pattern;

@@ -1,3 +1,4 @@
+/* Translating Python's patterns for PCRE2, and matching and substituting with them. */
 #include "common/text/regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -67,10 +68,25 @@ static bool is_letter(char character)
     return (unsigned char)character < 0x80 && isalpha((unsigned char)character);
 }
 
+/* How many hex digits follow a backslash and this letter. */
+static size_t escape_digits(char letter)
+{
+    switch (letter) {
+    case 'x':
+        return 2;
+    case 'u':
+        return 4;
+    case 'U':
+        return 8;
+    default:
+        return 0;
+    }
+}
+
 /* `text` follows a backslash. Gives what follows the escape, or NULL for one that Python does not have. */
 static const char *translate_escape(struct buf *out, const char *text, bool in_class)
 {
-    size_t digits = *text == 'u' ? 4 : *text == 'U' ? 8 : *text == 'x' ? 2 : 0;
+    size_t digits = escape_digits(*text);
     if (digits) {
         if (strspn(text + 1, HEX_DIGITS) < digits)
             return NULL;
@@ -269,7 +285,9 @@ int regex_test(const char *pattern, unsigned flags, enum regex_anchor anchor, co
 struct value *regex_group(struct arena *arena, const struct regex_match *match, size_t group)
 {
     const struct regex_span *span = &match->groups[group];
-    return span->matched ? value_string_n(arena, match->subject + span->start, span->end - span->start) : value_null();
+    if (span->matched)
+        return value_string_n(arena, match->subject + span->start, span->end - span->start);
+    return value_null();
 }
 
 /* Reads the reference that follows a backslash, if it is one. `*group` stays negative otherwise. */
@@ -291,7 +309,9 @@ static int read_reference(const struct regex *regex, const char **text, int64_t 
         *group = digits > 1 ? (start[0] - '0') * 10 + start[1] - '0' : start[0] - '0';
         *text += digits > 1 ? 2 : 1;
     }
-    return *group > (int64_t)regex->group_count ? err_set(err, "invalid group reference %lld", (long long)*group) : 0;
+    if (*group > (int64_t)regex->group_count)
+        return err_set(err, "invalid group reference %lld", (long long)*group);
+    return 0;
 }
 
 static int read_escape(const struct regex *regex, const char **text, struct buf *out, struct err *err)
@@ -353,12 +373,15 @@ int regex_replace(struct buf *out, struct regex *regex, const char *replacement,
     if (parse_replacement(out->arena, regex, replacement, &parts, err) < 0)
         return -1;
     struct regex_match match = regex_scan(regex, subject, length);
-    size_t copied = 0, done = 0;
+    size_t copied = 0;
+    size_t done = 0;
     int found = 0;
     for (; (count == 0 || done < count) && (found = regex_next(&match, err)) > 0; done++) {
         buf_add(out, subject + copied, match.groups[0].start - copied);
         LIST_EACH (part, parts) {
-            const struct regex_span *span = part->type == V_INT ? &match.groups[part->integer] : NULL;
+            const struct regex_span *span = NULL;
+            if (part->type == V_INT)
+                span = &match.groups[part->integer];
             if (span)
                 buf_add(out, subject + span->start, span->end - span->start);
             else

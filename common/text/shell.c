@@ -1,3 +1,4 @@
+/* Splitting a command line into words, and quoting a word. */
 #include "common/text/shell.h"
 
 #include "common/base/buf.h"
@@ -26,7 +27,9 @@ static int read_word(const char **cursor, struct buf *word, struct err *err)
         }
     }
     *cursor = at;
-    return quote ? err_set_kind(err, ERR_USAGE, "No closing quotation") : 0;
+    if (quote)
+        return err_set_kind(err, ERR_USAGE, "No closing quotation");
+    return 0;
 }
 
 int shell_split(struct arena *arena, const char *text, struct value **ret, struct err *err)

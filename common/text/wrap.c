@@ -1,3 +1,4 @@
+/* Breaking text into lines where Python's textwrap does. */
 #include "common/text/wrap.h"
 
 #include <ctype.h>
@@ -18,7 +19,9 @@ struct wrapper {
 static const char *past_letter(const char *at)
 {
     size_t length = 0;
-    uint32_t character = *at ? utf8_next(at, strnlen(at, CHARACTER_BYTES_MAX), &length) : 0;
+    uint32_t character = 0;
+    if (*at)
+        character = utf8_next(at, strnlen(at, CHARACTER_BYTES_MAX), &length);
     bool is_letter =
         character < 0x80 ? character == '_' || isalpha((int)character) : iswalpha_l(character, utf8_locale());
     return is_letter ? at + length : NULL;
@@ -40,7 +43,9 @@ static size_t dash_length(const char *text, const char *at)
     if (*at != '-' || at == text || (!letter_before(text, at) && !strchr("0123456789!\"'&.,?", at[-1])))
         return 0;
     size_t length = strspn(at, "-");
-    return length > 1 && (past_letter(at + length) || isdigit((unsigned char)at[length])) ? length : 0;
+    if (length > 1 && (past_letter(at + length) || isdigit((unsigned char)at[length])))
+        return length;
+    return 0;
 }
 
 /* A hyphen with two letters on each side, which may have a hyphen between them. */
@@ -48,7 +53,8 @@ static bool joins_words(const char *text, const char *at)
 {
     if (*at != '-')
         return false;
-    const char *before = letter_before(text, at), *after = past_letter(at + 1);
+    const char *before = letter_before(text, at);
+    const char *after = past_letter(at + 1);
     return before && after && letter_before(text, before - (before > text && before[-1] == '-')) &&
            past_letter(after + (*after == '-'));
 }
@@ -80,7 +86,8 @@ static void move_to(struct wrapper *wrapper, const char *place)
 /* The end of the first `count` characters of the current piece, or of all of it. */
 static const char *after_characters(const struct wrapper *wrapper, size_t count)
 {
-    size_t length = (size_t)(wrapper->piece_end - wrapper->at), offset = 0;
+    size_t length = (size_t)(wrapper->piece_end - wrapper->at);
+    size_t offset = 0;
     for (; count > 0 && offset < length; count--)
         utf8_next(wrapper->at, length, &offset);
     return wrapper->at + offset;
@@ -92,14 +99,18 @@ static const char *cut_long_word(const struct wrapper *wrapper, size_t room)
     const char *end = after_characters(wrapper, room);
     const char *hyphen = memrchr(wrapper->at, '-', (size_t)(end - wrapper->at));
     bool has_hyphen = hyphen && hyphen > wrapper->at + strspn(wrapper->at, "-");
-    return has_hyphen && !wrapper->wrapping->keeps_hyphenated_words ? hyphen + 1 : end;
+    if (has_hyphen && !wrapper->wrapping->keeps_hyphenated_words)
+        return hyphen + 1;
+    return end;
 }
 
 /* Moves past one line, and gives its end without a last piece that is blank. */
 static const char *take_line(struct wrapper *wrapper)
 {
-    size_t width = wrapper->wrapping->width, room = width;
-    const char *start = wrapper->at, *last = start;
+    size_t width = wrapper->wrapping->width;
+    size_t room = width;
+    const char *start = wrapper->at;
+    const char *last = start;
     while (*wrapper->at && after_characters(wrapper, room) == wrapper->piece_end) {
         room -= utf8_count(wrapper->at, (size_t)(wrapper->piece_end - wrapper->at));
         last = wrapper->at;
@@ -121,7 +132,8 @@ struct value *text_wrap_as(struct arena *arena, const char *text, const struct w
     while (*wrapper.at) {
         if (lines->length > 0 && isspace((unsigned char)*wrapper.at))
             move_to(&wrapper, wrapper.piece_end);
-        const char *start = wrapper.at, *end = take_line(&wrapper);
+        const char *start = wrapper.at;
+        const char *end = take_line(&wrapper);
         if (end > start)
             list_add(lines, value_string_n(arena, start, (size_t)(end - start)));
     }

@@ -67,7 +67,9 @@ static const struct value *find_ids(struct editor *editor, const char *module, s
     }
     build_indexes(editor);
     const struct value *ids = dict_lookup(dict_get(editor->by_name, module), target);
-    return ids ? ids : dict_lookup(dict_get(editor->by_argument, module), target);
+    if (ids)
+        return ids;
+    return dict_lookup(dict_get(editor->by_argument, module), target);
 }
 
 static struct editor editor_new(struct tree *tree, struct value *high)
@@ -115,7 +117,8 @@ static void merge_argument(struct arena *arena, struct value *arguments, struct 
         bool same = added && present && value_equal(added->key, present->key);
         if (same && keyword_is_requisite(value_str(arena, added->key)) && value_is(added->value, V_LIST) &&
             value_is(present->value, V_LIST)) {
-            struct value *joined = value_shallow_copy(arena, old), *all = value_shallow_copy(arena, present->value);
+            struct value *joined = value_shallow_copy(arena, old);
+            struct value *all = value_shallow_copy(arena, present->value);
             list_extend(all, added->value);
             dict_put(joined, added->key, all);
             list_set(arguments, old_index, joined);
@@ -134,7 +137,8 @@ static void merge_argument(struct arena *arena, struct value *arguments, struct 
 static void report_missing(struct tree *tree, const struct value *target, const struct value *from)
 {
     const char *id = value_str(tree->arena, target);
-    const char *saltenv = dict_text(from, "__env__", "base"), *sls = dict_text(from, "__sls__", "base");
+    const char *saltenv = dict_text(from, "__env__", "base");
+    const char *sls = dict_text(from, "__sls__", "base");
     tree_error(tree,
                "Cannot extend ID '%s' in '%s:%s'. It is not part of the high state.\n"
                "This is likely due to a missing include statement or an incorrectly typed ID.\n"

@@ -1,3 +1,4 @@
+/* Turning the requisites of low chunks into the edges of a graph. */
 #include "states/tree/compile/graph.h"
 
 #include "common/base/repr.h"
@@ -80,7 +81,8 @@ static struct reference *look_up(struct linker *linker, const char *module, cons
 {
     static const struct object_class reference_class = { .name = "reference" };
     struct arena *arena = linker->graph->arena;
-    struct value *of_module = dict_child(linker->references, module), *known = dict_get(of_module, target);
+    struct value *of_module = dict_child(linker->references, module);
+    struct value *known = dict_get(of_module, target);
     if (known)
         return known->object;
     struct reference *reference = ARENA_NEW(arena, struct reference);
@@ -91,7 +93,8 @@ static struct reference *look_up(struct linker *linker, const char *module, cons
 
 static bool set_holds(const struct chunk_set *set, size_t position)
 {
-    size_t low = 0, high = set->count;
+    size_t low = 0;
+    size_t high = set->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (set->positions[middle] == position)
@@ -160,14 +163,16 @@ static int link_reference(struct linker *linker, struct graph_node *node, enum r
     const struct entry *pair = dict_at(item, 0);
     const char *module = pair ? value_str(arena, pair->key) : "id";
     const struct value *target = pair ? pair->value : item;
-    const char *name = value_str(arena, dict_get(node->low, "name")), *sls = dict_text(node->low, "__sls__", "None");
+    const char *name = value_str(arena, dict_get(node->low, "name"));
+    const char *sls = dict_text(node->low, "__sls__", "None");
     if (value_is_none(target))
         return 0;
     if (!value_text(target))
         return err_set(err, "Requisite [%s: %s] in state [%s] in SLS [%s] must have a string as the value",
                        requisite_names[requisite], module, name, sls);
 
-    bool by_sls = text_equal(module, "sls"), by_glob = glob_has_wildcards(target->text);
+    bool by_sls = text_equal(module, "sls");
+    bool by_glob = glob_has_wildcards(target->text);
     struct reference *reference = look_up(linker, by_sls && linker->sls_alone ? SLS_ALONE : module, target->text);
     /* A file that includes this one cannot mean this one's states to come first. */
     if (by_sls && set_holds(&reference->set, node->number) && !glob_match(target->text, sls))

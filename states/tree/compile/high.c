@@ -73,7 +73,8 @@ static struct value *make_body(const struct sls *sls, const struct value *id, co
 static struct value *declare(const struct sls *sls, const struct entry *declaration)
 {
     struct tree *tree = sls->tree;
-    const struct value *declared = declaration->value, *earlier = dict_lookup(sls->high, declaration->key);
+    const struct value *declared = declaration->value;
+    const struct value *earlier = dict_lookup(sls->high, declaration->key);
     const char *id = value_str(tree->arena, declaration->key);
     if (!value_is(declared, V_DICT) && !(value_text(declared) && strchr(declared->text, '.'))) {
         tree_error(tree, "ID %s in SLS %s is not a dictionary", id, sls->name->text);
@@ -154,8 +155,12 @@ static const char *resolve_relative(const struct sls *sls, const char *name)
 
 static struct value *expand_pattern(struct tree *tree, const char *saltenv, const char *pattern)
 {
-    struct value *names = glob_has_wildcards(pattern) ? tree_glob(tree, saltenv, pattern) : NULL;
-    return list_length(names) > 0 ? names : list_of_strings(tree->arena, pattern, NULL);
+    struct value *names = NULL;
+    if (glob_has_wildcards(pattern))
+        names = tree_glob(tree, saltenv, pattern);
+    if (list_length(names) > 0)
+        return names;
+    return list_of_strings(tree->arena, pattern, NULL);
 }
 
 static void include_pattern(const struct sls *sls, const char *saltenv, const char *pattern)
@@ -205,7 +210,8 @@ static void take_include(const struct sls *sls, const struct value *item)
 static void take_data(const struct sls *sls, const struct value *data)
 {
     struct tree *tree = sls->tree;
-    struct value *bodies = list_new(tree->arena), *includes = dict_get(data, "include");
+    struct value *bodies = list_new(tree->arena);
+    struct value *includes = dict_get(data, "include");
     if (value_truthy(data) && !value_is(data, V_DICT))
         tree_error(tree, "SLS %s does not render to a dictionary", sls->name->text);
     if (includes && !value_is(includes, V_LIST))
@@ -247,7 +253,8 @@ static int read_sls(const struct sls *sls)
     struct tree *tree = sls->tree;
     struct err err = { .arena = tree->arena };
     struct sls_file file;
-    const char *saltenv = sls->saltenv->text, *name = sls->name->text;
+    const char *saltenv = sls->saltenv->text;
+    const char *name = sls->name->text;
     const char *qualified = arena_printf(tree->arena, "%s:%s", saltenv, name);
     if (dict_get(tree->rendered, qualified))
         return 0;
@@ -301,7 +308,9 @@ struct value *high_render_source(struct tree *tree, const struct render_source *
 
 struct value *high_from_data(struct tree *tree, const struct value *data, const char *name, const char *saltenv)
 {
-    struct sls sls = outside_tree(tree, name ? name : "None", saltenv ? saltenv : "base");
+    if (!name)
+        name = "None";
+    struct sls sls = outside_tree(tree, name, saltenv ? saltenv : "base");
     if (!value_is(data, V_DICT))
         tree_error(tree, "High data is not a dictionary and is invalid");
     DICT_EACH (declaration, data) {

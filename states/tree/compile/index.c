@@ -1,3 +1,4 @@
+/* Sorted labels and their trigrams, which narrow down the chunks that a requisite can match. */
 #include "states/tree/compile/index.h"
 
 #include "common/base/text.h"
@@ -42,7 +43,8 @@ static int compare_texts(const void *left, const void *right)
 
 static int compare_positions(const void *left, const void *right)
 {
-    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    size_t a = *(const size_t *)left;
+    size_t b = *(const size_t *)right;
     return (a > b) - (a < b);
 }
 
@@ -158,8 +160,13 @@ static void sort_and_merge(struct chunk_set *set)
 static struct chunk_set select_chunks(const struct chunk_index *index, const struct labels *labels, const char *module,
                                       const char *target, bool as_pattern)
 {
-    struct candidates candidates = (as_pattern ? candidates_for_pattern : candidates_for_text)(labels, target);
-    bool any_module = text_equal(module, "id") || labels == &index->files, alone = text_equal(module, SLS_ALONE);
+    struct candidates candidates;
+    if (as_pattern)
+        candidates = candidates_for_pattern(labels, target);
+    else
+        candidates = candidates_for_text(labels, target);
+    bool any_module = text_equal(module, "id") || labels == &index->files;
+    bool alone = text_equal(module, SLS_ALONE);
     struct chunk_set set = { 0 };
     size_t capacity = 0;
     for (size_t at = candidates.first; at < candidates.first + candidates.count; at++) {
@@ -182,7 +189,11 @@ static struct chunk_set select_chunks(const struct chunk_index *index, const str
 
 struct chunk_set chunk_index_find(struct chunk_index *index, const char *module, const char *target)
 {
-    struct labels *labels = text_equal(module, "sls") || text_equal(module, SLS_ALONE) ? &index->files : &index->names;
+    struct labels *labels;
+    if (text_equal(module, "sls") || text_equal(module, SLS_ALONE))
+        labels = &index->files;
+    else
+        labels = &index->names;
     struct chunk_set set = { 0 };
     if (!labels->sorted)
         collect(index, labels);
@@ -192,5 +203,7 @@ struct chunk_set chunk_index_find(struct chunk_index *index, const char *module,
         set = select_chunks(index, labels, module, target, true);
     }
     /* An ID such as "test [a]" is no pattern for itself. */
-    return set.count > 0 ? set : select_chunks(index, labels, module, target, false);
+    if (set.count > 0)
+        return set;
+    return select_chunks(index, labels, module, target, false);
 }

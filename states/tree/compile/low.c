@@ -53,7 +53,8 @@ static struct value *chunk_for_name(struct lowering *lowering, const struct valu
 static void add_named_chunks(struct lowering *lowering, const struct value *shared, const struct value *names,
                              struct value *function)
 {
-    struct value *seen = dict_new(lowering->scratch), *by_name = dict_new(lowering->scratch);
+    struct value *seen = dict_new(lowering->scratch);
+    struct value *by_name = dict_new(lowering->scratch);
     LIST_EACH (entry, names) {
         const char *text = value_repr(lowering->scratch, entry);
         if (dict_get(seen, text))
@@ -71,8 +72,10 @@ static void add_named_chunks(struct lowering *lowering, const struct value *shar
 
 static void lower_state(struct lowering *lowering, const struct entry *declaration, const struct entry *state)
 {
-    struct value *chunk = dict_new(lowering->arena), *id = value_copy(lowering->arena, declaration->key);
-    struct value *names = list_new(lowering->scratch), *function = NULL;
+    struct value *chunk = dict_new(lowering->arena);
+    struct value *id = value_copy(lowering->arena, declaration->key);
+    struct value *names = list_new(lowering->scratch);
+    struct value *function = NULL;
     set(lowering, chunk, "state", word(lowering, state->key->text));
     set(lowering, chunk, "name", id);
     set_origin(lowering, chunk, declaration->value);

@@ -145,7 +145,8 @@ static const char *label(const struct sorter *sorter, const struct graph_node *n
 
 static bool goes_before(const struct sorter *sorter, const struct graph_node *a, const struct graph_node *b)
 {
-    const struct rank *first = &sorter->ranks[a->number], *second = &sorter->ranks[b->number];
+    const struct rank *first = &sorter->ranks[a->number];
+    const struct rank *second = &sorter->ranks[b->number];
     if (first->urgency != second->urgency)
         return first->urgency < second->urgency;
     if (first->own != second->own)
@@ -163,7 +164,9 @@ static void heap_add(struct sorter *sorter, struct graph_node *node)
 
 static struct graph_node *heap_take(struct sorter *sorter)
 {
-    struct graph_node **heap = sorter->heap, *first = heap[0], *last = heap[--sorter->ready];
+    struct graph_node **heap = sorter->heap;
+    struct graph_node *first = heap[0];
+    struct graph_node *last = heap[--sorter->ready];
     size_t at = 0;
     for (size_t child = 1; child < sorter->ready; at = child, child = 2 * at + 1) {
         if (child + 1 < sorter->ready && goes_before(sorter, heap[child + 1], heap[child]))
@@ -214,18 +217,25 @@ static struct graph_node *first_in_cycle(const struct sorter *sorter)
         visited[node->number] = true;
     struct graph_node *first = node;
     for (struct graph_node *other = unplaced_source(sorter, node)->from; other != node;
-         other = unplaced_source(sorter, other)->from)
-        first = other->number < first->number ? other : first;
+         other = unplaced_source(sorter, other)->from) {
+        if (other->number < first->number)
+            first = other;
+    }
     return first;
 }
 
 static int report_cycle(const struct sorter *sorter, struct err *err)
 {
     struct value *links = list_new(sorter->scratch);
-    const struct graph_node *first = first_in_cycle(sorter), *node = first;
+    const struct graph_node *first = first_in_cycle(sorter);
+    const struct graph_node *node = first;
     do {
         const struct edge *edge = unplaced_source(sorter, node);
-        const struct graph_node *source = edge->from->low ? edge->from : unplaced_source(sorter, edge->from)->from;
+        const struct graph_node *source;
+        if (edge->from->low)
+            source = edge->from;
+        else
+            source = unplaced_source(sorter, edge->from)->from;
         struct buf link = { .arena = sorter->scratch };
         buf_add_char(&link, '(');
         describe_chunk(&link, node->low);

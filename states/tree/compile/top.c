@@ -13,7 +13,9 @@
 static const char *setting(const struct tree *tree, const char *name)
 {
     const struct value *value = dict_get(tree->job->opts, name);
-    return value_truthy(value) ? value_str(tree->arena, value) : NULL;
+    if (!value_truthy(value))
+        return NULL;
+    return value_str(tree->arena, value);
 }
 
 static void add_document(struct tree *tree, const char *saltenv, const struct sls_file *file, struct value *documents)
@@ -34,9 +36,11 @@ static struct value *read_documents(struct tree *tree, const char *saltenv)
 {
     struct upstream *upstream = tree->job->upstream;
     struct err err = { .arena = tree->arena };
-    struct value *documents = list_new(tree->arena), *included = list_new(tree->arena);
+    struct value *documents = list_new(tree->arena);
+    struct value *included = list_new(tree->arena);
     const char *name = opts_text(tree->job->opts, "state_top");
-    name = text_after(name, "salt://") ? text_after(name, "salt://") : name;
+    if (text_after(name, "salt://"))
+        name = text_after(name, "salt://");
     struct sls_file file = { .name = name + strspn(name, "/") };
     if (upstream->get_file(upstream, tree->arena, saltenv, file.name, &file.path, &err) == 0)
         add_document(tree, saltenv, &file, documents);
@@ -61,8 +65,14 @@ static struct value *read_documents(struct tree *tree, const char *saltenv)
 
 static struct value *read_tops(struct tree *tree)
 {
-    const char *only = setting(tree, "saltenv") ? setting(tree, "saltenv") : setting(tree, "state_top_saltenv");
-    const struct value *environments = only ? list_of_strings(tree->arena, only, NULL) : tree_environments(tree);
+    const char *only = setting(tree, "saltenv");
+    if (!only)
+        only = setting(tree, "state_top_saltenv");
+    const struct value *environments;
+    if (only)
+        environments = list_of_strings(tree->arena, only, NULL);
+    else
+        environments = tree_environments(tree);
     struct value *tops = dict_new(tree->arena);
     LIST_EACH (saltenv, environments)
         dict_put(tops, saltenv, read_documents(tree, saltenv->text));
@@ -72,7 +82,9 @@ static struct value *read_tops(struct tree *tree)
 /* The later matcher, then the SLS names of both. */
 static struct value *join_entries(struct arena *arena, const struct value *earlier, const struct value *later)
 {
-    struct value *both = list_new(arena), *joined = list_new(arena), *matcher = NULL;
+    struct value *both = list_new(arena);
+    struct value *joined = list_new(arena);
+    struct value *matcher = NULL;
     list_extend(both, earlier);
     list_extend(both, later);
     LIST_EACH (item, both) {
@@ -94,7 +106,8 @@ static void merge_section(struct tree *tree, struct value *top, const struct ent
     if (!value_is(section->value, V_DICT))
         tree_error(tree, "Unable to render top file: the environment '%s' has no targets", saltenv);
     DICT_EACH (target, section->value) {
-        struct value *targets = dict_child(top, saltenv), *earlier = join ? dict_lookup(targets, target->key) : NULL;
+        struct value *targets = dict_child(top, saltenv);
+        struct value *earlier = join ? dict_lookup(targets, target->key) : NULL;
         dict_put(targets, target->key, earlier ? join_entries(tree->arena, earlier, target->value) : target->value);
     }
 }
@@ -113,7 +126,8 @@ static void merge_documents(struct tree *tree, struct value *top, const struct v
 static struct value *merge_tops(struct tree *tree, const struct value *tops)
 {
     const char *strategy = opts_text(tree->job->opts, "top_file_merging_strategy");
-    bool same = text_equal(strategy, "same"), all = text_equal(strategy, "merge_all");
+    bool same = text_equal(strategy, "same");
+    bool all = text_equal(strategy, "merge_all");
     struct value *top = dict_new(tree->arena);
     if (!same && !all) {
         if (!text_equal(strategy, "merge"))
@@ -184,7 +198,8 @@ static void match_entries(struct tree *tree, const char *saltenv, const struct e
 /* The master's tops read the minion's id and grains from its settings. */
 static struct value *master_tops_request(struct tree *tree)
 {
-    struct value *fields = dict_new(tree->arena), *opts = dict_child(fields, "opts");
+    struct value *fields = dict_new(tree->arena);
+    struct value *opts = dict_child(fields, "opts");
     dict_update(opts, tree->job->opts);
     dict_set(opts, "grains", job_grains(tree->job));
     return fields;

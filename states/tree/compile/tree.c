@@ -1,3 +1,4 @@
+/* A tree's environments, SLS names and errors, which all stages of compiling share. */
 #include "states/tree/compile/tree.h"
 
 #include "common/base/repr.h"
@@ -79,7 +80,8 @@ const struct value *tree_sls_names(struct tree *tree, const char *saltenv)
     struct value *names = dict_get(tree->sls_names, saltenv);
     if (names)
         return names;
-    struct value *files = list_upstream(tree, LISTING_FILES, saltenv), *found = dict_new(tree->arena);
+    struct value *files = list_upstream(tree, LISTING_FILES, saltenv);
+    struct value *found = dict_new(tree->arena);
     LIST_EACH (file, files) {
         if (!value_text(file) || !text_ends_with(file->text, ".sls"))
             continue;

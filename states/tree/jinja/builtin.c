@@ -72,12 +72,15 @@ static struct value *parse_default(struct arena *arena, const char *text)
         return value_int(arena, integer);
     if (text_equal(text, "True") || text_equal(text, "False"))
         return value_bool(*text == 'T');
-    return text_equal(text, "None") ? value_null() : NULL;
+    if (!text_equal(text, "None"))
+        return NULL;
+    return value_null();
 }
 
 static struct parameter parse_parameter(struct arena *arena, const char *text)
 {
-    size_t name_length = strcspn(text, ":="), end = strcspn(text, "=");
+    size_t name_length = strcspn(text, ":=");
+    size_t end = strcspn(text, "=");
     struct parameter row = { .name = value_string_n(arena, text, name_length) };
     if (*text == '*') {
         row.type = text[1] == '*' ? TYPE_KEYWORDS : TYPE_REST;
@@ -88,7 +91,10 @@ static struct parameter parse_parameter(struct arena *arena, const char *text)
             row.type = type;
     }
     row.is_required = !text[end];
-    row.fallback = row.is_required ? NULL : parse_default(arena, text + end + 1);
+    if (row.is_required)
+        row.fallback = NULL;
+    else
+        row.fallback = parse_default(arena, text + end + 1);
     return row;
 }
 
@@ -100,7 +106,9 @@ static const struct parameters *parameters_of(struct jinja *jinja, const struct 
         return found->object;
     struct arena *arena = known->arena;
     struct parameters *parameters = ARENA_NEW(arena, struct parameters);
-    struct value *parts = *builtin->signature ? text_split(arena, builtin->signature, ", ") : NULL;
+    struct value *parts = NULL;
+    if (*builtin->signature)
+        parts = text_split(arena, builtin->signature, ", ");
     LIST_EACH (part, parts)
         parameters->rows[parameters->count++] = parse_parameter(arena, part->text);
     dict_put(known, value_string_n(arena, (const char *)&builtin->signature, sizeof builtin->signature),
@@ -126,15 +134,20 @@ static struct value *convert(struct jinja *jinja, const struct builtin *builtin,
         return jinja_items(jinja, value);
     case TYPE_FLAG:
         truth = jinja_truth(jinja, value);
-        return truth < 0 ? NULL : value_bool(truth);
+        if (truth < 0)
+            return NULL;
+        return value_bool(truth);
     default:
         break;
     }
     if ((row->type == TYPE_STR && value_text(value)) || (row->type == TYPE_DICT && value->type == V_DICT) ||
         (row->type == TYPE_NUMBER && value->type == V_FLOAT))
         return value;
-    if ((row->type == TYPE_INT || row->type == TYPE_NUMBER) && value_integer(value, &integer))
-        return value->type == V_INT ? value : value_int(jinja->arena, integer);
+    if ((row->type == TYPE_INT || row->type == TYPE_NUMBER) && value_integer(value, &integer)) {
+        if (value->type == V_INT)
+            return value;
+        return value_int(jinja->arena, integer);
+    }
     if (!jinja_defined(jinja, value))
         return NULL;
     return jinja_fail(jinja, "%s(): '%s' must be %s, not %s", builtin->name, row->name->text, type_names[row->type],
@@ -191,14 +204,19 @@ struct value *jinja_apply(struct jinja *jinja, const struct builtin *builtin, st
     struct supply supply = { .subject = subject };
     if (arguments) {
         supply.positional = arguments->positional;
-        supply.keywords = arguments->keywords ? value_shallow_copy(jinja->arena, arguments->keywords) : NULL;
+        if (arguments->keywords)
+            supply.keywords = value_shallow_copy(jinja->arena, arguments->keywords);
+        else
+            supply.keywords = NULL;
     }
     struct value *arg[BUILTIN_PARAMETERS_MAX];
     for (size_t index = 0; index < parameters->count; index++) {
         const struct parameter *row = &parameters->rows[index];
         if (!bind(jinja, builtin, row, &supply, &arg[index]))
             return NULL;
-        struct value *undefined = row->type == TYPE_DATA ? jinja_find_undefined(arg[index]) : NULL;
+        struct value *undefined = NULL;
+        if (row->type == TYPE_DATA)
+            undefined = jinja_find_undefined(arg[index]);
         if (undefined)
             return undefined;
     }

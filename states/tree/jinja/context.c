@@ -11,11 +11,16 @@
 /* A view or a generator means nothing to a function, and an undefined value must not pass for data. */
 static struct value *for_function(struct jinja *jinja, struct value *value)
 {
-    if (is_undefined(value))
-        return is_strictly_undefined(value) ? jinja_defined(jinja, value) : value_string(jinja->arena, "");
+    if (is_undefined(value)) {
+        if (is_strictly_undefined(value))
+            return jinja_defined(jinja, value);
+        return value_string(jinja->arena, "");
+    }
     if (class_of(value)->text)
         return jinja_text(jinja, value);
-    return class_of(value)->items ? jinja_items(jinja, value) : value;
+    if (class_of(value)->items)
+        return jinja_items(jinja, value);
+    return value;
 }
 
 /* Salt hands `default=undefined_thing` back to the template untouched, and trees count on that. */
@@ -26,7 +31,9 @@ static bool is_fallback(const char *function, size_t position, const struct valu
 
 struct value *jinja_call_function(struct jinja *jinja, const char *name, const struct arguments *arguments)
 {
-    struct value *positional = list_new(jinja->arena), *keywords = dict_new(jinja->arena), *value;
+    struct value *positional = list_new(jinja->arena);
+    struct value *keywords = dict_new(jinja->arena);
+    struct value *value;
     LIST_EACH (item, arguments->positional) {
         if (!(value = is_fallback(name, item_index, NULL) ? item : for_function(jinja, item)))
             return NULL;
@@ -63,8 +70,9 @@ static struct value *function_named(struct jinja *jinja, const char *name)
     if (has_function(jinja, name))
         return value_object(jinja->arena, &function_class.base, arena_strdup(jinja->arena, name));
     const char *why = python_bridge()->why_absent(jinja->job, jinja->arena, NAME_FUNCTION, name);
-    return jinja_undefined(jinja, "'salt' has no attribute '%s': the function is not available%s%s",
-                           jinja_conceal(jinja, name), why ? ". " : "", why ? why : "");
+    const char *reason = why ? arena_printf(jinja->arena, ". %s", why) : "";
+    return jinja_undefined(jinja, "'salt' has no attribute '%s': the function is not available%s",
+                           jinja_conceal(jinja, name), reason);
 }
 
 static bool module_attribute(struct jinja *jinja, struct value *self, struct value *name, struct value **ret)
@@ -111,7 +119,9 @@ static int salt_contains(struct jinja *jinja, struct value *self, struct value *
 
 static struct value *salt_get(struct jinja *jinja, struct value **arg, int variant)
 {
-    return has_function(jinja, arg[1]->text) ? function_named(jinja, arg[1]->text) : arg[2];
+    if (has_function(jinja, arg[1]->text))
+        return function_named(jinja, arg[1]->text);
+    return arg[2];
 }
 
 static struct value *salt_keys(struct jinja *jinja, struct value **arg, int variant)
@@ -139,14 +149,19 @@ struct value *jinja_global(struct jinja *jinja, struct scope *scope, struct valu
         return value_object(jinja->arena, &salt_class.base, NULL);
     if (value_is_text(name, "grains"))
         return job_grains(jinja->job);
-    if (value_is_text(name, "pillar"))
-        return job_whole_pillar(jinja->job, &pillar, &jinja->cause) < 0 ? jinja_fail_on_cause(jinja) : pillar;
+    if (value_is_text(name, "pillar")) {
+        if (job_whole_pillar(jinja->job, &pillar, &jinja->cause) < 0)
+            return jinja_fail_on_cause(jinja);
+        return pillar;
+    }
     if (value_is_text(name, "opts"))
         return policy_exposed_opts(jinja->job);
     if (value_is_text(name, "self"))
         return jinja_self(jinja, scope);
     const struct builtin *function = jinja_find_global(name->text);
-    return function ? jinja_callable(jinja, function, NULL) : jinja_missing(jinja, NULL, name);
+    if (function)
+        return jinja_callable(jinja, function, NULL);
+    return jinja_missing(jinja, NULL, name);
 }
 
 static void set_folder_variables(struct value *variables, const char *folder)
@@ -163,15 +178,21 @@ static const char *file_of_sls(struct arena *arena, const char *path, const char
 {
     if (!*sls)
         return path_basename(path);
-    const char *plain = arena_printf(arena, "%s.sls", stem), *init = arena_printf(arena, "%s/init.sls", stem);
-    return text_ends_with(path, plain) ? plain : text_ends_with(path, init) ? init : NULL;
+    const char *plain = arena_printf(arena, "%s.sls", stem);
+    const char *init = arena_printf(arena, "%s/init.sls", stem);
+    if (text_ends_with(path, plain))
+        return plain;
+    if (!text_ends_with(path, init))
+        return NULL;
+    return init;
 }
 
 static void set_sls_variables(struct value *variables, const struct rendering *rendering, const char *sls)
 {
     struct arena *arena = variables->arena;
     const struct render_source *source = rendering->source;
-    const char *path = source->name ? source->name : source->path, *stem = text_replace(arena, sls, ".", "/");
+    const char *path = source->name ? source->name : source->path;
+    const char *stem = text_replace(arena, sls, ".", "/");
     dict_set_string(variables, "sls", sls);
     if (rendering->is_template || !path) {
         set_folder_variables(variables, stem);

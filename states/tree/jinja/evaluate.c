@@ -5,7 +5,9 @@
 
 static struct value *from_truth(int truth)
 {
-    return truth < 0 ? NULL : value_bool(truth);
+    if (truth < 0)
+        return NULL;
+    return value_bool(truth);
 }
 
 struct value *jinja_glance(struct jinja *jinja, struct scope *scope, const struct node *node)
@@ -19,6 +21,14 @@ struct value *jinja_glance(struct jinja *jinja, struct scope *scope, const struc
 int jinja_condition(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
     return jinja_truth(jinja, jinja_glance(jinja, scope, node));
+}
+
+static struct value *glance_or_evaluate(struct jinja *jinja, struct scope *scope, const struct node *node,
+                                        bool may_glance)
+{
+    if (may_glance)
+        return jinja_glance(jinja, scope, node);
+    return jinja_evaluate(jinja, scope, node);
 }
 
 static struct value *evaluate_list(struct jinja *jinja, struct scope *scope, const struct node *node)
@@ -38,7 +48,9 @@ static struct value *evaluate_dict(struct jinja *jinja, struct scope *scope, con
     struct value *dict = dict_new(jinja->arena);
     for (const struct node *item = node->items; item; item = item->next->next) {
         struct value *key = jinja_hashable(jinja, jinja_evaluate(jinja, scope, item));
-        struct value *value = key ? jinja_evaluate(jinja, scope, item->next) : NULL;
+        struct value *value = NULL;
+        if (key)
+            value = jinja_evaluate(jinja, scope, item->next);
         if (!value)
             return NULL;
         dict_put(dict, key, value);
@@ -57,7 +69,8 @@ static struct value *grains_for(struct jinja *jinja, const struct value *key)
 {
     if (!value_is(key, V_STRING) || builtin_find(dict_methods, key->text))
         return job_grains(jinja->job);
-    struct value *some = dict_new(jinja->arena), *grain = job_grain(jinja->job, key->text);
+    struct value *some = dict_new(jinja->arena);
+    struct value *grain = job_grain(jinja->job, key->text);
     if (grain)
         dict_set(some, key->text, grain);
     return some;
@@ -68,7 +81,8 @@ static struct value *opts_for(struct jinja *jinja, struct scope *scope, const st
 {
     if (!value_is_text(key, "grains") && !value_is_text(key, "pillar"))
         return jinja_global(jinja, scope, opts->value);
-    struct value *some = dict_new(jinja->arena), *member = jinja_global(jinja, scope, key);
+    struct value *some = dict_new(jinja->arena);
+    struct value *member = jinja_global(jinja, scope, key);
     if (!member)
         return NULL;
     dict_put(some, key, member);
@@ -78,13 +92,18 @@ static struct value *opts_for(struct jinja *jinja, struct scope *scope, const st
 /* A dict that answers for `key` as the lazy one would. */
 static struct value *stand_in(struct jinja *jinja, struct scope *scope, const struct node *lazy, struct value *key)
 {
-    return value_is_text(lazy->value, "grains") ? grains_for(jinja, key) : opts_for(jinja, scope, lazy, key);
+    if (value_is_text(lazy->value, "grains"))
+        return grains_for(jinja, key);
+    return opts_for(jinja, scope, lazy, key);
 }
 
 static struct value *evaluate_attribute(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
-    struct value *subject = is_lazy(scope, node->subject) ? stand_in(jinja, scope, node->subject, node->value)
-                                                          : jinja_evaluate(jinja, scope, node->subject);
+    struct value *subject;
+    if (is_lazy(scope, node->subject))
+        subject = stand_in(jinja, scope, node->subject, node->value);
+    else
+        subject = jinja_evaluate(jinja, scope, node->subject);
     return jinja_attribute(jinja, subject, node->value);
 }
 
@@ -98,18 +117,25 @@ static struct value *evaluate_item(struct jinja *jinja, struct scope *scope, con
 {
     bool of_lazy = is_lazy(scope, node->subject);
     bool is_position = is_literal(node->operand) && !value_text(node->operand->value);
-    struct value *subject =
-        of_lazy ? value_null() : (is_position ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject);
-    struct value *key = subject ? jinja_evaluate(jinja, scope, node->operand) : NULL;
-    return key ? jinja_item(jinja, of_lazy ? stand_in(jinja, scope, node->subject, key) : subject, key) : NULL;
+    struct value *subject = value_null();
+    if (!of_lazy)
+        subject = glance_or_evaluate(jinja, scope, node->subject, is_position);
+    struct value *key = NULL;
+    if (subject)
+        key = jinja_evaluate(jinja, scope, node->operand);
+    if (!key)
+        return NULL;
+    return jinja_item(jinja, of_lazy ? stand_in(jinja, scope, node->subject, key) : subject, key);
 }
 
 static struct value *evaluate_slice(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
     bool is_fixed = is_literal(node->items) && is_literal(node->items->next) && is_literal(node->items->next->next);
-    struct value *subject = (is_fixed ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject);
+    struct value *subject = glance_or_evaluate(jinja, scope, node->subject, is_fixed);
     struct value *bounds = subject ? evaluate_list(jinja, scope, node) : NULL;
-    return bounds ? jinja_slice(jinja, subject, bounds->items) : NULL;
+    if (!bounds)
+        return NULL;
+    return jinja_slice(jinja, subject, bounds->items);
 }
 
 static bool add_keyword(struct jinja *jinja, struct arguments *arguments, struct value *name, struct value *value)
@@ -167,7 +193,9 @@ static struct value *evaluate_call(struct jinja *jinja, struct scope *scope, con
         if (!jinja_arguments(jinja, scope, node->items, &arguments))
             return NULL;
         struct value *dict = stand_in(jinja, scope, callee->subject, list_at(arguments.positional, 0));
-        return dict ? jinja_apply(jinja, jinja_method(dict, "get"), dict, &arguments) : NULL;
+        if (!dict)
+            return NULL;
+        return jinja_apply(jinja, jinja_method(dict, "get"), dict, &arguments);
     }
     struct value *function = jinja_evaluate(jinja, scope, callee);
     if (!function || !jinja_arguments(jinja, scope, node->items, &arguments))
@@ -192,7 +220,9 @@ struct value *jinja_filter_chain(struct jinja *jinja, struct scope *scope, const
 {
     if (!node)
         return body;
-    struct value *subject = jinja_push(jinja) ? jinja_filter_chain(jinja, scope, node->subject, body) : NULL;
+    struct value *subject = NULL;
+    if (jinja_push(jinja))
+        subject = jinja_filter_chain(jinja, scope, node->subject, body);
     jinja->shared->stack--;
     return apply_builtin(jinja, scope, node, subject);
 }
@@ -200,15 +230,18 @@ struct value *jinja_filter_chain(struct jinja *jinja, struct scope *scope, const
 static struct value *evaluate_builtin(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
     bool only_measures = !node->items && (value_is_text(node->value, "length") || value_is_text(node->value, "count"));
-    return apply_builtin(jinja, scope, node,
-                         (only_measures ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject));
+    return apply_builtin(jinja, scope, node, glance_or_evaluate(jinja, scope, node->subject, only_measures));
 }
 
 static struct value *evaluate_binary(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
     struct value *left = jinja_evaluate(jinja, scope, node->subject);
-    struct value *right = left ? jinja_evaluate(jinja, scope, node->operand) : NULL;
-    return right ? jinja_arithmetic(jinja, node->operation, left, right) : NULL;
+    struct value *right = NULL;
+    if (left)
+        right = jinja_evaluate(jinja, scope, node->operand);
+    if (!right)
+        return NULL;
+    return jinja_arithmetic(jinja, node->operation, left, right);
 }
 
 static struct value *evaluate_logic(struct jinja *jinja, struct scope *scope, const struct node *node)
@@ -217,7 +250,9 @@ static struct value *evaluate_logic(struct jinja *jinja, struct scope *scope, co
     int truth = jinja_truth(jinja, left);
     if (truth < 0)
         return NULL;
-    return truth == (node->kind == NODE_OR) ? left : jinja_evaluate(jinja, scope, node->operand);
+    if (truth == (node->kind == NODE_OR))
+        return left;
+    return jinja_evaluate(jinja, scope, node->operand);
 }
 
 static struct value *evaluate_concat(struct jinja *jinja, struct scope *scope, const struct node *node)
@@ -236,17 +271,22 @@ static struct value *evaluate_concat(struct jinja *jinja, struct scope *scope, c
     }
     if (!parts)
         return NULL;
-    return as_markup ? jinja_captured(jinja, &out) : buf_value(&out);
+    if (as_markup)
+        return jinja_captured(jinja, &out);
+    return buf_value(&out);
 }
 
 static struct value *evaluate_comparison(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
     bool against_constant = is_literal(node->items->operand);
-    struct value *left = (against_constant ? jinja_glance : jinja_evaluate)(jinja, scope, node->subject);
+    struct value *left = glance_or_evaluate(jinja, scope, node->subject, against_constant);
     int holds = left ? 1 : -1;
     for (const struct node *part = node->items; part && holds > 0; part = part->next) {
-        struct value *right = (part->next ? jinja_evaluate : jinja_glance)(jinja, scope, part->operand);
-        holds = right ? jinja_compare(jinja, part->operation, left, right) : -1;
+        struct value *right = glance_or_evaluate(jinja, scope, part->operand, !part->next);
+        if (right)
+            holds = jinja_compare(jinja, part->operation, left, right);
+        else
+            holds = -1;
         left = right;
     }
     return from_truth(holds);
@@ -258,7 +298,9 @@ static struct value *evaluate_choice(struct jinja *jinja, struct scope *scope, c
     if (truth < 0)
         return NULL;
     const struct node *chosen = truth ? node->subject : node->operand;
-    return chosen ? jinja_evaluate(jinja, scope, chosen) : jinja_nothing(jinja);
+    if (chosen)
+        return jinja_evaluate(jinja, scope, chosen);
+    return jinja_nothing(jinja);
 }
 
 static struct value *evaluate_kind(struct jinja *jinja, struct scope *scope, const struct node *node)
@@ -287,7 +329,9 @@ static struct value *evaluate_kind(struct jinja *jinja, struct scope *scope, con
         return evaluate_builtin(jinja, scope, node);
     case NODE_NOT:
         truth = jinja_condition(jinja, scope, node->subject);
-        return truth < 0 ? NULL : value_bool(!truth);
+        if (truth < 0)
+            return NULL;
+        return value_bool(!truth);
     case NODE_SIGN:
         return jinja_sign(jinja, node->operation, jinja_evaluate(jinja, scope, node->subject));
     case NODE_BINARY:
@@ -310,7 +354,9 @@ struct value *jinja_evaluate(struct jinja *jinja, struct scope *scope, const str
 {
     unsigned outer_line = jinja->line;
     jinja->line = node->line;
-    struct value *value = jinja_push(jinja) ? evaluate_kind(jinja, scope, node) : NULL;
+    struct value *value = NULL;
+    if (jinja_push(jinja))
+        value = evaluate_kind(jinja, scope, node);
     jinja->shared->stack--;
     jinja->line = outer_line;
     return value;

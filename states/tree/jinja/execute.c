@@ -33,7 +33,8 @@ static bool unpack(struct jinja *jinja, struct scope *scope, const struct node *
     if (!is_iterable(value))
         return jinja_fail(jinja, "cannot unpack non-iterable %s object", value_type_name(value));
     const struct value *items = jinja_items(jinja, value);
-    size_t wanted = 0, index = 0;
+    size_t wanted = 0;
+    size_t index = 0;
     if (!items)
         return false;
     for (const struct node *target = tuple->items; target; target = target->next)
@@ -90,11 +91,15 @@ struct value *jinja_captured(struct jinja *jinja, const struct buf *out)
 
 enum flow jinja_capture(struct jinja *jinja, struct scope *scope, const struct node *body, struct value **ret)
 {
-    struct buf captured = { .arena = jinja->arena }, *outer = jinja->out;
+    struct buf captured = { .arena = jinja->arena };
+    struct buf *outer = jinja->out;
     jinja->out = &captured;
     enum flow flow = jinja_execute(jinja, scope, body);
     jinja->out = outer;
-    *ret = flow == FLOW_FAILED ? NULL : jinja_captured(jinja, &captured);
+    if (flow == FLOW_FAILED)
+        *ret = NULL;
+    else
+        *ret = jinja_captured(jinja, &captured);
     return flow;
 }
 
@@ -102,16 +107,23 @@ static enum flow execute_if(struct jinja *jinja, struct scope *scope, const stru
 {
     for (const struct node *branch = node->items; branch; branch = branch->next) {
         jinja->line = branch->line;
-        int truth = branch->condition ? jinja_condition(jinja, scope, branch->condition) : 1;
-        if (truth != 0)
-            return truth < 0 ? FLOW_FAILED : jinja_execute(jinja, scope, branch->body);
+        int truth = 1;
+        if (branch->condition)
+            truth = jinja_condition(jinja, scope, branch->condition);
+        if (truth != 0) {
+            if (truth < 0)
+                return FLOW_FAILED;
+            return jinja_execute(jinja, scope, branch->body);
+        }
     }
     return FLOW_NEXT;
 }
 
 static bool execute_set(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
-    int appended = node->target->kind == NODE_ATTRIBUTE ? namespace_append(jinja, scope, node) : 0;
+    int appended = 0;
+    if (node->target->kind == NODE_ATTRIBUTE)
+        appended = namespace_append(jinja, scope, node);
     if (appended != 0)
         return appended > 0;
     return jinja_assign(jinja, scope, node->target, jinja_evaluate(jinja, scope, node->subject));
@@ -227,7 +239,10 @@ enum flow jinja_execute(struct jinja *jinja, struct scope *scope, const struct n
     enum flow flow = FLOW_NEXT;
     for (const struct node *node = body; node && flow == FLOW_NEXT; node = node->next) {
         jinja->line = node->line;
-        flow = jinja_push(jinja) ? execute_kind(jinja, scope, node) : FLOW_FAILED;
+        if (jinja_push(jinja))
+            flow = execute_kind(jinja, scope, node);
+        else
+            flow = FLOW_FAILED;
         jinja->shared->stack--;
     }
     return flow;

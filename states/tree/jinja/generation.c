@@ -19,7 +19,9 @@ static bool is_young_scalar(const struct jinja *jinja, const struct value *holde
 struct value *jinja_for_keeping(struct jinja *jinja, const struct value *holder, struct value *value)
 {
     bool is_small = !value_text(value) || value->length <= SMALL_BYTES;
-    return is_small && is_young_scalar(jinja, holder, value) ? value_copy(holder->arena, value) : value;
+    if (is_small && is_young_scalar(jinja, holder, value))
+        return value_copy(holder->arena, value);
+    return value;
 }
 
 static bool note_slot(struct generation *generation, struct value *dict, struct value *key)

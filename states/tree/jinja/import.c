@@ -46,7 +46,8 @@ static struct value *run_module(struct jinja *jinja, const struct scope *context
     struct frame frame;
     if (!jinja_enter(jinja, &frame, "imported", template))
         return NULL;
-    struct buf output = { .arena = jinja->arena }, *outer = jinja->out;
+    struct buf output = { .arena = jinja->arena };
+    struct buf *outer = jinja->out;
     jinja->out = &output;
     const struct unit *unit = jinja_run(jinja, scope, template);
     jinja->out = outer;
@@ -99,8 +100,11 @@ static struct value *load_module(struct jinja *jinja, const struct builtin *load
 {
     const struct module *module = value->object;
     struct template *template = module->template;
-    if (template->loader == loader && value_equal(template->loaded_text, module->output))
-        return jinja_weigh(jinja, template->loaded_data) ? value_copy(jinja->arena, template->loaded_data) : NULL;
+    if (template->loader == loader && value_equal(template->loaded_text, module->output)) {
+        if (!jinja_weigh(jinja, template->loaded_data))
+            return NULL;
+        return value_copy(jinja->arena, template->loaded_data);
+    }
     struct value *data = jinja_apply(jinja, loader, value, NULL);
     if (data && !template->loader) {
         template->loader = loader;

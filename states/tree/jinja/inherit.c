@@ -94,11 +94,14 @@ static bool run_block(struct jinja *jinja, const struct block *block)
 
 static struct value *call_block(struct jinja *jinja, struct value *self, const struct arguments *arguments)
 {
-    struct buf captured = { .arena = jinja->arena }, *outer = jinja->out;
+    struct buf captured = { .arena = jinja->arena };
+    struct buf *outer = jinja->out;
     jinja->out = &captured;
     bool succeeded = run_block(jinja, self->object);
     jinja->out = outer;
-    return succeeded ? jinja_captured(jinja, &captured) : NULL;
+    if (!succeeded)
+        return NULL;
+    return jinja_captured(jinja, &captured);
 }
 
 static bool block_attribute(struct jinja *jinja, struct value *self, struct value *name, struct value **ret)

@@ -64,7 +64,10 @@ static int render_jinja(struct rendering *rendering, struct value *input, struct
     jinja.template = jinja_compile(&jinja, &source, rendering->is_template);
     if (!jinja.template)
         return -1;
-    jinja.map = rendering->is_template ? NULL : source_map_new(rendering->arena, &jinja.template->source);
+    if (rendering->is_template)
+        jinja.map = NULL;
+    else
+        jinja.map = source_map_new(rendering->arena, &jinja.template->source);
     jinja_context(&jinja, sls);
     if (!jinja_run(&jinja, jinja.globals, jinja.template))
         return -1;
@@ -99,7 +102,8 @@ int jinja_survey(struct job *job, struct arena *arena, const char *name, const s
         return -1;
     }
     LIST_EACH (use, uses) {
-        const char *kind = dict_text(use, "kind", ""), *used = dict_text(use, "name", NULL);
+        const char *kind = dict_text(use, "kind", "");
+        const char *used = dict_text(use, "name", NULL);
         if (used && text_equal(kind, "filter"))
             dict_set_bool(use, "known", jinja_find_filter(used));
         else if (used && text_equal(kind, "test"))

@@ -56,11 +56,15 @@ bool jinja_weigh(struct jinja *jinja, const struct value *value)
 
 struct value *jinja_find_undefined(const struct value *value)
 {
-    struct value *found = is_strictly_undefined(value) ? (struct value *)value : NULL;
+    struct value *found = NULL;
+    if (is_strictly_undefined(value))
+        found = (struct value *)value;
     for (size_t index = 0; !found && index < list_length(value); index++)
         found = jinja_find_undefined(list_at(value, index));
-    DICT_EACH (pair, value)
-        found = found ? found : jinja_find_undefined(pair->value);
+    DICT_EACH (pair, value) {
+        if (!found)
+            found = jinja_find_undefined(pair->value);
+    }
     return found;
 }
 

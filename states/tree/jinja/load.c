@@ -93,7 +93,8 @@ static bool read_file(struct jinja *jinja, const char *path, struct value **ret)
 {
     const struct render_source *source = jinja->rendering->source;
     struct upstream *upstream = source->files ? source->files : jinja->job->upstream;
-    const char *saltenv = source->saltenv ? source->saltenv : "base", *local;
+    const char *saltenv = source->saltenv ? source->saltenv : "base";
+    const char *local;
     const char *key = arena_printf(jinja->arena, "%s:%s", saltenv, path);
     struct file *file = find_pointer(jinja->shared->files, key);
     if (file && !source->files && file->host_changes == jinja->job->host_changes) {
@@ -143,14 +144,23 @@ static bool find_file(struct jinja *jinja, const char *name, struct source_text 
             return false;
     }
     /* Inside YAML, a byte order mark would become part of a key. */
-    size_t mark = text && !jinja->rendering->is_template ? utf8_bom_length(text->text, text->length) : 0;
-    ret->text = mark ? str_part(jinja->arena, text, mark, text->length) : text;
+    size_t mark = 0;
+    if (text && !jinja->rendering->is_template)
+        mark = utf8_bom_length(text->text, text->length);
+    if (mark)
+        ret->text = str_part(jinja->arena, text, mark, text->length);
+    else
+        ret->text = text;
     return true;
 }
 
 static void move_place(struct jinja *jinja, const char *name)
 {
-    const char *folder = is_relative(name) ? dict_text(jinja->place, "tpldir", NULL) : path_dirname(jinja->arena, name);
+    const char *folder;
+    if (is_relative(name))
+        folder = dict_text(jinja->place, "tpldir", NULL);
+    else
+        folder = path_dirname(jinja->arena, name);
     dict_set_string(jinja->place, "tplfile", name);
     if (!folder)
         return;
@@ -181,7 +191,8 @@ int jinja_load(struct jinja *jinja, struct value *names, bool may_miss, const st
 {
     if (!jinja_defined(jinja, names))
         return -1;
-    struct value *choices = names, *tried = list_new(jinja->arena);
+    struct value *choices = names;
+    struct value *tried = list_new(jinja->arena);
     if (names->type != V_LIST)
         list_add(choices = list_new(jinja->arena), names);
     LIST_EACH (name, choices) {

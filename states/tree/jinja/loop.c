@@ -37,7 +37,8 @@ static bool attribute_ahead(struct jinja *jinja, struct loop *loop, const char *
     if (reach(jinja, loop, needs_next ? loop->index + 1 : SIZE_MAX) < 0)
         return false;
     struct value *next = list_at(loop->items, loop->index + 1);
-    int64_t length = (int64_t)loop->items->length, left = length - (int64_t)loop->index;
+    int64_t length = (int64_t)loop->items->length;
+    int64_t left = length - (int64_t)loop->index;
     if (text_equal(name, "last"))
         *ret = value_bool(!next);
     else if (needs_next)
@@ -60,7 +61,10 @@ static bool loop_attribute(struct jinja *jinja, struct value *self, struct value
         *ret = value_bool(loop->index == 0);
     } else if (value_is_text(name, "previtem")) {
         struct value *previous = list_at(loop->items, loop->index - 1);
-        *ret = previous ? previous : jinja_undefined(jinja, "there is no previous item");
+        if (previous)
+            *ret = previous;
+        else
+            *ret = jinja_undefined(jinja, "there is no previous item");
     } else {
         return attribute_ahead(jinja, loop, name->text, ret);
     }
@@ -82,7 +86,9 @@ static struct value *loop_changed(struct jinja *jinja, struct value **arg, int v
     int differs = jinja_compare(jinja, OP_NOT_EQUAL, loop->last_changed->items[0], arg[1]);
     if (differs > 0)
         list_set(loop->last_changed, 0, arg[1]);
-    return differs < 0 ? NULL : value_bool(differs);
+    if (differs < 0)
+        return NULL;
+    return value_bool(differs);
 }
 
 static const struct builtin loop_methods[] = {
@@ -104,12 +110,15 @@ static struct value *loop_recurse(struct jinja *jinja, struct value *self, const
     struct frame frame;
     if (!jinja_enter(jinja, &frame, "called", loop->template))
         return NULL;
-    struct buf captured = { .arena = jinja->arena }, *outer = jinja->out;
+    struct buf captured = { .arena = jinja->arena };
+    struct buf *outer = jinja->out;
     jinja->out = &captured;
     enum flow flow = run_loop(jinja, loop->outer, loop->node, arguments->positional->items[0], loop->depth + 1);
     jinja->out = outer;
     jinja_leave(jinja, &frame);
-    return flow == FLOW_FAILED ? NULL : jinja_captured(jinja, &captured);
+    if (flow == FLOW_FAILED)
+        return NULL;
+    return jinja_captured(jinja, &captured);
 }
 
 static const struct jinja_class loop_class = {
@@ -128,7 +137,8 @@ static enum flow run_rounds(struct jinja *jinja, struct loop *loop)
     struct scope *scope = jinja_scope(jinja, loop->outer);
     struct generation generation;
     generation_begin(jinja, &generation);
-    enum flow outcome = FLOW_BREAK, flow = FLOW_NEXT;
+    enum flow outcome = FLOW_BREAK;
+    enum flow flow = FLOW_NEXT;
     int more;
     for (size_t index = 0; flow != FLOW_BREAK && (more = reach(jinja, loop, index)) != 0; index++) {
         if (generation_swap(jinja, &generation))
@@ -140,7 +150,10 @@ static enum flow run_rounds(struct jinja *jinja, struct loop *loop)
             dict_put(scope->variables, &loop_name, self);
         bool is_ready =
             more > 0 && jinja_spend(jinja, 1) && jinja_assign(jinja, scope, node->target, loop->items->items[index]);
-        flow = is_ready ? jinja_execute(jinja, scope, node->body) : FLOW_FAILED;
+        if (is_ready)
+            flow = jinja_execute(jinja, scope, node->body);
+        else
+            flow = FLOW_FAILED;
         if (flow == FLOW_NEXT || flow == FLOW_FAILED)
             outcome = flow;
         if (flow == FLOW_FAILED)
@@ -168,7 +181,9 @@ static enum flow run_loop(struct jinja *jinja, struct scope *scope, const struct
     };
     list_add(loop->last_changed, value_null());
     enum flow flow = run_rounds(jinja, loop);
-    return flow == FLOW_BREAK ? jinja_execute(jinja, jinja_scope(jinja, scope), node->items) : flow;
+    if (flow == FLOW_BREAK)
+        return jinja_execute(jinja, jinja_scope(jinja, scope), node->items);
+    return flow;
 }
 
 enum flow jinja_loop(struct jinja *jinja, struct scope *scope, const struct node *node)

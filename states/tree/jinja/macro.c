@@ -33,7 +33,9 @@ static bool bind_extras(struct jinja *jinja, const struct node *node, struct val
 static bool bind_given(struct jinja *jinja, const struct node *node, struct value *variables,
                        const struct arguments *arguments)
 {
-    struct value *keywords = arguments->keywords ? value_shallow_copy(jinja->arena, arguments->keywords) : NULL;
+    struct value *keywords = NULL;
+    if (arguments->keywords)
+        keywords = value_shallow_copy(jinja->arena, arguments->keywords);
     size_t taken = 0;
     for (const struct node *parameter = node->items; parameter; parameter = parameter->next) {
         struct value *value = list_at(arguments->positional, taken++);
@@ -53,9 +55,11 @@ static bool bind_defaults(struct jinja *jinja, const struct node *node, struct s
         struct value *name = parameter->value;
         if (dict_lookup(scope->variables, name))
             continue;
-        struct value *value = parameter->subject
-                                  ? jinja_evaluate(jinja, scope, parameter->subject)
-                                  : jinja_undefined(jinja, "parameter '%s' was not provided", name->text);
+        struct value *value;
+        if (parameter->subject)
+            value = jinja_evaluate(jinja, scope, parameter->subject);
+        else
+            value = jinja_undefined(jinja, "parameter '%s' was not provided", name->text);
         if (!value)
             return false;
         dict_put(scope->variables, name, value);

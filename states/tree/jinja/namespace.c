@@ -41,7 +41,9 @@ struct value *jinja_namespace(struct jinja *jinja, struct value *attributes)
 struct value *namespace_glance(const struct value *subject, const struct value *name)
 {
     const struct namespace *namespace = object_of(subject, &namespace_class);
-    return namespace ? dict_lookup(namespace->attributes, name) : NULL;
+    if (!namespace)
+        return NULL;
+    return dict_lookup(namespace->attributes, name);
 }
 
 bool namespace_assign(struct jinja *jinja, struct value *subject, struct value *name, struct value *value)
@@ -100,7 +102,10 @@ static struct growth *growth_of(const struct namespace *namespace, struct value 
     growth->text.arena = arena;
     if (current->type == V_STRING)
         buf_add(&growth->text, current->text, current->length);
-    growth->value = current->type == V_STRING ? buf_value(&growth->text) : list_copy(arena, current, FLAVOR_PLAIN);
+    if (current->type == V_STRING)
+        growth->value = buf_value(&growth->text);
+    else
+        growth->value = list_copy(arena, current, FLAVOR_PLAIN);
     dict_put(namespace->growing, name, value_object(arena, &growth_class, growth));
     dict_put(namespace->attributes, name, growth->value);
     return growth;
@@ -137,7 +142,8 @@ static struct value *as_it_was(struct arena *arena, struct value *value, size_t 
 
 int namespace_append(struct jinja *jinja, struct scope *scope, const struct node *node)
 {
-    struct value *subject = scope_find(scope, node->target->subject->value), *name = node->target->value;
+    struct value *subject = scope_find(scope, node->target->subject->value);
+    struct value *name = node->target->value;
     struct value *current = namespace_glance(subject, name);
     bool is_string = value_is(current, V_STRING) && current->flavor == FLAVOR_PLAIN && !jinja->autoescape;
     if ((!is_string && !is_plain_list(current)) || !appends_to(node->subject, node->target, is_string))
@@ -151,9 +157,14 @@ int namespace_append(struct jinja *jinja, struct scope *scope, const struct node
     bool all_alike = true;
     LIST_EACH (part, parts)
         all_alike = all_alike && part->type == current->type && part->flavor == FLAVOR_PLAIN;
-    if (all_alike)
-        return grow(jinja, growth_of(subject->object, name, current), parts) ? 1 : -1;
+    if (all_alike) {
+        if (!grow(jinja, growth_of(subject->object, name, current), parts))
+            return -1;
+        return 1;
+    }
     for (size_t index = 0; current && index < parts->length; index++)
         current = jinja_arithmetic(jinja, OP_ADD, current, parts->items[index]);
-    return current && namespace_assign(jinja, subject, name, current) ? 1 : -1;
+    if (current && namespace_assign(jinja, subject, name, current))
+        return 1;
+    return -1;
 }

@@ -57,10 +57,12 @@ static int apply_settings(struct syntax *syntax, const struct value *settings, s
 /* The line gives no output. A comment stands in for it, so that the lines below keep their numbers. */
 static int apply_header(struct arena *arena, const struct value **text, struct syntax *syntax, struct err *err)
 {
-    const char *start = (*text)->text, *line = start;
+    const char *start = (*text)->text;
+    const char *line = start;
     if (text_starts_with(start, "#!") && start[2] != '/' && strchr(start, '\n'))
         line = strchr(start, '\n') + 1;
-    const char *json = text_after(line, HEADER), *end = strchrnul(line, '\n');
+    const char *json = text_after(line, HEADER);
+    const char *end = strchrnul(line, '\n');
     if (!json)
         return 0;
     struct err ignored = { .arena = arena };

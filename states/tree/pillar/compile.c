@@ -34,7 +34,8 @@ const char *pillar_find(struct pillar_compiler *compiler, const char *environmen
     static const char *const endings[] = { ".sls", "/init.sls" };
     struct arena *arena = compiler->arena;
     for (size_t index = 0; index < ARRAY_LENGTH(endings); index++) {
-        const char *path = arena_printf(arena, "%s%s", text_replace(arena, sls, ".", "/"), endings[index]), *local;
+        const char *path = arena_printf(arena, "%s%s", text_replace(arena, sls, ".", "/"), endings[index]);
+        const char *local;
         struct err err = { .arena = arena };
         /* A file that cannot be read is there, and rendering it will name the cause. */
         if (compiler->files->get_file(compiler->files, arena, environment, path, &local, &err) == 0 ||
@@ -143,7 +144,9 @@ static struct value *with_includes(struct environment *environment, const char *
     environment->depth++;
     LIST_EACH (include, includes) {
         const struct entry *detailed = dict_at(include, 0);
-        const char *key = detailed ? dict_text(detailed->value, "key", NULL) : NULL;
+        const char *key = NULL;
+        if (detailed)
+            key = dict_text(detailed->value, "key", NULL);
         if (detailed)
             defaults = dict_get(detailed->value, "defaults");
         const struct value *names =
@@ -229,7 +232,8 @@ int pillar_compile(struct arena *arena, const struct value *roots, const struct 
         .errors = list_new(arena),
     };
     /* A pillar file that reads pillar must not start compiling it again. */
-    struct value *before = job->pillar, *pillar = dict_new(arena);
+    struct value *before = job->pillar;
+    struct value *pillar = dict_new(arena);
     if (!before)
         job->pillar = dict_new(job->arena);
     /* Nor may the errors of an earlier try fail this one. */

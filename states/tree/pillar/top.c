@@ -30,7 +30,9 @@ static const struct value *add_top(struct pillar_compiler *compiler, const char 
         pillar_error(compiler, "Rendering Primary Top file failed, render error:\n%s", err.text);
         return NULL;
     }
-    const struct value *includes = value_is(top, V_DICT) ? dict_remove(top, "include") : NULL;
+    const struct value *includes = NULL;
+    if (value_is(top, V_DICT))
+        includes = dict_remove(top, "include");
     bool malformed = value_truthy(top) && top->type != V_DICT;
     DICT_EACH (body, top) {
         malformed = malformed || body->value->type != V_DICT;
@@ -53,7 +55,8 @@ static struct value *read_tops(struct pillar_compiler *compiler, const struct pi
 {
     struct arena *arena = compiler->arena;
     struct value *merged = dict_new(arena);
-    const char *path = opts_text(compiler->job->opts, "state_top"), *local;
+    const char *path = opts_text(compiler->job->opts, "state_top");
+    const char *local;
     if (text_starts_with(path, "salt://"))
         path += strlen("salt://");
     path += strspn(path, "/");
@@ -128,7 +131,8 @@ static void add_if_matched(struct pillar_compiler *compiler, const char *environ
 struct value *pillar_top_matches(struct pillar_compiler *compiler, const struct pillar_query *query)
 {
     const struct value *top = read_tops(compiler, query);
-    struct value *matches = dict_new(compiler->arena), *ordered = dict_new(compiler->arena);
+    struct value *matches = dict_new(compiler->arena);
+    struct value *ordered = dict_new(compiler->arena);
     DICT_EACH (body, top) {
         if (query->pillarenv && !value_is_text(body->key, query->pillarenv))
             continue;

@@ -45,7 +45,9 @@ static int render_yaml(struct rendering *rendering, struct value *input, struct 
 
 static int render_json(struct rendering *rendering, struct value *input, struct value **ret, struct err *err)
 {
-    size_t start = text_starts_with(input->text, "#!") ? strcspn(input->text, "\n") : 0;
+    size_t start = 0;
+    if (text_starts_with(input->text, "#!"))
+        start = strcspn(input->text, "\n");
     if (start + strspn(input->text + start, TEXT_WHITESPACE) == input->length) {
         *ret = dict_new(rendering->arena);
         return 0;

@@ -44,14 +44,20 @@ static int decrypt_message(struct rendering *rendering, struct value *message, s
     if (result.out->length > 0 && result.out_dropped == 0 && !result.timed_out &&
         !strstr(result.err->text, "manipulated")) {
         conceal_decrypted(job, result.out->text, result.out->length);
-        memory->plaintexts = memory->plaintexts ? memory->plaintexts : dict_new(job->arena);
+        if (memory->plaintexts)
+            memory->plaintexts = memory->plaintexts;
+        else
+            memory->plaintexts = dict_new(job->arena);
         dict_put(memory->plaintexts, value_copy(job->arena, message), *ret = value_copy(job->arena, result.out));
         return 0;
     }
-    const char *cause = result.timed_out ? "gpg gave no answer"
-                        : result.out_dropped
-                            ? "the secret is too long"
-                            : text_join(arena, text_lines(arena, result.err->text, result.err->length), "; ");
+    const char *cause;
+    if (result.timed_out)
+        cause = "gpg gave no answer";
+    else if (result.out_dropped)
+        cause = "the secret is too long";
+    else
+        cause = text_join(arena, text_lines(arena, result.err->text, result.err->length), "; ");
     if (dict_flag(job->opts, "gpg_decrypt_must_succeed", true))
         return err_set(err, "Could not decrypt cipher with the keys in %s: %s", folder, cause);
     log_warning("%s: Could not decrypt cipher with the keys in %s: %s", rendering->name, folder, cause);
@@ -63,7 +69,9 @@ static int decrypt_text(struct rendering *rendering, struct value **text, struct
 {
     struct arena *arena = rendering->arena;
     struct buf out = { .arena = arena };
-    const char *rest = (*text)->text, *start, *end;
+    const char *rest = (*text)->text;
+    const char *start;
+    const char *end;
     for (; (start = strstr(rest, MESSAGE_START)) && (end = strstr(start, MESSAGE_END)); rest = end) {
         end += strlen(MESSAGE_END);
         /* On a command line, the line ends of a message are written as \n. */

@@ -17,7 +17,9 @@ static int read_key(struct job *job, struct arena *arena, const struct nacl_args
                     struct buf *key, struct err *err)
 {
     const char *path = args->keyfile ? args->keyfile : args->sk_file;
-    const char *text = args->key ? args->key : args->sk ? args->sk : path ? NULL : dict_text(config, "sk", NULL);
+    const char *text = args->key ? args->key : args->sk;
+    if (!text && !path)
+        text = dict_text(config, "sk", NULL);
     struct value *content = NULL;
     if (!path)
         path = dict_text(config, "sk_file", path_join(arena, opts_text(job->opts, "pki_dir"), "master/nacl"));
@@ -29,7 +31,9 @@ static int read_key(struct job *job, struct arena *arena, const struct nacl_args
     bool is_valid = base64_decode(key, text, strlen(text)) && key->length == crypto_box_SECRETKEYBYTES;
     if (content)
         sodium_memzero((char *)content->text, content->length);
-    return is_valid ? 0 : err_set(err, "the NaCl secret key is not %u bytes in base64", crypto_box_SECRETKEYBYTES);
+    if (!is_valid)
+        return err_set(err, "the NaCl secret key is not %u bytes in base64", crypto_box_SECRETKEYBYTES);
+    return 0;
 }
 
 /* `plain` has room for the whole box. Gives the length of the plaintext, or -1. */
@@ -41,8 +45,11 @@ static ssize_t open_box(unsigned char *plain, const struct buf *box, const unsig
     unsigned char public_key[crypto_box_PUBLICKEYBYTES];
     if (box->length < overhead || sodium_init() < 0 || crypto_scalarmult_base(public_key, key) != 0)
         return -1;
-    int status = is_sealed ? crypto_box_seal_open(plain, bytes, box->length, public_key, key)
-                           : crypto_secretbox_open_easy(plain, bytes + nonce, box->length - nonce, bytes, key);
+    int status;
+    if (is_sealed)
+        status = crypto_box_seal_open(plain, bytes, box->length, public_key, key);
+    else
+        status = crypto_secretbox_open_easy(plain, bytes + nonce, box->length - nonce, bytes, key);
     return status == 0 ? (ssize_t)(box->length - overhead) : -1;
 }
 
@@ -50,9 +57,14 @@ int nacl_decrypt(struct job *job, struct arena *arena, const struct nacl_args *a
                  struct err *err)
 {
     const struct value *config = secrets_setting(job, arena, "nacl.config");
-    const char *box_type = args->box_type ? args->box_type : dict_text(config, "box_type", "sealedbox");
+    const char *box_type;
+    if (args->box_type)
+        box_type = args->box_type;
+    else
+        box_type = dict_text(config, "box_type", "sealedbox");
     bool is_sealed = !args->key && !args->keyfile && !text_equal(box_type, "secretbox");
-    struct buf box = { .arena = arena }, key = { .arena = arena };
+    struct buf box = { .arena = arena };
+    struct buf key = { .arena = arena };
     if (!base64_decode(&box, args->data, strlen(args->data)))
         return err_set(err, "the NaCl box is not base64");
     if (read_key(job, arena, args, config, &key, err) < 0)

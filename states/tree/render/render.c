@@ -1,3 +1,4 @@
+/* Choosing a file's renderers, and running them one after another. */
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/base/utf8.h"
@@ -23,14 +24,22 @@ struct value *renderer_names(struct arena *arena)
 struct value *renderer_line(struct arena *arena, const struct value *text, const char *fallback)
 {
     const char *line = text_after(text->text + utf8_bom_length(text->text, text->length), "#!");
-    line = line && *line != '/' ? text_strip(arena, arena_copy(arena, line, strcspn(line, "\r\n"))) : fallback;
+    if (line && *line != '/')
+        line = text_strip(arena, arena_copy(arena, line, strcspn(line, "\r\n")));
+    else
+        line = fallback;
 
     /* The old spelling "yaml_jinja" names the stages backwards. */
-    const char *engine = text_after(line, "yaml_") ? text_after(line, "yaml_") : text_after(line, "json_");
+    const char *engine;
+    if (text_after(line, "yaml_"))
+        engine = text_after(line, "yaml_");
+    else
+        engine = text_after(line, "json_");
     if (engine && !strpbrk(line, "| "))
         line = arena_printf(arena, "%s|%.4s", engine, line);
 
-    struct value *stages = list_new(arena), *parts = text_split(arena, line, "|");
+    struct value *stages = list_new(arena);
+    struct value *parts = text_split(arena, line, "|");
     LIST_EACH (part, parts) {
         char *name = text_strip(arena, part->text);
         char *end = name + strcspn(name, " ");

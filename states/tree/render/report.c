@@ -1,3 +1,4 @@
+/* Mapping rendered lines back to their source, and masking pillar values in what an error quotes. */
 #include "states/tree/render/report.h"
 
 #include <ctype.h>
@@ -160,5 +161,9 @@ struct line_origin source_map_find(const struct source_map *map, unsigned line)
 {
     size_t count;
     const struct line_origin *origins = origins_of(map, &count);
-    return origins[line == 0 ? 0 : line > count ? count - 1 : line - 1];
+    if (line == 0)
+        return origins[0];
+    if (line > count)
+        return origins[count - 1];
+    return origins[line - 1];
 }

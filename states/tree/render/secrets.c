@@ -1,3 +1,4 @@
+/* Walking data to decrypt the strings in it. */
 #include "states/tree/render/secrets.h"
 
 #include "common/base/utf8.h"
@@ -10,11 +11,16 @@ static int decrypt_within(struct rendering *rendering, text_decrypter *decrypt, 
     if (value_text(value)) {
         if (decrypt(rendering, place, err) == 0)
             return 0;
-        return value->line ? err_note(err, "%s, line %u", rendering->name, value->line)
-                           : err_note(err, "%s", rendering->name);
+        if (value->line)
+            return err_note(err, "%s, line %u", rendering->name, value->line);
+        return err_note(err, "%s", rendering->name);
     }
     for (size_t index = 0; depth < VALUE_DEPTH_MAX && index < list_length(value) + dict_length(value); index++) {
-        struct value *member = value->type == V_LIST ? value->items[index] : value->entries[index].value;
+        struct value *member;
+        if (value->type == V_LIST)
+            member = value->items[index];
+        else
+            member = value->entries[index].value;
         if (decrypt_within(rendering, decrypt, &member, depth + 1, err) < 0)
             return -1;
         if (value->type == V_LIST)
@@ -47,5 +53,7 @@ struct value *secrets_setting(struct job *job, struct arena *arena, const char *
 
 struct value *secrets_plaintext(struct arena *arena, const void *bytes, size_t length)
 {
-    return utf8_valid(bytes, length) ? value_string_n(arena, bytes, length) : value_bytes(arena, bytes, length);
+    if (utf8_valid(bytes, length))
+        return value_string_n(arena, bytes, length);
+    return value_bytes(arena, bytes, length);
 }

@@ -17,8 +17,14 @@ static bool read_calendar_date(const char **text, struct tm *date)
     size_t digits = strspn(*text, "0123456789");
     for (size_t index = 0; index <= ARRAY_LENGTH(layouts); index++) {
         struct tm read = { 0 };
-        const char *layout = index < ARRAY_LENGTH(layouts) ? layouts[index] : digits == 8 ? "%Y%m%d" : NULL;
-        const char *rest = layout && (digits >= 4 || layout[1] != 'Y') ? strptime(*text, layout, &read) : NULL;
+        const char *layout = NULL;
+        if (index < ARRAY_LENGTH(layouts))
+            layout = layouts[index];
+        else if (digits == 8)
+            layout = "%Y%m%d";
+        const char *rest = NULL;
+        if (layout && (digits >= 4 || layout[1] != 'Y'))
+            rest = strptime(*text, layout, &read);
         if (rest) {
             *date = read;
             *text = rest + (*rest == 't');
@@ -32,12 +38,16 @@ static bool read_calendar_date(const char **text, struct tm *date)
 static bool read_time(const char **text, struct tm *date)
 {
     struct tm read = { 0 };
-    const char *rest = strptime(*text, "%H:%M", &read), *more;
+    const char *rest = strptime(*text, "%H:%M", &read);
+    const char *more;
     if (!rest)
         return false;
     rest = (more = strptime(rest, ":%S", &read)) ? more : rest;
     rest += *rest == '.' ? 1 + strspn(rest + 1, "0123456789") : 0;
-    rest += *rest == '+' || *rest == '-' ? 1 + strspn(rest + 1, "0123456789:") : *rest == 'z';
+    if (*rest == '+' || *rest == '-')
+        rest += 1 + strspn(rest + 1, "0123456789:");
+    else if (*rest == 'z')
+        rest++;
     date->tm_hour = read.tm_hour;
     date->tm_min = read.tm_min;
     date->tm_sec = read.tm_sec;
@@ -91,7 +101,10 @@ static bool read_shift(const char **text, struct tm *date)
         while (isalpha((unsigned char)*rest))
             rest++;
         *units[index].field += (int)count * units[index].factor * (text_starts_with(rest, " ago") ? -1 : 1);
-        *text = text_starts_with(rest, " ago") ? rest + strlen(" ago") : rest;
+        if (text_starts_with(rest, " ago"))
+            *text = rest + strlen(" ago");
+        else
+            *text = rest;
         return true;
     }
     return false;

@@ -37,8 +37,10 @@ static struct value *filter_change_key(struct jinja *jinja, struct value **arg, 
     static const char *const methods[] = { NULL, "update", "append", "extend" };
     if (!check_delimiter(jinja, arg[3]))
         return NULL;
-    struct value *holder = arg[0], *keys = text_split(jinja->arena, arg[1]->text, arg[3]->text);
-    struct value *last = keys->items[--keys->length], *target;
+    struct value *holder = arg[0];
+    struct value *keys = text_split(jinja->arena, arg[1]->text, arg[3]->text);
+    struct value *last = keys->items[--keys->length];
+    struct value *target;
     LIST_EACH (key, keys) {
         if (!value_is(dict_lookup(holder, key), V_DICT))
             dict_put(holder, key, new_dict(holder, arg[4]->boolean));
@@ -49,7 +51,10 @@ static struct value *filter_change_key(struct jinja *jinja, struct value **arg, 
         return arg[0];
     }
     if (value_is_none(target = dict_lookup(holder, last))) {
-        target = change == CHANGE_UPDATE ? new_dict(holder, arg[4]->boolean) : list_new(holder->arena);
+        if (change == CHANGE_UPDATE)
+            target = new_dict(holder, arg[4]->boolean);
+        else
+            target = list_new(holder->arena);
         dict_put(holder, last, target);
     }
     const struct builtin *method = jinja_method(target, methods[change]);
@@ -58,19 +63,26 @@ static struct value *filter_change_key(struct jinja *jinja, struct value **arg, 
                           methods[change]);
     struct arguments arguments = { .positional = list_new(jinja->arena) };
     list_add(arguments.positional, arg[2]);
-    return jinja_apply(jinja, method, target, &arguments) ? arg[0] : NULL;
+    if (!jinja_apply(jinja, method, target, &arguments))
+        return NULL;
+    return arg[0];
 }
 
 static struct value *filter_compare_dicts(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *old = arg[0], *new = arg[1], *all = dict_new(jinja->arena), *result = dict_new(jinja->arena);
+    struct value *old = arg[0];
+    struct value *new = arg[1];
+    struct value *all = dict_new(jinja->arena);
+    struct value *result = dict_new(jinja->arena);
     dict_update(all, old);
     dict_update(all, new);
     DICT_EACH (pair, all) {
-        struct value *before = dict_lookup(old, pair->key), *after = dict_lookup(new, pair->key);
+        struct value *before = dict_lookup(old, pair->key);
+        struct value *after = dict_lookup(new, pair->key);
         if (before && after && value_equal(before, after))
             continue;
-        struct value *change = dict_new(jinja->arena), *nothing = value_string(jinja->arena, "");
+        struct value *change = dict_new(jinja->arena);
+        struct value *nothing = value_string(jinja->arena, "");
         if (!after)
             dict_set(change, "new", nothing);
         dict_set(change, "old", before ? before : nothing);
@@ -149,11 +161,13 @@ static struct value *filter_from_entries(struct jinja *jinja, struct value **arg
 static struct value *filter_mysql_to_dict(struct jinja *jinja, struct value **arg, int variant)
 {
     struct arena *arena = jinja->arena;
-    struct value *rows = dict_new(arena), *headings = NULL;
+    struct value *rows = dict_new(arena);
+    struct value *headings = NULL;
     LIST_EACH (line, arg[0]) {
         if (text_is_empty(value_text(line)) || *line->text == '+')
             continue;
-        struct value *cells = text_split(arena, line->text, "|"), *row = dict_new(arena);
+        struct value *cells = text_split(arena, line->text, "|");
+        struct value *row = dict_new(arena);
         if (!headings || headings->length <= 1) {
             headings = cells;
             continue;

@@ -14,7 +14,9 @@ static struct value *filter_base64_encode(struct jinja *jinja, struct value **ar
 {
     struct buf out = { .arena = jinja->arena };
     base64_encode(&out, arg[0]->text, arg[0]->length);
-    return jinja_afford(jinja, out.length, 1) ? buf_value(&out) : NULL;
+    if (!jinja_afford(jinja, out.length, 1))
+        return NULL;
+    return buf_value(&out);
 }
 
 static struct value *filter_base64_decode(struct jinja *jinja, struct value **arg, int variant)
@@ -22,7 +24,9 @@ static struct value *filter_base64_decode(struct jinja *jinja, struct value **ar
     struct buf out = { .arena = jinja->arena };
     if (!base64_decode(&out, arg[0]->text, arg[0]->length))
         return jinja_fail(jinja, "base64_decode(): the text is not base64");
-    return utf8_valid(out.data, out.length) ? buf_value(&out) : value_bytes(jinja->arena, out.data, out.length);
+    if (utf8_valid(out.data, out.length))
+        return buf_value(&out);
+    return value_bytes(jinja->arena, out.data, out.length);
 }
 
 static struct value *digest_of(struct jinja *jinja, const char *name, const char *bytes, size_t length)
@@ -148,17 +152,20 @@ static struct value *filter_path_join(struct jinja *jinja, struct value **arg, i
     struct arena *arena = jinja->arena;
     struct buf path = { .arena = arena };
     LIST_EACH (part, arg[0]) {
-        if (!value_text(part))
-            return jinja_defined(jinja, part)
-                       ? jinja_fail(jinja, "path_join(): expected str, not %s", value_type_name(part))
-                       : NULL;
+        if (!value_text(part)) {
+            if (jinja_defined(jinja, part))
+                return jinja_fail(jinja, "path_join(): expected str, not %s", value_type_name(part));
+            return NULL;
+        }
         const char *text = path_normal(arena, part->text);
         if (part_index > 0) {
             text = text_replace(arena, text + strspn(text, "/"), "\\", "/");
             while (text_starts_with(text, "../") || text_equal(text, ".."))
                 text += 2 + (text[2] == '/');
         }
-        buf_printf(&path, "%s%s", part_index > 0 && path.data[path.length - 1] != '/' ? "/" : "", *text ? text : ".");
+        if (part_index > 0 && path.data[path.length - 1] != '/')
+            buf_add_char(&path, '/');
+        buf_add_text(&path, *text ? text : ".");
         if (!jinja_afford(jinja, path.length, 1))
             return NULL;
     }

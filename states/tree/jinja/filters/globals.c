@@ -8,13 +8,17 @@ static struct value *global_dict(struct jinja *jinja, struct value **arg, int is
 {
     struct value *dict = dict_new(jinja->arena);
     dict->is_ordered = is_ordered;
-    return jinja_update(jinja, dict, list_at(arg[0], 0)) ? jinja_update(jinja, dict, arg[1]) : NULL;
+    if (!jinja_update(jinja, dict, list_at(arg[0], 0)))
+        return NULL;
+    return jinja_update(jinja, dict, arg[1]);
 }
 
 static struct value *global_namespace(struct jinja *jinja, struct value **arg, int variant)
 {
     struct value *attributes = global_dict(jinja, arg, false);
-    return attributes ? jinja_namespace(jinja, attributes) : NULL;
+    if (!attributes)
+        return NULL;
+    return jinja_namespace(jinja, attributes);
 }
 
 struct cycler {
@@ -67,7 +71,9 @@ static struct value *call_joiner(struct jinja *jinja, struct value *self, const 
     struct joiner *joiner = self->object;
     bool is_first = !joiner->was_called;
     joiner->was_called = true;
-    return is_first ? value_string(jinja->arena, "") : joiner->separator;
+    if (is_first)
+        return value_string(jinja->arena, "");
+    return joiner->separator;
 }
 
 static struct value *global_joiner(struct jinja *jinja, struct value **arg, int variant)
@@ -82,7 +88,9 @@ static struct value *global_lipsum(struct jinja *jinja, struct value **arg, int 
 {
     const struct value *words =
         text_words(jinja->arena, "lorem ipsum dolor sit amet consectetur adipiscing elit sed do eiusmod tempor");
-    int64_t count = arg[0]->integer, least = arg[2]->integer, most = arg[3]->integer;
+    int64_t count = arg[0]->integer;
+    int64_t least = arg[2]->integer;
+    int64_t most = arg[3]->integer;
     bool as_html = arg[1]->boolean;
     struct buf out = { .arena = jinja->arena };
     if (least < 1 || most <= least)
@@ -91,7 +99,9 @@ static struct value *global_lipsum(struct jinja *jinja, struct value **arg, int 
         uint64_t length = (uint64_t)least + random_below(NULL, (uint64_t)(most - least));
         if (!jinja_afford(jinja, out.length / 8 + length, 8) || !jinja_spend(jinja, length))
             return NULL;
-        buf_printf(&out, "%s%sLorem", paragraph == 0 ? "" : as_html ? "\n" : "\n\n", as_html ? "<p>" : "");
+        if (paragraph > 0)
+            buf_add_text(&out, as_html ? "\n" : "\n\n");
+        buf_add_text(&out, as_html ? "<p>Lorem" : "Lorem");
         for (uint64_t word = 1; word < length; word++)
             buf_printf(&out, " %s", words->items[word % words->length]->text);
         buf_add_text(&out, as_html ? ".</p>" : ".");
@@ -110,7 +120,8 @@ static struct value *global_ifelse(struct jinja *jinja, struct value **arg, int 
     const struct value *turns = arg[0];
     if (turns->length % 2 == 0)
         return jinja_fail(jinja, "The ifelse function must have an odd number of arguments!");
-    struct value *lookup = dict_new(jinja->arena), *positional = list_new(jinja->arena);
+    struct value *lookup = dict_new(jinja->arena);
+    struct value *positional = list_new(jinja->arena);
     for (size_t index = 0; index + 1 < turns->length; index += 2) {
         struct value *target = jinja_hashable(jinja, turns->items[index]);
         if (!target)

@@ -22,7 +22,9 @@ static struct value *filter_get_uid(struct jinja *jinja, struct value **arg, int
     if (value_is_none(arg[0]))
         return value_int(jinja->arena, geteuid());
     const struct passwd *user = getpwnam(arg[0]->text);
-    return user ? value_int(jinja->arena, user->pw_uid) : value_null();
+    if (user)
+        return value_int(jinja->arena, user->pw_uid);
+    return value_null();
 }
 
 static struct value *filter_file_hashsum(struct jinja *jinja, struct value **arg, int variant)
@@ -54,7 +56,9 @@ static struct value *filter_file_kind(struct jinja *jinja, struct value **arg, i
 static struct value *filter_list_files(struct jinja *jinja, struct value **arg, int variant)
 {
     struct arena *arena = jinja->arena;
-    struct value *paths = list_of_strings(arena, arg[0]->text, NULL), *entered = dict_new(arena), *names;
+    struct value *paths = list_of_strings(arena, arg[0]->text, NULL);
+    struct value *entered = dict_new(arena);
+    struct value *names;
     struct err ignored = { .arena = arena };
     LIST_EACH (path, paths) {
         struct stat status;

@@ -51,7 +51,8 @@ static const char *add_entity(struct buf *out, const char *text)
 static struct value *filter_striptags(struct jinja *jinja, struct value **arg, int variant)
 {
     struct arena *arena = jinja->arena;
-    struct buf bare = { .arena = arena }, out = { .arena = arena };
+    struct buf bare = { .arena = arena };
+    struct buf out = { .arena = arena };
     const char *text = arg[0]->text;
     for (const char *start; (start = strchr(text, '<'));) {
         bool is_comment = text_starts_with(start, "<!--");
@@ -90,7 +91,9 @@ static struct value *filter_xmlattr(struct jinja *jinja, struct value **arg, int
 
 static bool add_quoted(struct jinja *jinja, struct buf *out, struct value *value, bool in_query)
 {
-    const struct value *text = value->type == V_BYTES ? value : jinja_text(jinja, value);
+    const struct value *text = value;
+    if (value->type != V_BYTES)
+        text = jinja_text(jinja, value);
     for (size_t index = 0; text && index < text->length; index++) {
         unsigned char byte = (unsigned char)text->text[index];
         if (isalnum(byte) || (byte && strchr("_.-~", byte)) || (byte == '/' && !in_query))
@@ -106,9 +109,16 @@ static bool add_quoted(struct jinja *jinja, struct buf *out, struct value *value
 static struct value *filter_urlencode(struct jinja *jinja, struct value **arg, int variant)
 {
     struct buf out = { .arena = jinja->arena };
-    if (value_text(arg[0]) || !is_iterable(arg[0]))
-        return add_quoted(jinja, &out, arg[0], false) ? buf_value(&out) : NULL;
-    const struct value *pairs = arg[0]->type == V_DICT ? dict_pairs(jinja->arena, arg[0]) : jinja_items(jinja, arg[0]);
+    if (value_text(arg[0]) || !is_iterable(arg[0])) {
+        if (!add_quoted(jinja, &out, arg[0], false))
+            return NULL;
+        return buf_value(&out);
+    }
+    const struct value *pairs;
+    if (arg[0]->type == V_DICT)
+        pairs = dict_pairs(jinja->arena, arg[0]);
+    else
+        pairs = jinja_items(jinja, arg[0]);
     LIST_EACH (item, pairs) {
         const struct value *pair = jinja_items(jinja, item);
         if (pair && pair->length != 2)
@@ -120,7 +130,9 @@ static struct value *filter_urlencode(struct jinja *jinja, struct value **arg, i
         if (!add_quoted(jinja, &out, pair->items[1], true))
             return NULL;
     }
-    return pairs ? buf_value(&out) : NULL;
+    if (!pairs)
+        return NULL;
+    return buf_value(&out);
 }
 
 struct linking {
@@ -133,7 +145,9 @@ struct linking {
 static int matches(struct jinja *jinja, const char *pattern, const char *text)
 {
     struct regex *regex = jinja_regex(jinja, pattern, REGEX_IGNORECASE);
-    int found = regex ? regex_find(regex, REGEX_FULLMATCH, text, strlen(text), NULL, &jinja->cause) : -1;
+    int found = -1;
+    if (regex)
+        found = regex_find(regex, REGEX_FULLMATCH, text, strlen(text), NULL, &jinja->cause);
     if (regex && found < 0)
         jinja_fail_on_cause(jinja);
     return found;
@@ -146,16 +160,23 @@ static bool add_link(struct linking *linking, const struct value *word)
         "|(?:[\\w%-]{2,63}\\.)+(?:com|net|int|edu|gov|org|info|mil)"
         "|https?://(?:\\d{1,3}(?:\\.\\d{1,3}){3}|\\[(?:[\\da-f]{0,4}:){2}(?:[\\da-f]{0,4}:?){1,6}]))"
         "(?::\\d{1,5})?(?:[/?#]\\S*)?";
-    const char *text = word->text, *mailbox = text_after(text, "mailto:");
+    const char *text = word->text;
+    const char *mailbox = text_after(text, "mailto:");
     bool may_be_mail = mailbox || (!text_starts_with(text, "www.") && *text != '@' && !strchr(text, ':'));
     mailbox = mailbox ? mailbox : text;
     int is_web = matches(linking->jinja, web, text);
-    int is_mail = is_web == 0 && may_be_mail ? matches(linking->jinja, "\\S+@\\w[\\w.-]*\\.\\w+", mailbox) : 0;
+    int is_mail = 0;
+    if (is_web == 0 && may_be_mail)
+        is_mail = matches(linking->jinja, "\\S+@\\w[\\w.-]*\\.\\w+", mailbox);
     bool has_scheme = false;
     LIST_EACH (scheme, linking->schemes)
         has_scheme |= value_text(scheme) && !text_is_empty(text_after(text, scheme->text));
     if (is_web > 0) {
-        size_t shown = value_is_none(linking->limit) ? word->length : str_offset(word, (size_t)linking->limit->integer);
+        size_t shown;
+        if (value_is_none(linking->limit))
+            shown = word->length;
+        else
+            shown = str_offset(word, (size_t)linking->limit->integer);
         bool is_whole = text_starts_with(text, "http://") || text_starts_with(text, "https://");
         buf_printf(&linking->out, "<a href=\"%s%s\"%s>%.*s%s</a>", is_whole ? "" : "https://", text,
                    linking->attributes, (int)shown, text, shown < word->length ? "..." : "");
@@ -188,7 +209,8 @@ static size_t close_brackets(struct arena *arena, const struct value *word, size
 static bool add_word(struct linking *linking, const struct value *word)
 {
     const char *text = word->text;
-    size_t start = 0, end = word->length;
+    size_t start = 0;
+    size_t end = word->length;
     while (text[start] == '(' || text[start] == '<' || text_starts_with(text + start, "&lt;"))
         start += text[start] == '&' ? 4 : 1;
     while (end > start &&
@@ -204,7 +226,8 @@ static bool add_word(struct linking *linking, const struct value *word)
 static struct value *filter_urlize(struct jinja *jinja, struct value **arg, int variant)
 {
     struct arena *arena = jinja->arena;
-    struct value *text = jinja_escape(jinja, arg[0]), *target = arg[3];
+    struct value *text = jinja_escape(jinja, arg[0]);
+    struct value *target = arg[3];
     const char *asked = arena_printf(arena, "noopener %s %s", arg[2]->boolean ? "nofollow" : "",
                                      value_is_none(arg[4]) ? "" : arg[4]->text);
     struct value *relations = jinja_set(jinja, text_words(arena, asked));

@@ -14,7 +14,8 @@ static struct value *index_of(struct jinja *jinja, struct value *iterable)
     const struct value *items = jinja_items(jinja, iterable);
     if (!items || !jinja_weigh(jinja, items))
         return NULL;
-    struct value *index = dict_new(jinja->arena), *undefined = jinja_find_undefined(items);
+    struct value *index = dict_new(jinja->arena);
+    struct value *undefined = jinja_find_undefined(items);
     if (undefined)
         return jinja_defined(jinja, undefined);
     LIST_EACH (item, items) {
@@ -30,14 +31,17 @@ static struct value *filter_unique(struct jinja *jinja, struct value **arg, int 
     if (becomes_set(arg[0]))
         return jinja_set(jinja, arg[0]);
     const struct value *index = index_of(jinja, arg[0]);
-    return index ? dict_keys(jinja->arena, index) : NULL;
+    if (!index)
+        return NULL;
+    return dict_keys(jinja->arena, index);
 }
 
 static struct value *filter_combine(struct jinja *jinja, struct value **arg, int operation)
 {
     if (becomes_set(arg[0]) && becomes_set(arg[1]))
         return jinja_combine_sets(jinja, operation, arg[0], arg[1]);
-    const struct value *first = index_of(jinja, arg[0]), *second = first ? index_of(jinja, arg[1]) : NULL;
+    const struct value *first = index_of(jinja, arg[0]);
+    const struct value *second = first ? index_of(jinja, arg[1]) : NULL;
     struct value *result = list_new(jinja->arena);
     DICT_EACH (pair, first) {
         if (operation == SET_UNION || (dict_lookup(second, pair->key) != NULL) == (operation == SET_INTERSECTION))
@@ -106,7 +110,9 @@ static struct value *filter_substring_in_list(struct jinja *jinja, struct value 
 
 static bool flatten(struct jinja *jinja, struct value *flat, struct value *nested, int64_t levels, bool keeps_nulls)
 {
-    const struct value *items = jinja_push(jinja) ? jinja_items(jinja, nested) : NULL;
+    const struct value *items = NULL;
+    if (jinja_push(jinja))
+        items = jinja_items(jinja, nested);
     bool succeeded = items;
     for (size_t index = 0; succeeded && index < items->length; index++) {
         struct value *item = items->items[index];
@@ -124,8 +130,9 @@ static bool flatten(struct jinja *jinja, struct value *flat, struct value *neste
 static struct value *filter_flatten(struct jinja *jinja, struct value **arg, int variant)
 {
     struct value *flat = list_new(jinja->arena);
-    return flatten(jinja, flat, arg[0], value_is_none(arg[1]) ? INT64_MAX : arg[1]->integer, arg[2]->boolean) ? flat
-                                                                                                              : NULL;
+    if (!flatten(jinja, flat, arg[0], value_is_none(arg[1]) ? INT64_MAX : arg[1]->integer, arg[2]->boolean))
+        return NULL;
+    return flat;
 }
 
 /* A list of lists, one for each iterable. */
@@ -143,7 +150,8 @@ static struct value *columns_of(struct jinja *jinja, const struct value *iterabl
 
 static struct value *filter_zip(struct jinja *jinja, struct value **arg, int to_longest)
 {
-    struct value *columns = columns_of(jinja, arg[0]), *rows = list_new(jinja->arena);
+    struct value *columns = columns_of(jinja, arg[0]);
+    struct value *rows = list_new(jinja->arena);
     while (columns && jinja_spend(jinja, columns->length)) {
         struct value *row = list_copy(jinja->arena, NULL, FLAVOR_TUPLE);
         size_t present = 0;
@@ -197,7 +205,8 @@ static const struct value *column_at(const struct chooser *chooser, size_t place
 static bool choose_from(struct chooser *chooser, size_t place)
 {
     struct jinja *jinja = chooser->jinja;
-    size_t *positions = chooser->positions, first = 0;
+    size_t *positions = chooser->positions;
+    size_t first = 0;
     if (place == chooser->length) {
         struct value *row = list_copy(jinja->arena, NULL, FLAVOR_TUPLE);
         for (size_t index = 0; index < place; index++)
@@ -223,13 +232,17 @@ static struct value *choose(struct jinja *jinja, enum choosing rule, const struc
         return jinja_fail(jinja, "the length of each choice must be from 0 to %d", JINJA_STACK_MAX);
     struct chooser chooser = { jinja, rule, columns, (size_t)rounds * columns->length, .rows = list_new(jinja->arena) };
     chooser.positions = arena_array(jinja->arena, chooser.length, sizeof *chooser.positions);
-    return choose_from(&chooser, 0) ? jinja_generator(jinja, chooser.rows, NULL, NULL) : NULL;
+    if (!choose_from(&chooser, 0))
+        return NULL;
+    return jinja_generator(jinja, chooser.rows, NULL, NULL);
 }
 
 static struct value *filter_product(struct jinja *jinja, struct value **arg, int variant)
 {
     const struct value *columns = columns_of(jinja, arg[0]);
-    return columns ? choose(jinja, ANY_POSITIONS, columns, arg[1]->integer) : NULL;
+    if (!columns)
+        return NULL;
+    return choose(jinja, ANY_POSITIONS, columns, arg[1]->integer);
 }
 
 static struct value *filter_choices(struct jinja *jinja, struct value **arg, int rule)

@@ -33,7 +33,9 @@ static bool meets_options(struct arena *arena, const struct ip *ip, const struct
         { "reserved", IP_RESERVED, true },
         { "unspecified", IP_UNSPECIFIED, true },
     };
-    const struct value *names = value_text(options) ? text_split(arena, options->text, ",") : NULL;
+    const struct value *names = NULL;
+    if (value_text(options))
+        names = text_split(arena, options->text, ",");
     LIST_EACH (name, names) {
         const char *word = text_strip(arena, name->text);
         for (size_t index = 0; index < ARRAY_LENGTH(known); index++) {
@@ -66,7 +68,9 @@ static struct value *filter_is_ip(struct jinja *jinja, struct value **arg, int v
 
 static struct value *as_given(struct jinja *jinja, const struct ip *ip)
 {
-    return value_string(jinja->arena, (ip->has_prefix ? ip_cidr : ip_text)(jinja->arena, ip));
+    if (ip->has_prefix)
+        return value_string(jinja->arena, ip_cidr(jinja->arena, ip));
+    return value_string(jinja->arena, ip_text(jinja->arena, ip));
 }
 
 static struct value *as_host(struct jinja *jinja, const struct ip *ip)
@@ -100,9 +104,13 @@ static struct value *describe(struct jinja *jinja, struct value *value, int64_t 
                               struct value *(*form)(struct jinja *, const struct ip *))
 {
     struct ip ip;
-    if (value->type != V_LIST && !class_of(value)->items)
-        return read_ip(jinja->arena, value, version, options, &ip) ? form(jinja, &ip) : value_null();
-    struct value *items = jinja_items(jinja, value), *described = list_new(jinja->arena);
+    if (value->type != V_LIST && !class_of(value)->items) {
+        if (read_ip(jinja->arena, value, version, options, &ip))
+            return form(jinja, &ip);
+        return value_null();
+    }
+    struct value *items = jinja_items(jinja, value);
+    struct value *described = list_new(jinja->arena);
     for (unsigned round = 4; items && round <= 6; round += 2) {
         LIST_EACH (item, items) {
             if (!read_ip(jinja->arena, item, version, options, &ip) || ip.version != round)
@@ -113,7 +121,11 @@ static struct value *describe(struct jinja *jinja, struct value *value, int64_t 
             list_add(described, description);
         }
     }
-    return !items ? NULL : described->length > 0 || form == as_given ? described : value_null();
+    if (!items)
+        return NULL;
+    if (described->length > 0 || form == as_given)
+        return described;
+    return value_null();
 }
 
 static struct value *filter_ipaddr(struct jinja *jinja, struct value **arg, int version)
@@ -129,17 +141,20 @@ enum form {
 
 static struct value *filter_network(struct jinja *jinja, struct value **arg, int form)
 {
-    return describe(jinja, arg[0], value_is_none(arg[2]) ? ANY_VERSION : arg[2]->integer, arg[1],
-                    form == FORM_HOST    ? as_host
-                    : form == FORM_HOSTS ? as_hosts
-                                         : as_size);
+    int64_t version = value_is_none(arg[2]) ? ANY_VERSION : arg[2]->integer;
+    if (form == FORM_HOST)
+        return describe(jinja, arg[0], version, arg[1], as_host);
+    if (form == FORM_HOSTS)
+        return describe(jinja, arg[0], version, arg[1], as_hosts);
+    return describe(jinja, arg[0], version, arg[1], as_size);
 }
 
 static struct value *wrapped(struct arena *arena, struct value *value)
 {
     struct ip ip;
-    return read_ip(arena, value, 6, NULL, &ip) && !ip.has_prefix ? value_printf(arena, "[%s]", ip_text(arena, &ip))
-                                                                 : value;
+    if (read_ip(arena, value, 6, NULL, &ip) && !ip.has_prefix)
+        return value_printf(arena, "[%s]", ip_text(arena, &ip));
+    return value;
 }
 
 static struct value *filter_ipwrap(struct jinja *jinja, struct value **arg, int variant)
@@ -147,13 +162,16 @@ static struct value *filter_ipwrap(struct jinja *jinja, struct value **arg, int 
     struct value *list = list_new(jinja->arena);
     LIST_EACH (item, arg[0])
         list_add(list, wrapped(jinja->arena, item));
-    return arg[0]->type == V_LIST ? list : wrapped(jinja->arena, arg[0]);
+    if (arg[0]->type == V_LIST)
+        return list;
+    return wrapped(jinja->arena, arg[0]);
 }
 
 /* An address comes once for each network that holds it. */
 static struct value *within_networks(struct jinja *jinja, struct value *addresses, const struct value *networks)
 {
-    struct value *items = jinja_items(jinja, addresses), *kept = list_new(jinja->arena);
+    struct value *items = jinja_items(jinja, addresses);
+    struct value *kept = list_new(jinja->arena);
     struct ip address, network;
     LIST_EACH (item, items) {
         LIST_EACH (text, networks) {
@@ -172,8 +190,11 @@ static struct value *within_networks(struct jinja *jinja, struct value *addresse
 
 static struct value *filter_by_networks(struct jinja *jinja, struct value **arg, int variant)
 {
-    if (value_is_none(arg[1]) || arg[0]->type != V_DICT)
-        return value_is_none(arg[1]) ? arg[0] : within_networks(jinja, arg[0], arg[1]);
+    if (value_is_none(arg[1]) || arg[0]->type != V_DICT) {
+        if (value_is_none(arg[1]))
+            return arg[0];
+        return within_networks(jinja, arg[0], arg[1]);
+    }
     struct value *result = dict_new(jinja->arena);
     DICT_EACH (pair, arg[0]) {
         struct value *kept = within_networks(jinja, pair->value, arg[1]);
@@ -193,7 +214,11 @@ static struct value *filter_gen_mac(struct jinja *jinja, struct value **arg, int
 static struct value *filter_mac_str_to_bytes(struct jinja *jinja, struct value **arg, int variant)
 {
     unsigned char bytes[6];
-    size_t stride = arg[0]->length == 2 * sizeof bytes ? 2 : arg[0]->length == 3 * sizeof bytes - 1 ? 3 : 0;
+    size_t stride = 0;
+    if (arg[0]->length == 2 * sizeof bytes)
+        stride = 2;
+    else if (arg[0]->length == 3 * sizeof bytes - 1)
+        stride = 3;
     for (size_t index = 0; index < sizeof bytes; index++) {
         int64_t byte;
         if (!stride || !text_to_int(arena_copy(jinja->arena, arg[0]->text + index * stride, 2), 16, &byte) || byte < 0)
@@ -205,7 +230,9 @@ static struct value *filter_mac_str_to_bytes(struct jinja *jinja, struct value *
 
 static struct value *filter_dns_check(struct jinja *jinja, struct value **arg, int variant)
 {
-    int family = value_is_none(arg[3]) ? AF_UNSPEC : arg[3]->boolean ? AF_INET6 : AF_INET;
+    int family = AF_UNSPEC;
+    if (!value_is_none(arg[3]))
+        family = arg[3]->boolean ? AF_INET6 : AF_INET;
     struct value *address = list_at(resolve_addresses(jinja->arena, arg[0]->text, family), 0);
     if (!address && family == AF_INET6)
         address = list_at(resolve_addresses(jinja->arena, arg[0]->text, AF_INET), 0);

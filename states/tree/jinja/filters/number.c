@@ -9,7 +9,9 @@ int jinja_to_float(struct jinja *jinja, struct value *value, double *ret)
 {
     if (!jinja_defined(jinja, value))
         return -1;
-    return value_text(value) ? str_to_float(jinja->arena, value, ret) : value_number(value, ret);
+    if (value_text(value))
+        return str_to_float(jinja->arena, value, ret);
+    return value_number(value, ret);
 }
 
 static struct value *filter_abs(struct jinja *jinja, struct value **arg, int variant)
@@ -23,13 +25,17 @@ static struct value *filter_abs(struct jinja *jinja, struct value **arg, int var
 static int to_int(struct jinja *jinja, struct value *value, int64_t base, struct value **ret)
 {
     int64_t integer;
-    enum number_reading reading = value_integer(value, &integer) ? NUMBER_READ : NUMBER_MALFORMED;
+    enum number_reading reading = NUMBER_MALFORMED;
+    if (value_integer(value, &integer))
+        reading = NUMBER_READ;
     if (value_text(value) && (base == 0 || (base >= 2 && base <= 36)))
         reading = str_to_int(jinja->arena, value, (int)base, &integer);
     if (reading == NUMBER_MALFORMED)
         return 0;
-    *ret = reading == NUMBER_READ ? value_int(jinja->arena, integer)
-                                  : jinja_fail(jinja, "the integer needs more than 64 bits");
+    if (reading == NUMBER_READ)
+        *ret = value_int(jinja->arena, integer);
+    else
+        *ret = jinja_fail(jinja, "the integer needs more than 64 bits");
     return *ret ? 1 : -1;
 }
 
@@ -42,7 +48,9 @@ static struct value *filter_int(struct jinja *jinja, struct value **arg, int var
     int is_number = jinja_to_float(jinja, arg[0], &real);
     if (is_number <= 0)
         return is_number < 0 ? NULL : arg[1];
-    return isnan(real) || (isinf(real) && value_text(arg[0])) ? arg[1] : jinja_truncate_float(jinja, real);
+    if (isnan(real) || (isinf(real) && value_text(arg[0])))
+        return arg[1];
+    return jinja_truncate_float(jinja, real);
 }
 
 static struct value *filter_float(struct jinja *jinja, struct value **arg, int variant)
@@ -51,7 +59,9 @@ static struct value *filter_float(struct jinja *jinja, struct value **arg, int v
     int is_number = jinja_to_float(jinja, arg[0], &real);
     if (is_number == 0 && arg[1])
         return arg[1];
-    return is_number < 0 ? NULL : value_float(jinja->arena, is_number ? real : 0);
+    if (is_number < 0)
+        return NULL;
+    return value_float(jinja->arena, is_number ? real : 0);
 }
 
 static struct value *filter_to_num(struct jinja *jinja, struct value **arg, int variant)
@@ -64,7 +74,9 @@ static struct value *filter_to_num(struct jinja *jinja, struct value **arg, int 
         return jinja_truncate_float(jinja, arg[0]->real);
     if (!value_text(arg[0]))
         return jinja_fail(jinja, "to_num(): 'text' must be str or a number, not %s", value_type_name(arg[0]));
-    return str_to_float(jinja->arena, arg[0], &real) ? value_float(jinja->arena, real) : arg[0];
+    if (str_to_float(jinja->arena, arg[0], &real))
+        return value_float(jinja->arena, real);
+    return arg[0];
 }
 
 /* To the nearest multiple of a power of ten; a tie goes to the even one. */
@@ -75,7 +87,8 @@ static struct value *round_integer(struct jinja *jinja, struct value *number, in
         if (__builtin_mul_overflow(unit, 10, &unit))
             return value_int(jinja->arena, 0);
     }
-    int64_t quotient = number->integer / unit, twice_rest = llabs(number->integer % unit) * 2;
+    int64_t quotient = number->integer / unit;
+    int64_t twice_rest = llabs(number->integer % unit) * 2;
     if (twice_rest > unit || (twice_rest == unit && quotient % 2 != 0))
         quotient += number->integer < 0 ? -1 : 1;
     return jinja_arithmetic(jinja, OP_MULTIPLY, value_int(jinja->arena, quotient), value_int(jinja->arena, unit));
@@ -89,14 +102,18 @@ static double round_float(struct arena *arena, double real, int64_t precision)
     if (precision >= 0)
         return strtod(arena_printf(arena, "%.*f", (int)precision, real), NULL);
     double unit = pow(10, -(double)precision);
-    return isinf(unit) ? 0 * real : nearbyint(real / unit) * unit;
+    if (isinf(unit))
+        return 0 * real;
+    return nearbyint(real / unit) * unit;
 }
 
 static struct value *filter_round(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *number = arg[0], *method = arg[2];
+    struct value *number = arg[0];
+    struct value *method = arg[2];
     int64_t precision = arg[1]->integer;
-    double real = 0, scale = pow(10, (double)precision);
+    double real = 0;
+    double scale = pow(10, (double)precision);
     value_number(number, &real);
     if (value_is_text(method, "common") && number->type == V_INT)
         return round_integer(jinja, number, precision);
@@ -112,10 +129,15 @@ static struct value *filter_filesizeformat(struct jinja *jinja, struct value **a
 {
     bool is_binary = arg[1]->boolean;
     const char *prefix = is_binary ? "KMGTPEZY" : "kMGTPEZY";
-    double bytes, base = is_binary ? 1024 : 1000, unit = base * base;
+    double bytes;
+    double base = is_binary ? 1024 : 1000;
+    double unit = base * base;
     int is_number = jinja_to_float(jinja, arg[0], &bytes);
-    if (is_number <= 0)
-        return is_number < 0 ? NULL : jinja_fail(jinja, "filesizeformat(): 'value' is no number");
+    if (is_number <= 0) {
+        if (is_number < 0)
+            return NULL;
+        return jinja_fail(jinja, "filesizeformat(): 'value' is no number");
+    }
     if (bytes < base)
         return value_printf(jinja->arena, "%.0f Byte%s", trunc(bytes) + 0.0, bytes == 1 ? "" : "s");
     for (; prefix[1] && !(bytes < unit); prefix++)
@@ -141,7 +163,9 @@ static struct value *filter_human_to_bytes(struct jinja *jinja, struct value **a
     struct value *factor = value_int(arena, unit[1] == 'b' && arg[2]->boolean ? 1000 : 1024);
     for (; number && prefix > prefixes; prefix--)
         number = jinja_arithmetic(jinja, OP_MULTIPLY, number, factor);
-    return number && number->type == V_FLOAT ? jinja_truncate_float(jinja, number->real) : number;
+    if (number && number->type == V_FLOAT)
+        return jinja_truncate_float(jinja, number->real);
+    return number;
 }
 
 static struct value *filter_is_hex(struct jinja *jinja, struct value **arg, int variant)

@@ -27,8 +27,12 @@ struct regex *jinja_regex(struct jinja *jinja, const char *pattern, unsigned fla
 /* `flags` are the two arguments `ignorecase` and `multiline`. */
 static struct regex *regex_of(struct jinja *jinja, const struct value *pattern, struct value *const flags[2])
 {
-    return jinja_regex(jinja, pattern->text,
-                       (flags[0]->boolean ? REGEX_IGNORECASE : 0) | (flags[1]->boolean ? REGEX_MULTILINE : 0));
+    unsigned options = 0;
+    if (flags[0]->boolean)
+        options |= REGEX_IGNORECASE;
+    if (flags[1]->boolean)
+        options |= REGEX_MULTILINE;
+    return jinja_regex(jinja, pattern->text, options);
 }
 
 /* The groups of the match, or all of it when the pattern has none. */
@@ -50,7 +54,9 @@ static struct value *filter_regex_find(struct jinja *jinja, struct value **arg, 
 static struct value *test_match(struct jinja *jinja, struct value **arg, int variant)
 {
     const struct value *groups = filter_regex_find(jinja, arg, REGEX_MATCH);
-    return groups ? value_bool(groups->type != V_NULL) : NULL;
+    if (!groups)
+        return NULL;
+    return value_bool(groups->type != V_NULL);
 }
 
 /* The matches are counted only where the worst case is too large. */
@@ -74,7 +80,9 @@ static struct value *filter_regex_replace(struct jinja *jinja, struct value **ar
         return NULL;
     if (regex_replace(&out, regex, arg[2]->text, arg[0]->text, arg[0]->length, 0, NULL, &jinja->cause) < 0)
         return jinja_fail_on_cause(jinja);
-    return jinja_afford(jinja, out.length, 1) ? buf_value(&out) : NULL;
+    if (!jinja_afford(jinja, out.length, 1))
+        return NULL;
+    return buf_value(&out);
 }
 
 static struct value *filter_regex_escape(struct jinja *jinja, struct value **arg, int variant)
@@ -97,7 +105,8 @@ static bool matches_any(struct jinja *jinja, const struct value *text, const str
 
 static struct value *filter_check_lists(struct jinja *jinja, struct value **arg, int variant)
 {
-    const struct value *allowed = arg[1], *refused = arg[2];
+    const struct value *allowed = arg[1];
+    const struct value *refused = arg[2];
     return value_bool((!value_truthy(allowed) || matches_any(jinja, arg[0], allowed)) &&
                       !(value_truthy(refused) && matches_any(jinja, arg[0], refused)));
 }

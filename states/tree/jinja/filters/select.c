@@ -16,8 +16,10 @@ struct step {
 static int map_item(struct jinja *jinja, const void *settings, struct value **item)
 {
     const struct step *step = settings;
-    *item = step->builtin ? jinja_apply(jinja, step->builtin, *item, &step->arguments)
-                          : jinja_follow(jinja, *item, step->attribute, step->fallback);
+    if (step->builtin)
+        *item = jinja_apply(jinja, step->builtin, *item, &step->arguments);
+    else
+        *item = jinja_follow(jinja, *item, step->attribute, step->fallback);
     return *item ? 1 : -1;
 }
 
@@ -37,7 +39,10 @@ static bool take_builtin(struct jinja *jinja, struct step *step, bool is_test)
     if (!name)
         return false;
     list_remove(step->arguments.positional, 0);
-    step->builtin = is_test ? jinja_find_test(name->text) : jinja_find_filter(name->text);
+    if (is_test)
+        step->builtin = jinja_find_test(name->text);
+    else
+        step->builtin = jinja_find_filter(name->text);
     return step->builtin ||
            jinja_fail(jinja, "No %s named '%s'", is_test ? "test" : "filter", jinja_conceal(jinja, name->text));
 }
@@ -53,8 +58,11 @@ static struct value *filter_map(struct jinja *jinja, struct value **arg, int var
     struct step *step = ARENA_NEW(jinja->arena, struct step);
     struct value *keywords = arg[2];
     step->arguments = (struct arguments){ arg[1], keywords };
-    if (arg[1]->length > 0)
-        return take_builtin(jinja, step, false) ? generate(jinja, arg[0], map_item, step) : NULL;
+    if (arg[1]->length > 0) {
+        if (!take_builtin(jinja, step, false))
+            return NULL;
+        return generate(jinja, arg[0], map_item, step);
+    }
     step->attribute = dict_remove(keywords, "attribute");
     step->fallback = dict_remove(keywords, "default");
     if (!step->attribute || keywords->length > 0)
@@ -80,7 +88,9 @@ static struct value *filter_select(struct jinja *jinja, struct value **arg, int 
 static struct value *filter_method_call(struct jinja *jinja, struct value **arg, int variant)
 {
     struct value *method = jinja_python_attribute(jinja, arg[0], arg[1]);
-    return is_undefined(method) ? value_null() : jinja_call(jinja, method, &(struct arguments){ arg[2], arg[3] });
+    if (is_undefined(method))
+        return value_null();
+    return jinja_call(jinja, method, &(struct arguments){ arg[2], arg[3] });
 }
 
 static const struct builtin select_filters[] = {

@@ -8,7 +8,9 @@ struct value *jinja_follow(struct jinja *jinja, struct value *item, struct value
     if (value_is_none(attribute))
         return item;
     bool is_path = attribute->type == V_STRING && strchr(attribute->text, '.');
-    const struct value *parts = is_path ? text_split(jinja->arena, attribute->text, ".") : NULL;
+    const struct value *parts = NULL;
+    if (is_path)
+        parts = text_split(jinja->arena, attribute->text, ".");
     for (size_t index = 0; item && index < (is_path ? parts->length : 1); index++) {
         struct value *key = is_path ? parts->items[index] : attribute;
         int64_t position;
@@ -38,7 +40,9 @@ static struct value *keys_of(struct jinja *jinja, const struct value *items, str
 static struct value *filter_length(struct jinja *jinja, struct value **arg, int variant)
 {
     int64_t length = jinja_length(jinja, arg[0]);
-    return length < 0 ? NULL : value_int(jinja->arena, length);
+    if (length < 0)
+        return NULL;
+    return value_int(jinja->arena, length);
 }
 
 static struct value *filter_list(struct jinja *jinja, struct value **arg, int variant)
@@ -50,13 +54,19 @@ static struct value *filter_first(struct jinja *jinja, struct value **arg, int v
 {
     struct value *first = NULL;
     int found = jinja_first(jinja, arg[0], &first);
-    return found < 0 ? NULL : found ? first : jinja_undefined(jinja, "No first item, sequence was empty");
+    if (found < 0)
+        return NULL;
+    if (found)
+        return first;
+    return jinja_undefined(jinja, "No first item, sequence was empty");
 }
 
 static struct value *filter_last(struct jinja *jinja, struct value **arg, int variant)
 {
     struct value *last = list_at(arg[0], arg[0]->length - 1);
-    return last ? last : jinja_undefined(jinja, "No last item, sequence was empty");
+    if (last)
+        return last;
+    return jinja_undefined(jinja, "No last item, sequence was empty");
 }
 
 static struct value *filter_random(struct jinja *jinja, struct value **arg, int variant)
@@ -77,8 +87,14 @@ static struct value *filter_reverse(struct jinja *jinja, struct value **arg, int
     struct value *reversed = list_copy(jinja->arena, items, FLAVOR_PLAIN);
     list_reverse(reversed);
     /* Python reverses what has a length lazily, and anything else into a list. */
-    bool is_lazy = arg[0]->type == V_OBJECT ? class_of(arg[0])->length != NULL : arg[0]->flavor != FLAVOR_SET;
-    return is_lazy ? jinja_generator(jinja, reversed, NULL, NULL) : reversed;
+    bool is_lazy;
+    if (arg[0]->type == V_OBJECT)
+        is_lazy = class_of(arg[0])->length != NULL;
+    else
+        is_lazy = arg[0]->flavor != FLAVOR_SET;
+    if (is_lazy)
+        return jinja_generator(jinja, reversed, NULL, NULL);
+    return reversed;
 }
 
 static struct value *filter_items(struct jinja *jinja, struct value **arg, int variant)
@@ -90,7 +106,8 @@ static struct value *filter_items(struct jinja *jinja, struct value **arg, int v
 
 static struct value *filter_join(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *separator = arg[1], *texts = list_new(jinja->arena);
+    struct value *separator = arg[1];
+    struct value *texts = list_new(jinja->arena);
     bool as_markup = jinja->autoescape && separator->flavor == FLAVOR_MARKUP;
     LIST_EACH (item, arg[0]) {
         struct value *text = jinja_text(jinja, jinja_follow(jinja, item, arg[2], NULL));
@@ -99,7 +116,10 @@ static struct value *filter_join(struct jinja *jinja, struct value **arg, int va
         as_markup |= jinja->autoescape && text->flavor == FLAVOR_MARKUP;
         list_add(texts, text);
     }
-    separator = as_markup ? jinja_escape(jinja, separator) : str_with_flavor(jinja->arena, separator, FLAVOR_PLAIN);
+    if (as_markup)
+        separator = jinja_escape(jinja, separator);
+    else
+        separator = str_with_flavor(jinja->arena, separator, FLAVOR_PLAIN);
     return jinja_join(jinja, separator, texts);
 }
 
@@ -107,8 +127,9 @@ static struct value *filter_join(struct jinja *jinja, struct value **arg, int va
 static struct value *filter_sort(struct jinja *jinja, struct value **arg, int variant)
 {
     struct arena *arena = jinja->arena;
-    struct value *items = list_copy(arena, arg[0], FLAVOR_PLAIN), *keys = list_new(arena),
-                 *attributes = list_new(arena);
+    struct value *items = list_copy(arena, arg[0], FLAVOR_PLAIN);
+    struct value *keys = list_new(arena);
+    struct value *attributes = list_new(arena);
     if (arg[3]->type == V_STRING)
         attributes = text_split(arena, arg[3]->text, ",");
     else
@@ -132,20 +153,29 @@ static struct value *filter_dictsort(struct jinja *jinja, struct value **arg, in
         return jinja_fail(jinja, "You can only sort by either \"key\" or \"value\"");
     const struct value *pairs = dict_pairs(jinja->arena, arg[0]);
     const struct value *keys = keys_of(jinja, pairs, value_bool(by_value), NULL, arg[1]->boolean);
-    return keys ? jinja_sorted(jinja, pairs, keys, arg[3]->boolean) : NULL;
+    if (!keys)
+        return NULL;
+    return jinja_sorted(jinja, pairs, keys, arg[3]->boolean);
 }
 
 static struct value *filter_sorted_ignorecase(struct jinja *jinja, struct value **arg, int variant)
 {
     const struct value *keys = keys_of(jinja, arg[0], NULL, NULL, false);
-    return keys ? jinja_sorted(jinja, arg[0], keys, false) : NULL;
+    if (!keys)
+        return NULL;
+    return jinja_sorted(jinja, arg[0], keys, false);
 }
 
 static struct value *filter_groupby(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *attribute = arg[1], *fallback = arg[2], *groups = list_new(jinja->arena), *members = NULL;
+    struct value *attribute = arg[1];
+    struct value *fallback = arg[2];
+    struct value *groups = list_new(jinja->arena);
+    struct value *members = NULL;
     const struct value *keys = keys_of(jinja, arg[0], attribute, fallback, arg[3]->boolean);
-    const struct value *items = keys ? jinja_sorted(jinja, arg[0], keys, false) : NULL;
+    const struct value *items = NULL;
+    if (keys)
+        items = jinja_sorted(jinja, arg[0], keys, false);
     if (!items || !(keys = jinja_sorted(jinja, keys, keys, false)))
         return NULL;
     LIST_EACH (item, items) {
@@ -202,15 +232,21 @@ static struct value *filter_avg(struct jinja *jinja, struct value **arg, int var
         int is_number = jinja_to_float(jinja, arg[0], &real);
         if (is_number == 0)
             return jinja_fail(jinja, "avg(): 'lst' must be a list or a number, not %s", value_type_name(arg[0]));
-        return is_number < 0 ? NULL : value_float(jinja->arena, real);
+        if (is_number < 0)
+            return NULL;
+        return value_float(jinja->arena, real);
     }
     struct value *total = filter_sum(jinja, (struct value *[]){ arg[0], NULL, value_int(jinja->arena, 0) }, 0);
-    return total ? jinja_arithmetic(jinja, OP_DIVIDE, total, value_int(jinja->arena, (int64_t)arg[0]->length)) : NULL;
+    if (!total)
+        return NULL;
+    return jinja_arithmetic(jinja, OP_DIVIDE, total, value_int(jinja->arena, (int64_t)arg[0]->length));
 }
 
 static struct value *filter_batch(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *batches = list_new(jinja->arena), *batch = list_new(jinja->arena), *fill = arg[2];
+    struct value *batches = list_new(jinja->arena);
+    struct value *batch = list_new(jinja->arena);
+    struct value *fill = arg[2];
     int64_t size = arg[1]->integer;
     LIST_EACH (item, arg[0]) {
         if ((int64_t)batch->length == size) {
@@ -230,7 +266,9 @@ static struct value *filter_batch(struct jinja *jinja, struct value **arg, int v
 
 static struct value *filter_slice(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *items = arg[0], *slices = list_new(jinja->arena), *fill = arg[2];
+    struct value *items = arg[0];
+    struct value *slices = list_new(jinja->arena);
+    struct value *fill = arg[2];
     if (arg[1]->integer == 0)
         return jinja_fail(jinja, "slice(): the number of slices cannot be zero");
     uint64_t count = arg[1]->integer < 0 ? 0 : (uint64_t)arg[1]->integer;
@@ -250,11 +288,13 @@ static struct value *filter_slice(struct jinja *jinja, struct value **arg, int v
 
 static struct value *filter_random_sample(struct jinja *jinja, struct value **arg, int is_shuffle)
 {
-    struct value *items = arg[0], *seed = arg[is_shuffle ? 1 : 2];
+    struct value *items = arg[0];
+    struct value *seed = arg[is_shuffle ? 1 : 2];
     int64_t count = is_shuffle ? (int64_t)items->length : arg[1]->integer;
     struct value *sample;
-    return random_sample(jinja->arena, items, count, seed, &sample, &jinja->cause) < 0 ? jinja_fail_on_cause(jinja)
-                                                                                       : sample;
+    if (random_sample(jinja->arena, items, count, seed, &sample, &jinja->cause) < 0)
+        return jinja_fail_on_cause(jinja);
+    return sample;
 }
 
 #define EXTREME "value: list, case_sensitive: flag=True, attribute=None"

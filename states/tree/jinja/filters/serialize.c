@@ -33,12 +33,15 @@ static struct value *filter_json(struct jinja *jinja, struct value **arg, int va
 {
     struct buf out = { .arena = jinja->arena };
     struct json_format format = { .sort_keys = arg[1]->boolean };
-    return write_json(jinja, &out, arg[0], arg[2], &format) ? markup_of(&out) : NULL;
+    if (!write_json(jinja, &out, arg[0], arg[2], &format))
+        return NULL;
+    return markup_of(&out);
 }
 
 static struct value *filter_tojson(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct buf json = { .arena = jinja->arena }, out = { .arena = jinja->arena };
+    struct buf json = { .arena = jinja->arena };
+    struct buf out = { .arena = jinja->arena };
     struct json_format format = {
         .sort_keys = arg[2]->boolean,
         .ascii_only = arg[3]->boolean,
@@ -60,11 +63,18 @@ static struct value *filter_yaml(struct jinja *jinja, struct value **arg, int va
 {
     struct buf out = { .arena = jinja->arena };
     struct yaml_format format = { .sort_keys = true, .keep_ordered = true, .aliases = true };
-    format.style = value_is_none(arg[1]) ? YAML_STYLE_MIXED : value_truthy(arg[1]) ? YAML_STYLE_FLOW : YAML_STYLE_BLOCK;
+    if (value_is_none(arg[1]))
+        format.style = YAML_STYLE_MIXED;
+    else if (value_truthy(arg[1]))
+        format.style = YAML_STYLE_FLOW;
+    else
+        format.style = YAML_STYLE_BLOCK;
     if (yaml_encode(&out, arg[0], &format, &jinja->cause) < 0)
         return jinja_fail_on_cause(jinja);
     struct value *text = str_strip(jinja->arena, markup_of(&out), NULL, SIDE_BOTH);
-    return text_ends_with(text->text, "\n...") ? str_part(jinja->arena, text, 0, text->length - strlen("\n...")) : text;
+    if (text_ends_with(text->text, "\n..."))
+        return str_part(jinja->arena, text, 0, text->length - strlen("\n..."));
+    return text;
 }
 
 static struct value *filter_sls_params(struct jinja *jinja, struct value **arg, int variant)
@@ -82,12 +92,16 @@ static struct value *filter_sls_params(struct jinja *jinja, struct value **arg, 
 static struct value *filter_python(struct jinja *jinja, struct value **arg, int variant)
 {
     const struct value *text = jinja_pretty(jinja, arg[0]);
-    return text ? str_with_flavor(jinja->arena, text, FLAVOR_MARKUP) : NULL;
+    if (!text)
+        return NULL;
+    return str_with_flavor(jinja->arena, text, FLAVOR_MARKUP);
 }
 
 static struct value *filter_load_text(struct jinja *jinja, struct value **arg, int variant)
 {
-    return jinja_module_source(arg[0]) ? jinja_text(jinja, arg[0]) : arg[0];
+    if (jinja_module_source(arg[0]))
+        return jinja_text(jinja, arg[0]);
+    return arg[0];
 }
 
 static struct value *text_to_load(struct jinja *jinja, struct value *value, const char *format)
@@ -131,13 +145,16 @@ static struct value *filter_load_yaml(struct jinja *jinja, struct value **arg, i
     /* Each alias becomes a copy, so that changing one place leaves the others alone. */
     if (!memchr(text->text, '&', text->length))
         return data;
-    return jinja_weigh(jinja, data) ? value_copy(jinja->arena, data) : NULL;
+    if (!jinja_weigh(jinja, data))
+        return NULL;
+    return value_copy(jinja->arena, data);
 }
 
 static struct value *filter_load_json(struct jinja *jinja, struct value **arg, int variant)
 {
     const struct source_text *source = jinja_module_source(arg[0]);
-    struct value *text = text_to_load(jinja, arg[0], "json"), *data = NULL;
+    struct value *text = text_to_load(jinja, arg[0], "json");
+    struct value *data = NULL;
     if (text && json_decode(jinja->arena, text->text, text->length, source ? source->name : "the text", &data,
                             &jinja->cause) < 0)
         return jinja_fail(jinja, "Unable to load json from %s", jinja->cause.text);
@@ -192,7 +209,9 @@ static struct value *filter_yaml_encode(struct jinja *jinja, struct value **arg,
         return jinja_fail(jinja, "yaml_encode() only works with YAML scalar data; failed for %s",
                           value_type_name(arg[0]));
     const struct value *text = filter_yaml(jinja, (struct value *[]){ arg[0], value_bool(true) }, 0);
-    return text ? str_with_flavor(jinja->arena, text, FLAVOR_PLAIN) : NULL;
+    if (!text)
+        return NULL;
+    return str_with_flavor(jinja->arena, text, FLAVOR_PLAIN);
 }
 
 static bool is_container(const struct value *value)

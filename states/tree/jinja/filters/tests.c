@@ -73,7 +73,9 @@ static struct value *test_case(struct jinja *jinja, struct value **arg, int want
 static struct value *leaves_remainder(struct jinja *jinja, struct value *value, struct value *divisor, bool wanted)
 {
     const struct value *remainder = jinja_arithmetic(jinja, OP_MODULO, value, divisor);
-    return remainder ? value_bool(value_equal(remainder, value_bool(wanted))) : NULL;
+    if (!remainder)
+        return NULL;
+    return value_bool(value_equal(remainder, value_bool(wanted)));
 }
 
 static struct value *test_parity(struct jinja *jinja, struct value **arg, int is_odd)
@@ -94,7 +96,8 @@ static struct value *test_compare(struct jinja *jinja, struct value **arg, int o
 /* Python shares small integers and most equal strings. */
 static struct value *test_sameas(struct jinja *jinja, struct value **arg, int variant)
 {
-    const struct value *a = arg[0], *b = arg[1];
+    const struct value *a = arg[0];
+    const struct value *b = arg[1];
     bool is_shared = a->type != V_LIST && a->type != V_DICT && a->type != V_FLOAT;
     return value_bool(a == b || (is_shared && a->type == b->type && value_equal(a, b)));
 }

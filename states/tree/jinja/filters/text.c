@@ -24,13 +24,16 @@ static struct value *filter_trim(struct jinja *jinja, struct value **arg, int va
 static struct value *filter_center(struct jinja *jinja, struct value **arg, int variant)
 {
     int64_t width = arg[1]->integer;
-    return width < 0 || jinja_afford(jinja, (uint64_t)width, 1) ? str_pad(jinja->arena, arg[0], width, " ", SIDE_BOTH)
-                                                                : NULL;
+    if (width < 0 || jinja_afford(jinja, (uint64_t)width, 1))
+        return str_pad(jinja->arena, arg[0], width, " ", SIDE_BOTH);
+    return NULL;
 }
 
 static struct value *filter_replace(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *text = arg[0], *old = arg[1], *replacement = arg[2];
+    struct value *text = arg[0];
+    struct value *old = arg[1];
+    struct value *replacement = arg[2];
     if (!jinja->autoescape && text->flavor == FLAVOR_MARKUP)
         text = str_with_flavor(jinja->arena, text, FLAVOR_PLAIN);
     else if (jinja->autoescape && (old->flavor == FLAVOR_MARKUP || replacement->flavor == FLAVOR_MARKUP))
@@ -40,7 +43,8 @@ static struct value *filter_replace(struct jinja *jinja, struct value **arg, int
 
 static struct value *filter_format(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *positional = arg[1], *keywords = arg[2];
+    struct value *positional = arg[1];
+    struct value *keywords = arg[2];
     if (positional->length > 0 && keywords->length > 0)
         return jinja_fail(jinja, "format(): can't handle positional and keyword arguments at the same time");
     return jinja_format_percent(jinja, arg[0], keywords->length > 0 ? keywords : positional);
@@ -50,10 +54,12 @@ static struct value *filter_indent(struct jinja *jinja, struct value **arg, int 
 {
     struct arena *arena = jinja->arena;
     struct value *indent = arg[1];
-    bool indents_first = arg[2]->boolean, indents_blank = arg[3]->boolean;
+    bool indents_first = arg[2]->boolean;
+    bool indents_blank = arg[3]->boolean;
     if (!value_text(indent) && !(indent = jinja_arithmetic(jinja, OP_MULTIPLY, value_string(arena, " "), indent)))
         return NULL;
-    struct buf ended = { .arena = arena }, out = { .arena = arena };
+    struct buf ended = { .arena = arena };
+    struct buf out = { .arena = arena };
     buf_add(&ended, arg[0]->text, arg[0]->length);
     buf_add_char(&ended, '\n');
     const struct value *lines = str_lines(arena, buf_value(&ended), false);
@@ -61,7 +67,8 @@ static struct value *filter_indent(struct jinja *jinja, struct value **arg, int 
         return NULL;
     LIST_EACH (line, lines) {
         buf_add_text(&out, line_index > 0 ? "\n" : "");
-        if (line_index == 0 ? indents_first : indents_blank || line->length > 0)
+        bool indents_later = indents_blank || line->length > 0;
+        if (line_index == 0 ? indents_first : indents_later)
             buf_add(&out, indent->text, indent->length);
         buf_add(&out, line->text, line->length);
     }
@@ -70,9 +77,12 @@ static struct value *filter_indent(struct jinja *jinja, struct value **arg, int 
 
 static struct value *filter_truncate(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *text = arg[0], *ending = arg[3];
-    int64_t wanted = arg[1]->integer, leeway = value_is_none(arg[4]) ? 5 : arg[4]->integer;
-    int64_t length = jinja_length(jinja, text), ending_length = (int64_t)str_length(ending);
+    struct value *text = arg[0];
+    struct value *ending = arg[3];
+    int64_t wanted = arg[1]->integer;
+    int64_t leeway = value_is_none(arg[4]) ? 5 : arg[4]->integer;
+    int64_t length = jinja_length(jinja, text);
+    int64_t ending_length = (int64_t)str_length(ending);
     if (length < 0)
         return NULL;
     if (wanted < ending_length || leeway < 0)
@@ -82,7 +92,9 @@ static struct value *filter_truncate(struct jinja *jinja, struct value **arg, in
     if (text->type != V_STRING)
         return jinja_fail(jinja, "truncate(): 's' must be str, not %s", value_type_name(text));
     size_t end = str_offset(text, (size_t)(wanted - ending_length));
-    const char *space = arg[2]->boolean ? NULL : memrchr(text->text, ' ', end);
+    const char *space = NULL;
+    if (!arg[2]->boolean)
+        space = memrchr(text->text, ' ', end);
     return jinja_arithmetic(jinja, OP_ADD, str_part(jinja->arena, text, 0, space ? (size_t)(space - text->text) : end),
                             ending);
 }
@@ -93,7 +105,8 @@ static struct value *filter_wordwrap(struct jinja *jinja, struct value **arg, in
     if (arg[1]->integer <= 0)
         return jinja_fail(jinja, "wordwrap(): the width must be above 0");
     struct wrapping wrapping = { (size_t)arg[1]->integer, !arg[2]->boolean, !arg[4]->boolean };
-    struct value *paragraphs = str_lines(arena, arg[0], false), *lines = list_new(arena);
+    struct value *paragraphs = str_lines(arena, arg[0], false);
+    struct value *lines = list_new(arena);
     LIST_EACH (paragraph, paragraphs) {
         const struct value *wrapped = text_wrap_as(arena, paragraph->text, &wrapping);
         list_extend(lines, wrapped);

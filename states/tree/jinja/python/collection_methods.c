@@ -27,7 +27,13 @@ static struct value *method_extend(struct jinja *jinja, struct value **arg, int 
 static size_t clamped(const struct value *list, int64_t position)
 {
     int64_t length = (int64_t)list->length;
-    return (size_t)(position > length ? length : position >= 0 ? position : position < -length ? 0 : position + length);
+    if (position > length)
+        return (size_t)length;
+    if (position < -length)
+        return 0;
+    if (position < 0)
+        return (size_t)(position + length);
+    return (size_t)position;
 }
 
 static struct value *method_insert(struct jinja *jinja, struct value **arg, int variant)
@@ -99,7 +105,9 @@ static struct value *method_count(struct jinja *jinja, struct value **arg, int v
 
 static struct value *method_sort(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *list = arg[0], *items = list_copy(jinja->arena, list, FLAVOR_PLAIN), *keys = list_new(jinja->arena);
+    struct value *list = arg[0];
+    struct value *items = list_copy(jinja->arena, list, FLAVOR_PLAIN);
+    struct value *keys = list_new(jinja->arena);
     LIST_EACH (item, items) {
         struct value *key = item;
         if (!value_is_none(arg[1])) {
@@ -126,7 +134,9 @@ static struct value *method_reverse(struct jinja *jinja, struct value **arg, int
 
 static struct value *method_copy(struct jinja *jinja, struct value **arg, int variant)
 {
-    return jinja_spend(jinja, arg[0]->length) ? value_shallow_copy(jinja->arena, arg[0]) : NULL;
+    if (!jinja_spend(jinja, arg[0]->length))
+        return NULL;
+    return value_shallow_copy(jinja->arena, arg[0]);
 }
 
 static struct value *method_clear(struct jinja *jinja, struct value **arg, int variant)
@@ -194,7 +204,9 @@ struct value *jinja_update(struct jinja *jinja, struct value *dict, struct value
 
 static struct value *method_update(struct jinja *jinja, struct value **arg, int variant)
 {
-    return jinja_update(jinja, arg[0], arg[1]) && jinja_update(jinja, arg[0], arg[2]) ? value_null() : NULL;
+    if (jinja_update(jinja, arg[0], arg[1]) && jinja_update(jinja, arg[0], arg[2]))
+        return value_null();
+    return NULL;
 }
 
 static struct value *method_dict_pop(struct jinja *jinja, struct value **arg, int variant)
@@ -238,11 +250,14 @@ static struct value *method_fromkeys(struct jinja *jinja, struct value **arg, in
 
 static struct value *method_move_to_end(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *dict = arg[0], *key = arg[1];
+    struct value *dict = arg[0];
+    struct value *key = arg[1];
     struct value *value = method_dict_pop(jinja, (struct value *[]){ dict, key, NULL }, variant);
     if (!value)
         return NULL;
-    const struct value *rest = arg[2]->boolean ? NULL : value_shallow_copy(jinja->arena, dict);
+    const struct value *rest = NULL;
+    if (!arg[2]->boolean)
+        rest = value_shallow_copy(jinja->arena, dict);
     if (rest)
         dict_clear(dict);
     dict_put(dict, key, value);
@@ -270,7 +285,9 @@ const struct builtin dict_methods[] = {
 static struct value *members_of(struct jinja *jinja, struct value *iterable)
 {
     struct value *items = jinja_items(jinja, iterable);
-    return items ? method_fromkeys(jinja, (struct value *[]){ NULL, items, value_null() }, 0) : NULL;
+    if (!items)
+        return NULL;
+    return method_fromkeys(jinja, (struct value *[]){ NULL, items, value_null() }, 0);
 }
 
 static struct value *set_of_keys(struct jinja *jinja, const struct value *members)
@@ -288,13 +305,16 @@ static struct value *set_of_keys(struct jinja *jinja, const struct value *member
 struct value *jinja_set(struct jinja *jinja, struct value *iterable)
 {
     const struct value *members = members_of(jinja, iterable);
-    return members ? set_of_keys(jinja, members) : NULL;
+    if (!members)
+        return NULL;
+    return set_of_keys(jinja, members);
 }
 
 struct value *jinja_combine_sets(struct jinja *jinja, enum set_operation operation, struct value *left,
                                  struct value *right)
 {
-    const struct value *first = members_of(jinja, left), *second = first ? members_of(jinja, right) : NULL;
+    const struct value *first = members_of(jinja, left);
+    const struct value *second = first ? members_of(jinja, right) : NULL;
     if (!second)
         return NULL;
     struct value *members = dict_new(jinja->arena);
@@ -328,7 +348,9 @@ static struct value *method_compare_sets(struct jinja *jinja, struct value **arg
 {
     struct value *other = jinja_set(jinja, arg[1]);
     int holds = other ? jinja_compare(jinja, operation, arg[0], other) : -1;
-    return holds < 0 ? NULL : value_bool(holds);
+    if (holds < 0)
+        return NULL;
+    return value_bool(holds);
 }
 
 const struct builtin set_methods[] = {

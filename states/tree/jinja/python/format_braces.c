@@ -75,7 +75,9 @@ static struct value *key_of(struct arena *arena, const char *text, size_t length
 {
     int64_t number;
     struct value *key = value_string_n(arena, text, length);
-    return isdigit((unsigned char)*text) && text_to_int(key->text, 10, &number) ? value_int(arena, number) : key;
+    if (isdigit((unsigned char)*text) && text_to_int(key->text, 10, &number))
+        return value_int(arena, number);
+    return key;
 }
 
 static struct value *find_argument(struct formatting *formatting, const struct value *key)
@@ -83,14 +85,18 @@ static struct value *find_argument(struct formatting *formatting, const struct v
     struct jinja *jinja = formatting->jinja;
     if (key->type == V_STRING && key->length > 0) {
         struct value *value = dict_lookup(formatting->arguments->keywords, key);
-        return value ? value : jinja_fail(jinja, "the format has no value for '%s'", jinja_conceal(jinja, key->text));
+        if (!value)
+            return jinja_fail(jinja, "the format has no value for '%s'", jinja_conceal(jinja, key->text));
+        return value;
     }
     size_t position = key->type == V_INT ? (size_t)key->integer : formatting->next_position++;
     formatting->has_numbers |= key->type == V_INT;
     if (formatting->has_numbers && formatting->next_position > 0)
         return jinja_fail(jinja, "cannot switch between manual and automatic field numbering");
     struct value *value = list_at(formatting->arguments->positional, position);
-    return value ? value : jinja_fail(jinja, "Replacement index %zu out of range for positional args tuple", position);
+    if (!value)
+        return jinja_fail(jinja, "Replacement index %zu out of range for positional args tuple", position);
+    return value;
 }
 
 /* Reads a name such as "0.host[port]". */
@@ -119,7 +125,10 @@ static bool add_field(struct formatting *formatting, struct buf *out, const char
     struct jinja *jinja = formatting->jinja;
     struct value *value = read_field(formatting, &text);
     if (value && *text == '!' && text[1] && strchr("sra", text[1])) {
-        value = text[1] == 's' ? jinja_text(jinja, value) : format_repr(jinja, value, text[1] == 'a');
+        if (text[1] == 's')
+            value = jinja_text(jinja, value);
+        else
+            value = format_repr(jinja, value, text[1] == 'a');
         text += 2;
     }
     if (!value)
@@ -128,7 +137,8 @@ static bool add_field(struct formatting *formatting, struct buf *out, const char
         return jinja_fail(jinja, "malformed field in format string");
     if (is_nested && strchr(text, '{'))
         return jinja_fail(jinja, "Max string recursion exceeded");
-    struct buf layout = { .arena = jinja->arena }, field = { .arena = jinja->arena };
+    struct buf layout = { .arena = jinja->arena };
+    struct buf field = { .arena = jinja->arena };
     bool escapes = formatting->escapes && value->flavor != FLAVOR_MARKUP;
     if (!expand(formatting, &layout, text, text + strlen(text), true) ||
         !add_formatted(jinja, escapes ? &field : out, value, buf_text(&layout)))
@@ -165,6 +175,7 @@ struct value *jinja_format_braces(struct jinja *jinja, struct value *format, con
 {
     struct formatting formatting = { jinja, arguments, .escapes = format->flavor == FLAVOR_MARKUP };
     struct buf out = { .arena = jinja->arena };
-    return expand(&formatting, &out, format->text, format->text + format->length, false) ? str_like(format, &out)
-                                                                                         : NULL;
+    if (!expand(&formatting, &out, format->text, format->text + format->length, false))
+        return NULL;
+    return str_like(format, &out);
 }

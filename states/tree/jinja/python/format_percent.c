@@ -21,7 +21,9 @@ static struct value *next_operand(struct formatting *formatting)
     if (formatting->taken >= operand_count(operand))
         return jinja_fail(formatting->jinja, "not enough arguments for format string");
     formatting->taken++;
-    return operand->flavor == FLAVOR_TUPLE ? operand->items[formatting->taken - 1] : operand;
+    if (operand->flavor == FLAVOR_TUPLE)
+        return operand->items[formatting->taken - 1];
+    return operand;
 }
 
 /* Reads "(name)". */
@@ -36,7 +38,9 @@ static struct value *named_operand(struct formatting *formatting)
     const char *name = arena_copy(jinja->arena, formatting->at + 1, (size_t)(end - formatting->at - 1));
     struct value *value = dict_get(formatting->operand, name);
     formatting->at = end + 1;
-    return value ? value : jinja_fail(jinja, "the format has no value for '%s'", jinja_conceal(jinja, name));
+    if (!value)
+        return jinja_fail(jinja, "the format has no value for '%s'", jinja_conceal(jinja, name));
+    return value;
 }
 
 static bool read_amount(struct formatting *formatting, int64_t *ret)
@@ -57,7 +61,12 @@ static bool read_spec(struct formatting *formatting, struct format_spec *spec)
     size_t count = strspn(flags, "-+ #0");
     formatting->at += count;
     *spec = (struct format_spec){ .align = '>', .precision = -1, .alternate = memchr(flags, '#', count) };
-    spec->sign = memchr(flags, '+', count) ? '+' : memchr(flags, ' ', count) ? ' ' : 0;
+    if (memchr(flags, '+', count))
+        spec->sign = '+';
+    else if (memchr(flags, ' ', count))
+        spec->sign = ' ';
+    else
+        spec->sign = 0;
     if (!read_amount(formatting, &spec->width))
         return false;
     if (*formatting->at == '.') {
@@ -111,8 +120,14 @@ static bool add_conversion(struct formatting *formatting)
         return add_number(formatting, value, &spec);
     if (!strchr("sra", spec.type))
         return jinja_fail(jinja, "unsupported format character after %%");
-    value = spec.type == 's' ? value : format_repr(jinja, value, spec.type == 'a');
-    value = formatting->escapes ? jinja_escape(jinja, value) : jinja_text(jinja, value);
+    if (spec.type == 's')
+        value = value;
+    else
+        value = format_repr(jinja, value, spec.type == 'a');
+    if (formatting->escapes)
+        value = jinja_escape(jinja, value);
+    else
+        value = jinja_text(jinja, value);
     return value && format_text(jinja, &formatting->out, value, &spec);
 }
 

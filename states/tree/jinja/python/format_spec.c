@@ -1,3 +1,4 @@
+/* Padding, signs and digits for text, integers and floats under a format specification. */
 #include "states/tree/jinja/python/format_spec.h"
 
 #include <ctype.h>
@@ -26,7 +27,11 @@ static bool add_aligned(struct jinja *jinja, struct buf *out, const char *head, 
     if (!jinja_afford(jinja, out->length + body->length + (uint64_t)spec->width, 1))
         return false;
     int64_t missing = spec->width - (int64_t)(strlen(head) + str_length(body));
-    int64_t before = align == '<' ? 0 : align == '^' ? missing / 2 : missing;
+    int64_t before = missing;
+    if (align == '<')
+        before = 0;
+    else if (align == '^')
+        before = missing / 2;
     const char *fill = *spec->fill ? spec->fill : " ";
     buf_add_text(out, align == '=' ? head : "");
     for (int64_t done = 0; done < before; done++)
@@ -49,7 +54,8 @@ bool format_text(struct jinja *jinja, struct buf *out, const struct value *text,
 static bool add_number(struct jinja *jinja, struct buf *out, const char *head, const char *text, size_t count,
                        const struct format_spec *spec)
 {
-    size_t group = spec->type && strchr("boxX", spec->type) ? 4 : 3, zeros = 0;
+    size_t group = spec->type && strchr("boxX", spec->type) ? 4 : 3;
+    size_t zeros = 0;
     if (!jinja_afford(jinja, (uint64_t)spec->width, 1))
         return false;
     if (spec->grouping && count > 0 && spec->align == '=' && *spec->fill == '0') {
@@ -69,7 +75,13 @@ static bool add_number(struct jinja *jinja, struct buf *out, const char *head, c
 
 static const char *sign_of(bool is_negative, const struct format_spec *spec)
 {
-    return is_negative ? "-" : spec->sign == '+' ? "+" : spec->sign == ' ' ? " " : "";
+    if (is_negative)
+        return "-";
+    if (spec->sign == '+')
+        return "+";
+    if (spec->sign == ' ')
+        return " ";
+    return "";
 }
 
 static bool check_precision(struct jinja *jinja, const struct format_spec *spec)
@@ -88,9 +100,16 @@ bool format_integer(struct jinja *jinja, struct buf *out, int64_t integer, const
     }
     if (!check_precision(jinja, spec))
         return false;
-    unsigned base = spec->type == 'b' ? 2 : spec->type == 'o' ? 8 : tolower(spec->type) == 'x' ? 16 : 10;
+    unsigned base = 10;
+    if (spec->type == 'b')
+        base = 2;
+    else if (spec->type == 'o')
+        base = 8;
+    else if (tolower(spec->type) == 'x')
+        base = 16;
     uint64_t magnitude = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
-    char room[65] = "", *start = room + sizeof room - 1;
+    char room[65] = "";
+    char *start = room + sizeof room - 1;
     do {
         *--start = (spec->type == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[magnitude % base];
     } while ((magnitude /= base) > 0);
@@ -111,7 +130,8 @@ static const char *general_text(struct arena *arena, double real, int precision)
         return text;
     if ((int)strlen(text) < precision)
         return arena_printf(arena, "%s.0", text);
-    char *scientific = arena_printf(arena, "%.*e", precision - 1, real), *exponent = strchr(scientific, 'e');
+    char *scientific = arena_printf(arena, "%.*e", precision - 1, real);
+    char *exponent = strchr(scientific, 'e');
     int length = (int)(exponent - scientific);
     while (length > 1 && strchr("0.", scientific[length - 1]))
         length--;
@@ -143,8 +163,8 @@ bool format_real(struct jinja *jinja, struct buf *out, double real, const struct
     if (!check_precision(jinja, spec))
         return false;
     bool is_percent = spec->type == '%';
-    char *text = arena_printf(jinja->arena, "%s%s", real_text(jinja->arena, fabs(is_percent ? real * 100 : real), spec),
-                              is_percent ? "%" : "");
+    double magnitude = fabs(is_percent ? real * 100 : real);
+    char *text = arena_printf(jinja->arena, "%s%s", real_text(jinja->arena, magnitude, spec), is_percent ? "%" : "");
     for (char *letter = text; isupper((unsigned char)spec->type) && *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
     return add_number(jinja, out, sign_of(signbit(real) && !isnan(real), spec), text, strspn(text, "0123456789"), spec);

@@ -1,3 +1,4 @@
+/* Truth, text, iteration, attributes, items and slices of values. */
 #include "states/tree/jinja/python/object.h"
 
 #include <math.h>
@@ -10,7 +11,9 @@
 const struct jinja_class *class_of(const struct value *value)
 {
     static const struct jinja_class incapable;
-    return value_is(value, V_OBJECT) ? (const struct jinja_class *)value->object_class : &incapable;
+    if (value_is(value, V_OBJECT))
+        return (const struct jinja_class *)value->object_class;
+    return &incapable;
 }
 
 void *object_of(const struct value *value, const struct jinja_class *wanted)
@@ -75,7 +78,9 @@ struct value *jinja_escape(struct jinja *jinja, struct value *value)
     struct value *text = jinja_text(jinja, value);
     if (!text || text->flavor == FLAVOR_MARKUP)
         return text;
-    return class_of(value)->text ? str_with_flavor(jinja->arena, text, FLAVOR_MARKUP) : str_escape(jinja->arena, text);
+    if (class_of(value)->text)
+        return str_with_flavor(jinja->arena, text, FLAVOR_MARKUP);
+    return str_escape(jinja->arena, text);
 }
 
 bool is_iterable(const struct value *value)
@@ -97,7 +102,9 @@ struct value *jinja_items(struct jinja *jinja, struct value *value)
         items = dict_keys(jinja->arena, value);
     else if (value->type == V_OBJECT)
         items = is_undefined(value) ? list_new(jinja->arena) : class_of(value)->items(jinja, value);
-    return items && jinja_spend(jinja, items->length / ITEMS_PER_STEP) ? items : NULL;
+    if (items && jinja_spend(jinja, items->length / ITEMS_PER_STEP))
+        return items;
+    return NULL;
 }
 
 int64_t jinja_length(struct jinja *jinja, struct value *value)
@@ -131,7 +138,9 @@ struct value *jinja_hashable(struct jinja *jinja, struct value *value)
     if (!jinja_readable(jinja, value) || (value->flavor == FLAVOR_TUPLE && !jinja_weigh(jinja, value)))
         return NULL;
     const struct value *culprit = find_unhashable(value);
-    return culprit ? jinja_fail(jinja, "unhashable type: '%s'", value_type_name(culprit)) : value;
+    if (culprit)
+        return jinja_fail(jinja, "unhashable type: '%s'", value_type_name(culprit));
+    return value;
 }
 
 static struct value *float_is_integer(struct jinja *jinja, struct value **arg, int variant)
@@ -168,10 +177,14 @@ static bool find_attribute(struct jinja *jinja, struct value *subject, struct va
     const struct builtin *method = jinja_method(subject, name->text);
     *ret = method ? jinja_callable(jinja, method, subject) : NULL;
     /* The groups of `groupby` name their two members. */
-    if (subject->flavor == FLAVOR_TUPLE && subject->length == 2 && is_plain_list(subject->items[1]) && !method)
-        *ret = value_is_text(name, "grouper") ? subject->items[0]
-               : value_is_text(name, "list")  ? subject->items[1]
-                                              : NULL;
+    if (subject->flavor == FLAVOR_TUPLE && subject->length == 2 && is_plain_list(subject->items[1]) && !method) {
+        /* The pairs that the groupby filter makes have names for their two parts. */
+        *ret = NULL;
+        if (value_is_text(name, "grouper"))
+            *ret = subject->items[0];
+        else if (value_is_text(name, "list"))
+            *ret = subject->items[1];
+    }
     return method || !class_of(subject)->attribute || class_of(subject)->attribute(jinja, subject, name, ret);
 }
 
@@ -193,11 +206,14 @@ static bool find_item(struct jinja *jinja, struct value *subject, struct value *
         *ret = list_at(subject, (size_t)(index < 0 ? index + (int64_t)subject->length : index));
     } else if (value_text(subject)) {
         index += index < 0 ? (int64_t)str_length(subject) : 0;
-        size_t start = str_offset(subject, (size_t)index), end = start;
+        size_t start = str_offset(subject, (size_t)index);
+        size_t end = start;
         if (start < subject->length) {
             uint32_t character = str_next(subject, &end);
-            *ret = subject->type == V_BYTES ? value_int(jinja->arena, character)
-                                            : str_part(jinja->arena, subject, start, end);
+            if (subject->type == V_BYTES)
+                *ret = value_int(jinja->arena, character);
+            else
+                *ret = str_part(jinja->arena, subject, start, end);
         }
         return jinja_weigh(jinja, subject);
     }
@@ -235,11 +251,16 @@ struct value *jinja_item(struct jinja *jinja, struct value *subject, struct valu
 
 static int64_t slice_bound(const struct value *bound, int64_t length, int64_t step, int64_t fallback)
 {
-    int64_t index, lowest = step < 0 ? -1 : 0;
+    int64_t index;
+    int64_t lowest = step < 0 ? -1 : 0;
     if (!value_integer(bound, &index))
         return fallback;
     index += index < 0 ? length : 0;
-    return index < lowest ? lowest : index > length + lowest ? length + lowest : index;
+    if (index < lowest)
+        return lowest;
+    if (index > length + lowest)
+        return length + lowest;
+    return index;
 }
 
 static struct value *join_characters(struct arena *arena, const struct value *model, const struct value *characters)
@@ -256,16 +277,19 @@ static struct value *join_characters(struct arena *arena, const struct value *mo
 
 struct value *jinja_slice(struct jinja *jinja, struct value *subject, struct value *const bounds[3])
 {
-    int64_t step = 1, ignored;
+    int64_t step = 1;
+    int64_t ignored;
     if (!jinja_defined(jinja, subject))
         return NULL;
     if (!value_text(subject) && !class_of(subject)->is_indexed &&
         (subject->type != V_LIST || subject->flavor == FLAVOR_SET))
         return jinja_fail(jinja, "'%s' object cannot be sliced", value_type_name(subject));
     for (size_t index = 0; index < 3; index++) {
-        if (!value_is_none(bounds[index]) && !value_integer(bounds[index], &ignored))
-            return jinja_defined(jinja, bounds[index]) ? jinja_fail(jinja, "slice indices must be integers or None")
-                                                       : NULL;
+        if (!value_is_none(bounds[index]) && !value_integer(bounds[index], &ignored)) {
+            if (jinja_defined(jinja, bounds[index]))
+                return jinja_fail(jinja, "slice indices must be integers or None");
+            return NULL;
+        }
     }
     if (value_integer(bounds[2], &step) && step == 0)
         return jinja_fail(jinja, "slice step cannot be zero");
@@ -273,19 +297,30 @@ struct value *jinja_slice(struct jinja *jinja, struct value *subject, struct val
     int64_t start = slice_bound(bounds[0], length, step, step < 0 ? length - 1 : 0);
     int64_t stop = slice_bound(bounds[1], length, step, step < 0 ? -1 : length);
     if (value_text(subject) && step == 1) {
-        size_t from = str_offset(subject, (size_t)start), to = stop > start ? str_offset(subject, (size_t)stop) : from;
-        return jinja_weigh(jinja, subject) ? str_part(jinja->arena, subject, from, to) : NULL;
+        size_t from = str_offset(subject, (size_t)start);
+        size_t to = stop > start ? str_offset(subject, (size_t)stop) : from;
+        if (!jinja_weigh(jinja, subject))
+            return NULL;
+        return str_part(jinja->arena, subject, from, to);
     }
-    const struct value *items = subject->type == V_LIST ? subject : jinja_items(jinja, subject);
+    const struct value *items = subject;
+    if (subject->type != V_LIST)
+        items = jinja_items(jinja, subject);
     if (!items)
         return NULL;
     struct value *chosen = list_copy(jinja->arena, NULL, items->flavor);
-    step = step > length ? length + 1 : step < -length ? -length - 1 : step;
+    if (step > length)
+        step = length + 1;
+    else if (step < -length)
+        step = -length - 1;
+
     for (int64_t index = start; step > 0 ? index < stop : index > stop; index += step)
         list_add(chosen, items->items[index]);
     if (!jinja_spend(jinja, chosen->length / ITEMS_PER_STEP))
         return NULL;
-    return value_text(subject) ? join_characters(jinja->arena, subject, chosen) : chosen;
+    if (value_text(subject))
+        return join_characters(jinja->arena, subject, chosen);
+    return chosen;
 }
 
 struct value *jinja_call(struct jinja *jinja, struct value *callee, const struct arguments *arguments)

@@ -12,7 +12,9 @@ struct value *jinja_truncate_float(struct jinja *jinja, double real)
 {
     if (!isfinite(real))
         return jinja_fail(jinja, "cannot convert float %s to integer", isnan(real) ? "NaN" : "infinity");
-    return real >= -0x1p63 && real < 0x1p63 ? value_int(jinja->arena, (int64_t)real) : fail_on_overflow(jinja);
+    if (real >= -0x1p63 && real < 0x1p63)
+        return value_int(jinja->arena, (int64_t)real);
+    return fail_on_overflow(jinja);
 }
 
 struct value *jinja_sign(struct jinja *jinja, enum operation operation, struct value *value)
@@ -20,8 +22,11 @@ struct value *jinja_sign(struct jinja *jinja, enum operation operation, struct v
     int64_t integer;
     if (!jinja_defined(jinja, value))
         return NULL;
-    if (value->type == V_FLOAT)
-        return operation == OP_ADD ? value : value_float(jinja->arena, -value->real);
+    if (value->type == V_FLOAT) {
+        if (operation == OP_ADD)
+            return value;
+        return value_float(jinja->arena, -value->real);
+    }
     if (!value_integer(value, &integer))
         return jinja_fail(jinja, "bad operand type for unary %s: '%s'", operation_symbol(operation),
                           value_type_name(value));
@@ -31,21 +36,29 @@ struct value *jinja_sign(struct jinja *jinja, enum operation operation, struct v
 /* Rounds down, and gives the remainder the sign of the divisor. */
 static double divide_floats(enum operation operation, double left, double right)
 {
-    double remainder = fmod(left, right), quotient = (left - remainder) / right;
+    double remainder = fmod(left, right);
+    double quotient = (left - remainder) / right;
     if (remainder != 0 && (right < 0) != (remainder < 0)) {
         remainder += right;
         quotient -= 1;
     }
     if (operation == OP_MODULO)
         return remainder == 0 ? copysign(0, right) : remainder;
-    return quotient == 0 ? copysign(0, left / right) : round(quotient);
+    if (quotient == 0)
+        return copysign(0, left / right);
+    return round(quotient);
 }
 
 static struct value *on_floats(struct jinja *jinja, enum operation operation, double left, double right)
 {
     double result;
     if (operation == OP_ADD || operation == OP_SUBTRACT || operation == OP_MULTIPLY) {
-        result = operation == OP_ADD ? left + right : operation == OP_SUBTRACT ? left - right : left * right;
+        if (operation == OP_ADD)
+            result = left + right;
+        else if (operation == OP_SUBTRACT)
+            result = left - right;
+        else
+            result = left * right;
     } else if (operation == OP_POWER) {
         result = pow(left, right);
         if (!isfinite(result) && isfinite(left) && isfinite(right))
@@ -53,7 +66,10 @@ static struct value *on_floats(struct jinja *jinja, enum operation operation, do
     } else if (right == 0) {
         return jinja_fail(jinja, "division by zero");
     } else {
-        result = operation == OP_DIVIDE ? left / right : divide_floats(operation, left, right);
+        if (operation == OP_DIVIDE)
+            result = left / right;
+        else
+            result = divide_floats(operation, left, right);
     }
     return value_float(jinja->arena, result);
 }
@@ -91,7 +107,9 @@ static struct value *on_integers(struct jinja *jinja, enum operation operation, 
         result = operation == OP_MODULO ? left % right + right : left / right - 1;
     else
         result = operation == OP_MODULO ? left % right : left / right;
-    return overflows ? fail_on_overflow(jinja) : value_int(jinja->arena, result);
+    if (overflows)
+        return fail_on_overflow(jinja);
+    return value_int(jinja->arena, result);
 }
 
 static bool is_sequence(const struct value *value)
@@ -123,7 +141,8 @@ static struct value *chain(struct jinja *jinja, const struct value *first, const
     buf_add(&out, second->text, count > 0 ? second->length : 0);
     /* The room is reserved, so the text can be doubled from where it lies. */
     while (out.length < length) {
-        size_t made = out.length - start, missing = length - out.length;
+        size_t made = out.length - start;
+        size_t missing = length - out.length;
         buf_add(&out, out.data + start, made < missing ? made : missing);
     }
     return str_like(second, &out);
@@ -177,7 +196,9 @@ static int equal(struct jinja *jinja, struct value *left, struct value *right)
     if (class_of(left)->is_indexed && class_of(right)->is_indexed)
         return equal(jinja, jinja_items(jinja, left), jinja_items(jinja, right));
     bool looks_inside = left->type == right->type && left->type != V_OBJECT && left->length == right->length;
-    return looks_inside && left != right && !jinja_weigh(jinja, left) ? -1 : value_equal(left, right);
+    if (looks_inside && left != right && !jinja_weigh(jinja, left))
+        return -1;
+    return value_equal(left, right);
 }
 
 static int contains(struct jinja *jinja, struct value *container, struct value *wanted)
@@ -186,12 +207,17 @@ static int contains(struct jinja *jinja, struct value *container, struct value *
         return -1;
     if (class_of(container)->contains)
         return class_of(container)->contains(jinja, container, wanted);
-    if (container->type == V_DICT)
-        return jinja_hashable(jinja, wanted) ? dict_lookup(container, wanted) != NULL : -1;
+    if (container->type == V_DICT) {
+        if (!jinja_hashable(jinja, wanted))
+            return -1;
+        return dict_lookup(container, wanted) != NULL;
+    }
     if (container->type == V_STRING || (container->type == V_BYTES && wanted->type == V_BYTES)) {
-        if (wanted->type == container->type)
-            return jinja_weigh(jinja, container) ? str_find(container, wanted, 0, container->length, SIDE_LEFT) >= 0
-                                                 : -1;
+        if (wanted->type == container->type) {
+            if (!jinja_weigh(jinja, container))
+                return -1;
+            return str_find(container, wanted, 0, container->length, SIDE_LEFT) >= 0;
+        }
         if (jinja_defined(jinja, wanted))
             jinja_fail(jinja, "'in <string>' requires string as left operand, not %s", value_type_name(wanted));
         return -1;
@@ -200,7 +226,10 @@ static int contains(struct jinja *jinja, struct value *container, struct value *
     int found = items ? 0 : -1;
     for (size_t index = 0; found == 0 && index < items->length; index++) {
         struct value *item = items->items[index];
-        found = value_text(item) && value_text(wanted) ? value_equal(item, wanted) : equal(jinja, item, wanted);
+        if (value_text(item) && value_text(wanted))
+            found = value_equal(item, wanted);
+        else
+            found = equal(jinja, item, wanted);
     }
     return found;
 }
@@ -224,11 +253,15 @@ static bool order(struct jinja *jinja, enum operation operation, struct value *l
 static int compare_sets(struct jinja *jinja, enum operation operation, struct value *left, struct value *right)
 {
     bool is_reversed = operation == OP_GREATER || operation == OP_GREATER_EQUAL;
-    const struct value *extra =
-        jinja_combine_sets(jinja, SET_DIFFERENCE, is_reversed ? right : left, is_reversed ? left : right);
+    const struct value *extra;
+    if (is_reversed)
+        extra = jinja_combine_sets(jinja, SET_DIFFERENCE, right, left);
+    else
+        extra = jinja_combine_sets(jinja, SET_DIFFERENCE, left, right);
     bool is_proper = jinja_length(jinja, left) != jinja_length(jinja, right);
-    return extra ? extra->length == 0 && (is_proper || operation == OP_LESS_EQUAL || operation == OP_GREATER_EQUAL)
-                 : -1;
+    if (!extra)
+        return -1;
+    return extra->length == 0 && (is_proper || operation == OP_LESS_EQUAL || operation == OP_GREATER_EQUAL);
 }
 
 static bool is_nan(const struct value *value)
@@ -240,8 +273,13 @@ int jinja_compare(struct jinja *jinja, enum operation operation, struct value *l
 {
     int result;
     if (operation == OP_EQUAL || operation == OP_NOT_EQUAL || operation == OP_IN || operation == OP_NOT_IN) {
-        result = operation >= OP_IN ? contains(jinja, right, left) : equal(jinja, left, right);
-        return result < 0 ? -1 : result == (operation == OP_EQUAL || operation == OP_IN);
+        if (operation >= OP_IN)
+            result = contains(jinja, right, left);
+        else
+            result = equal(jinja, left, right);
+        if (result < 0)
+            return -1;
+        return result == (operation == OP_EQUAL || operation == OP_IN);
     }
     if (is_set_like(left) && is_set_like(right))
         return compare_sets(jinja, operation, left, right);
@@ -261,7 +299,8 @@ struct sorting {
 static int compare_positions(const void *left, const void *right, void *context)
 {
     struct sorting *sorting = context;
-    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    size_t a = *(const size_t *)left;
+    size_t b = *(const size_t *)right;
     int result = 0;
     if (!sorting->failed)
         sorting->failed = !order(sorting->jinja, OP_LESS, sorting->keys->items[a], sorting->keys->items[b], &result);

@@ -66,9 +66,14 @@ struct value *jinja_print(struct jinja *jinja, struct value *value)
 {
     if (has_members(value)) {
         struct buf out = { .arena = jinja->arena };
-        value = jinja_weigh(jinja, value) && add_printed(jinja, &out, value) ? buf_value(&out) : NULL;
+        if (jinja_weigh(jinja, value) && add_printed(jinja, &out, value))
+            value = buf_value(&out);
+        else
+            value = NULL;
     }
-    return jinja->autoescape ? jinja_escape(jinja, value) : jinja_text(jinja, value);
+    if (jinja->autoescape)
+        return jinja_escape(jinja, value);
+    return jinja_text(jinja, value);
 }
 
 /* A copy whose dicts have their keys in order. */
@@ -76,7 +81,11 @@ static struct value *with_sorted_keys(struct arena *arena, struct value *value)
 {
     if (!has_members(value))
         return value;
-    struct value *copy = value->type == V_DICT ? dict_new(arena) : list_copy(arena, NULL, value->flavor);
+    struct value *copy;
+    if (value->type == V_DICT)
+        copy = dict_new(arena);
+    else
+        copy = list_copy(arena, NULL, value->flavor);
     struct value *keys = dict_keys(arena, value);
     if (!value->is_ordered)
         list_sort(keys);
@@ -122,7 +131,8 @@ static void cut_line(struct value *pieces, const struct value *line, int64_t roo
 
 static void add_long_string(struct buf *out, const struct value *string, int64_t indent, int64_t reserve, bool is_top)
 {
-    struct value *lines = str_lines(out->arena, string, true), *pieces = list_new(out->arena);
+    struct value *lines = str_lines(out->arena, string, true);
+    struct value *pieces = list_new(out->arena);
     LIST_EACH (line, lines)
         cut_line(pieces, line, PRETTY_WIDTH - indent - is_top, line_index + 1 == lines->length ? reserve + is_top : 0);
     bool has_parentheses = is_top && pieces->length > 1;
@@ -160,8 +170,9 @@ static bool add_pretty(struct jinja *jinja, struct buf *out, const struct value 
             buf_add_text(out, ": ");
         }
         int64_t column = indent + 1 + (pair ? printed_width(out->arena, pair->key) + 2 : 0);
-        if (!add_pretty(jinja, out, pair ? pair->value : value->items[index], column,
-                        index + 1 == value->length ? reserve : 1))
+        struct value *member = pair ? pair->value : value->items[index];
+        bool is_last = index + 1 == value->length;
+        if (!add_pretty(jinja, out, member, column, is_last ? reserve : 1))
             return false;
     }
     add_closing(out, value);

@@ -1,3 +1,4 @@
+/* Indexing, searching, splitting and recasing strings by character. */
 #include "states/tree/jinja/python/str.h"
 
 #include <ctype.h>
@@ -20,7 +21,9 @@ bool character_is_space(uint32_t character)
 
 bool character_is_letter(uint32_t character)
 {
-    return character < ASCII_END ? isalpha((int)character) : iswalpha_l(character, utf8_locale());
+    if (character < ASCII_END)
+        return isalpha((int)character);
+    return iswalpha_l(character, utf8_locale());
 }
 
 bool character_is_digit(uint32_t character)
@@ -35,18 +38,23 @@ bool character_is_word(uint32_t character)
 
 bool character_is_upper(uint32_t character)
 {
-    return character < ASCII_END ? isupper((int)character) : iswupper_l(character, utf8_locale());
+    if (character < ASCII_END)
+        return isupper((int)character);
+    return iswupper_l(character, utf8_locale());
 }
 
 bool character_is_lower(uint32_t character)
 {
-    return character < ASCII_END ? islower((int)character) : iswlower_l(character, utf8_locale());
+    if (character < ASCII_END)
+        return islower((int)character);
+    return iswlower_l(character, utf8_locale());
 }
 
 /* The character that ends at the byte `*offset`, which moves to its start. */
 static uint32_t previous_character(const char *text, size_t *offset)
 {
-    size_t end = *offset, start = end - 1;
+    size_t end = *offset;
+    size_t start = end - 1;
     while (start > 0 && end - start < 4 && ((unsigned char)text[start] & 0xC0) == 0x80)
         start--;
     size_t next = start;
@@ -157,8 +165,11 @@ int64_t str_find(const struct value *string, const struct value *wanted, size_t 
 
 size_t str_count(const struct value *string, const struct value *wanted, size_t start, size_t end)
 {
-    if (wanted->length == 0)
-        return start > end ? 0 : str_position(string, end) - str_position(string, start) + 1;
+    if (wanted->length == 0) {
+        if (start > end)
+            return 0;
+        return str_position(string, end) - str_position(string, start) + 1;
+    }
     size_t count = 0;
     for (int64_t found; (found = str_find(string, wanted, start, end, SIDE_LEFT)) >= 0; count++)
         start = (size_t)found + wanted->length;
@@ -179,7 +190,8 @@ static bool is_stripped(uint32_t character, const struct value *characters)
 struct value *str_strip(struct arena *arena, const struct value *string, const struct value *characters,
                         enum str_side side)
 {
-    size_t start = 0, end = string->length;
+    size_t start = 0;
+    size_t end = string->length;
     for (size_t next = 0; (side & SIDE_LEFT) && next < end; start = next) {
         if (!is_stripped(utf8_next(string->text, end, &next), characters))
             break;
@@ -194,7 +206,8 @@ struct value *str_strip(struct arena *arena, const struct value *string, const s
 /* The length in bytes of the word at one side of a stretch that neither starts nor ends there with whitespace. */
 static size_t word_length(const char *text, size_t length, enum str_side side)
 {
-    size_t edge = side == SIDE_LEFT ? 0 : length, taken = 0;
+    size_t edge = side == SIDE_LEFT ? 0 : length;
+    size_t taken = 0;
     while (taken < length) {
         if (character_is_space(side == SIDE_LEFT ? utf8_next(text, length, &edge) : previous_character(text, &edge)))
             break;
@@ -225,7 +238,8 @@ static void split_words(struct value *parts, const struct value *string, int64_t
 static void split_at(struct value *parts, const struct value *string, const struct value *separator, int64_t limit,
                      enum str_side from)
 {
-    size_t start = 0, end = string->length;
+    size_t start = 0;
+    size_t end = string->length;
     for (int64_t found; limit != 0 && (found = str_find(string, separator, start, end, from)) >= 0; limit--) {
         size_t after = (size_t)found + separator->length;
         if (from == SIDE_LEFT) {
@@ -280,7 +294,8 @@ struct value *str_replace(struct arena *arena, const struct value *string, const
                           const struct value *replacement, int64_t limit)
 {
     struct buf out = { .arena = arena };
-    size_t copied = 0, from = 0;
+    size_t copied = 0;
+    size_t from = 0;
     limit = limit < 0 ? -1 : limit;
     for (int64_t found; limit != 0 && (found = str_find(string, old, from, string->length, SIDE_LEFT)) >= 0; limit--) {
         buf_add(&out, string->text + copied, (size_t)found - copied);
@@ -296,8 +311,15 @@ struct value *str_replace(struct arena *arena, const struct value *string, const
 struct value *str_pad(struct arena *arena, const struct value *string, int64_t width, const char *fill,
                       enum str_side side)
 {
-    int64_t length = (int64_t)str_length(string), missing = width > length ? width - length : 0;
-    int64_t before = side == SIDE_LEFT ? missing : side == SIDE_RIGHT ? 0 : missing / 2 + (missing & width & 1);
+    int64_t length = (int64_t)str_length(string);
+    int64_t missing = width > length ? width - length : 0;
+    int64_t before;
+    if (side == SIDE_LEFT)
+        before = missing;
+    else if (side == SIDE_RIGHT)
+        before = 0;
+    else
+        before = missing / 2 + (missing & width & 1);
     struct buf out = { .arena = arena };
     for (int64_t done = 0; done < before; done++)
         buf_add_text(&out, fill);
@@ -335,8 +357,10 @@ struct value *str_recase(struct arena *arena, const struct value *string, enum s
         bool capital = wants_capital(wanted, character, previous, is_first);
         if (character < ASCII_END || string->type == V_BYTES)
             buf_add_char(&out, (char)(capital ? toupper((int)character) : tolower((int)character)));
-        else if (character == SHARP_S && (capital || wanted == CASE_FOLDED))
-            buf_add_text(&out, !capital ? "ss" : wanted == CASE_CAPITALIZED || wanted == CASE_TITLE ? "Ss" : "SS");
+        else if (character == SHARP_S && capital)
+            buf_add_text(&out, wanted == CASE_CAPITALIZED || wanted == CASE_TITLE ? "Ss" : "SS");
+        else if (character == SHARP_S && wanted == CASE_FOLDED)
+            buf_add_text(&out, "ss");
         else
             utf8_add(&out, capital ? towupper_l(character, utf8_locale()) : towlower_l(character, utf8_locale()));
         previous = character;
@@ -346,10 +370,12 @@ struct value *str_recase(struct arena *arena, const struct value *string, enum s
 
 bool str_has_case(const struct value *string, enum str_case wanted)
 {
-    bool has_letter = false, after_letter = false;
+    bool has_letter = false;
+    bool after_letter = false;
     for (size_t offset = 0; offset < string->length;) {
         uint32_t character = str_next(string, &offset);
-        bool is_upper = character_is_upper(character), is_cased = is_upper || character_is_lower(character);
+        bool is_upper = character_is_upper(character);
+        bool is_cased = is_upper || character_is_lower(character);
         if (is_cased && is_upper != (wanted == CASE_UPPER || (wanted == CASE_TITLE && !after_letter)))
             return false;
         has_letter |= is_cased;
@@ -384,7 +410,9 @@ static const char *number_text(struct arena *arena, const struct value *string, 
         if (mark == text || !is_digit((unsigned char)mark[-1]) || !is_digit((unsigned char)mark[1]))
             return NULL;
     }
-    return strlen(text) == stripped->length ? text_replace(arena, text, "_", "") : NULL;
+    if (strlen(text) != stripped->length)
+        return NULL;
+    return text_replace(arena, text, "_", "");
 }
 
 enum number_reading str_to_int(struct arena *arena, const struct value *string, int base, int64_t *ret)
@@ -394,7 +422,13 @@ enum number_reading str_to_int(struct arena *arena, const struct value *string, 
         return NUMBER_MALFORMED;
     const char *digits = text + (*text == '-' || *text == '+');
     int letter = *digits == '0' ? tolower((unsigned char)digits[1]) : 0;
-    int prefixed = letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 0;
+    int prefixed = 0;
+    if (letter == 'x')
+        prefixed = 16;
+    else if (letter == 'o')
+        prefixed = 8;
+    else if (letter == 'b')
+        prefixed = 2;
     if (prefixed && (base == 0 || base == prefixed)) {
         base = prefixed;
         digits += 2;
@@ -411,7 +445,9 @@ enum number_reading str_to_int(struct arena *arena, const struct value *string, 
     if (!*digits)
         return NUMBER_MALFORMED;
     text = *text == '-' ? arena_printf(arena, "-%s", digits) : digits;
-    return text_to_int(text, base, ret) ? NUMBER_READ : NUMBER_TOO_LARGE;
+    if (text_to_int(text, base, ret))
+        return NUMBER_READ;
+    return NUMBER_TOO_LARGE;
 }
 
 bool str_to_float(struct arena *arena, const struct value *string, double *ret)

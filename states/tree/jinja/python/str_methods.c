@@ -21,10 +21,12 @@ static struct value *method_split(struct jinja *jinja, struct value **arg, int s
 {
     if (value_is_text(arg[1], ""))
         return jinja_fail(jinja, "empty separator");
-    size_t parts = value_text(arg[1]) && arg[2]->integer < 0 ? str_count(arg[0], arg[1], 0, arg[0]->length) : 0;
-    return jinja_afford(jinja, parts, sizeof(struct value *))
-               ? str_split(jinja->arena, arg[0], arg[1], arg[2]->integer, side)
-               : NULL;
+    size_t parts = 0;
+    if (value_text(arg[1]) && arg[2]->integer < 0)
+        parts = str_count(arg[0], arg[1], 0, arg[0]->length);
+    if (!jinja_afford(jinja, parts, sizeof(struct value *)))
+        return NULL;
+    return str_split(jinja->arena, arg[0], arg[1], arg[2]->integer, side);
 }
 
 static struct value *method_splitlines(struct jinja *jinja, struct value **arg, int variant)
@@ -34,11 +36,16 @@ static struct value *method_splitlines(struct jinja *jinja, struct value **arg, 
 
 static struct value *method_partition(struct jinja *jinja, struct value **arg, int side)
 {
-    const struct value *self = arg[0], *separator = arg[1];
+    const struct value *self = arg[0];
+    const struct value *separator = arg[1];
     if (separator->length == 0)
         return jinja_fail(jinja, "empty separator");
     int64_t found = str_find(self, separator, 0, self->length, side);
-    size_t start = found >= 0 ? (size_t)found : side == SIDE_LEFT ? self->length : 0;
+    size_t start = 0;
+    if (found >= 0)
+        start = (size_t)found;
+    else if (side == SIDE_LEFT)
+        start = self->length;
     size_t end = found >= 0 ? start + separator->length : start;
     /* A plain string gives back the separator itself, which may be markup. */
     struct value *middle =
@@ -52,7 +59,9 @@ struct value *jinja_join(struct jinja *jinja, const struct value *separator, con
 {
     struct buf out = { .arena = jinja->arena };
     LIST_EACH (item, texts) {
-        const struct value *text = separator->flavor == FLAVOR_MARKUP ? jinja_escape(jinja, item) : item;
+        const struct value *text = item;
+        if (separator->flavor == FLAVOR_MARKUP)
+            text = jinja_escape(jinja, item);
         if (!text || !jinja_defined(jinja, item))
             return NULL;
         if (text->type != separator->type)
@@ -98,11 +107,19 @@ static struct stretch stretch_of(const struct value *self, const struct value *s
 {
     if (value_is_none(start) && value_is_none(end))
         return (struct stretch){ 0, self->length };
-    int64_t length = (int64_t)str_length(self), from = 0, to = length;
+    int64_t length = (int64_t)str_length(self);
+    int64_t from = 0;
+    int64_t to = length;
     value_integer(start, &from);
     value_integer(end, &to);
-    from = from >= 0 ? from : from < -length ? 0 : from + length;
-    to = to >= 0 ? to : to < -length ? 0 : to + length;
+    if (from < -length)
+        from = 0;
+    else if (from < 0)
+        from += length;
+    if (to < -length)
+        to = 0;
+    else if (to < 0)
+        to += length;
     return (struct stretch){ str_offset(self, (size_t)from) + (from > length), str_offset(self, (size_t)to) };
 }
 
@@ -147,7 +164,8 @@ static struct value *method_has_affix(struct jinja *jinja, struct value **arg, i
 
 static struct value *method_remove_affix(struct jinja *jinja, struct value **arg, int side)
 {
-    struct value *self = arg[0], *affix = arg[1];
+    struct value *self = arg[0];
+    struct value *affix = arg[1];
     if (!has_affix(self, (struct stretch){ 0, self->length }, affix, side))
         return self;
     size_t start = side == SIDE_LEFT ? affix->length : 0;
@@ -167,7 +185,8 @@ static struct value *method_pad(struct jinja *jinja, struct value **arg, int sid
 static struct value *method_zfill(struct jinja *jinja, struct value **arg, int variant)
 {
     const struct value *self = arg[0];
-    int64_t length = (int64_t)str_length(self), missing = arg[1]->integer > length ? arg[1]->integer - length : 0;
+    int64_t length = (int64_t)str_length(self);
+    int64_t missing = arg[1]->integer > length ? arg[1]->integer - length : 0;
     size_t sign = *self->text == '-' || *self->text == '+';
     struct buf out = { .arena = jinja->arena };
     if (!jinja_afford(jinja, (uint64_t)missing, 1))
@@ -181,11 +200,14 @@ static struct value *method_zfill(struct jinja *jinja, struct value **arg, int v
 static struct value *method_expandtabs(struct jinja *jinja, struct value **arg, int variant)
 {
     const struct value *self = arg[0];
-    uint64_t size = arg[1]->integer > 0 ? (uint64_t)arg[1]->integer : 0, column = 0;
+    uint64_t size = arg[1]->integer > 0 ? (uint64_t)arg[1]->integer : 0;
+    uint64_t column = 0;
     struct buf out = { .arena = jinja->arena };
     for (size_t start = 0, end = 0; end < self->length; start = end) {
         uint32_t character = str_next(self, &end);
-        uint64_t width = character != '\t' ? 1 : size ? size - column % size : 0;
+        uint64_t width = 1;
+        if (character == '\t')
+            width = size ? size - column % size : 0;
         if (!jinja_afford(jinja, out.length + width, 1))
             return NULL;
         if (character == '\t')
@@ -254,7 +276,10 @@ static struct value *method_has_case(struct jinja *jinja, struct value **arg, in
 
 static struct value *method_maketrans(struct jinja *jinja, struct value **arg, int variant)
 {
-    struct value *table = dict_new(jinja->arena), *from = arg[1], *to = arg[2], *dropped = arg[3];
+    struct value *table = dict_new(jinja->arena);
+    struct value *from = arg[1];
+    struct value *to = arg[2];
+    struct value *dropped = arg[3];
     if (str_length(from) != str_length(to))
         return jinja_fail(jinja, "the first two maketrans arguments must have equal length");
     for (size_t source = 0, target = 0; source < from->length;)

@@ -73,10 +73,14 @@ static const char *describe(struct jinja *jinja, const struct undefined *undefin
 
 struct value *jinja_defined(struct jinja *jinja, struct value *value)
 {
-    return is_undefined(value) ? jinja_report(jinja, "Jinja variable", describe(jinja, value->object)) : value;
+    if (is_undefined(value))
+        return jinja_report(jinja, "Jinja variable", describe(jinja, value->object));
+    return value;
 }
 
 struct value *jinja_readable(struct jinja *jinja, struct value *value)
 {
-    return is_strictly_undefined(value) ? jinja_defined(jinja, value) : value;
+    if (is_strictly_undefined(value))
+        return jinja_defined(jinja, value);
+    return value;
 }

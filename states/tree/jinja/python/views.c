@@ -21,8 +21,11 @@ static const struct jinja_class view_classes[3];
 static struct value *members_of_view(struct arena *arena, const struct value *view)
 {
     const struct value *dict = view->object;
-    if (class_of(view) != &view_classes[VIEW_VALUES])
-        return class_of(view) == &view_classes[VIEW_KEYS] ? dict_keys(arena, dict) : dict_pairs(arena, dict);
+    if (class_of(view) != &view_classes[VIEW_VALUES]) {
+        if (class_of(view) == &view_classes[VIEW_KEYS])
+            return dict_keys(arena, dict);
+        return dict_pairs(arena, dict);
+    }
     struct value *values = list_new(arena);
     DICT_EACH (pair, dict)
         list_add(values, pair->value);
@@ -100,7 +103,9 @@ static const struct jinja_class range_class = {
 
 static struct value *global_range(struct jinja *jinja, struct value **arg, int variant)
 {
-    int64_t start = arg[1] ? arg[0]->integer : 0, stop = (arg[1] ? arg[1] : arg[0])->integer, step = arg[2]->integer;
+    int64_t start = arg[1] ? arg[0]->integer : 0;
+    int64_t stop = (arg[1] ? arg[1] : arg[0])->integer;
+    int64_t step = arg[2]->integer;
     if (step == 0)
         return jinja_fail(jinja, "range() arg 3 must not be zero");
     uint64_t length = 0;
@@ -138,7 +143,9 @@ static int generator_next(struct jinja *jinja, struct generator *generator, stru
             found = generator_next(jinja, inner, ret);
         else if (found > 0)
             found = (*ret = list_at(generator->source, generator->taken++)) != NULL;
-        int kept = found > 0 && generator->step ? generator->step(jinja, generator->settings, ret) : found;
+        int kept = found;
+        if (found > 0 && generator->step)
+            kept = generator->step(jinja, generator->settings, ret);
         jinja->shared->stack--;
         if (found <= 0 || kept != 0)
             return kept;
@@ -147,7 +154,8 @@ static int generator_next(struct jinja *jinja, struct generator *generator, stru
 
 static struct value *generator_items(struct jinja *jinja, struct value *self)
 {
-    struct value *items = list_new(jinja->arena), *item = NULL;
+    struct value *items = list_new(jinja->arena);
+    struct value *item = NULL;
     int found;
     while ((found = generator_next(jinja, self->object, &item)) > 0)
         list_add(items, item);
@@ -168,5 +176,7 @@ struct value *jinja_generator(struct jinja *jinja, struct value *source, generat
 int jinja_first(struct jinja *jinja, struct value *iterable, struct value **ret)
 {
     const struct value *generator = jinja_generator(jinja, iterable, NULL, NULL);
-    return generator ? generator_next(jinja, generator->object, ret) : -1;
+    if (!generator)
+        return -1;
+    return generator_next(jinja, generator->object, ret);
 }

@@ -7,14 +7,17 @@
 
 static struct value *function_rounded(struct jinja *jinja, struct value **arg, int upwards)
 {
-    return arg[0]->type == V_INT ? arg[0]
-                                 : jinja_truncate_float(jinja, upwards ? ceil(arg[0]->real) : floor(arg[0]->real));
+    if (arg[0]->type == V_INT)
+        return arg[0];
+    return jinja_truncate_float(jinja, upwards ? ceil(arg[0]->real) : floor(arg[0]->real));
 }
 
 static struct value *function_contains(struct jinja *jinja, struct value **arg, int variant)
 {
     int found = jinja_compare(jinja, OP_IN, arg[1], arg[0]);
-    return found < 0 ? NULL : value_bool(found);
+    if (found < 0)
+        return NULL;
+    return value_bool(found);
 }
 
 static struct value *function_view(struct jinja *jinja, struct value **arg, int kind)
@@ -59,14 +62,18 @@ static struct value *function_to_string(struct jinja *jinja, struct value **arg,
     struct buf out = { .arena = jinja->arena };
     if (arg[0]->type == V_STRING)
         return arg[0];
-    return json_encode(&out, arg[0], &format, &jinja->cause) < 0 ? jinja_fail_on_cause(jinja) : buf_value(&out);
+    if (json_encode(&out, arg[0], &format, &jinja->cause) < 0)
+        return jinja_fail_on_cause(jinja);
+    return buf_value(&out);
 }
 
 static struct value *function_to_number(struct jinja *jinja, struct value **arg, int variant)
 {
     struct value *number =
         arg[0]->type == V_STRING ? jinja_apply(jinja, jinja_find_filter("to_num"), arg[0], NULL) : arg[0];
-    return !number || number->type == V_INT || number->type == V_FLOAT ? number : value_null();
+    if (!number || number->type == V_INT || number->type == V_FLOAT)
+        return number;
+    return value_null();
 }
 
 static struct value *function_type(struct jinja *jinja, struct value **arg, int variant)
@@ -85,7 +92,11 @@ enum ranking {
 static struct value *function_rank(struct jinja *jinja, struct value **arg, int ranking)
 {
     struct value *sorted = jinja_sorted(jinja, arg[0], arg[1] ? arg[1] : arg[0], ranking == RANK_GREATEST);
-    return !sorted || ranking == RANK_ALL ? sorted : sorted->length > 0 ? sorted->items[0] : value_null();
+    if (!sorted || ranking == RANK_ALL)
+        return sorted;
+    if (sorted->length > 0)
+        return sorted->items[0];
+    return value_null();
 }
 
 static struct value *function_map(struct jinja *jinja, struct value **arg, int variant)
@@ -95,7 +106,9 @@ static struct value *function_map(struct jinja *jinja, struct value **arg, int v
 
 static struct value *function_avg(struct jinja *jinja, struct value **arg, int variant)
 {
-    return arg[0]->length > 0 ? jinja_apply(jinja, jinja_find_filter("avg"), arg[0], NULL) : value_null();
+    if (arg[0]->length > 0)
+        return jinja_apply(jinja, jinja_find_filter("avg"), arg[0], NULL);
+    return value_null();
 }
 
 /* In place of an &expression, each gets the list of its results for the items of the other argument. */
@@ -127,12 +140,18 @@ static const struct builtin *find_function(const char *name, const struct value 
 {
     if (text_equal(name, "abs") || text_equal(name, "length") || text_equal(name, "sum"))
         return jinja_find_filter(name);
-    const char *method = text_equal(name, "starts_with") ? "startswith"
-                         : text_equal(name, "ends_with") ? "endswith"
-                         : text_equal(name, "join")      ? name
-                                                         : NULL;
-    if (method)
-        return value_is(first, V_STRING) ? builtin_find(str_methods, method) : NULL;
+    const char *method = NULL;
+    if (text_equal(name, "starts_with"))
+        method = "startswith";
+    else if (text_equal(name, "ends_with"))
+        method = "endswith";
+    else if (text_equal(name, "join"))
+        method = name;
+    if (method) {
+        if (!value_is(first, V_STRING))
+            return NULL;
+        return builtin_find(str_methods, method);
+    }
     return builtin_find(functions, name);
 }
 
@@ -152,8 +171,11 @@ struct value *query_call(struct jinja *jinja, const struct query *call, struct v
         list_add(values, value);
     }
     const struct builtin *function = find_function(name, list_at(values, 0));
-    bool is_unfit = takes_reference ? !reference || !is_plain_list(list_at(values, !place))
-                                    : function && function->run == function_rank && values->length > 1;
+    bool is_unfit;
+    if (takes_reference)
+        is_unfit = !reference || !is_plain_list(list_at(values, !place));
+    else
+        is_unfit = function && function->run == function_rank && values->length > 1;
     if (!function || is_unfit)
         return jinja_fail(jinja, "json_query(): there is no function %s() for these arguments",
                           jinja_conceal(jinja, name));

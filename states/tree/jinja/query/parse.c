@@ -106,7 +106,8 @@ static struct value *read_name(struct reader *reader)
 /* The items of a list, a dict or a call, after the opening bracket. */
 static struct query *parse_items(struct reader *reader, enum query_kind kind, const char *closer)
 {
-    struct query *query = new_query(reader, kind, NULL), **tail = &query->items;
+    struct query *query = new_query(reader, kind, NULL);
+    struct query **tail = &query->items;
     query->value = list_new(reader->arena);
     for (bool more = kind != QUERY_FUNCTION || !is_at(reader, closer); more; more = take(reader, ",")) {
         if (kind == QUERY_DICT) {
@@ -126,7 +127,9 @@ static struct query *parse_after_dot(struct reader *reader, enum binding least)
         return parse_items(reader, QUERY_LIST, "]");
     if (take(reader, "{"))
         return parse_items(reader, QUERY_DICT, "}");
-    return strchr("*\"_", *reader->at) || isalpha((unsigned char)*reader->at) ? parse(reader, least) : fail(reader);
+    if (strchr("*\"_", *reader->at) || isalpha((unsigned char)*reader->at))
+        return parse(reader, least);
+    return fail(reader);
 }
 
 /* What follows is applied to each item of `items`. */
@@ -159,8 +162,11 @@ static struct query *parse_index(struct reader *reader, struct query *left)
     } while (bounds->length < 3 && take(reader, ":"));
     expect(reader, "]");
     index->value = bounds->length == 1 ? bounds->items[0] : bounds;
-    if (bounds->length == 1)
-        return value_is_none(index->value) ? fail(reader) : pipe_into(reader, left, index);
+    if (bounds->length == 1) {
+        if (value_is_none(index->value))
+            return fail(reader);
+        return pipe_into(reader, left, index);
+    }
     list_add(bounds, value_null());
     return project(reader, pipe_into(reader, left, index), BINDS_PROJECTED);
 }
@@ -168,7 +174,9 @@ static struct query *parse_index(struct reader *reader, struct query *left)
 /* `left` is NULL at the start of an expression, where a bracket may also open a list. */
 static struct query *parse_bracket(struct reader *reader, struct query *left)
 {
-    struct query *subject = left ? left : new_query(reader, QUERY_CURRENT, NULL);
+    struct query *subject = left;
+    if (!left)
+        subject = new_query(reader, QUERY_CURRENT, NULL);
     if (take(reader, "[]"))
         return project(reader, new_query(reader, QUERY_FLATTEN, subject), BINDS_FLATTEN);
     if (take(reader, "[?")) {
@@ -185,7 +193,9 @@ static struct query *parse_bracket(struct reader *reader, struct query *left)
     reader->at = inside;
     if (is_at(reader, ":") || is_at(reader, "-") || isdigit((unsigned char)*reader->at))
         return parse_index(reader, subject);
-    return left ? fail(reader) : parse_items(reader, QUERY_LIST, "]");
+    if (left)
+        return fail(reader);
+    return parse_items(reader, QUERY_LIST, "]");
 }
 
 static struct query *parse_start(struct reader *reader)
@@ -208,11 +218,16 @@ static struct query *parse_start(struct reader *reader)
         expect(reader, ")");
     } else if (is_at(reader, "'") || is_at(reader, "`")) {
         query->kind = QUERY_LITERAL;
-        query->value = *reader->at == '`' ? read_json(reader, read_quoted(reader), true)
-                                          : value_string(reader->arena, read_quoted(reader));
+        if (*reader->at == '`')
+            query->value = read_json(reader, read_quoted(reader), true);
+        else
+            query->value = value_string(reader->arena, read_quoted(reader));
     } else {
         struct value *name = read_name(reader);
-        query = take(reader, "(") ? parse_items(reader, QUERY_FUNCTION, ")") : new_query(reader, QUERY_FIELD, NULL);
+        if (take(reader, "("))
+            query = parse_items(reader, QUERY_FUNCTION, ")");
+        else
+            query = new_query(reader, QUERY_FIELD, NULL);
         query->value = name;
     }
     return query;
@@ -238,8 +253,14 @@ static struct query *parse_operator(struct reader *reader, struct query *left, e
         { ">", BINDS_COMPARE, QUERY_COMPARE, OP_GREATER },
     };
     if (is_at(reader, "[")) {
-        enum binding binding = is_at(reader, "[]") ? BINDS_FLATTEN : is_at(reader, "[?") ? BINDS_FILTER : BINDS_BRACKET;
-        return binding > least ? parse_bracket(reader, left) : NULL;
+        enum binding binding = BINDS_BRACKET;
+        if (is_at(reader, "[]"))
+            binding = BINDS_FLATTEN;
+        else if (is_at(reader, "[?"))
+            binding = BINDS_FILTER;
+        if (binding > least)
+            return parse_bracket(reader, left);
+        return NULL;
     }
     if (BINDS_DOT > least && take(reader, ".")) {
         if (take(reader, "*"))

@@ -1,3 +1,4 @@
+/* Running a parsed JMESPath query on data, for the json_query filter. */
 #include "states/tree/jinja/query/query.h"
 
 /* Unlike in Python, zero is true. */
@@ -27,8 +28,14 @@ static struct value *project(struct jinja *jinja, const struct query *query, con
 {
     struct value *results = list_new(jinja->arena);
     LIST_EACH (item, items) {
-        struct value *passes = query->condition ? query_run(jinja, query->condition, item) : value_bool(true);
-        struct value *result = !passes ? NULL : is_true(passes) ? query_run(jinja, query->right, item) : value_null();
+        struct value *passes;
+        if (query->condition)
+            passes = query_run(jinja, query->condition, item);
+        else
+            passes = value_bool(true);
+        struct value *result = NULL;
+        if (passes)
+            result = is_true(passes) ? query_run(jinja, query->right, item) : value_null();
         if (!result)
             return NULL;
         if (result->type != V_NULL)
@@ -60,12 +67,18 @@ static struct value *compare(struct jinja *jinja, enum operation operation, stru
     if (!is_equality && (left->type < V_INT || left->type > V_STRING || right->type < V_INT || right->type > V_STRING))
         return value_null();
     int holds = jinja_compare(jinja, operation, left, right);
-    return holds < 0 ? NULL : value_bool(holds);
+    if (holds < 0)
+        return NULL;
+    return value_bool(holds);
 }
 
 static struct value *select_items(struct jinja *jinja, const struct query *query, struct value *data)
 {
-    struct value *selected = query->kind == QUERY_LIST ? list_new(jinja->arena) : dict_new(jinja->arena);
+    struct value *selected;
+    if (query->kind == QUERY_LIST)
+        selected = list_new(jinja->arena);
+    else
+        selected = dict_new(jinja->arena);
     size_t index = 0;
     for (const struct query *item = query->items; item; item = item->next) {
         struct value *result = query_run(jinja, item, data);
@@ -102,22 +115,34 @@ static struct value *finish(struct jinja *jinja, const struct query *query, stru
     case QUERY_PIPE:
         return query_run(jinja, query->right, left);
     case QUERY_VALUES:
-        return left->type == V_DICT ? jinja_items(jinja, jinja_view(jinja, left, VIEW_VALUES)) : value_null();
+        if (left->type == V_DICT)
+            return jinja_items(jinja, jinja_view(jinja, left, VIEW_VALUES));
+        return value_null();
     case QUERY_FLATTEN:
-        return is_plain_list(left) ? flatten(jinja, left) : value_null();
+        if (is_plain_list(left))
+            return flatten(jinja, left);
+        return value_null();
     case QUERY_EACH:
-        return is_plain_list(left) ? project(jinja, query, left) : value_null();
+        if (is_plain_list(left))
+            return project(jinja, query, left);
+        return value_null();
     case QUERY_OR:
     case QUERY_AND:
-        return is_true(left) == (query->kind == QUERY_OR) ? left : query_run(jinja, query->right, data);
+        if (is_true(left) == (query->kind == QUERY_OR))
+            return left;
+        return query_run(jinja, query->right, data);
     case QUERY_NOT:
         return value_bool(!is_true(left));
     case QUERY_COMPARE:
         right = query_run(jinja, query->right, data);
-        return right ? compare(jinja, query->operation, left, right) : NULL;
+        if (!right)
+            return NULL;
+        return compare(jinja, query->operation, left, right);
     case QUERY_LIST:
     case QUERY_DICT:
-        return data->type == V_NULL ? data : select_items(jinja, query, data);
+        if (data->type == V_NULL)
+            return data;
+        return select_items(jinja, query, data);
     case QUERY_FUNCTION:
         return query_call(jinja, query, data);
     case QUERY_REFERENCE:
@@ -129,7 +154,9 @@ static struct value *finish(struct jinja *jinja, const struct query *query, stru
 
 struct value *query_run(struct jinja *jinja, const struct query *query, struct value *data)
 {
-    struct value *left = !jinja_push(jinja) ? NULL : query->left ? query_run(jinja, query->left, data) : data;
+    struct value *left = NULL;
+    if (jinja_push(jinja))
+        left = query->left ? query_run(jinja, query->left, data) : data;
     struct value *result = left ? finish(jinja, query, data, left) : NULL;
     jinja->shared->stack--;
     return result;
@@ -138,7 +165,9 @@ struct value *query_run(struct jinja *jinja, const struct query *query, struct v
 static struct value *filter_json_query(struct jinja *jinja, struct value **arg, int variant)
 {
     const struct query *query = query_parse(jinja, arg[1]->text);
-    return query ? query_run(jinja, query, arg[0]) : NULL;
+    if (!query)
+        return NULL;
+    return query_run(jinja, query, arg[0]);
 }
 
 static const struct builtin query_filters[] = {

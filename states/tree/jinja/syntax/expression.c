@@ -29,7 +29,8 @@ static bool has_more(struct parser *parser, const char *closer, bool is_first)
 
 static struct node *parse_collection(struct parser *parser, enum node_kind kind, const char *closer)
 {
-    struct node *node = parser_node(parser, kind), **tail = &node->items;
+    struct node *node = parser_node(parser, kind);
+    struct node **tail = &node->items;
     while (has_more(parser, closer, !node->items)) {
         tail = node_append(tail, parse_expression(parser));
         if (kind == NODE_DICT) {
@@ -103,8 +104,11 @@ struct node *parse_primary(struct parser *parser)
 /* What follows an opening parenthesis. */
 static struct node *parse_arguments(struct parser *parser)
 {
-    struct node *first = NULL, **tail = &first;
-    bool has_keyword = false, has_spread = false, is_closed = false;
+    struct node *first = NULL;
+    struct node **tail = &first;
+    bool has_keyword = false;
+    bool has_spread = false;
+    bool is_closed = false;
     while (has_more(parser, ")", !first)) {
         struct node *argument;
         bool is_misplaced = is_closed;
@@ -142,19 +146,28 @@ static struct node *parse_call(struct parser *parser, struct node *subject)
 
 static struct node *parse_bound(struct parser *parser)
 {
-    return parser_at(parser, ":") || parser_at(parser, "]") ? constant(parser, value_null()) : parse_expression(parser);
+    if (parser_at(parser, ":") || parser_at(parser, "]"))
+        return constant(parser, value_null());
+    return parse_expression(parser);
 }
 
 /* What follows an opening square bracket. */
 static struct node *parse_subscript(struct parser *parser, struct node *subject)
 {
     struct node *node = wrap(parser, NODE_ITEM, subject);
-    struct node *first = parser_at(parser, "]") ? parser_node(parser, NODE_TUPLE) : parse_bound(parser);
+    struct node *first;
+    if (parser_at(parser, "]"))
+        first = parser_node(parser, NODE_TUPLE);
+    else
+        first = parse_bound(parser);
     if (parser_accept(parser, ":")) {
         node->kind = NODE_SLICE;
         node->items = first;
         first->next = parse_bound(parser);
-        first->next->next = parser_accept(parser, ":") ? parse_bound(parser) : constant(parser, value_null());
+        if (parser_accept(parser, ":"))
+            first->next->next = parse_bound(parser);
+        else
+            first->next->next = constant(parser, value_null());
     } else if (parser_at(parser, ",")) {
         node->operand = parser_node(parser, NODE_TUPLE);
         for (struct node **tail = node_append(&node->operand->items, first); parser_accept(parser, ",");)
@@ -186,7 +199,11 @@ static bool is_salt(const struct node *node)
 /* The key of `subject.key` or `subject['key']`; NULL when it is computed. */
 static const char *written_key(const struct node *node)
 {
-    return node->kind == NODE_ATTRIBUTE ? node->value->text : node->kind == NODE_ITEM ? node_text(node->operand) : NULL;
+    if (node->kind == NODE_ATTRIBUTE)
+        return node->value->text;
+    if (node->kind != NODE_ITEM)
+        return NULL;
+    return node_text(node->operand);
 }
 
 /* Notes salt['x.y'], salt.x.y and salt['x']['y']. */
@@ -195,7 +212,9 @@ static void note_function(struct parser *parser, const struct node *node)
     if (parser->hides_salt || (node->kind != NODE_ATTRIBUTE && node->kind != NODE_ITEM))
         return;
     const char *key = written_key(node);
-    const char *module = is_salt(node->subject->subject) ? written_key(node->subject) : NULL;
+    const char *module = NULL;
+    if (is_salt(node->subject->subject))
+        module = written_key(node->subject);
     if (is_salt(node->subject) && (!key || strchr(key, '.')))
         parser_note_use(parser, "function", key, node->line);
     else if (module && !strchr(module, '.'))
@@ -233,7 +252,8 @@ static struct value *parse_dotted_name(struct parser *parser)
 /* Some filters take the name of another filter or of a test. */
 static void note_named_by_argument(struct parser *parser, const struct node *filter)
 {
-    const char *name = filter->value->text, *kind = "test";
+    const char *name = filter->value->text;
+    const char *kind = "test";
     const struct node *argument = filter->items;
     if (text_equal(name, "selectattr") || text_equal(name, "rejectattr"))
         argument = argument ? argument->next : NULL;
@@ -361,7 +381,9 @@ static struct node *parse_sum(struct parser *parser)
 
 static struct node *parse_comparison(struct parser *parser)
 {
-    struct node *first = parse_sum(parser), *parts = NULL, **tail = &parts;
+    struct node *first = parse_sum(parser);
+    struct node *parts = NULL;
+    struct node **tail = &parts;
     for (;;) {
         uint8_t operation = OP_NOT_IN;
         if (parser_at_pair(parser, "not", "in"))
@@ -418,7 +440,10 @@ struct node *parse_expression(struct parser *parser)
     while (parser_accept(parser, "if")) {
         node = wrap(parser, NODE_CHOICE, node);
         node->condition = parse_or(parser);
-        node->operand = parser_accept(parser, "else") ? parse_expression(parser) : NULL;
+        if (parser_accept(parser, "else"))
+            node->operand = parse_expression(parser);
+        else
+            node->operand = NULL;
     }
     parser->nesting--;
     return node;
@@ -437,7 +462,8 @@ struct node *parse_tuple(struct parser *parser, struct node *(*member)(struct pa
     struct node *first = member(parser);
     if (!parser_at(parser, ","))
         return first;
-    struct node *node = parser_node(parser, NODE_TUPLE), **tail = node_append(&node->items, first);
+    struct node *node = parser_node(parser, NODE_TUPLE);
+    struct node **tail = node_append(&node->items, first);
     while (parser_accept(parser, ",") && !at_tuple_end(parser))
         tail = node_append(tail, member(parser));
     return node;

@@ -67,7 +67,9 @@ static struct tag tag_at(const struct lexer *lexer, const char *place)
 {
     struct tag tag = { .kind = TAG_NONE, .inside = place };
     for (enum tag_kind kind = TAG_PRINT; kind < TAG_KINDS; kind++) {
-        const char *inside = lexer->openers[kind] ? text_after(place, lexer->openers[kind]) : NULL;
+        const char *inside = NULL;
+        if (lexer->openers[kind])
+            inside = text_after(place, lexer->openers[kind]);
         if (!inside || inside <= tag.inside)
             continue;
         const char *start = place;
@@ -128,16 +130,22 @@ static const char *after_closer(const struct lexer *lexer, enum tag_kind kind, c
         const char *last_newline = memrchr(place, '\n', (size_t)(end - place));
         return last_newline ? last_newline + 1 : NULL;
     }
-    const char *closer = kind == TAG_PRINT     ? syntax->variable_end
-                         : kind == TAG_COMMENT ? syntax->comment_end
-                                               : syntax->block_end;
+    const char *closer;
+    if (kind == TAG_PRINT)
+        closer = syntax->variable_end;
+    else if (kind == TAG_COMMENT)
+        closer = syntax->comment_end;
+    else
+        closer = syntax->block_end;
     const char *rest;
     if (*place == '+' && kind != TAG_PRINT && (rest = text_after(place + 1, closer)))
         return rest;
     if (*place == '-' && (rest = text_after(place + 1, closer)))
         return skip_space(lexer, rest);
     rest = text_after(place, closer);
-    return rest && *rest == '\n' && syntax->trim_blocks && kind != TAG_PRINT ? rest + 1 : rest;
+    if (rest && *rest == '\n' && syntax->trim_blocks && kind != TAG_PRINT)
+        return rest + 1;
+    return rest;
 }
 
 static bool read_comment(struct lexer *lexer)
@@ -156,7 +164,9 @@ static bool read_comment(struct lexer *lexer)
 static const char *after_lone_word(const struct lexer *lexer, const char *inside, const char *word)
 {
     const char *rest = text_after(skip_space(lexer, inside), word);
-    return rest ? skip_space(lexer, rest) : NULL;
+    if (!rest)
+        return NULL;
+    return skip_space(lexer, rest);
 }
 
 /* Where the text of a raw block starts, or NULL for any other statement. `trim_blocks` does not apply here. */
@@ -165,7 +175,9 @@ static const char *after_raw(const struct lexer *lexer)
     const char *place = after_lone_word(lexer, lexer->at, "raw");
     if (place && *place == '-')
         return after_closer(lexer, TAG_STATEMENT, place);
-    return place ? text_after(place, lexer->syntax->block_end) : NULL;
+    if (!place)
+        return NULL;
+    return text_after(place, lexer->syntax->block_end);
 }
 
 static bool read_raw(struct lexer *lexer)
@@ -188,7 +200,8 @@ static bool read_raw(struct lexer *lexer)
 
 static const char *skip_name(const struct lexer *lexer)
 {
-    size_t length = (size_t)(lexer->end - lexer->at), end = 0;
+    size_t length = (size_t)(lexer->end - lexer->at);
+    size_t end = 0;
     for (size_t next = 0; next < length && character_is_word(utf8_next(lexer->at, length, &next));)
         end = next;
     return lexer->at + end;
@@ -227,7 +240,8 @@ static bool read_symbol(struct lexer *lexer, struct buf *open)
 
 static bool read_token(struct lexer *lexer, struct buf *open)
 {
-    const char *end = lexer->at, *problem = NULL;
+    const char *end = lexer->at;
+    const char *problem = NULL;
     enum token_kind kind = TOKEN_NAME;
     struct value *value;
     if (isdigit((unsigned char)*end)) {
@@ -253,7 +267,9 @@ static bool read_code(struct lexer *lexer, enum tag_kind kind)
     struct buf open = { .arena = lexer->tokens.arena };
     emit(lexer, kind == TAG_PRINT ? TOKEN_PRINT_START : TOKEN_TAG_START, "", NULL);
     for (;;) {
-        const char *rest = open.length == 0 ? after_closer(lexer, kind, lexer->at) : NULL;
+        const char *rest = NULL;
+        if (open.length == 0)
+            rest = after_closer(lexer, kind, lexer->at);
         if (rest) {
             emit(lexer, kind == TAG_PRINT ? TOKEN_PRINT_END : TOKEN_TAG_END, "", NULL);
             move_to(lexer, rest);
@@ -287,8 +303,10 @@ static bool read_tag(struct lexer *lexer, enum tag_kind kind)
 /* Every kind of line end becomes LF. */
 static void load(struct lexer *lexer, const struct value *text)
 {
-    char *copy = arena_zero(lexer->tokens.arena, text->length + 1), *end = copy;
-    const char *from = text->text, *limit = from + text->length;
+    char *copy = arena_zero(lexer->tokens.arena, text->length + 1);
+    char *end = copy;
+    const char *from = text->text;
+    const char *limit = from + text->length;
     for (const char *cr; (cr = memchr(from, '\r', (size_t)(limit - from))); from = cr + 1) {
         end = mempcpy(end, from, (size_t)(cr - from));
         if (cr[1] != '\n')

@@ -29,7 +29,9 @@ static const char *skip_fraction_and_exponent(const char *text)
     if (!is_among(*text, "eE"))
         return text;
     const char *exponent = text + 1 + is_among(text[1], "+-");
-    return is_among(*exponent, DECIMAL) ? skip_digits(exponent, DECIMAL) : text;
+    if (is_among(*exponent, DECIMAL))
+        return skip_digits(exponent, DECIMAL);
+    return text;
 }
 
 static const char *without_underscores(struct arena *arena, const char *start, const char *end)
@@ -43,9 +45,13 @@ struct value *literal_number(struct arena *arena, const char **text, bool after_
         const char *letters, *digits;
         int base;
     } prefixes[] = { { "bB", "01", 2 }, { "oO", "01234567", 8 }, { "xX", HEXADECIMAL, 16 } };
-    const char *start = *text, *whole_end = skip_digits(start, DECIMAL);
+    const char *start = *text;
+    const char *whole_end = skip_digits(start, DECIMAL);
     /* In "rows.0.1" the numbers are two indexes. */
-    *text = after_dot ? whole_end : skip_fraction_and_exponent(whole_end);
+    if (after_dot)
+        *text = whole_end;
+    else
+        *text = skip_fraction_and_exponent(whole_end);
     if (*text != whole_end)
         return value_float(arena, strtod(without_underscores(arena, start, *text), NULL));
 
@@ -73,7 +79,13 @@ struct value *literal_number(struct arena *arena, const char **text, bool after_
 static const char *add_escape(struct buf *out, const char *text)
 {
     static const char letters[] = "abfnrtv\\'\"", meanings[] = "\a\b\f\n\r\t\v\\'\"";
-    size_t digits = *text == 'x' ? 2 : *text == 'u' ? 4 : *text == 'U' ? 8 : 0;
+    size_t digits = 0;
+    if (*text == 'x')
+        digits = 2;
+    else if (*text == 'u')
+        digits = 4;
+    else if (*text == 'U')
+        digits = 8;
     uint32_t code = 0;
     if (digits) {
         for (size_t index = 1; index <= digits; index++) {

@@ -1,3 +1,4 @@
+/* Stepping through tokens, making nodes, and reporting syntax errors. */
 #include "states/tree/jinja/syntax/parser.h"
 
 #include "common/base/text.h"
@@ -27,7 +28,9 @@ const char *parser_describe_token(const struct parser *parser)
         [TOKEN_STRING] = "string",
         [TOKEN_NUMBER] = "number",
     };
-    return *parser->token->word ? parser->token->word : descriptions[parser->token->kind];
+    if (*parser->token->word)
+        return parser->token->word;
+    return descriptions[parser->token->kind];
 }
 
 void parser_expected(struct parser *parser, const char *wanted)
@@ -40,7 +43,9 @@ void parser_expected(struct parser *parser, const char *wanted)
 
 const struct token *parser_advance(struct parser *parser)
 {
-    return parser->token->kind == TOKEN_END ? parser->token : parser->token++;
+    if (parser->token->kind == TOKEN_END)
+        return parser->token;
+    return parser->token++;
 }
 
 bool parser_at(const struct parser *parser, const char *word)
@@ -108,7 +113,9 @@ void parser_note_use(struct parser *parser, const char *kind, const char *name, 
 
 const char *node_text(const struct node *node)
 {
-    return node->kind == NODE_CONSTANT ? value_text(node->value) : NULL;
+    if (node->kind != NODE_CONSTANT)
+        return NULL;
+    return value_text(node->value);
 }
 
 const char *operation_symbol(enum operation operation)

@@ -102,8 +102,14 @@ static void parse_for(struct parser *parser, struct node *node)
     node->target = parse_tuple(parser, parse_target);
     parser_expect(parser, "in");
     node->subject = parse_tuple(parser, parse_or);
-    node->condition = parser_accept(parser, "if") ? parse_expression(parser) : NULL;
-    node->flags = parser_accept(parser, "recursive") ? RECURSIVE | USES_LOOP : 0;
+    if (parser_accept(parser, "if"))
+        node->condition = parse_expression(parser);
+    else
+        node->condition = NULL;
+    if (parser_accept(parser, "recursive"))
+        node->flags = RECURSIVE | USES_LOOP;
+    else
+        node->flags = 0;
 
     unsigned outer_mentions = parser->mentions;
     bool was_in_loop = parser->in_loop;
@@ -407,7 +413,8 @@ static struct node *parse_statement(struct parser *parser, const char *end_tag)
 
 static struct node *parse_nodes(struct parser *parser, const char *end_tag, bool has_branches)
 {
-    struct node *first = NULL, **tail = &first;
+    struct node *first = NULL;
+    struct node **tail = &first;
     while (parser->token->kind != TOKEN_END) {
         const struct token *token = parser_advance(parser);
         struct node *node;
