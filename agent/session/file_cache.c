@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/private.h"
+#include "common/fs/read.h"
 #include "states/job/opts.h"
 
 #define NAME_TAIL_MAX 100
@@ -112,7 +113,7 @@ static int check_unexpected(struct wanted *file, const char *hash, int64_t size,
 static int download(struct arena *parent, struct wanted *file, int fd, const char *target, int64_t size_max,
                     struct err *err)
 {
-    struct digest *digest;
+    AUTO(digest_free) struct digest *digest = NULL;
     if (digest_start(parent, file->hash_type, &digest, err) < 0)
         return -1;
     for (int64_t offset = 0; !size_fits(file, offset) || !text_equal(digest_hex(digest), file->hash);) {
@@ -191,7 +192,7 @@ static bool copy_is_current(struct arena *arena, struct wanted *file, const char
     struct err unreadable = { .arena = arena };
     struct stat copy;
     const char *hash;
-    if (stat(path, &copy) < 0 || digest_file(arena, file->hash_type, path, &hash, &unreadable) < 0)
+    if (stat(path, &copy) < 0 || fs_digest_file(arena, file->hash_type, path, &hash, &unreadable) < 0)
         return false;
     if (!file->seen_hash)
         file->seen_hash = hash;

@@ -33,7 +33,7 @@ struct arena {
     struct block *blocks;
     char *free_start;
     size_t free_size, next_block_size;
-    size_t used, cap; /* kept in the root */
+    size_t used; /* kept in the root */
     unsigned depth;
     bool pinned;
 };
@@ -47,8 +47,8 @@ static _Noreturn void out_of_memory(const char *cause, size_t bytes)
 static void charge(struct arena *arena, size_t bytes)
 {
     struct arena *root = arena->root;
-    if (root->used > root->cap || bytes > root->cap - root->used)
-        out_of_memory("the job's data passed its limit of", root->cap);
+    if (bytes > ARENA_DEFAULT_CAP - root->used)
+        out_of_memory("the job's data passed its limit of", ARENA_DEFAULT_CAP);
     root->used += bytes;
 }
 
@@ -58,7 +58,6 @@ struct arena *arena_new(void)
     if (!arena)
         out_of_memory("cannot allocate", sizeof *arena);
     arena->root = arena;
-    arena->cap = ARENA_DEFAULT_CAP;
     arena->next_block_size = FIRST_BLOCK_SIZE;
     return arena;
 }
@@ -116,11 +115,6 @@ void arena_pin(struct arena *arena, const struct arena *holder)
             arena = arena->parent;
         }
     }
-}
-
-void arena_set_cap(struct arena *arena, size_t bytes)
-{
-    arena->root->cap = bytes;
 }
 
 size_t arena_used(const struct arena *arena)

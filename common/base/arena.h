@@ -28,8 +28,7 @@ DEFINE_CLEANUP(struct arena *, arena_free);
 /* Makes `arena` live as long as `holder`, in the same tree. Containers call this when they store a value. */
 void arena_pin(struct arena *arena, const struct arena *holder);
 
-/* The cap and the count cover the whole tree. */
-void arena_set_cap(struct arena *arena, size_t bytes);
+/* The count, like the cap, covers the whole tree. */
 size_t arena_used(const struct arena *arena);
 
 /* Zeroed memory, aligned for any value that pinch stores (8 bytes). */

@@ -1,3 +1,4 @@
+/* The time: for deadlines, for people, and as text. */
 #pragma once
 
 #include <stdint.h>

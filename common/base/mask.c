@@ -3,19 +3,10 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <string.h>
 #include <strings.h>
 
-#include "common/base/buf.h"
-#include "common/base/repr.h"
-#include "common/base/text.h"
-#include "common/base/utf8.h"
-#include "common/codec/base64.h"
-#include "common/codec/json.h"
-#include "common/net/http.h"
-
-/* A shorter secret counts only as a whole word. */
-#define DISTINCT_LENGTH 6
-/* A shorter one counts only where a word such as "password" stands at most NAME_REACH bytes before it. */
+/* A shorter secret counts only where a word such as "password" stands at most NAME_REACH bytes before it. */
 #define WORD_LENGTH 4
 #define NAME_REACH 32
 
@@ -75,7 +66,7 @@ bool mask_is_ordinary(const char *text, size_t length)
     return length < WORD_LENGTH || match_any(text, length, words) == length;
 }
 
-static void insert(const char *text, size_t length)
+void mask_add_form(const char *text, size_t length)
 {
     struct node **place = &roots[(unsigned char)*text];
     for (;;) {
@@ -104,99 +95,14 @@ static void insert(const char *text, size_t length)
     }
 }
 
-static void insert_text(const char *text)
-{
-    if (*text)
-        insert(text, strlen(text));
-}
-
-static const char *unquoted(struct arena *arena, const char *quoted)
-{
-    if (strlen(quoted) < 2)
-        return "";
-    return arena_copy(arena, quoted + 1, strlen(quoted) - 2);
-}
-
-static const char *as_json(struct arena *arena, const char *text, bool ascii_only)
-{
-    struct buf out = { .arena = arena };
-    struct err ignored = { .arena = arena };
-    json_encode(&out, value_string(arena, text), &(struct json_format){ .ascii_only = ascii_only }, &ignored);
-    return unquoted(arena, buf_text(&out));
-}
-
-/* Between double quotes, YAML has escapes of its own for what is not ASCII. */
-static const char *as_yaml(struct arena *arena, const char *text)
-{
-    const char *json = as_json(arena, text, false);
-    struct buf out = { .arena = arena };
-    for (size_t at = 0, length = strlen(json); at < length;) {
-        uint32_t character = utf8_next(json, length, &at);
-        if (character <= SCHAR_MAX)
-            buf_add_char(&out, (char)character);
-        else if (character <= UINT8_MAX)
-            buf_printf(&out, "\\x%02X", character);
-        else
-            buf_printf(&out, character <= UINT16_MAX ? "\\u%04X" : "\\U%08X", character);
-    }
-    return buf_text(&out);
-}
-
-/* Writes each of the `special` bytes as the entry of `escapes` at its place. */
-static const char *escaped(struct arena *arena, const char *text, const char *special, const char *const *escapes)
-{
-    struct buf out = { .arena = arena };
-    for (; *text; text++) {
-        const char *found = strchr(special, *text);
-        if (found)
-            buf_add_text(&out, escapes[found - special]);
-        else
-            buf_add_char(&out, *text);
-    }
-    return buf_text(&out);
-}
-
-static void insert_quoted(struct arena *arena, const char *text)
-{
-    static const char *const in_html[] = { "&amp;", "&lt;", "&gt;", "&#39;", "&#34;" };
-    static const char *const in_tojson[] = { "\\u0026", "\\u003c", "\\u003e", "\\u0027" };
-    static const char *const in_shell[] = { "\\\\", "\\\"", "\\`", "\\$" };
-    const char *in_url = http_percent_encode(arena, text);
-    insert_text(text);
-    if (text_equal(in_url, text))
-        return;
-    insert_text(in_url);
-    insert_text(text_replace(arena, in_url, "%2F", "/"));
-    insert_text(text_replace(arena, in_url, "%20", "+"));
-    insert_text(as_json(arena, text, false));
-    insert_text(as_json(arena, text, true));
-    insert_text(escaped(arena, as_json(arena, text, true), "&<>'", in_tojson));
-    insert_text(as_yaml(arena, text));
-    insert_text(unquoted(arena, value_repr(arena, value_string(arena, text))));
-    insert_text(text_replace(arena, text, "'", "''"));
-    insert_text(text_replace(arena, text, "'", "'\"'\"'"));
-    insert_text(escaped(arena, text, "\\\"`$", in_shell));
-    insert_text(escaped(arena, text, "&<>'\"", in_html));
-}
-
-void mask_add(const char *secret, size_t length)
+bool mask_remember(const char *secret, size_t length)
 {
     if (length == 0 || dict_get_n(secrets, secret, length))
-        return;
+        return false;
     if (!secrets)
         secrets = dict_new(arena_new());
     dict_put(secrets, value_string_n(secrets->arena, secret, length), value_null());
-    AUTO_ARENA struct arena *scratch = arena_scratch(secrets->arena);
-    const struct value *lines = text_lines(scratch, secret, length);
-    LIST_EACH (line, lines)
-        insert_quoted(scratch, text_strip(scratch, line->text));
-    if (lines->length > 1)
-        insert_text(as_json(scratch, text_strip(scratch, arena_copy(scratch, secret, length)), true));
-    if (length >= DISTINCT_LENGTH) {
-        struct buf encoded = { .arena = scratch };
-        base64_encode(&encoded, secret, length);
-        insert(encoded.data, encoded.length);
-    }
+    return true;
 }
 
 struct value *mask_secrets(void)
@@ -233,7 +139,7 @@ static bool counts_here(const struct mask_search *search, size_t start, size_t e
 {
     const char *text = search->text;
     bool is_ordinary = mask_is_ordinary(text + start, end - start);
-    if (!is_ordinary && end - start >= DISTINCT_LENGTH)
+    if (!is_ordinary && end - start >= MASK_DISTINCT_LENGTH)
         return true;
     if ((start > 0 && is_word_byte(text[start - 1])) || (end < search->length && is_word_byte(text[end])))
         return false;

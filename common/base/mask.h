@@ -4,9 +4,16 @@
 #include "common/base/value.h"
 
 #define MASK_TEXT "**********"
+/* A shorter secret counts only as a whole word. */
+#define MASK_DISTINCT_LENGTH 6
 
-/* Takes a secret, each of its lines, and the forms that quoting gives them. */
-void mask_add(const char *secret, size_t length);
+/*
+ * The two halves of mask_add (common/codec/mask_forms.h). The first is false for an empty or known secret. The second
+ * takes a text to search for, which must not be empty, and may be called only after the first.
+ */
+bool mask_remember(const char *secret, size_t length);
+void mask_add_form(const char *text, size_t length);
+
 /* What mask_add was given, for another process to add. NULL while there is nothing to mask. */
 struct value *mask_secrets(void);
 

@@ -1,3 +1,4 @@
+/* UTF-8 text that may hold stray bytes. */
 #pragma once
 
 #include <locale.h>

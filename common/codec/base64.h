@@ -1,3 +1,4 @@
+/* Base64, on one line or in the lines of MIME. */
 #pragma once
 
 #include "common/base/buf.h"

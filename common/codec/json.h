@@ -1,3 +1,4 @@
+/* JSON to values and back. */
 #pragma once
 
 #include "common/base/buf.h"

@@ -1,4 +1,4 @@
-/* Message digests. MD5, SHA-1 and SHA-2 start at no cost; any other loads OpenSSL's providers. */
+/* Message digests. MD5, SHA-1 and SHA-2 are quick to start; any other starts all of OpenSSL. */
 #pragma once
 
 #include "common/base/err.h"
@@ -8,6 +8,9 @@ struct value;
 
 /* `name` is as Python's hashlib spells it: md5, sha1, sha256, sha3_256, blake2b... An unknown one is ERR_USAGE. */
 int digest_start(struct arena *arena, const char *name, struct digest **ret, struct err *err);
+/* Releases what OpenSSL holds outside the arena. */
+void digest_free(struct digest *digest);
+DEFINE_CLEANUP(struct digest *, digest_free);
 void digest_add(struct digest *digest, const void *bytes, size_t length);
 /* Of all that was added so far, in lower case. More may be added afterwards. */
 const char *digest_hex(const struct digest *digest);
@@ -17,10 +20,9 @@ int digest_bytes(struct arena *arena, const char *name, const void *bytes, size_
                  struct err *err);
 /* Reads from the current offset to the end. `path` is for the error. */
 int digest_fd(struct arena *arena, const char *name, int fd, const char *path, const char **ret, struct err *err);
-int digest_file(struct arena *arena, const char *name, const char *path, const char **ret, struct err *err);
 const char *digest_sha256(struct arena *arena, const void *bytes, size_t length);
 
-/* The HMAC of a string or bytes, as bytes. This loads OpenSSL's providers. */
+/* The HMAC of a string or bytes, as bytes. This starts all of OpenSSL. */
 int digest_hmac(struct arena *arena, const char *name, const struct value *key, const struct value *message,
                 struct value **ret, struct err *err);
 

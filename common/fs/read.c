@@ -6,6 +6,7 @@
 
 #include "common/base/buf.h"
 #include "common/base/text.h"
+#include "common/crypto/digest.h"
 #include "common/fs/stall.h"
 
 #define FIRST_READ_SIZE 4096
@@ -94,4 +95,13 @@ int fs_list_folder(struct arena *arena, const char *path, struct value **ret, st
 {
     FS_WORKING_ON(path);
     return fs_list_folder_at(arena, AT_FDCWD, path, path, ret, err);
+}
+
+int fs_digest_file(struct arena *arena, const char *type, const char *path, const char **ret, struct err *err)
+{
+    FS_WORKING_ON(path);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return err_sys(err, errno, "open", path);
+    return digest_fd(arena, type, fd, path, ret, err);
 }

@@ -11,6 +11,9 @@
 int fs_read_file(struct arena *arena, const char *path, size_t limit, struct value **ret, struct err *err);
 int fs_read_fd(struct arena *arena, int fd, const char *path, size_t limit, struct value **ret, struct err *err);
 
+/* The hash of a file, in hex. `type` is a name that digest_start knows. */
+int fs_digest_file(struct arena *arena, const char *type, const char *path, const char **ret, struct err *err);
+
 /* The names in a folder, sorted, without "." and "..". */
 int fs_list_folder(struct arena *arena, const char *path, struct value **ret, struct err *err);
 /* The same for `name` in the open folder `at`. `path` is for errors. */

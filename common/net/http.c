@@ -180,11 +180,3 @@ const char *http_redact(struct arena *arena, const char *url)
         return arena_printf(arena, "%.*s<redacted>%s", (int)(host - url), url, at);
     return url;
 }
-
-const char *http_percent_encode(struct arena *arena, const char *text)
-{
-    struct buf encoded = { .arena = arena };
-    for (const char *at = text; *at; at++)
-        buf_printf(&encoded, isalnum((unsigned char)*at) || strchr("_.-~", *at) ? "%c" : "%%%02X", (unsigned char)*at);
-    return buf_text(&encoded);
-}

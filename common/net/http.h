@@ -32,5 +32,3 @@ int http_download(struct arena *arena, const struct http_request *request, int f
 
 /* The URL without its user and password, for messages. */
 const char *http_redact(struct arena *arena, const char *url);
-/* For any part of a URL. */
-const char *http_percent_encode(struct arena *arena, const char *text);

@@ -1,3 +1,4 @@
+/* Whether a TCP port answers. */
 #pragma once
 
 #include "common/base/err.h"

@@ -1,3 +1,4 @@
+/* Where pinch's helper programs are. */
 #pragma once
 
 #include "common/base/arena.h"

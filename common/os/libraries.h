@@ -1,3 +1,4 @@
+/* The memory that shared libraries take. */
 #pragma once
 
 /*

@@ -213,19 +213,6 @@ size_t regex_group_count(const struct regex *regex)
     return regex->group_count;
 }
 
-struct value *regex_group_names(struct arena *arena, const struct regex *regex)
-{
-    uint32_t count, entry_size;
-    PCRE2_SPTR entry;
-    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMECOUNT, &count);
-    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
-    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, (void *)&entry);
-    struct value *names = dict_new(arena);
-    for (; count > 0; count--, entry += entry_size)
-        dict_set_int(names, (const char *)entry + 2, entry[0] << 8 | entry[1]);
-    return names;
-}
-
 struct regex_match regex_scan(struct regex *regex, const char *subject, size_t length)
 {
     bool as_bytes = (regex->flags & REGEX_BYTES) || !utf8_valid(subject, length);

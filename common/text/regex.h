@@ -43,8 +43,6 @@ int regex_flags(const struct value *names, unsigned *ret, struct err *err);
 
 int regex_compile(struct arena *arena, const char *pattern, unsigned flags, struct regex **ret, struct err *err);
 size_t regex_group_count(const struct regex *regex);
-/* Names to numbers. */
-struct value *regex_group_names(struct arena *arena, const struct regex *regex);
 
 enum regex_anchor {
     REGEX_SEARCH,

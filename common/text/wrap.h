@@ -1,3 +1,4 @@
+/* Breaking text into lines of a given width. */
 #pragma once
 
 #include "common/base/value.h"

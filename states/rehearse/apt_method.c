@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/base/text.h"
-#include "common/crypto/digest.h"
+#include "common/fs/read.h"
 #include "states/rehearse/channel.h"
 
 static const char *const digests[][2] = {
@@ -43,7 +43,7 @@ static int fetch(struct arena *arena, const char *url, const char *path, struct 
     if (channel_ask(arena, request, fd, path, &reply, err) < 0)
         return -1;
     for (size_t index = 0; index < ARRAY_LENGTH(digests); index++) {
-        if (digest_file(arena, digests[index][0], path, &sums[index], err) < 0)
+        if (fs_digest_file(arena, digests[index][0], path, &sums[index], err) < 0)
             return -1;
     }
     long long size = dict_int(reply, "size", 0);

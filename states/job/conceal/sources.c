@@ -5,6 +5,7 @@
 #include "common/base/mask.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "common/codec/mask_forms.h"
 #include "common/codec/yaml.h"
 #include "states/job/conceal/conceal.h"
 #include "states/job/opts.h"

@@ -1,7 +1,7 @@
 /* file.cached and file.not_cached. */
 #include "common/base/text.h"
-#include "common/crypto/digest.h"
 #include "common/fs/place.h"
+#include "common/fs/read.h"
 #include "common/net/http.h"
 #include "states/core/state.h"
 #include "states/job/opts.h"
@@ -53,8 +53,8 @@ static int download_step(struct host *host, struct step *step, struct err *err)
     const char *path = source_cache_path(host->job, arena, &file);
     const char *before = NULL;
     const char *after;
-    if ((fs_peek_type(path, S_IFREG) && digest_file(arena, type, path, &before, err) < 0) ||
-        fetch(host->job, arena, args, &file, err) < 0 || digest_file(arena, type, file.path, &after, err) < 0)
+    if ((fs_peek_type(path, S_IFREG) && fs_digest_file(arena, type, path, &before, err) < 0) ||
+        fetch(host->job, arena, args, &file, err) < 0 || fs_digest_file(arena, type, file.path, &after, err) < 0)
         return -1;
     if (!text_equal(before, after)) {
         dict_set_string(dict_child(step->changes, "hash"), "old", before);

@@ -3,6 +3,7 @@
 
 #include "common/base/buf.h"
 #include "common/base/text.h"
+#include "common/codec/percent.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "common/fs/vital.h"
@@ -47,9 +48,9 @@ static int add_credentials(struct git *git)
         text_after(logins_take(&(struct logins){ .job = git->job, .arena = git->arena }, git->url), "https://");
     if (!rest)
         return err_set(git->err, "Basic Auth only supported for HTTPS");
-    const char *login = http_percent_encode(git->arena, access->https_user);
+    const char *login = percent_encode(git->arena, access->https_user);
     if (access->https_pass)
-        login = arena_printf(git->arena, "%s:%s", login, http_percent_encode(git->arena, access->https_pass));
+        login = arena_printf(git->arena, "%s:%s", login, percent_encode(git->arena, access->https_pass));
     git->url = arena_printf(git->arena, "https://%s@%s", login, rest);
     return 0;
 }

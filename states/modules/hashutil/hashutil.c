@@ -48,7 +48,7 @@ static int hashutil_digest(struct call *call, const void *bound, struct value **
     const char *hex;
     int status;
     if (args->path) {
-        status = digest_file(call->arena, name, args->path, &hex, err);
+        status = fs_digest_file(call->arena, name, args->path, &hex, err);
     } else {
         const struct value *text = bytes_of(call, args->text);
         status = digest_bytes(call->arena, name, text->text, text->length, &hex, err);

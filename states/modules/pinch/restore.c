@@ -79,7 +79,7 @@ static int restore_file(struct host *host, const struct history *history, const 
             return err_sys(err, errno, "open", stored);
         content = fs_content_file(fd, stored);
     }
-    struct digest *digest;
+    AUTO(digest_free) struct digest *digest = NULL;
     if (digest_start(host->arena, "sha256", &digest, err) < 0 ||
         fs_content_each(&content, add_to_digest, digest, err) < 0)
         return -1;

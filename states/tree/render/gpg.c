@@ -44,9 +44,7 @@ static int decrypt_message(struct rendering *rendering, struct value *message, s
     if (result.out->length > 0 && result.out_dropped == 0 && !result.timed_out &&
         !strstr(result.err->text, "manipulated")) {
         conceal_decrypted(job, result.out->text, result.out->length);
-        if (memory->plaintexts)
-            memory->plaintexts = memory->plaintexts;
-        else
+        if (!memory->plaintexts)
             memory->plaintexts = dict_new(job->arena);
         dict_put(memory->plaintexts, value_copy(job->arena, message), *ret = value_copy(job->arena, result.out));
         return 0;

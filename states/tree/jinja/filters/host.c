@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "common/base/text.h"
-#include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
 #include "common/fs/read.h"
@@ -30,7 +29,7 @@ static struct value *filter_get_uid(struct jinja *jinja, struct value **arg, int
 static struct value *filter_file_hashsum(struct jinja *jinja, struct value **arg, int variant)
 {
     const char *hex;
-    if (digest_file(jinja->arena, arg[1]->text, arg[0]->text, &hex, &jinja->cause) < 0)
+    if (fs_digest_file(jinja->arena, arg[1]->text, arg[0]->text, &hex, &jinja->cause) < 0)
         return jinja_fail_on_cause(jinja);
     return value_string(jinja->arena, hex);
 }

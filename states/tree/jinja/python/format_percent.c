@@ -120,9 +120,7 @@ static bool add_conversion(struct formatting *formatting)
         return add_number(formatting, value, &spec);
     if (!strchr("sra", spec.type))
         return jinja_fail(jinja, "unsupported format character after %%");
-    if (spec.type == 's')
-        value = value;
-    else
+    if (spec.type != 's')
         value = format_repr(jinja, value, spec.type == 'a');
     if (formatting->escapes)
         value = jinja_escape(jinja, value);

@@ -1,3 +1,4 @@
+/* The tokens of a template. */
 #pragma once
 
 #include "states/tree/jinja/syntax/tree.h"
