@@ -199,6 +199,13 @@ def test_states_see_the_hosts_mounts_and_settings(root, root_minion):
     assert files["/etc/fstab"]["diff"].count("tmpfs") == 2
 
 
+def test_functions_that_ask_the_running_host_are_answered_outside(root, root_minion):
+    root.sh("mkdir /opt/t; mount -t tmpfs own /opt/t")
+    sls = "/etc/seen: {file.managed: [contents: \"{{ salt['disk.usage']()['/opt/t'].filesystem }}\"]}"
+    _, files = rehearse(root_minion, sls)
+    assert files["/etc/seen"]["diff"].splitlines()[-1] == "+own"
+
+
 def test_sources_come_from_outside(root, root_minion, web):
     root.write("/srv/repo/page", "from the web\n")
     sls = f"/opt/page: {{file.managed: [source: '{web}/page', skip_verify: true]}}"
