@@ -25,8 +25,8 @@ struct module {
 #define REGISTER_MODULES(table) REGISTER_TABLE("pinch_modules", table)
 
 #define MODULE_EACH_FILE(file, module)                                                                                 \
-    for (const struct module_file *file = (module)->files; file < (module)->files + MODULE_FILES_MAX && file->name;    \
-         file++)
+    for (const struct module_file *(file) = (module)->files;                                                           \
+         (file) < (module)->files + MODULE_FILES_MAX && (file)->name; (file)++)
 
 /* `name` is a module's, or that of one of its functions or states. NULL when the module registers nothing. */
 const struct module *module_of_name(const char *name);
