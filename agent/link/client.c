@@ -45,6 +45,7 @@ static char **command_line(struct arena *arena, const struct value *opts, const 
     link_add_host_and_port(words, opts, master);
     if (dict_flag(opts, "ipv6", false))
         list_add_string(words, "prefer=ipv6");
+    pass_setting(words, opts, "transport");
     pass_setting(words, opts, "source_address");
     if (listens) {
         list_add(words, value_printf(arena, "heartbeat_ms=%lld", (long long)link_heartbeat_ms(opts)));

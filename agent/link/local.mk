@@ -3,4 +3,6 @@ libagent_a_SOURCES += agent/link/protocol.h
 
 pkglibexec_PROGRAMS += pinch-link
 pinch_link_SOURCES = agent/link/main.c agent/link/confine.c agent/link/confine.h
+pinch_link_SOURCES += agent/link/relay.c agent/link/relay.h
+pinch_link_SOURCES += agent/link/zeromq.c
 pinch_link_LDADD = libcommon.a $(ZMQ_LIBS) $(BASE_LIBS)
