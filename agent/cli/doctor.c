@@ -15,7 +15,7 @@
 #include "states/host/policy/policy.h"
 #include "states/job/opts.h"
 #include "states/job/unsupported.h"
-#include "states/tree/fileserver/roots.h"
+#include "states/tree/fileserver/local.h"
 
 static const struct flag doctor_flags[] = {
     { "local", .doc = "Skip the checks that concern a master.", .setting = "local" },

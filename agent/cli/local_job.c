@@ -15,7 +15,7 @@
 #include "common/fs/stall.h"
 #include "states/core/function.h"
 #include "states/engine/run.h"
-#include "states/tree/fileserver/roots.h"
+#include "states/tree/fileserver/local.h"
 
 const struct flag output_flags[] = {
     { "out", 0, "FORMAT", .doc = "nested, highstate, json, yaml, txt, raw, pprint, key or quiet.", .alias = "output",

@@ -265,7 +265,7 @@ static int pillar_file_exists(struct call *call, const void *bound, struct value
 {
     const struct exists_args *args = bound;
     const struct value *roots = dict_get(call->job->opts, "pillar_roots");
-    struct upstream *files = roots_upstream(call->arena, roots, NULL);
+    struct upstream *files = roots_upstream(call->arena, roots);
     bool exists = false;
     DICT_EACH (pair, roots) {
         const char *local;

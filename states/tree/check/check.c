@@ -241,7 +241,7 @@ static int list_paths(struct survey *survey, const char *path, struct err *err)
         return 0;
     }
     list_add_string(dict_child_list(roots, "base"), path);
-    struct upstream *tree = roots_upstream(arena, roots, NULL);
+    struct upstream *tree = roots_upstream(arena, roots);
     if (tree->list(tree, arena, LISTING_FILES, "base", "", &files, err) < 0)
         return -1;
     LIST_EACH (file, files) {

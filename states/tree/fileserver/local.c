@@ -1,13 +1,17 @@
-/* The local roots as the settings shape them: without the ignored files, or refused as a whole. */
+/* Local files and pillar as the settings shape them: without the ignored files, or refused as a whole. */
+#include "states/tree/fileserver/local.h"
+
 #include "common/base/text.h"
 #include "common/text/glob.h"
 #include "common/text/regex.h"
 #include "states/job/unsupported.h"
-#include "states/tree/fileserver/roots.h"
+#include "states/tree/fileserver/chain.h"
+#include "states/tree/pillar/compile.h"
 
 struct local {
     struct upstream upstream;
-    struct upstream *roots;
+    struct upstream *files;
+    const struct value *pillar_roots;
     struct arena *arena;
     const struct value *globs, *regexes;
     struct regex **compiled; /* NULL until the first file is looked at */
@@ -47,7 +51,7 @@ static int local_get_file(struct upstream *self, struct arena *arena, const char
     struct local *local = (struct local *)self;
     const char *found;
     if (unsupported_check(local->opts, WORK_FILES, err) < 0 ||
-        local->roots->get_file(local->roots, arena, saltenv, path, &found, err) < 0)
+        local->files->get_file(local->files, arena, saltenv, path, &found, err) < 0)
         return err->kind == ERR_MISSING ? -1 : upstream_failed(self);
     int ignored = is_ignored(local, found, err);
     if (ignored < 0)
@@ -65,7 +69,7 @@ static int local_file_mode(struct upstream *self, const char *saltenv, const cha
     const char *found;
     if (local_get_file(self, err->arena, saltenv, path, &found, err) < 0)
         return -1;
-    return local->roots->file_mode(local->roots, saltenv, path, ret, err);
+    return local->files->file_mode(local->files, saltenv, path, ret, err);
 }
 
 static int local_list(struct upstream *self, struct arena *arena, enum listing what, const char *saltenv,
@@ -74,7 +78,7 @@ static int local_list(struct upstream *self, struct arena *arena, enum listing w
     struct local *local = (struct local *)self;
     struct value *all;
     if (unsupported_check(local->opts, WORK_FILES, err) < 0 ||
-        local->roots->list(local->roots, arena, what, saltenv, prefix, &all, err) < 0)
+        local->files->list(local->files, arena, what, saltenv, prefix, &all, err) < 0)
         return upstream_failed(self);
     bool has_targets = what == LISTING_SYMLINKS;
     const struct value *paths = has_targets ? dict_keys(arena, all) : all;
@@ -98,7 +102,7 @@ static int local_pillar(struct upstream *self, struct arena *arena, const struct
     struct local *local = (struct local *)self;
     if (unsupported_check(local->opts, WORK_PILLAR, err) < 0)
         return upstream_failed(self);
-    return local->roots->pillar(local->roots, arena, query, ret, err);
+    return pillar_compile(arena, local->pillar_roots, query, ret, err);
 }
 
 struct upstream *local_upstream(struct arena *arena, const struct value *opts)
@@ -109,7 +113,8 @@ struct upstream *local_upstream(struct arena *arena, const struct value *opts)
                       .file_mode = local_file_mode,
                       .list = local_list,
                       .pillar = local_pillar },
-        .roots = roots_upstream(arena, dict_get(opts, "file_roots"), dict_get(opts, "pillar_roots")),
+        .files = chain_from_settings(arena, opts),
+        .pillar_roots = dict_get(opts, "pillar_roots"),
         .arena = arena,
         .opts = opts,
     };

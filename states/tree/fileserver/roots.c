@@ -1,3 +1,4 @@
+/* Finding and listing files in the folders of an environment. */
 #include "states/tree/fileserver/roots.h"
 
 #include <dirent.h>
@@ -12,8 +13,6 @@
 #include "common/fs/place.h"
 #include "common/fs/stall.h"
 #include "common/text/glob.h"
-#include "states/facts/pillar.h"
-#include "states/tree/pillar/compile.h"
 
 /* An environment of this name stands for every other, and its folders may hold the word too. */
 #define ANY_ENVIRONMENT "__env__"
@@ -21,7 +20,7 @@
 struct roots {
     struct upstream upstream;
     struct arena *arena;
-    const struct value *file_roots, *pillar_roots;
+    const struct value *file_roots;
     struct value *folders; /* by environment, with their wildcards expanded */
 };
 
@@ -158,7 +157,9 @@ static void walk_note_link(const struct walk *walk, const char *path, const char
     AUTO_FREE char *real_root = realpath(walk->root, NULL);
     AUTO_FREE char *real_target = realpath(full, NULL);
     const char *below = real_root && real_target ? text_after(real_target, real_root) : NULL;
-    if (real_target ? below && (*below == '/' || !*below) : *target != '/')
+    bool ends_in_tree = below && (*below == '/' || !*below);
+    bool dangles_in_tree = !real_target && *target != '/';
+    if (ends_in_tree || dangles_in_tree)
         walk_note(walk, LISTING_SYMLINKS, path, value_string(walk->arena, target));
 }
 
@@ -261,24 +262,19 @@ static int roots_list(struct upstream *self, struct arena *arena, enum listing w
     return 0;
 }
 
-static int roots_pillar(struct upstream *self, struct arena *arena, const struct pillar_query *query,
-                        struct value **ret, struct err *err)
-{
-    return pillar_compile(arena, ((struct roots *)self)->pillar_roots, query, ret, err);
-}
-
-struct upstream *roots_upstream(struct arena *arena, const struct value *file_roots, const struct value *pillar_roots)
+struct upstream *roots_upstream(struct arena *arena, const struct value *file_roots)
 {
     struct roots *roots = ARENA_NEW(arena, struct roots);
     *roots = (struct roots){
-        .upstream = { .get_file = roots_get_file,
-                      .file_mode = roots_file_mode,
-                      .list = roots_list,
-                      .pillar = roots_pillar },
+        .upstream = { .get_file = roots_get_file, .file_mode = roots_file_mode, .list = roots_list },
         .arena = arena,
         .file_roots = file_roots,
-        .pillar_roots = pillar_roots,
         .folders = dict_new(arena),
     };
     return &roots->upstream;
+}
+
+struct upstream *roots_from_settings(struct arena *arena, const struct value *opts)
+{
+    return roots_upstream(arena, dict_get(opts, "file_roots"));
 }

@@ -1,10 +1,10 @@
-/* Files and pillar from this host's own folders, for runs without a master. */
+/* Files from this host's own folders, for runs without a master. */
 #pragma once
 
 #include "states/job/upstream.h"
 
-/* Each of the two maps an environment to a list of folders. */
-struct upstream *roots_upstream(struct arena *arena, const struct value *file_roots, const struct value *pillar_roots);
+/* `file_roots` maps an environment to a list of folders. It has no pillar. */
+struct upstream *roots_upstream(struct arena *arena, const struct value *file_roots);
 
-/* The same from a job's settings, with file_ignore_glob and file_ignore_regex. */
-struct upstream *local_upstream(struct arena *arena, const struct value *opts);
+/* The file server `roots`: the files of the setting file_roots. */
+struct upstream *roots_from_settings(struct arena *arena, const struct value *opts);

@@ -1,3 +1,4 @@
+/* Telling from a master's listings which folders it could not read. */
 #include "states/tree/fileserver/unread.h"
 
 #include "common/fs/path.h"

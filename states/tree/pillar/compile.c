@@ -226,7 +226,7 @@ int pillar_compile(struct arena *arena, const struct value *roots, const struct 
         .job = job,
         .arena = arena,
         .roots = roots,
-        .files = roots_upstream(arena, roots, NULL),
+        .files = roots_upstream(arena, roots),
         .strategy = opts_text(job->opts, "pillar_source_merging_strategy"),
         .optional = dict_new(arena),
         .errors = list_new(arena),

@@ -1,0 +1,7 @@
+/* What stands in for the master when there is none. */
+#pragma once
+
+#include "states/job/upstream.h"
+
+/* Files from the chain of file servers, less file_ignore_glob and file_ignore_regex, and pillar from pillar_roots. */
+struct upstream *local_upstream(struct arena *arena, const struct value *opts);
