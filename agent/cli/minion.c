@@ -59,7 +59,7 @@ static int run_minion(struct command_line *line, struct err *err)
     if (command_settings(line, CONFIG_MINION, &opts, err) < 0)
         return -1;
     const char *pidfile = flag_given(line, "daemon") ? dict_text(opts, "pidfile", NULL) : NULL;
-    if (pidfile && (sole_check(opts, err) < 0 || detach(line->arena, pidfile, err) < 0))
+    if (pidfile && (single_instance_check(opts, err) < 0 || detach(line->arena, pidfile, err) < 0))
         return -1;
     if (command_become_user(opts, err) < 0)
         return -1;

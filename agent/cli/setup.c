@@ -112,7 +112,7 @@ int command_become_user(const struct value *opts, struct err *err)
     provide(opts_text(opts, "cachedir"), true, user, err->arena);
     provide(opts_text(opts, "sock_dir"), true, user, err->arena);
     provide(opts_text(opts, "log_file"), false, user, err->arena);
-    provide(sole_record_path(err->arena, opts), false, user, err->arena);
+    provide(single_instance_record_path(err->arena, opts), false, user, err->arena);
     if (setenv("HOME", user->pw_dir, 1) < 0 || setenv("USER", name, 1) < 0 || setenv("LOGNAME", name, 1) < 0 ||
         initgroups(name, gid) < 0 || setgid(gid) < 0 || setuid(uid) < 0)
         return err_sys(err, errno, OP_BECOME_USER, name);

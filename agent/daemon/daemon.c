@@ -69,7 +69,7 @@ static int adopt_settings(struct supervisor *supervisor, struct value *opts, str
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next)
         uplink->session->opts = opts;
     supervisor->opts = opts;
-    duties_take_settings(supervisor);
+    automation_take_settings(supervisor);
     refresh_want(supervisor, true, true);
     return 0;
 }
@@ -190,7 +190,7 @@ static void work(struct supervisor *supervisor)
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next)
         uplink_turn(uplink);
     refresh_turn(supervisor);
-    duties_turn(supervisor);
+    automation_turn(supervisor);
     jobs_turn(supervisor);
     outbox_turn(supervisor);
     tell_systemd(supervisor);
@@ -216,7 +216,7 @@ static int start(struct supervisor *supervisor, struct arena *arena, struct err 
 {
     crash_log_backtraces();
     libraries_release_pages();
-    if (watch_signals(supervisor, err) < 0 || sole_claim(supervisor->opts, &supervisor->lock, err) < 0 ||
+    if (watch_signals(supervisor, err) < 0 || single_instance_claim(supervisor->opts, &supervisor->lock, err) < 0 ||
         uplinks_new(supervisor, supervisor->opts, &supervisor->uplinks, err) < 0)
         return -1;
     supervisor->control = control_listen(supervisor->opts, err);
@@ -224,7 +224,7 @@ static int start(struct supervisor *supervisor, struct arena *arena, struct err 
         log_error("pinch status and pinch call cannot reach this daemon: %s", err->text);
     err_clear(err);
     seen_open(&supervisor->seen, arena, stored_path(arena, supervisor->opts, "seen"));
-    duties_take_settings(supervisor);
+    automation_take_settings(supervisor);
     refresh_want(supervisor, true, true);
     notify_open(&supervisor->notifier);
     notify(&supervisor->notifier, "READY=1");
@@ -267,7 +267,7 @@ static void stop(struct supervisor *supervisor)
         link_end(&uplink->link);
     supervisor_close_descriptors(supervisor);
     uplinks_free(supervisor->uplinks);
-    duties_free(&supervisor->duties);
+    automation_free(&supervisor->automation);
     packed_drop(&supervisor->grains);
     packed_drop(&supervisor->local_pillar);
 }
@@ -289,7 +289,7 @@ int daemon_run(struct value *opts, daemon_reloader *reload_settings, void *conte
     }
     await_answers(&daemon);
     if (status == 0)
-        sole_release(supervisor->opts);
+        single_instance_release(supervisor->opts);
     stop(supervisor);
     if (daemon.reloaded)
         arena_free(daemon.reloaded);

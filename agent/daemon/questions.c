@@ -1,5 +1,5 @@
 /* What the daemon answers to its workers, to `pinch call` and to `pinch status`. */
-#include "agent/daemon/duties/scheduler.h"
+#include "agent/daemon/automation/scheduler.h"
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/refresh.h"
 #include "agent/daemon/supervisor.h"
@@ -60,7 +60,7 @@ static struct value *answer_spooled(const struct asked *asked)
     return value_bool(true);
 }
 
-static struct value *answer_share(const struct asked *asked)
+static struct value *answer_copy_to_masters(const struct asked *asked)
 {
     const struct value *load = dict_get(asked->question, "load");
     if (value_is(load, V_DICT))
@@ -68,9 +68,9 @@ static struct value *answer_share(const struct asked *asked)
     return value_bool(true);
 }
 
-static struct value *answer_duties(const struct asked *asked)
+static struct value *answer_entries(const struct asked *asked)
 {
-    return duties_answer(asked->supervisor, asked->arena, asked->question);
+    return automation_answer(asked->supervisor, asked->arena, asked->question);
 }
 
 static struct value *answer_timer(const struct asked *asked)
@@ -85,9 +85,10 @@ struct value *question_answer(struct supervisor *supervisor, struct peer *peer, 
         const char *command;
         struct value *(*answer)(const struct asked *asked);
     } questions[] = {
-        { "status", answer_status },   { "jobs", answer_jobs },       { "cancel", answer_cancel },
-        { "refresh", answer_refresh }, { "spooled", answer_spooled }, { "duties", answer_duties },
-        { "timer", answer_timer },     { "share", answer_share },
+        { "status", answer_status },   { "jobs", answer_jobs },
+        { "cancel", answer_cancel },   { "refresh", answer_refresh },
+        { "spooled", answer_spooled }, { "duties", answer_entries },
+        { "timer", answer_timer },     { "share", answer_copy_to_masters },
     };
     struct asked asked = { supervisor, peer, arena, question };
     for (size_t index = 0; index < ARRAY_LENGTH(questions); index++) {

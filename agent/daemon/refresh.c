@@ -118,7 +118,7 @@ void refresh_take(struct supervisor *supervisor, const struct value *message)
         uplink->pillar_pending = false;
         uplink->pillar_tried = true;
     }
-    supervisor->duties.pillar_changed = true;
+    supervisor->automation.pillar_changed = true;
 }
 
 void refresh_ended(struct supervisor *supervisor, bool succeeded)

@@ -21,7 +21,7 @@
 /* Of the fields in /proc/PID/stat, counted from the one after the name. */
 #define STAT_START_TIME 19
 
-const char *sole_record_path(struct arena *arena, const struct value *opts)
+const char *single_instance_record_path(struct arena *arena, const struct value *opts)
 {
     const char *pidfile = opts_text(opts, "pidfile");
     return arena_printf(arena, "%s/process_responsibility_%s", path_dirname(arena, pidfile), path_basename(pidfile));
@@ -56,7 +56,7 @@ static struct value *describe_process(struct arena *arena, int64_t pid)
 static int check_salt_minion(struct arena *arena, const struct value *opts, struct err *err)
 {
     struct err passing = { .arena = arena };
-    const char *text = read_text(arena, sole_record_path(arena, opts));
+    const char *text = read_text(arena, single_instance_record_path(arena, opts));
     struct value *record = NULL;
     int64_t pid = json_decode(arena, text, strlen(text), "", &record, &passing) == 0 ? dict_int(record, "pid", 0) : 0;
     const struct value *process = pid > 0 && pid != getpid() ? describe_process(arena, pid) : NULL;
@@ -106,26 +106,27 @@ static int lock_alone(const struct value *opts, int *ret, struct err *err)
     return 0;
 }
 
-int sole_check(const struct value *opts, struct err *err)
+int single_instance_check(const struct value *opts, struct err *err)
 {
     AUTO_CLOSE int fd = -1;
     return lock_alone(opts, &fd, err);
 }
 
-int sole_claim(const struct value *opts, int *ret, struct err *err)
+int single_instance_claim(const struct value *opts, int *ret, struct err *err)
 {
     AUTO_ARENA struct arena *arena = arena_new();
     struct err passing = { .arena = arena };
     (void)fs_make_folders(lock_folder(opts), 0700, &passing);
     if (lock_alone(opts, ret, err) < 0)
         return -1;
-    if (save_record(arena, sole_record_path(arena, opts), &passing) < 0)
+    if (save_record(arena, single_instance_record_path(arena, opts), &passing) < 0)
         log_warning("Cannot keep salt-minion from starting beside pinch: %s", passing.text);
     return 0;
 }
 
-void sole_release(const struct value *opts)
+void single_instance_release(const struct value *opts)
 {
     AUTO_ARENA struct arena *arena = arena_new();
-    AUTO_CLOSE int emptied = open(sole_record_path(arena, opts), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_CLOSE int emptied =
+        open(single_instance_record_path(arena, opts), O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC);
 }

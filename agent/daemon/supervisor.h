@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "agent/daemon/duties/duties.h"
+#include "agent/daemon/automation/automation.h"
 #include "agent/daemon/notify.h"
 #include "agent/daemon/outbox.h"
 #include "agent/daemon/peer.h"
@@ -35,7 +35,7 @@ struct supervisor {
     struct refresh refresh;
     struct value *grains;       /* packed; NULL until they are known */
     struct value *local_pillar; /* packed; for a daemon that has no master */
-    struct duties duties;
+    struct automation automation;
     struct notifier notifier;
     int signals, control, lock;
     bool stopping;

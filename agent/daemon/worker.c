@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "agent/daemon/automation/beacon.h"
 #include "agent/daemon/control.h"
 #include "agent/daemon/crash.h"
-#include "agent/daemon/duties/beacon.h"
 #include "agent/daemon/execute.h"
 #include "agent/daemon/records.h"
 #include "agent/daemon/refresh.h"
@@ -22,7 +22,7 @@
 #include "common/sandbox/mdwe.h"
 #include "states/facts/grains/grains.h"
 #include "states/python/python.h"
-#include "states/tree/fileserver/roots.h"
+#include "states/tree/fileserver/local.h"
 
 /* Leaves room for the envelope and a signature. */
 #define RETURN_BYTES_MAX (REQUEST_BYTES_MAX - 65536)

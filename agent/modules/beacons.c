@@ -1,6 +1,7 @@
 /* The beacons.* functions and the beacon.* states. */
-#include "agent/daemon/duties/beacon.h"
-#include "agent/modules/roster.h"
+#include "agent/daemon/automation/beacon.h"
+#include "agent/modules/entry_set.h"
+#include "agent/modules/reply.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/diff.h"
@@ -45,29 +46,30 @@ static const struct param state_params[] = {
     PARAM(beacon_args, options, P_KEYWORDS, .doc = "The beacon's options."),
 };
 
-static int open_beacons(struct job *job, struct arena *arena, struct roster *ret, struct err *err)
+static int open_beacons(struct job *job, struct arena *arena, struct entry_set *ret, struct err *err)
 {
-    return roster_open(job, arena, "beacons", false, ret, err);
+    return entry_set_open(job, arena, "beacons", false, ret, err);
 }
 
-static int check_own(const struct roster *roster, const char *name, struct err *err)
+static int check_own(const struct entry_set *set, const char *name, struct err *err)
 {
-    return roster_is_pillars(roster, name) ? err_set(err, "Beacon %s comes from the pillar; change it there.", name)
-                                           : 0;
+    if (entry_set_is_from_pillar(set, name))
+        return err_set(err, "Beacon %s comes from the pillar; change it there.", name);
+    return 0;
 }
 
-static int check_entry(const struct roster *roster, const char *name, const struct value *entry, struct err *err)
+static int check_entry(const struct entry_set *set, const char *name, const struct value *entry, struct err *err)
 {
-    struct arena *arena = roster->arena;
+    struct arena *arena = set->arena;
     const char *module = dict_text(beacon_options(arena, entry), "beacon_module", name);
-    if (check_own(roster, name, err) < 0)
+    if (check_own(set, name, err) < 0)
         return -1;
     if (!list_contains_text(beacon_builtin_names(arena), module) &&
-        !lookup_exists(roster->job, NAME_BEACON, arena_printf(arena, "%s.beacon", module)))
+        !lookup_exists(set->job, NAME_BEACON, arena_printf(arena, "%s.beacon", module)))
         return err_set(err, "Beacon \"%s\" is not available.", module);
     if (beacon_check(arena, name, entry, err) < 0)
         return err_set(err, "Beacon %s configuration invalid, not %s.\n%s", name,
-                       roster_entry(roster, name) ? "modifying" : "adding", err->text);
+                       entry_set_get(set, name) ? "modifying" : "adding", err->text);
     return 0;
 }
 
@@ -105,138 +107,156 @@ static struct value *difference(struct arena *arena, const struct value *old, co
 static int beacons_list(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct beacon_args *args = bound;
-    struct roster roster;
-    if (open_beacons(call->job, call->arena, &roster, err) < 0)
+    struct entry_set set;
+    if (open_beacons(call->job, call->arena, &set, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
-    dict_update(*ret, args->include_pillar ? roster.from_pillar : NULL);
-    dict_update(*ret, args->include_opts ? roster.own : NULL);
-    return args->return_yaml ? roster_as_yaml(&roster, *ret, ret, err) : 0;
+    dict_update(*ret, args->include_pillar ? set.from_pillar : NULL);
+    dict_update(*ret, args->include_opts ? set.own : NULL);
+    return args->return_yaml ? entry_set_as_yaml(&set, *ret, ret, err) : 0;
 }
 
 static int beacons_list_available(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct beacon_args *args = bound;
     *ret = beacon_builtin_names(call->arena);
-    return args->return_yaml
-               ? roster_as_yaml(&(struct roster){ .arena = call->arena, .kind = "beacons" }, *ret, ret, err)
-               : 0;
+    if (!args->return_yaml)
+        return 0;
+    return entry_set_as_yaml(&(struct entry_set){ .arena = call->arena, .key = "beacons" }, *ret, ret, err);
 }
 
-static int beacons_add(struct call *call, const void *bound, struct value **ret, struct err *err)
-{
-    const struct beacon_args *args = bound;
-    struct roster roster;
-    if (open_beacons(call->job, call->arena, &roster, err) < 0)
-        return -1;
-    if (roster_entry(&roster, args->name))
-        return roster_reply(call->arena, ret, true, "Beacon %s is already configured.", args->name);
-    if (check_entry(&roster, args->name, args->beacon_data, err) < 0)
-        return roster_reply(call->arena, ret, false, "%s", err->text);
-    if (args->test)
-        return roster_reply(call->arena, ret, true, "Beacon: %s would be added.", args->name);
-    if (roster_change(call->host, &roster, args->name, args->beacon_data, false, err) < 0)
-        return -1;
-    return roster_reply(call->arena, ret, true, "Added beacon: %s.", args->name);
-}
+/* The functions that change the beacons. The variant of a row is its place in the table of their planners. */
+enum edit_kind {
+    ADD,
+    MODIFY,
+    DELETE,
+    ENABLE_ONE,
+    DISABLE_ONE,
+    ENABLE_ALL,
+    DISABLE_ALL,
+    SAVE,
+    RESET,
+};
 
-static int beacons_modify(struct call *call, const void *bound, struct value **ret, struct err *err)
+struct edit {
+    const struct beacon_args *args;
+    enum edit_kind kind;
+    struct entry_set set;
+};
+
+static int plan_add(struct plan *plan, const void *data, struct err *err)
 {
-    const struct beacon_args *args = bound;
-    struct roster roster;
-    if (open_beacons(call->job, call->arena, &roster, err) < 0)
-        return -1;
-    const struct value *old = roster_entry(&roster, args->name);
-    if (!old)
-        return roster_reply(call->arena, ret, true, "Beacon %s is not configured.", args->name);
-    if (check_entry(&roster, args->name, args->beacon_data, err) < 0)
-        return roster_reply(call->arena, ret, false, "%s", err->text);
-    if (args->test)
-        return roster_reply(call->arena, ret, true, "Beacon: %s would be modified.", args->name);
-    if (value_equal(old, args->beacon_data))
-        return roster_reply(call->arena, ret, true, "Job %s in correct state", args->name);
-    if (roster_change(call->host, &roster, args->name, args->beacon_data, false, err) < 0)
-        return -1;
-    roster_reply(call->arena, ret, true, "Modified beacon: %s.", args->name);
-    dict_set(dict_child(*ret, "changes"), "diff", difference(call->arena, old, args->beacon_data));
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    if (entry_set_get(&edit->set, name))
+        return plan_unchanged(plan, "Beacon %s is already configured.", name);
+    if (check_entry(&edit->set, name, edit->args->beacon_data, err) < 0)
+        return plan_decline(plan, "%s", err->text);
+    entry_set_plan_change(plan, &edit->set, name, edit->args->beacon_data, false);
+    plan_comment(plan, "Added beacon: %s.", name);
+    plan_dry_comment(plan, "Beacon: %s would be added.", name);
     return 0;
 }
 
-static int beacons_delete(struct call *call, const void *bound, struct value **ret, struct err *err)
+static int plan_modify(struct plan *plan, const void *data, struct err *err)
 {
-    const struct beacon_args *args = bound;
-    struct roster roster;
-    if (open_beacons(call->job, call->arena, &roster, err) < 0)
-        return -1;
-    if (check_own(&roster, args->name, err) < 0)
-        return roster_reply(call->arena, ret, false, "%s", err->text);
-    if (args->test)
-        return roster_reply(call->arena, ret, true, "Beacon: %s would be deleted.", args->name);
-    if (roster_change(call->host, &roster, args->name, NULL, false, err) < 0)
-        return -1;
-    return roster_reply(call->arena, ret, true, "Deleted beacon: %s.", args->name);
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    const struct value *old = entry_set_get(&edit->set, name);
+    struct value *new = edit->args->beacon_data;
+    if (!old)
+        return plan_unchanged(plan, "Beacon %s is not configured.", name);
+    if (check_entry(&edit->set, name, new, err) < 0)
+        return plan_decline(plan, "%s", err->text);
+    /* Salt's dry run neither compares nor shows the difference. */
+    plan_dry_comment(plan, "Beacon: %s would be modified.", name);
+    plan->dry_unchanged = plan->dry_comment;
+    if (value_equal(old, new))
+        return plan_unchanged(plan, "Job %s in correct state", name);
+    struct step *step = entry_set_plan_change(plan, &edit->set, name, new, false);
+    dict_set(step->changes, "diff", difference(plan->arena, old, new));
+    step->dry_changes = dict_new(plan->arena);
+    plan_comment(plan, "Modified beacon: %s.", name);
+    return 0;
 }
 
-static int beacons_switch_one(struct call *call, const void *bound, struct value **ret, struct err *err)
+static int plan_delete(struct plan *plan, const void *data, struct err *err)
 {
-    const struct beacon_args *args = bound;
-    bool enable = call->function->variant == ENABLE;
-    struct roster roster;
-    if (args->test)
-        return roster_reply(call->arena, ret, true, "Beacon %s would be %s.", args->name,
-                            enable ? "enabled" : "disabled");
-    if (open_beacons(call->job, call->arena, &roster, err) < 0)
-        return -1;
-    const struct value *entry = roster_entry(&roster, args->name);
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    if (check_own(&edit->set, name, err) < 0)
+        return plan_decline(plan, "%s", err->text);
+    entry_set_plan_change(plan, &edit->set, name, NULL, false);
+    plan_comment(plan, "Deleted beacon: %s.", name);
+    plan_dry_comment(plan, "Beacon: %s would be deleted.", name);
+    return 0;
+}
+
+static int plan_switch_one(struct plan *plan, const void *data, struct err *err)
+{
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    bool enable = edit->kind == ENABLE_ONE;
+    const struct value *entry = entry_set_get(&edit->set, name);
+    plan_dry_comment(plan, "Beacon %s would be %s.", name, enable ? "enabled" : "disabled");
     if (!entry)
-        return roster_reply(call->arena, ret, false, "Beacon %s is not currently configured.", args->name);
-    if (check_own(&roster, args->name, err) < 0)
-        return roster_reply(call->arena, ret, false, "%s", err->text);
-    if (roster_change(call->host, &roster, args->name, switched(call->arena, entry, enable), false, err) < 0)
-        return -1;
-    return roster_reply(call->arena, ret, true, "%s beacon %s on minion.", enable ? "Enabled" : "Disabled", args->name);
+        return plan_decline_real_run(plan, "Beacon %s is not currently configured.", name);
+    if (check_own(&edit->set, name, err) < 0)
+        return plan_decline_real_run(plan, "%s", err->text);
+    entry_set_plan_change(plan, &edit->set, name, switched(plan->arena, entry, enable), false);
+    plan_comment(plan, "%s beacon %s on minion.", enable ? "Enabled" : "Disabled", name);
+    return 0;
 }
 
-static int beacons_switch_all(struct call *call, const void *bound, struct value **ret, struct err *err)
+static int plan_switch_all(struct plan *plan, const void *data, struct err *err)
 {
-    const struct beacon_args *args = bound;
-    bool enable = call->function->variant == ENABLE;
-    struct roster roster;
-    if (args->test)
-        return roster_reply(call->arena, ret, true, "Beacons would be %s.", enable ? "enabled" : "disabled");
-    if (open_beacons(call->job, call->arena, &roster, err) < 0 ||
-        roster_change(call->host, &roster, "enabled", value_bool(enable), false, err) < 0)
-        return -1;
-    return roster_reply(call->arena, ret, true, "%s beacons on minion.", enable ? "Enabled" : "Disabled");
+    const struct edit *edit = data;
+    bool enable = edit->kind == ENABLE_ALL;
+    entry_set_plan_change(plan, &edit->set, "enabled", value_bool(enable), false);
+    plan_comment(plan, "%s beacons on minion.", enable ? "Enabled" : "Disabled");
+    plan_dry_comment(plan, "Beacons would be %s.", enable ? "enabled" : "disabled");
+    return 0;
 }
 
-static int beacons_save(struct call *call, const void *bound, struct value **ret, struct err *err)
+static int plan_save_all(struct plan *plan, const void *data, struct err *err)
 {
-    const struct beacon_args *args = bound;
-    struct roster roster;
-    if (args->test)
-        return roster_reply(call->arena, ret, true, "Beacons would be saved.");
-    if (open_beacons(call->job, call->arena, &roster, err) < 0 || roster_save(call->host, &roster, err) < 0)
-        return -1;
-    return roster_reply(call->arena, ret, true, "Beacons saved to %s.", roster_path(&roster));
+    const struct edit *edit = data;
+    entry_set_plan_save(plan, &edit->set);
+    plan_comment(plan, "Beacons saved to %s.", entry_set_path(&edit->set));
+    plan_dry_comment(plan, "Beacons would be saved.");
+    return 0;
 }
 
-static int beacons_reset(struct call *call, const void *bound, struct value **ret, struct err *err)
+static int plan_reset(struct plan *plan, const void *data, struct err *err)
 {
-    const struct beacon_args *args = bound;
-    struct roster roster;
-    if (args->test)
-        return roster_reply(call->arena, ret, true, "Beacons would be reset.");
-    if (open_beacons(call->job, call->arena, &roster, err) < 0)
-        return -1;
-    const struct value *names = dict_keys(call->arena, roster.own);
-    LIST_EACH (name, names) {
-        if (roster_change(call->host, &roster, value_str(call->arena, name), NULL, false, err) < 0)
-            return -1;
-    }
-    return roster_reply(call->arena, ret, true, "Beacon configuration reset.");
+    const struct edit *edit = data;
+    DICT_EACH (pair, edit->set.own)
+        entry_set_plan_change(plan, &edit->set, value_str(plan->arena, pair->key), NULL, false);
+    plan->comment = plan->unchanged_comment = "Beacon configuration reset.";
+    plan->dry_comment = plan->dry_unchanged = "Beacons would be reset.";
+    return 0;
 }
 
+static int beacons_edit(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    static state_planner *const planners[] = {
+        [ADD] = plan_add,
+        [MODIFY] = plan_modify,
+        [DELETE] = plan_delete,
+        [ENABLE_ONE] = plan_switch_one,
+        [DISABLE_ONE] = plan_switch_one,
+        [ENABLE_ALL] = plan_switch_all,
+        [DISABLE_ALL] = plan_switch_all,
+        [SAVE] = plan_save_all,
+        [RESET] = plan_reset,
+    };
+    struct edit edit = { .args = bound, .kind = (enum edit_kind)call->function->variant };
+    if (open_beacons(call->job, call->arena, &edit.set, err) < 0)
+        return -1;
+    return reply_from_plan(call, planners[edit.kind], &edit, edit.args->test, ret, err);
+}
+
+#define WITH_DATA SIGNATURE(beacon_args, data_params)
 #define ONE SIGNATURE(beacon_args, name_params)
 #define ALL SIGNATURE(beacon_args, whole_params)
 
@@ -244,32 +264,36 @@ static const struct function beacon_functions[] = {
     { "beacons.list", beacons_list, SIGNATURE(beacon_args, list_params), .doc = "List the configured beacons." },
     { "beacons.list_available", beacons_list_available, SIGNATURE(beacon_args, available_params),
       .doc = "List the built-in beacons." },
-    { "beacons.add", beacons_add, SIGNATURE(beacon_args, data_params), .doc = "Start a beacon." },
-    { "beacons.modify", beacons_modify, SIGNATURE(beacon_args, data_params), .doc = "Replace a beacon's options." },
-    { "beacons.delete", beacons_delete, ONE, .doc = "Remove a beacon." },
-    { "beacons.enable_beacon", beacons_switch_one, ONE, .variant = ENABLE, .doc = "Let a beacon run." },
-    { "beacons.disable_beacon", beacons_switch_one, ONE, .variant = DISABLE, .doc = "Keep a beacon from running." },
-    { "beacons.enable", beacons_switch_all, ALL, .variant = ENABLE, .doc = "Let the beacons run." },
-    { "beacons.disable", beacons_switch_all, ALL, .variant = DISABLE, .doc = "Keep all beacons from running." },
-    { "beacons.save", beacons_save, ALL, .doc = "Save the beacons that are not the pillar's." },
-    { "beacons.reset", beacons_reset, ALL, .doc = "Remove the beacons that are not the pillar's." },
+    { "beacons.add", beacons_edit, WITH_DATA, .variant = ADD, .doc = "Start a beacon." },
+    { "beacons.modify", beacons_edit, WITH_DATA, .variant = MODIFY, .doc = "Replace a beacon's options." },
+    { "beacons.delete", beacons_edit, ONE, .variant = DELETE, .doc = "Remove a beacon." },
+    { "beacons.enable_beacon", beacons_edit, ONE, .variant = ENABLE_ONE, .doc = "Let a beacon run." },
+    { "beacons.disable_beacon", beacons_edit, ONE, .variant = DISABLE_ONE, .doc = "Keep a beacon from running." },
+    { "beacons.enable", beacons_edit, ALL, .variant = ENABLE_ALL, .doc = "Let the beacons run." },
+    { "beacons.disable", beacons_edit, ALL, .variant = DISABLE_ALL, .doc = "Keep all beacons from running." },
+    { "beacons.save", beacons_edit, ALL, .variant = SAVE, .doc = "Save the beacons that are not the pillar's." },
+    { "beacons.reset", beacons_edit, ALL, .variant = RESET, .doc = "Remove the beacons that are not the pillar's." },
 };
 REGISTER_FUNCTIONS(beacon_functions);
 
+/* Either may be NULL, for a beacon that is absent. */
+static bool has_options(struct arena *arena, const struct value *entry, const struct value *wanted)
+{
+    if (!entry || !wanted)
+        return entry == wanted;
+    return value_equal(beacon_options(arena, entry), wanted);
+}
+
 /* With `save`, an entry is right only when the saved file has it too. */
-static int is_right(const struct roster *roster, const struct beacon_args *args, const struct value *wanted, bool *ret,
+static int is_right(const struct entry_set *set, const struct beacon_args *args, const struct value *wanted, bool *ret,
                     struct err *err)
 {
     struct value *saved = NULL;
-    bool saves = args->save && !roster_is_pillars(roster, args->name);
-    if (saves && roster_read_saved(roster, &saved, err) < 0)
+    bool saves = args->save && !entry_set_is_from_pillar(set, args->name);
+    if (saves && entry_set_read_saved(set, &saved, err) < 0)
         return -1;
-    const struct value *places[] = { roster_entry(roster, args->name), dict_get(saved, args->name) };
-    *ret = true;
-    for (size_t index = 0; index < (saves ? 2 : 1); index++) {
-        const struct value *entry = places[index];
-        *ret &= entry && wanted ? value_equal(beacon_options(roster->arena, entry), wanted) : entry == wanted;
-    }
+    *ret = has_options(set->arena, entry_set_get(set, args->name), wanted) &&
+           (!saves || has_options(set->arena, dict_get(saved, args->name), wanted));
     return 0;
 }
 
@@ -277,17 +301,16 @@ static int plan_present(struct plan *plan, const void *bound, struct err *err)
 {
     const struct beacon_args *args = bound;
     struct value *new = as_list(plan->arena, args->options);
-    struct roster roster;
+    struct entry_set set;
     bool right;
-    if (open_beacons(plan->job, plan->arena, &roster, err) < 0 ||
-        is_right(&roster, args, args->options, &right, err) < 0)
+    if (open_beacons(plan->job, plan->arena, &set, err) < 0 || is_right(&set, args, args->options, &right, err) < 0)
         return -1;
     if (right)
         return plan_unchanged(plan, "Job %s in correct state", args->name);
-    if (check_entry(&roster, args->name, new, err) < 0)
+    if (check_entry(&set, args->name, new, err) < 0)
         return -1;
-    const struct value *old = roster_entry(&roster, args->name);
-    dict_set(roster_plan_change(plan, &roster, args->name, new, args->save)->changes, "diff",
+    const struct value *old = entry_set_get(&set, args->name);
+    dict_set(entry_set_plan_change(plan, &set, args->name, new, args->save)->changes, "diff",
              difference(plan->arena, old, new));
     plan_comment(plan, old ? "Modifying %s in beacons" : "Adding %s to beacons", args->name);
     plan_dry_comment(plan, "Beacon: %s would be %s.", args->name, old ? "modified" : "added");
@@ -297,14 +320,14 @@ static int plan_present(struct plan *plan, const void *bound, struct err *err)
 static int plan_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct beacon_args *args = bound;
-    struct roster roster;
+    struct entry_set set;
     bool right;
-    if (open_beacons(plan->job, plan->arena, &roster, err) < 0 || is_right(&roster, args, NULL, &right, err) < 0 ||
-        check_own(&roster, args->name, err) < 0)
+    if (open_beacons(plan->job, plan->arena, &set, err) < 0 || is_right(&set, args, NULL, &right, err) < 0 ||
+        check_own(&set, args->name, err) < 0)
         return -1;
     if (right)
         return plan_unchanged(plan, "%s not configured in beacons", args->name);
-    dict_set_string(roster_plan_change(plan, &roster, args->name, NULL, args->save)->changes, args->name, "removed");
+    dict_set_string(entry_set_plan_change(plan, &set, args->name, NULL, args->save)->changes, args->name, "removed");
     plan_comment(plan, "Removed %s from beacons", args->name);
     plan_dry_comment(plan, "Beacon: %s would be deleted.", args->name);
     return 0;
@@ -315,29 +338,29 @@ static int plan_switched(struct plan *plan, const void *bound, struct err *err)
     const struct beacon_args *args = bound;
     bool enable = plan->state->variant == ENABLE;
     const char *word = enable ? "enabled" : "disabled";
-    struct roster roster;
-    if (open_beacons(plan->job, plan->arena, &roster, err) < 0)
+    struct entry_set set;
+    if (open_beacons(plan->job, plan->arena, &set, err) < 0)
         return -1;
-    const struct value *entry = roster_entry(&roster, args->name);
+    const struct value *entry = entry_set_get(&set, args->name);
     if (!entry)
         return plan_unchanged(plan, "%s not a configured beacon", args->name);
     plan_comment(plan, "%s %s from beacons", enable ? "Enabled" : "Disabled", args->name);
     if (dict_flag(beacon_options(plan->arena, entry), "enabled", true) == enable)
         return plan_unchanged(plan, "%s", plan->comment);
-    if (check_own(&roster, args->name, err) < 0)
+    if (check_own(&set, args->name, err) < 0)
         return -1;
-    struct step *step = roster_plan_change(plan, &roster, args->name, switched(plan->arena, entry, enable), args->save);
+    struct step *step = entry_set_plan_change(plan, &set, args->name, switched(plan->arena, entry, enable), args->save);
     dict_set_string(step->changes, args->name, word);
     plan_dry_comment(plan, "Beacon %s would be %s.", args->name, word);
     return 0;
 }
 
-#define STATE_ARGUMENTS .signature = SIGNATURE(beacon_args, state_params)
+#define ONE_BEACON .signature = SIGNATURE(beacon_args, state_params), .manages = &beacon_kind
 
 static const struct state beacon_states[] = {
-    { "beacon.present", plan_present, STATE_ARGUMENTS, .doc = "Keep a beacon configured." },
-    { "beacon.absent", plan_absent, STATE_ARGUMENTS, .doc = "Keep a beacon out of the configuration." },
-    { "beacon.enabled", plan_switched, STATE_ARGUMENTS, .variant = ENABLE, .doc = "Keep a beacon enabled." },
-    { "beacon.disabled", plan_switched, STATE_ARGUMENTS, .variant = DISABLE, .doc = "Keep a beacon disabled." },
+    { "beacon.present", plan_present, ONE_BEACON, .doc = "Keep a beacon configured." },
+    { "beacon.absent", plan_absent, ONE_BEACON, .doc = "Keep a beacon out of the configuration." },
+    { "beacon.enabled", plan_switched, ONE_BEACON, .variant = ENABLE, .doc = "Keep a beacon enabled." },
+    { "beacon.disabled", plan_switched, ONE_BEACON, .variant = DISABLE, .doc = "Keep a beacon disabled." },
 };
 REGISTER_STATES(beacon_states);

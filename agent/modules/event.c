@@ -1,6 +1,6 @@
 /* The event.* functions and states: events for the master's bus. */
 #include "agent/daemon/control.h"
-#include "agent/modules/share.h"
+#include "agent/modules/other_masters.h"
 #include "agent/session/master.h"
 #include "common/base/log.h"
 #include "common/base/repr.h"
@@ -52,7 +52,7 @@ static int tell_masters(struct job *job, struct arena *arena, const char *tag, s
 {
     if (job->upstream->send_event(job->upstream, tag, data, err) < 0)
         return -1;
-    share_with_other_masters(job, arena, master_event_load(arena, tag, data));
+    copy_to_other_masters(job, arena, master_event_load(arena, tag, data));
     return 0;
 }
 
@@ -112,6 +112,10 @@ static const struct function event_functions[] = {
 };
 REGISTER_FUNCTIONS(event_functions);
 
+/* By its tag. What a master did about an event cannot be taken back. */
+static const struct kind event_kind = { "event", .inverse = INVERSE_NONE };
+REGISTER_KIND(event_kind);
+
 static int send_step(struct host *host, struct step *step, struct err *err)
 {
     return send_event(host->job, host->arena, step->data, err);
@@ -120,11 +124,10 @@ static int send_step(struct host *host, struct step *step, struct err *err)
 static int plan_send(struct plan *plan, const void *bound, struct err *err)
 {
     const struct event_args *args = bound;
-    struct step *step = plan_step(plan, EFFECT_TODO, send_step, args);
+    struct step *step = plan_step(plan, effect_new(plan->arena, &event_kind, args->tag, NULL, NULL), send_step, args);
     step->comment = "Event fired";
     step->dry_comment = "Event would have been fired";
     if (args->show_changed) {
-        step->changes = dict_new(plan->arena);
         dict_set_string(step->changes, "tag", args->tag);
         dict_set(step->changes, "data", args->data ? args->data : value_null());
     }
@@ -137,10 +140,11 @@ static int plan_nothing(struct plan *plan, const void *bound, struct err *err)
 }
 
 static const struct state event_states[] = {
-    { "event.send", plan_send, plan_send, SIGNATURE(event_args, state_params), .doc = "Send an event to the master." },
-    { "event.fire_master", plan_send, plan_send, SIGNATURE(event_args, state_params),
+    { "event.send", plan_send, plan_send, SIGNATURE(event_args, state_params), .manages = &event_kind,
+      .doc = "Send an event to the master." },
+    { "event.fire_master", plan_send, plan_send, SIGNATURE(event_args, state_params), .manages = &event_kind,
       .doc = "The same as event.send." },
-    { "event.wait", plan_nothing, plan_send, SIGNATURE(event_args, state_params),
+    { "event.wait", plan_nothing, plan_send, SIGNATURE(event_args, state_params), .manages = &event_kind,
       .doc = "Send an event when a watched state changes." },
 };
 REGISTER_STATES(event_states);

@@ -1,12 +1,13 @@
 libagent_a_SOURCES += agent/modules/beacons.c
+libagent_a_SOURCES += agent/modules/entry_set.c agent/modules/entry_set.h
 libagent_a_SOURCES += agent/modules/event.c
 libagent_a_SOURCES += agent/modules/key.c
 libagent_a_SOURCES += agent/modules/mine.c
+libagent_a_SOURCES += agent/modules/other_masters.c agent/modules/other_masters.h
 libagent_a_SOURCES += agent/modules/publish.c
-libagent_a_SOURCES += agent/modules/roster.c agent/modules/roster.h
+libagent_a_SOURCES += agent/modules/reply.c agent/modules/reply.h
 libagent_a_SOURCES += agent/modules/saltutil.c
 libagent_a_SOURCES += agent/modules/schedule.c
 libagent_a_SOURCES += agent/modules/schedule_entry.c agent/modules/schedule_entry.h
 libagent_a_SOURCES += agent/modules/schedule_shifts.c
 libagent_a_SOURCES += agent/modules/schedule_states.c
-libagent_a_SOURCES += agent/modules/share.c agent/modules/share.h

@@ -1,5 +1,5 @@
 /* mine.*: results that minions keep on the master for one another. Without a master, a file stands in for it. */
-#include "agent/modules/share.h"
+#include "agent/modules/other_masters.h"
 #include "common/base/log.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
@@ -30,7 +30,7 @@ static int tell_master(struct call *call, const char *command, struct value *fie
     if (upstream->ask(upstream, call->arena, command, fields, &answer, err) < 0)
         return -1;
     dict_set_string(fields, "cmd", command);
-    share_with_other_masters(call->job, call->arena, fields);
+    copy_to_other_masters(call->job, call->arena, fields);
     *ret = value_bool(true);
     return 0;
 }
@@ -64,7 +64,7 @@ static int store_write(const struct call *call, const struct value *store, struc
     return fs_save_private(store_path(call), bytes->text, bytes->length, 0600, false, err);
 }
 
-static int deposit_with_master(struct call *call, struct value *data, bool clear, struct value **ret, struct err *err)
+static int save_on_master(struct call *call, struct value *data, bool clear, struct value **ret, struct err *err)
 {
     struct value *fields = dict_new(call->arena);
     dict_set(fields, "data", data);
@@ -78,10 +78,10 @@ static int deposit_with_master(struct call *call, struct value *data, bool clear
     return tell_master(call, "_mine", fields, ret, err);
 }
 
-static int deposit(struct call *call, struct value *data, bool clear, struct value **ret, struct err *err)
+static int save_results(struct call *call, struct value *data, bool clear, struct value **ret, struct err *err)
 {
     if (has_master(call))
-        return deposit_with_master(call, data, clear, ret, err);
+        return save_on_master(call, data, clear, ret, err);
     struct value *store;
     if (turn_take(call->job, store_path(call), err) < 0 || store_read(call, &store, err) < 0)
         return -1;
@@ -92,8 +92,8 @@ static int deposit(struct call *call, struct value *data, bool clear, struct val
 }
 
 /* Takes mine_function, allow_tgt and allow_tgt_type out of `keywords`. A failure is logged, and adds nothing. */
-static bool dig(struct call *call, const char *alias, const struct value *positional, struct value *keywords,
-                struct value *data)
+static bool collect_result(struct call *call, const char *alias, const struct value *positional, struct value *keywords,
+                           struct value *data)
 {
     struct err err = { .arena = call->arena };
     const struct value *function = dict_remove(keywords, "mine_function");
@@ -163,13 +163,13 @@ static int mine_update(struct call *call, const void *bound, struct value **ret,
         return 0;
     struct value *data = dict_new(call->arena);
     LIST_EACH (name, functions)
-        dig(call, value_str(call->arena, name), NULL, dict_new(call->arena), data);
+        collect_result(call, value_str(call->arena, name), NULL, dict_new(call->arena), data);
     DICT_EACH (pair, functions) {
         struct value *positional = list_new(call->arena);
-        dig(call, value_str(call->arena, pair->key), positional, split_definition(call->arena, pair->value, positional),
-            data);
+        collect_result(call, value_str(call->arena, pair->key), positional,
+                       split_definition(call->arena, pair->value, positional), data);
     }
-    return deposit(call, data, args->clear, ret, err);
+    return save_results(call, data, args->clear, ret, err);
 }
 
 static int mine_valid(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -215,7 +215,8 @@ static int mine_send(struct call *call, const void *bound, struct value **ret, s
     const struct send_args *args = bound;
     struct value *data = dict_new(call->arena);
     *ret = value_bool(false);
-    return dig(call, args->name, args->args, args->kwargs, data) ? deposit(call, data, false, ret, err) : 0;
+    return collect_result(call, args->name, args->args, args->kwargs, data) ? save_results(call, data, false, ret, err)
+                                                                            : 0;
 }
 
 struct get_args {
@@ -294,7 +295,7 @@ static int mine_delete(struct call *call, const void *bound, struct value **ret,
 static int mine_flush(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     return has_master(call) ? tell_master(call, "_mine_flush", dict_new(call->arena), ret, err)
-                            : deposit(call, dict_new(call->arena), true, ret, err);
+                            : save_results(call, dict_new(call->arena), true, ret, err);
 }
 
 static const struct function mine_functions[] = {

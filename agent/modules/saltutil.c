@@ -194,7 +194,7 @@ static int saltutil_refresh_modules(struct call *call, const void *bound, struct
     return refresh(call, &(struct refresh_args){ .grains = true }, ret, err);
 }
 
-static int saltutil_refresh_duties(struct call *call, const void *bound, struct value **ret, struct err *err)
+static int saltutil_refresh_from_pillar(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     return refresh(call, &(struct refresh_args){ .refresh_pillar = true }, ret, err);
 }
@@ -263,9 +263,9 @@ static const struct function saltutil_functions[] = {
       .doc = "Have the daemon compute its grains anew." },
     { "saltutil.refresh_modules", saltutil_refresh_modules, SIGNATURE(refresh_args, refresh_modules_params),
       .doc = "Load the tree's Python modules anew, and have the daemon compute its grains." },
-    { "saltutil.refresh_beacons", saltutil_refresh_duties,
+    { "saltutil.refresh_beacons", saltutil_refresh_from_pillar,
       .doc = "Have the daemon take its beacons from a new pillar." },
-    { "saltutil.refresh_matchers", saltutil_refresh_duties, .doc = "Have the daemon match against a new pillar." },
+    { "saltutil.refresh_matchers", saltutil_refresh_from_pillar, .doc = "Have the daemon match against a new pillar." },
     { "saltutil.revoke_auth", saltutil_revoke_auth, SIGNATURE(revoke_args, revoke_params),
       .doc = "Have the master delete this minion's key." },
     { "saltutil.clear_cache", saltutil_clear_cache, .doc = "Remove the cached copies of the master's files." },

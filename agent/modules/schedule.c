@@ -1,18 +1,20 @@
 /* The schedule.* functions. */
 #include <time.h>
 
+#include "agent/daemon/automation/timing.h"
 #include "agent/daemon/control.h"
-#include "agent/daemon/duties/timing.h"
-#include "agent/modules/roster.h"
+#include "agent/modules/entry_set.h"
+#include "agent/modules/reply.h"
 #include "agent/modules/schedule_entry.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "states/core/function.h"
 #include "states/job/opts.h"
+#include "states/kit/steps.h"
 
-static int open_schedule(const struct call *call, bool offline, struct roster *ret, struct err *err)
+static int open_schedule(const struct call *call, bool offline, struct entry_set *ret, struct err *err)
 {
-    return roster_open(call->job, call->arena, "schedule", offline, ret, err);
+    return entry_set_open(call->job, call->arena, "schedule", offline, ret, err);
 }
 
 struct list_args {
@@ -31,13 +33,13 @@ static const struct param list_params[] = {
 static int schedule_list(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct list_args *args = bound;
-    struct roster roster;
+    struct entry_set set;
     struct value *saved;
-    if (open_schedule(call, args->offline, &roster, err) < 0 || roster_read_saved(&roster, &saved, err) < 0)
+    if (open_schedule(call, args->offline, &set, err) < 0 || entry_set_read_saved(&set, &saved, err) < 0)
         return -1;
     struct value *all = dict_new(call->arena);
-    dict_update(all, text_equal(args->where, "opts") ? NULL : roster.from_pillar);
-    dict_update(all, text_equal(args->where, "pillar") ? NULL : roster.own);
+    dict_update(all, text_equal(args->where, "opts") ? NULL : set.from_pillar);
+    dict_update(all, text_equal(args->where, "pillar") ? NULL : set.own);
     *ret = dict_new(call->arena);
     DICT_EACH (pair, all) {
         const char *name = value_str(call->arena, pair->key);
@@ -49,7 +51,7 @@ static int schedule_list(struct call *call, const void *bound, struct value **re
             (args->show_disabled || dict_flag(shown, "enabled", true)))
             dict_put(*ret, pair->key, shown);
     }
-    return args->return_yaml ? roster_as_yaml(&roster, *ret, ret, err) : 0;
+    return args->return_yaml ? entry_set_as_yaml(&set, *ret, ret, err) : 0;
 }
 
 struct name_args {
@@ -64,10 +66,10 @@ static const struct param is_enabled_params[] = {
 static int schedule_is_enabled(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct name_args *args = bound;
-    struct roster roster;
-    if (open_schedule(call, false, &roster, err) < 0)
+    struct entry_set set;
+    if (open_schedule(call, false, &set, err) < 0)
         return -1;
-    const struct value *entry = roster_entry(&roster, args->name ? args->name : "enabled");
+    const struct value *entry = entry_set_get(&set, args->name ? args->name : "enabled");
     if (args->name)
         *ret = entry ? schedule_entry_shown(call->arena, args->name, entry) : dict_new(call->arena);
     else
@@ -77,124 +79,12 @@ static int schedule_is_enabled(struct call *call, const void *bound, struct valu
 
 static int schedule_build_item(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return schedule_entry_build(call->arena, bound, ret, err) < 0
-               ? roster_reply(call->arena, ret, false, "%s", err->text)
-               : 0;
-}
-
-/* The functions that change one job. Each fills `ret` with {result, comment}; `changes` is added for it. */
-struct edit {
-    struct call *call;
-    const struct entry_args *args;
-    struct roster roster;
-    struct value *entry; /* as it is now, or NULL */
-    struct value *changes;
-    bool dry_run;
-};
-
-static int commit(struct edit *edit, const char *name, struct value *entry, const char *change, struct err *err)
-{
-    if (change)
-        dict_set_string(edit->changes, name, change);
-    return roster_change(edit->call->host, &edit->roster, name, entry, entry_flag(edit->args, "persist", true), err);
-}
-
-static int edit_add(struct edit *edit, struct value **ret, struct err *err)
-{
-    struct arena *arena = edit->call->arena;
-    const char *name = edit->args->name;
-    struct value *entry;
-    if (edit->entry)
-        return roster_reply(arena, ret, false, "Job %s already exists in schedule.", name);
-    if (schedule_entry_build(arena, edit->args, &entry, err) < 0)
-        return roster_reply(arena, ret, false, "%s", err->text);
-    if (edit->dry_run)
-        return roster_reply(arena, ret, true, "Job: %s would be added to schedule.", name);
-    return commit(edit, name, entry, "added", err) < 0
-               ? -1
-               : roster_reply(arena, ret, true, "Added job: %s to schedule.", name);
-}
-
-static int edit_modify(struct edit *edit, struct value **ret, struct err *err)
-{
-    struct arena *arena = edit->call->arena;
-    const char *name = edit->args->name;
-    struct value *old = schedule_entry_shown(arena, name, edit->entry);
-    struct value *new;
-    if (!edit->entry)
-        return roster_reply(arena, ret, false, "Job %s does not exist in schedule.", name);
-    if (!dict_get(edit->args->options, "function"))
-        dict_set_string(edit->args->options, "function", timing_function(edit->entry));
-    if (schedule_entry_build(arena, edit->args, &new, err) < 0)
-        return roster_reply(arena, ret, false, "%s", err->text);
-    if (value_equal(old, new))
-        return roster_reply(arena, ret, true, "Job %s in correct state", name);
-    dict_set(edit->changes, name, schedule_entry_change(arena, old, new));
-    if (edit->dry_run)
-        return roster_reply(arena, ret, true, "Job: %s would be modified in schedule.", name);
-    return commit(edit, name, new, NULL, err) < 0
-               ? -1
-               : roster_reply(arena, ret, true, "Modified job: %s in schedule.", name);
-}
-
-static int edit_delete(struct edit *edit, struct value **ret, struct err *err)
-{
-    struct arena *arena = edit->call->arena;
-    const char *name = edit->args->name;
-    if (edit->dry_run)
-        return roster_reply(arena, ret, true, "Job: %s would be deleted from schedule.", name);
-    if (!edit->entry)
-        return roster_reply(arena, ret, false, "Job %s does not exist.", name);
-    return commit(edit, name, NULL, "removed", err) < 0
-               ? -1
-               : roster_reply(arena, ret, true, "Deleted Job %s from schedule.", name);
-}
-
-static int switch_job(struct edit *edit, bool enable, struct value **ret, struct err *err)
-{
-    struct arena *arena = edit->call->arena;
-    const char *name = edit->args->name;
-    const char *word = enable ? "enabled" : "disabled";
-    if (edit->dry_run)
-        return roster_reply(arena, ret, true, "Job: %s would be %s in schedule.", name, word);
-    if (!value_is(edit->entry, V_DICT))
-        return roster_reply(arena, ret, false, "Job %s does not exist.", name);
-    dict_set_bool(edit->entry, "enabled", enable);
-    if (commit(edit, name, edit->entry, word, err) < 0)
-        return -1;
-    return roster_reply(arena, ret, true, "%s Job %s in schedule.", enable ? "Enabled" : "Disabled", name);
-}
-
-static int switch_schedule(struct edit *edit, bool enable, struct value **ret, struct err *err)
-{
-    const char *word = enable ? "enabled" : "disabled";
-    if (edit->dry_run)
-        return roster_reply(edit->call->arena, ret, true, "Schedule would be %s.", word);
-    dict_set_string(edit->changes, "schedule", word);
-    if (commit(edit, "enabled", value_bool(enable), NULL, err) < 0)
-        return -1;
-    return roster_reply(edit->call->arena, ret, true, "%s schedule on minion.", enable ? "Enabled" : "Disabled");
-}
-
-static int edit_purge(struct edit *edit, struct value **ret, struct err *err)
-{
-    struct arena *arena = edit->call->arena;
-    const struct value *names = dict_keys(arena, edit->roster.own);
-    *ret = dict_new(arena);
-    struct value *comments = dict_child_list(*ret, "comment");
-    dict_set_bool(*ret, "result", true);
-    LIST_EACH (key, names) {
-        const char *name = value_str(arena, key);
-        if (timing_is_setting(name) || text_starts_with(name, "__"))
-            continue;
-        if (!edit->dry_run && commit(edit, name, NULL, "removed", err) < 0)
-            return -1;
-        list_add(comments, edit->dry_run ? value_printf(arena, "Job: %s would be deleted from schedule.", name)
-                                         : value_printf(arena, "Deleted job: %s from schedule.", name));
-    }
+    if (schedule_entry_build(call->arena, bound, ret, err) < 0)
+        return reply_with_comment(call->arena, ret, false, "%s", err->text);
     return 0;
 }
 
+/* The functions that change the schedule. The variant of a row is its place in the table of their planners. */
 enum edit_kind {
     ADD,
     MODIFY,
@@ -203,30 +93,134 @@ enum edit_kind {
     DISABLE_JOB,
     ENABLE_ALL,
     DISABLE_ALL,
-    PURGE
+    PURGE,
 };
 
-static int run_edit(struct edit *edit, enum edit_kind kind, struct value **ret, struct err *err)
+struct edit {
+    const struct entry_args *args;
+    enum edit_kind kind;
+    struct entry_set set;
+    struct value *entry; /* as it is now, or NULL */
+};
+
+static struct step *plan_entry(struct plan *plan, const struct edit *edit, const char *name, struct value *entry)
 {
-    if (edit->args->name && kind != ADD && roster_is_pillars(&edit->roster, edit->args->name))
-        return roster_reply(edit->call->arena, ret, false, "Job %s comes from the pillar; change it there.",
-                            edit->args->name);
-    switch (kind) {
-    case ADD:
-        return edit_add(edit, ret, err);
-    case MODIFY:
-        return edit_modify(edit, ret, err);
-    case DELETE:
-        return edit_delete(edit, ret, err);
-    case ENABLE_JOB:
-    case DISABLE_JOB:
-        return switch_job(edit, kind == ENABLE_JOB, ret, err);
-    case ENABLE_ALL:
-    case DISABLE_ALL:
-        return switch_schedule(edit, kind == ENABLE_ALL, ret, err);
-    default:
-        return edit_purge(edit, ret, err);
+    return entry_set_plan_change(plan, &edit->set, name, entry, entry_flag(edit->args, "persist", true));
+}
+
+/* Salt's usual changes here are {NAME: WORD}, and none in a dry run. */
+static void report_word(struct step *step, const char *name, const char *word)
+{
+    dict_set_string(step->changes, name, word);
+    step->dry_changes = dict_new(step->plan->arena);
+}
+
+static int plan_add(struct plan *plan, const void *data, struct err *err)
+{
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    struct value *entry;
+    if (edit->entry)
+        return plan_decline(plan, "Job %s already exists in schedule.", name);
+    if (schedule_entry_build(plan->arena, edit->args, &entry, err) < 0)
+        return plan_decline(plan, "%s", err->text);
+    report_word(plan_entry(plan, edit, name, entry), name, "added");
+    plan_comment(plan, "Added job: %s to schedule.", name);
+    plan_dry_comment(plan, "Job: %s would be added to schedule.", name);
+    return 0;
+}
+
+static int plan_modify(struct plan *plan, const void *data, struct err *err)
+{
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    if (!edit->entry)
+        return plan_decline(plan, "Job %s does not exist in schedule.", name);
+    if (!dict_get(edit->args->options, "function"))
+        dict_set_string(edit->args->options, "function", timing_function(edit->entry));
+    struct value *old = schedule_entry_shown(plan->arena, name, edit->entry);
+    struct value *new;
+    if (schedule_entry_build(plan->arena, edit->args, &new, err) < 0)
+        return plan_decline(plan, "%s", err->text);
+    if (value_equal(old, new))
+        return plan_unchanged(plan, "Job %s in correct state", name);
+    dict_set(plan_entry(plan, edit, name, new)->changes, name, schedule_entry_change(plan->arena, old, new));
+    plan_comment(plan, "Modified job: %s in schedule.", name);
+    plan_dry_comment(plan, "Job: %s would be modified in schedule.", name);
+    return 0;
+}
+
+static int plan_delete(struct plan *plan, const void *data, struct err *err)
+{
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    plan_dry_comment(plan, "Job: %s would be deleted from schedule.", name);
+    if (!edit->entry)
+        return plan_decline_real_run(plan, "Job %s does not exist.", name);
+    report_word(plan_entry(plan, edit, name, NULL), name, "removed");
+    plan_comment(plan, "Deleted Job %s from schedule.", name);
+    return 0;
+}
+
+static int plan_switch_job(struct plan *plan, const void *data, struct err *err)
+{
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    bool enable = edit->kind == ENABLE_JOB;
+    const char *word = enable ? "enabled" : "disabled";
+    plan_dry_comment(plan, "Job: %s would be %s in schedule.", name, word);
+    if (!value_is(edit->entry, V_DICT))
+        return plan_decline_real_run(plan, "Job %s does not exist.", name);
+    struct value *entry = value_shallow_copy(plan->arena, edit->entry);
+    dict_set_bool(entry, "enabled", enable);
+    report_word(plan_entry(plan, edit, name, entry), name, word);
+    plan_comment(plan, "%s Job %s in schedule.", enable ? "Enabled" : "Disabled", name);
+    return 0;
+}
+
+static int plan_switch_all(struct plan *plan, const void *data, struct err *err)
+{
+    const struct edit *edit = data;
+    bool enable = edit->kind == ENABLE_ALL;
+    const char *word = enable ? "enabled" : "disabled";
+    report_word(plan_entry(plan, edit, "enabled", value_bool(enable)), "schedule", word);
+    plan_comment(plan, "%s schedule on minion.", enable ? "Enabled" : "Disabled");
+    plan_dry_comment(plan, "Schedule would be %s.", word);
+    return 0;
+}
+
+static int plan_purge(struct plan *plan, const void *data, struct err *err)
+{
+    const struct edit *edit = data;
+    DICT_EACH (pair, edit->set.own) {
+        const char *name = value_str(plan->arena, pair->key);
+        if (timing_is_setting(name) || text_starts_with(name, "__"))
+            continue;
+        struct step *step = plan_entry(plan, edit, name, NULL);
+        report_word(step, name, "removed");
+        step->comment = arena_printf(plan->arena, "Deleted job: %s from schedule.", name);
+        step->dry_comment = arena_printf(plan->arena, "Job: %s would be deleted from schedule.", name);
     }
+    return 0;
+}
+
+static int plan_edit(struct plan *plan, const void *data, struct err *err)
+{
+    static state_planner *const planners[] = {
+        [ADD] = plan_add,
+        [MODIFY] = plan_modify,
+        [DELETE] = plan_delete,
+        [ENABLE_JOB] = plan_switch_job,
+        [DISABLE_JOB] = plan_switch_job,
+        [ENABLE_ALL] = plan_switch_all,
+        [DISABLE_ALL] = plan_switch_all,
+        [PURGE] = plan_purge,
+    };
+    const struct edit *edit = data;
+    const char *name = edit->args->name;
+    if (name && edit->kind != ADD && entry_set_is_from_pillar(&edit->set, name))
+        return plan_decline(plan, "Job %s comes from the pillar; change it there.", name);
+    return planners[edit->kind](plan, edit, err);
 }
 
 static const struct param whole_params[] = {
@@ -235,44 +229,62 @@ static const struct param whole_params[] = {
 
 static int schedule_edit(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    struct edit edit = { .call = call, .args = bound, .changes = dict_new(call->arena) };
-    if (open_schedule(call, entry_flag(edit.args, "offline", false), &edit.roster, err) < 0)
+    struct edit edit = { .args = bound, .kind = (enum edit_kind)call->function->variant };
+    if (open_schedule(call, entry_flag(edit.args, "offline", false), &edit.set, err) < 0)
         return -1;
-    edit.entry = edit.args->name ? roster_entry(&edit.roster, edit.args->name) : NULL;
+    edit.entry = edit.args->name ? entry_set_get(&edit.set, edit.args->name) : NULL;
     /* Of these functions, Salt lets the setting hold back only enable_job. */
-    edit.dry_run = entry_flag(edit.args, "test", false) ||
-                   (call->function->variant == ENABLE_JOB && opts_flag(call->job->opts, "test"));
-    if (run_edit(&edit, (enum edit_kind)call->function->variant, ret, err) < 0)
+    bool dry_run =
+        entry_flag(edit.args, "test", false) || (edit.kind == ENABLE_JOB && opts_flag(call->job->opts, "test"));
+    if (reply_from_plan(call, plan_edit, &edit, dry_run, ret, err) < 0)
         return -1;
-    dict_set(*ret, "changes", edit.changes);
+    /* Salt's answer has `changes` even when there are none, and that of a purge has a list of comments. */
+    dict_child(*ret, "changes");
+    if (edit.kind == PURGE) {
+        const char *comments = dict_text(*ret, "comment", "");
+        dict_set(*ret, "comment", *comments ? text_split(call->arena, comments, "\n") : list_new(call->arena));
+    }
+    return 0;
+}
+
+static int plan_save_all(struct plan *plan, const void *set, struct err *err)
+{
+    entry_set_plan_save(plan, set);
+    plan_comment(plan, "Schedule (non-pillar items) saved.");
+    plan_dry_comment(plan, "Schedule would be saved.");
     return 0;
 }
 
 static int schedule_save(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    struct roster roster;
-    if (entry_flag(bound, "test", false))
-        return roster_reply(call->arena, ret, true, "Schedule would be saved.");
-    if (open_schedule(call, false, &roster, err) < 0 || roster_save(call->host, &roster, err) < 0)
+    struct entry_set set;
+    if (open_schedule(call, false, &set, err) < 0)
         return -1;
-    return roster_reply(call->arena, ret, true, "Schedule (non-pillar items) saved.");
+    return reply_from_plan(call, plan_save_all, &set, entry_flag(bound, "test", false), ret, err);
+}
+
+static int plan_reload(struct plan *plan, const void *data, struct err *err)
+{
+    const struct entry_set *set = data;
+    struct value *saved;
+    if (entry_set_read_saved(set, &saved, err) < 0)
+        return -1;
+    DICT_EACH (pair, saved) {
+        const char *name = value_str(plan->arena, pair->key);
+        if (!set->offline && !text_starts_with(name, "__"))
+            entry_set_plan_change(plan, set, name, pair->value, false);
+    }
+    return 0;
 }
 
 static int schedule_reload(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    struct roster roster;
-    struct value *saved;
+    struct entry_set set;
     struct value *refreshed;
     struct invocation refresh = { .name = "saltutil.refresh_pillar", .origin = ORIGIN_STATE };
     if (function_call(call->job, call->arena, &refresh, &refreshed, err) < 0 ||
-        open_schedule(call, false, &roster, err) < 0 || roster_read_saved(&roster, &saved, err) < 0)
+        open_schedule(call, false, &set, err) < 0 || call_planner(call, plan_reload, &set, NULL, err) < 0)
         return -1;
-    DICT_EACH (pair, saved) {
-        const char *name = value_str(call->arena, pair->key);
-        if (!roster.offline && !text_starts_with(name, "__") &&
-            roster_change(call->host, &roster, name, pair->value, false, err) < 0)
-            return -1;
-    }
     *ret = dict_new(call->arena);
     dict_set(*ret, "comment",
              list_of_strings(call->arena, "Reloaded schedule from pillar and saved file on minion.", NULL));
@@ -296,20 +308,20 @@ static const struct param run_job_params[] = {
 static int schedule_run_job(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct name_args *args = bound;
-    struct roster roster;
+    struct entry_set set;
     struct value *timer;
-    if (open_schedule(call, false, &roster, err) < 0)
+    if (open_schedule(call, false, &set, err) < 0)
         return -1;
-    const struct value *entry = roster_entry(&roster, args->name);
+    const struct value *entry = entry_set_get(&set, args->name);
     if (!entry)
-        return roster_reply(call->arena, ret, false, "Job %s does not exist.", args->name);
+        return reply_with_comment(call->arena, ret, false, "Job %s does not exist.", args->name);
     if (!args->force && !dict_flag(entry, "enabled", true))
-        return roster_reply(call->arena, ret, true, "Job %s is disabled.", args->name);
+        return reply_with_comment(call->arena, ret, true, "Job %s is disabled.", args->name);
     if (ask_timer(call, args->name, true, &timer, err) < 0)
         return -1;
     if (value_is_none(timer))
-        return roster_reply(call->arena, ret, false, "Failed to run job %s on minion.", args->name);
-    return roster_reply(call->arena, ret, true, "Scheduling Job %s on minion.", args->name);
+        return reply_with_comment(call->arena, ret, false, "Failed to run job %s on minion.", args->name);
+    return reply_with_comment(call->arena, ret, true, "Scheduling Job %s on minion.", args->name);
 }
 
 static void set_time(struct value *dict, const char *key, int64_t seconds)
@@ -340,12 +352,12 @@ static int schedule_next_time(struct call *call, const void *bound, struct value
 static int schedule_job_status(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct name_args *args = bound;
-    struct roster roster;
+    struct entry_set set;
     struct value *timer;
-    if (open_schedule(call, false, &roster, err) < 0 || ask_timer(call, args->name, false, &timer, err) < 0)
+    if (open_schedule(call, false, &set, err) < 0 || ask_timer(call, args->name, false, &timer, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
-    dict_update(*ret, roster_entry(&roster, args->name));
+    dict_update(*ret, entry_set_get(&set, args->name));
     if (!value_is_none(timer))
         set_time(*ret, "_next_fire_time", dict_int(timer, "next", 0));
     if (dict_int(timer, "last", 0))

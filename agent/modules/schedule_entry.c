@@ -1,6 +1,6 @@
 #include "agent/modules/schedule_entry.h"
 
-#include "agent/daemon/duties/timing.h"
+#include "agent/daemon/automation/timing.h"
 #include "common/base/log.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"

@@ -1,6 +1,7 @@
 /* The schedule.* functions that shift a job: one of its runs to another time, or all of it to other minions. */
-#include "agent/daemon/duties/timing.h"
-#include "agent/modules/roster.h"
+#include "agent/daemon/automation/timing.h"
+#include "agent/modules/entry_set.h"
+#include "agent/modules/reply.h"
 #include "agent/modules/schedule_entry.h"
 #include "common/base/text.h"
 #include "states/core/function.h"
@@ -29,19 +30,19 @@ static const struct param postpone_params[] = {
     NAME,   RUN,  PARAM(shift_args, new_time, P_STRING, .required = true, .doc = "When it is to run instead."),
     FORMAT, TEST,
 };
-static const struct param hand_on_params[] = {
+static const struct param transfer_params[] = {
     NAME,
     PARAM(shift_args, target, P_ANY, .required = true, .doc = "The other minions, as a glob."),
     TEST,
 };
 
 /* NULL when the job is this minion's to change. */
-static const char *objection(const struct roster *roster, const char *name, bool changes)
+static const char *reason_to_decline(const struct entry_set *set, const char *name, bool changes)
 {
-    if (!value_is(roster_entry(roster, name), V_DICT))
-        return arena_printf(roster->arena, "Job %s does not exist.", name);
-    if (changes && roster_is_pillars(roster, name))
-        return arena_printf(roster->arena, "Job %s comes from the pillar; change it there.", name);
+    if (!value_is(entry_set_get(set, name), V_DICT))
+        return arena_printf(set->arena, "Job %s does not exist.", name);
+    if (changes && entry_set_is_from_pillar(set, name))
+        return arena_printf(set->arena, "Job %s comes from the pillar; change it there.", name);
     return NULL;
 }
 
@@ -57,83 +58,104 @@ static int add_time(struct value *entry, const char *key, const char *time, cons
     return 0;
 }
 
+static int plan_shift_run(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct shift_args *args = bound;
+    struct entry_set set;
+    if (entry_set_open(plan->job, plan->arena, "schedule", false, &set, err) < 0)
+        return -1;
+    const char *reason = reason_to_decline(&set, args->name, true);
+    if (reason)
+        return plan_decline(plan, "%s", reason);
+    struct value *entry = value_copy(plan->arena, entry_set_get(&set, args->name));
+    if (add_time(entry, "skip_explicit", args->current_time, args->time_fmt, err) < 0 ||
+        (args->new_time && add_time(entry, "run_explicit", args->new_time, args->time_fmt, err) < 0))
+        return plan_decline(plan, "Date string could not be parsed.");
+    entry_set_plan_change(plan, &set, args->name, entry, false);
+    plan_comment(plan, "%s Job %s in schedule.", args->new_time ? "Postponed" : "Added Skip", args->name);
+    plan_dry_comment(plan, "Job: %s would be %s in schedule.", args->name, args->new_time ? "postponed" : "skipped");
+    return 0;
+}
+
 static int schedule_shift_run(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct shift_args *args = bound;
-    struct arena *arena = call->arena;
-    struct roster roster;
-    if (roster_open(call->job, arena, "schedule", false, &roster, err) < 0)
-        return -1;
-    const char *refusal = objection(&roster, args->name, true);
-    if (refusal)
-        return roster_reply(arena, ret, false, "%s", refusal);
-    struct value *entry = roster_entry(&roster, args->name);
-    if (add_time(entry, "skip_explicit", args->current_time, args->time_fmt, err) < 0 ||
-        (args->new_time && add_time(entry, "run_explicit", args->new_time, args->time_fmt, err) < 0))
-        return roster_reply(arena, ret, false, "Date string could not be parsed.");
-    if (args->test || opts_flag(call->job->opts, "test"))
-        return roster_reply(arena, ret, true, "Job: %s would be %s in schedule.", args->name,
-                            args->new_time ? "postponed" : "skipped");
-    if (roster_change(call->host, &roster, args->name, entry, false, err) < 0)
-        return -1;
-    return roster_reply(arena, ret, true, "%s Job %s in schedule.", args->new_time ? "Postponed" : "Added Skip",
-                        args->name);
+    return reply_from_plan(call, plan_shift_run, args, args->test || opts_flag(call->job->opts, "test"), ret, err);
 }
 
-static int publish_entry(struct call *call, const struct shift_args *args, const struct value *entry,
-                         struct value **ret, struct err *err)
+struct transfer {
+    const struct shift_args *args;
+    bool moves;
+    struct entry_set set;
+};
+
+/* `*ret` has the answer of each minion. */
+static int publish_entry(struct plan *plan, const struct transfer *transfer, struct value **ret, struct err *err)
 {
-    struct arena *arena = call->arena;
-    struct value *options = schedule_entry_shown(arena, args->name, entry);
+    struct arena *arena = plan->arena;
+    const char *name = transfer->args->name;
+    struct value *options = schedule_entry_shown(arena, name, entry_set_get(&transfer->set, name));
     if (dict_get(options, "args"))
         dict_set(options, "job_args", dict_remove(options, "args"));
     if (dict_get(options, "kwargs"))
         dict_set(options, "job_kwargs", dict_remove(options, "kwargs"));
     dict_set_bool(options, "__kwarg__", true);
     struct value *keywords = dict_new(arena);
-    dict_set(keywords, "tgt", args->target);
+    dict_set(keywords, "tgt", transfer->args->target);
     dict_set_string(keywords, "fun", "schedule.add");
     list_add(dict_child_list(keywords, "arg"), options);
-    return function_call(call->job, arena, &(struct invocation){ "publish.publish", NULL, keywords, ORIGIN_STATE }, ret,
-                         err);
+    struct invocation publish = { "publish.publish", NULL, keywords, ORIGIN_STATE };
+    return function_call(plan->job, arena, &publish, ret, err);
 }
 
 /* A job that is moved stays here unless every minion that answered has taken it. */
-static int schedule_hand_on(struct call *call, const void *bound, struct value **ret, struct err *err)
+static int transfer_step(struct host *host, struct step *step, struct err *err)
 {
-    const struct shift_args *args = bound;
-    struct arena *arena = call->arena;
-    bool moves = call->function->variant == MOVE;
-    struct roster roster;
+    const struct transfer *transfer = step->data;
+    const char *name = transfer->args->name;
+    struct plan *plan = step->plan;
     struct value *answers;
-    if (roster_open(call->job, arena, "schedule", false, &roster, err) < 0)
-        return -1;
-    const char *refusal = objection(&roster, args->name, moves);
-    if (refusal)
-        return roster_reply(arena, ret, false, "%s", refusal);
-    if (args->test)
-        return roster_reply(arena, ret, true, "Job: %s would be %s from schedule.", args->name,
-                            moves ? "moved" : "copied");
-    if (publish_entry(call, args, roster_entry(&roster, args->name), &answers, err) < 0)
+    if (publish_entry(plan, transfer, &answers, err) < 0)
         return -1;
     if (dict_length(answers) == 0)
-        return roster_reply(arena, ret, false, "no servers answered the published schedule.add command");
-    struct value *refusers = list_new(arena);
+        return plan_decline_real_run(plan, "no servers answered the published schedule.add command");
+    struct value *refusers = list_new(plan->arena);
     DICT_EACH (answer, answers) {
         if (!dict_flag(answer->value, "result", false))
             list_add(refusers, answer->key);
     }
     if (refusers->length > 0) {
-        roster_reply(arena, ret, false, "the following minions return False");
-        dict_set(*ret, "minions", refusers);
-        return 0;
+        dict_set(plan->extra, "minions", refusers);
+        return plan_decline_real_run(plan, "the following minions return False");
     }
-    if (moves && roster_change(call->host, &roster, args->name, NULL, true, err) < 0)
-        return -1;
-    roster_reply(arena, ret, true, moves ? "Moved Job %s from schedule." : "Copied Job %s from schedule to minion(s).",
-                 args->name);
-    dict_set(*ret, "minions", dict_keys(arena, answers));
+    dict_set(plan->extra, "minions", dict_keys(plan->arena, answers));
+    if (transfer->moves) {
+        entry_set_plan_change(plan, &transfer->set, name, NULL, true);
+        plan_comment(plan, "Moved Job %s from schedule.", name);
+    } else {
+        plan_comment(plan, "Copied Job %s from schedule to minion(s).", name);
+    }
     return 0;
+}
+
+static int plan_transfer(struct plan *plan, const void *data, struct err *err)
+{
+    const struct transfer *transfer = data;
+    const char *name = transfer->args->name;
+    const char *reason = reason_to_decline(&transfer->set, name, transfer->moves);
+    if (reason)
+        return plan_decline(plan, "%s", reason);
+    plan_step(plan, effect_new(plan->arena, &call_kind, "publish.publish", NULL, NULL), transfer_step, transfer);
+    plan_dry_comment(plan, "Job: %s would be %s from schedule.", name, transfer->moves ? "moved" : "copied");
+    return 0;
+}
+
+static int schedule_transfer(struct call *call, const void *bound, struct value **ret, struct err *err)
+{
+    struct transfer transfer = { .args = bound, .moves = call->function->variant == MOVE };
+    if (entry_set_open(call->job, call->arena, "schedule", false, &transfer.set, err) < 0)
+        return -1;
+    return reply_from_plan(call, plan_transfer, &transfer, transfer.args->test, ret, err);
 }
 
 static const struct function shift_functions[] = {
@@ -141,9 +163,9 @@ static const struct function shift_functions[] = {
       .doc = "Leave out one run of a scheduled job." },
     { "schedule.postpone_job", schedule_shift_run, SIGNATURE(shift_args, postpone_params),
       .doc = "Move one run of a scheduled job to another time." },
-    { "schedule.copy", schedule_hand_on, SIGNATURE(shift_args, hand_on_params), .variant = COPY,
+    { "schedule.copy", schedule_transfer, SIGNATURE(shift_args, transfer_params), .variant = COPY,
       .doc = "Add a scheduled job to other minions' schedules." },
-    { "schedule.move", schedule_hand_on, SIGNATURE(shift_args, hand_on_params), .variant = MOVE,
+    { "schedule.move", schedule_transfer, SIGNATURE(shift_args, transfer_params), .variant = MOVE,
       .doc = "The same, and remove it from this minion's." },
 };
 REGISTER_FUNCTIONS(shift_functions);

@@ -3,7 +3,7 @@
 #include "common/base/text.h"
 #include "states/engine/run.h"
 
-struct foresight {
+struct prefetch {
     uint64_t host_changes;
 };
 
@@ -12,7 +12,7 @@ static int expect_sources(struct state_run *run, struct err *err)
     struct upstream *upstream = run->job->upstream;
     if (!master_channel(upstream) || run->mock)
         return 0;
-    JOB_CACHE(run->job, struct foresight)->host_changes = run->job->host_changes;
+    JOB_CACHE(run->job, struct prefetch)->host_changes = run->job->host_changes;
     LIST_EACH (low, run->chunks) {
         const struct value *source = dict_get(low, "source");
         const char *url = value_text(value_is(source, V_LIST) ? list_at(source, 0) : source);
@@ -27,7 +27,7 @@ static int expect_sources(struct state_run *run, struct err *err)
 static void check_freshness(struct state_run *run, const struct value *low)
 {
     struct channel *channel = master_channel(run->job->upstream);
-    if (channel && JOB_CACHE(run->job, struct foresight)->host_changes != run->job->host_changes)
+    if (channel && JOB_CACHE(run->job, struct prefetch)->host_changes != run->job->host_changes)
         channel_forget_expected(channel);
 }
 
@@ -37,7 +37,7 @@ static void forget_sources(struct state_run *run)
         channel_forget_expected(master_channel(run->job->upstream));
 }
 
-static const struct run_observer foresight_observers[] = {
-    { "foresight", .begin = expect_sources, .state_begin = check_freshness, .end = forget_sources },
+static const struct run_observer prefetch_observers[] = {
+    { "prefetch", .begin = expect_sources, .state_begin = check_freshness, .end = forget_sources },
 };
-REGISTER_RUN_OBSERVERS(foresight_observers);
+REGISTER_RUN_OBSERVERS(prefetch_observers);

@@ -1,4 +1,4 @@
-#include "agent/daemon/duties/beacon.h"
+#include "agent/daemon/automation/beacon.h"
 
 #include "agent/daemon/control.h"
 #include "agent/daemon/running.h"
@@ -208,7 +208,7 @@ static int64_t run_watchers(struct job *job, struct watcher *watchers, size_t co
 int beacons_work(struct supervisor *supervisor)
 {
     struct job *job = worker_new_job(supervisor, NULL);
-    const struct value *beacons = packed_open(job->arena, supervisor->duties.beacons);
+    const struct value *beacons = packed_open(job->arena, supervisor->automation.beacons);
     struct watcher *watchers = arena_array(job->arena, dict_length(beacons), sizeof *watchers);
     size_t count = 0;
     DICT_EACH (pair, beacons)

@@ -1,7 +1,7 @@
-#include "agent/daemon/duties/duties.h"
+#include "agent/daemon/automation/automation.h"
 
-#include "agent/daemon/duties/beacon.h"
-#include "agent/daemon/duties/scheduler.h"
+#include "agent/daemon/automation/beacon.h"
+#include "agent/daemon/automation/scheduler.h"
 #include "agent/daemon/supervisor.h"
 #include "common/base/log.h"
 #include "common/base/repr.h"
@@ -28,14 +28,14 @@ static void keep(struct value **slot, const struct value *source)
     *slot = kept;
 }
 
-void duties_take_settings(struct supervisor *supervisor)
+void automation_take_settings(struct supervisor *supervisor)
 {
     const struct value *opts = supervisor->opts;
-    keep(&supervisor->duties.own, opts);
-    supervisor->duties.changed = true;
+    keep(&supervisor->automation.own, opts);
+    supervisor->automation.changed = true;
 
     /* salt-minion saves the jobs that keep its own machinery going among the user's. */
-    struct value *schedule = dict_get(supervisor->duties.own, "schedule");
+    struct value *schedule = dict_get(supervisor->automation.own, "schedule");
     const struct value *names = dict_keys(schedule->arena, schedule);
     LIST_EACH (name, names) {
         const char *text = value_str(schedule->arena, name);
@@ -58,57 +58,57 @@ static void take_pillar(struct supervisor *supervisor)
     const struct uplink *uplink = supervisor->uplinks;
     while (uplink && !uplink->pillar)
         uplink = uplink->next;
-    keep(&supervisor->duties.from_pillar, packed_open(arena, uplink ? uplink->pillar : supervisor->local_pillar));
-    supervisor->duties.pillar_changed = false;
-    supervisor->duties.changed = true;
+    keep(&supervisor->automation.from_pillar, packed_open(arena, uplink ? uplink->pillar : supervisor->local_pillar));
+    supervisor->automation.pillar_changed = false;
+    supervisor->automation.changed = true;
 }
 
-struct value *duties_merged(const struct duties *duties, struct arena *arena, const char *kind)
+struct value *automation_merged(const struct automation *automation, struct arena *arena, const char *kind)
 {
     struct value *merged = dict_new(arena);
-    if (duties->from_pillar)
-        dict_update(merged, value_copy(arena, dict_get(duties->from_pillar, kind)));
-    dict_update(merged, value_copy(arena, dict_get(duties->own, kind)));
+    if (automation->from_pillar)
+        dict_update(merged, value_copy(arena, dict_get(automation->from_pillar, kind)));
+    dict_update(merged, value_copy(arena, dict_get(automation->own, kind)));
     return merged;
 }
 
-struct value *duties_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question)
+struct value *automation_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question)
 {
-    struct duties *duties = &supervisor->duties;
+    struct automation *automation = &supervisor->automation;
     const char *kind = text_equal(dict_text(question, "kind", NULL), "beacons") ? "beacons" : "schedule";
     const char *name = dict_text(question, "name", NULL);
-    struct value *own = value_copy(arena, duties->own);
+    struct value *own = value_copy(arena, automation->own);
     struct value *entry = dict_get(question, "entry");
-    if (duties->pillar_changed)
+    if (automation->pillar_changed)
         take_pillar(supervisor);
     if (name) {
         if (value_is_none(entry))
             dict_remove(dict_get(own, kind), name);
         else
             dict_set(dict_get(own, kind), name, entry);
-        keep(&duties->own, own);
-        duties->changed = true;
+        keep(&automation->own, own);
+        automation->changed = true;
     }
     struct value *answer = dict_new(arena);
     dict_set(answer, "own", dict_get(own, kind));
     dict_set(answer, "pillar",
-             duties->from_pillar ? value_copy(arena, dict_get(duties->from_pillar, kind)) : dict_new(arena));
+             automation->from_pillar ? value_copy(arena, dict_get(automation->from_pillar, kind)) : dict_new(arena));
     return answer;
 }
 
 static void take_beacons(struct supervisor *supervisor)
 {
     AUTO_ARENA struct arena *arena = arena_new();
-    struct duties *duties = &supervisor->duties;
-    struct value *beacons = duties_merged(duties, arena, "beacons");
+    struct automation *automation = &supervisor->automation;
+    struct value *beacons = automation_merged(automation, arena, "beacons");
     const struct value *packed = beacons_any_enabled(arena, beacons) ? msgpack_bytes(arena, beacons) : NULL;
-    if (packed && duties->beacons && value_equal(packed, duties->beacons))
+    if (packed && automation->beacons && value_equal(packed, automation->beacons))
         return;
-    packed_drop(&duties->beacons);
+    packed_drop(&automation->beacons);
     if (packed)
-        packed_keep(&duties->beacons, packed->text, packed->length);
-    duties->beacon_failures = 0;
-    duties->beacons_due = 0;
+        packed_keep(&automation->beacons, packed->text, packed->length);
+    automation->beacon_failures = 0;
+    automation->beacons_due = 0;
     struct peer *worker = peer_with_role(supervisor, ROLE_BEACONS);
     if (worker)
         peer_kill(worker);
@@ -116,12 +116,12 @@ static void take_beacons(struct supervisor *supervisor)
 
 static void keep_beacons_running(struct supervisor *supervisor)
 {
-    struct duties *duties = &supervisor->duties;
-    while (duties->beacons && !peer_with_role(supervisor, ROLE_BEACONS) &&
-           supervisor_due(supervisor, duties->beacons_due)) {
-        if (supervisor->now - duties->beacons_due > BEACONS_AGAIN_MS_MAX)
-            duties->beacon_failures = 0;
-        duties->beacons_due = supervisor->now + backoff_ms(duties->beacon_failures++, BEACONS_AGAIN_MS_MAX);
+    struct automation *automation = &supervisor->automation;
+    while (automation->beacons && !peer_with_role(supervisor, ROLE_BEACONS) &&
+           supervisor_due(supervisor, automation->beacons_due)) {
+        if (supervisor->now - automation->beacons_due > BEACONS_AGAIN_MS_MAX)
+            automation->beacon_failures = 0;
+        automation->beacons_due = supervisor->now + backoff_ms(automation->beacon_failures++, BEACONS_AGAIN_MS_MAX);
         struct peer *worker = peer_new(ROLE_BEACONS);
         struct err err = { .arena = worker->arena };
         if (peer_start(supervisor, worker, &err) < 0) {
@@ -131,30 +131,30 @@ static void keep_beacons_running(struct supervisor *supervisor)
     }
 }
 
-void duties_turn(struct supervisor *supervisor)
+void automation_turn(struct supervisor *supervisor)
 {
-    struct duties *duties = &supervisor->duties;
+    struct automation *automation = &supervisor->automation;
     startup_turn(supervisor);
-    if (duties->pillar_changed)
+    if (automation->pillar_changed)
         take_pillar(supervisor);
     bool before_connect = dict_flag(supervisor->opts, "scheduler_before_connect", false) ||
                           dict_flag(supervisor->opts, "beacons_before_connect", false);
-    if (!duties->started_up && !(before_connect && supervisor->refresh.grains_tried))
+    if (!automation->started_up && !(before_connect && supervisor->refresh.grains_tried))
         return;
-    if (duties->changed) {
+    if (automation->changed) {
         scheduler_rebuild(supervisor);
         take_beacons(supervisor);
-        duties->changed = false;
+        automation->changed = false;
     }
     scheduler_turn(supervisor);
     keep_beacons_running(supervisor);
 }
 
-void duties_free(struct duties *duties)
+void automation_free(struct automation *automation)
 {
-    packed_drop(&duties->own);
-    packed_drop(&duties->from_pillar);
-    packed_drop(&duties->beacons);
-    if (duties->timer_arena)
-        arena_free(duties->timer_arena);
+    packed_drop(&automation->own);
+    packed_drop(&automation->from_pillar);
+    packed_drop(&automation->beacons);
+    if (automation->timer_arena)
+        arena_free(automation->timer_arena);
 }

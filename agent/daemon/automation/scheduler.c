@@ -1,6 +1,6 @@
-#include "agent/daemon/duties/scheduler.h"
+#include "agent/daemon/automation/scheduler.h"
 
-#include "agent/daemon/duties/timing.h"
+#include "agent/daemon/automation/timing.h"
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/supervisor.h"
 #include "common/base/clock.h"
@@ -63,7 +63,7 @@ static void inherit(struct value *entry, const struct value *schedule, const cha
 static struct timer *new_timer(struct supervisor *supervisor, struct arena *arena, const char *name,
                                struct value *entry)
 {
-    const struct timer *former = find(supervisor->duties.timers, name);
+    const struct timer *former = find(supervisor->automation.timers, name);
     struct timer *timer = ARENA_NEW(arena, struct timer);
     if (former && timing_is_same_job(former->entry, entry))
         *timer = *former;
@@ -79,10 +79,10 @@ static struct timer *new_timer(struct supervisor *supervisor, struct arena *aren
 
 void scheduler_rebuild(struct supervisor *supervisor)
 {
-    struct duties *duties = &supervisor->duties;
+    struct automation *automation = &supervisor->automation;
     struct arena *arena = arena_new();
     struct err err = { .arena = arena };
-    const struct value *schedule = duties_merged(duties, arena, "schedule");
+    const struct value *schedule = automation_merged(automation, arena, "schedule");
     struct timer *timers = NULL;
     struct timer **place = &timers;
     DICT_EACH (pair, schedule) {
@@ -103,10 +103,10 @@ void scheduler_rebuild(struct supervisor *supervisor)
         place = &(*place)->next;
         *place = NULL;
     }
-    if (duties->timer_arena)
-        arena_free(duties->timer_arena);
-    duties->timer_arena = arena;
-    duties->timers = timers;
+    if (automation->timer_arena)
+        arena_free(automation->timer_arena);
+    automation->timer_arena = arena;
+    automation->timers = timers;
 }
 
 static struct value *request_for(struct arena *arena, const struct timer *timer, const char *function)
@@ -214,20 +214,20 @@ static void turn(struct supervisor *supervisor, struct timer *timer, double now)
 void scheduler_turn(struct supervisor *supervisor)
 {
     double now = clock_wall_seconds();
-    for (struct timer *timer = supervisor->duties.timers; timer; timer = timer->next)
+    for (struct timer *timer = supervisor->automation.timers; timer; timer = timer->next)
         turn(supervisor, timer, now);
 }
 
 void scheduler_run_soon(struct supervisor *supervisor, const char *name)
 {
-    struct timer *timer = find(supervisor->duties.timers, name);
+    struct timer *timer = find(supervisor->automation.timers, name);
     if (timer)
         timer->starting = true;
 }
 
 struct value *scheduler_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question)
 {
-    struct timer *timer = find(supervisor->duties.timers, dict_text(question, "name", NULL));
+    struct timer *timer = find(supervisor->automation.timers, dict_text(question, "name", NULL));
     if (!timer)
         return value_null();
     if (dict_flag(question, "run", false))

@@ -8,7 +8,7 @@
 struct supervisor;
 struct timer;
 
-struct duties {
+struct automation {
     /* Each holds `schedule` and `beacons`, in an arena of its own. Functions may change the first. */
     struct value *own, *from_pillar;
     bool changed, pillar_changed;
@@ -23,14 +23,14 @@ struct duties {
 };
 
 /* Forgets the changes that functions made and did not save. */
-void duties_take_settings(struct supervisor *supervisor);
-void duties_turn(struct supervisor *supervisor);
-void duties_free(struct duties *duties);
+void automation_take_settings(struct supervisor *supervisor);
+void automation_turn(struct supervisor *supervisor);
+void automation_free(struct automation *automation);
 
 /* `kind` is "schedule" or "beacons". The minion's own entries win over the pillar's. */
-struct value *duties_merged(const struct duties *duties, struct arena *arena, const char *kind);
+struct value *automation_merged(const struct automation *automation, struct arena *arena, const char *kind);
 /* Makes the question's change, if it has one, and answers {own, pillar}. */
-struct value *duties_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question);
+struct value *automation_answer(struct supervisor *supervisor, struct arena *arena, const struct value *question);
 
 /* In startup.c. */
 void startup_turn(struct supervisor *supervisor);

@@ -1,10 +1,10 @@
-#include "agent/modules/share.h"
+#include "agent/modules/other_masters.h"
 
 #include "agent/daemon/control.h"
 #include "agent/session/master.h"
 #include "common/base/log.h"
 
-void share_with_other_masters(struct job *job, struct arena *arena, struct value *load)
+void copy_to_other_masters(struct job *job, struct arena *arena, struct value *load)
 {
     const struct channel *channel = master_channel(job->upstream);
     if (!channel)

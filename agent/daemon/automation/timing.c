@@ -1,8 +1,8 @@
-#include "agent/daemon/duties/timing.h"
+#include "agent/daemon/automation/timing.h"
 
 #include <sodium.h>
 
-#include "agent/daemon/duties/calendar.h"
+#include "agent/daemon/automation/calendar.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
 

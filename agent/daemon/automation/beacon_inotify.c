@@ -3,7 +3,7 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-#include "agent/daemon/duties/beacon.h"
+#include "agent/daemon/automation/beacon.h"
 #include "common/base/buf.h"
 #include "common/base/log.h"
 #include "common/base/repr.h"

@@ -5,7 +5,7 @@
 #include <sys/statvfs.h>
 #include <time.h>
 
-#include "agent/daemon/duties/beacon.h"
+#include "agent/daemon/automation/beacon.h"
 #include "common/base/clock.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"

@@ -1,9 +1,9 @@
 /* The start events and startup_states. */
-#include "agent/daemon/duties/duties.h"
+#include "agent/daemon/automation/automation.h"
 
 #include <time.h>
 
-#include "agent/daemon/duties/scheduler.h"
+#include "agent/daemon/automation/scheduler.h"
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/supervisor.h"
 #include "agent/session/master.h"
@@ -48,7 +48,7 @@ static void run_startup_states(struct supervisor *supervisor, const char *master
     const char *function = arena_printf(arena, "state.%s", setting ? kind : "highstate");
     if (*kind)
         jobs_accept(supervisor, jobs_own_request(arena, function, arg), master);
-    supervisor->duties.started_up = true;
+    supervisor->automation.started_up = true;
 }
 
 /* A master that comes later than the first has missed the mine's data. */
@@ -58,11 +58,11 @@ void startup_turn(struct supervisor *supervisor)
         if (uplink->announced || !uplink_hears(uplink) || !uplink->pillar_tried)
             continue;
         announce(uplink);
-        if (!supervisor->duties.started_up)
+        if (!supervisor->automation.started_up)
             run_startup_states(supervisor, uplink->session->master);
         else
             scheduler_run_soon(supervisor, MINE_JOB);
     }
-    if (!supervisor->uplinks && !supervisor->duties.started_up && supervisor->refresh.finished)
+    if (!supervisor->uplinks && !supervisor->automation.started_up && supervisor->refresh.finished)
         run_startup_states(supervisor, NULL);
 }

@@ -6,4 +6,4 @@
  * For a request that belongs to no job, such as an event or the mine's data, once the job's master has it. The daemon,
  * if one runs, copies it to the other masters that it serves.
  */
-void share_with_other_masters(struct job *job, struct arena *arena, struct value *load);
+void copy_to_other_masters(struct job *job, struct arena *arena, struct value *load);

@@ -1,4 +1,4 @@
-#include "agent/daemon/duties/calendar.h"
+#include "agent/daemon/automation/calendar.h"
 
 #include <strings.h>
 
