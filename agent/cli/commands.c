@@ -1,3 +1,4 @@
+/* The table of pinch's commands, and choosing one from the command line. */
 #include <fcntl.h>
 #include <stdio.h>
 

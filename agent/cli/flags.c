@@ -1,3 +1,4 @@
+/* Parsing a command's flags, and printing its help. */
 #include <getopt.h>
 #include <stdio.h>
 

@@ -1,3 +1,4 @@
+/* Finding the likely slip behind a failed command. */
 #include "agent/cli/hints.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Setting up a job of the command line, running it and printing its result. */
 #include "agent/cli/local_job.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* The entry point of the pinch program. */
 #include "agent/cli/command.h"
 #include "common/sandbox/mdwe.h"
 

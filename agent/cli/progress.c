@@ -1,3 +1,4 @@
+/* The run observer that draws the line of progress. */
 #include "agent/cli/progress.h"
 
 #include <sys/ioctl.h>

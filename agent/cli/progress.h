@@ -1,3 +1,4 @@
+/* A line on the terminal that shows how far a state run is. */
 #pragma once
 
 #include "states/job/job.h"

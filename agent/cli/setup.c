@@ -1,3 +1,4 @@
+/* Loading a command's settings, opening its log and changing to its user. */
 #include "agent/cli/setup.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Running the job in a child, for which the first process stands in. */
 #include "agent/cli/stand_in.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Turning a job's words into typed arguments and keywords. */
 #include "agent/config/arguments.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* Reading the configuration's files, and what they include, into the settings. */
 #include "agent/config/config.h"
 
 #include <glob.h>

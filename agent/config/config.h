@@ -1,4 +1,4 @@
-/* Salt's minion configuration, read into one dict. settings.c has the table of what pinch knows. */
+/* Salt's minion configuration, read into one dict. states/job/settings.c has the table of settings. */
 #pragma once
 
 #include "common/base/err.h"

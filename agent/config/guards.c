@@ -1,3 +1,4 @@
+/* Checking the entries of the settings that restrict something. */
 #include "agent/config/guards.h"
 
 #include "agent/config/resolve.h"

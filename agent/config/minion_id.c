@@ -1,3 +1,4 @@
+/* Finding the minion's id, and keeping it in the file minion_id. */
 #include "agent/config/minion_id.h"
 
 #include <arpa/inet.h>

@@ -1,3 +1,4 @@
+/* The minion's id. */
 #pragma once
 
 #include "common/base/err.h"

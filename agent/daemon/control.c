@@ -1,3 +1,4 @@
+/* The control socket: where it is, and sending a message or a question over it. */
 #include "agent/daemon/control.h"
 
 #include <fcntl.h>

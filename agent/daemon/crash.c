@@ -1,3 +1,4 @@
+/* The handler of fatal signals. */
 #include "agent/daemon/crash.h"
 
 #include <dlfcn.h>

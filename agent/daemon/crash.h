@@ -1,3 +1,4 @@
+/* Logging a backtrace when a process of the daemon crashes. */
 #pragma once
 
 /* From now on, a crash of this process or a fork of it logs a backtrace, and then takes its course. */

@@ -1,3 +1,4 @@
+/* Running the minion as a daemon. */
 #pragma once
 
 #include "common/base/err.h"

@@ -1,3 +1,4 @@
+/* Calling the functions of a published job, and building its return. */
 #include "agent/daemon/execute.h"
 
 #include "agent/config/arguments.h"

@@ -1,3 +1,4 @@
+/* Queueing jobs, starting their workers and answering for those that die. */
 #include "agent/daemon/jobs.h"
 
 #include "agent/daemon/control.h"

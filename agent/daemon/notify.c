@@ -1,3 +1,4 @@
+/* Sending the daemon's status and signs of life to systemd. */
 #include "agent/daemon/notify.h"
 
 #include <stdio.h>

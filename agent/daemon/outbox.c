@@ -1,3 +1,4 @@
+/* Sending the supervisor's returns and events, and matching the master's replies to them. */
 #include "agent/daemon/outbox.h"
 
 #include "agent/daemon/jobs.h"

@@ -1,3 +1,4 @@
+/* Taking the messages of workers and callers, and noticing their end. */
 #include "agent/daemon/peer.h"
 
 #include <signal.h>

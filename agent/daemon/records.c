@@ -1,3 +1,4 @@
+/* Writing and reading the records of jobs that have not returned. */
 #include "agent/daemon/records.h"
 
 #include <sys/file.h>

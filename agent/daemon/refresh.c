@@ -1,3 +1,4 @@
+/* Having a worker compute the grains and the pillar, and taking over its result. */
 #include "agent/daemon/refresh.h"
 
 #include "agent/daemon/control.h"

@@ -1,3 +1,4 @@
+/* Asking the daemon, or else the job records, which jobs run. */
 #include "agent/daemon/running.h"
 
 #include "agent/daemon/control.h"

@@ -1,3 +1,4 @@
+/* The jobs that run or wait on this minion. */
 #pragma once
 
 #include "states/job/job.h"

@@ -1,3 +1,4 @@
+/* The ring of recent jobs, and the file that keeps it. */
 #include "agent/daemon/seen.h"
 
 #include <fcntl.h>

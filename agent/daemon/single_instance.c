@@ -1,3 +1,4 @@
+/* The lock and the process record that keep a second minion from starting. */
 #include "agent/daemon/single_instance.h"
 
 #include <fcntl.h>

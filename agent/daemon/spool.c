@@ -1,3 +1,4 @@
+/* Saving undelivered returns, and taking them up again. */
 #include "agent/daemon/spool.h"
 
 #include <fcntl.h>

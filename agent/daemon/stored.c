@@ -1,3 +1,4 @@
+/* Writing, locking and reading the daemon's versioned files. */
 #include "agent/daemon/stored.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Helpers that the parts of the supervisor share. */
 #include "agent/daemon/supervisor.h"
 
 #include <sodium.h>

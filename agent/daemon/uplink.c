@@ -1,3 +1,4 @@
+/* Connecting to a master, signing in, and starting over when that fails. */
 #include "agent/daemon/uplink.h"
 
 #include <stdio.h>

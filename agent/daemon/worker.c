@@ -1,3 +1,4 @@
+/* Forking a worker, and the work of each kind. */
 #include "agent/daemon/worker.h"
 
 #include <signal.h>

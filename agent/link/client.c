@@ -1,3 +1,4 @@
+/* Starting a link process, waiting for its frames and ending it. */
 #include "agent/link/client.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Taking from the link process the rights and system calls that it does not need. */
 #include "agent/link/confine.h"
 
 #include <grp.h>

@@ -1,3 +1,4 @@
+/* Reading and changing the schedule or the beacons, in the daemon and in the saved file. */
 #include "agent/modules/entry_set.h"
 
 #include "agent/daemon/control.h"

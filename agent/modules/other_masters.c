@@ -1,3 +1,4 @@
+/* Handing a request to the daemon, for the other masters that it serves. */
 #include "agent/modules/other_masters.h"
 
 #include "agent/daemon/control.h"

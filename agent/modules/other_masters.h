@@ -1,3 +1,4 @@
+/* Telling every master of a multi-master minion. */
 #pragma once
 
 #include "states/job/job.h"

@@ -1,3 +1,4 @@
+/* Building an entry of the schedule from a call's options. */
 #include "agent/modules/schedule_entry.h"
 
 #include "agent/daemon/automation/timing.h"

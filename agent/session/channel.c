@@ -1,3 +1,4 @@
+/* Sending a job's requests over its link, and waiting for the replies. */
 #include "agent/session/channel.h"
 
 #include <sodium.h>

@@ -1,3 +1,4 @@
+/* Fetching the master's files into the cache, unless the copy there is current. */
 #include "agent/session/file_cache.h"
 
 #include <fcntl.h>

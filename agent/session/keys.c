@@ -1,3 +1,4 @@
+/* Making, reading and fingerprinting the keys in pki_dir. */
 #include "agent/session/keys.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Serving a job's files, pillar and events by requests to the master. */
 #include "agent/session/master.h"
 
 #include "agent/session/file_cache.h"

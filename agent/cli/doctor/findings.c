@@ -1,3 +1,4 @@
+/* Collecting what the doctor's checks find. */
 #include "agent/cli/doctor/doctor.h"
 
 void found_fault(struct examination *exam, enum health health, const char *check, const char *detail,

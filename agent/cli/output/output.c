@@ -1,3 +1,4 @@
+/* Choosing an outputter, and the simple ones among them. */
 #include "agent/cli/output/formats.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"

@@ -1,3 +1,4 @@
+/* Keeping the entries of the schedule and the beacons, and giving each part its turn. */
 #include "agent/daemon/automation/automation.h"
 
 #include "agent/daemon/automation/beacon.h"

@@ -1,3 +1,4 @@
+/* Checking the beacons' options, and the worker that runs them. */
 #include "agent/daemon/automation/beacon.h"
 
 #include "agent/daemon/control.h"

@@ -1,3 +1,4 @@
+/* Parsing cron lines and dates, and finding a cron line's next time. */
 #include "agent/daemon/automation/calendar.h"
 
 #include <strings.h>

@@ -1,3 +1,4 @@
+/* A timer for each entry of the schedule, which starts its job when it is due. */
 #include "agent/daemon/automation/scheduler.h"
 
 #include "agent/daemon/automation/timing.h"

@@ -1,3 +1,4 @@
+/* Reading the options of an entry of the schedule that say when it runs. */
 #include "agent/daemon/automation/timing.h"
 
 #include <sodium.h>
