@@ -96,9 +96,11 @@ static int add_target(const struct command_line *line, const struct value *confi
     const char *path = config_absolute_path(arena, word);
     if (text_ends_with(path, "/top.sls") && is_file(path))
         return add_top_folder(line, word, path_dirname(arena, path), targets, err);
-    if (text_ends_with(word, ".sls"))
-        return access(path, R_OK) < 0 ? err_sys(err, errno, "open", word)
-                                      : add_file(arena, configured, path, targets, err);
+    if (text_ends_with(word, ".sls")) {
+        if (access(path, R_OK) < 0)
+            return err_sys(err, errno, "open", word);
+        return add_file(arena, configured, path, targets, err);
+    }
 
     if (strchr(word, '=') && access(path, F_OK) < 0)
         return err_set_kind(err, ERR_USAGE,

@@ -144,7 +144,9 @@ static int sleep_ms(const struct daemon *daemon)
 {
     int64_t left = daemon->supervisor.wake_at - clock_monotonic_ms();
     int64_t most = daemon->trimmed ? SLEEP_MS_MAX : TRIM_AFTER_MS;
-    return (int)(left < 0 ? 0 : left < most ? left : most);
+    if (left < 0)
+        return 0;
+    return (int)(left < most ? left : most);
 }
 
 static void wait_for_work(struct daemon *daemon)

@@ -29,7 +29,9 @@ static void return_failure(struct supervisor *supervisor, const struct value *re
 static bool has_place(const struct supervisor *supervisor, bool express)
 {
     int64_t configured = opts_int(supervisor->opts, "process_count_max");
-    int64_t places = express ? JOBS_EXPRESS_MAX : configured > 0 ? configured : JOBS_RUNNING_DEFAULT;
+    int64_t places = configured > 0 ? configured : JOBS_RUNNING_DEFAULT;
+    if (express)
+        places = JOBS_EXPRESS_MAX;
     for (const struct peer *peer = supervisor->peers; peer; peer = peer->next)
         places -= peer->role == ROLE_JOB && peer->pid && !peer->returned && peer->express == express;
     return places > 0;

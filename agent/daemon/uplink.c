@@ -52,7 +52,11 @@ int uplinks_new(struct supervisor *supervisor, const struct value *opts, struct 
     struct uplink **place = &first;
     if (session_masters(arena, opts, &masters, err) < 0)
         return -1;
-    size_t count = text_equal(type, "disable") ? 0 : text_equal(type, "failover") ? 1 : masters->length;
+    size_t count = masters->length;
+    if (text_equal(type, "disable"))
+        count = 0;
+    else if (text_equal(type, "failover"))
+        count = 1;
     for (size_t index = 0; index < count; index++, place = &(*place)->next) {
         struct value *own = count == 1 ? masters : list_of_strings(arena, masters->items[index]->text, NULL);
         if (add_uplink(supervisor, opts, own, place, err) < 0) {
@@ -102,7 +106,9 @@ static void back_off(struct uplink *uplink)
     const struct value *opts = uplink->supervisor->opts;
     double usual = opts_number(opts, "acceptance_wait_time");
     double most = opts_number(opts, "acceptance_wait_time_max");
-    double longest = most > usual ? most : usual > 0 ? usual : 0;
+    double longest = usual > 0 ? usual : 0;
+    if (most > usual)
+        longest = most;
     unsigned rounds = uplink->failures++ / (unsigned)uplink->masters->length;
     uplink->due = uplink->supervisor->now + backoff_ms(rounds, (int64_t)(longest * 1000));
 }
@@ -201,7 +207,12 @@ static bool take_sign_in_reply(struct uplink *uplink, struct arena *arena, const
         accepted(uplink, arena, uplink->session->key_tag != key_before);
         return true;
     }
-    uplink->key_state = outcome == SIGN_IN_PENDING ? "pending" : outcome == SIGN_IN_REJECTED ? "rejected" : "unknown";
+    if (outcome == SIGN_IN_PENDING)
+        uplink->key_state = "pending";
+    else if (outcome == SIGN_IN_REJECTED)
+        uplink->key_state = "rejected";
+    else
+        uplink->key_state = "unknown";
     uplink->last_contact = clock_wall_seconds();
     report(uplink, outcome == SIGN_IN_PENDING ? LEVEL_WARNING : LEVEL_ERROR,
            session_describe_refusal(uplink->session, arena, outcome));

@@ -29,9 +29,18 @@
 #define RETURN_BYTES_MAX (REQUEST_BYTES_MAX - 65536)
 #define DELIVER_AGAIN_MS 60000
 
+static const char *process_name(enum role role)
+{
+    if (role == ROLE_JOB)
+        return "pinch-job";
+    return role == ROLE_REFRESH ? "pinch-refresh" : "pinch-beacons";
+}
+
 const char *worker_title(enum role role)
 {
-    return role == ROLE_JOB ? "job worker" : role == ROLE_REFRESH ? "grains and pillar worker" : "beacon worker";
+    if (role == ROLE_JOB)
+        return "job worker";
+    return role == ROLE_REFRESH ? "grains and pillar worker" : "beacon worker";
 }
 
 /* A job with local files has no master as its upstream, but its return still goes to one. */
@@ -194,9 +203,7 @@ void worker_main(struct supervisor *supervisor, struct peer *self, int fd)
     /* What stops the daemon, such as Ctrl-C, must not stop a job halfway. */
     setsid();
     memory_forbid_exec();
-    prctl(PR_SET_NAME, self->role == ROLE_JOB       ? "pinch-job"
-                       : self->role == ROLE_REFRESH ? "pinch-refresh"
-                                                    : "pinch-beacons");
+    prctl(PR_SET_NAME, process_name(self->role));
     crash_set_title(worker_title(self->role));
     supervisor_close_descriptors(supervisor);
     control_adopt(fd);

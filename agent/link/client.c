@@ -37,7 +37,9 @@ static void pass_setting(struct value *argv, const struct value *opts, const cha
 int64_t link_heartbeat_ms(const struct value *opts)
 {
     double seconds = dict_number(dict_get(opts, "pinch"), "heartbeat", LINK_HEARTBEAT_SECONDS);
-    return seconds > 0 ? (int64_t)(1000 * (seconds < HEARTBEAT_SECONDS_MAX ? seconds : HEARTBEAT_SECONDS_MAX)) : 0;
+    if (seconds > HEARTBEAT_SECONDS_MAX)
+        seconds = HEARTBEAT_SECONDS_MAX;
+    return seconds > 0 ? (int64_t)(1000 * seconds) : 0;
 }
 
 static char **command_line(struct arena *arena, const struct value *opts, const char *master, bool listens)

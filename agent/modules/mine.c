@@ -192,8 +192,10 @@ static int mine_valid(struct call *call, const void *bound, struct value **ret, 
             list_add(arguments, dict_new(call->arena));
             dict_put(arguments->items[arguments->length - 1], keyword->key, keyword->value);
         }
-        dict_set(function ? dict_child(*ret, alias) : *ret, function ? function : alias,
-                 function ? arguments : pair->value);
+        if (function)
+            dict_set(dict_child(*ret, alias), function, arguments);
+        else
+            dict_set(*ret, alias, pair->value);
     }
     return 0;
 }
@@ -215,8 +217,9 @@ static int mine_send(struct call *call, const void *bound, struct value **ret, s
     const struct send_args *args = bound;
     struct value *data = dict_new(call->arena);
     *ret = value_bool(false);
-    return collect_result(call, args->name, args->args, args->kwargs, data) ? save_results(call, data, false, ret, err)
-                                                                            : 0;
+    if (!collect_result(call, args->name, args->args, args->kwargs, data))
+        return 0;
+    return save_results(call, data, false, ret, err);
 }
 
 struct get_args {
@@ -294,8 +297,9 @@ static int mine_delete(struct call *call, const void *bound, struct value **ret,
 
 static int mine_flush(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return has_master(call) ? tell_master(call, "_mine_flush", dict_new(call->arena), ret, err)
-                            : save_results(call, dict_new(call->arena), true, ret, err);
+    if (has_master(call))
+        return tell_master(call, "_mine_flush", dict_new(call->arena), ret, err);
+    return save_results(call, dict_new(call->arena), true, ret, err);
 }
 
 static const struct function mine_functions[] = {

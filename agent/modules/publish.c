@@ -102,9 +102,9 @@ static int publish_runner(struct call *call, const void *bound, struct value **r
 {
     struct upstream *upstream = call->job->upstream;
     *ret = value_string(call->arena, "No access to master. If using salt-call with --local, please remove.");
-    return upstream->ask
-               ? upstream->ask(upstream, call->arena, "minion_runner", request_fields(call->arena, bound), ret, err)
-               : 0;
+    if (!upstream->ask)
+        return 0;
+    return upstream->ask(upstream, call->arena, "minion_runner", request_fields(call->arena, bound), ret, err);
 }
 
 static const struct function publish_functions[] = {

@@ -188,10 +188,11 @@ static int check_trust(struct session *session, struct arena *arena, const struc
     if (check_fingerprint(session, arena, dict_get(answer, "pub_key"), err) < 0)
         return -1;
     bool known = pinned && rsa_same_public(pinned, offered);
-    if (opts_flag(session->opts, "verify_master_pubkey_sign"))
-        return known && !opts_flag(session->opts, "always_verify_signature")
-                   ? 0
-                   : check_vouched(session, arena, answer, err);
+    if (opts_flag(session->opts, "verify_master_pubkey_sign")) {
+        if (known && !opts_flag(session->opts, "always_verify_signature"))
+            return 0;
+        return check_vouched(session, arena, answer, err);
+    }
     if (pinned && !known)
         return err_set(err, "the master's key has changed. If that is expected, delete %s",
                        keys_path(arena, session->opts, KEYS_MASTER_PUBLIC));

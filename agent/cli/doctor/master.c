@@ -90,10 +90,10 @@ static bool examine_port(struct examination *exam, const char *check, const stru
             return true;
         }
     }
-    found_fault(exam, if_closed, check, err.text,
-                err.errnum == ECONNREFUSED
-                    ? "start salt-master there, and check its interface, ret_port and publish_port"
-                    : arena_printf(exam->arena, "check the route, and let TCP port %u through the firewalls", port));
+    const char *remedy = "start salt-master there, and check its interface, ret_port and publish_port";
+    if (err.errnum != ECONNREFUSED)
+        remedy = arena_printf(exam->arena, "check the route, and let TCP port %u through the firewalls", port);
+    found_fault(exam, if_closed, check, err.text, remedy);
     return false;
 }
 

@@ -46,7 +46,11 @@ static void add_file(struct buf *out, const struct output *output, const struct 
     const char *hunks = strstr(diff, "@@") ? strstr(diff, "@@") : diff;
     const struct value *lines = text_lines(scratch, hunks, strlen(hunks));
     LIST_EACH (line, lines) {
-        enum colour colour = *line->text == '+' ? COLOUR_GREEN : *line->text == '-' ? COLOUR_RED : COLOUR_CYAN;
+        enum colour colour = COLOUR_CYAN;
+        if (*line->text == '+')
+            colour = COLOUR_GREEN;
+        else if (*line->text == '-')
+            colour = COLOUR_RED;
         add_line(out, output, colour, arena_printf(scratch, "    %s", line->text));
     }
 }

@@ -139,8 +139,9 @@ const struct beacon load_beacon = { "load", check_load, look_at_load };
 static int read_threshold(const struct value *given, double *ret, struct err *err)
 {
     const char *text = given ? value_str(err->arena, given) : "";
-    return text_to_float(text_replace(err->arena, text, "%", ""), ret) ? 0
-                                                                       : err_set(err, "'%s' is not a percentage", text);
+    if (!text_to_float(text_replace(err->arena, text, "%", ""), ret))
+        return err_set(err, "'%s' is not a percentage", text);
+    return 0;
 }
 
 static double percentage(double part, double whole)

@@ -96,14 +96,22 @@ static bool matches_regex(struct arena *arena, const char *pattern, const char *
     return found > 0;
 }
 
+/* A rule is a glob, the start of a path, or {PATTERN: {regex: True}}. */
+static bool rule_excludes(struct arena *arena, const struct value *rule, const char *path)
+{
+    const struct entry *detailed = dict_at(rule, 0);
+    const char *text = value_str(arena, detailed ? detailed->key : rule);
+    if (detailed && dict_flag(detailed->value, "regex", false))
+        return matches_regex(arena, text, path);
+    if (strchr(text, '*'))
+        return glob_match(text, path);
+    return text_starts_with(path, text);
+}
+
 static bool is_excluded(struct arena *arena, const struct value *options, const char *path)
 {
     LIST_EACH (rule, dict_get(options, "exclude")) {
-        const struct entry *detailed = dict_at(rule, 0);
-        const char *text = value_str(arena, detailed ? detailed->key : rule);
-        if (detailed && dict_flag(detailed->value, "regex", false) ? matches_regex(arena, text, path)
-            : strchr(text, '*')                                    ? glob_match(text, path)
-                                                                   : text_starts_with(path, text))
+        if (rule_excludes(arena, rule, path))
             return true;
     }
     return false;

@@ -188,8 +188,9 @@ static bool is_due(struct supervisor *supervisor, const struct timer *timer, dou
 {
     if (timer->starting)
         return true;
-    return timer->due ? supervisor_due(supervisor, timer->due)
-                      : wall_due(supervisor, next_run(supervisor, timer, now), now);
+    if (timer->due)
+        return supervisor_due(supervisor, timer->due);
+    return wall_due(supervisor, next_run(supervisor, timer, now), now);
 }
 
 static void turn(struct supervisor *supervisor, struct timer *timer, double now)

@@ -41,7 +41,11 @@ static void run_startup_states(struct supervisor *supervisor, const char *master
 {
     AUTO_ARENA struct arena *arena = arena_new();
     const char *kind = opts_text(supervisor->opts, "startup_states");
-    const char *setting = text_equal(kind, "sls") ? "sls_list" : text_equal(kind, "top") ? "top_file" : NULL;
+    const char *setting = NULL;
+    if (text_equal(kind, "sls"))
+        setting = "sls_list";
+    else if (text_equal(kind, "top"))
+        setting = "top_file";
     struct value *arg = list_new(arena);
     if (setting && dict_get(supervisor->opts, setting))
         list_add(arg, value_copy(arena, dict_get(supervisor->opts, setting)));
