@@ -6,17 +6,6 @@
 #include "common/fs/stall.h"
 #include "states/kit/file/steps.h"
 
-struct step *step_quiet(struct step *step)
-{
-    step->dry_changes = dict_new(step->plan->arena);
-    return step;
-}
-
-struct step *step_live(struct step *step)
-{
-    return step;
-}
-
 struct step *step_reports_old_and_new(struct step *step)
 {
     const struct effect *effect = step->effects.first;

@@ -5,11 +5,6 @@
 #include "states/core/state.h"
 #include "states/kit/edit/document.h"
 
-/* For the many states whose dry run reports no changes in Salt. Both return the step. */
-struct step *step_quiet(struct step *step);
-/* Marks a step that acts on the running system, not on files. */
-struct step *step_live(struct step *step);
-
 /* Salt's usual wordings of a step's first effect: {NAME: {old, new}}, and {NAME: NEW}. Both return the step. */
 struct step *step_reports_old_and_new(struct step *step);
 struct step *step_reports_new_value(struct step *step);
