@@ -38,37 +38,45 @@ struct effect *effect_new(struct arena *arena, const struct kind *kind, const ch
     return effect;
 }
 
-static struct effect *add_path(struct effect *effect, const char *path, enum gate_scope scope, enum effect_links links)
+static struct effect *add_path(struct effect *effect, struct effect_path added)
 {
-    if (!path)
+    if (!added.path)
         return effect;
     struct effect_path **end = &effect->paths;
     while (*end)
         end = &(*end)->next;
     *end = ARENA_NEW(effect->arena, struct effect_path);
-    **end = (struct effect_path){ .path = path, .scope = scope, .links = links };
+    **end = added;
     return effect;
 }
 
 struct effect *effect_on_file(struct arena *arena, const char *path, unsigned flags, enum gate_scope scope)
 {
     enum effect_links links = (flags & FS_NO_FOLLOW) ? EFFECT_LINK_ITSELF : EFFECT_LINK_TARGET;
-    return add_path(effect_new(arena, &file_kind, path, NULL, NULL), path, scope, links);
+    return add_path(effect_new(arena, &file_kind, path, NULL, NULL),
+                    (struct effect_path){ .path = path, .scope = scope, .links = links });
 }
 
 struct effect *effect_writes(struct effect *effect, const char *path)
 {
-    return add_path(effect, path, GATE_TREE, EFFECT_LINK_EITHER);
+    return add_path(effect, (struct effect_path){ .path = path, .scope = GATE_TREE, .links = EFFECT_LINK_EITHER });
 }
 
 struct effect *effect_writes_link(struct effect *effect, const char *path)
 {
-    return add_path(effect, path, GATE_TREE, EFFECT_LINK_ITSELF);
+    return add_path(effect, (struct effect_path){ .path = path, .scope = GATE_TREE, .links = EFFECT_LINK_ITSELF });
 }
 
 struct effect *effect_writes_attributes(struct effect *effect, const char *path)
 {
-    return add_path(effect, path, GATE_ATTRIBUTES, EFFECT_LINK_EITHER);
+    return add_path(effect,
+                    (struct effect_path){ .path = path, .scope = GATE_ATTRIBUTES, .links = EFFECT_LINK_EITHER });
+}
+
+struct effect *effect_preserves(struct effect *effect, const char *path)
+{
+    return add_path(effect, (struct effect_path){
+                                .path = path, .scope = GATE_TREE, .links = EFFECT_LINK_ITSELF, .is_preserved = true });
 }
 
 enum inverse effect_inverse(const struct effect *effect)

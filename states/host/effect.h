@@ -8,6 +8,7 @@
 #include "states/host/gate.h"
 
 struct plan;
+struct restoration;
 struct thing;
 
 /* How a change is taken back. */
@@ -28,9 +29,19 @@ struct kind {
 
     /* Asks the host for the thing's value: null when it is absent, and a failure when that cannot be found out. */
     int (*read)(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret, struct err *err);
-    /* Plans the steps that lead from `now` to `earlier`, which `read` gave, or fails with the reason why none do. */
-    int (*restore)(struct plan *plan, const struct thing *thing, const struct value *now, const struct value *earlier,
-                   struct err *err);
+    /*
+     * Each plans the steps that lead from `now` to `earlier`, or fails with the reason why none do. Undo plans them
+     * once to check before it changes anything, and again in turn, so they must not fail for what a step before may
+     * provide.
+     */
+    int (*restore)(struct plan *plan, const struct restoration *restoration, struct err *err);
+    /* In place of `restore`, for things that depend on each other: all those of one step come back together. */
+    int (*restore_together)(struct plan *plan, const struct restoration *all, size_t count, struct err *err);
+    /*
+     * Optional, for a thing that works only once all else is back, as a service needs its package and files. It is
+     * planned last, also for a thing that is as it was but has a `reaction`. `restore` then does only what cannot wait.
+     */
+    int (*resume)(struct plan *plan, const struct restoration *restoration, struct err *err);
 };
 
 #define REGISTER_KIND(kind) REGISTER_ROW("pinch_kinds", kind)
@@ -55,6 +66,13 @@ struct thing {
     struct value *where; /* a dict of what else it takes to find the thing, such as a user; or NULL */
 };
 
+struct restoration {
+    struct thing thing;
+    const struct value *now;     /* as `read` gives it at this moment */
+    const struct value *earlier; /* as `read` gave it before the change */
+    const char *reaction;        /* the effect's, if what it reacted to has been taken back; else NULL */
+};
+
 /* "KIND:NAME", or the path of a file. */
 const char *thing_label(struct arena *arena, const struct thing *thing);
 
@@ -69,6 +87,7 @@ struct effect_path {
     const char *path;
     enum gate_scope scope;
     enum effect_links links;
+    bool is_preserved; /* see effect_preserves */
 };
 
 /* It and all that it points to live as long as the step or function: in the plan's arena, or the call's. */
@@ -81,6 +100,8 @@ struct effect {
     struct value *before, *after;
 
     struct effect_path *paths;
+    /* Such as "restart": the thing took up other changes of the run, and must do so again when they are undone. */
+    const char *reaction;
     bool is_irreversible; /* although its kind has an inverse, as when data goes with it */
     bool has_happened;    /* declared afterwards, such as a package that another one drew in; needs `before` */
 
@@ -96,6 +117,12 @@ struct effect *effect_on_file(struct arena *arena, const char *path, unsigned fl
 struct effect *effect_writes(struct effect *effect, const char *path);      /* and all below it; NULL adds nothing */
 struct effect *effect_writes_link(struct effect *effect, const char *path); /* not what the link points to */
 struct effect *effect_writes_attributes(struct effect *effect, const char *path);
+
+/*
+ * Like effect_writes, for a file or small folder that the kind's `restore` would not bring back as it was, such as an
+ * edited configuration file that a purge deletes. The journal keeps it, and undo puts it back after the thing.
+ */
+struct effect *effect_preserves(struct effect *effect, const char *path);
 
 /* Never INVERSE_RESTORE for an effect that is marked as irreversible. */
 enum inverse effect_inverse(const struct effect *effect);

@@ -4,17 +4,11 @@
 #include "common/base/repr.h"
 #include "states/core/plan.h"
 
-struct restoration {
-    struct thing thing;
-    const struct value *now;
-    const struct value *earlier;
-};
-
 static int plan_restoration(struct plan *plan, const void *args, struct err *err)
 {
     const struct restoration *restoration = args;
-    const struct thing *thing = &restoration->thing;
-    return thing->kind->restore(plan, thing, restoration->now, restoration->earlier, err);
+    const struct kind *kind = restoration->thing.kind;
+    return kind->restore ? kind->restore(plan, restoration, err) : kind->restore_together(plan, restoration, 1, err);
 }
 
 /* A planned dict may hold only the keys that change. */
@@ -60,7 +54,8 @@ static int restore_thing(struct host *host, const struct value *traced, const st
         return -1;
 
     struct plan *plan = plan_new(host->job, host->arena, NULL);
-    if (plan_make(plan, plan_restoration, &(struct restoration){ thing, now, earlier }, err) < 0)
+    if (plan_make(plan, plan_restoration, &(struct restoration){ .thing = thing, .now = now, .earlier = earlier },
+                  err) < 0)
         return -1;
     struct outcome outcome = request->dry_run ? plan_describe(plan) : plan_apply(plan);
     if (outcome.verdict == VERDICT_FAILED)

@@ -54,11 +54,16 @@ static int plan_setting(struct plan *plan, const struct thing *setting, const st
     return 0;
 }
 
+static int restore_setting(struct plan *plan, const struct restoration *restoration, struct err *err)
+{
+    return plan_setting(plan, &restoration->thing, restoration->now, restoration->earlier, err);
+}
+
 static const struct kind setting_kind = {
     .name = "sample",
     .inverse = INVERSE_RESTORE,
     .read = read_setting,
-    .restore = plan_setting,
+    .restore = restore_setting,
 };
 REGISTER_KIND(setting_kind);
 
