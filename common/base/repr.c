@@ -199,3 +199,11 @@ const char *value_str(struct arena *arena, const struct value *value)
         return value->text;
     return value_repr(arena, value);
 }
+
+const char *value_as_written(struct arena *arena, const struct value *value)
+{
+    const char *spelling = value_spelling(value);
+    if (spelling)
+        return arena_printf(arena, "%s", spelling);
+    return value_str(arena, value);
+}

@@ -5,6 +5,12 @@
 
 #define FIRST_CAPACITY_LOG2 2
 
+/* Only the few values that have a spelling pay for it. */
+struct spelled_value {
+    struct value value;
+    char spelling[];
+};
+
 static struct value null_value = { .type = V_NULL };
 static struct value false_value = { .type = V_BOOL, .boolean = false };
 static struct value true_value = { .type = V_BOOL, .boolean = true };
@@ -90,6 +96,24 @@ struct value *value_object(struct arena *arena, const struct object_class *objec
     return value;
 }
 
+struct value *value_with_spelling(struct arena *arena, const struct value *scalar, const char *spelling)
+{
+    size_t size = strlen(spelling) + 1;
+    struct spelled_value *spelled = arena_zero(arena, sizeof *spelled + size);
+    spelled->value = *scalar;
+    spelled->value.arena = arena;
+    spelled->value.has_spelling = true;
+    memcpy(spelled->spelling, spelling, size);
+    return &spelled->value;
+}
+
+const char *value_spelling(const struct value *value)
+{
+    if (!value || !value->has_spelling)
+        return NULL;
+    return ((const struct spelled_value *)value)->spelling;
+}
+
 struct value *list_new(struct arena *arena)
 {
     return value_new(arena, V_LIST);
@@ -145,6 +169,8 @@ static struct value *copy_to_depth(struct arena *arena, const struct value *valu
 {
     if (!value || !value->arena || value->type == V_OBJECT || levels == 0)
         return (struct value *)value;
+    if (value->has_spelling)
+        return value_with_spelling(arena, value, value_spelling(value));
 
     struct value *copy = value_new(arena, value->type);
     copy->flavor = value->flavor;

@@ -53,7 +53,8 @@ struct value {
     uint8_t type;          /* enum value_type */
     uint8_t flavor;        /* enum value_flavor */
     uint8_t capacity_log2; /* of a list or dict that has storage */
-    bool is_ordered;       /* a dict that Salt holds as an OrderedDict, whose keys the yaml filter leaves unsorted */
+    bool is_ordered : 1;   /* a dict that Salt holds as an OrderedDict, whose keys the yaml filter leaves unsorted */
+    bool has_spelling : 1; /* see value_with_spelling */
     uint32_t line;         /* where a decoder found it, from 1; 0 when unknown */
     struct arena *arena;   /* NULL for null and the booleans, which are shared constants */
     union {
@@ -83,6 +84,11 @@ struct value *value_string_borrowed(struct arena *arena, const char *text, size_
 PRINTF_LIKE(2, 3) struct value *value_printf(struct arena *arena, const char *format, ...);
 struct value *value_bytes(struct arena *arena, const void *bytes, size_t length);
 struct value *value_object(struct arena *arena, const struct object_class *object_class, void *object);
+
+/* A copy of a number or boolean that remembers how it was written, such as 1.10 or yes. As data it is the same. */
+struct value *value_with_spelling(struct arena *arena, const struct value *scalar, const char *spelling);
+/* NULL for a value that remembers none. */
+const char *value_spelling(const struct value *value);
 
 static inline bool value_is(const struct value *value, enum value_type type)
 {

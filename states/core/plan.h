@@ -1,6 +1,7 @@
 /*
  * A state looks at the host and writes down the steps that would make it right. It never learns whether they will be
- * run: the engine either describes the plan or applies it. No steps means that all is as it should be.
+ * run: the engine either describes the plan or applies it. No steps means that all is as it should be. So after the
+ * steps have run the engine takes a second look: the state plans once more, and fails if work remains.
  */
 #pragma once
 
@@ -32,6 +33,11 @@ struct step {
 
     /* The facts. The engine reads these, and passes the rest on to the user as it is. */
     struct effect_list effects;
+    /*
+     * By its nature or the state's arguments it is planned on every run, like a restart or `force_reinstall`, so it is
+     * no work that remains. That goes without saying for a step without effects, and for commands, calls and caches.
+     */
+    bool always_acts;
 
     struct value *changes;     /* Salt's wording of the effects: a dict, merged into the result once the step has run */
     struct value *dry_changes; /* where Salt words a dry run differently */
@@ -47,6 +53,13 @@ struct plan {
     struct step *first, *last;
     struct effect_list managed; /* see plan_manages */
     const char *lacking;        /* see plan_lacks */
+
+    /* The state's own arguments may keep it from settling, as a pattern that matches its replacement does. */
+    bool may_never_settle; /* then work that remains is a warning, not a failure */
+    bool is_second_look;   /* this plan is only inspected, so a planner may leave out what is slow and done already */
+    /* Optional: plans the second look in place of the state's planner, from what this plan has worked out. */
+    state_planner *second_look;
+    const void *second_look_args;
 
     const char *unchanged_comment; /* when there are no steps */
     const char *dry_unchanged;     /* likewise for a dry run, where Salt words that differently */
