@@ -45,8 +45,7 @@ struct step *plan_check(struct plan *plan, step_action *action, const void *data
 
 struct step *step_also(struct step *step, struct effect *effect)
 {
-    if (effect) /* EFFECT_TODO */
-        effect_list_add(&step->effects, effect);
+    effect_list_add(&step->effects, effect);
     return step;
 }
 

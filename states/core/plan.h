@@ -94,8 +94,6 @@ struct step *plan_check(struct plan *plan, step_action *action, const void *data
 /* Adds a further effect. Returns the step. */
 struct step *step_also(struct step *step, struct effect *effect);
 
-#define EFFECT_TODO NULL
-
 /*
  * Names a thing that the state looks after, whether or not there is work to do. `wanted` may be partial, or NULL. A
  * state that names none manages the thing of its row's kind that `name` stands for.
