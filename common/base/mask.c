@@ -42,8 +42,9 @@ static size_t match_any(const char *text, size_t length, const char *const *word
 
 bool mask_names_secret(const char *text, size_t length)
 {
-    static const char *const lookalikes[] = { "bypass",    "compass",   "fastcgi_pass", "uwsgi_pass",
-                                              "secretary", "tokenizer", "passwordless", NULL };
+    static const char *const lookalikes[] = { "bypass",    "compass",   "fastcgi_pass",   "uwsgi_pass",
+                                              "scgi_pass", "grpc_pass", "memcached_pass", "server_tokens",
+                                              "secretary", "tokenizer", "passwordless",   NULL };
     static const char *const names[] = { "password",    "passwd",      "passphrase",  "secret",  "token",
                                          "credential",  "privatekey",  "private_key", "privkey", "priv_key",
                                          "private-key", "private key", "private.key", "apikey",  "api_key",
@@ -63,7 +64,11 @@ bool mask_is_ordinary(const char *text, size_t length)
 {
     static const char *const words[] = { "true",     "false",  "none",  "null",     "enabled", "disabled",
                                          "password", "secret", "token", "required", "default", NULL };
-    return length < WORD_LENGTH || match_any(text, length, words) == length;
+    /* `passwd` is also a package, and a database in nsswitch.conf. */
+    static const char *const of_passwd[] = { "installed", "latest", "files",   "systemd",
+                                             "compat",    "ldap",   "winbind", NULL };
+    return length < WORD_LENGTH || match_any(text, length, words) == length ||
+           match_any(text, length, of_passwd) == length;
 }
 
 void mask_add_form(const char *text, size_t length)

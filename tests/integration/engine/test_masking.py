@@ -32,17 +32,51 @@ def test_values_under_secret_keys_are_masked_and_the_rest_stays(minion):
                 "token_ttl": 1,
                 "use_password": True,
                 "password_file": "/etc/x/y",
-                "pin_secret": "on",
+                "pin_secret": "ox",
             }
         )
     )
     template = (
         "a {{ pillar.db.Password }} {{ pillar.db.rootpw }} {{ pillar.secrets.nested[0].deep }} {{ pillar.apiToken }}\n"
-        "{{ pillar.db.host }} 1 True /etc/x/y on\nsecret = {{ pillar.pin_secret }}\n"
+        "{{ pillar.db.host }} 1 True /etc/x/y ox\nsecret = {{ pillar.pin_secret }}\n"
     )
     text, diff, _ = render(minion, template, "", "pillar={apiToken: from-the-call}")
     assert text.startswith("a tr0ub4dor 987654321 in-a-list from-the-call\n")
-    assert diff.splitlines()[3:] == [f"+a{f' {MASK}' * 4}", "+db.internal 1 True /etc/x/y on", f"+secret = {MASK}"]
+    assert diff.splitlines()[3:] == [f"+a{f' {MASK}' * 4}", "+db.internal 1 True /etc/x/y ox", f"+secret = {MASK}"]
+
+
+def test_settings_beside_or_about_secrets_stay_readable(minion):
+    minion.pillar("""
+        secrets: {db: {user: postgres, host: localhost, port: 5432, password: tr0ub4dor}}
+        sshd: {PermitEmptyPasswords: "no"}
+        nginx: {server_tokens: build, grpc_pass: "grpc://backend"}
+        keystone: {token: {provider: fernet, expiration: 3600}}
+        postfix: {smtp_sasl_password_maps: "hash:/etc/postfix/sasl"}
+        nsswitch: {passwd: [files, systemd]}
+        packages: {passwd: installed}
+        oauth: {token_url: "https://example.org/oauth/token"}
+    """)
+    lines = [
+        "postgres localhost:5432",
+        "PasswordAuthentication no",
+        "build grpc://backend fernet 3600 hash:/etc/postfix/sasl",
+        "files systemd installed https://example.org/oauth/token",
+    ]
+    _, diff, _ = render(minion, "\n".join([*lines, "{{ pillar.secrets.db.password }}\n"]), "")
+    assert diff.splitlines()[3:] == [f"+{line}" for line in [*lines, MASK]]
+
+
+def test_passwords_by_account_and_secrets_that_show_what_they_are(minion):
+    pillar = {
+        "passwords": {"user": "zq-one", "host": "zq-two", "database": "zq-three", "token": "zq-four"},
+        "tls": {"key": "-----BEGIN EC PRIVATE KEY-----\nzqMHcCAQEE\n-----END EC PRIVATE KEY-----\n"},
+        "dsn": "db://app:zq@five@server:5432/shop",
+    }
+    minion.pillar(json.dumps(pillar))
+    template = "{{ pillar.passwords }}\n{{ pillar.tls.key }}{{ pillar.dsn }}\n"
+    text, diff, printed = render(minion, template, "")
+    assert (text.count("zq"), "zq" in printed) == (6, False), diff
+    assert diff.endswith(f"+db://app:{MASK}@server:5432/shop\n")
 
 
 def test_the_setting_turns_it_off(minion):
