@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -120,18 +121,25 @@ def test_large_input_and_output_do_not_deadlock(minion):
     assert minion.call("cmd.run", "exec <&-; echo unread", f"stdin={text}") == "unread"
 
 
+# A process inherits the peak of the one that starts it, so a small one must stand between pytest and pinch.
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
+
+
 @pytest.mark.release_only
 @pytest.mark.parametrize("size", [200_000_000, pytest.param(10_000_000_000, marks=pytest.mark.soak)])
 def test_output_is_capped(minion, size):
     argv = [PINCH, "call", "--local", "-c", minion.config_dir, "--out=json", "state.single", "cmd.run"]
     argv += [f"yes | head -c {size}; exit 7", "output_loglevel=quiet"]
-    with subprocess.Popen(argv, stdout=subprocess.PIPE) as job:
-        (state,) = json.load(job.stdout)["local"].values()
-        usage = os.wait4(job.pid, 0)[2]
+    done = subprocess.run([sys.executable, "-c", PEAK_MEMORY, *argv], capture_output=True, check=True)
+    (state,) = json.loads(done.stdout)["local"].values()
     result = state["changes"]
     assert (result["retcode"], state["warnings"]) == (7, ["The command's output was cut at 16 MiB"])
     assert result["stdout"].endswith(f"y\n[output cut at 16 MiB: {size - OUTPUT_MAX} more bytes were dropped]")
-    assert usage.ru_maxrss < 200 << 10
+    assert int(done.stderr.split()[-1]) < 200 << 10
 
 
 @pytest.mark.release_only
