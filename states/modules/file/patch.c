@@ -8,6 +8,7 @@
 #include "common/fs/tree.h"
 #include "common/text/shell.h"
 #include "states/core/state.h"
+#include "states/host/edit.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/kit/file/steps.h"
@@ -38,6 +39,14 @@ static const struct param patch_params[] = {
     PARAM_EXTRAS_IGNORED,
 };
 
+/* `old` is NULL for a file that the patch makes, and `new` for one that it removes. */
+struct patched_file {
+    const char *path;
+    const struct value *old;
+    const struct value *new;
+    const struct patched_file *previous;
+};
+
 struct patching {
     struct plan *plan;
     const struct patch_args *args;
@@ -48,6 +57,7 @@ struct patching {
     const char *scratch;
     const char *copies;
     struct value *originals; /* relative paths to their content */
+    const struct patched_file *last_file;
 };
 
 /* The options that pinch sets itself, and those that would let patch write outside the scratch folder. */
@@ -166,6 +176,43 @@ static int copy_in_all(struct patching *patching, struct err *err)
     return copy_in_named(patching, trial.out, err);
 }
 
+static int change_file(struct host *host, const char *path, const struct value *old, const struct value *new,
+                       struct err *err)
+{
+    if (!new)
+        return host_edit_remove(host, path, old, err);
+    return host_edit_file(host, &(struct host_edit){ .path = path, .old = old, .new = new }, err);
+}
+
+/* Half a patch neither applies nor counts as applied, so a failure takes back the files before it. */
+static int patch_file_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct patched_file *file = step->data;
+    if (change_file(host, file->path, file->old, file->new, err) == 0)
+        return 0;
+    if (!file->previous)
+        return -1;
+    struct err second = { .arena = host->arena };
+    for (const struct patched_file *done = file->previous; done; done = done->previous) {
+        if (change_file(host, done->path, done->new, done->old, &second) < 0)
+            return err_note(err, "%s stays patched (%s)", done->path, second.text);
+    }
+    /* Those edits ended this file's turn. If its reading is outdated, this lets the state start over. */
+    struct host_edit failed = { .path = file->path, .old = file->old, .new = file->new ? file->new : file->old };
+    (void)host_edit_begin(host, &failed, &second);
+    return -1;
+}
+
+static void plan_file(struct patching *patching, const char *path, const struct value *old, const struct value *new)
+{
+    struct patched_file *file = ARENA_NEW(patching->plan->arena, struct patched_file);
+    *file = (struct patched_file){ path, old, new, patching->last_file };
+    patching->last_file = file;
+    struct step *step = plan_edit_file(patching->plan, path, old, new);
+    step->action = patch_file_step;
+    step->data = file;
+}
+
 static int plan_outcome(void *context, const struct fs_place *copy, const char *relative, struct err *err)
 {
     struct patching *patching = context;
@@ -181,7 +228,7 @@ static int plan_outcome(void *context, const struct fs_place *copy, const char *
         return -1;
     plan_parent(plan, &place, true, NULL, "");
     if (!original || !value_equal(original, content))
-        plan_edit_file(plan, path, original, content);
+        plan_file(patching, path, original, content);
     mode_t mode = copy->status.st_mode & ACCESSPERMS;
     /* A git patch can change a file's mode, and can make a new file executable. */
     bool mode_differs = place.exists && mode != (place.status.st_mode & ACCESSPERMS);
@@ -205,7 +252,7 @@ static int plan_success(struct patching *patching, const struct proc_result *res
         fs_walk(plan->arena, &copies, &(struct fs_visitor){ .enter = plan_outcome, .context = patching }, err) < 0)
         return -1;
     DICT_EACH (gone, patching->originals)
-        plan_edit_file(plan, path_join(plan->arena, patching->folder, gone->key->text), gone->value, NULL);
+        plan_file(patching, path_join(plan->arena, patching->folder, gone->key->text), gone->value, NULL);
     if (!plan->first)
         return 0;
     struct value *changes = plan_report(plan)->changes;

@@ -1,6 +1,7 @@
 """Where the file states differ from Salt's on purpose, and what Salt cannot show here."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -159,6 +160,21 @@ def test_a_forced_link_replaces_a_folder_and_absent_a_fifo(minion):
     assert one(minion, "file.absent", name=minion.work / "pipe")["changes"]
     assert one(minion, "file.symlink", name=minion.work / "folder", target="x", force=True)["changes"]
     assert {name: found.get("link") for name, found in snapshot(minion.work).items()} == {"folder": "x"}
+
+
+def test_a_patch_of_several_files_starts_over_whole(minion, tmp_path):
+    files = [write(minion.work / name, "old\nend\n") for name in "abc"]
+    minion.state("p", "".join(f"--- {name}\n+++ {name}\n@@ -1,2 +1,2 @@\n-old\n+new\n end\n" for name in "abc"))
+    # Another program writes once, just after patch has worked on its copies.
+    wrapper = f"""#!/bin/sh
+        case "$*" in *--forward*) grep -q other {files[1]} || sed -i '1i other' {files[1]};; esac
+        exec {shutil.which("patch")} "$@"
+    """
+    write(tmp_path / "bin/patch", wrapper).chmod(0o755)
+    state = f"{minion.work}: {{file.patch: [source: 'salt://p', options: --no-backup-if-mismatch]}}"
+    (result,) = minion.apply(state, env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}).values()
+    assert result["result"] is True, result["comment"]
+    assert [file.read_text() for file in files] == ["new\nend\n", "other\nnew\nend\n", "new\nend\n"]
 
 
 def test_a_patch_that_needs_fuzz_applies_once_and_rejects_can_be_saved(minion):
