@@ -413,6 +413,23 @@ static int release_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+static int record_step(struct host *host, struct step *step, struct err *err)
+{
+    return extraction_record_hash(host->arena, step->data, err);
+}
+
+/* The record is no change of the host, but later runs decide by it, so a dry run must not write it. */
+static void plan_recording(struct plan *plan, const struct extraction *extraction)
+{
+    if (!extraction->unpacking.source.hash)
+        return;
+    if (!plan->first) {
+        plan->dry_verdict = VERDICT_OK;
+        plan->comment = plan->dry_comment = plan->unchanged_comment;
+    }
+    plan_check(plan, record_step, extraction);
+}
+
 static int plan_from_listing(struct plan *plan, struct extraction *extraction, struct err *err)
 {
     const struct extracted_args *args = extraction->args;
@@ -438,8 +455,6 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
         if (find_removals(plan, extraction, &comparison, err) < 0)
             return -1;
         plan_extracting(plan, extraction, reason);
-    } else if (!recorded && extraction_record_hash(plan->arena, extraction, err) < 0) {
-        return -1;
     }
     if (extraction_plan_ownership(plan, extraction, needed || updated, err) < 0)
         return -1;
@@ -447,6 +462,8 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
         plan_check(plan, release_step, extraction);
     else
         release_source(extraction);
+    if (!recorded && !needed)
+        plan_recording(plan, extraction);
     return 0;
 }
 

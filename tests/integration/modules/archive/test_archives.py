@@ -133,3 +133,17 @@ def test_extracting_on_proxmox(root_minion, pve):
     assert extract(root_minion, name="/etc/pve/extracted")["result"] is True
     assert extract(root_minion, name="/etc/pve/extracted")["changes"] == {}
     assert (pve / "extracted/app/conf").read_text() == "text"
+
+
+def test_a_dry_run_records_no_hash(minion):
+    (minion.work / "top").mkdir()
+    archive = minion.work / "a.tar"
+    with tarfile.open(archive, "w") as tar:
+        tar.add(minion.work / "top", "top")
+    digest = hashlib.sha256(archive.read_bytes()).hexdigest()
+    state = f"a: {{archive.extracted: [name: {minion.work}, source: {archive}, source_hash: {digest}]}}"
+    for words, records in (["test=True"], 0), ([], 1):
+        result = minion.apply(state, *words)["a"]
+        assert (result["result"], result["changes"]) == (True, {})
+        assert result["comment"] == "All files in archive are already present"
+        assert len(list(minion.cache_dir.glob("pinch/archives/*"))) == records
