@@ -10,6 +10,8 @@
 #define BUILT_IN_PROVIDERS                                                                                             \
     "pkg:aptpkg pkg:yumpkg service:systemd_service user:useradd group:groupadd shadow:linux_shadow cmd:cmdmod "        \
     "sysctl:linux_sysctl"
+/* Salt has no modules of these names, so it keeps its own choice. */
+#define VOID_PROVIDERS "service:systemd pkg:apt pkg:yum pkg:dnf"
 
 static const struct setting *find_setting(struct arena *arena, const char *name)
 {
@@ -40,6 +42,10 @@ static bool matters(struct arena *arena, const struct setting *setting, const st
         return false;
     if (setting->condition == WITH_LOCAL_FILES && config_uses_master(opts))
         return false;
+    /* Salt uses this executor when none is named. */
+    if (text_equal(setting->name, "module_executors") && list_length(value) == 1 &&
+        list_contains_text(value, "direct_call"))
+        return false;
     const struct value *usual = setting_default(arena, setting);
     return usual ? !value_equal(value, usual) : value_truthy(value);
 }
@@ -56,8 +62,8 @@ static void stop_foreign_providers(struct value *opts, const char *origin)
         const char *module = value_str(arena, pair->key);
         const char *provider = value_str(arena, pair->value);
         /* A mapping here configures a cloud, and chooses no module. */
-        if (!value_text(pair->value) ||
-            list_contains_text(text_words(arena, BUILT_IN_PROVIDERS), text_concat(arena, module, ":", provider, NULL)))
+        if (!value_text(pair->value) || list_contains_text(text_words(arena, BUILT_IN_PROVIDERS " " VOID_PROVIDERS),
+                                                           text_concat(arena, module, ":", provider, NULL)))
             continue;
         const char *reason = arena_printf(arena, "pinch cannot serve %s with %s", module, provider);
         unsupported_note(opts, arena_printf(arena, "states %s.*", module), refusal(arena, origin, "providers", reason));

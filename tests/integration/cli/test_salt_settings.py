@@ -54,6 +54,11 @@ def test_salts_own_defaults_refuse_nothing(minion, release):
     assert minion.apply("a: test.nop")["a"]["result"] is True
 
 
+def test_settings_that_ask_for_what_pinch_does_refuse_nothing(minion):
+    minion.configure(module_executors=["direct_call"], providers={"service": "systemd", "pkg": "aptpkg"})
+    assert minion.apply("a: test.nop")["a"]["result"] is True
+
+
 def doctor(minion):
     findings = minion.pinch("doctor", "--local", "-c", minion.config_dir, "--out=json").json()["findings"]
     return " ".join(finding["detail"] for finding in findings if finding["status"] == "problem")
