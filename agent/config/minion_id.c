@@ -56,7 +56,9 @@ static const char *guess_id(struct arena *arena)
     struct value *names = list_of_strings(arena, host, NULL);
     add_names_from(arena, "/etc/hostname", names);
     add_names_from(arena, "/etc/hosts", names);
-    list_extend(names, interfaces_addresses(arena, interfaces_read(arena), AF_INET));
+    struct value *interfaces;
+    if (interfaces_read(arena, &interfaces, &(struct err){ .arena = arena }) == 0)
+        list_extend(names, interfaces_addresses(arena, interfaces, AF_INET));
     LIST_EACH (name, names) {
         if (names_this_host(name->text))
             return name->text;

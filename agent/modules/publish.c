@@ -86,10 +86,8 @@ static int publish_job(struct call *call, const void *bound, struct value **ret,
     dict_set_string(fields, "form", full ? "full" : "clean");
     if (upstream->ask(upstream, call->arena, "minion_pub", fields, &published, err) < 0)
         return -1;
-    if (!dict_get(published, "jid")) {
-        log_warning("The master did not publish %s: see its `peer` setting", args->fun);
-        return 0;
-    }
+    if (!dict_get(published, "jid"))
+        return err_set(err, "The master did not publish %s: see its `peer` setting", args->fun);
     if (await_returns(call, published, args->timeout, &returns, err) < 0)
         return -1;
     DICT_EACH (minion, returns)

@@ -166,7 +166,10 @@ static void compute(struct job *job, struct grains_so_far *state, size_t index)
         return;
     state->computed[index] = true;
     struct value *found = dict_new(job->arena);
+    unsigned failures = probe_failure_count(job);
     groups[index].compute(job, found);
+    if (probe_failure_count(job) > failures)
+        return;
     dict_update(state->core, found);
     const struct value *names = NULL;
     if (value_truthy(dict_get(job->opts, "disable_grains")))

@@ -25,3 +25,7 @@ bool probe_exists(const char *path);
 const char *probe_tool(struct arena *arena, const char *program);
 /* What such a program printed; NULL when it is missing, fails or takes too long. `command` is split at spaces. */
 const char *probe_run(struct job *job, const char *command);
+
+/* Logs that a question got no answer. The group that asked it is left out whole, since it could only guess. */
+void probe_failed(struct job *job, const char *cause);
+unsigned probe_failure_count(struct job *job);

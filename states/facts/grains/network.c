@@ -27,7 +27,7 @@ void grains_host_name(struct job *job, struct value *grains)
 void grains_host_addresses(struct job *job, struct value *grains)
 {
     const char *fqdn = value_text(core_grain(job, "fqdn"));
-    if (!fqdn)
+    if (!fqdn || !core_grain(job, "ipv4"))
         return;
     bool has_ipv4 = value_truthy(core_grain(job, "ipv4"));
     bool has_ipv6 = value_truthy(core_grain(job, "ipv6"));
@@ -35,10 +35,20 @@ void grains_host_addresses(struct job *job, struct value *grains)
     dict_set(grains, "fqdn_ip6", has_ipv6 ? resolve_addresses(job->arena, fqdn, AF_INET6) : list_new(job->arena));
 }
 
+/* NULL when the kernel will not say. */
+static const struct value *read_interfaces(struct job *job)
+{
+    struct err err = { .arena = job->arena };
+    struct value *interfaces = NULL;
+    if (interfaces_read(job->arena, &interfaces, &err) < 0)
+        probe_failed(job, err.text);
+    return interfaces;
+}
+
 void grains_fqdns(struct job *job, struct value *grains)
 {
     bool wanted = opts_flag(job->opts, "enable_fqdns_grains");
-    dict_set(grains, "fqdns", wanted ? interfaces_names(job->arena) : list_new(job->arena));
+    dict_set(grains, "fqdns", wanted ? interfaces_names(job->arena, read_interfaces(job)) : list_new(job->arena));
 }
 
 static struct value *addresses_of(struct arena *arena, const struct value *records)
@@ -52,7 +62,7 @@ static struct value *addresses_of(struct arena *arena, const struct value *recor
 void grains_interfaces(struct job *job, struct value *grains)
 {
     struct arena *arena = job->arena;
-    const struct value *interfaces = interfaces_read(arena);
+    const struct value *interfaces = read_interfaces(job);
     dict_set(grains, "ipv4", interfaces_addresses(arena, interfaces, AF_INET));
     dict_set(grains, "ipv6", interfaces_addresses(arena, interfaces, AF_INET6));
     struct value *all = dict_child(grains, "ip_interfaces");
@@ -72,9 +82,13 @@ void grains_interfaces(struct job *job, struct value *grains)
 }
 
 /* The gateway's address; True for a default route without one, False for no default route. */
-static struct value *gateway_of(struct arena *arena, int family)
+static struct value *gateway_of(struct job *job, int family)
 {
-    const struct value *route = list_at(routes_read(arena, family, true), 0);
+    struct err err = { .arena = job->arena };
+    struct value *routes = list_new(job->arena);
+    if (routes_read(routes, family, true, &err) < 0)
+        probe_failed(job, err.text);
+    const struct value *route = list_at(routes, 0);
     if (text_equal(dict_text(route, "flags", NULL), "UG"))
         return dict_get(route, "gateway");
     return value_bool(route != NULL);
@@ -82,8 +96,8 @@ static struct value *gateway_of(struct arena *arena, int family)
 
 void grains_gateways(struct job *job, struct value *grains)
 {
-    struct value *ipv4 = gateway_of(job->arena, AF_INET);
-    struct value *ipv6 = gateway_of(job->arena, AF_INET6);
+    struct value *ipv4 = gateway_of(job, AF_INET);
+    struct value *ipv6 = gateway_of(job, AF_INET6);
     dict_set_bool(grains, "ip_gw", value_truthy(ipv4) || value_truthy(ipv6));
     dict_set(grains, "ip4_gw", ipv4);
     dict_set(grains, "ip6_gw", ipv6);

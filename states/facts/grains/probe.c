@@ -41,6 +41,21 @@ const char *probe_tool(struct arena *arena, const char *program)
     return NULL;
 }
 
+struct probe_failures {
+    unsigned count;
+};
+
+void probe_failed(struct job *job, const char *cause)
+{
+    log_warning("Some grains are missing: %s", cause);
+    JOB_CACHE(job, struct probe_failures)->count++;
+}
+
+unsigned probe_failure_count(struct job *job)
+{
+    return JOB_CACHE(job, struct probe_failures)->count;
+}
+
 const char *probe_run(struct job *job, const char *command)
 {
     struct value *argv = text_words(job->arena, command);
@@ -58,11 +73,11 @@ const char *probe_run(struct job *job, const char *command)
     int status = host_query(job, job->arena, &spec, &result, &err);
     *spawn_scope(job) = outer;
     if (status < 0) {
-        log_warning("Some grains are missing: %s", err.text);
+        probe_failed(job, err.text);
         return NULL;
     }
     if (result.timed_out)
-        log_warning("Some grains are missing: '%s' took more than %d seconds", command, GRAINS_TOOL_SECONDS);
+        probe_failed(job, arena_printf(job->arena, "'%s' took more than %d seconds", command, GRAINS_TOOL_SECONDS));
     if (result.status == 0 && !result.timed_out)
         return text_strip(job->arena, result.out->text);
     return NULL;

@@ -89,12 +89,14 @@ static void add_address(void *context, const struct nlmsghdr *message)
     dict_set_string(record, "label", label ? label->text : name->text);
 }
 
-struct value *interfaces_read(struct arena *arena)
+int interfaces_read(struct arena *arena, struct value **ret, struct err *err)
 {
     struct survey survey = { arena, dict_new(arena), dict_new(arena) };
-    netlink_dump(arena, RTM_GETLINK, AF_UNSPEC, add_link, &survey);
-    netlink_dump(arena, RTM_GETADDR, AF_UNSPEC, add_address, &survey);
-    return survey.interfaces;
+    if (netlink_dump(arena, RTM_GETLINK, AF_UNSPEC, add_link, &survey, err) < 0 ||
+        netlink_dump(arena, RTM_GETADDR, AF_UNSPEC, add_address, &survey, err) < 0)
+        return -1;
+    *ret = survey.interfaces;
+    return 0;
 }
 
 struct value *interface_records(struct arena *arena, const struct value *interface, int family)
@@ -125,9 +127,8 @@ struct value *interfaces_addresses(struct arena *arena, const struct value *inte
     return addresses;
 }
 
-struct value *interfaces_names(struct arena *arena)
+struct value *interfaces_names(struct arena *arena, const struct value *interfaces)
 {
-    const struct value *interfaces = interfaces_read(arena);
     struct value *addresses = interfaces_addresses(arena, interfaces, AF_INET);
     struct value *names = list_new(arena);
     list_extend(addresses, interfaces_addresses(arena, interfaces, AF_INET6));

@@ -4,8 +4,6 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "common/base/log.h"
-
 #define REPLY_SIZE 32768
 
 struct value *netlink_attribute(struct arena *arena, const struct nlmsghdr *message, size_t header_size, int type)
@@ -42,8 +40,12 @@ static int read_replies(int fd, char *reply, netlink_reader *reader, void *conte
     for (ssize_t length; (length = TEMP_FAILURE_RETRY(recv(fd, reply, REPLY_SIZE, 0))) > 0;) {
         for (size_t at = 0; at + sizeof(struct nlmsghdr) <= (size_t)length;) {
             const struct nlmsghdr *message = (const void *)(reply + at);
-            if (message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR)
+            if (message->nlmsg_type == NLMSG_DONE)
                 return 0;
+            if (message->nlmsg_type == NLMSG_ERROR) {
+                errno = -((const struct nlmsgerr *)NLMSG_DATA(message))->error;
+                return -1;
+            }
             reader(context, message);
             at += NLMSG_ALIGN(message->nlmsg_len);
         }
@@ -51,7 +53,8 @@ static int read_replies(int fd, char *reply, netlink_reader *reader, void *conte
     return -1;
 }
 
-void netlink_dump(struct arena *arena, uint16_t request_type, int family, netlink_reader *reader, void *context)
+int netlink_dump(struct arena *arena, uint16_t request_type, int family, netlink_reader *reader, void *context,
+                 struct err *err)
 {
     /* The fixed part of every such request starts with the family, and this one is the longest. */
     struct {
@@ -65,5 +68,6 @@ void netlink_dump(struct arena *arena, uint16_t request_type, int family, netlin
     AUTO_CLOSE int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
     if (fd < 0 || send(fd, &request, sizeof request, 0) < 0 ||
         read_replies(fd, arena_zero(scratch, REPLY_SIZE), reader, context) < 0)
-        log_warning("Cannot ask the kernel about the network: %s", strerror(errno));
+        return err_sys(err, errno, "ask the kernel about", "the network");
+    return 0;
 }

@@ -53,9 +53,8 @@ static void add_route(void *context, const struct nlmsghdr *message)
     list_add(survey->routes, route);
 }
 
-struct value *routes_read(struct arena *arena, int family, bool only_default)
+int routes_read(struct value *routes, int family, bool only_default, struct err *err)
 {
-    struct survey survey = { list_new(arena), family, only_default };
-    netlink_dump(arena, RTM_GETROUTE, family, add_route, &survey);
-    return survey.routes;
+    struct survey survey = { routes, family, only_default };
+    return netlink_dump(routes->arena, RTM_GETROUTE, family, add_route, &survey, err);
 }

@@ -33,7 +33,7 @@ struct cmd_args {
 static const struct param shared_params[] = {
     PARAM(cmd_args, stateful, P_ANY,
           .doc = "Read changed= and comment= from the output. `[{test_name: CMD}]` names a command for dry runs."),
-    PARAM(cmd_args, user, P_STRING, .doc = "Refused without runas, unless it is root: Salt ignores it."),
+    PARAM(cmd_args, user, P_STRING, .doc = "Has no effect, as in Salt, and gives a warning: use runas."),
     PARAM(cmd_args, ignore_timeout, P_BOOL, .doc = "Count running out of time as success."),
 };
 
@@ -233,8 +233,7 @@ static int plan_run(struct plan *plan, const void *bound, struct err *err)
         return err_set(err, "Invalidly-formatted 'env' parameter. See documentation.");
     bool has_runas = !text_is_empty(args->command.runas) || spawn_scope(plan->job)->user;
     if (!text_is_empty(args->user) && !has_runas && !text_equal(args->user, "root") && !is_own_user(args->user))
-        return err_set_kind(err, ERR_USAGE, "'user' does not choose who runs the command: write 'runas: %s'",
-                            args->user);
+        plan_warn(plan, "%s ignores 'user', as Salt does: use 'runas' to run as %s", plan->state->name, args->user);
     struct step *step = plan_step(plan, effect_new(plan->arena, &command_kind, args->name, NULL, NULL), run_step, args);
     if (test_name(args)) {
         step->dry_action = run_test_step;

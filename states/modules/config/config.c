@@ -59,7 +59,7 @@ static int read_layer(struct job *job, struct arena *arena, enum layer layer, st
         *ret = job_grains(job);
     else if (layer == LAYER_DEFAULTS)
         *ret = defaults(arena);
-    else if (job_pillar(job, ret, err) < 0)
+    else if (job_whole_pillar(job, ret, err) < 0)
         return -1;
     if (layer == LAYER_MASTER)
         *ret = dict_get(*ret, "master");

@@ -14,8 +14,7 @@
 
 static int network_interfaces(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    *ret = interfaces_read(call->arena);
-    return 0;
+    return interfaces_read(call->arena, ret, err);
 }
 
 struct query_args {
@@ -40,7 +39,9 @@ enum detail {
 static int network_interface(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct query_args *args = bound;
-    const struct value *all = interfaces_read(call->arena);
+    struct value *all;
+    if (interfaces_read(call->arena, &all, err) < 0)
+        return -1;
     const struct value *interface = dict_get(all, args->iface);
     /* Salt returns these words as the result, and they end up in configuration files. */
     if (!interface)
@@ -54,12 +55,14 @@ static int network_interface(struct call *call, const void *bound, struct value 
 }
 
 /* `patterns` holds globs, also several between commas; NULL means all. */
-static struct value *chosen_interfaces(struct arena *arena, const struct value *patterns)
+static int choose_interfaces(struct arena *arena, const struct value *patterns, struct value **ret, struct err *err)
 {
-    struct value *all = interfaces_read(arena);
-    struct value *chosen = dict_new(arena);
     if (!patterns)
-        return all;
+        return interfaces_read(arena, ret, err);
+    struct value *all;
+    if (interfaces_read(arena, &all, err) < 0)
+        return -1;
+    struct value *chosen = dict_new(arena);
     const struct value *globs = text_split(arena, text_join(arena, patterns, ","), ",");
     DICT_EACH (pair, all) {
         LIST_EACH (glob, globs) {
@@ -67,7 +70,8 @@ static struct value *chosen_interfaces(struct arena *arena, const struct value *
                 dict_put(chosen, pair->key, pair->value);
         }
     }
-    return chosen;
+    *ret = chosen;
+    return 0;
 }
 
 static const struct param addrs_params[] = {
@@ -87,21 +91,25 @@ static bool is_wanted(const struct query_args *args, const char *address)
     return !text_equal(args->type, ip_is(&ip, IP_PRIVATE) ? "public" : "private");
 }
 
-static struct value *wanted_addresses(struct arena *arena, const struct query_args *args, int family)
+static int wanted_addresses(struct arena *arena, const struct query_args *args, int family, struct value **ret,
+                            struct err *err)
 {
-    const struct value *all = interfaces_addresses(arena, chosen_interfaces(arena, args->interfaces), family);
+    struct value *interfaces;
+    if (choose_interfaces(arena, args->interfaces, &interfaces, err) < 0)
+        return -1;
+    const struct value *all = interfaces_addresses(arena, interfaces, family);
     struct value *wanted = list_new(arena);
     LIST_EACH (address, all) {
         if (is_wanted(args, address->text))
             list_add(wanted, address);
     }
-    return wanted;
+    *ret = wanted;
+    return 0;
 }
 
 static int network_ip_addrs(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    *ret = wanted_addresses(call->arena, bound, call->function->variant);
-    return 0;
+    return wanted_addresses(call->arena, bound, call->function->variant, ret, err);
 }
 
 static const struct param in_subnet_params[] = {
@@ -112,7 +120,10 @@ static int network_in_subnet(struct call *call, const void *bound, struct value 
 {
     const struct query_args *args = bound;
     int family = strchr(args->cidr, ':') ? AF_INET6 : AF_INET;
-    *ret = value_bool(*args->cidr && wanted_addresses(call->arena, args, family)->length);
+    struct value *addresses;
+    if (wanted_addresses(call->arena, args, family, &addresses, err) < 0)
+        return -1;
+    *ret = value_bool(*args->cidr && addresses->length);
     return 0;
 }
 
@@ -130,7 +141,9 @@ static int network_subnets(struct call *call, const void *bound, struct value **
 {
     const struct query_args *args = bound;
     struct arena *arena = call->arena;
-    const struct value *interfaces = chosen_interfaces(arena, args->interfaces);
+    struct value *interfaces;
+    if (choose_interfaces(arena, args->interfaces, &interfaces, err) < 0)
+        return -1;
     struct value *by_bytes = dict_new(arena);
     DICT_EACH (interface, interfaces) {
         const struct value *records = interface_records(arena, interface->value, call->function->variant);
@@ -170,11 +183,10 @@ static int network_routes(struct call *call, const void *bound, struct value **r
     if (!ipv4 && !ipv6)
         return err_set(err, "Invalid address family %s", args->family);
     *ret = list_new(call->arena);
-    if (ipv4)
-        list_extend(*ret, routes_read(call->arena, AF_INET, call->function->variant == ROUTES_DEFAULT));
-    if (ipv6)
-        list_extend(*ret, routes_read(call->arena, AF_INET6, call->function->variant == ROUTES_DEFAULT));
-    return 0;
+    bool only_default = call->function->variant == ROUTES_DEFAULT;
+    if (ipv4 && routes_read(*ret, AF_INET, only_default, err) < 0)
+        return -1;
+    return ipv6 ? routes_read(*ret, AF_INET6, only_default, err) : 0;
 }
 
 struct destination_args {
@@ -223,8 +235,11 @@ static int network_get_fqdn(struct call *call, const void *bound, struct value *
 
 static int network_fqdns(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
+    struct value *interfaces;
+    if (interfaces_read(call->arena, &interfaces, err) < 0)
+        return -1;
     *ret = dict_new(call->arena);
-    dict_set(*ret, "fqdns", interfaces_names(call->arena));
+    dict_set(*ret, "fqdns", interfaces_names(call->arena, interfaces));
     return 0;
 }
 

@@ -91,6 +91,11 @@ static int run_stage(struct rendering *rendering, const struct value *stage, str
 {
     const char *name = stage->items[0]->text;
     if (!is_allowed(rendering->job, name)) {
+        /* Its ciphertext would pass for the secret. */
+        if (text_equal(name, "gpg") || text_equal(name, "nacl"))
+            return err_set(err,
+                           "%s: renderer_blacklist or renderer_whitelist forbids the renderer '%s', which decrypts it",
+                           rendering->name, name);
         log_warning("The renderer \"%s\" is disallowed by configuration and will be skipped.", name);
         return 0;
     }

@@ -143,7 +143,8 @@ def test_the_masters_tools(real_master, minion, tmp_path):
         assert other.remote("publish.publish", minion.id, "test.echo", "peer", "timeout=60").json() == {
             "local": {minion.id: "peer"}
         }
-        assert other.remote("publish.publish", minion.id, "cmd.run", "true").json() == {"local": {}}
+        refused = other.remote("publish.publish", minion.id, "cmd.run", "true")
+        assert refused.code == 1 and "`peer` setting" in refused.err
 
 
 def test_an_orchestration_and_a_reactor(real_master, minion):

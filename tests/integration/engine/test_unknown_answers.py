@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support import process
 from support.minion import write
 from support.paths import PINCH
 from support.probes import apply_under, as_user
@@ -41,6 +42,8 @@ def test_a_job_for_other_hosts_is_dropped_while_grains_or_pillar_are_broken(mock
     [
         ["pillar.get", "password", "changeme"],
         ["pillar.item", "password"],
+        ["config.get", "password", "changeme"],
+        ["config.option", "password"],
         ["match.pillar", "role:db"],
         ["cmd.run", "echo {{ pillar.get('password', 'changeme') }}", "template=jinja"],
     ],
@@ -121,7 +124,6 @@ def test_guards_that_decide(minion, arguments, runs):
         ([{"only_if": "false"}], "did you mean 'onlyif'"),
         ([{"run_as": "nobody"}], "did you mean 'runas'"),
         ([{"cdw": "/tmp"}], "did you mean 'cwd'"),
-        ([{"user": "nobody"}], "runas: nobody"),
         ([{"runas": "__slot__:salt:user.info(nobody-here).name"}], "has no 'name'"),
         ([{"cwd": "__slot__:salt:test.arg() ~ /site"}], "cannot append"),
     ],
@@ -131,6 +133,12 @@ def test_guards_that_cannot_decide_fail_the_state(minion, arguments, cause):
     result, ran = touching(minion, *arguments)
     assert (result["result"], ran) == (False, False)
     assert cause in result["comment"]
+
+
+def test_user_without_runas_runs_as_under_salt_and_warns(minion):
+    result, ran = touching(minion, {"user": "nobody"})
+    assert (result["result"], ran) == (True, True)
+    assert result["warnings"] == ["cmd.run ignores 'user', as Salt does: use 'runas' to run as nobody"]
 
 
 def test_a_listener_to_nothing_fails_the_run(minion):
@@ -165,6 +173,33 @@ def test_a_path_that_cannot_be_looked_at_is_not_absent(root, root_minion):
     """
     for result in apply_under(wrapper, root_minion, sls).values():
         assert result["result"] is False and "Permission denied" in result["comment"]
+
+
+def test_list_files_does_not_pass_over_a_closed_folder(root, root_minion):
+    wrapper = as_user(root_minion)
+    root.sh("mkdir -p /opt/tree/closed; touch /opt/tree/closed/file; chmod 700 /opt/tree/closed")
+    words = ["slsutil.renderer", "string={{ '/opt/tree' | list_files }}"]
+    result = root.run([*wrapper, PINCH, "call", "--local", "-c", root_minion.config_dir, *words])
+    assert result.code == 1 and "/opt/tree/closed: Permission denied" in result.err
+
+
+@pytest.mark.release_only  # LeakSanitizer does not run under ptrace.
+def test_a_kernel_that_will_not_tell_of_the_network(minion):
+    def run(*words):
+        refusing = ["strace", "-o", minion.folder / "trace", "-e", "trace=socket", "-e", "inject=socket:error=EPERM"]
+        tracee = [PINCH, "call", "--local", "-c", minion.config_dir]
+        return process.run([*refusing, *tracee, "--out=json", *words])
+
+    for function in ("network.ip_addrs", "network.interfaces", "network.subnets", "network.default_route"):
+        result = run(function)
+        assert result.code == 1 and "the network: Operation not permitted" in result.err
+    grains = run("grains.items").ok().json()["local"]
+    assert grains.keys() & {"kernel", "ipv4", "ip4_interfaces", "ip4_gw", "fqdn_ip4"} == {"kernel"}
+
+
+def test_a_grain_whose_tool_hangs_is_absent_and_not_empty(root, root_minion):
+    root.sh("rm -f /usr/sbin/lvm; printf '#!/bin/sh\\nexec sleep 600\\n' >/usr/sbin/lvm; chmod +x /usr/sbin/lvm")
+    assert root_minion.call("grains.get", "lvm", "absent") == "absent"
 
 
 def test_settings_that_cannot_be_listed_stop_the_start(root, root_minion):

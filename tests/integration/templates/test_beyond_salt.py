@@ -62,6 +62,14 @@ def test_a_disallowed_renderer_is_skipped(minion):
     assert list(minion.apply("'{{ 1 }}': test.nop")) == ["{{ 1 }}"]
 
 
+def test_a_disallowed_decryption_passes_no_ciphertext_on(minion):
+    minion.configure(renderer_blacklist=["gpg"])
+    minion.pillar("#!yaml|gpg\npassword: '-----BEGIN PGP MESSAGE-----'")
+    result = minion.run("pillar.get", "password")
+    assert (result.code, result.out) == (1, "")
+    assert "forbids the renderer 'gpg'" in result.err
+
+
 def test_a_function_that_does_not_exist_is_undefined(render_all):
     asked, called = render_all(["{{ salt['no.pe'] is defined }} {{ 'no.pe' in salt }}", "{{ salt['test.nope']() }}"])
     assert asked == "False False"

@@ -57,8 +57,6 @@ static struct value *filter_list_files(struct jinja *jinja, struct value **arg, 
     struct arena *arena = jinja->arena;
     struct value *paths = list_of_strings(arena, arg[0]->text, NULL);
     struct value *entered = dict_new(arena);
-    struct value *names;
-    struct err ignored = { .arena = arena };
     LIST_EACH (path, paths) {
         struct stat status;
         if (!jinja_spend(jinja, 100))
@@ -66,8 +64,12 @@ static struct value *filter_list_files(struct jinja *jinja, struct value **arg, 
         if (!fs_peek(path->text, FS_FOLLOW, &status) || !S_ISDIR(status.st_mode))
             continue;
         const char *identity = arena_printf(arena, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-        if (dict_get(entered, identity) || fs_list_folder(arena, path->text, &names, &ignored) < 0)
+        if (dict_get(entered, identity))
             continue;
+        struct value *names = NULL;
+        if (fs_list_folder(arena, path->text, &names, &jinja->cause) < 0 && jinja->cause.kind != ERR_MISSING)
+            return jinja_fail_on_cause(jinja);
+        err_clear(&jinja->cause);
         dict_set_bool(entered, identity, true);
         LIST_EACH (name, names)
             list_add_string(paths, path_join(arena, path->text, name->text));
