@@ -42,7 +42,9 @@ def is_shell(name: str) -> bool:
 class Tidy:
     def __init__(self) -> None:
         rule = "flags: ; $(info $(DEFS) $(AM_CPPFLAGS) $(libexec_flag) $(record_flag) $(CPPFLAGS))"
-        flags = shlex.split(output_of("make", "-s", "--no-print-directory", "-C", BUILD, f"--eval={rule}", "flags"))
+        printed = output_of("make", "-s", "--no-print-directory", "-C", BUILD, f"--eval={rule}", "flags")
+        # make may first configure the build anew, and say so.
+        flags = shlex.split(printed.splitlines()[-1])
         self.flags = [flag for flag in flags if not flag.startswith("-I.")]
         self.flags += ["-std=gnu11", "-I.", f"-I{os.path.relpath(BUILD)}"]
         self.setup = output_of("clang-tidy", "--version") + Path(".clang-tidy").read_text() + str(ANALYZER_DEPTH)
