@@ -1,6 +1,6 @@
 """Prints the last line of ./dev test, and fails if anything did: usage: count_results.py RESULTS_FOLDER SANITIZER_BUILD
 
-Each of pytest's tests counts as one, and so does each other stage. Each state or function that no test ran is a failure.
+Each of pytest's tests counts as one, and so does each other stage. Each name that no test ran is a failure.
 """
 
 import re
