@@ -48,9 +48,10 @@ def test_a_refresh_takes_the_new_pillar(master, function):
     assert master.run("test.ping", tgt_type="pillar", tgt="role:web")["return"] is True
 
 
-def test_refresh_modules_computes_the_grains_anew(master, minion):
+@pytest.mark.parametrize("function", ["refresh_modules", "refresh_grains"])
+def test_a_refresh_computes_the_grains_anew(master, minion, function):
     (minion.config_dir / "grains").write_text("rack: four\n")
-    assert answer(master, "saltutil.refresh_modules") is True
+    assert answer(master, f"saltutil.{function}") is True
     wait_for(lambda: answer(master, "grains.get", "rack") == "four", "the new grain")
 
 
@@ -77,3 +78,23 @@ def test_publishing_with_full_data_and_a_runner(master):
     assert answer(master, "publish.full_data", "other", "test.echo", "hi") == returned
     assert master.received("minion_pub", tgt="other", fun="test.echo", arg=["hi"], form="full")
     assert answer(master, "publish.runner", "test.arg", "one") == ["test.arg", ["one"]]
+
+
+def test_a_beacon_is_changed_and_deleted(master):
+    wider = [{"averages": {"1m": [0, 2e6]}}]
+    answer(master, "beacons.add", "load", QUIET)
+    answer(master, "beacons.modify", "load", wider)
+    assert beacons(master)["load"] == wider
+    answer(master, "beacons.delete", "load")
+    assert "load" not in beacons(master)
+
+
+def test_the_schedule_is_built_switched_and_saved(master, minion):
+    item = ["tick", "function=test.ping", "hours=5"]
+    assert answer(master, "schedule.build_schedule_item", *item)["hours"] == 5
+    answer(master, "schedule.add", *item, "persist=False")
+    for verb, enabled in (("disable", False), ("enable", True)):
+        answer(master, f"schedule.{verb}", "persist=False")
+        assert answer(master, "schedule.is_enabled") is enabled
+    answer(master, "schedule.save")
+    assert "tick" in (minion.config_dir / "minion.d/_schedule.conf").read_text()

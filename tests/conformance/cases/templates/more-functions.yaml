@@ -1,6 +1,6 @@
 # Small functions of many modules, in one run.
 small-functions:
-  config: {grains: {rack: {row: 4}}}
+  config: {grains: {rack: {row: 4}}, mine_functions: {test.ping: [], no.such: []}}
   env: {GIVEN: value}
   pillar: "kind: large\n"
   files: {flagged: "text\n"}
@@ -22,6 +22,7 @@ small-functions:
         salt.test.get_opts().id, salt.test.outputter([1]), salt.test.providers().pkg, salt.test.rand_sleep(0),
         salt.test.rand_str(hash_type='md5') | length, salt.test.versions_information()['Salt Version'].Salt[:4],
         salt.test.versions().splitlines()[0], salt.test.versions_report().splitlines()[0],
+        'rack' in salt.grains.ls(), salt.mine.valid(), salt.sys.state_argspec('test.nop')['test.nop'].args,
         salt.cp.cache_master() | length, salt.cp.list_minion() | length,
         salt.file.chattr('/scratch/flagged', operator='add', attributes='d'),
         'd' in salt.file.lsattr('/scratch/flagged')['/scratch/flagged'],
