@@ -98,3 +98,9 @@ def test_the_schedule_is_built_switched_and_saved(master, minion):
         assert answer(master, "schedule.is_enabled") is enabled
     answer(master, "schedule.save")
     assert "tick" in (minion.config_dir / "minion.d/_schedule.conf").read_text()
+
+
+def test_the_state_that_fires_an_event_at_the_master(master):
+    (state,) = answer(master, "state.single", "event.fire_master", "my/tag", "data={a: 1}").values()
+    assert (state["comment"], state["changes"]) == ("Event fired", {"tag": "my/tag", "data": {"a": 1}})
+    assert master.wait_for_request("_minion_event", tag="my/tag")["data"] == {"a": 1}

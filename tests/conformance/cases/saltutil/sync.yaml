@@ -1,6 +1,6 @@
 every-kind:
   setup: |
-    for kind in beacons engines executors log_handlers matchers output pillar renderers sdb serializers utils; do
+    for kind in beacons engines executors log_handlers matchers output pillar renderers returners sdb serializers states utils; do
         mkdir -p /srv/salt/_$kind
         echo '"""Nothing."""' >/srv/salt/_$kind/own_$kind.py
     done
@@ -9,6 +9,8 @@ every-kind:
   sls: |
     beacons: saltutil.sync_beacons
     renderers: saltutil.sync_renderers
+    returners: saltutil.sync_returners
+    states: saltutil.sync_states
     utils: saltutil.sync_utils
   states:
     calls.sls: |
