@@ -61,6 +61,9 @@ struct plan {
     state_planner *second_look;
     const void *second_look_args;
 
+    /* Its steps do not take up what a watched state changed, so the reaction follows although it has changes. */
+    bool leaves_watch_due;
+
     const char *unchanged_comment; /* when there are no steps */
     const char *dry_unchanged;     /* likewise for a dry run, where Salt words that differently */
     const char *comment;           /* when all steps ran, in place of their comments */

@@ -224,6 +224,20 @@ static struct outcome call_with_retry(struct attempt *attempt)
     return outcome;
 }
 
+/* Of a state that did work of its own, and of its reaction to a watch. */
+static struct outcome joined_outcome(struct arena *arena, struct outcome own, struct outcome reaction)
+{
+    dict_merge(own.changes, reaction.changes);
+    list_extend(own.warnings, reaction.warnings);
+    dict_update(own.extra, reaction.extra);
+    own.comment = arena_printf(arena, "%s\n%s", own.comment, reaction.comment);
+    if (own.verdict != VERDICT_FAILED && reaction.verdict != VERDICT_OK) {
+        own.verdict = reaction.verdict;
+        own.failure = reaction.failure;
+    }
+    return own;
+}
+
 static const char *disabling_pattern(struct job *job, const char *function)
 {
     const struct value *patterns = job_grain(job, "state_runs_disabled");
@@ -254,13 +268,20 @@ static struct outcome call_state(struct attempt *attempt, enum chunk_mode mode)
                                        value_type_name(name)));
 
     struct outcome outcome = call_with_retry(attempt);
-    if (mode != CHUNK_RUN_AND_REACT || dict_length(outcome.changes) > 0 || dict_get(outcome.extra, "skip_watch"))
+    if (mode != CHUNK_RUN_AND_REACT || dict_get(outcome.extra, "skip_watch"))
+        return outcome;
+    bool has_changes = dict_length(outcome.changes) > 0;
+    bool is_still_due = outcome.plan && outcome.plan->leaves_watch_due;
+    if (has_changes && !is_still_due)
         return outcome;
     /* Salt counts the reaction as a call of its own. */
     attempt->run->next_number++;
     attempt->call.watch = true;
     attempt->checks_before = false;
-    return call_with_retry(attempt);
+    struct outcome reaction = call_with_retry(attempt);
+    if (is_still_due && (has_changes || outcome.verdict == VERDICT_FAILED))
+        return joined_outcome(arena, outcome, reaction);
+    return reaction;
 }
 
 /* A state's `saltenv` says where its sources are. */

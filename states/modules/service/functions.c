@@ -94,7 +94,7 @@ static int get_enabled(struct call *call, const void *bound, struct value **ret,
     if (service_open(&service, call->job, call->arena, args->name, err) < 0 ||
         service.provider->read_boot(&service, &boot) < 0)
         return -1;
-    *ret = value_bool((boot != BOOT_DISABLED) == (call->function->variant == YES));
+    *ret = value_bool(service_boot_is(boot, true) == (call->function->variant == YES));
     return 0;
 }
 
@@ -132,7 +132,7 @@ static int prepare(struct service *service, struct call *call, const struct serv
 {
     if (inspect(service, call, args->name, args, err) < 0)
         return -1;
-    if (service->needs_reload && systemd_reload(call->host, err) < 0)
+    if (unit_is_outdated(service) && systemd_reload(call->host, err) < 0)
         return -1;
     if (args->unmask && change_mask(call->host, service, false, false) < 0)
         return -1;
@@ -147,7 +147,7 @@ static int act(struct call *call, const void *bound, struct value **ret, struct 
     const char *verb = text_replace(call->arena, text_after(call->function->name, "service."), "_", "-");
     struct service service;
     if (prepare(&service, call, bound, err) < 0 ||
-        host_declare(call->host, service_run_effect(&service, !text_equal(verb, "stop")), err) < 0)
+        host_declare(call->host, service_run_effect(&service, verb), err) < 0)
         return -1;
     *ret = value_bool(true);
     return service.provider->act(&service, call->host, verb);
@@ -157,11 +157,10 @@ static int set_enabled(struct call *call, const void *bound, struct value **ret,
 {
     bool enabled = call->function->variant == YES;
     struct service service;
-    if (prepare(&service, call, bound, err) < 0 ||
-        host_declare(call->host, service_boot_effect(&service, NULL, enabled), err) < 0)
+    if (prepare(&service, call, bound, err) < 0)
         return -1;
     *ret = value_bool(true);
-    return service.provider->set_enabled(&service, call->host, enabled);
+    return service_set_enabled(&service, call->host, enabled);
 }
 
 static int reload_units(struct call *call, const void *bound, struct value **ret, struct err *err)

@@ -5,6 +5,7 @@
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
 #include "states/modules/service/providers/systemd.h"
+#include "states/modules/service/providers/unit_files.h"
 
 #define OFFLINE_COMMENT "Running in OFFLINE mode. Nothing to do"
 
@@ -125,9 +126,9 @@ static struct step *plan_mask(struct plan *plan, struct work *work, bool masked,
 }
 
 /* Steps that are no change in their own right: alone, they leave a dry run green. */
-static void plan_preparations(struct plan *plan, struct work *work)
+static void plan_preparations(struct plan *plan, struct work *work, bool will_start)
 {
-    if (work->service.needs_reload)
+    if (will_start ? unit_is_outdated(&work->service) : work->service.needs_reload)
         plan_systemd_reload(plan);
     if (work->on && work->args->unmask && unit_is_masked(&work->service, false))
         plan_mask(plan, work, false, false);
@@ -136,15 +137,24 @@ static void plan_preparations(struct plan *plan, struct work *work)
     plan->dry_verdict = VERDICT_OK;
 }
 
-static void plan_change(struct plan *plan, struct effect *effect, step_action *action, struct work *work)
+static struct step *plan_change(struct plan *plan, struct effect *effect, step_action *action, struct work *work)
 {
     plan->dry_verdict = VERDICT_PENDING;
-    plan_step(plan, effect, action, work);
+    return plan_step(plan, effect, action, work);
 }
 
 static struct effect *manage(struct plan *plan, const struct work *work, const struct kind *kind, bool wanted)
 {
-    return plan_manages(plan, kind, service_thing_name(&work->service), value_bool(wanted));
+    struct value *value = kind == &service_boot_kind ? service_boot_value(plan->arena, wanted) : value_bool(wanted);
+    return plan_manages(plan, kind, service_thing_name(&work->service), value);
+}
+
+/* A unit that is still starting or stopping is neither running nor dead. */
+static bool is_as_wanted(const struct work *work)
+{
+    if (work->on)
+        return work->service.running;
+    return !service_is_up(&work->service) && !work->service.is_stopping;
 }
 
 static int inspect(struct work *work)
@@ -160,19 +170,38 @@ static int plan_settled(struct plan *plan, const char *comment)
     return 0;
 }
 
+static int refuse_to_disable(const struct work *work, struct err *err)
+{
+    return err_set(err, "Service %s cannot be disabled: a package or a generator has it start. Use service.masked",
+                   work->args->name);
+}
+
+static int refusal_step(struct host *host, struct step *step, struct err *err)
+{
+    return refuse_to_disable(step->data, err);
+}
+
 static int boot_step(struct host *host, struct step *step, struct err *err)
 {
     const struct work *work = work_of_step(step, err);
+    const struct service *service = &work->service;
     bool enable = work->args->enable.set ? work->args->enable.value : work->on;
-    if (work->service.provider->set_enabled(&work->service, host, enable) < 0)
+    /* An alias goes with the unit's other links. */
+    struct service real = *service;
+    real.unit = unit_real_name(service->arena, service->unit);
+    if (service->provider->set_enabled(service, host, enable) < 0)
         return err_note(err, "Failed when setting service %s to %sstart at boot", work->args->name,
                         enable ? "" : "not ");
-    /* systemctl also succeeds for a unit that it cannot change, such as a generated one. */
+    /* systemctl also succeeds for a unit that it cannot change, such as a template without an instance. */
     enum service_boot boot;
-    if (work->service.provider->read_boot(&work->service, &boot) < 0)
+    if (service->provider->read_boot(&real, &boot) < 0)
         return -1;
-    if ((boot != BOOT_DISABLED) == enable)
-        dict_set_bool(step->changes, work->args->name, true);
+    if (!enable && boot == BOOT_ALWAYS)
+        return refuse_to_disable(work, err);
+    if (!service_boot_is(boot, enable))
+        return err_set(err, "Service %s is still not %s, although its init system reported no error", work->args->name,
+                       enable ? "enabled" : "disabled");
+    dict_set_bool(step->changes, work->args->name, true);
     return 0;
 }
 
@@ -182,12 +211,21 @@ static int plan_boot(struct plan *plan, struct work *work, bool enable, const ch
     enum service_boot boot;
     if (work->service.provider->read_boot(&work->service, &boot) < 0)
         return -1;
-    bool differs = (boot != BOOT_DISABLED) != enable;
+    bool differs = !service_boot_is(boot, enable);
     const char *word = enable ? "enabled" : "disabled";
     *ret = arena_printf(plan->arena, "Service %s %s %s", work->args->name, differs ? "has been" : "is already", word);
-    if (!differs || boot == BOOT_STATIC)
+    if (!differs)
         return 0;
-    plan_change(plan, service_boot_effect(&work->service, value_bool(!enable), enable), boot_step, work);
+    if (boot == BOOT_ALWAYS && !plan->first)
+        return refuse_to_disable(work, work->service.err);
+    plan->dry_verdict = VERDICT_PENDING;
+    if (boot == BOOT_ALWAYS) {
+        /* The service is still stopped first. */
+        plan_check(plan, refusal_step, work);
+        return 1;
+    }
+    struct step *step = plan_check(plan, boot_step, work);
+    work->service.provider->add_boot_effects(&work->service, enable, &step->effects);
     plan_dry_comment(plan, "Service %s set to be %s", work->args->name, word);
     return 1;
 }
@@ -214,7 +252,14 @@ static int switch_step(struct host *host, struct step *step, struct err *err)
     clock_sleep(work->delay);
     if (!work->args->no_block && inspect(work) < 0)
         return -1;
-    work->missed = !work->args->no_block && work->service.running != work->on;
+    work->missed = !work->args->no_block && !is_as_wanted(work);
+    if (work->missed && work->on && work->service.is_oneshot) {
+        work->missed_comment =
+            arena_printf(host->arena, "Service %s has ended: a oneshot counts as running only with RemainAfterExit=yes",
+                         work->args->name);
+        /* It has run, so a watch must not run it again. */
+        dict_set_bool(step->changes, work->args->name, false);
+    }
     if (!work->missed)
         dict_set_bool(step->changes, work->args->name, work->on);
     return 0;
@@ -248,7 +293,8 @@ static int plan_switch(struct plan *plan, struct work *work)
 {
     const struct service_args *args = work->args;
     const struct switch_words *words = switch_words(work);
-    plan_change(plan, service_run_effect(&work->service, work->on), switch_step, work);
+    struct effect *effect = service_run_effect(&work->service, work->on ? "start" : "stop");
+    plan_change(plan, effect, switch_step, work)->always_acts = args->no_block;
     plan_comment(plan, work->on ? "Started service %s" : "Service %s was killed", args->name);
     work->missed_comment = arena_printf(plan->arena, "Service %s failed to %s", args->name, words->failed_to);
     if (args->enable.set) {
@@ -304,8 +350,12 @@ static int plan_activity(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, OFFLINE_COMMENT);
     if (!work->service.available)
         return plan_unavailable(plan, work, work->on ? "started" : "stopped");
-    plan_preparations(plan, work);
-    if (work->service.running == work->on) {
+    if (unit_is_template(work->service.unit))
+        return err_set_kind(err, ERR_USAGE, "%s is a template: name one of its instances", args->name);
+    plan_preparations(plan, work, work->on && !work->service.running);
+    /* A process that is already there has not seen what a watched state changed, whatever else this state does. */
+    plan->leaves_watch_due = work->on && service_is_up(&work->service) && !work->service.awaits_restart;
+    if (is_as_wanted(work)) {
         if (plan_boot_alone(plan, work) < 0)
             return -1;
     } else if (plan_switch(plan, work) < 0) {
@@ -318,10 +368,17 @@ static int plan_activity(struct plan *plan, const void *bound, struct err *err)
 
 static int react_step(struct host *host, struct step *step, struct err *err)
 {
-    const struct work *work = work_of_step(step, err);
+    struct work *work = work_of_step(step, err);
     if (work->service.provider->act(&work->service, host, work->verb) < 0)
         return -1;
     clock_sleep(work->delay);
+    /* systemctl succeeds once it has started the process. A script's own status is all that it promises. */
+    if (work->on && !work->args->no_block && work->service.provider == &systemd_provider) {
+        if (inspect(work) < 0)
+            return -1;
+        if (!work->service.running && !work->service.is_oneshot)
+            return err_set(err, "Service %s is not running after the %s", work->args->name, work->verb);
+    }
     dict_set_bool(step->changes, work->args->name, true);
     return 0;
 }
@@ -335,9 +392,9 @@ static struct reaction choose_reaction(const struct work *work)
 {
     if (!work->on)
         return (struct reaction){ "stop", "stopped" };
-    if (!work->service.running)
+    if (!service_is_up(&work->service))
         return (struct reaction){ "start", "started" };
-    if (!work->args->reload)
+    if (!work->args->reload || !work->service.running)
         return (struct reaction){ "restart", "restarted" };
     if (work->args->force)
         return (struct reaction){ "force-reload", "forcefully reloaded" };
@@ -353,13 +410,13 @@ static int plan_reaction(struct plan *plan, const void *bound, struct err *err)
     manage(plan, work, &service_kind, work->on);
     if (work->service.provider->is_offline)
         return plan_unchanged(plan, OFFLINE_COMMENT);
-    if (!work->on && !work->service.running)
+    if (!work->on && is_as_wanted(work))
         return plan_unchanged(plan, "Service is already stopped");
 
     struct reaction reaction = choose_reaction(work);
     work->verb = reaction.verb;
-    plan_preparations(plan, work);
-    plan_change(plan, service_run_effect(&work->service, work->on), react_step, work);
+    plan_preparations(plan, work, work->on);
+    plan_change(plan, service_run_effect(&work->service, work->verb), react_step, work)->always_acts = true;
     plan_comment(plan, "Service %s", reaction.done);
     plan_dry_comment(plan, "Service is set to be %s", reaction.done);
     return 0;
@@ -373,7 +430,7 @@ static int plan_enabled(struct plan *plan, const void *bound, struct err *err)
     manage(plan, work, &service_boot_kind, work->on);
     if (!work->service.available)
         return plan_unavailable(plan, work, work->on ? "enabled" : NULL);
-    plan_preparations(plan, work);
+    plan_preparations(plan, work, false);
     const char *boot;
     int planned = plan_boot(plan, work, work->on, &boot);
     if (planned < 0)

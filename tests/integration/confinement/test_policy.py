@@ -190,8 +190,8 @@ def test_each_tool_is_held_by_the_files_that_it_writes(root, root_minion):
     """Stand-ins, which are all that is on the path, note each call."""
     root.sh("""
         useradd -m bob; mkdir -p /opt/bin /run/systemd/system /etc/systemd/system
-        touch /usr/lib/systemd/system/own.service
-        printf '#!/bin/sh\\necho "${0##*/} $*" >>/opt/calls; [ "$2" != --property=Id ] || echo own.service' >/opt/tool
+        printf '[Install]\\nWantedBy=multi-user.target\\n' >/usr/lib/systemd/system/own.service
+        printf '#!/bin/sh\\necho "${0##*/} $*" >>/opt/calls' >/opt/tool
         chmod +x /opt/tool
     """)
     programs = " ".join({"locale", "rpm", *(tool.split()[0] for tool, _, _ in TOOLS)})

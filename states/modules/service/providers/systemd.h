@@ -12,6 +12,11 @@ const char *service_of_unit(struct arena *arena, const char *unit);
 /* A dict whose keys are those names, for all unit files. It is empty without systemctl. */
 struct value *systemd_unit_names(struct arena *arena);
 
+/* Whether systemd must read its units again before this one, which has been inspected, is started or reloaded. */
+bool unit_is_outdated(const struct service *service);
+/* Clears the failed state and the count of starts. It needs a declared effect, and does nothing without systemd. */
+int unit_forget_failures(const struct service *service, struct host *host);
+
 /* A runtime mask lasts until the next boot, and is independent of the other. */
 bool unit_is_masked(const struct service *service, bool runtime);
 /* The `where` of a mask. */

@@ -90,22 +90,49 @@ static int inspect(struct service *service)
 
 static int read_boot(const struct service *service, enum service_boot *ret)
 {
+    /* OpenRC and procd have scripts in the same folder, and keep elsewhere which of them start. */
+    bool has_runlevels = proc_which(service->arena, "update-rc.d") || proc_which(service->arena, "chkconfig");
+    if (!has_runlevels && sysv_has_script(service->arena, service->name))
+        return err_set_kind(service->err, ERR_UNAVAILABLE,
+                            "Cannot tell whether %s starts at boot: this host has neither systemd, update-rc.d nor "
+                            "chkconfig",
+                            service->name);
     *ret = sysv_script_is_enabled(service->arena, service->name) ? BOOT_ENABLED : BOOT_DISABLED;
     return 0;
 }
 
-/* The links that exist are renamed. The tool numbers new ones, and 01 stands for that number here. */
-static void add_boot_paths(const struct service *service, struct effect *effect)
+void sysv_add_present_links(struct value *links, const char *name)
 {
-    struct arena *arena = effect->arena;
+    struct arena *arena = links->arena;
     glob_t found = { 0 };
-    if (glob(arena_printf(arena, "/etc/rc?.d/[SK][0-9][0-9]%s", service->name), 0, NULL, &found) == 0) {
-        for (size_t index = 0; index < found.gl_pathc; index++)
-            effect_writes_link(effect, arena_strdup(arena, found.gl_pathv[index]));
+    if (glob(arena_printf(arena, "/etc/rc?.d/[SK][0-9][0-9]%s", name), 0, NULL, &found) == 0) {
+        for (size_t index = 0; index < found.gl_pathc; index++) {
+            const char *path = arena_strdup(arena, found.gl_pathv[index]);
+            const char *target = service_link_target(arena, path);
+            if (target)
+                dict_set_string(links, path, target);
+        }
     }
     globfree(&found);
+}
+
+/* The links that exist are renamed. The tool numbers new ones, and 01 stands for that number here. */
+void sysv_add_boot_paths(struct effect *effect, const char *name)
+{
+    struct value *links = dict_new(effect->arena);
+    sysv_add_present_links(links, name);
+    DICT_EACH (link, links)
+        effect_writes_link(effect, link->key->text);
     for (int level = 2; level <= 5; level++)
-        effect_writes_link(effect, arena_printf(arena, "/etc/rc%d.d/S01%s", level, service->name));
+        effect_writes_link(effect, arena_printf(effect->arena, "/etc/rc%d.d/S01%s", level, name));
+}
+
+static void add_boot_effects(const struct service *service, bool enabled, struct effect_list *effects)
+{
+    struct effect *effect = effect_new(service->arena, &service_boot_kind, service_thing_name(service), NULL,
+                                       service_boot_value(service->arena, enabled));
+    sysv_add_boot_paths(effect, service->name);
+    effect_list_add(effects, effect);
 }
 
 /* A script's message seldom names the service, so the command comes before it. */
@@ -140,7 +167,7 @@ const struct service_provider sysv_provider = {
     .serves = serves,
     .inspect = inspect,
     .read_boot = read_boot,
-    .add_boot_paths = add_boot_paths,
+    .add_boot_effects = add_boot_effects,
     .act = act,
     .set_enabled = set_enabled,
 };

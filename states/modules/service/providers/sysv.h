@@ -11,3 +11,7 @@ bool sysv_has_script(struct arena *arena, const char *name);
 struct value *sysv_script_names(struct arena *arena);
 /* Whether the script starts at boot. */
 bool sysv_script_is_enabled(struct arena *arena, const char *name);
+/* Adds the script's links in the runlevels to a dict of paths to targets. */
+void sysv_add_present_links(struct value *links, const char *name);
+/* Adds the links that enabling or disabling the script changes. */
+void sysv_add_boot_paths(struct effect *effect, const char *name);

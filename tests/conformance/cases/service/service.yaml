@@ -82,7 +82,12 @@ systemd:
     - at: dry > unknown-and-dead > result
       reason: The real run has nothing to do.
       pinch: true
-  unforeseen: [passing]
+    - at: real > passing > changes > passing
+      reason: Salt leaves a unit that is enabled in /run as it is.
+      pinch: true
+    - at: second > passing > comment
+      reason: Salt reports on every run that it has disabled the unit.
+      matches: is already disabled
   rewrites: [watched]
   runs: [dry, real, second]
   states:
@@ -94,7 +99,8 @@ systemd:
         salt.service.restart('started'), salt.service.reload('started'), salt.service.force_reload('started', False),
         salt.service.disable('boots'), salt.service.enable('idle'), salt.service.masked('hidden'),
         salt.service.unmask('hidden'), salt.service.mask('hidden', runtime=True), salt.service.systemctl_reload(),
-        salt.service.get_all(), salt.service.get_enabled(), salt.service.get_disabled(), salt.service.get_static(),
+        salt.service.get_all(), salt.service.get_enabled(), salt.service.get_static(),
+        salt.service.get_disabled() | reject('eq', 'passing') | list,
         'started' in salt.service.get_running(), salt.service.show('started').ExecStart.path, salt.service.offline(),
       ] | json }}
   calls:
