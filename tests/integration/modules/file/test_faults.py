@@ -18,6 +18,8 @@ pytestmark = pytest.mark.release_only
 OLD, NEW = b"old line\n" * 3, b"the new and longer line\n" * 3
 # These cannot fail, or stand for the allocator's and the clock's needs.
 NOT_INJECTED = {"getppid", "geteuid", "getegid", "umask", "brk", "mmap", "munmap", "getrandom", "clock_gettime"}
+# OpenSSL starts through pthread_once, and glibc aborts on an error that the kernel never gives there.
+NOT_INJECTED |= {"futex"}
 # A kill before any other call leaves what a kill before the next of these does.
 CHANGING = {"mkdir", "openat", "write", "fsync", "fchownat", "fchmod", "fsetxattr", "renameat"}
 
