@@ -1,3 +1,4 @@
+/* Making locked partial files, and clearing away those that nobody holds. */
 #include "common/fs/partial.h"
 
 #include <dirent.h>

@@ -1,3 +1,4 @@
+/* Scratch names, and the ledger in which a job notes their folders. */
 #include "common/fs/scratch.h"
 
 #include <fcntl.h>

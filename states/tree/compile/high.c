@@ -308,9 +308,7 @@ struct value *high_render_source(struct tree *tree, const struct render_source *
 
 struct value *high_from_data(struct tree *tree, const struct value *data, const char *name, const char *saltenv)
 {
-    if (!name)
-        name = "None";
-    struct sls sls = outside_tree(tree, name, saltenv ? saltenv : "base");
+    struct sls sls = outside_tree(tree, name ? name : "None", saltenv ? saltenv : "base");
     if (!value_is(data, V_DICT))
         tree_error(tree, "High data is not a dictionary and is invalid");
     DICT_EACH (declaration, data) {
