@@ -3,9 +3,11 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "states/core/call_summary.h"
 #include "states/core/dry_run_words.h"
 #include "states/core/lookup.h"
 #include "states/host/declare.h"
+#include "states/host/journal/journal.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/host/turn.h"
@@ -135,8 +137,10 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
     struct value *result = value_null();
     struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));
     bool is_outermost = job->call_depth == 0 && invocation->origin == ORIGIN_USER;
-    if (is_outermost)
+    if (is_outermost) {
         conceal_pillar(job, job->pillar);
+        journal_begin_call(job, invocation->name, call_summary(job->arena, invocation));
+    }
     job->call_depth++;
     int status = dispatch(job, arena, invocation, &result, err);
     for (int tries = 0; turn_start_over(job, status < 0, &tries);) {
@@ -146,8 +150,10 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
     }
     job->call_depth--;
     *spawn_scope(job) = outer;
-    if (is_outermost)
+    if (is_outermost) {
+        journal_end_call(job);
         conceal_answer(arena, invocation->name, status, &result, err);
+    }
     if (status < 0)
         return -1;
     *ret = result;

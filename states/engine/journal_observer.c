@@ -24,6 +24,20 @@ static struct value *summarize(struct arena *arena, const struct value *low)
     return state;
 }
 
+/* NULL where it may react to any state, as a listener does. */
+static struct value *watched_numbers(const struct state_run *run, struct arena *arena, const struct value *low)
+{
+    if (!dict_get(low, "watch") || dict_get(low, "watch_any"))
+        return NULL;
+    const struct value *chunks = run_changed_watches(run->job, arena);
+    struct value *numbers = list_new(arena);
+    LIST_EACH (chunk, chunks) {
+        const struct value *result = dict_lookup(run->results, chunk_tag(arena, chunk));
+        list_add(numbers, value_int(arena, dict_int(result, "__run_num__", -1)));
+    }
+    return numbers->length > 0 ? numbers : NULL;
+}
+
 static void state_begin(struct state_run *run, const struct value *low)
 {
     if (!is_journaled(run))
@@ -34,13 +48,19 @@ static void state_begin(struct state_run *run, const struct value *low)
     seen->arena = arena_scratch(run->job->arena);
     /* The journal lies on disk, and an ID or a name may hold a secret from pillar. */
     const char *tag = concealed_tag(seen->arena, chunk_tag(seen->arena, low)->text);
-    journal_state_begin(run->job, tag, summarize(seen->arena, low));
+    struct journal_state state = { tag, run->next_number, summarize(seen->arena, low),
+                                   watched_numbers(run, seen->arena, low) };
+    journal_state_begin(run->job, &state);
 }
 
 static void state_end(struct state_run *run, const struct value *low, struct value *result)
 {
-    if (is_journaled(run))
-        journal_state_end(run->job, value_truthy(dict_get(result, "changes")));
+    if (!is_journaled(run))
+        return;
+    journal_state_end(run->job, value_truthy(dict_get(result, "changes")));
+    const char *warning = journal_take_warning(run->job);
+    if (warning)
+        list_add_string(dict_child_list(result, "warnings"), warning);
 }
 
 static void run_end(struct state_run *run)
@@ -48,8 +68,6 @@ static void run_end(struct state_run *run)
     if (!is_journaled(run))
         return;
     journal_state_end(run->job, false);
-    journal_review(run->job, run->arena);
-    journal_note(run->job, run->arena, "end", value_bool(true), false);
     journal_close(run->job);
 }
 

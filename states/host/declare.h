@@ -10,6 +10,7 @@ struct effect_scope {
     struct effect_scope *outer;
     struct effect_list *effects;
     const struct effect *last_begun;
+    int64_t journal_stage;      /* the journal's own */
     bool has_irreversible_part; /* a given command or Python ran within it, or an effect without an inverse */
 };
 

@@ -6,7 +6,7 @@
 #include "common/fs/read.h"
 #include "common/fs/writers.h"
 #include "states/host/gate.h"
-#include "states/host/journal/journal.h"
+#include "states/host/journal/paths.h"
 #include "states/host/turn.h"
 #include "states/host/write.h"
 

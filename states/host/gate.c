@@ -5,8 +5,9 @@
 
 #include "common/fs/mounts.h"
 #include "common/fs/private.h"
+#include "common/fs/tree.h"
 #include "states/host/declare.h"
-#include "states/host/journal/journal.h"
+#include "states/host/journal/paths.h"
 #include "states/host/policy/policy.h"
 #include "states/host/turn.h"
 
@@ -31,8 +32,8 @@ int gate_take_turn(struct host *host, const struct fs_place *place, struct err *
     return 0;
 }
 
-int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
-              struct err *err)
+static int admit(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
+                 struct err *err)
 {
     if (effect_scope_allow_change(host->job, path, err) < 0 || fs_locate(host->arena, path, flags, place, err) < 0 ||
         policy_check_place(host->job, host->arena, place, scope, err) < 0)
@@ -40,6 +41,14 @@ int gate_open(struct host *host, const char *path, unsigned flags, enum gate_sco
     fs_set_syncing(gate_syncs(host) && (place->exists || !host->syncs_later));
     host->job->host_changes++;
     host->job->plain_writes += scope != GATE_TREE && !may_hold_accounts(place->name);
+    return 0;
+}
+
+int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
+              struct err *err)
+{
+    if (admit(host, path, flags, scope, place, err) < 0)
+        return -1;
     return journal_before(host, place, scope, err);
 }
 
@@ -49,5 +58,21 @@ int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope,
     journal_after(host, place, scope);
     if (status < 0)
         fs_explain(place->real, err);
+    return status;
+}
+
+int gate_rename(struct host *host, const char *from, const char *to, struct err *err)
+{
+    FS_PLACE(source);
+    FS_PLACE(target);
+    if (admit(host, from, FS_NO_FOLLOW, GATE_TREE, &source, err) < 0 ||
+        admit(host, to, FS_NO_FOLLOW, GATE_TREE, &target, err) < 0 ||
+        journal_before_rename(host, &source, &target, err) < 0)
+        return -1;
+    int status = fs_rename(&source, &target, err);
+    fs_set_syncing(gate_syncs(host));
+    journal_after_rename(host, &source, &target);
+    if (status < 0)
+        fs_explain(target.real, err);
     return status;
 }

@@ -14,8 +14,11 @@ enum gate_scope {
 int gate_open(struct host *host, const char *path, unsigned flags, enum gate_scope scope, struct fs_place *place,
               struct err *err);
 
-/* Takes the status of the change, and returns it. One call closes all the trees that were opened. */
+/* Takes the status of the change, and returns it. */
 int gate_close(struct host *host, struct fs_place *place, enum gate_scope scope, int status, struct err *err);
+
+/* Opens the gate for both names, renames, and closes it. */
+int gate_rename(struct host *host, const char *from, const char *to, struct err *err);
 
 /* Takes the turn on a file, under whichever name it is reached. */
 int gate_take_turn(struct host *host, const struct fs_place *place, struct err *err);

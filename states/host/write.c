@@ -12,6 +12,7 @@
 #include "common/fs/tree.h"
 #include "states/host/edit.h"
 #include "states/host/gate.h"
+#include "states/host/journal/paths.h"
 #include "states/host/policy/policy.h"
 
 static const struct fs_attributes *or_nothing(const struct fs_attributes *wanted)
@@ -26,6 +27,7 @@ int host_write_content(struct host *host, const char *path, unsigned flags, cons
     FS_PLACE(place);
     if (gate_open(host, path, flags, GATE_ENTRY, &place, err) < 0)
         return -1;
+    journal_note_source(host, content);
     return gate_close(host, &place, GATE_ENTRY, fs_replace(host->arena, &place, content, or_nothing(wanted), err), err);
 }
 
@@ -185,12 +187,7 @@ int host_remove_tree(struct host *host, const char *path, struct err *err)
 
 int host_rename(struct host *host, const char *from, const char *to, struct err *err)
 {
-    FS_PLACE(source);
-    FS_PLACE(target);
-    if (gate_open(host, from, FS_NO_FOLLOW, GATE_TREE, &source, err) < 0 ||
-        gate_open(host, to, FS_NO_FOLLOW, GATE_TREE, &target, err) < 0)
-        return -1;
-    return gate_close(host, &target, GATE_TREE, fs_rename(&source, &target, err), err);
+    return gate_rename(host, from, to, err);
 }
 
 int host_open_scratch(struct host *host, const char *folder, const char *suffix, const char **ret, struct err *err)

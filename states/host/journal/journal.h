@@ -1,45 +1,30 @@
 /*
- * The journal of a job: what was at each path before the job changed it, and what the job left there. It is opened by
+ * The journal of a job: what each path and thing was before the job changed it, and what the job left. It is opened by
  * the first change. Where it cannot be written the job goes on with a warning, so that a full disk can still be mended.
  */
 #pragma once
 
-#include "states/host/gate.h"
+#include "states/host/host.h"
 
-/* Content up to this size lies in the log itself. */
-#define JOURNAL_INLINE_MAX ((size_t)16 << 10)
-
-/* For the gate. journal_before fails only after journal_insist. */
-int journal_before(struct host *host, const struct fs_place *place, enum gate_scope scope, struct err *err);
-void journal_after(struct host *host, struct fs_place *place, enum gate_scope scope);
-
-/*
- * For an edit, after each of the two: what the file holds unless another program has written to it. If the journal saw
- * something else, undo would lose that program's lines, and refuses the file.
- */
-void journal_expect(struct host *host, const struct fs_place *place, const struct value *content);
+/* The call that the journal's header names. `arguments` is a list that lives as long as the job. */
+void journal_begin_call(struct job *job, const char *function, struct value *arguments);
+/* Closes the journal, and logs a warning that no result has taken. */
+void journal_end_call(struct job *job);
+/* Records what the job leaves, and syncs. A further change opens the journal again. */
+void journal_close(struct job *job);
 
 /* Adds the record {key: value}. Unless it tells of a change, that happens only in a journal that is open. */
 void journal_note(struct job *job, struct arena *arena, const char *key, struct value *value, bool is_change);
-/*
- * The records before and after a change that is not to a file. Between the two the journal stays open. It is dropped
- * again if it then holds no change.
- */
-int journal_open_change(struct job *job, struct arena *arena, const struct value *record, struct err *err);
-void journal_close_change(struct job *job, struct arena *arena, const struct value *record, bool has_changed);
-/* Whose changes follow. `tag` is borrowed, and may be NULL. */
-void journal_enter_state(struct job *job, const char *tag);
-/* Rises whenever the host may have changed in a way that did not pass the gate. */
-uint64_t journal_other_changes(struct job *job);
-/* Records again what is at each path, if a command may have changed that. */
-void journal_review(struct job *job, struct arena *arena);
+
+/* Why a change since the last call cannot be undone, as a sentence for the result; or NULL. */
+const char *journal_take_warning(struct job *job);
 
 /* From now on, a change that could not be taken back fails instead. */
 void journal_insist(struct job *job);
+void journal_stop_insisting(struct job *job);
 bool journal_insists(struct job *job);
-/* Whether the settings ask for a journal, and it can still be written. */
-bool journal_is_wanted(struct job *job);
+/* Keeps this much of the room for contents free for the changes that are made while it insists. */
+void journal_reserve(struct job *job, int64_t bytes);
 
 /* Closes the journal. The changes that follow are those of undoing `jid`, unless that is NULL. */
 void journal_begin_undo(struct job *job, const char *jid);
-void journal_close(struct job *job);

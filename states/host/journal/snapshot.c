@@ -9,15 +9,23 @@
 #include "common/fs/stall.h"
 #include "states/host/flags.h"
 
-static struct value *time_value(struct arena *arena, struct timespec time)
-{
-    struct value *pair = list_new(arena);
-    list_add(pair, value_int(arena, time.tv_sec));
-    list_add(pair, value_int(arena, time.tv_nsec));
-    return pair;
-}
+/* The places in the stored list. */
+enum {
+    AT_MODE,
+    AT_UID,
+    AT_GID,
+    AT_ACCESS,
+    AT_ACCESS_NS,
+    AT_MODIFICATION,
+    AT_MODIFICATION_NS,
+    AT_SIZE,
+    AT_INODE,
+    AT_FILESYSTEM,
+    AT_LINKS,
+    AT_MORE,
+};
 
-static void look_inside(struct arena *arena, const struct fs_place *place, bool whole, struct value *snapshot)
+static void look_inside(struct arena *arena, const struct fs_place *place, bool whole, struct snapshot *snapshot)
 {
     FS_WORKING_ON(place->real);
     struct err unreadable = { .arena = arena };
@@ -26,50 +34,146 @@ static void look_inside(struct arena *arena, const struct fs_place *place, bool 
         return;
     struct value *xattrs;
     if (fs_read_xattrs(arena, fd, place->path, &xattrs, &unreadable) == 0 && xattrs->length > 0)
-        dict_set(snapshot, "xattrs", xattrs);
+        snapshot->xattrs = xattrs;
     int flags = 0;
-    if (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0 && flags_replace(0, flags) != 0)
-        dict_set_int(snapshot, "flags", flags_replace(0, flags));
-    const char *digest;
-    if (whole && fs_is_file(place) && place->status.st_size <= SNAPSHOT_DIGEST_SIZE_MAX &&
-        digest_fd(arena, "sha256", fd, place->path, &digest, &unreadable) == 0)
-        dict_set_string(snapshot, "sha256", digest);
+    if (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0)
+        snapshot->flags = flags_replace(0, flags);
+    if (whole && fs_is_file(place) && place->status.st_size <= SNAPSHOT_DIGEST_SIZE_MAX)
+        (void)digest_fd(arena, "sha256", fd, place->path, &snapshot->sha256, &unreadable);
 }
 
-struct value *snapshot_take(struct arena *arena, const struct fs_place *place, bool whole)
+struct snapshot snapshot_take(struct arena *arena, const struct fs_place *place, bool whole)
 {
     if (!place->exists)
-        return value_null();
+        return (struct snapshot){ 0 };
     const struct stat *status = &place->status;
-    struct value *snapshot = dict_new(arena);
-    dict_set_int(snapshot, "mode", status->st_mode);
-    dict_set_int(snapshot, "uid", status->st_uid);
-    dict_set_int(snapshot, "gid", status->st_gid);
-    dict_set(snapshot, "atime", time_value(arena, status->st_atim));
-    dict_set(snapshot, "mtime", time_value(arena, status->st_mtim));
+    struct snapshot snapshot = {
+        .mode = status->st_mode,
+        .uid = status->st_uid,
+        .gid = status->st_gid,
+        .times = { status->st_atim, status->st_mtim },
+    };
     if (fs_is_file(place)) {
-        dict_set_int(snapshot, "size", status->st_size);
-        dict_set_int(snapshot, "inode", (int64_t)status->st_ino);
-        dict_set_int(snapshot, "filesystem", (int64_t)status->st_dev);
-        dict_set_int(snapshot, "links", (int64_t)status->st_nlink);
+        snapshot.size = status->st_size;
+        snapshot.inode = (int64_t)status->st_ino;
+        snapshot.filesystem = (int64_t)status->st_dev;
+        snapshot.links = (int64_t)status->st_nlink;
     }
-    const char *target;
     if (fs_is_file(place) || fs_is_folder(place))
-        look_inside(arena, place, whole, snapshot);
-    else if (!fs_is_link(place))
-        dict_set_int(snapshot, "device", (int64_t)status->st_rdev);
-    else if (fs_read_link(arena, place, &target, &(struct err){ .arena = arena }) == 0)
-        dict_set_string(snapshot, "target", target);
+        look_inside(arena, place, whole, &snapshot);
+    else if (fs_is_link(place))
+        (void)fs_read_link(arena, place, &snapshot.target, &(struct err){ .arena = arena });
+    else
+        snapshot.device = (int64_t)status->st_rdev;
     return snapshot;
 }
 
-int snapshot_at(struct arena *arena, const char *real, bool whole, struct value **ret, struct err *err)
+int snapshot_at(struct arena *arena, const char *real, bool whole, struct snapshot *ret, struct err *err)
 {
     FS_PLACE(place);
     if (fs_locate(arena, real, FS_LITERAL, &place, err) < 0)
         return -1;
     *ret = snapshot_take(arena, &place, whole);
     return 0;
+}
+
+struct snapshot snapshot_copy(struct arena *arena, const struct snapshot *snapshot)
+{
+    struct snapshot copy = *snapshot;
+    if (copy.sha256)
+        copy.sha256 = arena_strdup(arena, copy.sha256);
+    if (copy.target)
+        copy.target = arena_strdup(arena, copy.target);
+    if (copy.xattrs)
+        copy.xattrs = value_copy(arena, copy.xattrs);
+    return copy;
+}
+
+struct value *snapshot_encode(struct arena *arena, const struct snapshot *snapshot)
+{
+    if (snapshot->mode == 0)
+        return value_null();
+    const int64_t numbers[AT_MORE] = {
+        [AT_MODE] = snapshot->mode,
+        [AT_UID] = snapshot->uid,
+        [AT_GID] = snapshot->gid,
+        [AT_ACCESS] = snapshot->times[0].tv_sec,
+        [AT_ACCESS_NS] = snapshot->times[0].tv_nsec,
+        [AT_MODIFICATION] = snapshot->times[1].tv_sec,
+        [AT_MODIFICATION_NS] = snapshot->times[1].tv_nsec,
+        [AT_SIZE] = snapshot->size,
+        [AT_INODE] = snapshot->inode,
+        [AT_FILESYSTEM] = snapshot->filesystem,
+        [AT_LINKS] = snapshot->links,
+    };
+    struct value *stored = list_new(arena);
+    for (size_t index = 0; index < AT_MORE; index++)
+        list_add(stored, value_int(arena, numbers[index]));
+    struct value *more = dict_new(arena);
+    if (snapshot->sha256)
+        dict_set_string(more, "sha256", snapshot->sha256);
+    if (snapshot->target)
+        dict_set_string(more, "target", snapshot->target);
+    if (snapshot->device)
+        dict_set_int(more, "device", snapshot->device);
+    if (snapshot->xattrs)
+        dict_set(more, "xattrs", snapshot->xattrs);
+    if (snapshot->flags)
+        dict_set_int(more, "flags", snapshot->flags);
+    if (more->length > 0)
+        list_add(stored, more);
+    return stored;
+}
+
+static int64_t number_at(const struct value *list, size_t index)
+{
+    return value_is(list_at(list, index), V_INT) ? list->items[index]->integer : 0;
+}
+
+static struct timespec time_at(const struct value *list, size_t index)
+{
+    return (struct timespec){ (time_t)number_at(list, index), (long)number_at(list, index + 1) };
+}
+
+static struct snapshot numbers_of_list(const struct value *stored)
+{
+    return (struct snapshot){
+        .mode = (mode_t)number_at(stored, AT_MODE),
+        .uid = (uid_t)number_at(stored, AT_UID),
+        .gid = (gid_t)number_at(stored, AT_GID),
+        .times = { time_at(stored, AT_ACCESS), time_at(stored, AT_MODIFICATION) },
+        .size = number_at(stored, AT_SIZE),
+        .inode = number_at(stored, AT_INODE),
+        .filesystem = number_at(stored, AT_FILESYSTEM),
+        .links = number_at(stored, AT_LINKS),
+    };
+}
+
+static struct snapshot numbers_of_dict(const struct value *stored)
+{
+    return (struct snapshot){
+        .mode = (mode_t)dict_int(stored, "mode", 0),
+        .uid = (uid_t)dict_int(stored, "uid", 0),
+        .gid = (gid_t)dict_int(stored, "gid", 0),
+        .times = { time_at(dict_get(stored, "atime"), 0), time_at(dict_get(stored, "mtime"), 0) },
+        .size = dict_int(stored, "size", 0),
+        .inode = dict_int(stored, "inode", 0),
+        .filesystem = dict_int(stored, "filesystem", 0),
+        .links = dict_int(stored, "links", 0),
+    };
+}
+
+struct snapshot snapshot_decode(const struct value *stored)
+{
+    bool is_list = value_is(stored, V_LIST);
+    struct snapshot snapshot = is_list ? numbers_of_list(stored) : numbers_of_dict(stored);
+    const struct value *more = is_list ? list_at(stored, AT_MORE) : stored;
+    snapshot.sha256 = value_text(dict_get(more, "sha256"));
+    snapshot.target = value_text(dict_get(more, "target"));
+    snapshot.device = dict_int(more, "device", 0);
+    snapshot.xattrs = dict_get(more, "xattrs");
+    snapshot.flags = (int)dict_int(more, "flags", 0);
+    return snapshot;
 }
 
 /* Storing does not keep text and bytes apart. */
@@ -87,64 +191,44 @@ static bool same_xattrs(const struct value *a, const struct value *b)
     return dict_length(a) == dict_length(b);
 }
 
-bool snapshot_same_time(const struct value *a, const struct value *b)
+bool snapshot_same_time(const struct snapshot *a, const struct snapshot *b)
 {
-    struct timespec first[2];
-    struct timespec second[2];
-    snapshot_times(a, first);
-    snapshot_times(b, second);
-    return first[1].tv_sec == second[1].tv_sec && first[1].tv_nsec == second[1].tv_nsec;
+    return a->times[1].tv_sec == b->times[1].tv_sec && a->times[1].tv_nsec == b->times[1].tv_nsec;
 }
 
-bool snapshot_equal(const struct value *a, const struct value *b, bool whole)
+bool snapshot_same_content(const struct snapshot *a, const struct snapshot *b)
 {
-    static const char *const numbers[] = { "mode", "uid", "gid", "device", "flags" };
-    for (size_t index = 0; index < ARRAY_LENGTH(numbers); index++) {
-        if (dict_int(a, numbers[index], 0) != dict_int(b, numbers[index], 0))
-            return false;
-    }
-    if (!text_equal(value_text(dict_get(a, "target")), value_text(dict_get(b, "target"))) ||
-        !same_xattrs(dict_get(a, "xattrs"), dict_get(b, "xattrs")))
+    if (!S_ISREG(a->mode) || !S_ISREG(b->mode))
         return false;
-    if (!whole || snapshot_type(a) != S_IFREG)
-        return true;
-    if (dict_get(a, "sha256") && dict_get(b, "sha256"))
-        return same_bytes(dict_get(a, "sha256"), dict_get(b, "sha256"));
-    return dict_int(a, "size", 0) == dict_int(b, "size", 0) && snapshot_same_time(a, b);
+    if (a->sha256 && b->sha256)
+        return text_equal(a->sha256, b->sha256);
+    return a->size == b->size && snapshot_same_time(a, b);
 }
 
-mode_t snapshot_type(const struct value *snapshot)
+bool snapshot_equal(const struct snapshot *a, const struct snapshot *b, bool whole)
 {
-    return (mode_t)dict_int(snapshot, "mode", 0) & S_IFMT;
+    if (a->mode != b->mode || a->uid != b->uid || a->gid != b->gid || a->device != b->device || a->flags != b->flags)
+        return false;
+    if (!text_equal(a->target, b->target) || !same_xattrs(a->xattrs, b->xattrs))
+        return false;
+    return !whole || !S_ISREG(a->mode) || snapshot_same_content(a, b);
 }
 
-struct fs_attributes snapshot_attributes(const struct value *snapshot)
+mode_t snapshot_type(const struct snapshot *snapshot)
 {
-    struct stat status = {
-        .st_mode = (mode_t)dict_int(snapshot, "mode", 0),
-        .st_uid = (uid_t)dict_int(snapshot, "uid", 0),
-        .st_gid = (gid_t)dict_int(snapshot, "gid", 0),
-    };
+    return snapshot->mode & S_IFMT;
+}
+
+struct fs_attributes snapshot_attributes(const struct snapshot *snapshot)
+{
+    struct stat status = { .st_mode = snapshot->mode, .st_uid = snapshot->uid, .st_gid = snapshot->gid };
     return fs_attributes_of(&status);
 }
 
-static int64_t number_at(const struct value *list, size_t index)
-{
-    return value_is(list_at(list, index), V_INT) ? list->items[index]->integer : 0;
-}
-
-void snapshot_times(const struct value *snapshot, struct timespec ret[2])
-{
-    for (size_t index = 0; index < 2; index++) {
-        const struct value *pair = dict_get(snapshot, index == 0 ? "atime" : "mtime");
-        ret[index] = (struct timespec){ (time_t)number_at(pair, 0), (long)number_at(pair, 1) };
-    }
-}
-
-struct value *snapshot_xattrs(struct arena *arena, const struct value *snapshot)
+struct value *snapshot_xattrs(struct arena *arena, const struct snapshot *snapshot)
 {
     struct value *xattrs = dict_new(arena);
-    DICT_EACH (pair, dict_get(snapshot, "xattrs")) {
+    DICT_EACH (pair, snapshot->xattrs) {
         if (value_text(pair->key) && value_text(pair->value))
             dict_set(xattrs, pair->key->text, value_bytes(arena, pair->value->text, pair->value->length));
     }

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 
 #include "common/base/length_prefix.h"
 #include "common/base/log.h"
@@ -106,30 +107,63 @@ bool store_is_in_use(struct arena *arena, const char *folder)
     return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-int store_read(struct arena *arena, const char *folder, struct value **ret, struct err *err)
+int64_t store_room_on_disk(const char *folder)
 {
+    struct statvfs disk;
+    if (statvfs(folder, &disk) < 0)
+        return INT64_MAX;
+    return (disk.f_flag & ST_RDONLY) ? 0 : (int64_t)((uint64_t)disk.f_bavail * disk.f_frsize / 4);
+}
+
+/* NULL where the log ends. */
+static struct value *next_record(struct arena *arena, const struct value *log, size_t *at)
+{
+    if (log->length - *at < LENGTH_PREFIX_SIZE)
+        return NULL;
+    size_t length = length_prefix_read(log->text + *at);
+    size_t start = *at + LENGTH_PREFIX_SIZE;
+    struct value *record;
+    if (length > log->length - start ||
+        msgpack_decode(arena, log->text + start, length, &record, &(struct err){ .arena = arena }) < 0 ||
+        !value_is(record, V_DICT))
+        return NULL;
+    *at = start + length;
+    return record;
+}
+
+int store_each_record(struct arena *arena, const char *folder, store_visitor *visit, void *context, struct err *err)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
     const char *path = path_join(arena, folder, "log");
     struct value *log;
-    if (fs_read_file(arena, path, LOG_SIZE_MAX, &log, err) < 0)
+    if (fs_read_file(scratch, path, LOG_SIZE_MAX, &log, err) < 0)
         return -1;
-    *ret = list_new(arena);
-    for (size_t at = 0; log->length - at >= LENGTH_PREFIX_SIZE;) {
-        size_t length = length_prefix_read(log->text + at);
-        at += LENGTH_PREFIX_SIZE;
-        struct value *record;
-        if (length > log->length - at ||
-            msgpack_decode(arena, log->text + at, length, &record, &(struct err){ .arena = arena }) < 0 ||
-            !value_is(record, V_DICT))
-            break;
-        list_add(*ret, record);
-        at += length;
-    }
-    int64_t version = dict_int(list_at(*ret, 0), "version", 0);
+    if (log->length == 0)
+        return err_set_kind(err, ERR_MISSING, "%s is empty", path);
+    int64_t version = dict_int(next_record(scratch, log, &(size_t){ 0 }), "version", 0);
     if (version == 0)
-        return err_set_kind(err, ERR_MISSING, "%s is empty or damaged", path);
-    /* Each format only adds kinds of records to the one before. */
+        return err_set(err, "%s is damaged", path);
     if (version > STORE_VERSION)
         return err_set(err, "%s has format %lld, and this pinch reads formats up to %d", path, (long long)version,
                        STORE_VERSION);
-    return 0;
+    for (size_t at = 0;;) {
+        AUTO_ARENA struct arena *visited = arena_scratch(scratch);
+        const struct value *record = next_record(visited, log, &at);
+        if (!record)
+            return 0;
+        visit(context, record);
+    }
+}
+
+const char *store_across_rename(struct arena *arena, const char *path, const char *from, const char *to)
+{
+    const char *other = to;
+    const char *rest = path_below(path, from);
+    if (!rest) {
+        other = from;
+        rest = path_below(path, to);
+    }
+    if (!rest)
+        return path;
+    return *rest ? path_join(arena, other, rest) : other;
 }

@@ -4,7 +4,7 @@
 #include "common/base/buf.h"
 #include "states/job/job.h"
 
-#define STORE_VERSION 2
+#define STORE_VERSION 3
 #define STORE_JOURNALS_MAX 200
 #define STORE_DEFAULT_MEGABYTES 256
 
@@ -28,5 +28,15 @@ void store_remove(struct arena *arena, const char *folder);
 int store_open_log(struct arena *arena, const char *folder, struct err *err);
 bool store_is_in_use(struct arena *arena, const char *folder);
 
-/* The records, of which the first is the header. They end where a write was cut short. */
-int store_read(struct arena *arena, const char *folder, struct value **ret, struct err *err);
+/* The largest file that may be saved on the disk of this folder. */
+int64_t store_room_on_disk(const char *folder);
+
+/* Hands over the records, the header first. Each lasts only for its visit. They end where a write was cut short. */
+typedef void store_visitor(void *context, const struct value *record);
+int store_each_record(struct arena *arena, const char *folder, store_visitor *visit, void *context, struct err *err);
+
+/*
+ * The name of a path on the other side of a rename, in either direction. A journal treats a rename as an exchange
+ * with nothing, since it records what was replaced as removed just before.
+ */
+const char *store_across_rename(struct arena *arena, const char *path, const char *from, const char *to);

@@ -2,13 +2,89 @@
 #include "states/modules/pinch/things.h"
 
 #include "common/base/repr.h"
+#include "common/base/text.h"
 #include "states/core/plan.h"
 
-static int plan_restoration(struct plan *plan, const void *args, struct err *err)
+/* All changes of one thing. */
+struct course {
+    struct thing thing; /* its kind is NULL if this pinch cannot restore it */
+    const char *label;
+    struct value *changes; /* in the order of the run */
+};
+
+struct things {
+    struct value *courses; /* by key, in the order of their first change */
+};
+
+/* The things of one kind that one step changed, or a single one. */
+struct group {
+    struct restoration *restorations;
+    const struct thing_change **changes;
+    size_t count;
+    bool resumes;
+};
+
+static const struct object_class part_class = { .name = "part of a run" };
+
+static const struct thing_change *change_at(const struct course *course, size_t index)
 {
-    const struct restoration *restoration = args;
-    const struct kind *kind = restoration->thing.kind;
-    return kind->restore ? kind->restore(plan, restoration, err) : kind->restore_together(plan, restoration, 1, err);
+    return course->changes->items[index]->object;
+}
+
+static struct course *course_of(const struct things *things, const struct thing_change *change)
+{
+    const struct value *found = dict_get(things->courses, change->key);
+    return found ? found->object : NULL;
+}
+
+/* As when a step failed before it had done anything. */
+static bool is_empty(const struct thing_change *change)
+{
+    return change->after && !change->reaction && value_equal(change->before, change->after);
+}
+
+static void add_change(struct things *things, struct arena *arena, const struct thing_change *change)
+{
+    struct course *course = course_of(things, change);
+    if (!course) {
+        const struct kind *kind = kind_find(change->kind);
+        course = ARENA_NEW(arena, struct course);
+        course->thing =
+            (struct thing){ kind && kind->inverse == INVERSE_RESTORE ? kind : NULL, change->name, change->where };
+        course->label = thing_change_label(arena, change);
+        course->changes = list_new(arena);
+        dict_set(things->courses, change->key, value_object(arena, &part_class, course));
+    }
+    list_add(course->changes, value_object(arena, &part_class, (void *)change));
+}
+
+static void tell_namesakes_apart(struct things *things, struct arena *arena)
+{
+    struct value *counts = dict_new(arena);
+    DICT_EACH (pair, things->courses) {
+        const struct course *course = pair->value->object;
+        dict_set_int(counts, course->label, dict_int(counts, course->label, 0) + 1);
+    }
+    DICT_EACH (pair, things->courses) {
+        struct course *course = pair->value->object;
+        if (dict_int(counts, course->label, 0) > 1 && course->thing.where)
+            course->label = arena_printf(arena, "%s %s", course->label, value_repr(arena, course->thing.where));
+    }
+}
+
+struct things *things_survey(const struct undoing *undoing)
+{
+    struct arena *arena = undoing->host->arena;
+    struct things *things = ARENA_NEW(arena, struct things);
+    things->courses = dict_new(arena);
+    for (const struct stage *stage = undoing->history.first; stage; stage = stage->next) {
+        for (const struct thing_change *change = stage->last_thing; change; change = change->previous) {
+            if (!is_empty(change))
+                add_change(things, arena, change);
+        }
+    }
+    tell_namesakes_apart(things, arena);
+    return things;
 }
 
 /* A planned dict may hold only the keys that change. */
@@ -24,83 +100,251 @@ static bool is_as_planned(const struct value *now, const struct value *planned)
     return true;
 }
 
-static int check_is_as_left(const struct value *traced, const struct value *now, struct err *err)
+/* Whether an earlier undo, which did not finish, can have given the thing this value. */
+static bool is_work_of_an_undo(const struct pass *pass, const struct course *course, const struct thing_change *change,
+                               const struct value *now)
 {
-    const struct value *left = dict_get(traced, "after");
-    if (left)
-        return value_equal(now, left) ? 0 : err_set(err, UNDO_CHANGED_SINCE);
-    const struct value *cut_short = dict_get(traced, "last_change");
-    const struct value *planned = dict_get(cut_short, "planned");
-    if (!planned || is_as_planned(now, planned) || value_equal(now, dict_get(cut_short, "is")))
+    const struct progress *progress = &pass->undoing->progress;
+    if (!pass_was_checked(pass, &change->origin))
+        return false;
+    for (size_t index = 0; index < course->changes->length; index++) {
+        const struct thing_change *other = change_at(course, index);
+        if (progress_of(progress, &other->origin) == MARK_BEGUN || value_equal(now, other->before))
+            return true;
+    }
+    return course->thing.kind->is_live;
+}
+
+static int check_is_as_left(const struct pass *pass, const struct course *course, const struct thing_change *change,
+                            const struct value *now, struct err *err)
+{
+    if (pass->undoing->request->force || is_work_of_an_undo(pass, course, change, now))
+        return 0;
+    if (change->after)
+        return value_equal(now, change->left) || value_equal(now, change->after) ? 0 : err_set(err, UNDO_CHANGED_SINCE);
+    if (!change->planned || is_as_planned(now, change->planned))
         return 0;
     return err_set(err, "its change was cut short, and it is neither as it was nor as planned");
 }
 
-/* Returns 1 if the thing is, or would be, restored, and 0 if it is as it was. */
-static int restore_thing(struct host *host, const struct value *traced, const struct undo_request *request,
-                         struct err *err)
+static int read_now(const struct pass *pass, struct arena *arena, const struct course *course, struct value **ret,
+                    struct err *err)
 {
-    const struct kind *kind = kind_find(dict_text(traced, "kind", ""));
-    if (!kind || kind->inverse != INVERSE_RESTORE)
+    if (!course->thing.kind)
         return err_set(err, "this pinch cannot restore a thing of that kind");
-    struct thing thing = { kind, dict_text(traced, "name", ""), dict_get(traced, "where") };
-    const struct value *earlier = dict_get(traced, "before");
-    struct value *now;
-    if (kind->read(host->job, host->arena, &thing, &now, err) < 0)
-        return -1;
-    if (value_equal(now, earlier))
-        return 0;
-    if (!request->force && check_is_as_left(traced, now, err) < 0)
-        return -1;
+    return course->thing.kind->read(pass->undoing->host->job, arena, &course->thing, ret, err);
+}
 
-    struct plan *plan = plan_new(host->job, host->arena, NULL);
-    if (plan_make(plan, plan_restoration, &(struct restoration){ .thing = thing, .now = now, .earlier = earlier },
-                  err) < 0)
+/* Returns 1 if the change is to be taken back, and 0 if there is no need. */
+static int judge(struct pass *pass, struct arena *arena, const struct course *course, const struct thing_change *change,
+                 struct value **ret_now, struct err *err)
+{
+    struct finding *findings = pass->undoing->findings;
+    const struct thing_change *first = change_at(course, 0);
+    const char *refusal = dict_text(pass->held_things, change->key, findings[change->origin.index].refusal);
+    if (refusal)
+        return err_set(err, "%s", refusal);
+    if (findings[first->origin.index].is_back)
+        return 0;
+    *ret_now = dict_get(pass->things, change->key);
+    if (*ret_now)
+        return !value_equal(*ret_now, change->before);
+    if (read_now(pass, arena, course, ret_now, err) < 0)
         return -1;
-    struct outcome outcome = request->dry_run ? plan_describe(plan) : plan_apply(plan);
+    if (value_equal(*ret_now, change->before))
+        return 0;
+    if (pass->acts || check_is_as_left(pass, course, change, *ret_now, err) == 0)
+        return 1;
+    findings[first->origin.index].is_back = value_equal(*ret_now, first->before);
+    return findings[first->origin.index].is_back ? 0 : -1;
+}
+
+static int plan_group(struct plan *plan, const void *args, struct err *err)
+{
+    const struct group *group = args;
+    const struct kind *kind = group->restorations->thing.kind;
+    if (group->resumes && kind->resume)
+        return kind->resume(plan, group->restorations, err);
+    if (kind->restore_together)
+        return kind->restore_together(plan, group->restorations, group->count, err);
+    return kind->restore ? kind->restore(plan, group->restorations, err) : 0;
+}
+
+static int carry_out(const struct pass *pass, struct arena *arena, const struct group *group, struct err *err)
+{
+    struct plan *plan = plan_new(pass->undoing->host->job, arena, NULL);
+    if (plan_make(plan, plan_group, group, err) < 0)
+        return -1;
+    struct outcome outcome = pass->acts ? plan_apply(plan) : plan_describe(plan);
     if (outcome.verdict == VERDICT_FAILED)
         return err_set(err, "%s", outcome.comment);
-    return 1;
+    return 0;
 }
 
-static const char *short_label(struct arena *arena, const struct value *traced)
+/* A tool may end well without having done its work. What its kind has no further step for is as near as it gets. */
+static int confirm(const struct pass *pass, struct arena *arena, const struct restoration *done, struct err *err)
 {
-    const char *kind_name = dict_text(traced, "kind", "");
-    const struct kind *kind = kind_find(kind_name);
-    struct thing thing = { .kind = kind, .name = dict_text(traced, "name", "") };
-    return kind ? thing_label(arena, &thing) : kind_name;
+    struct job *job = pass->undoing->host->job;
+    const struct kind *kind = done->thing.kind;
+    struct value *now;
+    if (!pass->acts || kind->resume)
+        return 0;
+    if (kind->read(job, arena, &done->thing, &now, err) < 0)
+        return -1;
+    if (value_equal(now, done->earlier))
+        return 0;
+    struct restoration again = *done;
+    again.now = now;
+    struct plan *plan = plan_new(job, arena, NULL);
+    if (plan_make(plan, plan_group, &(struct group){ .restorations = &again, .count = 1 }, err) < 0)
+        return -1;
+    return plan->first ? err_set(err, "it was restored, and is still not as it was") : 0;
 }
 
-/* Each short label, to the number of things that have it. */
-static struct value *count_labels(struct arena *arena, const struct history *history)
+static void refuse(struct pass *pass, const struct course *course, const struct thing_change *change,
+                   const char *reason)
 {
-    struct value *counts = dict_new(arena);
-    DICT_EACH (pair, history->things) {
-        const char *label = short_label(arena, pair->value);
-        dict_set_int(counts, label, dict_int(counts, label, 0) + 1);
+    pass_note_refusal(pass, &change->origin, course->label, reason);
+    dict_set_string(pass->held_things, change->key, reason);
+}
+
+static void note_restored(struct pass *pass, const struct course *course, const struct thing_change *change)
+{
+    pass_note_change(pass, &change->origin, course->label, value_is_none(change->before) ? "removed" : "restored");
+    pass->has_restored_things = true;
+    if (!pass->acts)
+        dict_set(pass->things, change->key, change->before);
+}
+
+static void restore_group(struct pass *pass, const struct things *things, struct arena *arena,
+                          const struct group *group)
+{
+    struct err err = { .arena = arena };
+    for (size_t index = 0; index < group->count; index++)
+        pass_mark(pass, &group->changes[index]->origin, MARK_BEGUN);
+    pass_save(pass);
+    int status = carry_out(pass, arena, group, &err);
+    for (size_t index = 0; index < group->count; index++) {
+        const struct thing_change *change = group->changes[index];
+        if (status < 0 || confirm(pass, arena, &group->restorations[index], &err) < 0)
+            refuse(pass, course_of(things, change), change, err.text);
+        else
+            note_restored(pass, course_of(things, change), change);
     }
-    return counts;
+    pass_save(pass);
 }
 
-void things_restore(struct host *host, const struct history *history, const struct undo_request *request,
-                    struct value *changes, struct value *refused, struct value *states)
+static void add_if_due(struct pass *pass, const struct course *course, const struct thing_change *change,
+                       struct arena *arena, struct group *group)
 {
-    struct arena *arena = host->arena;
-    const struct value *label_counts = count_labels(arena, history);
-    for (size_t index = dict_length(history->things); index > 0; index--) {
-        const struct value *traced = dict_at(history->things, index - 1)->value;
-        const char *label = short_label(arena, traced);
-        if (dict_int(label_counts, label, 0) > 1 && dict_get(traced, "where"))
-            label = arena_printf(arena, "%s %s", label, value_repr(arena, dict_get(traced, "where")));
-        struct err err = { .arena = arena };
-        int restored = restore_thing(host, traced, request, &err);
-        if (restored < 0)
-            dict_set_string(refused, label, err.text);
-        if (restored <= 0)
+    const struct progress *progress = &pass->undoing->progress;
+    enum progress_mark mark = progress_of(progress, &change->origin);
+    if (pass->acts && (mark == MARK_BEGUN || mark == MARK_TAKEN_BACK))
+        pass_note_state(pass, &change->origin);
+    if (progress_is_done(progress, &change->origin))
+        return;
+    struct err err = { .arena = arena };
+    struct value *now = NULL;
+    int due = judge(pass, arena, course, change, &now, &err);
+    if (due < 0) {
+        refuse(pass, course, change, err.text);
+    } else if (due == 0) {
+        pass_mark(pass, &change->origin, MARK_NOT_NEEDED);
+    } else {
+        group->changes[group->count] = change;
+        group->restorations[group->count++] = (struct restoration){ course->thing, now, change->before, NULL };
+    }
+}
+
+/* Restores `last`, and with `together` all of its kind before it in the stage. */
+static void restore_from(struct pass *pass, const struct things *things, const struct thing_change *last, bool together)
+{
+    AUTO_ARENA struct arena *arena = arena_scratch(pass->undoing->host->arena);
+    const struct thing_change *end = together ? NULL : last->previous;
+    size_t room = 0;
+    for (const struct thing_change *change = last; change != end; change = change->previous)
+        room++;
+    struct group group = {
+        .restorations = arena_array(arena, room, sizeof(struct restoration)),
+        .changes = (const struct thing_change **)arena_array(arena, room, sizeof(struct thing_change *)),
+    };
+    for (const struct thing_change *change = last; change != end; change = change->previous) {
+        if (text_equal(change->kind, last->kind) && !is_empty(change))
+            add_if_due(pass, course_of(things, change), change, arena, &group);
+    }
+    if (group.count > 0)
+        restore_group(pass, things, arena, &group);
+}
+
+const char *things_restore(struct pass *pass, const struct things *things, const struct stage *stage)
+{
+    struct value *grouped = dict_new(pass->undoing->host->arena);
+    const char *refused = NULL;
+    for (const struct thing_change *change = stage->last_thing; change; change = change->previous) {
+        if (is_empty(change))
             continue;
-        dict_set_string(changes, label, value_is_none(dict_get(traced, "before")) ? "removed" : "restored");
-        const char *state = value_text(dict_get(traced, "state"));
-        if (state)
-            dict_set(states, state, value_null());
+        const struct course *course = course_of(things, change);
+        bool together = course->thing.kind && course->thing.kind->restore_together;
+        if (!dict_get(grouped, change->kind))
+            restore_from(pass, things, change, together);
+        if (together)
+            dict_set(grouped, change->kind, value_null());
+        if (dict_get(pass->held_things, change->key))
+            refused = course->label;
+    }
+    return refused;
+}
+
+static bool has_cause(const struct undoing *undoing, const struct thing_change *change)
+{
+    LIST_EACH (number, change->watched) {
+        if (dict_lookup(undoing->state_numbers, number))
+            return true;
+    }
+    return !change->watched && undoing->takes_back;
+}
+
+/* Of several, the one that does all that the others do. */
+static const char *reaction_of(const struct undoing *undoing, const struct course *course)
+{
+    const char *reaction = NULL;
+    for (size_t index = 0; index < course->changes->length; index++) {
+        const struct thing_change *change = change_at(course, index);
+        if (change->reaction && has_cause(undoing, change) && !text_equal(reaction, "restart"))
+            reaction = change->reaction;
+    }
+    return reaction;
+}
+
+static int resume(struct pass *pass, struct arena *arena, const struct course *course, struct err *err)
+{
+    struct undoing *undoing = pass->undoing;
+    const struct thing_change *first = change_at(course, 0);
+    const char *reaction = reaction_of(undoing, course);
+    if (!reaction && !course->thing.kind->resume)
+        return 0;
+    struct value *now;
+    if (read_now(pass, arena, course, &now, err) < 0)
+        return -1;
+    bool differs = !value_equal(now, first->before);
+    if (!reaction && !differs && !dict_get(undoing->changes, course->label))
+        return 0;
+    struct restoration restoration = { course->thing, now, first->before, reaction };
+    if (carry_out(pass, arena, &(struct group){ .restorations = &restoration, .count = 1, .resumes = true }, err) < 0)
+        return -1;
+    if (!dict_get(undoing->changes, course->label))
+        dict_set_string(undoing->changes, course->label, differs ? "restored" : reaction);
+    return 0;
+}
+
+void things_resume(struct pass *pass, const struct things *things)
+{
+    DICT_EACH (pair, things->courses) {
+        const struct course *course = pair->value->object;
+        AUTO_ARENA struct arena *arena = arena_scratch(pass->undoing->host->arena);
+        struct err err = { .arena = arena };
+        if (course->thing.kind && !dict_get(pass->held_things, pair->key->text) &&
+            resume(pass, arena, course, &err) < 0)
+            dict_set_string(pass->undoing->refused, course->label, err.text);
     }
 }

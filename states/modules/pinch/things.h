@@ -1,12 +1,13 @@
 /* Taking back the effects that are no files, each through its kind. */
 #pragma once
 
-#include "states/modules/pinch/history.h"
-#include "states/modules/pinch/undo.h"
+#include "states/modules/pinch/pass.h"
 
-/*
- * Goes through the history's things, the last first. Each that differs from what it was enters `changes`, or with the
- * reason `refused`, under its label. The state that changed it becomes a key of `states`.
- */
-void things_restore(struct host *host, const struct history *history, const struct undo_request *request,
-                    struct value *changes, struct value *refused, struct value *states);
+/* What the whole run did to each thing. */
+struct things;
+
+struct things *things_survey(const struct undoing *undoing);
+/* Those of one stage. Returns the label of one that is refused, or NULL. */
+const char *things_restore(struct pass *pass, const struct things *things, const struct stage *stage);
+/* After all stages: what waits for the rest, and the reactions. */
+void things_resume(struct pass *pass, const struct things *things);

@@ -101,7 +101,13 @@ def test_a_file_that_changed_since_is_refused_until_forced(minion):
     os.utime(one_file, ns=(status.st_atime_ns, status.st_mtime_ns))
     result = minion.pinch("undo", "-c", minion.config_dir)
     assert result.code == 1 and f"refused   {one_file}: it has changed since" in result.out
+    assert (one_file.read_text(), other.read_text()) == ("own\n", "new\n")
+    assert undo(minion, "--dry-run")["held_back"] == {str(other): "restored"}
+    assert [run["status"] for run in history(minion)] == ["finished"]
+
+    assert undo(minion, "--partial")["result"] is False
     assert (one_file.read_text(), other.read_text()) == ("own\n", "old\n")
+    assert history(minion)[1]["status"] == "partial"
 
     assert undo(minion, "--force")["changes"] == {str(one_file): "restored"}
     assert one_file.read_text() == "old\n"
@@ -164,15 +170,20 @@ def test_the_journals_keep_to_their_room_and_undo_loses_nothing(minion):
     assert (minion.work / "file").read_bytes() == b"\7" * 200_000
 
     large = write(minion.work / "large", b"x" * 300_000)
-    one(minion, "file.rename", name=minion.work / "moved", source=large)
-    assert list(undo(minion)["kept"]) == [str(large), f"{minion.work}/moved"]
-    assert (minion.work / "moved").stat().st_size == 300_000
+    states = sls(
+        copy=("file.copy", {"name": f"{minion.work}/copy", "source": str(large)}),
+        gone=("file.absent", {"name": str(large)}),
+    )
+    assert "its old content is not saved" in minion.apply(states)["gone"]["warnings"][0]
+    assert list(undo(minion, "--force")["refused"]) == [f"{minion.work}/copy", str(large)]
+    assert (minion.work / "copy").stat().st_size == 300_000
 
-    for index in range(1500):
-        write(minion.work / f"many/{index}", "x")
-    one(minion, "file.rename", name=minion.work / "many-moved", source=minion.work / "many")
-    assert undo(minion)["journal_full"]
-    assert len(list((minion.work / "many-moved").iterdir())) == 1500
+    for index in range(3000):
+        write(minion.work / f"many/{index}", "")
+    assert "the journal is full" in one(minion, "file.absent", name=minion.work / "many")["warnings"][0]
+    report = undo(minion)
+    assert (report["journal_full"], list(report["refused"]), report["changes"]) == (True, ["journal"], {})
+    assert history(minion)[0]["status"] == "incomplete"
 
 
 def test_a_run_goes_on_without_a_journal(minion):

@@ -121,7 +121,8 @@ def test_undo_its_dry_run_and_undoing_the_undo(minion):
     assert (undo(minion, "--dry-run")["changes"], stored(work)) == (changes, after)
     report = undo(minion)
     assert (report["changes"], report["irreversible"], stored(work)) == (changes, [], before)
-    assert {key.split("_|-")[1] for key in report["states"]} == {"changed", "removed", "added", f"{work}/file"}
+    states = {key.split("_|-")[1] for key in report["states"]}
+    assert states == {"changed", "again", "removed", "added", f"{work}/file"}
     assert undo(minion, history(minion)[0]["jid"])["result"] is True
     assert stored(work) == after
 
@@ -141,7 +142,8 @@ def test_undo_refuses_what_has_changed_since_unless_forced(minion):
     write(minion.work / "colour", "red")
     minion.apply(settings(minion.work, colour="blue", size="large"))
     write(minion.work / "colour", "green")
-    for words in (["--dry-run"], []):
+    for words in (["--dry-run", "--partial"], ["--partial"]):
+        assert (undo(minion)["changes"], stored(minion.work)) == ({}, {"colour": "green", "size": "large"})
         report = undo(minion, *words)
         assert "changed since" in report["refused"]["sample:colour"]
         assert report["changes"] == {"sample:size": "removed"}
@@ -181,9 +183,8 @@ def test_a_run_that_is_killed_in_the_tool_is_taken_back(minion, changes_since):
     if changes_since:
         colour.write_text("green")
         assert list(undo(minion)["refused"]) == ["sample:colour"]
-        assert undo(minion, "--force")["changes"] == {"sample:colour": "restored"}
-    else:
-        assert undo(minion)["changes"] == {"sample:colour": "restored", "sample:size": "removed"}
+    report = undo(minion, *["--force"] * changes_since)
+    assert report["changes"] == {"sample:colour": "restored", "sample:size": "removed"}
     assert stored(minion.work) == {"colour": "red"}
 
 
@@ -196,9 +197,10 @@ def test_the_journal_has_the_documented_records(minion):
         records.append(msgpack.unpackb(rest[4:end]))
         rest = rest[end:]
     thing = {"name": "colour", "where": {"folder": str(minion.work)}}
-    assert records[0]["version"] == 2
-    assert records[1:3] == [
-        {"changing": "sample", **thing, "is": None, "planned": "blue", "state": "sample_|-colour_|-colour_|-setting"},
+    assert records[0]["version"] == 3
+    assert records[1:4] == [
+        {"stage": 1, "state": "sample_|-colour_|-colour_|-setting", "number": 0},
+        {"changing": "sample", **thing, "is": None, "planned": "blue"},
         {"changed": "sample", **thing, "is": "blue"},
     ]
 
