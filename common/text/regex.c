@@ -1,18 +1,17 @@
-/* Translating Python's patterns for PCRE2, and matching and substituting with them. */
+/* Matching and substituting with Python's patterns, on PCRE2. */
 #include "common/text/regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
-#include <ctype.h>
 #include <pcre2.h>
 #include <strings.h>
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/base/utf8.h"
+#include "common/text/regex_syntax.h"
 
 #define OCTAL_DIGITS "01234567"
 #define DECIMAL_DIGITS "0123456789"
-#define HEX_DIGITS "0123456789abcdefABCDEF"
 
 struct regex {
     struct arena *arena;
@@ -63,99 +62,11 @@ int regex_flags(const struct value *names, unsigned *ret, struct err *err)
     return 0;
 }
 
-static bool is_letter(char character)
-{
-    return (unsigned char)character < 0x80 && isalpha((unsigned char)character);
-}
-
-/* How many hex digits follow a backslash and this letter. */
-static size_t escape_digits(char letter)
-{
-    switch (letter) {
-    case 'x':
-        return 2;
-    case 'u':
-        return 4;
-    case 'U':
-        return 8;
-    default:
-        return 0;
-    }
-}
-
-/* `text` follows a backslash. Gives what follows the escape, or NULL for one that Python does not have. */
-static const char *translate_escape(struct buf *out, const char *text, bool in_class)
-{
-    size_t digits = escape_digits(*text);
-    if (digits) {
-        if (strspn(text + 1, HEX_DIGITS) < digits)
-            return NULL;
-        buf_printf(out, "\\x{%.*s}", (int)digits, text + 1);
-        return text + 1 + digits;
-    }
-    if (!*text || (is_letter(*text) && !strchr(in_class ? "abdDfnrsStvwW" : "aAbBdDfnrsStvwWZ", *text)))
-        return NULL;
-    if (*text == 'v')
-        buf_add_text(out, "\\x0b");
-    else
-        buf_printf(out, "\\%c", *text == 'Z' ? 'z' : *text);
-    return text + 1;
-}
-
-/* `text` follows "(?". PCRE2 has no letters for Python's a, u and L, so those move to `flags`. */
-static const char *translate_inline_flags(struct buf *out, const char *text, unsigned *flags)
-{
-    buf_add_text(out, "(?");
-    for (; *text && strchr("aiLmsux", *text); text++) {
-        if (*text == 'a')
-            *flags |= REGEX_ASCII;
-        else if (*text != 'u' && *text != 'L')
-            buf_add_char(out, *text);
-    }
-    return text;
-}
-
-static int translate(struct buf *out, const char *text, unsigned *flags, struct err *err)
-{
-    bool in_class = false;
-    while (*text) {
-        const char *rest;
-        if (*text == '\\') {
-            rest = translate_escape(out, text + 1, in_class);
-            if (!rest)
-                return err_set(err, "bad escape %.2s", text);
-            text = rest;
-        } else if (in_class) {
-            in_class = *text != ']';
-            /* Python has no [:alpha:] or its kin. */
-            if (strchr("[:.=", *text))
-                buf_add_char(out, '\\');
-            buf_add_char(out, *text++);
-        } else if (*text == '[') {
-            size_t length = text[1] == '^' ? 2 : 1;
-            length += text[length] == ']';
-            buf_add(out, text, length);
-            text += length;
-            in_class = true;
-        } else if ((rest = text_after(text, "(?"))) {
-            text = translate_inline_flags(out, rest, flags);
-        } else if ((rest = text_after(text, "{,")) && rest[strspn(rest, DECIMAL_DIGITS)] == '}') {
-            buf_add_text(out, "{0,");
-            text = rest;
-        } else if (text_starts_with(text, "(*")) {
-            return err_set(err, "nothing to repeat");
-        } else {
-            buf_add_char(out, *text++);
-        }
-    }
-    return 0;
-}
-
 static int compile(struct regex *regex, bool as_bytes, pcre2_code **ret, struct err *err)
 {
     struct buf pattern = { .arena = regex->arena };
     unsigned flags = regex->flags;
-    if (translate(&pattern, regex->pattern, &flags, err) < 0)
+    if (regex_translate(&pattern, regex->pattern, &flags, err) < 0)
         return err_note(err, "regular expression '%s'", regex->pattern);
 
     uint32_t options = PCRE2_ALT_CIRCUMFLEX | PCRE2_NEVER_BACKSLASH_C;
@@ -319,7 +230,7 @@ static int read_escape(const struct regex *regex, const char **text, struct buf 
             buf_add_char(out, (char)code);
         else
             utf8_add(out, code);
-    } else if (!*start || is_letter(*start)) {
+    } else if (!*start || regex_is_escape_letter(*start)) {
         return err_set(err, "bad escape \\%.1s", start);
     } else {
         buf_add_char(out, '\\');
