@@ -1,4 +1,6 @@
 /* Finds templates, and keeps them parsed for the length of the job. */
+#include <errno.h>
+
 #include "common/base/text.h"
 #include "common/base/utf8.h"
 #include "common/fs/path.h"
@@ -125,6 +127,27 @@ static bool is_relative(const char *name)
     return text_starts_with(name, "./") || text_starts_with(name, "../");
 }
 
+/* Salt imports any file of the host by its absolute path. pinch does so only inside the roots. */
+static bool read_below_roots(struct jinja *jinja, const char *name, struct value **ret)
+{
+    const struct render_source *source = jinja->rendering->source;
+    const struct value *roots = dict_get(jinja->job->opts, source->files ? "pillar_roots" : "file_roots");
+    const char *path = path_normal(jinja->arena, name);
+    DICT_EACH (environment, roots) {
+        LIST_EACH (root, environment->value) {
+            if (!value_text(root) || !path_below(path, path_normal(jinja->arena, root->text)))
+                continue;
+            if (fs_read_file(jinja->arena, path, jinja->shared->size_max, ret, &jinja->cause) == 0)
+                return true;
+            if (jinja->cause.errnum != ENOENT && jinja->cause.errnum != ENOTDIR)
+                return jinja_fail_on_cause(jinja);
+            err_clear(&jinja->cause);
+            return true;
+        }
+    }
+    return true;
+}
+
 /*
  * Salt resolves a relative name from the folder of the latest import. Where that finds nothing, or there was none,
  * the folder of the template that asks is what its author meant.
@@ -135,6 +158,8 @@ static bool find_file(struct jinja *jinja, const char *name, struct source_text 
                               path_dirname(jinja->arena, jinja->template->source.name) };
     struct value *text = NULL;
     if (!is_relative(name) && !read_file(jinja, ret->name = name, &text))
+        return false;
+    if (!text && *name == '/' && !read_below_roots(jinja, name, &text))
         return false;
     for (size_t index = 0; is_relative(name) && !text && index < ARRAY_LENGTH(folders); index++) {
         if (!folders[index])

@@ -14,6 +14,13 @@ static struct line_origin origin_of(const struct rendering *rendering, const str
     return rendering->map ? source_map_find(rendering->map, line) : (struct line_origin){ input, line, line };
 }
 
+static bool substitutes_value(struct arena *arena, const struct line_origin *origin)
+{
+    const struct value *text = origin->source->text;
+    const struct value *line = list_at(text_lines(arena, text->text, text->length), origin->line - 1);
+    return line && strstr(line->text, "{{");
+}
+
 /* Quotes the file as it was written: the rendered text may hold pillar values. */
 static int fail_on_yaml(const struct rendering *rendering, const struct value *text, const struct yaml_problem *problem,
                         struct err *err)
@@ -29,6 +36,11 @@ static int fail_on_yaml(const struct rendering *rendering, const struct value *t
     report_source_line(&out, rendering, origin.source, origin.line);
     if (!text_equal(origin.source->name, rendering->name))
         buf_printf(&out, "\nincluded from line %u of %s", origin.outer_line, rendering->name);
+    /* A quote that a value opens is missed only lines later. */
+    struct line_origin start = origin_of(rendering, &input, problem->context ? problem->context_line : problem->line);
+    if (rendering->map && !problem->quotes_text &&
+        (substitutes_value(rendering->arena, &origin) || substitutes_value(rendering->arena, &start)))
+        buf_add_text(&out, "\nIf a substituted value broke the YAML, quote it with a filter: {{ value | tojson }}");
     return err_set(err, "%s", buf_text(&out));
 }
 

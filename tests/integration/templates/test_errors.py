@@ -50,6 +50,7 @@ def test_yaml_error_points_at_the_template(minion):
     assert failure(minion, sls) == [
         "mapping values are not allowed in this context; line 6 of main.sls",
         "    6 |   a: {{ pillar.password }}: b",
+        "If a substituted value broke the YAML, quote it with a filter: {{ value | tojson }}",
     ]
 
 
@@ -127,3 +128,24 @@ def test_never_quotes_a_template_from_pillar(minion):
 )
 def test_refuses_yaml(minion, yaml, message):
     assert message in failure(minion, yaml)[0]
+
+
+@pytest.mark.parametrize("value", ["@plum", "'plum"])
+def test_suggests_a_filter_where_a_value_broke_the_yaml(minion, value):
+    minion.state(
+        "main.sls", f'{{% set fruit = "{value}" %}}\na:\n  test.nop:\n    - name: {{{{ fruit }}}}\nb: test.nop\n'
+    )
+    assert "{{ value | tojson }}" in minion.run("state.apply", "main").out
+    minion.state("main.sls", f"a:\n  test.nop:\n    - name: {value}\n")
+    assert "tojson" not in minion.run("state.apply", "main").out
+
+
+def test_imports_by_absolute_path_only_inside_the_roots(minion):
+    (root,) = minion.call("config.get", "file_roots")["base"]
+    minion.state("map.jinja", "{% set fruit = 'plum' %}")
+    (minion.work / "map.jinja").write_text("{% set fruit = 'pear' %}")
+    sls = "{{% from '{}/map.jinja' import fruit %}}{{{{ fruit }}}}: test.nop"
+    assert list(minion.apply(sls.format(root))) == ["plum"]
+    for folder in (minion.work, f"{root}/../../../../../../../..{minion.work}"):
+        minion.state("main.sls", sls.format(folder))
+        assert "TemplateNotFound" in minion.run("state.apply", "main").out
