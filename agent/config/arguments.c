@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "common/base/stand_in.h"
 #include "common/base/text.h"
 #include "common/codec/yaml.h"
 
@@ -36,7 +37,8 @@ struct value *argument_type(struct arena *arena, const char *word)
         return *word == '{' ? typed : text;
     if (typed->type == V_LIST)
         return *word == '[' ? typed : text;
-    return typed->type == V_BYTES ? text : typed;
+    /* A job's id has twenty digits, and is text. */
+    return typed->type == V_BYTES || value_is_big_integer(typed) ? text : typed;
 }
 
 static bool is_name_byte(char byte)

@@ -12,6 +12,7 @@ libcommon_a_SOURCES += common/base/log.c common/base/log.h
 libcommon_a_SOURCES += common/base/mask.c common/base/mask.h
 libcommon_a_SOURCES += common/base/registry.c common/base/registry.h
 libcommon_a_SOURCES += common/base/repr.c common/base/repr.h
+libcommon_a_SOURCES += common/base/stand_in.h
 libcommon_a_SOURCES += common/base/text.c common/base/text.h
 libcommon_a_SOURCES += common/base/utf8.c common/base/utf8.h
 libcommon_a_SOURCES += common/base/value.c common/base/value.h

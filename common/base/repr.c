@@ -8,6 +8,7 @@
 #include <string.h>
 #include <wctype.h>
 
+#include "common/base/stand_in.h"
 #include "common/base/utf8.h"
 
 /* The containers being printed, to notice one that holds itself. */
@@ -158,6 +159,8 @@ static void add_repr(struct buf *out, const struct value *value, const struct an
         buf_printf(out, "%" PRId64, value->integer);
     } else if (value->type == V_FLOAT) {
         buf_add_float(out, value->real);
+    } else if (value_is_big_integer(value)) {
+        buf_add_text(out, value->text);
     } else if (value->flavor == FLAVOR_MARKUP) {
         buf_add_text(out, "Markup(");
         add_quoted(out, value);
@@ -203,7 +206,7 @@ const char *value_str(struct arena *arena, const struct value *value)
 const char *value_as_written(struct arena *arena, const struct value *value)
 {
     const char *spelling = value_spelling(value);
-    if (spelling)
+    if (spelling && !value_is_time(value))
         return arena_printf(arena, "%s", spelling);
     return value_str(arena, value);
 }

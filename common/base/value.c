@@ -103,6 +103,9 @@ struct value *value_with_spelling(struct arena *arena, const struct value *scala
     spelled->value = *scalar;
     spelled->value.arena = arena;
     spelled->value.has_spelling = true;
+    /* See stand_in.h. */
+    if (value_text(scalar))
+        spelled->value.text = arena_copy(arena, scalar->text, scalar->length);
     memcpy(spelled->spelling, spelling, size);
     return &spelled->value;
 }

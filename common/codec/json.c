@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/base/repr.h"
+#include "common/base/stand_in.h"
 #include "common/base/utf8.h"
 
 DEFINE_CLEANUP(json_t *, json_decref);
@@ -116,7 +117,7 @@ static bool print_literal(struct buf *out, const struct value *value)
         buf_add_text(out, "NaN");
     else if (value->type == V_FLOAT && isinf(value->real))
         buf_add_text(out, value->real < 0 ? "-Infinity" : "Infinity");
-    else if (value->type == V_INT || value->type == V_FLOAT)
+    else if (value->type == V_INT || value->type == V_FLOAT || value_is_big_integer(value))
         buf_add_repr(out, value);
     else
         return false;
@@ -191,7 +192,7 @@ static int print_value(const struct printer *printer, const struct value *value,
         return err_set(printer->err, "cannot write JSON that is circular or nested more than %d deep", VALUE_DEPTH_MAX);
     if (value_is(value, V_LIST) || value_is(value, V_DICT))
         return print_container(printer, value, depth);
-    if (value_text(value))
+    if (value_text(value) && !value_is_big_integer(value))
         print_string(printer, value);
     else if (!print_literal(printer->out, value))
         return err_set(printer->err, "Object of type %s is not JSON serializable", value_type_name(value));

@@ -3,12 +3,15 @@
  */
 #include "common/codec/msgpack.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <msgpack.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/length_prefix.h"
 #include "common/base/repr.h"
+#include "common/base/stand_in.h"
 #include "common/base/utf8.h"
 
 /* Holds a time as 20240131T12:00:00.000000. */
@@ -65,6 +68,8 @@ static int read_extension(struct reader *reader, uint64_t length, struct value *
     if (value_is(*ret, V_STRING) && strlen(text) == DATETIME_LENGTH) {
         const char *fraction = strcmp(text + 17, ".000000") == 0 ? "" : text + 17;
         *ret = value_printf(reader->arena, "%.4s-%.2s-%.2s %.8s%s", text, text + 4, text + 6, text + 9, fraction);
+        if (text[strspn(text, "0123456789T:.")] == '\0' && text[11] == ':')
+            *ret = value_with_spelling(reader->arena, *ret, text);
     }
     return 0;
 }
@@ -115,6 +120,7 @@ static int read_number(struct reader *reader, unsigned tag, struct value **ret)
         *ret = value_int(reader->arena, (int64_t)((bits ^ sign) - sign));
     } else if (bits > INT64_MAX) {
         *ret = value_printf(reader->arena, "%" PRIu64, bits);
+        *ret = value_with_spelling(reader->arena, *ret, (*ret)->text);
     } else {
         *ret = value_int(reader->arena, (int64_t)bits);
     }
@@ -213,6 +219,17 @@ static void pack_text(msgpack_packer *packer, const char *text, size_t length, b
     buf_add(packer->data, text, length);
 }
 
+/* As in Salt, one that needs more than 64 bits travels as text. */
+static void pack_big_integer(msgpack_packer *packer, const struct value *value)
+{
+    errno = 0;
+    uint64_t number = strtoull(value->text, NULL, 10);
+    if (errno == 0 && *value->text != '-')
+        msgpack_pack_uint64(packer, number);
+    else
+        pack_text(packer, value->text, value->length, false);
+}
+
 static void pack(msgpack_packer *packer, const struct value *value, unsigned depth)
 {
     if (value_is_none(value)) {
@@ -226,6 +243,11 @@ static void pack(msgpack_packer *packer, const struct value *value, unsigned dep
         msgpack_pack_int64(packer, value->integer);
     } else if (value->type == V_FLOAT) {
         msgpack_pack_double(packer, value->real);
+    } else if (value_is_time(value)) {
+        msgpack_pack_ext(packer, DATETIME_LENGTH, EXTENSION_DATETIME);
+        buf_add(packer->data, value_spelling(value), DATETIME_LENGTH);
+    } else if (value_is_big_integer(value)) {
+        pack_big_integer(packer, value);
     } else if (value_text(value)) {
         pack_text(packer, value->text, value->length, value->type == V_BYTES);
     } else if (value->type == V_OBJECT || depth >= VALUE_DEPTH_MAX) {

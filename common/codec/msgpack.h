@@ -8,7 +8,7 @@
 /* One byte can stand for a value that takes dozens in memory, so the count is capped as well as the size. */
 #define MSGPACK_VALUES_MAX ((size_t)8 << 20)
 
-/* Leftover bytes are an error. Timestamps, and integers beyond 63 bits, become text. */
+/* Leftover bytes are an error. Timestamps, and integers beyond 63 bits, become the strings of stand_in.h. */
 int msgpack_decode(struct arena *arena, const void *bytes, size_t length, struct value **ret, struct err *err);
 /* For input that nobody has vouched for yet. */
 int msgpack_decode_limited(struct arena *arena, const void *bytes, size_t length, size_t values_max, struct value **ret,

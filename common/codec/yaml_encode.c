@@ -4,6 +4,7 @@
 #include <yaml.h>
 
 #include "common/base/repr.h"
+#include "common/base/stand_in.h"
 #include "common/base/text.h"
 #include "common/base/utf8.h"
 #include "common/codec/base64.h"
@@ -137,6 +138,9 @@ static int write_scalar(struct encoder *encoder, const struct value *value)
         text = buf_text(&lines);
         style = YAML_LITERAL_SCALAR_STYLE;
         plain = false;
+    } else if (value_is_big_integer(value) || value_is_time(value)) {
+        tag = value_is_time(value) ? YAML_TIMESTAMP_TAG : YAML_INT_TAG;
+        text = value->text;
     } else if (value_is(value, V_STRING)) {
         tag = YAML_STR_TAG;
         text = value->text;

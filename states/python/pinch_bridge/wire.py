@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 DEPTH_MAX = 190
 
 CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
+EXTENSION = 0xC7
 NUMBERS = dict(zip(range(0xCA, 0xD4), "fdBHIQbhiq"))
 # The kind of a value, and the format of its length.
 SIZED = {
@@ -87,8 +89,16 @@ class _Reader:
             return CONSTANTS[tag]
         if tag in NUMBERS:
             return self.number(NUMBERS[tag])
+        if tag == EXTENSION:
+            return self.time()
         kind, layout = SIZED[tag]
         return self.sized(kind, self.number(layout))
+
+    def time(self) -> datetime:
+        """The only extension that pinch sends."""
+        length = self.number("B")
+        self.take(1)
+        return datetime.strptime(self.take(length).decode(), "%Y%m%dT%H:%M:%S.%f")
 
     def sized(self, kind: type, length: int) -> Any:
         if kind is list:

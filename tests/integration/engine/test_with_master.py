@@ -3,6 +3,7 @@
 import os
 from contextlib import closing
 
+import msgpack
 import pytest
 
 from support.minion import by_id, write
@@ -125,3 +126,21 @@ def test_a_reactor_answers_a_states_event(minion):
         master.join(minion)
         master.salt(minion.id, "state.apply", "deploy")
         wait_for((minion.work / "reacted").exists, "the reaction")
+
+
+def test_times_and_large_integers_in_pillar_keep_their_types(mock_master, minion):
+    mock_master.pillar = {"big": 2**63, "time": msgpack.ExtType(78, b"20240131T12:00:05.000000")}
+    minion.join(mock_master)
+    assert mock_master.run("config.get", "big")["return"] == 2**63
+    expected = {
+        "[pillar.big, pillar.big|string]|tojson": f'[{2**63}, "{2**63}"]',
+        "pillar.big is number": "True",
+        "[pillar.big, pillar.time]|yaml": f"[{2**63}, ! '2024-01-31 12:00:05']",
+        "pillar.time": "2024-01-31 12:00:05",
+        "[pillar.time.year, pillar.time.second, pillar.time.microsecond]": "[2024, 5, 0]",
+        "pillar.time.strftime('%d.%m.')": "31.01.",
+        "pillar.time.isoformat()": "2024-01-31T12:00:05",
+    }
+    template = "\n".join("{{ " + expression + " }}" for expression in expected)
+    answer = mock_master.run("file.apply_template_on_contents", template, "jinja", None, None, "base")
+    assert answer["return"].splitlines() == list(expected.values())

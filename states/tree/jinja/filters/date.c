@@ -1,4 +1,9 @@
-/* The strftime filter. Dates are strings or seconds; a date without a zone is printed as it was written. */
+/*
+ * The strftime filter, and the methods of a time. Dates are strings or seconds; a date without a zone is printed as it
+ * was written.
+ */
+#include "states/tree/jinja/filters/date.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <time.h>
@@ -152,6 +157,33 @@ static struct value *filter_strftime(struct jinja *jinja, struct value **arg, in
     if (!jinja_afford(jinja, arg[1]->length, 32))
         return NULL;
     return value_string(arena, clock_format_local(arena, without_zone(arena, arg[1]->text), seconds));
+}
+
+static struct value *time_isoformat(struct jinja *jinja, struct value **arg, int variant)
+{
+    return value_string(jinja->arena, text_replace(jinja->arena, arg[0]->text, " ", "T"));
+}
+
+const struct builtin time_methods[] = {
+    BUILTIN("strftime", filter_strftime, "self, format: str"),
+    BUILTIN("isoformat", time_isoformat, "self"),
+    { 0 },
+};
+
+struct value *time_field(struct arena *arena, const struct value *time, const char *name)
+{
+    /* Places in 2024-01-31 12:00:00.000000, whose fraction is left out when it is zero. */
+    static const struct {
+        const char *name;
+        size_t start;
+    } fields[] = { { "year", 0 },    { "month", 5 },   { "day", 8 },         { "hour", 11 },
+                   { "minute", 14 }, { "second", 17 }, { "microsecond", 20 } };
+    for (size_t index = 0; index < ARRAY_LENGTH(fields); index++) {
+        size_t start = fields[index].start;
+        if (text_equal(name, fields[index].name))
+            return value_int(arena, start < time->length ? strtol(time->text + start, NULL, 10) : 0);
+    }
+    return NULL;
 }
 
 static const struct builtin date_filters[] = {

@@ -1,4 +1,5 @@
 /* What follows `is`. */
+#include "common/base/stand_in.h"
 #include "states/tree/jinja/filters/filters.h"
 
 enum kind {
@@ -33,13 +34,13 @@ static bool is_of_kind(const struct value *value, enum kind kind)
     case IS_FALSE:
         return value->type == V_BOOL && value->boolean == (kind == IS_TRUE);
     case IS_INTEGER:
-        return value->type == V_INT;
+        return value->type == V_INT || value_is_big_integer(value);
     case IS_FLOAT:
         return value->type == V_FLOAT;
     case IS_NUMBER:
-        return value->type == V_INT || value->type == V_FLOAT || value->type == V_BOOL;
+        return value->type == V_INT || value->type == V_FLOAT || value->type == V_BOOL || value_is_big_integer(value);
     case IS_STRING:
-        return value->type == V_STRING;
+        return value->type == V_STRING && !value_is_big_integer(value) && !value_is_time(value);
     case IS_MAPPING:
         return value->type == V_DICT;
     case IS_LIST:

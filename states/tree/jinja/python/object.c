@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "common/base/repr.h"
+#include "common/base/stand_in.h"
+#include "states/tree/jinja/filters/date.h"
 
 /* Copying a pointer is cheap next to evaluating a node. */
 #define ITEMS_PER_STEP 8
@@ -61,6 +63,8 @@ int jinja_truth(struct jinja *jinja, struct value *value)
 
 struct value *jinja_text(struct jinja *jinja, struct value *value)
 {
+    if (value_is_big_integer(value) || value_is_time(value))
+        return value_string(jinja->arena, value->text);
     if (value_is(value, V_STRING) || !jinja_readable(jinja, value))
         return value_is(value, V_STRING) ? value : NULL;
     if (class_of(value)->text)
@@ -166,6 +170,8 @@ const struct builtin *jinja_method(const struct value *subject, const char *name
     };
     if (subject->flavor == FLAVOR_TUPLE || subject->flavor == FLAVOR_SET)
         return builtin_find(subject->flavor == FLAVOR_TUPLE ? tuple_methods : set_methods, name);
+    if (value_is_time(subject))
+        return builtin_find(time_methods, name);
     if (subject->type == V_BYTES && builtin_find(bytes_methods, name))
         return builtin_find(bytes_methods, name);
     return builtin_find(subject->type == V_OBJECT ? class_of(subject)->methods : by_type[subject->type], name);
@@ -176,6 +182,8 @@ static bool find_attribute(struct jinja *jinja, struct value *subject, struct va
 {
     const struct builtin *method = jinja_method(subject, name->text);
     *ret = method ? jinja_callable(jinja, method, subject) : NULL;
+    if (value_is_time(subject) && !method)
+        *ret = time_field(jinja->arena, subject, name->text);
     /* The groups of `groupby` name their two members. */
     if (subject->flavor == FLAVOR_TUPLE && subject->length == 2 && is_plain_list(subject->items[1]) && !method) {
         /* The pairs that the groupby filter makes have names for their two parts. */
