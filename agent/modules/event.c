@@ -125,6 +125,7 @@ static int plan_send(struct plan *plan, const void *bound, struct err *err)
 {
     const struct event_args *args = bound;
     struct step *step = plan_step(plan, effect_new(plan->arena, &event_kind, args->tag, NULL, NULL), send_step, args);
+    step->always_acts = true;
     step->comment = "Event fired";
     step->dry_comment = "Event would have been fired";
     if (args->show_changed) {

@@ -3,8 +3,10 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "states/core/held.h"
 #include "states/core/keywords.h"
 #include "states/core/lookup.h"
+#include "states/core/second_look.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
 #include "states/host/turn.h"
@@ -94,11 +96,17 @@ static struct outcome try_state(struct job *job, struct arena *arena, const stru
         return plan_failure(plan, &err);
     }
     log_plan(plan);
-    return call->dry_run ? plan_describe(plan) : plan_apply(plan);
+    if (call->dry_run)
+        return plan_describe(plan);
+    /* A reaction acts each time that it is planned. */
+    if (call->watch)
+        return plan_apply(plan);
+    return plan_apply_and_look_again(plan, plan->state->plan, binding.args);
 }
 
 struct outcome state_call(struct job *job, struct arena *arena, const struct state_call *call)
 {
+    struct holding outer = held_begin(job, arena);
     struct outcome outcome = try_state(job, arena, call);
     for (int tries = 0; turn_start_over(job, outcome.verdict == VERDICT_FAILED, &tries);) {
         /* The steps that ran before the outdated edit are not planned again, but they did change the host. */
@@ -107,5 +115,6 @@ struct outcome state_call(struct job *job, struct arena *arena, const struct sta
         dict_merge(changes, outcome.changes);
         outcome.changes = changes;
     }
+    held_end(job, &outer);
     return outcome;
 }

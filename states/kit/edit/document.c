@@ -219,11 +219,17 @@ static int save_backup(struct host *host, const struct document *document, const
     return host_write_content(host, path, FS_NO_FOLLOW, &content, &wanted, err);
 }
 
-int document_save(struct host *host, struct document *document, const char *backup_suffix, struct err *err)
+static int encode(struct arena *arena, struct document *document, struct value **ret, struct err *err)
 {
-    struct value *bytes = document_bytes(document);
-    if (document->encoding && encoding_encode(host->arena, document->encoding, bytes, &bytes, err) < 0)
+    *ret = document_bytes(document);
+    if (document->encoding && encoding_encode(arena, document->encoding, *ret, ret, err) < 0)
         return err_note(err, "writing %s", document->path);
+    return 0;
+}
+
+static int save_bytes(struct host *host, struct document *document, const struct value *bytes,
+                      const char *backup_suffix, struct err *err)
+{
     if (!document->on_disk)
         return host_write_file(host, document->path, bytes->text, bytes->length, err);
     struct host_edit edit = { .path = document->path, .old = document->on_disk, .new = bytes };
@@ -236,22 +242,35 @@ int document_save(struct host *host, struct document *document, const char *back
     return host_edit_file(host, &edit, err);
 }
 
+int document_save(struct host *host, struct document *document, const char *backup_suffix, struct err *err)
+{
+    struct value *bytes;
+    if (encode(host->arena, document, &bytes, err) < 0)
+        return -1;
+    return save_bytes(host, document, bytes, backup_suffix, err);
+}
+
 const char *document_backup_suffix(struct arena *arena, const struct value *backup)
 {
     if (value_truthy(backup))
-        return value_str(arena, backup);
+        return value_as_written(arena, backup);
     return NULL;
 }
 
 struct saving {
     struct document *document;
     const char *backup_suffix;
+    struct effect *effect;
 };
 
 static int save_step(struct host *host, struct step *step, struct err *err)
 {
     const struct saving *saving = step->data;
-    return document_save(host, saving->document, saving->backup_suffix, err);
+    struct value *bytes;
+    if (encode(host->arena, saving->document, &bytes, err) < 0)
+        return -1;
+    saving->effect->after = file_value_of_contents(host->arena, bytes);
+    return save_bytes(host, saving->document, bytes, saving->backup_suffix, err);
 }
 
 /* The backup lies beside the file that a link leads to. A file that cannot be found fails when it is saved. */
@@ -266,8 +285,8 @@ static void declare_backup(struct step *step, const struct document *document, c
 struct step *plan_save_document(struct plan *plan, struct document *document, const char *backup_suffix)
 {
     struct saving *saving = ARENA_NEW(plan->arena, struct saving);
-    *saving = (struct saving){ document, backup_suffix };
     struct effect *effect = effect_on_file(plan->arena, document->path, FS_FOLLOW, GATE_ENTRY);
+    *saving = (struct saving){ document, backup_suffix, effect };
     if (!document->exists)
         effect->before = value_null();
     else if (document->on_disk)

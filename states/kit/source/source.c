@@ -7,6 +7,7 @@
 #include "common/fs/place.h"
 #include "common/fs/stall.h"
 #include "common/net/http.h"
+#include "states/core/held.h"
 #include "states/job/upstream.h"
 #include "states/kit/source/internal.h"
 
@@ -142,8 +143,9 @@ static int fetch_first(struct job *job, struct arena *arena, const struct source
         struct source candidate = *source;
         const struct entry *with_hash = dict_at(item, 0);
         if (with_hash && value_truthy(with_hash->value))
-            candidate.checks.hash = value_str(arena, with_hash->value);
-        if (fetch_one(job, arena, &candidate, value_str(arena, with_hash ? with_hash->key : item), file, err) == 0)
+            candidate.checks.hash = value_as_written(arena, with_hash->value);
+        if (fetch_one(job, arena, &candidate, value_as_written(arena, with_hash ? with_hash->key : item), file, err) ==
+            0)
             return 0;
         if (err->errnum != ENOENT && err->errnum != EHOSTUNREACH)
             return -1;
@@ -155,8 +157,8 @@ static int fetch_first(struct job *job, struct arena *arena, const struct source
     return absent(err, kind);
 }
 
-int source_fetch(struct job *job, struct arena *arena, const struct source *source, struct source_file *ret,
-                 struct err *err)
+static int fetch_checked(struct job *job, struct arena *arena, const struct source *source, struct source_file *ret,
+                         struct err *err)
 {
     if (!value_text(source->url) && !value_is(source->url, V_LIST))
         return err_set_kind(err, ERR_USAGE, "A source must be a string or a list, not this %s",
@@ -173,6 +175,38 @@ int source_fetch(struct job *job, struct arena *arena, const struct source *sour
     return 0;
 }
 
+static const char *held_key(struct arena *arena, const char *url, const char *saltenv)
+{
+    return text_concat(arena, "source ", saltenv ? saltenv : "", " ", url, NULL);
+}
+
+static bool take_held(struct job *job, const char *key, struct source_file *ret)
+{
+    const struct source_file *held = held_find(job, key);
+    if (held)
+        *ret = *held;
+    return held != NULL;
+}
+
+static void hold(struct job *job, struct arena *arena, const char *key, const struct source_file *file)
+{
+    struct source_file *copy = ARENA_NEW(arena, struct source_file);
+    *copy = *file;
+    held_keep(job, arena, key, copy);
+}
+
+int source_fetch(struct job *job, struct arena *arena, const struct source *source, struct source_file *ret,
+                 struct err *err)
+{
+    const char *key = held_key(arena, source->url ? value_str(arena, source->url) : "", source->saltenv);
+    if (take_held(job, key, ret))
+        return 0;
+    if (fetch_checked(job, arena, source, ret, err) < 0)
+        return -1;
+    hold(job, arena, key, ret);
+    return 0;
+}
+
 int source_fetch_companion(struct job *job, struct arena *arena, const struct source_checks *checks, const char *url,
                            const char *saltenv, struct source_file *ret, struct err *err)
 {
@@ -181,7 +215,13 @@ int source_fetch_companion(struct job *job, struct arena *arena, const struct so
         .checks = { .skip_verify = true, .verify_ssl = checks->verify_ssl },
         .refresh = true,
     };
-    return fetch_one(job, arena, &source, url, ret, err);
+    const char *key = text_concat(arena, "unchecked ", held_key(arena, url, saltenv), NULL);
+    if (take_held(job, key, ret))
+        return 0;
+    if (fetch_one(job, arena, &source, url, ret, err) < 0)
+        return -1;
+    hold(job, arena, key, ret);
+    return 0;
 }
 
 int source_fetch_plain(struct job *job, struct arena *arena, const char *url, const char *saltenv,

@@ -6,6 +6,7 @@
 #include "common/fs/place.h"
 #include "common/fs/read.h"
 #include "common/fs/stall.h"
+#include "states/core/held.h"
 #include "states/tree/render/render.h"
 
 const struct param source_template_params[] = {
@@ -35,9 +36,9 @@ static int read_whole(struct arena *arena, const struct source_file *file, struc
     return fs_read_fd(arena, fd, file->path, FS_READ_MAX, ret, err);
 }
 
-int source_text(struct job *job, struct arena *arena, const struct source_file *file,
-                const struct source_template *template, const struct value *variables, struct value **ret,
-                struct err *err)
+static int read_and_render(struct job *job, struct arena *arena, const struct source_file *file,
+                           const struct source_template *template, const struct value *variables, struct value **ret,
+                           struct err *err)
 {
     struct value *text;
     if (read_whole(arena, file, &text, err) < 0)
@@ -52,6 +53,19 @@ int source_text(struct job *job, struct arena *arena, const struct source_file *
     struct value *context = dict_new(arena);
     dict_set_string(context, "source", file->url);
     return render(job, arena, &source, context, template, variables, ret, err);
+}
+
+int source_text(struct job *job, struct arena *arena, const struct source_file *file,
+                const struct source_template *template, const struct value *variables, struct value **ret,
+                struct err *err)
+{
+    const char *key = text_concat(arena, template ? "rendered " : "text ", file->path, NULL);
+    struct value *text = held_find(job, key);
+    if (!text && read_and_render(job, arena, file, template, variables, &text, err) < 0)
+        return -1;
+    held_keep(job, arena, key, text);
+    *ret = text;
+    return 0;
 }
 
 int source_render(struct job *job, struct arena *arena, const struct value *text, const char *saltenv,

@@ -430,6 +430,19 @@ static void plan_recording(struct plan *plan, const struct extraction *extractio
     plan_check(plan, record_step, extraction);
 }
 
+/* From the listing that the plan holds, so the archive is not read again. */
+static int look_again(struct plan *plan, const void *planned, struct err *err)
+{
+    const struct extraction *extraction = planned;
+    DICT_EACH (member, extraction->listing.named) {
+        const char *path = path_join(plan->arena, extraction->unpacking.target, member->key->text);
+        struct stat status;
+        if (!fs_peek(path, FS_NO_FOLLOW, &status))
+            step_changes_file(plan_file_step(plan, extract_step, extraction), path, FS_NO_FOLLOW, GATE_ENTRY);
+    }
+    return 0;
+}
+
 static int plan_from_listing(struct plan *plan, struct extraction *extraction, struct err *err)
 {
     const struct extracted_args *args = extraction->args;
@@ -446,6 +459,8 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
     else if (comparison.lacks_any)
         reason = ", due to absence of one or more files/dirs";
 
+    plan->second_look = look_again;
+    plan->second_look_args = extraction;
     plan_unchanged(plan, "All files in archive are already present");
     plan_comment(plan, "%s", plan->unchanged_comment);
     plan_dry_comment(plan, "%s. Ownership would be updated on one or more files/directories.", plan->comment);

@@ -90,7 +90,8 @@ static int copy_state(struct plan *plan, const void *bound, struct err *err)
     if (settle_ownership(plan, args, &source, &ownership, err) < 0 ||
         fs_locate(plan->arena, name, FS_NO_FOLLOW, &place, err) < 0)
         return -1;
-    if (place.exists && !args->force)
+    /* The second look does not read it all again: the source may have moved on, as a log does. */
+    if (place.exists && (!args->force || plan->is_second_look))
         return leave_alone(plan, name);
 
     struct copying copying = {

@@ -235,11 +235,12 @@ static int plan_existing(struct survey *survey, const struct fs_place *entry, co
     /* The folder itself changes first, and is listed last. */
     struct value *own_changes = dict_remove(survey->listing, survey->name);
     struct fs_visitor visitor = { .enter = enforce_below, .context = survey };
-    if (value_truthy(args->recurse))
+    /* Each entry was checked as it was changed, and those that have appeared since are work for the next run. */
+    if (value_truthy(args->recurse) && !plan->is_second_look)
         fs_walk_all(plan->arena, folder, &visitor, survey->failures, err);
     if (own_changes)
         dict_set(survey->listing, survey->name, own_changes);
-    if (args->clean && plan_cleaning(survey, folder, err) < 0)
+    if (args->clean && !plan->is_second_look && plan_cleaning(survey, folder, err) < 0)
         return -1;
     if (plan->first && survey->silent)
         dict_set_string(plan_report(plan)->changes, "recursion", "Changes silenced");

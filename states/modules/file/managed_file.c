@@ -251,8 +251,26 @@ static int plan_update(struct plan *plan, const struct managed_file *file, const
     return 0;
 }
 
+/* The write was checked as it was made, so one stat will do, where planning anew would read the file and its source. */
+static int look_again(struct plan *plan, const void *planned, struct err *err)
+{
+    const struct managed_file *file = planned;
+    struct stat status;
+    bool exists = fs_peek(file->name, link_flags(file), &status);
+    if (!exists || (file->text && (size_t)status.st_size != file->text->length)) {
+        plan_step(plan, effect_on_file(plan->arena, file->name, link_flags(file), GATE_ENTRY), write_step, NULL);
+        return 0;
+    }
+    struct fs_attributes unmet = fs_attributes_unmet(&file->ownership.wanted, &status);
+    if (fs_attributes_any(&unmet) && !unmet.optional)
+        plan_change_attributes(plan, file->name, link_flags(file), &status, &file->ownership.wanted);
+    return 0;
+}
+
 int managed_plan(struct plan *plan, const struct managed_file *file, const struct fs_place *place, struct err *err)
 {
+    plan->second_look = look_again;
+    plan->second_look_args = file;
     bool same = false;
     int status;
     if (fs_is_link(place))
@@ -281,6 +299,11 @@ int managed_plan_attributes(struct plan *plan, const struct managed_file *file, 
                             struct err *err)
 {
     const struct fs_attributes *wanted = &file->ownership.wanted;
+    struct managed_file *attributes = ARENA_NEW(plan->arena, struct managed_file);
+    *attributes = *file;
+    attributes->text = NULL;
+    plan->second_look = look_again;
+    plan->second_look_args = attributes;
     plan_ownership(plan, file, place);
     if (managed_plan_label(plan, file, place, false, err) < 0 || managed_plan_flags(plan, file, place, false, err) < 0)
         return -1;

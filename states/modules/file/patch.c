@@ -87,7 +87,7 @@ static int read_options(struct patching *patching, struct err *err)
     patching->options = list_new(arena);
     list_add(patching->options, value_printf(arena, "-p%lld", (long long)args->strip.value));
     LIST_EACH (option, given) {
-        const char *text = value_str(arena, option);
+        const char *text = value_as_written(arena, option);
         if (is_reserved(text))
             list_add_string(refused, text);
         list_add_string(patching->options, text);
@@ -335,6 +335,7 @@ static int read_patch(struct patching *patching, struct err *err)
 
 static int patch_state(struct plan *plan, const void *bound, struct err *err)
 {
+    plan->may_never_settle = true;
     struct arena *arena = plan->arena;
     struct patching patching = { .plan = plan, .args = bound, .originals = dict_new(arena) };
     FS_PLACE(place);

@@ -95,6 +95,7 @@ static int touch_state(struct plan *plan, const void *bound, struct err *err)
         plan_dry_comment(plan, "File %s is set to be created", args->name);
     }
     struct step *step = plan_set_times(plan, args->name, FS_FOLLOW, times);
+    step->always_acts = times[0].tv_nsec == UTIME_NOW && times[1].tv_nsec == UTIME_NOW;
     dict_set_string(step->changes, place.exists ? "touched" : "new", args->name);
     return 0;
 }

@@ -2,6 +2,7 @@
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/fs/path.h"
+#include "states/core/second_look.h"
 #include "states/core/state.h"
 #include "states/kit/file/aside.h"
 #include "states/kit/file/effects.h"
@@ -110,7 +111,7 @@ static int apply_part(struct host *host, struct step *step, struct err *err)
     struct err own = { .arena = host->arena };
     struct outcome outcome;
     if (part->plan || make_part_plan(part, &own) == 0)
-        outcome = plan_apply(part->plan);
+        outcome = plan_apply_and_look_again(part->plan, part_state, part);
     else
         outcome = plan_failure(part->plan, &own);
     if (outcome.verdict == VERDICT_FAILED)
@@ -119,6 +120,8 @@ static int apply_part(struct host *host, struct step *step, struct err *err)
     bool is_new_root = part->recursion->root_is_new && text_equal(part->path, part->recursion->name);
     if (outcome.changes->length > 0 && (!is_new_root || is_only_change(step)))
         dict_set(step->changes, part->path, value_copy(step->plan->arena, outcome.changes));
+    LIST_EACH (warning, outcome.warnings)
+        plan_warn(step->plan, "%s", warning->text);
     drop_part_plan(part);
     return 0;
 }
@@ -293,6 +296,12 @@ static int plan_tree(struct recursion *recursion, const struct selection *select
     return plan_cleaning(recursion, &root, selection, err);
 }
 
+/* Each part has had its own second look. */
+static int look_no_further(struct plan *plan, const void *unused, struct err *err)
+{
+    return 0;
+}
+
 static int recurse_state(struct plan *plan, const void *bound, struct err *err)
 {
     const struct recurse_args *args = bound;
@@ -319,6 +328,7 @@ static int recurse_state(struct plan *plan, const void *bound, struct err *err)
     if (plan_tree(recursion, &selection, err) < 0)
         return -1;
     plan->dry_comment = text_strip(plan->arena, buf_text(&recursion->dry_notes));
+    plan->second_look = look_no_further;
     plan_report_failures(plan, &recursion->uncleaned);
     plan_comment(plan, "Recursively updated %s", args->selection.name);
     return plan_unchanged(plan, "The directory %s is in the correct state", args->selection.name);

@@ -72,7 +72,7 @@ static int gather_content(struct plan *plan, const struct block_args *args, cons
     buf_add_text(&content, args->edit.content);
     LIST_EACH (line, gathered) {
         buf_add_text(&content, content.length > 0 ? "\n" : "");
-        buf_add_str(&content, line);
+        buf_add_text(&content, value_as_written(plan->arena, line));
     }
     LIST_EACH (text, texts)
         buf_add_str(&content, text);
@@ -82,6 +82,7 @@ static int gather_content(struct plan *plan, const struct block_args *args, cons
 
 static int blockreplace_plan(struct plan *plan, const void *bound, struct err *err)
 {
+    plan->may_never_settle = true;
     const struct block_args *args = bound;
     struct block_edit edit = args->edit;
     struct document *document;

@@ -146,6 +146,7 @@ static int plan_marked(struct plan *plan, const struct comment_args *args, struc
 
 static int comment_plan(struct plan *plan, const void *bound, struct err *err)
 {
+    plan->may_never_settle = true;
     const struct comment_args *args = bound;
     struct parts parts = take_apart(plan->arena, &args->how);
     struct document *document;
@@ -173,6 +174,7 @@ static int comment_plan(struct plan *plan, const void *bound, struct err *err)
 
 static int uncomment_plan(struct plan *plan, const void *bound, struct err *err)
 {
+    plan->may_never_settle = true;
     const struct comment_args *args = bound;
     struct parts parts = take_apart(plan->arena, &args->how);
     struct document *document;

@@ -79,7 +79,7 @@ static int gather_settings(struct arena *arena, struct keyvalue_edit *edit, stru
     edit->settings = arena_array(arena, pairs->length, sizeof *edit->settings);
     DICT_EACH (pair, pairs)
         edit->settings[edit->setting_count++] =
-            (struct setting){ value_str(arena, pair->key), pair->value, args->count };
+            (struct setting){ value_as_written(arena, pair->key), pair->value, args->count };
     return 0;
 }
 
@@ -93,7 +93,7 @@ static bool starts_with_key(const struct keyvalue_args *args, const char *text, 
 static bool has_value(const struct keyvalue_edit *edit, const char *text, const struct setting *setting)
 {
     struct arena *arena = edit->document->arena;
-    const char *wanted = text_strip(arena, value_str(arena, setting->value));
+    const char *wanted = text_strip(arena, value_as_written(arena, setting->value));
     const char *present = text_strip(arena, text);
     if (edit->args->value_ignore_case)
         return strcasecmp(present, wanted) == 0;
@@ -104,7 +104,7 @@ static const char *line_for(const struct keyvalue_edit *edit, const char *key, c
 {
     struct arena *arena = edit->document->arena;
     return arena_printf(arena, "%.*s%s%s", (int)strlen(setting->key), key, edit->args->separator,
-                        value_str(arena, setting->value));
+                        value_as_written(arena, setting->value));
 }
 
 /* `text` is the line at `index` from its key on. Returns whether the line stays. */
@@ -207,6 +207,7 @@ static int plan_saving(struct plan *plan, const struct keyvalue_edit *edit)
 
 static int keyvalue_plan(struct plan *plan, const void *bound, struct err *err)
 {
+    plan->may_never_settle = true;
     const struct keyvalue_args *args = bound;
     struct keyvalue_edit edit = { .args = args, .diff = list_new(plan->arena), .pruned = list_new(plan->arena) };
     if (gather_settings(plan->arena, &edit, err) < 0 ||

@@ -104,6 +104,7 @@ static int plan_preparation(struct plan *plan, const struct line_args *args, str
 
 static int line_plan(struct plan *plan, const void *bound, struct err *err)
 {
+    plan->may_never_settle = true;
     const struct line_args *args = bound;
     struct document *document;
     if (edit_open(plan, args->name, args->create ? DOCUMENT_MAY_BE_MISSING : 0, NULL, &document, err) < 0 ||

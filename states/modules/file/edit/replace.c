@@ -116,6 +116,7 @@ static struct edit_ending ending_of(struct arena *arena, const struct replace_ar
 
 static int replace_plan(struct plan *plan, const void *bound, struct err *err)
 {
+    plan->may_never_settle = true;
     const struct replace_args *args = bound;
     const struct replacement *how = &args->replacement;
     struct document *document;
