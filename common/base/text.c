@@ -93,7 +93,10 @@ const char *text_join(struct arena *arena, const struct value *list, const char 
     struct buf out = { .arena = arena };
     LIST_EACH (item, list) {
         buf_add_text(&out, item_index ? separator : "");
-        buf_add_str(&out, item);
+        if (value_spelling(item))
+            buf_add_text(&out, value_as_written(arena, item));
+        else
+            buf_add_str(&out, item);
     }
     return buf_text(&out);
 }

@@ -1,4 +1,5 @@
 /* Builds values from libyaml's events. */
+#include <strings.h>
 #include <yaml.h>
 
 #include "common/base/repr.h"
@@ -105,6 +106,19 @@ static struct value *read_binary(struct decoder *decoder, const char *text, size
     return value;
 }
 
+/* An argument that wants text gets 1.10 or yes as written. True and false are spelled as Python does. */
+static struct value *keep_spelling(struct arena *arena, struct value *value, enum scalar_kind kind, const char *text)
+{
+    bool is_lost = false;
+    if (kind == SCALAR_BOOL)
+        is_lost = strcasecmp(text, "true") != 0 && strcasecmp(text, "false") != 0;
+    else if (kind == SCALAR_INT)
+        is_lost = value->type != V_INT || (text[0] == '0' && text[1]) || text[strspn(text, "0123456789")];
+    else if (kind == SCALAR_FLOAT)
+        is_lost = true;
+    return is_lost ? value_with_spelling(arena, value, text) : value;
+}
+
 static struct value *read_scalar(struct decoder *decoder)
 {
     static const struct {
@@ -130,8 +144,10 @@ static struct value *read_scalar(struct decoder *decoder)
         enum scalar_kind kind = is_plain ? yaml_scalar_kind(text, length) : tags[index].kind;
         int64_t octal;
         if (decoder->reading->stock && kind == SCALAR_INT && *text == '0' && text_to_int(text, 8, &octal))
-            return value_int(decoder->arena, octal);
+            return keep_spelling(decoder->arena, value_int(decoder->arena, octal), kind, text);
         struct value *value = yaml_scalar_value(decoder->arena, kind, text, length);
+        if (value && is_plain)
+            return keep_spelling(decoder->arena, value, kind, text);
         if (value)
             return value;
         return fail(decoder, kind == SCALAR_INT ? "found an integer that is malformed or needs more than 64 bits"

@@ -97,11 +97,11 @@ static struct value *make_environment(struct arena *arena, const struct proc_spe
         dict_set_string(env, "LANGUAGE", "C");
     }
     DICT_EACH (pair, spec->env) {
-        const char *name = value_str(arena, pair->key);
+        const char *name = value_as_written(arena, pair->key);
         if (value_is_none(pair->value))
             dict_remove(env, name);
         else
-            dict_set_string(env, name, value_str(arena, pair->value));
+            dict_set_string(env, name, value_as_written(arena, pair->value));
     }
     if (!text_is_empty(spec->prepend_path))
         dict_set(env, "PATH", value_printf(arena, "%s:%s", spec->prepend_path, dict_text(env, "PATH", USER_PATH)));
@@ -130,7 +130,7 @@ static int make_argv(struct arena *arena, const struct value *env, struct launch
     LIST_EACH (word, words) {
         if (value_text(word) && strlen(word->text) != word->length)
             return err_set_kind(err, ERR_USAGE, "the command holds a NUL character");
-        launch->argv[word_index] = (char *)(value_text(word) ? word->text : value_str(arena, word));
+        launch->argv[word_index] = (char *)(value_text(word) ? word->text : value_as_written(arena, word));
         launch->script_argv[word_index + 1] = launch->argv[word_index];
     }
     const char *name = launch->argv[0] ? launch->argv[0] : "";

@@ -154,7 +154,7 @@ static int to_string(const struct binder *binder, const struct param *param, con
         return wrong_type(binder, param, "a string", value);
     if (value_text(value) && strlen(value->text) != value->length)
         return wrong_type(binder, param, "free of NUL bytes", value);
-    *ret = value_text(value) ? value->text : value_repr(binder->arena, value);
+    *ret = value->type == V_BYTES ? value->text : value_as_written(binder->arena, value);
     return 0;
 }
 

@@ -291,7 +291,7 @@ static const struct value *with_saltenv(const struct attempt *attempt, const str
     if (value_is_none(saltenv) || opts_flag(attempt->run->job->opts, "lock_saltenv"))
         return low;
     struct value *copy = value_shallow_copy(attempt->arena, low);
-    dict_set_string(copy, "__env__", value_str(attempt->arena, saltenv));
+    dict_set_string(copy, "__env__", value_as_written(attempt->arena, saltenv));
     return copy;
 }
 

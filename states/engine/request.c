@@ -75,7 +75,7 @@ static int choose_environments(struct request *request, unsigned flags, struct e
         dict_set_string(opts, "saltenv", options->saltenv);
     if (options->pillarenv)
         dict_set_string(opts, "pillarenv",
-                        value_is_none(options->pillarenv) ? NULL : value_str(opts->arena, options->pillarenv));
+                        value_is_none(options->pillarenv) ? NULL : value_as_written(opts->arena, options->pillarenv));
     else if (options->saltenv && opts_flag(opts, "pillarenv_from_saltenv"))
         dict_set_string(opts, "pillarenv", options->saltenv);
     if ((flags & REQUEST_BASE_ENV) && !dict_text(opts, "saltenv", NULL))

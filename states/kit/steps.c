@@ -83,6 +83,6 @@ struct value *string_items(struct arena *arena, const struct value *list)
 {
     struct value *items = list_new(arena);
     LIST_EACH (item, list)
-        list_add_string(items, value_str(arena, item));
+        list_add_string(items, value_as_written(arena, item));
     return items;
 }

@@ -119,6 +119,8 @@ static void note_secrets(struct arena *arena, const struct value *value, bool is
         const char *number = value_repr(arena, value);
         mask_add(number, strlen(number));
     }
+    if (is_secret && value->type != V_BOOL && value_spelling(value))
+        mask_add(value_spelling(value), strlen(value_spelling(value)));
     LIST_EACH (item, value)
         note_secrets(arena, item, is_secret, depth + 1);
     bool of_login = is_secret && is_login(value);

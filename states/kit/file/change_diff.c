@@ -73,7 +73,7 @@ static const char *essence(struct arena *arena, const struct value *line, const 
 {
     char *text = arena_strdup(arena, line->text + 1);
     LIST_EACH (mark, tolerance->comment_characters) {
-        char *comment = strstr(text, value_str(arena, mark));
+        char *comment = strstr(text, value_as_written(arena, mark));
         if (comment)
             *comment = '\0';
     }

@@ -9,7 +9,7 @@
 int patterns_match(const struct value *patterns, const char *path, struct err *err)
 {
     LIST_EACH (pattern, patterns) {
-        const char *text = value_str(err->arena, pattern);
+        const char *text = value_as_written(err->arena, pattern);
         const char *regex = text_after(text, "E@");
         int matched;
         if (regex)

@@ -38,7 +38,7 @@ static struct value *good_signers(struct arena *arena, const struct value *statu
 
 static bool has_signed(struct arena *arena, const struct value *signers, const struct value *key)
 {
-    return list_contains_text(signers, text_lower(arena, value_str(arena, key)));
+    return list_contains_text(signers, text_lower(arena, value_as_written(arena, key)));
 }
 
 static const char *complaints(struct arena *arena, const struct value *output)
@@ -62,7 +62,7 @@ static int judge(struct arena *arena, const struct source_checks *checks, const 
     LIST_EACH (key, checks->signed_by_all) {
         if (!has_signed(arena, signers, key))
             return err_set(err, "Public key %s has not provided a valid signature, but was listed in signed_by_all",
-                           value_str(arena, key));
+                           value_as_written(arena, key));
     }
     LIST_EACH (key, checks->signed_by_any) {
         if (has_signed(arena, signers, key))
@@ -87,7 +87,8 @@ static int verify(struct job *job, struct arena *arena, const struct source_chec
     list_extend(argv, list_of_strings(arena, "--verify", "--", NULL));
     if (!value_is(signature, V_BOOL)) {
         struct source_file detached;
-        if (source_fetch_companion(job, arena, checks, value_str(arena, signature), file->saltenv, &detached, err) < 0)
+        if (source_fetch_companion(job, arena, checks, value_as_written(arena, signature), file->saltenv, &detached,
+                                   err) < 0)
             return -1;
         list_add_string(argv, detached.path);
     }

@@ -57,7 +57,7 @@ const char *command_line(struct arena *arena, const struct value *cmd)
 {
     if (value_is(cmd, V_LIST))
         return text_join(arena, cmd, " ");
-    return value_str(arena, cmd);
+    return value_as_written(arena, cmd);
 }
 
 /* Fills in the defaults, and renders. */
@@ -88,7 +88,7 @@ static int make_argv(struct arena *arena, const struct command *command, const s
 {
     struct value *words = command->cmd;
     if (!value_is(words, V_LIST)) {
-        struct value *line = value_text(words) ? words : value_string(arena, value_str(arena, words));
+        struct value *line = value_text(words) ? words : value_string(arena, value_as_written(arena, words));
         if (command->python_shell.value) {
             words = list_of_strings(arena, command->shell, "-c", NULL);
             list_add(words, line);
@@ -140,9 +140,9 @@ static struct value *as_strings(struct arena *arena, const struct value *given)
     struct value *items = list_new(arena);
     if (value_is(given, V_LIST)) {
         LIST_EACH (item, given)
-            list_add_string(items, value_str(arena, item));
+            list_add_string(items, value_as_written(arena, item));
     } else if (!value_is_none(given)) {
-        const struct value *parts = text_split(arena, value_str(arena, given), ",");
+        const struct value *parts = text_split(arena, value_as_written(arena, given), ",");
         LIST_EACH (part, parts)
             list_add_string(items, text_strip(arena, part->text));
     }
@@ -210,7 +210,7 @@ static struct value *decode(struct arena *arena, const struct command *command, 
 /* Only the first word is logged, since arguments may hold secrets. */
 static const char *first_word(struct arena *arena, const struct value *cmd)
 {
-    const char *text = value_str(arena, list_length(cmd) > 0 ? list_at(cmd, 0) : cmd);
+    const char *text = value_as_written(arena, list_length(cmd) > 0 ? list_at(cmd, 0) : cmd);
     text += strspn(text, TEXT_WHITESPACE);
     return arena_copy(arena, text, strcspn(text, TEXT_WHITESPACE "="));
 }
@@ -243,7 +243,7 @@ static struct command_result conclude(struct arena *arena, const struct command 
     result.err = decode(arena, command, ended->err, ended->err_dropped, &result.err_is_cut);
     if (ended->timed_out) {
         result.retcode = 1;
-        result.out = value_printf(arena, "%s : Timed out after %s seconds", value_str(arena, command->cmd),
+        result.out = value_printf(arena, "%s : Timed out after %s seconds", value_as_written(arena, command->cmd),
                                   value_str(arena, command->timeout));
         result.err = value_string(arena, "");
     } else if (list_contains(success_retcodes, value_int(arena, result.retcode)) ||

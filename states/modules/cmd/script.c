@@ -100,7 +100,8 @@ int script_run(struct host *host, const struct script *script, const struct comm
     struct value *content;
     struct value *words = script->args;
     const char *path;
-    if (value_truthy(words) && !value_is(words, V_LIST) && shell_split(arena, value_str(arena, words), &words, err) < 0)
+    if (value_truthy(words) && !value_is(words, V_LIST) &&
+        shell_split(arena, value_as_written(arena, words), &words, err) < 0)
         return err_note(err, "splitting args into words");
     /* In `cwd` if there is one, which is how trees get around a /tmp that is mounted noexec. */
     if (fetch(host, script, &run, &content, err) < 0 || check_first_line(script, content, err) < 0 ||

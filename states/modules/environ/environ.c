@@ -37,10 +37,13 @@ static int wanted_variables(struct arena *arena, const struct environ_args *args
     DICT_EACH (variable, *ret)
         variable->value = cleared;
     DICT_EACH (variable, given) {
-        bool is_false = value_is(variable->value, V_BOOL) && !variable->value->boolean;
-        if (!is_false && !value_is(variable->value, V_STRING))
+        struct value *value = variable->value;
+        if (value_spelling(value) || value_is(value, V_INT) || value_is(value, V_FLOAT))
+            value = value_string(arena, value_as_written(arena, value));
+        bool is_false = value_is(value, V_BOOL) && !value->boolean;
+        if (!is_false && !value_is(value, V_STRING))
             return err_set(err, "Environ value must be string, dict or False");
-        dict_set(*ret, value_str(arena, variable->key), is_false ? cleared : variable->value);
+        dict_set(*ret, value_as_written(arena, variable->key), is_false ? cleared : value);
     }
     return 0;
 }

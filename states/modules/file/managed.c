@@ -137,8 +137,8 @@ static struct value *as_lines(struct arena *arena, struct value *contents, bool 
     size_t count = value_is(contents, V_LIST) ? contents->length : 1;
     for (size_t index = 0; index < count; index++) {
         const struct value *part = value_is(contents, V_LIST) ? contents->items[index] : contents;
-        if (!value_text(part))
-            part = value_string(arena, value_str(arena, part));
+        if (!value_text(part) || value_spelling(part))
+            part = value_string(arena, value_as_written(arena, part));
         add_lines(&text, part->text, part->length);
     }
     while (!last_newline && text.length > 0 && text.data[text.length - 1] == '\n')
@@ -167,7 +167,7 @@ static int take_contents(struct plan *plan, const struct managed_args *args, str
         return -1;
     if (value_is_none(contents))
         return 0;
-    if (!args->allow_empty && !value_truthy(contents))
+    if (!args->allow_empty && !value_truthy(contents) && !value_spelling(contents))
         return refuse_empty(plan->arena, args, err);
     if (value_is(contents, V_LIST) && contents->length == 0)
         return err_set(err, "Contents specified by contents/contents_pillar/contents_grains is not a string or list of "

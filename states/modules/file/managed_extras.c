@@ -51,7 +51,7 @@ static int run_check(struct host *host, struct step *step, const struct value *c
                      struct err *err)
 {
     struct arena *arena = host->arena;
-    const char *line = arena_printf(arena, "%s %s", value_str(arena, command), shell_quote(arena, path));
+    const char *line = arena_printf(arena, "%s %s", value_as_written(arena, command), shell_quote(arena, path));
     struct invocation invocation = { "cmd.run_all", list_of_strings(arena, line, NULL), dict_new(arena), ORIGIN_STATE };
     dict_set_bool((struct value *)invocation.keywords, "ignore_retcode", true);
     struct value *result;

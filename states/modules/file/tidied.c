@@ -151,7 +151,7 @@ static int compile_all(struct arena *arena, const struct value *patterns, struct
 {
     *ret = (struct regex **)arena_array(arena, list_length(patterns) + 1, sizeof(struct regex *));
     LIST_EACH (pattern, patterns) {
-        if (regex_compile(arena, value_str(arena, pattern), 0, &(*ret)[pattern_index], err) < 0)
+        if (regex_compile(arena, value_as_written(arena, pattern), 0, &(*ret)[pattern_index], err) < 0)
             return -1;
     }
     return 0;

@@ -140,8 +140,8 @@ static void set_options(struct ini_edit *edit, const char *section, const struct
     DICT_EACH (option, options) {
         if (!section && value_is(option->value, V_DICT))
             continue;
-        const char *key = value_str(edit->arena, option->key);
-        struct value *value = value_string(edit->arena, value_str(edit->arena, option->value));
+        const char *key = value_as_written(edit->arena, option->key);
+        struct value *value = value_string(edit->arena, value_as_written(edit->arena, option->value));
         bool changed = ini_set_option(&edit->ini, section, key, value->text);
         report_key(edit, changed ? "Changed key" : "Unchanged key", section, key, "");
         if (is_new)
@@ -154,7 +154,7 @@ static void set_options(struct ini_edit *edit, const char *section, const struct
 static bool names(const struct ini_edit *edit, const struct value *wanted, const struct entry *present)
 {
     DICT_EACH (entry, wanted) {
-        if (value_is_text(present->key, value_str(edit->arena, entry->key)))
+        if (value_is_text(present->key, value_as_written(edit->arena, entry->key)))
             return value_is(entry->value, V_DICT) == value_is(present->value, V_DICT);
     }
     return false;
@@ -183,7 +183,7 @@ static void set_all(struct ini_edit *edit, const struct ini_args *args)
     if (args->strict && dict_length(args->sections) > 0)
         remove_others(edit, NULL, args->sections);
     DICT_EACH (section, args->sections) {
-        const char *name = value_str(edit->arena, section->key);
+        const char *name = value_as_written(edit->arena, section->key);
         if (!value_is(section->value, V_DICT))
             continue;
         if (args->strict)
@@ -194,7 +194,7 @@ static void set_all(struct ini_edit *edit, const struct ini_args *args)
 
 static void remove_option(struct ini_edit *edit, const char *section, const struct value *option)
 {
-    const char *key = value_str(edit->arena, option);
+    const char *key = value_as_written(edit->arena, option);
     struct value *old = old_option(edit, section, key);
     report_key(edit, old ? "Deleted key" : "Key", section, key, old ? "" : " does not exist");
     if (!old)
@@ -208,7 +208,7 @@ static void remove_options(struct ini_edit *edit, const struct ini_args *args)
     DICT_EACH (entry, args->sections) {
         const char *section = NULL;
         if (value_truthy(entry->key))
-            section = value_str(edit->arena, entry->key);
+            section = value_as_written(edit->arena, entry->key);
         struct value *options;
         if (value_is(entry->value, V_DICT))
             options = dict_keys(edit->arena, entry->value);
@@ -228,7 +228,7 @@ static void remove_options(struct ini_edit *edit, const struct ini_args *args)
 static void add_sections(struct ini_edit *edit, const struct ini_args *args)
 {
     LIST_EACH (section, args->sections) {
-        const char *name = value_str(edit->arena, section);
+        const char *name = value_as_written(edit->arena, section);
         report_key(edit, old_options(edit, name) ? "Section unchanged" : "Created new section", NULL, name, "");
         set_options(edit, name, NULL);
     }
@@ -237,7 +237,7 @@ static void add_sections(struct ini_edit *edit, const struct ini_args *args)
 static void remove_sections(struct ini_edit *edit, const struct ini_args *args)
 {
     LIST_EACH (section, args->sections) {
-        const char *name = value_str(edit->arena, section);
+        const char *name = value_as_written(edit->arena, section);
         struct value *old = old_options(edit, name);
         report_key(edit, old ? "Deleted section" : "Section", NULL, name, old ? "" : " does not exist");
         if (!old)
@@ -265,7 +265,7 @@ static void (*const edits[])(struct ini_edit *, const struct ini_args *) = {
 static int check_sections_stay_sections(const struct ini_edit *edit, const struct ini_args *args, struct err *err)
 {
     DICT_EACH (wanted, args->sections) {
-        const char *name = value_str(edit->arena, wanted->key);
+        const char *name = value_as_written(edit->arena, wanted->key);
         if (!value_is(wanted->value, V_DICT) && old_options(edit, name))
             return err_set_kind(err, ERR_USAGE,
                                 "'%s' is a section of %s, so it needs a mapping of options, not this %s", name,

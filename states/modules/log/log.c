@@ -16,7 +16,7 @@ static int log_message(struct call *call, const void *bound, struct value **ret,
     const struct log_args *args = bound;
     enum log_level level = (enum log_level)call->function->variant;
     if (log_enabled(level))
-        log_at(level, "%s", value_str(call->arena, args->message));
+        log_at(level, "%s", value_as_written(call->arena, args->message));
     *ret = value_bool(true);
     return 0;
 }

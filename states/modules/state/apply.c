@@ -309,7 +309,8 @@ static int state_single(struct call *call, const void *bound, struct value **ret
                                arena_printf(call->arena, "Specified state '%s' was not found", args->function), NULL);
         return 0;
     }
-    if (!value_text(args->name)) {
+    bool is_number = value_is(args->name, V_INT) || value_is(args->name, V_FLOAT);
+    if (!value_text(args->name) && !is_number && !value_spelling(args->name)) {
         call->job->retcode = RETCODE_FAILED;
         *ret = list_new(call->arena);
         list_add(*ret, value_printf(call->arena, "ID '%s' is not formed as a string, but is a %s",
@@ -320,8 +321,8 @@ static int state_single(struct call *call, const void *bound, struct value **ret
         return -1;
     dict_set(chunk, "state", parts->items[0]);
     dict_set(chunk, "fun", parts->items[1]);
-    dict_set_string(chunk, "__id__", args->name->text);
-    dict_set_string(chunk, "name", args->name->text);
+    dict_set_string(chunk, "__id__", value_as_written(call->arena, args->name));
+    dict_set_string(chunk, "name", value_as_written(call->arena, args->name));
     set_environment(chunk, args->options.saltenv);
     return request_serve(call, &args->options, REQUEST_APPLIES, apply_chunk, chunk, ret, err);
 }

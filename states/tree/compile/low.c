@@ -37,12 +37,20 @@ static void set_origin(struct lowering *lowering, struct value *chunk, const str
     set(lowering, chunk, "__sls_included_from__", names);
 }
 
+/* A name is text, so one that YAML took for a number, or for yes or no, is what was written. */
+static struct value *copy_name(struct lowering *lowering, const struct value *name)
+{
+    if (value_is(name, V_INT) || value_is(name, V_FLOAT) || value_spelling(name))
+        return value_string(lowering->arena, value_as_written(lowering->scratch, name));
+    return value_copy(lowering->arena, name);
+}
+
 /* An entry of `names` is a name, or a mapping from one to arguments of its own. */
 static struct value *chunk_for_name(struct lowering *lowering, const struct value *shared, const struct value *entry)
 {
     struct value *chunk = value_shallow_copy(lowering->arena, shared);
     const struct entry *detailed = dict_at(entry, 0);
-    set(lowering, chunk, "name", value_copy(lowering->arena, detailed ? detailed->key : entry));
+    set(lowering, chunk, "name", copy_name(lowering, detailed ? detailed->key : entry));
     LIST_EACH (argument, detailed ? detailed->value : NULL) {
         DICT_EACH (pair, argument)
             set(lowering, chunk, value_str(lowering->scratch, pair->key), value_copy(lowering->arena, pair->value));
@@ -56,7 +64,7 @@ static void add_named_chunks(struct lowering *lowering, const struct value *shar
     struct value *seen = dict_new(lowering->scratch);
     struct value *by_name = dict_new(lowering->scratch);
     LIST_EACH (entry, names) {
-        const char *text = value_repr(lowering->scratch, entry);
+        const char *text = value_spelling(entry) ? value_spelling(entry) : value_repr(lowering->scratch, entry);
         if (dict_get(seen, text))
             continue;
         dict_set_bool(seen, text, true);
@@ -68,6 +76,12 @@ static void add_named_chunks(struct lowering *lowering, const struct value *shar
     }
     DICT_EACH (named, by_name)
         list_add(lowering->chunks, named->value);
+}
+
+static struct value *name_or_id(struct lowering *lowering, const struct value *given, struct value *id)
+{
+    struct value *name = copy_name(lowering, given);
+    return value_text(name) ? name : id;
 }
 
 static void lower_state(struct lowering *lowering, const struct entry *declaration, const struct entry *state)
@@ -87,8 +101,8 @@ static void lower_state(struct lowering *lowering, const struct entry *declarati
             const char *keyword = value_str(lowering->scratch, pair->key);
             if (text_equal(keyword, "names"))
                 list_extend(names, pair->value);
-            else if (text_equal(keyword, "name") && !value_text(pair->value))
-                set(lowering, chunk, "name", id);
+            else if (text_equal(keyword, "name"))
+                set(lowering, chunk, "name", name_or_id(lowering, pair->value, id));
             else if (!text_equal(keyword, "state"))
                 set(lowering, chunk, keyword, value_copy(lowering->arena, pair->value));
         }

@@ -46,6 +46,13 @@ static const struct param prepend_params[] = {
     PARAM(prepend_args, header, P_BOOL, .doc = "Count the text as there only when the file starts with it."),
 };
 
+static struct value *as_text(struct arena *arena, struct value *given)
+{
+    if (value_text(given) && !value_spelling(given))
+        return given;
+    return value_string(arena, value_as_written(arena, given));
+}
+
 static int gather_texts(struct plan *plan, const struct addition_args *args, struct value **ret, struct err *err)
 {
     if (text_sources_read(plan, &args->sources, ret, err) < 0)
@@ -57,7 +64,7 @@ static int gather_texts(struct plan *plan, const struct addition_args *args, str
     if (texts_refuse_mapping("text", args->text, err) < 0)
         return -1;
     LIST_EACH (text, args->text)
-        list_add(*ret, value_text(text) ? text : value_string(plan->arena, value_repr(plan->arena, text)));
+        list_add(*ret, as_text(plan->arena, text));
     return 0;
 }
 

@@ -332,7 +332,7 @@ static int file_grep(struct call *call, const void *bound, struct value **ret, s
     struct arena *arena = call->arena;
     struct value *argv = list_of_strings(arena, "grep", NULL);
     LIST_EACH (option, args->options)
-        list_add_string(argv, value_str(arena, option));
+        list_add_string(argv, value_as_written(arena, option));
     const struct value *paths = expand(arena, args->path);
     list_extend(argv, list_of_strings(arena, "-e", args->pattern, "--", NULL));
     list_extend(argv, paths->length > 0 ? paths : list_of_strings(arena, args->path, NULL));

@@ -36,7 +36,7 @@ static int file_add_lines(struct call *call, const void *bound, struct value **r
     const struct value *lines = args->args ? args->args : args->lines;
     size_t start = addition == APPEND ? document_lines(document)->length : 0;
     LIST_EACH (line, lines)
-        document_insert_line(document, start + line_index, value_str(call->arena, line));
+        document_insert_line(document, start + line_index, value_as_written(call->arena, line));
     if (document_save(call->host, document, NULL, err) < 0)
         return -1;
     *ret = value_printf(call->arena, "%s %zu lines to \"%s\"", addition == PREPEND ? "Prepended" : "Wrote",

@@ -119,7 +119,7 @@ static int file_chattr(struct call *call, const void *bound, struct value **ret,
     if (flags_from_letters(args->attributes, &named, err) < 0)
         return -1;
     LIST_EACH (file, args->files) {
-        const char *path = value_str(call->arena, file);
+        const char *path = value_as_written(call->arena, file);
         FS_PLACE(place);
         int flags;
         if (fs_locate(call->arena, path, FS_FOLLOW, &place, err) < 0 || fs_read_flags(&place, &flags, err) < 0 ||

@@ -59,7 +59,7 @@ static int file_join(struct call *call, const void *bound, struct value **ret, s
     LIST_EACH (part, parts) {
         if (!value_text(part) && part->type != V_INT)
             return err_set_kind(err, ERR_USAGE, "file.join takes strings, not this %s", value_type_name(part));
-        path = path_join(call->arena, path, value_str(call->arena, part));
+        path = path_join(call->arena, path, value_as_written(call->arena, part));
     }
     *ret = value_string(call->arena, path);
     return 0;

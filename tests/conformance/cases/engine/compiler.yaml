@@ -70,6 +70,16 @@ whole-tree:
     - at: call 2 > exit
       reason: Salt takes the list of exclusions for a failed state.
       pinch: 0
+    - at:
+        - real > numbered > name
+        - call 3 > return > 8 > name
+        - call 4 > return > 10 > name
+        - call 9 > numbered > name
+      reason: Salt takes the ID in place of a name that YAML reads as a number.
+      pinch: "5"
+    - at: [real > numbered > key, call 9 > numbered > key]
+      reason: The key holds that name.
+      pinch: test_|-numbered_|-5_|-nop
 
 mistakes:
   states:
