@@ -1,6 +1,7 @@
 /* Looking up users and groups in the name service. */
 #include "states/facts/accounts.h"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <shadow.h>
@@ -27,11 +28,24 @@ static struct value *groups_of(struct arena *arena, const char *name, gid_t prim
     return names;
 }
 
-struct value *user_info(struct arena *arena, const char *name)
+/* After a look-up that found nothing, with its errno. getpwnam(3) lists the values that mean "not found". */
+static int check_is_unknown(const char *what, const char *name, const char *file, struct err *err)
 {
-    const struct passwd *entry = getpwnam(name);
-    if (!entry)
-        return NULL;
+    int cause = errno;
+    if (cause != 0 && cause != ENOENT && cause != ESRCH && cause != EBADF && cause != EPERM) {
+        err_record_errno(err, cause, "look up", name);
+        return err_note(err, "Cannot tell whether the %s exists", what);
+    }
+    /* The C library reports only the answer of the last source, which hides a failure to read the first. */
+    AUTO_CLOSE int fd = open(file, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0 || errno == ENOENT)
+        return 0;
+    err_record_errno(err, errno, "open", file);
+    return err_note(err, "Cannot look up the %s %s", what, name);
+}
+
+static struct value *describe_user(struct arena *arena, const struct passwd *entry)
+{
     struct value *user = dict_new(arena);
     dict_set_int(user, "gid", entry->pw_gid);
     dict_set(user, "groups", groups_of(arena, entry->pw_name, entry->pw_gid));
@@ -61,17 +75,8 @@ static struct value *describe_group(struct arena *arena, const struct group *ent
     return group;
 }
 
-struct value *group_info(struct arena *arena, const char *name)
+static struct value *describe_shadow(struct arena *arena, const struct spwd *entry)
 {
-    const struct group *entry = getgrnam(name);
-    return entry ? describe_group(arena, entry) : NULL;
-}
-
-struct value *shadow_info(struct arena *arena, const char *name)
-{
-    const struct spwd *entry = getspnam(name);
-    if (!entry)
-        return NULL;
     struct value *shadow = dict_new(arena);
     dict_set_string(shadow, "name", entry->sp_namp);
     dict_set_string(shadow, "passwd", entry->sp_pwdp);
@@ -82,6 +87,45 @@ struct value *shadow_info(struct arena *arena, const char *name)
     dict_set_int(shadow, "inact", entry->sp_inact);
     dict_set_int(shadow, "expire", entry->sp_expire);
     return shadow;
+}
+
+struct value *shadow_info(struct arena *arena, const char *name)
+{
+    errno = 0;
+    const struct spwd *entry = getspnam(name);
+    return entry ? describe_shadow(arena, entry) : NULL;
+}
+
+struct value *group_info(struct arena *arena, const char *name)
+{
+    errno = 0;
+    const struct group *entry = getgrnam(name);
+    return entry ? describe_group(arena, entry) : NULL;
+}
+
+struct value *user_info(struct arena *arena, const char *name)
+{
+    errno = 0;
+    const struct passwd *entry = getpwnam(name);
+    return entry ? describe_user(arena, entry) : NULL;
+}
+
+int user_find(struct arena *arena, const char *name, struct value **ret, struct err *err)
+{
+    *ret = user_info(arena, name);
+    return *ret ? 0 : check_is_unknown("user", name, "/etc/passwd", err);
+}
+
+int group_find(struct arena *arena, const char *name, struct value **ret, struct err *err)
+{
+    *ret = group_info(arena, name);
+    return *ret ? 0 : check_is_unknown("group", name, "/etc/group", err);
+}
+
+int shadow_find(struct arena *arena, const char *name, struct value **ret, struct err *err)
+{
+    *ret = shadow_info(arena, name);
+    return *ret ? 0 : check_is_unknown("password entry", name, "/etc/shadow", err);
 }
 
 struct value *user_names(struct arena *arena)

@@ -13,6 +13,15 @@ struct service_work {
     bool runtime;
 };
 
+static int open_thing(struct service *service, struct job *job, struct arena *arena, const struct thing *thing,
+                      struct err *err)
+{
+    if (service_open(service, job, arena, thing->name, err) < 0)
+        return -1;
+    service->sig = dict_text(thing->where, "sig", NULL);
+    return 0;
+}
+
 static int begin(struct plan *plan, const struct restoration *restoration, struct service_work **ret, struct err *err)
 {
     struct service_work *work = ARENA_NEW(plan->arena, struct service_work);
@@ -20,7 +29,7 @@ static int begin(struct plan *plan, const struct restoration *restoration, struc
     work->earlier = restoration->earlier;
     work->reaction = restoration->reaction;
     work->runtime = dict_flag(restoration->thing.where, "runtime", false);
-    return service_open(&work->service, plan->job, plan->arena, restoration->thing.name, err);
+    return open_thing(&work->service, plan->job, plan->arena, &restoration->thing, err);
 }
 
 static struct service_work *work_of_step(const struct step *step, struct err *err)
@@ -34,7 +43,7 @@ static int read_activity(struct job *job, struct arena *arena, const struct thin
                          struct err *err)
 {
     struct service service;
-    if (service_open(&service, job, arena, thing->name, err) < 0 || service.provider->inspect(&service) < 0)
+    if (open_thing(&service, job, arena, thing, err) < 0 || service.provider->inspect(&service) < 0)
         return -1;
     *ret = value_bool(service_is_up(&service));
     return 0;
@@ -110,7 +119,7 @@ static int read_boot(struct job *job, struct arena *arena, const struct thing *t
                      struct err *err)
 {
     struct service service;
-    if (service_open(&service, job, arena, thing->name, err) < 0)
+    if (open_thing(&service, job, arena, thing, err) < 0)
         return -1;
     struct value *links = service_boot_links(&service);
     bool enabled = false;
@@ -186,7 +195,7 @@ static int read_mask(struct job *job, struct arena *arena, const struct thing *t
                      struct err *err)
 {
     struct service service;
-    if (service_open(&service, job, arena, thing->name, err) < 0)
+    if (open_thing(&service, job, arena, thing, err) < 0)
         return -1;
     *ret = value_bool(unit_is_masked(&service, dict_flag(thing->where, "runtime", false)));
     return 0;

@@ -66,6 +66,11 @@ struct effect *service_run_effect(const struct service *service, const char *ver
     const char *name = service_of_unit(service->arena, unit_real_name(service->arena, service->unit));
     struct effect *effect =
         effect_new(service->arena, &service_kind, name, value_bool(service_is_up(service)), value_bool(!stops));
+    /* A script that is given `sig` has no status of its own. */
+    if (service->sig && service->provider == &sysv_provider) {
+        effect->thing.where = dict_new(service->arena);
+        dict_set_string(effect->thing.where, "sig", service->sig);
+    }
     if (text_equal(verb, "start"))
         effect->reaction = "restart";
     else if (!stops)

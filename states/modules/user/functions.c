@@ -6,7 +6,7 @@
 #include "common/crypto/password.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/user/shadow_tools.h"
+#include "states/modules/user/effects.h"
 
 struct account_args {
     const char *name;
@@ -37,7 +37,7 @@ static const struct param listing_params[] = { PARAM_IGNORED(refresh, "nothing i
 static int begin_change(struct call *call, struct effect *effect, struct value **ret, struct err *err)
 {
     *ret = value_bool(true);
-    return host_declare(call->host, effect, err);
+    return account_declare(call->host, effect, err);
 }
 
 /* Runs a shadow tool on the account that the effect names. */
@@ -51,21 +51,26 @@ static int change_account(struct call *call, struct effect *effect, struct value
 
 static int get_user(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    struct value *user = user_info(call->arena, ((const struct account_args *)bound)->name);
+    struct value *user;
+    if (user_find(call->arena, ((const struct account_args *)bound)->name, &user, err) < 0)
+        return -1;
     *ret = user ? user : dict_new(call->arena);
     return 0;
 }
 
 static int get_group(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    struct value *group = group_info(call->arena, ((const struct account_args *)bound)->name);
+    struct value *group;
+    if (group_find(call->arena, ((const struct account_args *)bound)->name, &group, err) < 0)
+        return -1;
     *ret = group ? group : dict_new(call->arena);
     return 0;
 }
 
 static int get_shadow(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    *ret = shadow_info(call->arena, ((const struct account_args *)bound)->name);
+    if (shadow_find(call->arena, ((const struct account_args *)bound)->name, ret, err) < 0)
+        return -1;
     if (*ret)
         return 0;
     /* For an unknown user, Salt gives every field as empty text. */
@@ -103,14 +108,17 @@ static int get_all_groups(struct call *call, const void *bound, struct value **r
 
 static int list_groups(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    const struct value *user = user_info(call->arena, ((const struct account_args *)bound)->name);
+    struct value *user;
+    if (user_find(call->arena, ((const struct account_args *)bound)->name, &user, err) < 0)
+        return -1;
     *ret = user ? dict_get(user, "groups") : list_new(call->arena);
     return 0;
 }
 
 static int need_user(struct call *call, const char *name, struct value **ret, struct err *err)
 {
-    *ret = user_info(call->arena, name);
+    if (user_find(call->arena, name, ret, err) < 0)
+        return -1;
     if (!*ret)
         return err_set_kind(err, ERR_MISSING, "User '%s' does not exist", name);
     return 0;
@@ -176,6 +184,10 @@ static int run_usermod(struct call *call, const void *bound, struct value **ret,
     const struct account_args *args = bound;
     struct value *argv = change_command(call, "usermod", args);
     struct effect *effect = user_effect(call->arena, args->name, NULL, PASSWORD_FILES | GROUP_FILES);
+    if (args->list)
+        user_effect_changes_groups(effect, comma_items(call->arena, args->list));
+    if (call->function->variant == 'l')
+        user_effect_renames(effect, args->value);
     if (args->flag && args->list) {
         list_add_string(argv, "--append");
     } else if (args->flag) {

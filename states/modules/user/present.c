@@ -7,10 +7,10 @@
 #include "common/crypto/password.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
-#include "states/host/write.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/user/shadow_tools.h"
+#include "states/modules/user/effects.h"
+#include "states/modules/user/home.h"
 
 #define REDACTED "XXX-REDACTED-XXX"
 
@@ -72,6 +72,7 @@ struct work {
     struct value *user;     /* as it is, or NULL */
     struct value *shadow;   /* likewise */
     struct value *due;      /* what differs, under the names that Salt's dry run prints */
+    struct value *listed;   /* the groups that usermod is given, or NULL */
     const char *hash;       /* the shadow file's new password field, or NULL */
 };
 
@@ -84,32 +85,56 @@ static bool has_group_number(const struct value *groups, int64_t number)
     return false;
 }
 
-/* Groups go by number, since two names may share one. Primary groups, old and new, are no concern here. */
+/* Whether the group itself lists the user, which a primary group need not. */
+static bool is_listed_in(const struct work *work, const char *group)
+{
+    return list_contains_text(dict_get(group_info(work->arena, group), "members"), work->wanted.name);
+}
+
+/* Those that the user is still in once `primary` is the primary group. */
+static struct value *lasting_groups(const struct work *work, int64_t primary)
+{
+    struct value *lasting = list_new(work->arena);
+    int64_t old_primary = dict_int(work->user, "gid", -1);
+    const struct value *current = dict_get(work->user, "groups");
+    LIST_EACH (group, current) {
+        if (primary == old_primary || group_number(group->text) != old_primary || is_listed_in(work, group->text))
+            list_add(lasting, group);
+    }
+    return lasting;
+}
+
+/* Groups go by number, since two names may share one. The primary group counts as given. */
 static void compare_groups(struct work *work, int64_t primary)
 {
     if (!work->wanted.groups)
         return;
     struct value *groups = list_new(work->arena);
-    const struct value *current = dict_get(work->user, "groups");
-    bool differs = false;
+    struct value *joined = list_new(work->arena);
+    const struct value *current = lasting_groups(work, primary);
     LIST_EACH (group, work->wanted.groups) {
         if (group_number(group->text) == primary || list_contains(groups, group))
             continue;
         list_add(groups, group);
-        differs |= !has_group_number(current, group_number(group->text));
+        if (!has_group_number(current, group_number(group->text)))
+            list_add(joined, group);
     }
+    bool leaves_any = false;
     LIST_EACH (group, current) {
         int64_t number = group_number(group->text);
-        if (number == primary || number == dict_int(work->user, "gid", -1) || has_group_number(groups, number))
+        if (number == primary || has_group_number(groups, number))
             continue;
         if (!work->args->remove_groups)
             list_add(groups, group);
         else
-            differs |= !value_is_text(group, work->wanted.name);
+            leaves_any |= !value_is_text(group, work->wanted.name);
     }
+    if (joined->length == 0 && !leaves_any)
+        return;
     list_sort(groups);
-    if (differs)
-        dict_set(work->due, "groups", groups);
+    dict_set(work->due, "groups", groups);
+    /* Appending leaves alone what a directory server provides, and what could not be looked up. */
+    work->listed = work->args->remove_groups ? groups : joined;
 }
 
 static void compare_text(struct work *work, const char *key, const char *wanted)
@@ -136,7 +161,9 @@ static void compare_account(struct work *work)
                                                    path_normal(work->arena, dict_text(work->user, "home", ""))))
         dict_set_string(work->due, "home", wanted->home);
     const char *home = dict_text(work->due, "home", dict_text(work->user, "home", ""));
-    if (wanted->createhome && *home && fs_access(home, F_OK) < 0 && errno == ENOENT)
+    /* Debian gives many accounts this home, so that they have none. */
+    bool has_home = *home == '/' && !text_equal(home, "/nonexistent");
+    if (wanted->createhome && has_home && fs_access(home, F_OK) < 0 && errno == ENOENT)
         dict_set_string(work->due, "homeDoesNotExist", home);
     compare_text(work, "shell", text_if_given(wanted->shell));
 }
@@ -168,7 +195,7 @@ static int compare_password(struct work *work, struct err *err)
     else if (text_if_given(args->password) && (args->enforce_password || has_none) &&
              wanted_hash(work, stored, &hash, err) < 0)
         return -1;
-    if (args->password_lock.value)
+    if (args->password_lock.set)
         hash += strspn(hash, "!");
     bool differs = !text_equal(hash, stored);
     if (differs && args->empty_password)
@@ -177,7 +204,7 @@ static int compare_password(struct work *work, struct err *err)
         dict_set_string(work->due, "passwd", REDACTED);
 
     /* Unlocking an account that has no password would open it to anyone. */
-    bool lock = args->password_lock.value || (locked && !*hash && !args->empty_password);
+    bool lock = args->password_lock.value || ((locked || differs) && !*hash && !args->empty_password);
     if (args->password_lock.set && lock != locked)
         dict_set_bool(work->due, "password_lock", lock);
     if (differs || dict_get(work->due, "password_lock"))
@@ -205,14 +232,25 @@ static const char *due_text(const struct work *work, const char *key)
     return value ? value_str(work->arena, value) : NULL;
 }
 
+static int update_lock(struct host *host, const struct work *work, struct err *err)
+{
+    if (*work->hash == '!')
+        return account_tool(host, WORDS(work->arena, "usermod", "-L"), work->wanted.name, err);
+    /* Red Hat's passwd locks with two marks, and usermod removes one at a time. */
+    for (const char *mark = dict_text(work->shadow, "passwd", ""); *mark == '!'; mark++) {
+        if (account_tool(host, WORDS(work->arena, "usermod", "-U"), work->wanted.name, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int update_shadow(struct host *host, const struct work *work, struct err *err)
 {
     const char *name = work->wanted.name;
     struct value *aging = WORDS(work->arena, "chage");
     bool new_password = dict_get(work->due, "passwd") || dict_get(work->due, "empty_password");
     /* Setting the field also sets the date, which a mere lock must not. */
-    if (work->hash && !new_password &&
-        account_tool(host, WORDS(work->arena, "usermod", *work->hash == '!' ? "-L" : "-U"), name, err) < 0)
+    if (work->hash && !new_password && update_lock(host, work, err) < 0)
         return -1;
     if (new_password && user_set_password(host, name, work->hash, err) < 0)
         return -1;
@@ -229,7 +267,6 @@ static int update_shadow(struct host *host, const struct work *work, struct err 
 static struct value *usermod_command(const struct work *work)
 {
     const struct new_user *wanted = &work->wanted;
-    const struct value *groups = dict_get(work->due, "groups");
     const char *home = due_text(work, "home");
     const char *gecos = user_gecos(work->arena, work->user, wanted->gecos);
     const char *const unchanged[GECOS_FIELDS] = { 0 };
@@ -238,8 +275,8 @@ static struct value *usermod_command(const struct work *work)
     words_add_option(argv, "-u", due_text(work, "uid"));
     words_add_if(argv, due_text(work, "uid") && !wanted->unique, "-o");
     words_add_option(argv, "-g", due_text(work, "gid"));
-    if (groups)
-        words_add_option(argv, "-G", text_join(work->arena, groups, ","));
+    if (work->listed)
+        words_add_option(argv, work->args->remove_groups ? "-G" : "-aG", text_join(work->arena, work->listed, ","));
     words_add_option(argv, "-d", home);
     words_add_if(argv, move, "-m");
     words_add_option(argv, "-s", due_text(work, "shell"));
@@ -261,8 +298,12 @@ static int make_home(struct host *host, const struct work *work, struct value *c
     const char *home = due_text(work, "homeDoesNotExist");
     if (!home || fs_access(home, F_OK) == 0)
         return 0;
-    struct fs_attributes own = user_attributes(user_info(work->arena, work->wanted.name), 0755);
-    if (host_make_folders(host, home, err) < 0 || host_set_attributes(host, home, FS_NO_FOLLOW, &own, err) < 0)
+    struct value *user;
+    if (user_find(work->arena, work->wanted.name, &user, err) < 0)
+        return -1;
+    if (!user)
+        return err_set(err, "The user is gone");
+    if (home_create(host, user, home, err) < 0)
         return -1;
     dict_set_string(changes, "home", home);
     return 0;
@@ -293,6 +334,23 @@ static int update_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+static bool asks_about_shadow(const struct present_args *args)
+{
+    bool asks = text_if_given(args->password) || args->empty_password || args->password_lock.set;
+    for (size_t index = 0; index < ARRAY_LENGTH(agings); index++)
+        asks |= args->aging[index].set;
+    return asks;
+}
+
+/* Only root may read it, and others can still run a state that needs none of it. */
+static int read_shadow(struct work *work, struct err *err)
+{
+    if (asks_about_shadow(work->args))
+        return shadow_find(work->arena, work->wanted.name, &work->shadow, err);
+    work->shadow = shadow_info(work->arena, work->wanted.name);
+    return 0;
+}
+
 static int create_step(struct host *host, struct step *step, struct err *err)
 {
     struct work *work = step->data;
@@ -302,8 +360,7 @@ static int create_step(struct host *host, struct step *step, struct err *err)
     dict_update(changes, user_info(work->arena, work->wanted.name));
     if (!work->wanted.createhome)
         dict_set_string(changes, "home", "");
-    work->shadow = shadow_info(work->arena, work->wanted.name);
-    if (compare_shadow(work, err) < 0 || update_shadow(host, work, err) < 0)
+    if (read_shadow(work, err) < 0 || compare_shadow(work, err) < 0 || update_shadow(host, work, err) < 0)
         return err_note(err, "User %s was created, but not set up", work->wanted.name);
     if (work->args->empty_password)
         dict_set_string(changes, "password", "");
@@ -350,6 +407,8 @@ static struct effect *update_effect(const struct work *work)
     if (usermod_command(work) || dict_get(work->due, "password_lock"))
         files |= GROUP_FILES;
     struct effect *effect = user_effect(work->arena, work->wanted.name, after, files);
+    if (work->listed)
+        user_effect_changes_groups(effect, work->listed);
     if (due_text(work, "home") && work->args->persist_home)
         user_effect_moves_home(effect, due_text(work, "home"));
     return effect_writes_attributes(effect, missing_home);
@@ -368,33 +427,38 @@ static int plan_update(struct plan *plan, struct work *work, const char *missing
     if (*missing)
         buf_printf(&due, "groups (pending creation): %s\n", missing);
     if (work->due->length > 0)
-        plan_step(plan, update_effect(work), update_step, work);
+        plan_account_step(plan, update_effect(work), update_step, work);
     plan_comment(plan, "Updated user %s", work->wanted.name);
     plan_dry_comment(plan, "The following user attributes are set to be changed:\n%s", buf_text(&due));
     return plan_unchanged(plan, "User %s is present and up to date", work->wanted.name);
 }
 
-/* Returns the names of the required groups that do not exist. */
-static const char *gather_groups(struct work *work)
+/* Sorts the names into those of groups that exist, and the others. */
+static int find_groups(const struct value *names, struct value *found, struct value *missing, struct err *err)
 {
-    const struct value *required = comma_items(work->arena, work->args->user.groups);
-    const struct value *optional = comma_items(work->arena, work->args->optional_groups);
+    const struct value *items = comma_items(found->arena, names);
+    LIST_EACH (name, items) {
+        struct value *group;
+        if (group_find(found->arena, name->text, &group, err) < 0)
+            return -1;
+        list_add(group ? found : missing, name);
+    }
+    return 0;
+}
+
+/* Gives the names of the required groups that do not exist. */
+static int gather_groups(struct work *work, const char **ret, struct err *err)
+{
     struct value *groups = list_new(work->arena);
     struct value *missing = list_new(work->arena);
-    LIST_EACH (group, required) {
-        if (group_info(work->arena, group->text))
-            list_add(groups, group);
-        else
-            list_add(missing, group);
-    }
-    LIST_EACH (group, optional) {
-        if (group_info(work->arena, group->text))
-            list_add(groups, group);
-    }
+    if (find_groups(work->args->user.groups, groups, missing, err) < 0 ||
+        find_groups(work->args->optional_groups, groups, list_new(work->arena), err) < 0)
+        return -1;
     /* Without any groups named, the user's groups are left alone. An empty list means none. */
     bool names_groups = work->args->user.groups || groups->length > 0;
     work->wanted.groups = names_groups ? groups : NULL;
-    return text_join(work->arena, missing, ",");
+    *ret = text_join(work->arena, missing, ",");
+    return 0;
 }
 
 static int user_present(struct plan *plan, const void *bound, struct err *err)
@@ -408,14 +472,15 @@ static int user_present(struct plan *plan, const void *bound, struct err *err)
         return -1;
     struct work *work = ARENA_NEW(plan->arena, struct work);
     *work = (struct work){ args, plan->arena, args->user, .due = dict_new(plan->arena) };
-    work->user = user_info(plan->arena, args->user.name);
-    work->shadow = shadow_info(plan->arena, args->user.name);
-    const char *missing = gather_groups(work);
+    const char *missing;
+    if (user_find(plan->arena, args->user.name, &work->user, err) < 0 || (work->user && read_shadow(work, err) < 0) ||
+        gather_groups(work, &missing, err) < 0)
+        return -1;
     if (*missing)
         plan_late_failure(plan, "The following group(s) are not present: %s", missing);
     if (work->user)
         return plan_update(plan, work, missing, err);
-    plan_step(plan, user_create_effect(plan->arena, &work->wanted), create_step, work);
+    plan_account_step(plan, user_create_effect(plan->arena, &work->wanted), create_step, work);
     plan_comment(plan, "New user %s created", args->user.name);
     if (*missing)
         plan_dry_comment(plan, "User %s set to be added (pending groups: %s)", args->user.name, missing);

@@ -1,98 +1,14 @@
-/* Running the shadow tools, and describing their effects. */
+/* Running the shadow tools. */
 #include "states/modules/user/shadow_tools.h"
 
 #include <grp.h>
 #include <inttypes.h>
-#include <pwd.h>
 
 #include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/fs/vital.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-
-const struct kind user_kind = { .name = "user", .inverse = INVERSE_NONE };
-REGISTER_KIND(user_kind);
-const struct kind group_kind = { .name = "group", .inverse = INVERSE_NONE };
-REGISTER_KIND(group_kind);
-
-static struct effect *add_files(struct effect *effect, unsigned files)
-{
-    if (files & PASSWORD_FILES) {
-        effect_writes(effect, "/etc/passwd");
-        effect_writes(effect, "/etc/shadow");
-    }
-    if (files & GROUP_FILES) {
-        effect_writes(effect, "/etc/group");
-        effect_writes(effect, "/etc/gshadow");
-    }
-    if (files & RANGE_FILES) {
-        effect_writes(effect, "/etc/subuid");
-        effect_writes(effect, "/etc/subgid");
-    }
-    return effect;
-}
-
-struct effect *user_effect(struct arena *arena, const char *name, struct value *after, unsigned files)
-{
-    struct value *before = user_info(arena, name);
-    return add_files(effect_new(arena, &user_kind, name, before ? before : value_null(), after), files);
-}
-
-struct effect *group_effect(struct arena *arena, const char *name, struct value *after)
-{
-    struct value *before = group_info(arena, name);
-    return add_files(effect_new(arena, &group_kind, name, before ? before : value_null(), after), GROUP_FILES);
-}
-
-void user_effect_moves_home(struct effect *effect, const char *new_home)
-{
-    effect_writes(effect, dict_text(effect->before, "home", NULL));
-    effect_writes(effect, new_home);
-}
-
-struct effect *user_create_effect(struct arena *arena, const struct new_user *user)
-{
-    struct value *after = dict_new(arena);
-    dict_set_string(after, "name", user->name);
-    if (user->uid.set)
-        dict_set_int(after, "uid", user->uid.value);
-    struct effect *effect = user_effect(arena, user->name, after, PASSWORD_FILES | GROUP_FILES | RANGE_FILES);
-    if (!user->createhome)
-        return effect;
-    if (text_if_given(user->home))
-        return effect_writes(effect, user->home);
-    return effect_writes(effect, arena_printf(arena, "/home/%s", user->name));
-}
-
-struct effect *user_delete_effect(struct arena *arena, const char *name, bool purge)
-{
-    struct effect *effect = user_effect(arena, name, value_null(), PASSWORD_FILES | GROUP_FILES | RANGE_FILES);
-    if (purge) {
-        effect->is_irreversible = true;
-        effect_writes(effect, dict_text(effect->before, "home", NULL));
-        effect_writes_link(effect, arena_printf(arena, "/var/mail/%s", name));
-    }
-    return effect;
-}
-
-struct effect *group_create_effect(struct arena *arena, const char *name, struct optional_int gid)
-{
-    struct value *after = dict_new(arena);
-    dict_set_string(after, "name", name);
-    if (gid.set)
-        dict_set_int(after, "gid", gid.value);
-    return group_effect(arena, name, after);
-}
-
-struct effect *group_renumber_effect(struct arena *arena, const char *name, struct value *gid)
-{
-    struct value *after = dict_new(arena);
-    if (gid)
-        dict_set(after, "gid", gid);
-    /* groupmod also renumbers the group where it is a user's primary one. */
-    return effect_writes(group_effect(arena, name, after), "/etc/passwd");
-}
 
 const char *user_gecos(struct arena *arena, const struct value *user, const char *const fields[GECOS_FIELDS])
 {
@@ -190,7 +106,9 @@ int user_delete(struct host *host, const char *name, bool purge, bool force, str
     words_add_if(argv, force, "-f");
     if (account_tool(host, argv, name, err) == 0)
         return 0;
-    if (!home || getpwnam(name))
+    struct value *left;
+    struct err unknown = { .arena = host->arena };
+    if (!home || user_find(host->arena, name, &left, &unknown) < 0 || left)
         return -1;
     /* userdel also fails when it removed the account and spared a home folder that is someone else's. */
     list_add_string(warnings, err->text);

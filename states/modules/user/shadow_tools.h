@@ -23,29 +23,6 @@ struct new_user {
     bool nologinit;
 };
 
-/* Their values are those of user_info and group_info. */
-extern const struct kind user_kind;
-extern const struct kind group_kind;
-
-/* The files that a shadow tool rewrites. */
-enum account_files {
-    PASSWORD_FILES = 1 << 0, /* passwd and shadow */
-    GROUP_FILES = 1 << 1,    /* group and gshadow */
-    RANGE_FILES = 1 << 2,    /* subuid and subgid */
-};
-
-/* Each reads the value before. `after` is NULL where it is not known, and `files` are enum account_files. */
-struct effect *user_effect(struct arena *arena, const char *name, struct value *after, unsigned files);
-struct effect *group_effect(struct arena *arena, const char *name, struct value *after);
-/* Adds the old and the new home folder to the effect on a user. */
-void user_effect_moves_home(struct effect *effect, const char *new_home);
-
-struct effect *user_create_effect(struct arena *arena, const struct new_user *user);
-struct effect *user_delete_effect(struct arena *arena, const char *name, bool purge);
-struct effect *group_create_effect(struct arena *arena, const char *name, struct optional_int gid);
-/* `gid` is NULL where it is not known. */
-struct effect *group_renumber_effect(struct arena *arena, const char *name, struct value *gid);
-
 /* The comment field of `user`, which may be NULL, with those of `fields` that are not NULL in place of its own. */
 const char *user_gecos(struct arena *arena, const struct value *user, const char *const fields[GECOS_FIELDS]);
 

@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/user/shadow_tools.h"
+#include "states/modules/user/effects.h"
 
 struct account_args {
     const char *name;
@@ -100,14 +100,19 @@ static void plan_members(struct plan *plan, const struct account_args *args, con
         plan_step(plan, group_effect(arena, args->name, with_members(arena, args, current)), members_step, commands);
 }
 
+static int renumber_step(struct host *host, struct step *step, struct err *err)
+{
+    return tool_run(host, step->data, NULL, err);
+}
+
 static int plan_group_update(struct plan *plan, const struct account_args *args, const struct value *group)
 {
     struct buf due = { .arena = plan->arena };
     if (args->gid.set && args->gid.value != dict_int(group, "gid", -1)) {
         const char *gid = arena_printf(plan->arena, "%" PRId64, args->gid.value);
         struct effect *effect = group_renumber_effect(plan->arena, args->name, value_int(plan->arena, args->gid.value));
-        plan_tool(plan, effect, WORDS(plan->arena, "groupmod", args->non_unique ? "-og" : "-g", gid, "--", args->name),
-                  NULL);
+        struct value *argv = WORDS(plan->arena, "groupmod", args->non_unique ? "-og" : "-g", gid, "--", args->name);
+        plan_account_step(plan, effect, renumber_step, argv);
         buf_printf(&due, "gid: %s\n", gid);
     }
     plan_members(plan, args, dict_get(group, "members"), &due);
@@ -152,7 +157,9 @@ static int group_present(struct plan *plan, const void *bound, struct err *err)
                             "used together. ");
     if (select_names(plan->arena, args->addusers, comma_items(plan->arena, args->delusers), true)->length > 0)
         return err_set(err, "Error. Same user(s) can not be added and deleted simultaneously");
-    const struct value *group = group_info(plan->arena, args->name);
+    struct value *group;
+    if (group_find(plan->arena, args->name, &group, err) < 0)
+        return -1;
     if (group)
         return plan_group_update(plan, args, group);
     plan_step(plan, group_create_effect(plan->arena, args->name, args->gid), create_group_step, args);
@@ -171,7 +178,10 @@ static const struct param group_absent_params[] = {
 static int group_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct account_args *args = bound;
-    if (!group_info(plan->arena, args->name))
+    struct value *group;
+    if (group_find(plan->arena, args->name, &group, err) < 0)
+        return -1;
+    if (!group)
         return plan_unchanged(plan, "Group not present");
     struct effect *effect = group_effect(plan->arena, args->name, value_null());
     struct step *step = plan_tool(plan, effect, WORDS(plan->arena, "groupdel", "--", args->name), NULL);
@@ -206,11 +216,14 @@ static int delete_user_step(struct host *host, struct step *step, struct err *er
 static int user_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct account_args *args = bound;
-    if (!user_info(plan->arena, args->name))
+    struct value *user;
+    if (user_find(plan->arena, args->name, &user, err) < 0)
+        return -1;
+    if (!user)
         return plan_unchanged(plan, "User %s is not present", args->name);
     if (args->purge && args->force && user_check_purge(plan->arena, args->name, err) < 0)
         return -1;
-    plan_step(plan, user_delete_effect(plan->arena, args->name, args->purge), delete_user_step, args);
+    plan_account_step(plan, user_delete_effect(plan->arena, args->name, args->purge), delete_user_step, args);
     plan_comment(plan, "Removed user %s", args->name);
     plan_dry_comment(plan, "User %s set for removal", args->name);
     return 0;
