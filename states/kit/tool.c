@@ -72,13 +72,36 @@ bool systemd_is_running(void)
     return access("/run/systemd/system", F_OK) == 0;
 }
 
-/* What the running systemd has read of its files. */
-static const struct kind systemd_kind = { .name = "systemd", .inverse = INVERSE_NOT_NEEDED, .is_live = true };
+static int read_nothing(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
+                        struct err *err)
+{
+    *ret = value_bool(true);
+    return 0;
+}
+
+static int reload_again(struct plan *plan, const struct restoration *restoration, struct err *err)
+{
+    if (systemd_is_running())
+        plan_systemd_reload(plan);
+    return 0;
+}
+
+/* What the running systemd has read of its files. It does not notice by itself that an older file has come back. */
+static const struct kind systemd_kind = {
+    .name = "systemd",
+    .inverse = INVERSE_RESTORE,
+    .is_live = true,
+    .read = read_nothing,
+    .restore = reload_again,
+    .resume = reload_again,
+};
 REGISTER_KIND(systemd_kind);
 
 static struct effect *reload_effect(struct arena *arena)
 {
-    return effect_new(arena, &systemd_kind, "units", NULL, NULL);
+    struct effect *effect = effect_new(arena, &systemd_kind, "units", NULL, NULL);
+    effect->reaction = "reload";
+    return effect;
 }
 
 static struct value *reload_command(struct arena *arena)
@@ -95,7 +118,9 @@ int systemd_reload(struct host *host, struct err *err)
 
 struct step *plan_systemd_reload(struct plan *plan)
 {
-    return plan_tool(plan, reload_effect(plan->arena), reload_command(plan->arena), NULL);
+    struct step *step = plan_tool(plan, reload_effect(plan->arena), reload_command(plan->arena), NULL);
+    step->always_acts = true;
+    return step;
 }
 
 int tool_ask(struct job *job, struct arena *arena, const struct value *argv, const char **ret, struct err *err)

@@ -3,6 +3,7 @@
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "common/fs/path.h"
 #include "states/core/plan.h"
 
 /* All changes of one thing. */
@@ -120,6 +121,9 @@ static int check_is_as_left(const struct pass *pass, const struct course *course
 {
     if (pass->undoing->request->force || is_work_of_an_undo(pass, course, change, now))
         return 0;
+    /* A service may die of what the run did at any later time, and that is when undo is wanted most. */
+    if (course->thing.kind->is_live && course->thing.kind->resume)
+        return 0;
     if (change->after)
         return value_equal(now, change->left) || value_equal(now, change->after) ? 0 : err_set(err, UNDO_CHANGED_SINCE);
     if (!change->planned || is_as_planned(now, change->planned))
@@ -170,11 +174,42 @@ static int plan_group(struct plan *plan, const void *args, struct err *err)
     return kind->restore ? kind->restore(plan, group->restorations, err) : 0;
 }
 
+/* Whether the first pass has noted the path as taken back, by itself or with a folder of this kind. */
+static bool is_taken_back(const struct pass *pass, struct arena *arena, const struct kind *kind, const char *path)
+{
+    if (dict_get(pass->undoing->changes, path))
+        return true;
+    for (; strlen(path) > 1; path = path_dirname(arena, path)) {
+        if (dict_get(pass->undoing->changes, thing_label(arena, &(struct thing){ .kind = kind, .name = path })))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A kind keeps a folder by planning no step, and naming with plan_manages the files that would be lost with it. The
+ * first pass still finds those that it has only noted as taken back. Returns one that stays, or NULL.
+ */
+static const char *file_that_stays(const struct pass *pass, const struct kind *kind, const struct plan *plan)
+{
+    for (const struct effect *file = plan->managed.first; file && !plan->first; file = file->next) {
+        if (file->thing.kind == &file_kind && (pass->acts || !is_taken_back(pass, plan->arena, kind, file->thing.name)))
+            return file->thing.name;
+    }
+    return NULL;
+}
+
 static int carry_out(const struct pass *pass, struct arena *arena, const struct group *group, struct err *err)
 {
     struct plan *plan = plan_new(pass->undoing->host->job, arena, NULL);
     if (plan_make(plan, plan_group, group, err) < 0)
         return -1;
+    const char *stays = file_that_stays(pass, group->restorations->thing.kind, plan);
+    if (stays) {
+        dict_set_string(pass->undoing->kept, thing_label(arena, &group->restorations->thing),
+                        arena_printf(arena, "it holds %s, which the run did not make", stays));
+        return 0;
+    }
     struct outcome outcome = pass->acts ? plan_apply(plan) : plan_describe(plan);
     if (outcome.verdict == VERDICT_FAILED)
         return err_set(err, "%s", outcome.comment);
@@ -228,6 +263,8 @@ static void restore_group(struct pass *pass, const struct things *things, struct
         const struct thing_change *change = group->changes[index];
         if (status < 0 || confirm(pass, arena, &group->restorations[index], &err) < 0)
             refuse(pass, course_of(things, change), change, err.text);
+        else if (dict_get(pass->undoing->kept, course_of(things, change)->label))
+            pass_mark(pass, &change->origin, MARK_NOT_NEEDED);
         else
             note_restored(pass, course_of(things, change), change);
     }

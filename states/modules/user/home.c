@@ -49,7 +49,10 @@ static mode_t login_mode(struct arena *arena, const char *key, mode_t fallback)
 }
 
 struct skeleton_walk {
-    struct host *host;
+    struct arena *arena;
+    struct host *host; /* for copying */
+    struct plan *plan; /* for comparing */
+    size_t others;     /* the entries so far that are no copies */
     const struct value *user;
     const char *skeleton;
     const char *home;
@@ -66,7 +69,7 @@ static const char *link_target(struct arena *arena, int folder, const char *name
 static const char *target_in_home(const struct skeleton_walk *walk, const char *target)
 {
     const char *below = *target == '/' ? path_below(target, walk->skeleton) : NULL;
-    return below ? path_join(walk->host->arena, walk->home, below) : target;
+    return below ? path_join(walk->arena, walk->home, below) : target;
 }
 
 static int open_entry(const struct fs_place *place, struct err *err)
@@ -100,7 +103,9 @@ static int copy_entry(void *context, const struct fs_place *place, const char *r
 static int fill_home(struct host *host, const struct value *user, const char *home, struct err *err)
 {
     struct arena *arena = host->arena;
-    struct skeleton_walk walk = { host, user, skeleton(arena), home };
+    struct skeleton_walk walk = {
+        .arena = arena, .host = host, .user = user, .skeleton = skeleton(arena), .home = home
+    };
     FS_PLACE(top);
     if (fs_locate(arena, walk.skeleton, FS_FOLLOW, &top, err) < 0)
         return -1;
@@ -143,7 +148,7 @@ static int read_home(struct job *job, struct arena *arena, const struct thing *t
 static int is_copy(const struct skeleton_walk *walk, const struct fs_place *place, const char *relative,
                    struct err *err)
 {
-    struct arena *arena = walk->host->arena;
+    struct arena *arena = walk->arena;
     FS_PLACE(original);
     if (fs_locate(arena, path_join(arena, walk->skeleton, relative), FS_NO_FOLLOW, &original, err) < 0)
         return -1;
@@ -163,35 +168,46 @@ static int is_copy(const struct skeleton_walk *walk, const struct fs_place *plac
     return is_equal;
 }
 
-static int refuse_other_entry(void *context, const struct fs_place *place, const char *relative, struct err *err)
+/* Enough to tell that a home is in use, without comparing all of a large one. */
+#define OTHER_ENTRIES_MAX 10000
+
+static int note_other_entry(void *context, const struct fs_place *place, const char *relative, struct err *err)
 {
-    int status = is_copy(context, place, relative, err);
-    if (status == 0)
-        return err_set(err, "it holds %s, which the run did not make", relative);
-    return status < 0 ? -1 : 0;
+    struct skeleton_walk *walk = context;
+    if (walk->others >= OTHER_ENTRIES_MAX)
+        return 0;
+    int status = is_copy(walk, place, relative, err);
+    if (status != 0)
+        return status < 0 ? -1 : 0;
+    walk->others++;
+    plan_manages(walk->plan, &file_kind, path_join(walk->arena, walk->home, relative), NULL);
+    return 0;
 }
 
 static int remove_home_step(struct host *host, struct step *step, struct err *err)
 {
-    struct skeleton_walk walk = { .host = host, .skeleton = skeleton(host->arena), .home = step->data };
-    FS_PLACE(top);
-    if (fs_locate(host->arena, walk.home, FS_NO_FOLLOW, &top, err) < 0)
-        return -1;
-    if (!top.exists)
-        return 0;
-    struct err reason = { .arena = host->arena };
-    if (fs_walk(host->arena, &top, &(struct fs_visitor){ .enter = refuse_other_entry, .context = &walk }, &reason) == 0)
-        return host_remove_tree(host, walk.home, err);
-    plan_warn(step->plan, "%s stays: %s", walk.home, reason.text);
-    return 0;
+    return host_remove_tree(host, step->data, err);
 }
 
+/* It goes only if it holds nothing but copies of the skeleton. Otherwise undo reports it as kept, for those files. */
 static int restore_home(struct plan *plan, const struct restoration *restoration, struct err *err)
 {
     if (!value_is_none(restoration->earlier))
         return err_set(err, "the folder is gone, and its content was not saved");
-    const char *path = restoration->thing.name;
-    plan_step(plan, effect_on_file(plan->arena, path, FS_NO_FOLLOW, GATE_TREE), remove_home_step, path);
+    struct arena *arena = plan->arena;
+    const char *home = restoration->thing.name;
+    struct skeleton_walk walk = { .arena = arena, .plan = plan, .skeleton = skeleton(arena), .home = home };
+    FS_PLACE(top);
+    if (fs_locate(arena, home, FS_NO_FOLLOW, &top, err) < 0)
+        return -1;
+    if (!top.exists)
+        return 0;
+    if (!S_ISDIR(top.status.st_mode))
+        return err_set(err, "it is no longer a folder");
+    if (fs_walk(arena, &top, &(struct fs_visitor){ .enter = note_other_entry, .context = &walk }, err) < 0)
+        return -1;
+    if (walk.others == 0)
+        plan_step(plan, effect_on_file(arena, home, FS_NO_FOLLOW, GATE_TREE), remove_home_step, home);
     return 0;
 }
 

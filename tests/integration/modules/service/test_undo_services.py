@@ -84,6 +84,15 @@ def test_a_service_that_died_of_the_run_a_while_later_comes_back(systemd_root, s
     assert systemd_root.sh("systemctl is-active app") == "active\n"
 
 
+def test_systemd_reads_a_restored_unit_that_nothing_restarted(systemd_root, systemd_minion):
+    systemd_root.write("/etc/systemd/system/app.service", SLEEPER)
+    systemd_root.sh("systemctl start app")
+    systemd_minion.apply("/etc/systemd/system/app.service: {file.append: [text: Nice=5]}\napp: service.running")
+    assert systemd_root.sh("systemctl show -P Nice app") == "5\n"
+    undo(systemd_minion)
+    assert systemd_root.sh("systemctl show -P Nice app") == "0\n"
+
+
 def test_an_init_script_comes_back(root, root_minion):
     script = """#!/bin/sh
 ### BEGIN INIT INFO

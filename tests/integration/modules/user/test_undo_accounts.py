@@ -65,6 +65,7 @@ def test_the_earlier_entries_come_back(root, root_minion, run):
     assert after != before
     reports = [undo(root_minion, "--dry-run", "--out", "json").ok()]
     assert host(root) == after
+    assert reports[0].json()["local"]["kept"] == {}
     jid = reports[0].json()["local"]["jid"]
     reports += [root_minion.pinch("history", "-c", root_minion.config_dir, jid), undo(root_minion).ok()]
     assert host(root) == before
@@ -75,10 +76,11 @@ def test_the_earlier_entries_come_back(root, root_minion, run):
 def test_a_new_home_stays_with_what_came_later(root, root_minion):
     apply(root_minion, "all: {user.present: [names: [added, edited, idle]]}")
     root.sh("echo mine >/home/added/notes; echo mine >>/home/edited/.profile; gpasswd -a idle adm")
-    report = undo(root_minion)
+    foreseen = undo(root_minion, "--dry-run", "--out", "json").json()["local"]
+    report = undo(root_minion, "--out", "json").ok().json()["local"]
     assert root.sh("cat /home/added/notes; tail -1 /home/edited/.profile").split() == ["mine", "mine"]
     assert not root.path("/home/idle").exists()
-    assert "/home/added" in report.out
+    assert set(report["kept"]) == set(foreseen["kept"]) == {"home:/home/added", "home:/home/edited"}
     assert root.run(["grep", "-E", "added|edited|idle", "/etc/passwd", "/etc/group", "/etc/gshadow"]).out == ""
 
 
