@@ -11,6 +11,7 @@
 #include "common/fs/place.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "states/host/journal/store.h"
 #include "states/job/opts.h"
 
 #define INCOMPLETE_MARK "incomplete"
@@ -54,15 +55,14 @@ static int set_mark(const char *path, const char *jid, struct err *err)
 void gap_record(const struct job *job, struct arena *arena, const char *folder)
 {
     struct err err = { .arena = arena };
-    /* Where there is no journal, none can be mistaken for this job's. */
-    if (!fs_peek_type(job_own_path(job, arena, "undo"), S_IFDIR))
-        return;
     if (folder && set_mark(path_join(arena, folder, INCOMPLETE_MARK), "", &err) == 0)
         return;
     if (set_mark(mark_path(job, arena), job->jid, &err) == 0)
         return;
     const char *spare = spare_path(job, arena);
-    if (fs_make_folders(path_dirname(arena, spare), 0755, &err) < 0 || set_mark(spare, job->jid, &err) < 0)
+    if (fs_make_folders(path_dirname(arena, spare), 0755, &err) == 0 && set_mark(spare, job->jid, &err) == 0)
+        return;
+    if (store_exists(job, arena))
         log_warning("Undo will not know that job %s has no journal: %s", job->jid, err.text);
 }
 

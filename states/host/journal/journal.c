@@ -203,7 +203,9 @@ static void note_gap(struct job *job)
     if (journal->has_gap || journal->undoes || !dict_text(job->opts, "cachedir", NULL))
         return;
     journal->has_gap = true;
-    gap_record(job, job->arena, journal->kept_folder);
+    /* On a host that never kept journals, none can be mistaken for this job's. */
+    if (journal->failure || store_exists(job, job->arena))
+        gap_record(job, job->arena, journal->kept_folder);
 }
 
 int journal_miss(struct job *job, struct err *err)

@@ -15,9 +15,6 @@
 #include "states/host/journal/writer.h"
 #include "states/job/opts.h"
 
-/* A smaller copy finds room in the journal of the undo that removes it. */
-#define NOTED_SOURCE_SIZE_MIN ((off_t)1 << 20)
-
 struct recording {
     struct job *job;
     struct journal *journal;
@@ -418,7 +415,7 @@ void journal_note_source(struct host *host, const struct fs_content *content)
 {
     struct stat status;
     if (content->bytes || !content->path || *content->path != '/' || !journal_is_wanted(host->job) ||
-        fstat(content->fd, &status) < 0 || status.st_size < NOTED_SOURCE_SIZE_MIN || status.st_nlink == 0)
+        fstat(content->fd, &status) < 0 || status.st_size == 0 || status.st_nlink == 0)
         return;
     if (is_exempt(host->job, content->path) || has_scratch_name(content->path, "/" FS_SCRATCH_PREFIX))
         return;

@@ -25,6 +25,11 @@ struct store_limits store_limits(const struct job *job)
     return (struct store_limits){ .content = 2 * eighth, .records = eighth, .together = 5 * eighth };
 }
 
+bool store_exists(const struct job *job, struct arena *arena)
+{
+    return fs_peek_type(job_own_path(job, arena, "undo"), S_IFDIR);
+}
+
 const char *store_folder(const struct job *job, struct arena *arena, const char *jid)
 {
     size_t length = strlen(jid);

@@ -16,6 +16,8 @@ struct store_limits {
 
 struct store_limits store_limits(const struct job *job);
 
+/* Whether any job has opened a journal here. */
+bool store_exists(const struct job *job, struct arena *arena);
 /* The folder of one journal. A job id that would be no plain name gets another. */
 const char *store_folder(const struct job *job, struct arena *arena, const char *jid);
 /* The folders of all journals, the newest first. */

@@ -20,21 +20,28 @@ static bool has_size(const struct value *sizes, int64_t size)
     return dict_lookup(sizes, &(struct value){ .type = V_INT, .integer = size });
 }
 
-static void note_lost_sizes(struct undoing *undoing, const struct stage *stage)
+/* `saved` gets the paths whose content the journal has, to its size. */
+static void note_contents(struct undoing *undoing, const struct stage *stage, struct value *saved)
 {
     for (const struct trace *trace = stage->first_trace; trace; trace = trace->next) {
         bool stayed = trace->left && snapshot_same_content(&trace->before, trace->left);
         if (dict_get(trace->saved, "lost") && !stayed)
             dict_put(undoing->lost_sizes, value_int(undoing->host->arena, trace->before.size), value_null());
+        bool is_saved = dict_get(trace->saved, "content") || dict_get(trace->saved, "stored");
+        if (is_saved && dict_get(undoing->history.sources, trace->path))
+            dict_set_int(saved, trace->path, trace->before.size);
     }
 }
 
 void judge_prepare(struct undoing *undoing)
 {
+    struct value *saved = dict_new(undoing->host->arena);
     for (const struct stage *stage = undoing->history.first; stage; stage = stage->next)
-        note_lost_sizes(undoing, stage);
+        note_contents(undoing, stage, saved);
     DICT_EACH (source, undoing->history.sources) {
         struct stat status;
+        if (dict_int(saved, source->key->text, -1) == source->value->integer)
+            continue;
         if (!fs_peek(source->key->text, FS_FOLLOW, &status) || status.st_size < source->value->integer)
             dict_put(undoing->orphaned_sizes, source->value, value_null());
     }

@@ -64,7 +64,7 @@ struct history {
     double time;
     struct stage *first, *last;
     size_t change_count;
-    struct value *sources;      /* the large files that it copied, to their sizes */
+    struct value *sources;      /* the files that it copied, to their sizes */
     struct value *irreversible; /* dicts of function and id */
     bool interrupted, overflowed;
     bool is_incomplete; /* the journal could not be written to the end */

@@ -196,7 +196,7 @@ def test_a_run_goes_on_without_a_journal(minion):
     assert history(minion) == []
 
 
-def test_a_stored_journal_of_format_1_opens(minion):
+def test_a_journal_that_is_damaged_or_too_new_is_refused(minion):
     def state(content):
         digest = hashlib.sha256(content).hexdigest()
         return {"mode": 0o100644, "uid": 0, "gid": 0, "atime": [1, 0], "mtime": [1, 0], "size": 4, "sha256": digest}
