@@ -7,16 +7,8 @@
 #include "common/text/diff.h"
 #include "states/kit/source/source.h"
 #include "states/kit/steps.h"
-#include "states/modules/cron/crontab.h"
-
-/* A job as cron.get_entry gives it. Unless it has an identifier, its name is its command line. */
-static const struct kind cron_kind = { .name = "cron", .inverse = INVERSE_NONE, .name_is_secret = true };
-REGISTER_KIND(cron_kind);
-static const struct kind cron_env_kind = { .name = "cron_env", .inverse = INVERSE_NONE };
-REGISTER_KIND(cron_env_kind);
-/* The text of a user's whole table. */
-static const struct kind crontab_kind = { .name = "crontab", .inverse = INVERSE_NONE };
-REGISTER_KIND(crontab_kind);
+#include "states/modules/cron/effects.h"
+#include "states/modules/cron/tool.h"
 
 struct cron_args {
     const char *name;
@@ -64,28 +56,28 @@ static struct job_key job_key(struct arena *arena, const struct cron_args *args)
     if (value_is(args->identifier, V_BOOL) && !args->identifier->boolean)
         key.identifier = key.command;
     else if (!value_is_none(args->identifier) && !value_is_text(args->identifier, ""))
-        key.identifier = value_str(arena, args->identifier);
+        key.identifier = text_strip(arena, value_str(arena, args->identifier));
     return key;
 }
 
-static bool has_key(const struct value *job, struct job_key key)
+static bool is_known_by_command(struct job_key key)
 {
-    const char *identifier = dict_text(job, "identifier", NULL);
-    if (identifier)
-        return text_equal(identifier, key.identifier);
-    return text_equal(dict_text(job, "cmd", ""), key.command);
+    return !key.identifier || text_equal(key.identifier, key.command);
 }
 
-/* Takes the job out of the list, and returns it. */
-static struct value *take_job(struct value *jobs, struct job_key key)
+static bool runs_command(const struct cron_entry *entry, struct job_key key)
 {
-    LIST_EACH (job, jobs) {
-        if (has_key(job, key)) {
-            list_remove(jobs, job_index);
-            return job;
-        }
-    }
-    return NULL;
+    return entry->type == CRON_JOB && text_equal(dict_text(entry->fields, "cmd", ""), key.command);
+}
+
+static bool has_key(const struct cron_entry *entry, struct job_key key)
+{
+    return entry->type == CRON_JOB && text_equal(entry->name, key.identifier ? key.identifier : key.command);
+}
+
+static bool has_identifier(const struct cron_entry *entry)
+{
+    return dict_text(entry->fields, "identifier", NULL) != NULL;
 }
 
 /* "random" and "LOW:HIGH" keep a number that is in their range, and otherwise draw one. */
@@ -116,99 +108,165 @@ static int set_time(struct value *job, const char *name, const char *time, struc
     return 0;
 }
 
+/* Older trees write `minute: '@reboot'`, and leave the other times empty. */
+static const char *special_of(const struct cron_args *args)
+{
+    if (args->special || !text_starts_with(args->times[0], "@"))
+        return args->special;
+    for (size_t field = 1; field < CRON_TIME_FIELDS; field++) {
+        if (*args->times[field] && !text_equal(args->times[field], "*"))
+            return NULL;
+    }
+    return args->times[0];
+}
+
+/* Trees also switch a job off with a # before its minute. */
+static bool is_commented(const struct cron_args *args)
+{
+    return args->commented || (!args->special && *args->times[0] == '#');
+}
+
 static int set_times(struct value *job, const struct cron_args *args, const struct value *old, struct err *err)
 {
-    if (args->special)
-        return set_time(job, "spec", args->special, err);
+    if (special_of(args))
+        return set_time(job, "spec", special_of(args), err);
     for (size_t field = 0; field < CRON_TIME_FIELDS; field++) {
         const char *name = cron_time_names[field];
         const char *wanted = text_lower(job->arena, args->times[field]);
+        if (field == 0)
+            wanted += strspn(wanted, "# ");
         if (set_time(job, name, choose_time(job->arena, field, wanted, dict_text(old, name, NULL)), err) < 0)
             return -1;
     }
     return 0;
 }
 
+/* What the arguments leave open is taken from `old`, which may be NULL. */
 static int make_job(struct arena *arena, const struct cron_args *args, const struct value *old, struct value **ret,
                     struct err *err)
 {
     struct job_key key = job_key(arena, args);
     struct value *job = dict_new(arena);
-    *ret = job;
-    if (set_times(job, args, old, err) < 0)
+    if (set_times(job, args, old, err) < 0 || check_one_line("The command of a cron job", key.command, err) < 0 ||
+        check_one_line("The identifier of a cron job", key.identifier, err) < 0)
         return -1;
-    dict_set_string(job, "identifier", key.identifier);
+    dict_set_string(job, "identifier", key.identifier ? key.identifier : dict_text(old, "identifier", NULL));
     dict_set_string(job, "cmd", key.command);
     if (args->comment)
         dict_set_string(job, "comment", text_strip(arena, args->comment));
     else
         dict_set_string(job, "comment", dict_text(old, "comment", NULL));
-    dict_set_bool(job, "commented", args->commented);
-    if (check_one_line("The command of a cron job", key.command, err) < 0)
-        return -1;
-    return check_one_line("The identifier of a cron job", key.identifier, err);
+    dict_set_bool(job, "commented", is_commented(args));
+    *ret = cron_job_as_read(job);
+    if (!text_equal(dict_text(*ret, "cmd", NULL), key.command))
+        return err_set_kind(err, ERR_USAGE, "The times and the command do not make a line of a crontab");
+    return 0;
+}
+
+/* Whether the entry runs the command just when the arguments ask. */
+static bool is_twin(struct arena *arena, const struct cron_entry *entry, const struct cron_args *args)
+{
+    struct value *job = dict_new(arena);
+    if (!runs_command(entry, job_key(arena, args)) ||
+        dict_flag(entry->fields, "commented", false) != is_commented(args) ||
+        set_times(job, args, entry->fields, &(struct err){ .arena = arena }) < 0)
+        return false;
+    DICT_EACH (time, job) {
+        if (strcasecmp(time->value->text, dict_text(entry->fields, time->key->text, "")) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* How surely an entry is the job of a state, in rising order. */
+enum match {
+    MATCH_NONE,
+    MATCH_TWIN_WITH_OTHER_KEY, /* it may be another state's, so it serves as it is */
+    MATCH_COMMAND,
+    MATCH_TWIN, /* written by hand, or before the state had an identifier */
+    MATCH_KEY,
+};
+
+static enum match match_job(struct arena *arena, const struct cron_entry *entry, const struct cron_args *args,
+                            struct job_key key)
+{
+    if (has_key(entry, key) && (entry->is_managed || has_identifier(entry)))
+        return MATCH_KEY;
+    if (!runs_command(entry, key))
+        return MATCH_NONE;
+    if (!is_twin(arena, entry, args))
+        return entry->is_managed && !has_identifier(entry) ? MATCH_COMMAND : MATCH_NONE;
+    if (text_equal(entry->name, key.command))
+        return MATCH_TWIN;
+    return is_known_by_command(key) ? MATCH_TWIN_WITH_OTHER_KEY : MATCH_NONE;
+}
+
+static enum match find_job(struct arena *arena, const struct crontab *crontab, const struct cron_args *args,
+                           struct cron_entry **ret)
+{
+    struct job_key key = job_key(arena, args);
+    enum match best = MATCH_NONE;
+    *ret = NULL;
+    LIST_EACH (item, crontab->entries) {
+        enum match match = match_job(arena, item->object, args, key);
+        if (match > best) {
+            best = match;
+            *ret = item->object;
+        }
+    }
+    return best;
 }
 
 /* Names the job or variable that the state looks after. */
-static const struct thing *manage_entry(struct plan *plan, const struct kind *kind, const char *name, const char *user)
+static void manage_entry(struct plan *plan, const struct kind *kind, const char *name, const char *user)
 {
     struct thing *entry = &plan_manages(plan, kind, name, NULL)->thing;
     entry->where = dict_new(plan->arena);
     dict_set_string(entry->where, "user", user);
-    return entry;
 }
 
-static const struct thing *manage_job(struct plan *plan, struct job_key key, const char *user)
+static void manage_job(struct plan *plan, struct job_key key, const char *user)
 {
-    return manage_entry(plan, &cron_kind, key.identifier ? key.identifier : key.command, user);
+    manage_entry(plan, &cron_kind, key.identifier ? key.identifier : key.command, user);
 }
-
-struct entry_change {
-    const struct thing *entry;
-    const char *shown;    /* the command or the variable's name */
-    struct value *before; /* NULL if there was none */
-    struct value *after;  /* NULL for a removal */
-};
 
 /* What Salt's comments call it. */
-static const char *entry_noun(const struct thing *entry)
+static const char *entry_noun(const struct kind *kind)
 {
-    return entry->kind == &cron_env_kind ? "Cron env" : "Cron";
+    return kind == &cron_env_kind ? "Cron env" : "Cron";
 }
 
-static void plan_table(struct plan *plan, const struct crontab *crontab, const struct entry_change *change)
+/* `shown` is the command or the variable's name. */
+static void plan_edits(struct plan *plan, const struct crontab *crontab, const struct kind *kind, const char *shown)
 {
-    struct value *before = change->before ? change->before : value_null();
-    struct value *after = change->after ? change->after : value_null();
-    struct effect *effect = effect_new(plan->arena, change->entry->kind, change->entry->name, before, after);
-    effect->thing.where = change->entry->where;
-    struct step *step = plan_crontab(plan, crontab, effect, crontab_render(crontab));
-    dict_set_string(step->changes, crontab->user, change->shown);
+    const char *text = crontab_render(crontab);
+    if (!text_equal(text, crontab->text))
+        dict_set_string(plan_crontab(plan, crontab, kind, text)->changes, crontab->user, shown);
 }
 
-static int plan_entry(struct plan *plan, const struct crontab *crontab, const struct entry_change *change)
+static int plan_entry(struct plan *plan, const struct crontab *crontab, const struct kind *kind, const char *shown,
+                      bool existed)
 {
-    const char *noun = entry_noun(change->entry);
-    plan_table(plan, crontab, change);
-    if (change->before) {
-        plan_comment(plan, "%s %s updated", noun, change->shown);
-        plan_dry_comment(plan, "%s %s is set to be updated", noun, change->shown);
+    const char *noun = entry_noun(kind);
+    plan_edits(plan, crontab, kind, shown);
+    if (existed) {
+        plan_comment(plan, "%s %s updated", noun, shown);
+        plan_dry_comment(plan, "%s %s is set to be updated", noun, shown);
     } else {
-        plan_comment(plan, "%s %s added to %s's crontab", noun, change->shown, crontab->user);
-        plan_dry_comment(plan, "%s %s is set to be added", noun, change->shown);
+        plan_comment(plan, "%s %s added to %s's crontab", noun, shown, crontab->user);
+        plan_dry_comment(plan, "%s %s is set to be added", noun, shown);
     }
-    return 0;
+    return plan_unchanged(plan, "%s %s already present", noun, shown);
 }
 
-static int plan_removal(struct plan *plan, const struct crontab *crontab, const struct entry_change *change)
+static int plan_removal(struct plan *plan, const struct crontab *crontab, const struct kind *kind, const char *shown)
 {
-    const char *noun = entry_noun(change->entry);
-    if (change->before)
-        plan_table(plan, crontab, change);
-    plan_comment(plan, "%s %s removed from %s's crontab", noun, change->shown, crontab->user);
-    plan_dry_comment(plan, "%s %s is set to be removed", noun, change->shown);
-    plan->dry_unchanged = arena_printf(plan->arena, "%s %s is absent", noun, change->shown);
-    return plan_unchanged(plan, "%s %s already absent", noun, change->shown);
+    const char *noun = entry_noun(kind);
+    plan_edits(plan, crontab, kind, shown);
+    plan_comment(plan, "%s %s removed from %s's crontab", noun, shown, crontab->user);
+    plan_dry_comment(plan, "%s %s is set to be removed", noun, shown);
+    plan->dry_unchanged = arena_printf(plan->arena, "%s %s is absent", noun, shown);
+    return plan_unchanged(plan, "%s %s already absent", noun, shown);
 }
 
 static int job_present(struct plan *plan, const void *bound, struct err *err)
@@ -216,22 +274,27 @@ static int job_present(struct plan *plan, const void *bound, struct err *err)
     const struct cron_args *args = bound;
     struct job_key key = job_key(plan->arena, args);
     struct crontab crontab;
+    struct cron_entry *old;
+    struct value *job;
     if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
-    const struct thing *entry = manage_job(plan, key, args->user);
-    struct value *old = take_job(dict_get(crontab.parts, "crons"), key);
-    if (!old)
-        old = take_job(dict_get(crontab.parts, "special"), key);
-    struct value *job;
-    if (make_job(plan->arena, args, old, &job, err) < 0)
+    manage_job(plan, key, args->user);
+    enum match match = find_job(plan->arena, &crontab, args, &old);
+    if (make_job(plan->arena, args, old ? old->fields : NULL, &job, err) < 0)
         return -1;
-    if (old && value_equal(old, job))
+    if (match == MATCH_TWIN_WITH_OTHER_KEY)
         return plan_unchanged(plan, "Cron %s already present", key.command);
-    /* A second job that answers to the same key would be the one that the next run finds. */
-    while (take_job(dict_get(crontab.parts, "crons"), key) || take_job(dict_get(crontab.parts, "special"), key))
-        continue;
-    list_add(dict_get(crontab.parts, args->special ? "special" : "crons"), job);
-    return plan_entry(plan, &crontab, &(struct entry_change){ entry, key.command, old, job });
+    LIST_EACH (item, crontab.entries) {
+        if (item->object != old && match_job(plan->arena, item->object, args, key) == MATCH_KEY)
+            cron_entry_remove(item->object);
+    }
+    if (old && !old->is_managed)
+        cron_entry_remove(old);
+    if (!old || !old->is_managed)
+        crontab_add_job(&crontab, job);
+    else if (!value_equal(old->fields, job))
+        cron_entry_set_job(old, job);
+    return plan_entry(plan, &crontab, &cron_kind, key.command, old != NULL);
 }
 
 /* Of the times, only those that are given count. */
@@ -244,66 +307,65 @@ static bool is_timed_as(const struct value *job, const struct cron_args *args)
     return !args->special || text_equal(args->special, dict_text(job, "spec", NULL));
 }
 
-static int plan_job_removal(struct plan *plan, const struct cron_args *args, const char *part, struct err *err)
+static int plan_job_removal(struct plan *plan, const struct cron_args *args, bool only_special, struct err *err)
 {
     struct job_key key = job_key(plan->arena, args);
     struct crontab crontab;
     if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
-    struct value *jobs = dict_get(crontab.parts, part);
-    struct entry_change change = { .entry = manage_job(plan, key, args->user), .shown = key.command };
-    for (size_t index = jobs->length; index-- > 0;) {
-        if (has_key(jobs->items[index], key) && is_timed_as(jobs->items[index], args)) {
-            change.before = jobs->items[index];
-            list_remove(jobs, index);
-        }
+    manage_job(plan, key, args->user);
+    LIST_EACH (item, crontab.entries) {
+        struct cron_entry *entry = item->object;
+        if (!is_timed_as(entry->fields, args) || (only_special && !dict_get(entry->fields, "spec")))
+            continue;
+        if (has_key(entry, key) || (runs_command(entry, key) && entry->is_managed && !has_identifier(entry)))
+            cron_entry_remove(entry);
+        else if (runs_command(entry, key) && is_known_by_command(key))
+            plan_warn(plan, "The job with the identifier '%s' has the same command, and stays", entry->name);
     }
-    return plan_removal(plan, &crontab, &change);
+    return plan_removal(plan, &crontab, &cron_kind, key.command);
 }
 
 static int job_absent(struct plan *plan, const void *bound, struct err *err)
 {
-    const struct cron_args *args = bound;
-    return plan_job_removal(plan, args, args->special ? "special" : "crons", err);
+    return plan_job_removal(plan, bound, false, err);
 }
 
 static int special_job_absent(struct plan *plan, const void *bound, struct err *err)
 {
-    return plan_job_removal(plan, bound, "special", err);
+    return plan_job_removal(plan, bound, true, err);
 }
 
-/* Takes the variable out of the table, and returns its last value, which is the one that counts. */
-static struct value *take_variable(const struct crontab *crontab, const char *name)
+static bool is_variable(const struct cron_entry *entry, const char *name)
 {
-    struct value *variables = dict_get(crontab->parts, "env");
-    struct value *value = NULL;
-    for (size_t index = variables->length; index-- > 0;) {
-        if (!text_equal(dict_text(variables->items[index], "name", ""), name))
-            continue;
-        if (!value)
-            value = dict_get(variables->items[index], "value");
-        list_remove(variables, index);
-    }
-    return value;
+    return entry->type == CRON_VARIABLE && text_equal(entry->name, name);
 }
 
 static int variable_present(struct plan *plan, const void *bound, struct err *err)
 {
     const struct cron_args *args = bound;
-    const char *value = text_is_empty(args->value) ? "\"\"" : args->value;
+    const char *value = text_strip(plan->arena, args->value ? args->value : "");
+    if (!*value)
+        value = "\"\"";
+    if (!*args->name || *args->name == '#' || strpbrk(args->name, "=" TEXT_WHITESPACE))
+        return err_set_kind(err, ERR_USAGE, "'%s' is not a valid name for a cron variable", args->name);
     struct crontab crontab;
-    if (check_one_line("A cron variable", arena_printf(plan->arena, "%s=%s", args->name, value), err) < 0 ||
+    if (check_one_line("A cron variable", value, err) < 0 ||
         crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
-    const struct thing *entry = manage_entry(plan, &cron_env_kind, args->name, args->user);
-    struct value *old = take_variable(&crontab, args->name);
-    if (value_is_text(old, value))
-        return plan_unchanged(plan, "Cron env %s already present", args->name);
-    struct value *variable = dict_new(plan->arena);
-    dict_set_string(variable, "name", args->name);
-    dict_set_string(variable, "value", value);
-    list_add(dict_get(crontab.parts, "env"), variable);
-    return plan_entry(plan, &crontab, &(struct entry_change){ entry, args->name, old, dict_get(variable, "value") });
+    manage_entry(plan, &cron_env_kind, args->name, args->user);
+    bool exists = false;
+    LIST_EACH (item, crontab.entries) {
+        struct cron_entry *entry = item->object;
+        if (!entry->is_managed || !is_variable(entry, args->name))
+            continue;
+        exists = true;
+        if (!text_equal(dict_text(entry->fields, "value", ""), value))
+            cron_entry_set_value(entry, value);
+    }
+    if (!exists)
+        crontab_add_variable(&crontab, args->name, value);
+    return plan_entry(plan, &crontab, &cron_env_kind, args->name, exists);
 }
 
 static int variable_absent(struct plan *plan, const void *bound, struct err *err)
@@ -312,9 +374,12 @@ static int variable_absent(struct plan *plan, const void *bound, struct err *err
     struct crontab crontab;
     if (crontab_read(plan->job, plan->arena, args->user, &crontab, err) < 0)
         return -1;
-    struct entry_change change = { .shown = args->name, .before = take_variable(&crontab, args->name) };
-    change.entry = manage_entry(plan, &cron_env_kind, args->name, args->user);
-    return plan_removal(plan, &crontab, &change);
+    manage_entry(plan, &cron_env_kind, args->name, args->user);
+    LIST_EACH (item, crontab.entries) {
+        if (is_variable(item->object, args->name))
+            cron_entry_remove(item->object);
+    }
+    return plan_removal(plan, &crontab, &cron_env_kind, args->name);
 }
 
 static int whole_table(struct plan *plan, const void *bound, struct err *err)
@@ -338,10 +403,8 @@ static int whole_table(struct plan *plan, const void *bound, struct err *err)
         text = value_printf(plan->arena, "%s\n", text->text);
     if (text_equal(text->text, crontab.text))
         return plan_unchanged(plan, "Crontab for user %s is in the correct state", args->user);
-    struct effect *effect =
-        effect_new(plan->arena, &crontab_kind, args->user, value_string(plan->arena, crontab.text), text);
-    struct step *step = plan_crontab(plan, &crontab, effect, text->text);
-    dict_set(step->changes, "diff", diff_texts(plan->arena, effect->before, effect->after, "", ""));
+    struct step *step = plan_crontab(plan, &crontab, &cron_line_kind, text->text);
+    dict_set(step->changes, "diff", diff_texts(plan->arena, value_string(plan->arena, crontab.text), text, "", ""));
     plan_comment(plan, "Crontab for user %s was updated", args->user);
     plan_dry_comment(plan, "Crontab for user %s is set to be updated", args->user);
     return 0;
@@ -385,7 +448,7 @@ static int get_table(struct call *call, const void *bound, struct value **ret, s
     struct crontab crontab;
     if (crontab_read(call->job, call->arena, ((const struct cron_args *)bound)->user, &crontab, err) < 0)
         return -1;
-    *ret = call->function->variant == TEXT ? value_string(call->arena, crontab.text) : crontab.parts;
+    *ret = call->function->variant == TEXT ? value_string(call->arena, crontab.text) : crontab_describe(&crontab);
     return 0;
 }
 
@@ -397,8 +460,9 @@ enum {
 
 static size_t entry_count(const struct crontab *crontab)
 {
-    return list_length(dict_get(crontab->parts, "crons")) + list_length(dict_get(crontab->parts, "special")) +
-           list_length(dict_get(crontab->parts, "env"));
+    const struct value *parts = crontab_describe(crontab);
+    return list_length(dict_get(parts, "crons")) + list_length(dict_get(parts, "special")) +
+           list_length(dict_get(parts, "env"));
 }
 
 static int set_entry(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -443,8 +507,9 @@ static int get_entry(struct call *call, const void *bound, struct value **ret, s
         field = "identifier";
         wanted = value_str(call->arena, args->identifier);
     }
-    struct value *jobs = dict_get(crontab.parts, "crons");
-    list_extend(jobs, dict_get(crontab.parts, "special"));
+    const struct value *parts = crontab_describe(&crontab);
+    struct value *jobs = dict_get(parts, "crons");
+    list_extend(jobs, dict_get(parts, "special"));
     *ret = value_bool(false);
     LIST_EACH (job, jobs) {
         if (text_equal(dict_text(job, field, ""), wanted)) {

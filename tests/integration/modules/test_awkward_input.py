@@ -59,7 +59,7 @@ def test_files_keep_their_endings_and_foreign_lines(root, root_minion):
         b"tmpfs\t\t/mnt/a\\040b\ttmpfs\tx-mine,mode=0750,size=1G,exec\t0 0",
         b"",
     ]
-    assert re.search(r"\n1 2 \* \* \* tabs\n.*\n\d+ [1-5] \* \* \* echo\n# the end\n$", root.sh("crontab -l"))
+    assert re.search(r"\n1\t2\t\*\t\*\t\*\ttabs\n.*\n\d+ [1-5] \* \* \* echo\n# the end\n$", root.sh("crontab -l"))
 
 
 def test_other_spellings_settle(root, root_minion):

@@ -8,10 +8,10 @@ cron:
     # Lines below here are managed by Salt, do not edit
     OLD=1
     GONE=1
-    # SALT_CRON_IDENTIFIER:moved
-    1 2 * * * old command
     # why SALT_CRON_IDENTIFIER:same
     1 2 * * * same
+    # SALT_CRON_IDENTIFIER:moved
+    1 2 * * * old command
     3 4 * * * unnamed
     1 1 * * * twice
     2 2 * * * twice
