@@ -5,27 +5,12 @@
 
 #include "common/base/buf.h"
 #include "common/base/text.h"
+#include "common/codec/percent.h"
 #include "common/os/environment.h"
 #include "states/job/conceal/conceal.h"
 
 #define TOKEN_LENGTH_MIN 20
 #define CONFIG_VARIABLE "GIT_CONFIG_PARAMETERS"
-
-static const char *percent_decoded(struct arena *arena, const char *text, size_t length)
-{
-    struct buf out = { .arena = arena };
-    for (size_t at = 0; at < length; at++) {
-        int64_t byte;
-        if (text[at] == '%' && at + 2 < length && isxdigit((unsigned char)text[at + 1]) &&
-            text_to_int(arena_copy(arena, text + at + 1, 2), 16, &byte)) {
-            buf_add_char(&out, (char)byte);
-            at += 2;
-        } else {
-            buf_add_char(&out, text[at]);
-        }
-    }
-    return buf_text(&out);
-}
 
 /* The @ after the login that starts at `start`, or NULL. */
 static const char *login_end(const char *start)
@@ -43,9 +28,9 @@ static void add_login(struct logins *logins, const char *scheme, const char *sta
 {
     struct arena *arena = logins->arena;
     const char *colon = memchr(start, ':', (size_t)(at - start));
-    const char *user = percent_decoded(arena, start, (size_t)((colon ? colon : at) - start));
+    const char *user = percent_decode(arena, start, (size_t)((colon ? colon : at) - start));
     const char *written = colon ? arena_copy(arena, colon + 1, (size_t)(at - colon - 1)) : "";
-    const char *password = percent_decoded(arena, written, strlen(written));
+    const char *password = percent_decode(arena, written, strlen(written));
     const char *host = at + 1;
     const char *path = host + strcspn(host, "/?#" TEXT_WHITESPACE);
     conceal_secret(logins->job, written);

@@ -172,14 +172,9 @@ TOOLS = [
     ("timedatectl", "/etc/adjtime", "timezone.set_zone Etc/GMT+1"),
     ("restorecon", "/opt/labelled", "file.restorecon /opt/labelled"),
     (
-        "apt-key",
-        "/etc/apt/trusted.gpg",
-        "state.single pkgrepo.managed 'deb file:/a b c' REPO keyid=AB keyserver=127.0.0.1",
-    ),
-    (
         "gpg",
         "/opt/ring.gpg",
-        "state.single pkgrepo.managed 'deb [signed-by=/opt/ring.gpg] file:/d b c' REPO keyid=AB keyserver=127.0.0.1",
+        "state.single pkgrepo.managed 'deb [signed-by=/opt/ring.gpg] file:/d b c' REPO keyid=ABCD0123 keyserver=::1",
     ),
     ("add-apt-repository", "/etc/apt/trusted.gpg.d", "state.single pkgrepo.managed own ppa=a/b refresh=False"),
     ("dnf", "/var/lib/rpm", "pkg.upgrade refresh=False"),

@@ -1,11 +1,11 @@
-/* The repository provider for apt: finding a source among the host's, and planning its change. */
+/* The repository provider for apt: from a state's arguments to the edits of source files and keyrings. */
 #include "common/base/text.h"
 #include "common/fs/path.h"
-#include "common/fs/stall.h"
 #include "states/kit/file/steps.h"
 #include "states/kit/tool.h"
-#include "states/modules/pkg/repo/repo.h"
-#include "states/modules/pkg/repo/sources.h"
+#include "states/modules/pkg/repo/changes.h"
+#include "states/modules/pkg/repo/identity.h"
+#include "states/modules/pkg/repo/keys.h"
 
 /* "OWNER/NAME", or NULL. */
 static const char *ppa_of(const struct repo_args *args)
@@ -21,12 +21,50 @@ static bool is_of_ppa(struct arena *arena, const struct apt_source *source, cons
     return strstr(source->uri, "ppa.launchpad") && strstr(source->uri, arena_printf(arena, "/%s/ubuntu", ppa));
 }
 
-static int parse_name(struct arena *arena, const char *name, struct apt_source *ret, struct err *err)
+/* A YAML block may spread one source over several lines. */
+static bool parse_one_source(struct arena *arena, const char *name, struct apt_source *ret)
 {
     const char *line = text_strip(arena, name);
-    if (strpbrk(line, "\r\n") || !apt_source_parse(arena, line, ret))
+    if (!apt_source_parse(arena, line, ret) || (ret->comment && strpbrk(ret->comment, "\r\n")))
+        return false;
+    return !list_contains_text(ret->comps, "deb") && !list_contains_text(ret->comps, "deb-src");
+}
+
+static int parse_name(struct arena *arena, const char *name, struct apt_source *ret, struct err *err)
+{
+    if (!parse_one_source(arena, name, ret))
         return err_set(err, "Name %s is not valid. This must be the complete repo entry as seen in the sources file",
                        name);
+    return 0;
+}
+
+static void take_identity_arguments(struct arena *arena, const struct repo_args *args, struct apt_source *source)
+{
+    if (args->dist)
+        source->dist = args->dist;
+    if (args->comps)
+        source->comps = text_words(arena, text_join(arena, comma_items(arena, args->comps), " "));
+    const struct value *architectures =
+        text_words(arena, text_join(arena, comma_items(arena, args->architectures), " "));
+    if (architectures->length > 0)
+        dict_set_string(source->options, "arch", text_join(arena, architectures, ","));
+}
+
+/* One line that apt cannot read stops it from using any source. */
+static int check_source(struct arena *arena, const struct apt_source *source, struct err *err)
+{
+    const char *line = apt_source_format(arena, source, NULL);
+    struct apt_source read;
+    if (check_one_line("A source", line, err) < 0)
+        return -1;
+    if (text_ends_with(source->dist, "/") != (source->comps->length == 0))
+        return err_set_kind(err, ERR_USAGE, "A source needs either components, or a suite that ends in a slash");
+    bool is_readable = apt_source_parse(arena, line, &read) && value_equal(read.comps, source->comps) &&
+                       value_equal(read.options, source->options);
+    DICT_EACH (option, source->options)
+        is_readable = is_readable && option->value->length > 0;
+    if (!is_readable)
+        return err_set_kind(err, ERR_USAGE, "An option, the suite or a component is empty or holds a blank");
     return 0;
 }
 
@@ -35,13 +73,8 @@ static int wanted_source(struct arena *arena, const struct repo_args *args, stru
     if (parse_name(arena, args->name, ret, err) < 0)
         return -1;
     ret->disabled = !repo_is_enabled(args);
-    if (args->dist)
-        ret->dist = args->dist;
-    if (args->comps)
-        ret->comps = comma_items(arena, args->comps);
-    if (args->architectures)
-        dict_set_string(ret->options, "arch", text_join(arena, comma_items(arena, args->architectures), ","));
-    if (args->signedby)
+    take_identity_arguments(arena, args, ret);
+    if (!text_is_empty(args->signedby))
         dict_set_string(ret->options, "signed-by", args->signedby);
     if (args->trusted.set && args->trusted.value)
         dict_set_string(ret->options, "trusted", "yes");
@@ -49,82 +82,57 @@ static int wanted_source(struct arena *arena, const struct repo_args *args, stru
         dict_remove(ret->options, "trusted");
     if (args->comments)
         ret->comment = text_strip(arena, text_join(arena, args->comments, " "));
-    return check_one_line("A source", apt_source_format(arena, ret), err);
+    return check_source(arena, ret, err);
 }
 
-static bool shares_component(const struct apt_source *a, const struct apt_source *b)
+static int make_request(struct arena *arena, const struct repo_args *args, struct value *files, struct apt_request *ret,
+                        struct err *err)
 {
-    LIST_EACH (comp, a->comps) {
-        if (list_contains(b->comps, comp))
+    const char *path = args->file ? path_normal(arena, args->file) : APT_MAIN_FILE;
+    *ret = (struct apt_request){ .files = files, .belongs_in_file = args->file != NULL };
+    if (args->clean_file && !args->file)
+        return err_set_kind(err, ERR_USAGE, "clean_file needs file");
+    if (!apt_reads_file(arena, path))
+        return err_set_kind(err, ERR_USAGE,
+                            "apt would not read %s. Give a .list or .sources file in /etc/apt/sources.list.d, with "
+                            "only letters, digits, _, - and . in its name",
+                            path);
+    if (wanted_source(arena, args, &ret->named, err) < 0)
+        return -1;
+    /* A keyring guards nothing while the source is trusted. */
+    bool asks_for_signature = args->trusted.set || dict_get(ret->named.options, "signed-by");
+    ret->is_untrusted = asks_for_signature && !dict_get(ret->named.options, "trusted");
+    return apt_file(files, path, &ret->file, err);
+}
+
+static bool is_release_in_other_files(const struct value *sources, const struct apt_source *source)
+{
+    LIST_EACH (item, sources) {
+        const struct apt_source *other = item->object;
+        if (other->file != source->file && !other->disabled && apt_same_release(other, source))
             return true;
     }
-    return a->comps->length == 0 || b->comps->length == 0;
+    return false;
 }
 
-static bool is_same_repository(struct arena *arena, const struct apt_source *a, const struct apt_source *b)
+/* Under clean_file: whether the file gives apt an entry or an option that the state does not name. */
+static bool holds_others(const struct apt_request *request)
 {
-    return text_equal(a->type, b->type) && text_equal(a->dist, b->dist) &&
-           text_equal(path_normal(arena, a->uri), path_normal(arena, b->uri)) && shares_component(a, b);
-}
-
-static bool same_members(struct arena *arena, const struct value *a, const struct value *b)
-{
-    struct value *left = comma_items(arena, a);
-    struct value *right = comma_items(arena, b);
-    list_sort(left);
-    list_sort(right);
-    return value_equal(left, right);
-}
-
-static bool same_option(struct arena *arena, const struct apt_source *a, const struct apt_source *b, const char *name)
-{
-    return same_members(arena, WORDS(arena, dict_text(a->options, name, "")),
-                        WORDS(arena, dict_text(b->options, name, "")));
-}
-
-/* A stanza may have further fields, which a one-line name has no way to ask for. */
-static bool is_as_wanted(struct arena *arena, const struct apt_source *source, const struct apt_source *wanted)
-{
-    DICT_EACH (option, wanted->options) {
-        if (!same_option(arena, source, wanted, option->key->text))
-            return false;
-    }
-    if (source->disabled != wanted->disabled || !same_members(arena, source->comps, wanted->comps))
-        return false;
-    if (source->stanza)
-        return true;
-    if (source->options->length != wanted->options->length)
-        return false;
-    const char *comment = source->comment ? source->comment : "";
-    return !wanted->comment || text_equal(text_strip(arena, comment), text_strip(arena, wanted->comment));
-}
-
-/* One that is as wanted comes first, then one that is enabled: files often hold an old line as a comment. */
-static const struct apt_source *find_source(const struct value *files, const struct apt_source *wanted)
-{
-    const struct apt_source *found = NULL;
-    const struct value *sources = apt_sources(files);
+    const struct value *sources = apt_sources(request->files);
     LIST_EACH (item, sources) {
         const struct apt_source *source = item->object;
-        if (!is_same_repository(files->arena, source, wanted))
+        if (source->file != request->file || source->disabled)
             continue;
-        if (!wanted->disabled && is_as_wanted(files->arena, source, wanted))
-            return source;
-        if (!found || (found->disabled && !source->disabled))
-            found = source;
+        if (!apt_overlaps(source, &request->named) || words_without(source->comps, request->named.comps)->length > 0)
+            return true;
+        /* A stanza may have further fields, which a one-line name has no way to ask for. */
+        DICT_EACH (option, source->options) {
+            if (!source->stanza && !dict_lookup(request->named.options, option->key) &&
+                !(apt_is_release_option(option->key->text) && is_release_in_other_files(sources, source)))
+                return true;
+        }
     }
-    return found;
-}
-
-static size_t count_sources(const struct value *files, const struct document *file, bool enabled_only)
-{
-    size_t count = 0;
-    const struct value *sources = apt_sources(files);
-    LIST_EACH (item, sources) {
-        const struct apt_source *source = item->object;
-        count += source->file == file && !(enabled_only && source->disabled);
-    }
-    return count;
+    return false;
 }
 
 static void plan_files(struct plan *plan, const struct value *files)
@@ -133,21 +141,41 @@ static void plan_files(struct plan *plan, const struct value *files)
         struct document *file = entry->value->object;
         if (!document_changed(file))
             continue;
-        if (count_sources(files, file, false) == 0 && !text_equal(file->path, APT_MAIN_FILE))
+        bool is_empty = !*text_strip(plan->arena, document_text(file)->text);
+        if (is_empty && !text_equal(file->path, APT_MAIN_FILE))
             plan_edit_file(plan, file->path, file->on_disk, NULL);
         else
             plan_save_document(plan, file, NULL);
     }
 }
 
-static int plan_ppa(struct plan *plan, const struct value *files, const char *ppa, struct err *err)
+static const struct apt_source *find_of_ppa(const struct value *files, const char *ppa, bool only_enabled)
 {
     const struct value *sources = apt_sources(files);
     LIST_EACH (item, sources) {
         const struct apt_source *source = item->object;
-        if (is_of_ppa(plan->arena, source, ppa) && !source->disabled)
-            return 0;
+        if (is_of_ppa(files->arena, source, ppa) && !(only_enabled && source->disabled))
+            return source;
     }
+    return NULL;
+}
+
+static int plan_disabled_ppa(struct plan *plan, const struct value *files, const char *ppa)
+{
+    const struct apt_source *source;
+    while ((source = find_of_ppa(files, ppa, true))) {
+        struct apt_source disabled = *source;
+        disabled.disabled = true;
+        apt_source_replace(source, &disabled, NULL);
+    }
+    plan_files(plan, files);
+    return 0;
+}
+
+static int plan_ppa(struct plan *plan, const struct value *files, const char *ppa, struct err *err)
+{
+    if (find_of_ppa(files, ppa, true))
+        return 0;
     if (!proc_which(plan->arena, "add-apt-repository"))
         return err_set_kind(err, ERR_MISSING, "A PPA needs add-apt-repository: install software-properties-common");
     const char *name = arena_printf(plan->arena, "ppa:%s", ppa);
@@ -160,102 +188,94 @@ static int plan_ppa(struct plan *plan, const struct value *files, const char *pp
     return 0;
 }
 
-static void place_source(const struct repo_args *args, const struct apt_source *found, struct document *file,
-                         struct apt_source *wanted)
+static int ask_native_architecture(struct plan *plan, const char **ret, struct err *err)
 {
-    if (found && !wanted->comment)
-        wanted->comment = found->comment;
-    bool in_place = found && !args->clean_file && (!args->file || found->file == file);
-    if (found)
-        apt_source_replace(found, in_place ? wanted : NULL);
-    if (args->clean_file)
-        document_set_text(file, value_string(file->arena, ""));
-    if (!in_place)
-        apt_source_add(file, wanted);
+    return tool_ask(plan->job, plan->arena, WORDS(plan->arena, "dpkg", "--print-architecture"), ret, err);
+}
+
+/* A source for a foreign architecture must neither replace nor stand in for one that lists none. */
+static bool needs_native_architecture(const struct apt_request *request)
+{
+    bool lists_some = dict_get(request->named.options, "arch") != NULL;
+    if (request->named.disabled && !lists_some)
+        return false;
+    const struct value *sources = apt_sources(request->files);
+    LIST_EACH (item, sources) {
+        const struct apt_source *source = item->object;
+        if (apt_overlaps(source, &request->named) && (dict_get(source->options, "arch") != NULL) != lists_some)
+            return true;
+    }
+    return false;
 }
 
 static int apt_plan_repo(struct plan *plan, const struct repo_args *args, struct repo_change *ret, struct err *err)
 {
     struct arena *arena = plan->arena;
     struct value *files;
-    struct document *file;
-    struct apt_source wanted;
+    struct apt_request request;
     if (apt_files_read(arena, &files, err) < 0)
         return -1;
+    if (ppa_of(args) && !repo_is_enabled(args))
+        return plan_disabled_ppa(plan, files, ppa_of(args));
     if (ppa_of(args))
         return plan_ppa(plan, files, ppa_of(args), err);
-    if (args->clean_file && !args->file)
-        return err_set_kind(err, ERR_USAGE, "clean_file needs file");
-    if (wanted_source(arena, args, &wanted, err) < 0 ||
-        apt_file(files, args->file ? args->file : APT_MAIN_FILE, &file, err) < 0)
+    if (make_request(arena, args, files, &request, err) < 0)
         return -1;
-    const struct apt_source *found = find_source(files, &wanted);
-    bool is_in_file = found && found->file == file && !found->disabled;
-    bool has_others_to_clean = args->clean_file && count_sources(files, file, true) > (size_t)is_in_file;
-    bool settled = found && is_as_wanted(arena, found, &wanted) && !has_others_to_clean;
-    const char *keyring = dict_text(wanted.options, "signed-by", "");
-    /* signed-by may also hold fingerprints, or the key itself. */
-    if (*keyring != '/')
-        keyring = NULL;
-    bool needs_key = !settled || (keyring && fs_access(keyring, F_OK) < 0);
-    if (needs_key && apt_plan_key(plan, args, keyring, err) < 0)
+    if (needs_native_architecture(&request) && ask_native_architecture(plan, &request.named.native, err) < 0)
         return -1;
+    const struct apt_source *found = apt_find_source(files, &request.named);
     ret->before = found ? apt_source_describe(arena, found) : NULL;
-    if (!settled) {
-        place_source(args, found, file, &wanted);
-        plan_files(plan, files);
+    if (args->clean_file && holds_others(&request))
+        document_set_text(request.file, value_string(arena, ""));
+    if ((request.named.disabled ? apt_disable(&request, err) : apt_enable(&request, err)) < 0)
+        return -1;
+    found = apt_find_source(files, &request.named);
+    if (!found)
+        return err_set_kind(err, ERR_USAGE, "Its options leave out all of its architectures");
+    ret->after = apt_source_describe(arena, found);
+    if (!request.named.disabled) {
+        if (apt_boolean(dict_text(found->options, "trusted", ""), false) && !dict_get(request.named.options, "trusted"))
+            plan_warn(plan, "The source keeps its trusted=yes, so apt checks no signature. `trusted: False` ends that");
+        if (apt_plan_key(plan, args, found, apt_sources(files), err) < 0)
+            return -1;
     }
-    found = find_source(files, &wanted);
-    ret->after = found ? apt_source_describe(arena, found) : NULL;
+    /* A source that moves is written to its new file before it leaves the old one. */
+    struct value *in_order = dict_new(arena);
+    dict_set(in_order, request.file->path, dict_get(files, request.file->path));
+    dict_update(in_order, files);
+    plan_files(plan, in_order);
     return 0;
 }
 
-static bool is_unwanted(struct arena *arena, const struct apt_source *source, const struct apt_source *unwanted,
-                        const char *ppa)
+static int remove_named(struct plan *plan, const struct repo_args *args, const struct value *files, struct err *err)
 {
-    if (ppa)
-        return is_of_ppa(arena, source, ppa);
-    return is_same_repository(arena, source, unwanted) && same_option(arena, source, unwanted, "arch");
-}
-
-/* Takes the unwanted components out of one source. Returns whether there was one. */
-static bool remove_one(const struct value *files, const struct apt_source *unwanted, const char *ppa)
-{
-    struct arena *arena = files->arena;
-    const struct value *sources = apt_sources(files);
-    LIST_EACH (item, sources) {
-        const struct apt_source *source = item->object;
-        if (!is_unwanted(arena, source, unwanted, ppa))
-            continue;
-        struct apt_source rest = *source;
-        rest.comps = list_new(arena);
-        rest.options = source->stanza ? dict_new(arena) : source->options;
-        /* A name without components stands for all of them. */
-        LIST_EACH (comp, source->comps) {
-            if (list_length(unwanted->comps) > 0 && !list_contains(unwanted->comps, comp))
-                list_add(rest.comps, comp);
-        }
-        apt_source_replace(source, rest.comps->length > 0 ? &rest : NULL);
-        return true;
-    }
-    return false;
+    struct apt_source named;
+    const char *native = NULL;
+    /* What is not a source is surely absent. Trees name yum repositories here, whatever the system. */
+    if (!apt_source_parse(plan->arena, args->name, &named))
+        return 0;
+    if (parse_name(plan->arena, args->name, &named, err) < 0)
+        return -1;
+    take_identity_arguments(plan->arena, args, &named);
+    if (dict_get(named.options, "arch") && ask_native_architecture(plan, &native, err) < 0)
+        return -1;
+    apt_remove(files, &named, native);
+    return 0;
 }
 
 static int apt_plan_repo_removal(struct plan *plan, const struct repo_args *args, struct err *err)
 {
     struct value *files;
-    struct apt_source unwanted = { 0 };
     if (apt_files_read(plan->arena, &files, err) < 0)
         return -1;
-    /* What is not a source is surely absent. Trees name yum repositories here, whatever the system. */
-    if (!ppa_of(args) && !apt_source_parse(plan->arena, args->name, &unwanted))
-        return 0;
-    while (remove_one(files, &unwanted, ppa_of(args)))
-        continue;
+    const struct value *before = apt_sources(files);
+    const struct apt_source *source;
+    while (ppa_of(args) && (source = find_of_ppa(files, ppa_of(args), false)))
+        apt_source_replace(source, NULL, NULL);
+    if (!ppa_of(args) && remove_named(plan, args, files, err) < 0)
+        return -1;
     plan_files(plan, files);
-    if (plan->first)
-        apt_plan_key_removal(plan, args);
-    return 0;
+    return apt_plan_key_removal(plan, args, before, apt_sources(files), err);
 }
 
 static int apt_describe_repos(struct arena *arena, const char *name, struct value **ret, struct err *err)
@@ -266,7 +286,7 @@ static int apt_describe_repos(struct arena *arena, const char *name, struct valu
         return -1;
     *ret = dict_new(arena);
     if (name) {
-        const struct apt_source *found = find_source(files, &wanted);
+        const struct apt_source *found = apt_find_source(files, &wanted);
         if (found)
             *ret = apt_source_describe(arena, found);
         return 0;

@@ -26,6 +26,7 @@ struct repo_args {
     bool clean_file;
     bool aptkey;
     bool allow_insecure_key;
+    bool keeps_enabled; /* dnf: pkg.mod_repo does not enable a repository unless it is told to */
 };
 
 /* The repository as pkg.get_repo gives it; NULL where it does not exist, or where a tool will decide. */
@@ -48,11 +49,6 @@ extern const struct repo_provider yum_repos;
 
 /* Its value is as pkg.get_repo gives it. */
 extern const struct kind pkgrepo_kind;
-
-/* Plans that apt-key forgets the keys that the arguments name. */
-void apt_plan_key_removal(struct plan *plan, const struct repo_args *args);
-/* Nothing, if the arguments name no key. `keyring` is the source's signed-by, or NULL. */
-int apt_plan_key(struct plan *plan, const struct repo_args *args, const char *keyring, struct err *err);
 
 static inline bool repo_is_enabled(const struct repo_args *args)
 {

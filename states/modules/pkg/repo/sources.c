@@ -1,88 +1,18 @@
-/* Parsing apt's source files, and editing one source in them while the rest stays as it is. */
+/* Finding apt's source files, and editing one source in them while the rest stays as it is. */
 #include "states/modules/pkg/repo/sources.h"
 
-#include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
 #include "states/kit/tool.h"
+#include "states/modules/pkg/repo/deb822.h"
 
 #define PARTS_FOLDER "/etc/apt/sources.list.d"
-
-/* The options whose field has another name, or whose usual spelling is kept. Any other is its own field. */
-static const struct {
-    const char *option;
-    const char *field;
-} option_fields[] = {
-    { "arch", "Architectures" },  { "lang", "Languages" },  { "target", "Targets" },
-    { "signed-by", "Signed-By" }, { "trusted", "Trusted" },
-};
-
-static const char *option_of_field(const char *field)
-{
-    for (size_t index = 0; index < ARRAY_LENGTH(option_fields); index++) {
-        if (strcasecmp(field, option_fields[index].field) == 0)
-            return option_fields[index].option;
-    }
-    return field;
-}
-
-static const char *field_of_option(const char *option)
-{
-    for (size_t index = 0; index < ARRAY_LENGTH(option_fields); index++) {
-        if (text_equal(option, option_fields[index].option))
-            return option_fields[index].field;
-    }
-    return option;
-}
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-:."
 
 static bool is_deb822(const struct document *file)
 {
     return text_ends_with(file->path, ".sources");
-}
-
-bool apt_source_parse(struct arena *arena, const char *line, struct apt_source *ret)
-{
-    line += strspn(line, TEXT_WHITESPACE);
-    *ret = (struct apt_source){ .disabled = *line == '#', .options = dict_new(arena) };
-    line += strspn(line, "# \t");
-    size_t length = strcspn(line, "#");
-    ret->comment = line[length] ? text_strip_end(arena, line + length + 1) : NULL;
-    line = arena_copy(arena, line, length);
-    ret->type = arena_copy(arena, line, strcspn(line, " \t["));
-    line += strlen(ret->type);
-    line += strspn(line, " \t");
-    if (*line == '[' && strchr(line, ']')) {
-        const struct value *options = text_words(arena, arena_copy(arena, line + 1, strcspn(line + 1, "]")));
-        LIST_EACH (option, options) {
-            size_t name_length = strcspn(option->text, "=");
-            dict_set_string(ret->options, arena_copy(arena, option->text, name_length),
-                            option->text + name_length + (option->text[name_length] == '='));
-        }
-        line = strchr(line, ']') + 1;
-    }
-    ret->comps = text_words(arena, line);
-    if (ret->comps->length < 2 || !(text_equal(ret->type, "deb") || text_equal(ret->type, "deb-src")))
-        return false;
-    ret->uri = ret->comps->items[0]->text;
-    ret->dist = ret->comps->items[1]->text;
-    list_remove(ret->comps, 0);
-    list_remove(ret->comps, 0);
-    return strchr(ret->uri, ':') != NULL;
-}
-
-const char *apt_source_format(struct arena *arena, const struct apt_source *source)
-{
-    struct buf line = { .arena = arena };
-    buf_printf(&line, "%s%s", source->disabled ? "# " : "", source->type);
-    DICT_EACH (option, source->options)
-        buf_printf(&line, " %s%s=%s", option_index == 0 ? "[" : "", option->key->text, option->value->text);
-    buf_printf(&line, "%s %s %s", source->options->length > 0 ? "]" : "", source->uri, source->dist);
-    LIST_EACH (comp, source->comps)
-        buf_printf(&line, " %s", comp->text);
-    if (!text_is_empty(source->comment))
-        buf_printf(&line, " #%s", source->comment);
-    return buf_text(&line);
 }
 
 static struct value *field_words(struct arena *arena, const struct apt_source *source, const char *field,
@@ -104,10 +34,33 @@ struct value *apt_source_describe(struct arena *arena, const struct apt_source *
     dict_set(repo, "types", field_words(arena, source, "types", source->type));
     dict_set_string(repo, "uri", source->uri);
     dict_set(repo, "uris", field_words(arena, source, "uris", source->uri));
-    dict_set_string(repo, "line", apt_source_format(arena, source));
+    dict_set_string(repo, "line", apt_source_format(arena, source, NULL));
     dict_set(repo, "architectures", comma_items(arena, WORDS(arena, dict_text(source->options, "arch", ""))));
     dict_set_string(repo, "signedby", dict_text(source->options, "signed-by", source->stanza ? NULL : ""));
     return repo;
+}
+
+struct apt_source apt_source_with(const struct apt_source *source, struct value *comps)
+{
+    struct apt_source copy = *source;
+    copy.comps = comps;
+    copy.options = value_shallow_copy(source->options->arena, source->options);
+    return copy;
+}
+
+bool apt_source_embeds_key(const struct apt_source *source)
+{
+    return strstr(dict_text(source->options, "signed-by", ""), "-----BEGIN") != NULL;
+}
+
+bool apt_reads_file(struct arena *arena, const char *path)
+{
+    const char *name = path_basename(path);
+    if (!text_equal(path_dirname(arena, path), PARTS_FOLDER))
+        return text_equal(path, APT_MAIN_FILE);
+    if (*name == '.' || name[strspn(name, NAME_CHARACTERS)])
+        return false;
+    return text_ends_with(name, ".list") || text_ends_with(name, ".sources");
 }
 
 int apt_file(struct value *files, const char *path, struct document **ret, struct err *err)
@@ -132,92 +85,24 @@ int apt_files_read(struct arena *arena, struct value **ret, struct err *err)
         (fs_list_folder(arena, PARTS_FOLDER, &names, err) < 0 && err->kind != ERR_MISSING))
         return -1;
     LIST_EACH (name, names) {
-        if ((text_ends_with(name->text, ".list") || text_ends_with(name->text, ".sources")) &&
-            apt_file(*ret, path_join(arena, PARTS_FOLDER, name->text), &file, err) < 0)
+        const char *path = path_join(arena, PARTS_FOLDER, name->text);
+        if (apt_reads_file(arena, path) && apt_file(*ret, path, &file, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static void keep(struct value *sources, const struct apt_source *source)
+static void add_one_line_sources(struct value *sources, struct document *file)
 {
-    struct apt_source *kept = ARENA_NEW(sources->arena, struct apt_source);
-    *kept = *source;
-    list_add(sources, value_object(sources->arena, NULL, kept));
-}
-
-/* In lower case; NULL for a comment or a line that continues a field. */
-static const char *field_name(struct arena *arena, const char *line)
-{
-    if (strchr("# \t", *line) || !strchr(line, ':'))
-        return NULL;
-    return text_lower(arena, arena_copy(arena, line, strcspn(line, ":")));
-}
-
-static struct value *stanza_fields(struct document *file, size_t first, size_t count)
-{
-    struct value *fields = dict_new(file->arena);
-    const char *last = NULL;
-    for (size_t index = first; index < first + count; index++) {
-        const char *line = document_line(file, index)->text;
-        const char *name = field_name(file->arena, line);
-        if (name) {
-            dict_set_string(fields, name, text_strip(file->arena, strchr(line, ':') + 1));
-            last = name;
-        } else if (last && *line != '#') {
-            dict_set(fields, last, value_printf(file->arena, "%s\n%s", dict_text(fields, last, ""), line));
-        }
+    for (size_t index = 0; index < document_lines(file)->length; index++) {
+        struct apt_source *source = ARENA_NEW(file->arena, struct apt_source);
+        if (!apt_source_parse(file->arena, document_line(file, index)->text, source))
+            continue;
+        source->file = file;
+        source->first_line = index;
+        source->line_count = 1;
+        list_add(sources, value_object(file->arena, NULL, source));
     }
-    return fields;
-}
-
-static struct value *stanza_options(const struct value *fields)
-{
-    struct arena *arena = fields->arena;
-    const struct value *not_options = text_words(arena, "types uris suites components enabled");
-    struct value *options = dict_new(arena);
-    DICT_EACH (field, fields) {
-        const char *name = option_of_field(field->key->text);
-        if (!list_contains(not_options, field->key))
-            dict_set_string(options, name, text_join(arena, text_words(arena, field->value->text), ","));
-    }
-    return options;
-}
-
-static void add_stanza(struct value *sources, struct document *file, size_t first, size_t count)
-{
-    struct arena *arena = file->arena;
-    struct apt_source source = { .file = file, .first_line = first, .line_count = count };
-    source.stanza = stanza_fields(file, first, count);
-    source.options = stanza_options(source.stanza);
-    source.comps = field_words(arena, &source, "components", "");
-    const char *enabled = text_lower(arena, dict_text(source.stanza, "enabled", "yes"));
-    source.disabled = text_equal(enabled, "no") || text_equal(enabled, "false");
-    const struct value *uris = field_words(arena, &source, "uris", "");
-    const struct value *suites = field_words(arena, &source, "suites", "");
-    const struct value *types = field_words(arena, &source, "types", "");
-    for (size_t index = 0; index < uris->length * suites->length * types->length; index++) {
-        source.type = types->items[index % types->length]->text;
-        source.dist = suites->items[index / types->length % suites->length]->text;
-        source.uri = uris->items[index / types->length / suites->length]->text;
-        keep(sources, &source);
-    }
-}
-
-static bool is_blank(struct document *file, size_t index)
-{
-    return index >= document_lines(file)->length || !*text_strip(file->arena, document_line(file, index)->text);
-}
-
-/* In lines. A stanza ends before a blank line. */
-static size_t entry_length(struct document *file, size_t first)
-{
-    size_t count = 1;
-    if (!is_deb822(file) || is_blank(file, first))
-        return count;
-    while (!is_blank(file, first + count))
-        count++;
-    return count;
 }
 
 struct value *apt_sources(const struct value *files)
@@ -225,131 +110,68 @@ struct value *apt_sources(const struct value *files)
     struct value *sources = list_new(files->arena);
     DICT_EACH (entry, files) {
         struct document *file = entry->value->object;
-        size_t count;
-        for (size_t first = 0; first < document_lines(file)->length; first += count) {
-            count = entry_length(file, first);
-            struct apt_source source;
-            if (is_deb822(file)) {
-                add_stanza(sources, file, first, count);
-            } else if (apt_source_parse(file->arena, document_line(file, first)->text, &source)) {
-                source.file = file;
-                source.first_line = first;
-                source.line_count = 1;
-                keep(sources, &source);
-            }
-        }
+        if (is_deb822(file))
+            deb822_add_sources(sources, file);
+        else
+            add_one_line_sources(sources, file);
     }
     return sources;
 }
 
-/* In the lines of a stanza. Empty text removes the field. */
-static void set_field(struct value *lines, const char *name, const char *text)
+/* Lines that stay the same are not touched, so they keep their ends. */
+static void replace_lines(struct document *file, size_t first, size_t count, const struct value *lines)
 {
-    size_t place = 0;
-    while (place < lines->length &&
-           !text_equal(field_name(lines->arena, lines->items[place]->text), text_lower(lines->arena, name)))
-        place++;
-    if (place < lines->length)
-        list_remove(lines, place);
-    /* Indented lines continue the field. */
-    while (place < lines->length && strchr(" \t", *lines->items[place]->text))
-        list_remove(lines, place);
-    if (*text)
-        list_insert(lines, place, value_printf(lines->arena, "%s: %s", name, text));
-}
-
-static void set_option(struct value *lines, const char *option, const char *text)
-{
-    set_field(lines, field_of_option(option), text_replace(lines->arena, text, ",", " "));
-}
-
-static struct value *stanza_for(const struct value *base, const char *types, const char *uris, const char *suites)
-{
-    struct value *lines = value_shallow_copy(base->arena, base);
-    set_field(lines, "Types", types);
-    set_field(lines, "URIs", uris);
-    set_field(lines, "Suites", suites);
-    return lines;
-}
-
-/* Fields that `source` does not speak of, such as an embedded key, stay as they are in `base`. */
-static struct value *own_stanza(const struct value *base, const struct apt_source *source)
-{
-    struct value *lines = stanza_for(base, source->type, source->uri, source->dist);
-    set_field(lines, "Components", text_join(base->arena, source->comps, " "));
-    set_field(lines, "Enabled", source->disabled ? "no" : "");
-    DICT_EACH (option, source->options)
-        set_option(lines, option->key->text, option->value->text);
-    if (!text_is_empty(source->comment) && *lines->items[0]->text != '#')
-        list_insert(lines, 0, value_printf(base->arena, "#%s", source->comment));
-    return lines;
-}
-
-static const char *other_words(const struct apt_source *source, const char *field, const char *own)
-{
-    struct value *words = field_words(source->file->arena, source, field, "");
-    for (size_t index = words->length; index-- > 0;) {
-        if (value_is_text(words->items[index], own))
-            list_remove(words, index);
+    size_t wanted = lines->length;
+    while (count > 0 && wanted > 0 && value_equal(document_line(file, first + count - 1), lines->items[wanted - 1])) {
+        count--;
+        wanted--;
     }
-    return text_join(source->file->arena, words, " ");
-}
-
-/* At most three stanzas cover all that shared one with the source. */
-static struct value *remaining_stanzas(const struct apt_source *old, const struct value *base)
-{
-    const char *all_uris = text_join(base->arena, field_words(base->arena, old, "uris", ""), " ");
-    const char *all_suites = text_join(base->arena, field_words(base->arena, old, "suites", ""), " ");
-    const char *const parts[][3] = {
-        { other_words(old, "types", old->type), all_uris, all_suites },
-        { old->type, other_words(old, "uris", old->uri), all_suites },
-        { old->type, old->uri, other_words(old, "suites", old->dist) },
-    };
-    struct value *stanzas = list_new(base->arena);
-    for (size_t index = 0; index < ARRAY_LENGTH(parts); index++) {
-        if (*parts[index][index])
-            list_add(stanzas, stanza_for(base, parts[index][0], parts[index][1], parts[index][2]));
+    for (size_t index = 0; index < wanted; index++) {
+        if (index < count)
+            document_replace_line(file, first + index, lines->items[index]->text);
+        else
+            document_insert_line(file, first + index, lines->items[index]->text);
     }
-    return stanzas;
+    for (; count > wanted; count--)
+        list_remove(document_lines(file), first + wanted);
 }
 
-void apt_source_replace(const struct apt_source *old, const struct apt_source *replacement)
+void apt_source_replace(const struct apt_source *old, const struct apt_source *first, const struct apt_source *second)
 {
     struct document *file = old->file;
-    struct value *base = list_new(file->arena);
-    size_t place = old->first_line;
-    for (size_t count = 0; count < old->line_count; count++) {
-        list_add(base, document_line(file, place));
-        list_remove(document_lines(file), place);
+    size_t count = old->line_count;
+    struct value *lines = list_new(file->arena);
+    if (old->stanza) {
+        lines = deb822_replacement(old, first, second);
+        /* The empty line after a stanza goes with it. */
+        if (lines->length == 0 && old->first_line + count < document_lines(file)->length)
+            count++;
+    } else {
+        const char *model = document_line(file, old->first_line)->text;
+        if (first)
+            list_add_string(lines, apt_source_format(file->arena, first, model));
+        if (second)
+            list_add_string(lines, apt_source_format(file->arena, second, model));
     }
-    if (!old->stanza) {
-        if (replacement)
-            document_insert_line(file, place, apt_source_format(file->arena, replacement));
-        return;
-    }
-    struct value *stanzas = remaining_stanzas(old, base);
-    if (replacement)
-        list_add(stanzas, own_stanza(base, replacement));
-    if (stanzas->length == 0 && place < document_lines(file)->length)
-        list_remove(document_lines(file), place);
-    LIST_EACH (stanza, stanzas) {
-        if (stanza_index > 0)
-            document_insert_line(file, place++, "");
-        LIST_EACH (line, stanza)
-            document_insert_line(file, place++, line->text);
-    }
+    replace_lines(file, old->first_line, count, lines);
 }
 
-void apt_source_add(struct document *file, const struct apt_source *source)
+int apt_source_add(struct document *file, const struct apt_source *source, struct err *err)
 {
     if (!is_deb822(file)) {
-        document_append_line(file, apt_source_format(file->arena, source));
-        return;
+        if (apt_source_embeds_key(source))
+            return err_set(err,
+                           "The repository's Signed-By holds its key, which the one-line file %s cannot. Give a "
+                           ".sources file",
+                           file->path);
+        document_append_line(file, apt_source_format(file->arena, source, NULL));
+        return 0;
     }
     size_t count = document_lines(file)->length;
-    if (count > 0 && !is_blank(file, count - 1))
+    if (count > 0 && document_line(file, count - 1)->length > 0)
         document_append_line(file, "");
-    const struct value *lines = own_stanza(list_new(file->arena), source);
+    const struct value *lines = deb822_new_stanza(file->arena, source);
     LIST_EACH (line, lines)
         document_append_line(file, line->text);
+    return 0;
 }

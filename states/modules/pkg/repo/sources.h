@@ -14,6 +14,7 @@ struct apt_source {
     struct value *options; /* under their one-line names, such as arch and signed-by; lists are joined by commas */
     const char *comment;   /* or NULL */
     bool disabled;
+    const char *native; /* of a state's source, or NULL: see apt_overlaps */
 
     /* Where it stands. */
     struct document *file;
@@ -23,10 +24,17 @@ struct apt_source {
 };
 
 bool apt_source_parse(struct arena *arena, const char *line, struct apt_source *ret);
-const char *apt_source_format(struct arena *arena, const struct apt_source *source);
+/* As one line. What is the same as in the line `model`, which may be NULL, keeps its spelling and spacing. */
+const char *apt_source_format(struct arena *arena, const struct apt_source *source, const char *model);
 /* As pkg.get_repo. */
 struct value *apt_source_describe(struct arena *arena, const struct apt_source *source);
+/* A copy with options of its own, and these components. */
+struct apt_source apt_source_with(const struct apt_source *source, struct value *comps);
+/* Whether signed-by holds the key itself, which only a stanza can. */
+bool apt_source_embeds_key(const struct apt_source *source);
 
+/* Whether apt takes sources from a file of this path. */
+bool apt_reads_file(struct arena *arena, const char *path);
 /* The documents of all source files, as objects by path. */
 int apt_files_read(struct arena *arena, struct value **ret, struct err *err);
 /* Gives the document for a path that may be new. */
@@ -34,6 +42,6 @@ int apt_file(struct value *files, const char *path, struct document **ret, struc
 /* Their sources as they are now, as objects. An edit outdates the list. */
 struct value *apt_sources(const struct value *files);
 
-/* A source that shares its stanza leaves the others as they were. `replacement` may be NULL to remove it. */
-void apt_source_replace(const struct apt_source *old, const struct apt_source *replacement);
-void apt_source_add(struct document *file, const struct apt_source *source);
+/* Puts up to two sources in the place of one; either may be NULL. Others that share its stanza stay as they were. */
+void apt_source_replace(const struct apt_source *old, const struct apt_source *first, const struct apt_source *second);
+int apt_source_add(struct document *file, const struct apt_source *source, struct err *err);

@@ -12,14 +12,15 @@ static const struct param repo_params[] = {
     PARAM(repo_args, name, P_STRING, .alias = "repo", .required = true,
           .doc = "For apt, the source as one line; for dnf, the repository's id."),
     PARAM(repo_args, saltenv, P_STRING, .doc = "The environment of a salt:// key."),
-    PARAM(repo_args, aptkey, P_BOOL, .fallback = "true", .doc = "apt: without signed-by, let apt-key store the key."),
+    PARAM(repo_args, aptkey, P_BOOL, .fallback = "true",
+          .doc = "apt: without signed-by, store the key where apt-key does."),
     PARAM(repo_args, ppa, P_STRING, .doc = "Ubuntu: OWNER/NAME, in place of a source."),
     PARAM_UNSUPPORTED(copr, "give the repository's baseurl and gpgkey"),
     PARAM(repo_args, enabled, P_OPTIONAL_BOOL, .doc = "Whether packages come from it; by default they do."),
     PARAM(repo_args, disabled, P_OPTIONAL_BOOL, .doc = "The opposite of enabled."),
     PARAM(repo_args, comments, P_LIST, .doc = "Comments to keep with it."),
     PARAM(repo_args, humanname, P_STRING, .doc = "dnf: the name that it shows."),
-    PARAM(repo_args, file, P_ABS_PATH, .doc = "apt: the .list or .sources file for a new source."),
+    PARAM(repo_args, file, P_ABS_PATH, .doc = "apt: the .list or .sources file that holds the source."),
     PARAM(repo_args, clean_file, P_BOOL, .doc = "apt: the file holds nothing else."),
     PARAM(repo_args, dist, P_STRING, .doc = "apt: the suite, in place of the one in the name."),
     PARAM(repo_args, comps, P_LIST, .doc = "apt: the components, likewise."),
@@ -28,7 +29,7 @@ static const struct param repo_params[] = {
     PARAM(repo_args, trusted, P_OPTIONAL_BOOL, .doc = "apt: accept it without a signature."),
     PARAM(repo_args, key_url, P_STRING, .doc = "apt: where its key comes from."),
     PARAM(repo_args, key_text, P_STRING, .doc = "apt: the key itself."),
-    PARAM(repo_args, keyid, P_LIST, .doc = "apt: keys to get from the keyserver."),
+    PARAM(repo_args, keyid, P_LIST, .doc = "apt: keys to get from the keyserver, or to remove."),
     PARAM(repo_args, keyserver, P_STRING, .doc = "apt: that server."),
     PARAM(repo_args, allow_insecure_key, P_BOOL, .fallback = "true", .doc = "apt: let key_url use plain http."),
     PARAM(repo_args, refresh, P_BOOL, .alias = "refresh_db", .fallback = "true",
@@ -160,11 +161,13 @@ static int describe_repos(struct call *call, const void *bound, struct value **r
 
 static int modify_repo(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
+    struct repo_args args = *(const struct repo_args *)bound;
+    args.keeps_enabled = !args.enabled.set && !args.disabled.set;
     struct value *repo;
-    if (call_planner(call, repo_managed, bound, NULL, err) < 0 || describe_repos(call, bound, &repo, err) < 0)
+    if (call_planner(call, repo_managed, &args, NULL, err) < 0 || describe_repos(call, bound, &repo, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
-    dict_set(*ret, ((const struct repo_args *)bound)->name, repo);
+    dict_set(*ret, args.name, repo);
     return 0;
 }
 

@@ -9,8 +9,12 @@ apt:
     key.asc: |
       -----BEGIN PGP PUBLIC KEY BLOCK-----
 
-      mDMEZQAAABYJKwYBBAHaRw8BAQdA
-      =vHvd
+      mDMEazSaYxYJKwYBBAHaRw8BAQdAXdiQ08o1Qn13Ie2Wu6Knh3wepxjOjcliuKfp
+      +M4M5Je0BXRlc3RziJAEExYIADgWIQSFxV7szP3cq4yysoZbSpkrUp4MQAUCazSa
+      YwIbAwULCQgHAgYVCgkICwIEFgIDAQIeAQIXgAAKCRBbSpkrUp4MQF7ZAQC1qigb
+      4ALATxKQ8H9UEQA7/1FnlTPmfmdxK4uG0qM8jgEA8Ramb6M4OVLaxRNYz995OhTz
+      Fr38BZ8momOXdyrrrAc=
+      =s6ki
       -----END PGP PUBLIC KEY BLOCK-----
   watch: [/etc/apt/sources.list.d, /etc/apt/keyrings/vendor.gpg, /etc/apt/keyrings/vendor.asc]
   sls: |

@@ -2,15 +2,11 @@
 
 import json
 
+import pytest
+import yaml
+
 from support.converge import converge
 from support.paths import SOURCE
-
-
-def test_a_key_id_comes_first_and_keeps_its_digits(root, root_minion):
-    root.write("/usr/local/bin/apt-key", '#!/bin/sh\necho "$*" >/tmp/asked\n', 0o755)
-    arguments = "[keyid: 0x0A0B0C0D, keyserver: local, key_text: unused, refresh: false]"
-    converge(root_minion, f"deb file:/a b c: {{pkgrepo.managed: {arguments}}}")
-    assert root.read("/tmp/asked").endswith(" 0x0a0b0c0d\n")
 
 
 def test_a_shared_stanza_is_split_and_apt_agrees(root, root_minion):
@@ -49,3 +45,70 @@ def test_a_signed_repository_works_from_its_first_run(root, root_minion):
     repository = {"pkgrepo.managed": [{"file": "/etc/apt/sources.list.d/tests.sources"}, {"key_url": "salt://key.asc"}]}
     results = converge(root_minion, json.dumps({source: repository, "signed": "pkg.installed"}))
     assert results["signed"]["changes"] == {"signed": {"old": "", "new": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("before", "state", "after"),
+    [
+        (
+            "\tdeb  [ signed-by=/k ]\tfile:/a  s main  x # why\r\n",
+            "deb file:///a/ s x: {pkgrepo.managed: [disabled: true]}",
+            "\tdeb  [ signed-by=/k ]\tfile:/a  s main # why\r\n\t# deb  [ signed-by=/k ]\tfile:/a  s  x # why\r\n",
+        ),
+        (
+            "deb [trusted=yes] file:/a s m\ndeb-src [trusted=yes] file:/a s m",
+            "deb [signed-by=/k] file:/a s m: pkgrepo.managed",
+            "deb [signed-by=/k] file:/a s m\ndeb-src [signed-by=/k] file:/a s m",
+        ),
+        (
+            "deb [arch=i386] file:/a s m\n",
+            "deb [arch=armel] file:/a s m: pkgrepo.managed",
+            "deb [arch=i386] file:/a s m\ndeb [arch=armel] file:/a s m\n",
+        ),
+        (
+            "deb file:/a s m\n",
+            "deb [arch=m68k] file:/a s m: pkgrepo.managed",
+            "deb file:/a s m\ndeb [arch=m68k] file:/a s m\n",
+        ),
+        (
+            "deb [arch=m68k] file:/a s m\n",
+            "deb file:/a s m: pkgrepo.managed",
+            "deb [arch=m68k] file:/a s m\ndeb file:/a s m\n",
+        ),
+        (
+            "deb [arch=m68k,armel] file:/a s m\ndeb file:/a s m\n",
+            "deb [arch=m68k] file:/a s m: pkgrepo.absent",
+            "deb [arch=armel] file:/a s m\ndeb [arch-=m68k] file:/a s m\n",
+        ),
+        (
+            "# ours\ndeb http://me:pw@localhost/a s m\ndeb https://localhost/a s m\n",
+            "deb http://localhost/a s m: pkgrepo.absent",
+            "# ours\ndeb https://localhost/a s m\n",
+        ),
+        (
+            "deb http://localhost/a s m\n",
+            "deb https://localhost/a s m: pkgrepo.managed",
+            "deb https://localhost/a s m\n",
+        ),
+        ("# ours\ndeb cdrom:[Debian #1]/ s m\n", "'deb cdrom:[Debian #1]/ s m': pkgrepo.absent", "# ours\n"),
+        ("", '"deb [arch=i386]\\nfile:/a s m\\n": pkgrepo.managed', "deb [arch=i386] file:/a s m\n"),
+    ],
+)
+def test_only_the_named_entries_change(root, root_minion, before, state, after):
+    root.sh("rm -f /etc/apt/sources.list.d/*")
+    root.path("/etc/apt/sources.list").write_bytes(before.encode())
+    ((name, call),) = yaml.safe_load(state).items()
+    ((function, arguments),) = ({call: []} if isinstance(call, str) else call).items()
+    converge(root_minion, json.dumps({"source": {function: [{"name": name}, {"refresh": False}, *arguments]}}))
+    assert root.path("/etc/apt/sources.list").read_bytes().decode() == after
+
+
+def test_a_source_that_apt_could_not_use_is_refused(root_minion):
+    results = root_minion.apply("""
+        deb file:/a stable: pkgrepo.managed
+        deb file:/a ./ main: pkgrepo.managed
+        deb [trusted] file:/a s m: pkgrepo.managed
+        deb file:/b s m: {pkgrepo.managed: [file: /etc/apt/sources.list.d/a b.list]}
+        deb file:/c s m: {pkgrepo.managed: [file: /etc/apt/sources.list.d/c]}
+    """)
+    assert [(state["result"], state["changes"]) for state in results.values()] == [(False, {})] * 5
