@@ -6,26 +6,26 @@ import warnings
 
 import pytest
 
-ATOMS = [
-    *"aab1 ,-:.^$|#\né}]{",
-    *r"\A \Z \b \B \d \D \s \S \w \W \v \t \n \x41 \u00e9 \0 \101 \. \{ \# \- \1 (?#\)[) (?P=n)".split(),
-    *r"[ab] [^a] [[:alpha:]] [:a:] []a] [^]] [a-] [\w-] [\b] [\v] [#] [[] [.a.] [=a=] [a&&b] [\0-\101]".split(),
-    *["[ ]", "\\ ", "# [ (* \\q\n"],
-]
-REPEATS = [*"* + ? *? +? {2} {1,2} {,2} {1,} {,} {} {a} {1,2}? {01}".split(), "{1, 2}", "{ 1}", "{1 }", "{ ,2}"]
-OPENINGS = "( ( (?: (?P<n> (?= (?! (?<= (?<! (?i: (?x: (?-x: (?s: (?m: (?>".split()
+ESCAPES = r"\A \Z \b \B \d \D \s \S \w \W \v \t \n \x41 \u00e9 \0 \101 \. \{ \# \- \1 (?#\)[) (?P=n)"
+CLASSES = r"[ab] [^a] [[:alpha:]] [:a:] []a] [^]] [a-] [\w-] [\b] [\v] [#] [[] [.a.] [=a=] [a&&b] [\0-\101]"
+ATOMS = [*"aab1 ,-:.^$|#\né}]{", *ESCAPES.split(), *CLASSES.split(), "[ ]", "\\ ", "# [ (* \\q\n"]
+BRACES = ["{2}", "{1,2}", "{,2}", "{1,}", "{,}", "{}", "{a}", "{1,2}?", "{01}", "{1, 2}", "{ 1}", "{1 }", "{ ,2}"]
+REPEATS = ["*", "+", "?", "*?", "+?", *BRACES]
+OPENINGS = ["(", "(", "(?:", "(?P<n>", "(?=", "(?!", "(?<=", "(?<!", "(?i:", "(?x:", "(?-x:", "(?s:", "(?m:", "(?>"]
 FLAGS = ["", "", "", "(?i)", "(?m)", "(?s)", "(?x)", "(?x)", "(?a)", "(?um)"]
 SUBJECTS = ["", "aab A1\n", "a{1, 2}a{,}a{ 1}{}\n\nb\n", "é:l]-\x0b\t#,[ab.=&\x08 \r\n"]
 
 
-def random_pattern(choose, depth=0):
+def random_pattern(choose, depth=0, looks_behind=False):
     pattern = ""
     for _ in range(choose.randint(1, 3)):
         if depth < 2 and choose.random() < 0.25:
-            pattern += choose.choice(OPENINGS) + random_pattern(choose, depth + 1) + ")"
+            opening = choose.choice(OPENINGS)
+            pattern += opening + random_pattern(choose, depth + 1, looks_behind or "(?<" in opening) + ")"
         else:
             pattern += choose.choice(ATOMS)
-        if choose.random() < 0.3:
+        # In a lookbehind PCRE2 refuses to repeat an assertion, with an error.
+        if not looks_behind and choose.random() < 0.3:
             pattern += choose.choice(REPEATS)
     return pattern
 

@@ -268,3 +268,14 @@ def test_ca_bundle_takes_the_place_of_the_systems_roots(tmp_path, serve, through
         assert "certificate" in manage(minion, **arguments)["comment"]
         minion.configure(ca_bundle=str(tmp_path / "public"))
         assert manage(minion, **arguments)["result"]
+
+
+def test_the_second_look_downloads_nothing(minion, serve):
+    server = serve()
+    target = minion.work / "target"
+    target.write_text("")
+    server.files["/sum"] = f"{DIGEST}  file\n".encode()
+    source = {"source": f"{server.url}/file", "source_hash": f"{server.url}/sum"}
+    result = one(minion, "file.append", name=target, **source)
+    assert (result["result"], result.get("warnings"), target.read_bytes()) == (True, None, BODY)
+    assert [path for path, _ in server.requests] == ["/sum", "/file"]
