@@ -1,3 +1,5 @@
+libstates_a_SOURCES += states/kit/derived.c states/kit/derived.h
+libstates_a_SOURCES += states/kit/edit/columns.c states/kit/edit/columns.h
 libstates_a_SOURCES += states/kit/edit/document.c states/kit/edit/document.h
 libstates_a_SOURCES += states/kit/edit/ini.c states/kit/edit/ini.h
 libstates_a_SOURCES += states/kit/edit/missing.c states/kit/edit/missing.h

@@ -1,9 +1,7 @@
 /* The host states and the hosts functions. */
-#include <arpa/inet.h>
-
-#include "common/base/buf.h"
 #include "common/base/text.h"
 #include "states/kit/steps.h"
+#include "states/modules/hosts/table.h"
 
 /* A name with the list of its addresses, and an address with the list of its names. */
 static const struct kind host_kind = { .name = "host", .inverse = INVERSE_FILES };
@@ -19,141 +17,18 @@ struct hosts_args {
     bool clean;
 };
 
-struct hosts_line {
-    const char *address; /* NULL for a blank line or a comment */
-    struct value *names;
-    const char *comment;
-};
-
 static int hosts_open(struct job *job, struct arena *arena, struct document **ret, struct err *err)
 {
     return document_read(arena, dict_text(job->opts, "hosts.file", "/etc/hosts"), DOCUMENT_MAY_BE_MISSING, ret, err);
-}
-
-static struct hosts_line line_at(struct document *hosts, size_t index)
-{
-    const char *text = document_line(hosts, index)->text;
-    const char *hash = strchr(text, '#');
-    struct hosts_line line = { .comment = hash ? text_strip(hosts->arena, hash + 1) : "" };
-    line.names = text_words(hosts->arena, arena_copy(hosts->arena, text, strcspn(text, "#")));
-    line.address = value_text(list_at(line.names, 0));
-    if (line.address)
-        list_remove(line.names, 0);
-    return line;
-}
-
-/* As hosts.list_hosts: {address: {aliases, comment}}, with each comment line under a key of its own. */
-static struct value *by_address(struct document *hosts)
-{
-    struct value *table = dict_new(hosts->arena);
-    size_t comments = 0;
-    for (size_t index = 0; index < document_lines(hosts)->length; index++) {
-        struct hosts_line line = line_at(hosts, index);
-        const char *text = text_strip(hosts->arena, document_line(hosts, index)->text);
-        if (*text == '#')
-            list_add_string(dict_child_list(table, arena_printf(hosts->arena, "comment-%zu", comments++)), text);
-        if (!line.address)
-            continue;
-        struct value *entry = dict_child(table, line.address);
-        list_extend(dict_child_list(entry, "aliases"), line.names);
-        const char *earlier = dict_text(entry, "comment", NULL);
-        if (*line.comment && earlier)
-            dict_set(entry, "comment", value_printf(hosts->arena, "%s; %s", earlier, line.comment));
-        else if (*line.comment)
-            dict_set_string(entry, "comment", line.comment);
-    }
-    return table;
-}
-
-static const char *format_line(struct arena *arena, const char *address, const struct value *names, const char *comment)
-{
-    const char *line = arena_printf(arena, "%s\t\t%s", address, text_join(arena, names, " "));
-    if (text_is_empty(comment))
-        return line;
-    return arena_printf(arena, "%s\t\t# %s", line, comment);
-}
-
-/* Salt lays the whole file out anew when it adds a name, one line an address. */
-static void rewrite(struct document *hosts, const struct value *table)
-{
-    document_set_text(hosts, value_string(hosts->arena, ""));
-    DICT_EACH (entry, table) {
-        bool is_comment = value_is(entry->value, V_LIST);
-        if (is_comment) {
-            document_append_line(hosts, list_at(entry->value, 0)->text);
-            continue;
-        }
-        const struct value *names = dict_get(entry->value, "aliases");
-        const char *comment = dict_text(entry->value, "comment", NULL);
-        document_append_line(hosts, format_line(hosts->arena, entry->key->text, names, comment));
-    }
-}
-
-/* `name` may be several, between spaces. */
-static struct value *missing_names(const struct value *table, const char *address, const char *name)
-{
-    struct value *missing = list_new(table->arena);
-    const struct value *names = text_words(table->arena, name);
-    LIST_EACH (each, names) {
-        if (!list_contains(dict_get(dict_get(table, address), "aliases"), each))
-            list_add(missing, each);
-    }
-    return missing;
-}
-
-static bool has_pair(const struct value *table, const char *address, const char *name)
-{
-    return dict_get(table, address) && missing_names(table, address, name)->length == 0;
-}
-
-static struct value *addresses_of(const struct value *table, const char *name)
-{
-    struct value *addresses = list_new(table->arena);
-    DICT_EACH (entry, table) {
-        if (has_pair(table, entry->key->text, name))
-            list_add(addresses, entry->key);
-    }
-    return addresses;
 }
 
 /* Saves the file, which has been edited for this name. */
 static struct step *plan_name(struct plan *plan, struct document *hosts, const char *name)
 {
     struct document *stored = document_from_text(plan->arena, hosts->path, hosts->stored, 0);
-    struct value *before = addresses_of(by_address(stored), name);
-    struct value *after = addresses_of(by_address(hosts), name);
+    struct value *before = hosts_addresses_of(stored, name);
+    struct value *after = hosts_addresses_of(hosts, name);
     return step_also(plan_save_document(plan, hosts, NULL), effect_new(plan->arena, &host_kind, name, before, after));
-}
-
-static void remove_pair(struct document *hosts, const char *address, const char *name)
-{
-    const struct value *unwanted = text_words(hosts->arena, name);
-    for (size_t index = document_lines(hosts)->length; index-- > 0;) {
-        struct hosts_line line = line_at(hosts, index);
-        struct buf rest = { .arena = hosts->arena };
-        bool found = false;
-        LIST_EACH (other, line.names) {
-            if (list_contains(unwanted, other))
-                found = true;
-            else
-                buf_printf(&rest, "%s ", other->text);
-        }
-        if (!found || !text_equal(line.address, address))
-            continue;
-        if (rest.length == 0)
-            list_remove(document_lines(hosts), index);
-        else
-            document_replace_line(hosts, index,
-                                  arena_printf(hosts->arena, "%s\t\t%s%s%s", address, buf_text(&rest),
-                                               *line.comment ? "# " : "", line.comment));
-    }
-}
-
-static bool is_address(struct arena *arena, const char *text)
-{
-    struct in6_addr address;
-    return inet_pton(AF_INET, text, &address) == 1 ||
-           inet_pton(AF_INET6, arena_copy(arena, text, strcspn(text, "%")), &address) == 1;
 }
 
 struct report {
@@ -171,20 +46,17 @@ static void report(struct report *report, const char *kind, const char *address,
     list_add_string(report->pending, pending);
 }
 
-static void add_pair(struct value *table, const char *address, const struct hosts_args *args, struct report *out)
+static void add_pair(struct document *hosts, const char *address, const struct hosts_args *args, struct report *out)
 {
-    struct arena *arena = table->arena;
+    struct arena *arena = hosts->arena;
     const char *pair = arena_printf(arena, "%s (%s)", args->name, address);
-    struct value *entry = dict_child(table, address);
-    bool present = has_pair(table, address, args->name);
-    bool comment_due = !text_is_empty(args->comment) && !text_equal(args->comment, dict_text(entry, "comment", NULL));
+    bool present = !hosts_add_names(hosts, address, args->name);
+    bool comment_due = !text_is_empty(args->comment) && hosts_set_comment(hosts, address, args->name, args->comment);
     if (!present) {
-        list_extend(dict_child_list(entry, "aliases"), missing_names(table, address, args->name));
         report(out, "added", address, args->name, arena_printf(arena, "Added host %s", pair),
                arena_printf(arena, "Host %s would be added", pair));
     }
     if (comment_due) {
-        dict_set_string(entry, "comment", args->comment);
         report(out, "comment_added", address, args->comment,
                arena_printf(arena, "Set comment for host %s (%s)", address, args->comment),
                arena_printf(arena, "Comment for %s (%s) would be added", address, args->comment));
@@ -203,6 +75,15 @@ static int check_name(const char *name, struct err *err)
     return 0;
 }
 
+static bool is_among(struct arena *arena, const struct value *addresses, const char *address)
+{
+    LIST_EACH (other, addresses) {
+        if (hosts_same_address(arena, other->text, address))
+            return true;
+    }
+    return false;
+}
+
 static int host_present(struct plan *plan, const void *bound, struct err *err)
 {
     const struct hosts_args *args = bound;
@@ -211,19 +92,17 @@ static int host_present(struct plan *plan, const void *bound, struct err *err)
     if (check_name(args->name, err) < 0 || check_one_line("comment", args->comment, err) < 0 ||
         hosts_open(plan->job, arena, &hosts, err) < 0)
         return -1;
-    struct value *table = by_address(hosts);
     struct report out = { dict_new(arena), list_new(arena), list_new(arena), 0 };
     const struct value *addresses = string_items(arena, args->addresses);
     LIST_EACH (address, addresses) {
-        if (!is_address(arena, address->text))
+        if (!hosts_is_address(arena, address->text))
             return err_set(err, "Invalid IP Address for %s (%s)", args->name, address->text);
-        add_pair(table, address->text, args, &out);
+        add_pair(hosts, address->text, args, &out);
     }
-    if (out.changes->length > 0)
-        rewrite(hosts, table);
-    DICT_EACH (entry, table) {
-        const char *other = entry->key->text;
-        if (list_contains(addresses, entry->key) || !has_pair(table, other, args->name))
+    const struct value *listed = hosts_addresses_of(hosts, args->name);
+    LIST_EACH (address, listed) {
+        const char *other = address->text;
+        if (is_among(arena, addresses, other))
             continue;
         if (!args->clean) {
             plan_warn(plan,
@@ -232,7 +111,7 @@ static int host_present(struct plan *plan, const void *bound, struct err *err)
                       args->name, other, args->name, other, other);
             continue;
         }
-        remove_pair(hosts, other, args->name);
+        hosts_remove_names(hosts, other, args->name);
         report(&out, "removed", other, args->name, arena_printf(arena, "Removed host %s (%s)", args->name, other),
                arena_printf(arena, "Host %s (%s) would be removed", args->name, other));
     }
@@ -250,14 +129,12 @@ static int host_absent(struct plan *plan, const void *bound, struct err *err)
     struct document *hosts;
     if (check_name(args->name, err) < 0 || hosts_open(plan->job, plan->arena, &hosts, err) < 0)
         return -1;
-    const struct value *table = by_address(hosts);
     const struct value *addresses = string_items(plan->arena, args->addresses);
     struct value *done = list_new(plan->arena);
     struct value *pending = list_new(plan->arena);
     LIST_EACH (address, addresses) {
-        bool present = has_pair(table, address->text, args->name);
+        bool present = hosts_remove_names(hosts, address->text, args->name);
         const char *pair = arena_printf(plan->arena, "%s (%s)", args->name, address->text);
-        remove_pair(hosts, address->text, args->name);
         if (present) {
             list_add(done, value_printf(plan->arena, "Removed host %s", pair));
             list_add(pending, value_printf(plan->arena, "Host %s needs to be removed", pair));
@@ -275,35 +152,25 @@ static int host_absent(struct plan *plan, const void *bound, struct err *err)
     return 0;
 }
 
-static void set_names(struct document *hosts, const char *address, const struct value *names, const char *comment)
-{
-    size_t place = document_lines(hosts)->length;
-    for (size_t index = place; index-- > 0;) {
-        if (text_equal(line_at(hosts, index).address, address)) {
-            list_remove(document_lines(hosts), index);
-            place = index;
-        }
-    }
-    if (names->length > 0)
-        document_insert_line(hosts, place, format_line(hosts->arena, address, names, comment));
-}
-
 static int host_only(struct plan *plan, const void *bound, struct err *err)
 {
     const struct hosts_args *args = bound;
     struct document *hosts;
-    if (!is_address(plan->arena, args->name))
+    if (!hosts_is_address(plan->arena, args->name))
         return err_set(err, "'%s' is not an IP address", args->name);
     if (check_one_line("comment", args->comment, err) < 0 || hosts_open(plan->job, plan->arena, &hosts, err) < 0)
         return -1;
     struct value *names = text_words(plan->arena, text_join(plan->arena, args->hostnames, " "));
-    const char *old = text_join(plan->arena, dict_get(dict_get(by_address(hosts), args->name), "aliases"), " ");
+    const char *old = text_join(plan->arena, hosts_names_of(hosts, args->name), " ");
     const char *new = text_join(plan->arena, names, " ");
     if (strchr(new, '#'))
         return err_set(err, "'%s' is not a list of host names", new);
-    if (text_equal(old, new) && !args->comment)
+    if (!text_equal(old, new))
+        hosts_set_names(hosts, args->name, names);
+    if (!text_is_empty(args->comment))
+        hosts_set_comment(hosts, args->name, new, args->comment);
+    if (!document_changed(hosts))
         return plan_unchanged(plan, "IP address %s already set to \"%s\"", args->name, new);
-    set_names(hosts, args->name, names, args->comment);
     struct effect *effect =
         effect_new(plan->arena, &host_address_kind, args->name, text_words(plan->arena, old), names);
     struct step *step = step_also(plan_save_document(plan, hosts, NULL), effect);
@@ -348,19 +215,19 @@ static int look_up(struct call *call, const void *bound, struct value **ret, str
     struct document *hosts;
     if (hosts_open(call->job, call->arena, &hosts, err) < 0)
         return -1;
-    struct value *table = by_address(hosts);
-    *ret = table;
+    if (call->function->variant == LIST)
+        *ret = hosts_by_address(hosts);
     if (call->function->variant == GET_ALIAS)
-        *ret = dict_child_list(dict_child(table, args->name), "aliases");
+        *ret = hosts_names_of(hosts, args->name);
     if (call->function->variant == HAS_PAIR) {
         bool all = true;
         const struct value *names = string_items(call->arena, args->hostnames);
         LIST_EACH (name, names)
-            all &= has_pair(table, args->name, name->text);
+            all &= hosts_has_names(hosts, args->name, name->text);
         *ret = value_bool(all);
     }
     if (call->function->variant == GET_IP) {
-        struct value *first = list_at(addresses_of(table, args->name), 0);
+        struct value *first = list_at(hosts_addresses_of(hosts, args->name), 0);
         *ret = first ? first : value_string(call->arena, "");
     }
     return 0;

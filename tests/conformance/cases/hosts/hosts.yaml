@@ -62,5 +62,15 @@ hosts-aliases-and-settings:
       cmd.run:
         - creates: /scratch/greeting
   runs: [dry, real, second]
+  differences:
+    - at: [real > files > sysctl.conf > content, second > files > sysctl.conf > content, call 1 > files > sysctl.conf > content]
+      reason: An edit keeps the spacing of every line.
+      pinch: "# tuned\nnet.ipv4.ip_forward=1\n"
+    - at: [real > files > /etc/hosts > content, second > files > /etc/hosts > content, call 1 > files > /etc/hosts > content]
+      reason: An edit keeps the spacing of every line.
+      pinch: "# the usual\n127.0.0.1 localhost\n127.0.1.1 testhost\n10.0.0.1 one eins # first\n10.0.0.2 two\n10.0.0.3 tres trois\n10.0.0.9\t\tadded\t\t# new\n10.0.0.4\t\tmoved\n10.0.0.5\t\ttwo\n"
+    - at: [real > files > /etc/aliases > content, second > files > /etc/aliases > content, call 1 > files > /etc/aliases > content]
+      reason: An edit keeps the spacing of every line.
+      pinch: "# mail\npostmaster:    root\nold: other # why\nteam: a, b\n"
   calls:
     - hosts.list_hosts
