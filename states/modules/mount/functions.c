@@ -1,7 +1,8 @@
 /* The mount functions. */
 #include "common/base/text.h"
 #include "states/kit/tool.h"
-#include "states/modules/mount/mount.h"
+#include "states/modules/mount/device.h"
+#include "states/modules/mount/live.h"
 
 static int get_active(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
@@ -25,10 +26,10 @@ static int get_active(struct call *call, const void *bound, struct value **ret, 
 
 static int is_mounted(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    const struct value *mount;
-    if (mount_find(call->job, call->arena, ((const struct mount_args *)bound)->name, &mount, err) < 0)
+    struct mount_point point;
+    if (mount_find(call->job, call->arena, ((const struct mount_args *)bound)->name, &point, err) < 0)
         return -1;
-    *ret = value_bool(mount);
+    *ret = value_bool(point.top);
     return 0;
 }
 
@@ -75,32 +76,52 @@ static int remove_from_fstab(struct call *call, const void *bound, struct value 
 {
     const struct mount_args *args = bound;
     struct document *fstab;
+    if (!args->device && *args->name != '/')
+        return err_set_kind(err, ERR_USAGE, "'%s' is no mount point, so the entry's device is needed", args->name);
     if (document_read(call->arena, args->config, 0, &fstab, err) < 0)
         return -1;
     *ret = value_bool(true);
-    if (!fstab_remove(fstab, &(struct fstab_entry){ { args->device, args->name } }))
+    if (!fstab_remove(fstab, args->name, args->device))
         return 0;
     return document_save(call->host, fstab, NULL, err);
 }
 
 static int mounting(struct plan *plan, const void *bound, struct err *err)
 {
-    plan_mount(plan, bound, false);
-    return 0;
+    const struct mount_args *args = bound;
+    struct mount_point point;
+    if (mount_find(plan->job, plan->arena, args->name, &point, err) < 0)
+        return -1;
+    bool is_remount = list_contains_text(comma_items(plan->arena, args->opts), "remount");
+    if (!point.top || is_remount || value_is_text(dict_get(point.top, "fstype"), "autofs")) {
+        plan_mount(plan, args, is_remount);
+        return 0;
+    }
+    int same = args->device ? live_is_same_device(plan, args, point.top, &(struct fstab_entry){ 0 }, err) : 1;
+    if (same == 0)
+        return err_set(err, "Refusing to mount %s over %s, which is mounted on %s", args->device,
+                       dict_text(point.top, "device", ""), args->name);
+    return same < 0 ? -1 : 0;
 }
 
 static int remounting(struct plan *plan, const void *bound, struct err *err)
 {
-    const struct value *mount;
-    if (mount_find(plan->job, plan->arena, ((const struct mount_args *)bound)->name, &mount, err) < 0)
+    struct mount_point point;
+    if (mount_find(plan->job, plan->arena, ((const struct mount_args *)bound)->name, &point, err) < 0)
         return -1;
-    plan_mount(plan, bound, mount);
+    plan_mount(plan, bound, point.top);
     return 0;
 }
 
 static int unmounting(struct plan *plan, const void *bound, struct err *err)
 {
-    plan_unmount(plan, bound);
+    struct mount_point point;
+    if (mount_find(plan->job, plan->arena, ((const struct mount_args *)bound)->name, &point, err) < 0)
+        return -1;
+    /* Like umount, it takes only the topmost. */
+    bool is_stacked = point.layers > 1;
+    point.layers = 1;
+    plan_unmount(plan, bound, &point)->effects.first->is_irreversible |= is_stacked;
     return 0;
 }
 
@@ -122,14 +143,6 @@ static int get_swaps(struct call *call, const void *bound, struct value **ret, s
     return swaps_read(call->job, call->arena, ret, err);
 }
 
-static int find_swap(struct call *call, const char *device, struct value **ret, struct err *err)
-{
-    if (swaps_read(call->job, call->arena, ret, err) < 0)
-        return -1;
-    *ret = dict_get(*ret, mount_real_device(call->arena, device));
-    return 0;
-}
-
 static int switch_swap(struct call *call, const char *device, bool active, const struct value *argv, struct err *err)
 {
     if (host_declare(call->host, swap_effect(call->arena, device, active), err) < 0)
@@ -145,9 +158,9 @@ static int swap_on(struct call *call, const void *bound, struct value **ret, str
     words_add_option(argv, "--", args->device);
     struct value *before;
     struct value *after;
-    if (find_swap(call, args->device, &before, err) < 0 ||
+    if (swap_find(call->job, call->arena, args->device, &before, err) < 0 ||
         (!before && switch_swap(call, args->device, true, argv, err) < 0) ||
-        find_swap(call, args->device, &after, err) < 0)
+        swap_find(call->job, call->arena, args->device, &after, err) < 0)
         return -1;
     *ret = dict_new(call->arena);
     dict_set(*ret, "stats", after ? after : value_null());
@@ -159,7 +172,7 @@ static int swap_off(struct call *call, const void *bound, struct value **ret, st
 {
     const struct mount_args *args = bound;
     struct value *active;
-    if (find_swap(call, args->device, &active, err) < 0)
+    if (swap_find(call->job, call->arena, args->device, &active, err) < 0)
         return -1;
     if (!active) {
         *ret = value_null();

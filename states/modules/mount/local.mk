@@ -1,4 +1,10 @@
+libstates_a_SOURCES += states/modules/mount/device.c states/modules/mount/device.h
+libstates_a_SOURCES += states/modules/mount/fstab.c states/modules/mount/fstab.h
 libstates_a_SOURCES += states/modules/mount/functions.c
+libstates_a_SOURCES += states/modules/mount/live.c states/modules/mount/live.h
 libstates_a_SOURCES += states/modules/mount/mount.c states/modules/mount/mount.h
+libstates_a_SOURCES += states/modules/mount/options.c states/modules/mount/options.h
+libstates_a_SOURCES += states/modules/mount/restore.c
+libstates_a_SOURCES += states/modules/mount/seen.c states/modules/mount/seen.h
 libstates_a_SOURCES += states/modules/mount/states.c
 libstates_a_SOURCES += states/modules/mount/tables.c states/modules/mount/tables.h

@@ -5,38 +5,84 @@
 #include "common/fs/path.h"
 #include "states/job/conceal/conceal.h"
 #include "states/kit/tool.h"
+#include "states/modules/mount/options.h"
+#include "states/modules/mount/seen.h"
 
-const struct kind mount_kind = { .name = "mount", .inverse = INVERSE_NONE, .is_live = true };
-REGISTER_KIND(mount_kind);
-const struct kind swap_kind = { .name = "swap", .inverse = INVERSE_NONE, .is_live = true };
-REGISTER_KIND(swap_kind);
 const struct kind fstab_kind = { .name = "fstab", .inverse = INVERSE_FILES };
 REGISTER_KIND(fstab_kind);
 
 struct effect *swap_effect(struct arena *arena, const char *device, bool active)
 {
-    return effect_new(arena, &swap_kind, device, value_bool(!active), value_bool(active));
+    if (active)
+        return effect_new(arena, &swap_kind, device, value_null(), dict_new(arena));
+    return effect_new(arena, &swap_kind, device, NULL, value_null());
 }
 
 /* Mounting and unmounting both replace all that lies below the mount point. */
-static struct effect *mount_effect(struct arena *arena, const char *point, struct value *after)
+struct effect *mount_effect(struct arena *arena, const char *point, struct value *after)
 {
     return effect_writes(effect_new(arena, &mount_kind, path_normal(arena, point), NULL, after), point);
 }
 
-static int command_step(struct host *host, struct step *step, struct err *err)
+bool mount_is_bind(struct arena *arena, const struct mount_args *args)
 {
-    return host_run_checked(host, step->data, NULL, err);
+    const struct value *options = comma_items(arena, args->opts);
+    return list_contains_text(options, "bind") || list_contains_text(options, "rbind");
 }
 
-/* `after` is a part of the mount's entry in mounts_read, or null. */
-static struct step *plan_command(struct plan *plan, const struct mount_args *args, struct value *argv,
-                                 const struct value *env, struct value *after)
+struct mount_command {
+    struct mount_args args;
+    struct proc_spec spec;
+    bool is_remount;
+};
+
+static int unmount_step(struct host *host, struct step *step, struct err *err)
 {
-    struct proc_spec *spec = ARENA_NEW(plan->arena, struct proc_spec);
+    const struct mount_command *command = step->data;
+    return host_run_checked(host, &command->spec, NULL, err);
+}
+
+static bool has_contradicted_option(struct arena *arena, const struct mount_args *args, const struct value *mount)
+{
+    const struct value *options = mount_options_in_effect(arena, comma_items(arena, args->opts));
+    LIST_EACH (option, options) {
+        if (mount_option_status(arena, mount, option->text) == OPTION_CONTRADICTED)
+            return true;
+    }
+    return false;
+}
+
+static int mount_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct mount_command *command = step->data;
+    const struct mount_args *args = &command->args;
+    struct mount_point point;
+    if (host_run_checked(host, &command->spec, NULL, err) < 0 ||
+        mount_find(host->job, host->arena, args->name, &point, err) < 0)
+        return -1;
+    if (!point.top || !args->device)
+        return 0;
+    if (!command->is_remount)
+        seen_note(host->job, host->arena, args, point.top, SEEN_DEVICE);
+    /* A remount passes over the options that it cannot change, and reports success. */
+    if (!command->is_remount || !has_contradicted_option(host->arena, args, point.top))
+        seen_note(host->job, host->arena, args, point.top, SEEN_OPTIONS);
+    return 0;
+}
+
+static struct mount_command *command_new(struct arena *arena, const struct mount_args *args, struct value *argv)
+{
+    struct mount_command *command = ARENA_NEW(arena, struct mount_command);
     list_add_string(argv, args->name);
-    *spec = (struct proc_spec){ .argv = argv, .env = env, .user = args->user };
-    return plan_step(plan, mount_effect(plan->arena, args->name, after), command_step, spec);
+    *command = (struct mount_command){ .args = *args, .spec = { .argv = argv, .user = args->user } };
+    return command;
+}
+
+/* A remount that names no way to keep access times leaves the old one, where a new mount would get relatime. */
+static bool names_access_times(const struct value *options)
+{
+    return list_contains_text(options, "noatime") || list_contains_text(options, "relatime") ||
+           list_contains_text(options, "strictatime") || list_contains_text(options, "norelatime");
 }
 
 /* mount.cifs also takes its password from the environment, where other users cannot read it. */
@@ -70,6 +116,7 @@ struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool r
         struct value *options = comma_items(plan->arena, args->opts);
         if (text_equal(args->fstype, "cifs") || text_equal(args->fstype, "smb3"))
             env = take_cifs_password(plan, options);
+        words_add_if(options, remount && !names_access_times(options), "relatime");
         words_add_if(options, remount, "remount");
         if (options->length > 0)
             words_add_option(argv, "-o", text_join(plan->arena, options, ","));
@@ -77,26 +124,25 @@ struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool r
             words_add_option(argv, "-t", args->fstype);
         words_add_option(argv, "--", args->device);
     }
-    return plan_command(plan, args, argv, env, after);
+    struct mount_command *command = command_new(plan->arena, args, argv);
+    command->spec.env = env;
+    command->is_remount = remount;
+    return plan_step(plan, mount_effect(plan->arena, args->name, after), mount_step, command);
 }
 
-struct step *plan_unmount(struct plan *plan, const struct mount_args *args)
+struct step *plan_unmount(struct plan *plan, const struct mount_args *args, const struct mount_point *point)
 {
     struct value *argv = WORDS(plan->arena, "umount");
     words_add_if(argv, args->lazy, "-l");
-    return plan_command(plan, args, argv, NULL, value_null());
-}
-
-int mount_find(struct job *job, struct arena *arena, const char *name, const struct value **ret, struct err *err)
-{
-    struct value *mounts;
-    if (mounts_read(job, arena, &mounts, err) < 0)
-        return -1;
-    /* Resolving links would hang on a dead network mount, so the name as it stands comes first. */
-    *ret = dict_get(mounts, path_normal(arena, name));
-    if (!*ret)
-        *ret = dict_get(mounts, mount_real_path(arena, name));
-    return 0;
+    const struct mount_command *command = command_new(plan->arena, args, argv);
+    bool is_irreversible = point->top && !mount_can_come_back(plan->arena, point);
+    size_t unmounted = 0;
+    do {
+        struct effect *effect = mount_effect(plan->arena, args->name, value_null());
+        effect->is_irreversible = is_irreversible;
+        plan_step(plan, effect, unmount_step, command);
+    } while (++unmounted < point->layers);
+    return plan->last;
 }
 
 int mount_edit_fstab(struct arena *arena, const struct mount_args *args, struct fstab_change *ret, struct err *err)
@@ -110,14 +156,17 @@ int mount_edit_fstab(struct arena *arena, const struct mount_args *args, struct 
     for (size_t field = 0; field < FSTAB_FIELDS; field++) {
         if (text_is_empty(entry.fields[field]))
             return err_set_kind(err, ERR_USAGE, "An entry in fstab needs a device, a mount point and a type");
+        entry.fields[field] = mount_unescape(arena, entry.fields[field]);
     }
+    if (args->dump[strspn(args->dump, "0123456789")] || args->pass_num[strspn(args->pass_num, "0123456789")])
+        return err_set_kind(err, ERR_USAGE, "The last two fields in fstab must be numbers, not '%s' and '%s'",
+                            args->dump, args->pass_num);
     struct fstab_entry pattern;
-    struct fstab_entry old;
     if (fstab_pattern(&entry, args->match_on, &pattern, err) < 0 ||
         document_read(arena, args->config, 0, &ret->fstab, err) < 0)
         return -1;
-    ret->old_options = fstab_find(ret->fstab, &pattern, &old) ? old.fields[FSTAB_OPTIONS] : NULL;
-    if (args->not_change && ret->old_options)
+    ret->old = (struct fstab_entry){ 0 };
+    if (fstab_find(ret->fstab, &pattern, &ret->old) && args->not_change)
         ret->edit = FSTAB_PRESENT;
     else
         ret->edit = fstab_put(ret->fstab, &pattern, &entry);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "states/kit/steps.h"
+#include "states/modules/mount/fstab.h"
 #include "states/modules/mount/tables.h"
 
 struct mount_args {
@@ -13,6 +14,7 @@ struct mount_args {
     const char *config;
     const char *user;
     const char *priority;
+    const char *mount_by;
     struct value *opts;
     struct value *match_on;
     struct value *device_name_regex;
@@ -53,18 +55,22 @@ extern const struct kind mount_kind;
 extern const struct kind swap_kind;
 extern const struct kind fstab_kind;
 
+/* `after` is a part of the kind's value, or null. */
+struct effect *mount_effect(struct arena *arena, const char *point, struct value *after);
 struct effect *swap_effect(struct arena *arena, const char *device, bool active);
 
 /* Without a device, fstab gives the rest. */
 struct step *plan_mount(struct plan *plan, const struct mount_args *args, bool remount);
-struct step *plan_unmount(struct plan *plan, const struct mount_args *args);
-/* The entry of mounts_read for the mount point, or NULL. */
-int mount_find(struct job *job, struct arena *arena, const char *name, const struct value **ret, struct err *err);
+/* Unmounts all that lies on each other there. Returns the last step. */
+struct step *plan_unmount(struct plan *plan, const struct mount_args *args, const struct mount_point *point);
+/* Whether undo could mount it again as it is, with all that it holds. */
+bool mount_can_come_back(struct arena *arena, const struct mount_point *point);
+bool mount_is_bind(struct arena *arena, const struct mount_args *args);
 
 struct fstab_change {
     struct document *fstab;
     enum fstab_edit edit;
-    const char *old_options; /* of the entry that was there, or NULL */
+    struct fstab_entry old; /* the entry that was there; without one, its fields are NULL */
 };
 
 /* Changes the document only. */

@@ -1,14 +1,10 @@
 /* The mount states. */
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-
 #include "common/base/text.h"
 #include "common/fs/path.h"
-#include "common/fs/place.h"
 #include "common/fs/stall.h"
-#include "common/text/regex.h"
 #include "states/kit/tool.h"
-#include "states/modules/mount/mount.h"
+#include "states/modules/mount/device.h"
+#include "states/modules/mount/live.h"
 
 static struct effect *fstab_effect(struct arena *arena, const struct mount_args *args, struct value *before,
                                    struct value *after)
@@ -48,88 +44,6 @@ static struct step *plan_fstab_removal(struct plan *plan, const struct mount_arg
     return step_also(plan_save_document(plan, fstab, NULL), fstab_effect(plan->arena, args, NULL, value_null()));
 }
 
-static bool is_hidden(struct arena *arena, const struct mount_args *args, const char *option)
-{
-    const char *key = arena_copy(arena, option, strcspn(option, "="));
-    return mount_option_is_invisible(option) || list_contains_text(comma_items(arena, args->hidden_opts), option) ||
-           list_contains_text(args->invisible_options, option) || list_contains_text(args->invisible_keys, key) ||
-           list_contains_text(dict_get(args->ignored_keys, args->fstype), key) ||
-           (text_equal(args->fstype, "ramfs") && text_equal(key, "size"));
-}
-
-static bool has_key(const struct value *options, const char *option)
-{
-    size_t length = strcspn(option, "=");
-    LIST_EACH (other, options) {
-        if (strcspn(other->text, "=") == length && strncmp(other->text, option, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Those that are wanted and not in force; or else those that fstab had, and that are in force and no longer wanted. */
-static const char *differing_options(struct arena *arena, const struct mount_args *args, const struct value *mount,
-                                     const char *old_options)
-{
-    const struct value *wanted = comma_items(arena, args->opts);
-    struct value *differing = list_new(arena);
-    LIST_EACH (given, wanted) {
-        const char *option = dict_text(args->translations, given->text, given->text);
-        if (!is_hidden(arena, args, option) && !mount_has_option(arena, mount, option))
-            list_add_string(differing, option);
-    }
-    const struct value *old = NULL;
-    if (old_options && differing->length == 0)
-        old = text_split(arena, old_options, ",");
-    LIST_EACH (option, old) {
-        if (!has_key(wanted, option->text) && !is_hidden(arena, args, option->text) &&
-            mount_has_option(arena, mount, option->text))
-            list_add(differing, option);
-    }
-    list_sort(differing);
-    return text_join(arena, differing, ",");
-}
-
-/* Returns 0 only when something else is surely mounted, since that leads to an unmount. */
-static int is_same_device(struct plan *plan, const struct mount_args *args, const struct value *mount, struct err *err)
-{
-    struct arena *arena = plan->arena;
-    const char *mounted = dict_text(mount, "device", "");
-    /* FUSE devices may be written as "sshfs#host:/path", and are shown without the first part. */
-    const char *hash = strchr(args->device, '#');
-    const char *wanted = mount_real_device(arena, hash ? hash + 1 : args->device);
-    LIST_EACH (pattern, args->device_name_regex) {
-        if (!value_text(pattern))
-            continue;
-        int matched = regex_test(pattern->text, 0, REGEX_MATCH, mounted, err);
-        if (matched != 0)
-            return matched;
-    }
-    if (text_equal(path_normal(arena, wanted), path_normal(arena, mount_real_device(arena, mounted))))
-        return 1;
-    struct stat device;
-    struct stat point;
-    /* A tag that cannot be resolved, as without udev, proves nothing. */
-    if (*wanted != '/')
-        return strchr(wanted, '=') != NULL;
-    if (!fs_peek(wanted, FS_FOLLOW, &device)) {
-        /* A CIFS share only looks like a path. */
-        if (text_starts_with(wanted, "//"))
-            return 0;
-        return err_sys(err, errno, "stat", wanted);
-    }
-    /* Major 0 is a filesystem that may span several devices, as btrfs does. Its tag leads to any one of them. */
-    if (S_ISBLK(device.st_mode) && *args->device != '/' && text_equal(dict_text(mount, "major", ""), "0"))
-        return text_starts_with(mounted, "/dev/");
-    if (S_ISBLK(device.st_mode))
-        return text_equal(arena_printf(arena, "%u", major(device.st_rdev)), dict_text(mount, "major", "")) &&
-               text_equal(arena_printf(arena, "%u", minor(device.st_rdev)), dict_text(mount, "minor", ""));
-    if (S_ISREG(device.st_mode) && text_starts_with(mounted, "/dev/loop"))
-        return 1;
-    /* What is left is a bind mount, which shows its source at the mount point. */
-    return fs_peek(args->name, FS_FOLLOW, &point) && fs_same_file(&device, &point);
-}
-
 static void plan_first_mount(struct plan *plan, const struct mount_args *args)
 {
     plan_comment(plan, "Target was successfully mounted");
@@ -144,34 +58,45 @@ static void plan_first_mount(struct plan *plan, const struct mount_args *args)
     dict_set_bool(plan_mount(plan, args, false)->changes, "mount", true);
 }
 
-static int plan_existing_mount(struct plan *plan, const struct mount_args *args, const struct value *mount,
-                               const char *old_options, struct err *err)
+/* Returns the options that differ, which may be none. */
+static const char *plan_options(struct plan *plan, const struct mount_args *args, const struct mount_point *point,
+                                const struct fstab_entry *listed)
 {
-    int same = is_same_device(plan, args, mount, err);
+    const char *options = live_differing_options(plan, args, point->top, listed);
+    if (!*options)
+        return options;
+    bool anew = !mount_is_bind(plan->arena, args) && !live_can_remount(dict_text(point->top, "fstype", ""));
+    if (anew)
+        plan_unmount(plan, args, point);
+    dict_set(plan_mount(plan, args, !anew)->changes, "umount",
+             value_printf(plan->arena, "Forced %s because options (%s) changed", anew ? "unmount and mount" : "remount",
+                          options));
+    return options;
+}
+
+static int plan_existing_mount(struct plan *plan, const struct mount_args *args, const struct mount_point *point,
+                               const struct fstab_entry *listed, struct err *err)
+{
+    const char *mounted = dict_text(point->top, "device", "");
+    int same = live_is_same_device(plan, args, point->top, listed, err);
     if (same < 0)
         return -1;
+    /* Unmounting / would make it read-only instead. */
+    if (!same && value_is_text(dict_get(point->top, "point"), "/"))
+        return err_set(err, "/ is mounted from %s, not %s, and cannot be unmounted", mounted, args->device);
     if (!same) {
-        dict_set(plan_unmount(plan, args)->changes, "umount",
+        dict_set(plan_unmount(plan, args, point)->changes, "umount",
                  value_printf(plan->arena, "Forced unmount because devices don't match. Wanted: %s, current: %s",
-                              args->device, dict_text(mount, "device", "")));
+                              args->device, mounted));
         plan_first_mount(plan, args);
         plan_dry_comment(plan, "An umount would have been forced because devices do not match.  Watched: %s",
                          args->device);
         return 0;
     }
     plan_comment(plan, "Target was already mounted");
-    const char *options = differing_options(plan->arena, args, mount, old_options);
-    if (!*options)
-        return 0;
-    /* These filesystems take no new options while they are mounted. */
-    bool anew =
-        text_equal(args->fstype, "nfs") || text_equal(args->fstype, "cvfs") || text_starts_with(args->fstype, "fuse");
-    if (anew)
-        plan_unmount(plan, args);
-    dict_set(plan_mount(plan, args, !anew)->changes, "umount",
-             value_printf(plan->arena, "Forced %s because options (%s) changed", anew ? "unmount and mount" : "remount",
-                          options));
-    plan_dry_comment(plan, "Remount would be forced because options (%s) changed", options);
+    const char *options = plan_options(plan, args, point, listed);
+    if (*options)
+        plan_dry_comment(plan, "Remount would be forced because options (%s) changed", options);
     return 0;
 }
 
@@ -219,16 +144,17 @@ static const char *pending_persistence(struct arena *arena, const struct mount_a
 static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
 {
     const struct mount_args *args = bound;
-    const struct value *mount;
+    struct mount_point point;
     struct fstab_change change = { .edit = FSTAB_PRESENT };
-    if (mount_find(plan->job, plan->arena, args->name, &mount, err) < 0 ||
+    if (mount_find(plan->job, plan->arena, args->name, &point, err) < 0 ||
         (args->persist && mount_edit_fstab(plan->arena, args, &change, err) < 0))
         return -1;
+    const struct value *mount = point.top;
     manage_mount(plan, args);
     plan->comment = "";
     if (args->mount && !mount)
         plan_first_mount(plan, args);
-    else if (args->mount && plan_existing_mount(plan, args, mount, change.old_options, err) < 0)
+    else if (args->mount && plan_existing_mount(plan, args, &point, &change.old, err) < 0)
         return -1;
     /* The start of the dry run's comment, where no mounting step has given one. */
     const char *so_far = plan->comment;
@@ -252,7 +178,7 @@ static int mount_watched(struct plan *plan, const void *bound, struct err *err)
 {
     const struct mount_args *args = bound;
     if (args->mount)
-        plan_mount(plan, args, true);
+        plan_mount(plan, args, true)->always_acts = true;
     plan_comment(plan, "%s remounted", args->name);
     plan_dry_comment(plan, "%s would be remounted", args->name);
     return plan_unchanged(plan, "%s not mounted", args->name);
@@ -261,18 +187,16 @@ static int mount_watched(struct plan *plan, const void *bound, struct err *err)
 static int mount_unmounted(struct plan *plan, const void *bound, struct err *err)
 {
     const struct mount_args *args = bound;
-    const struct value *mount;
+    struct mount_point point;
     struct document *fstab;
-    if (mount_find(plan->job, plan->arena, args->name, &mount, err) < 0 ||
+    if (mount_find(plan->job, plan->arena, args->name, &point, err) < 0 ||
         document_read(plan->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
         return -1;
+    const struct value *mount = point.top;
     manage_mount(plan, args);
     if (mount)
-        dict_set_bool(plan_unmount(plan, args)->changes, "umount", true);
-    struct fstab_entry pattern = {
-        { [FSTAB_DEVICE] = args->device, [FSTAB_NAME] = path_normal(plan->arena, args->name) }
-    };
-    bool listed = args->persist && fstab_remove(fstab, &pattern);
+        dict_set_bool(plan_unmount(plan, args, &point)->changes, "umount", true);
+    bool listed = args->persist && fstab_remove(fstab, args->name, args->device);
     if (listed)
         dict_set_string(plan_fstab_removal(plan, args, fstab)->changes, "persist", "purged");
     plan_comment(plan, "Target was %s unmounted", mount ? "successfully" : "already");
@@ -292,11 +216,11 @@ static int mount_unmounted(struct plan *plan, const void *bound, struct err *err
 static int swapon_step(struct host *host, struct step *step, struct err *err)
 {
     const char *device = step->data;
-    struct value *swaps;
+    struct value *active;
     if (tool_run(host, WORDS(host->arena, "swapon", "--", device), NULL, err) < 0 ||
-        swaps_read(host->job, host->arena, &swaps, err) < 0)
+        swap_find(host->job, host->arena, device, &active, err) < 0)
         return err_note(err, "Swap %s failed to activate", device);
-    dict_update(step->changes, dict_get(swaps, mount_real_device(host->arena, device)));
+    dict_update(step->changes, active);
     return 0;
 }
 
@@ -314,15 +238,14 @@ static int mount_swap(struct plan *plan, const void *bound, struct err *err)
         .persist = args->persist,
         .not_change = true,
     };
-    struct value *swaps;
+    struct value *active;
     struct fstab_change change = { .edit = FSTAB_PRESENT };
-    if (swaps_read(plan->job, plan->arena, &swaps, err) < 0 ||
+    if (swap_find(plan->job, plan->arena, device, &active, err) < 0 ||
         (entry.persist && mount_edit_fstab(plan->arena, &entry, &change, err) < 0))
         return -1;
-    plan_manages(plan, &swap_kind, device, value_bool(true));
+    plan_manages(plan, &swap_kind, device, dict_new(plan->arena));
     if (entry.persist)
         manage_fstab_entry(plan, &entry);
-    bool active = dict_get(swaps, mount_real_device(plan->arena, device));
     if (active) {
         plan_comment(plan, "Swap %s already active", device);
         plan_dry_comment(plan, "Swap %s is set to be added to the fstab and to be activated", device);
@@ -336,42 +259,79 @@ static int mount_swap(struct plan *plan, const void *bound, struct err *err)
     return 0;
 }
 
+static void plan_listing(struct plan *plan, const struct mount_args *args, const struct fstab_change *change)
+{
+    struct step *step = plan_fstab_entry(plan, args, change);
+    bool is_new = change->edit == FSTAB_NEW;
+    dict_set_string(step->changes, "persist", is_new ? "new" : "change");
+    step->comment =
+        arena_printf(plan->arena, "%s entry %s in %s.", args->name, is_new ? "added" : "updated", args->config);
+    step->dry_comment = arena_printf(plan->arena, "%s entry will be %s in %s.", args->name,
+                                     is_new ? "written" : "updated", args->config);
+}
+
+/* Unlike mount.mounted, it leaves another device in place. */
+static int plan_listed_mount(struct plan *plan, const struct mount_args *args, const struct fstab_change *change,
+                             struct err *err)
+{
+    struct mount_point point;
+    if (mount_find(plan->job, plan->arena, args->name, &point, err) < 0)
+        return -1;
+    if (!point.top) {
+        /* An entry for a disc or a backup drive is not meant to be mounted at all times. */
+        if (change->edit != FSTAB_NEW && list_contains_text(comma_items(plan->arena, args->opts), "noauto"))
+            return 0;
+        struct step *step = plan_mount(plan, args, false);
+        if (change->edit != FSTAB_NEW)
+            dict_set_bool(step->changes, "mount", true);
+    } else {
+        int same = live_is_same_device(plan, args, point.top, &change->old, err);
+        if (same < 0)
+            return -1;
+        if (!same)
+            return plan_late_failure(plan, "%s is not mounted, because %s is mounted on %s", args->device,
+                                     dict_text(point.top, "device", ""), args->name);
+        if (!*plan_options(plan, args, &point, &change->old))
+            return 0;
+    }
+    plan->last->comment = arena_printf(plan->arena, "Mounted %s on %s", args->device, args->name);
+    plan->last->dry_comment = arena_printf(plan->arena, "Will mount %s on %s", args->device, args->name);
+    return 0;
+}
+
 static int fstab_present(struct plan *plan, const void *bound, struct err *err)
 {
-    const struct mount_args *args = bound;
+    struct mount_args args = *(const struct mount_args *)bound;
     struct fstab_change change;
-    if (mount_edit_fstab(plan->arena, args, &change, err) < 0)
+    if (device_convert(plan->job, plan->arena, args.device, args.mount_by, &args.device, err) < 0 ||
+        mount_edit_fstab(plan->arena, &args, &change, err) < 0)
         return -1;
-    manage_fstab_entry(plan, args);
-    plan->dry_unchanged = arena_printf(plan->arena, "%s entry is already in %s.", args->name, args->config);
-    if (change.edit == FSTAB_PRESENT)
-        return plan_unchanged(plan, "%s entry was already in %s.", args->name, args->config);
-    struct step *step = plan_fstab_entry(plan, args, &change);
-    if (change.edit == FSTAB_CHANGED) {
-        dict_set_string(step->changes, "persist", "change");
-        step->comment = arena_printf(plan->arena, "%s entry updated in %s.", args->name, args->config);
-        step->dry_comment = arena_printf(plan->arena, "%s entry will be updated in %s.", args->name, args->config);
+    manage_fstab_entry(plan, &args);
+    plan->dry_unchanged = arena_printf(plan->arena, "%s entry is already in %s.", args.name, args.config);
+    plan_unchanged(plan, "%s entry was already in %s.", args.name, args.config);
+    if (change.edit != FSTAB_PRESENT)
+        plan_listing(plan, &args, &change);
+    if (!args.mount || !fstab_has_mount_point(&(struct fstab_entry){ { args.device, args.name, args.fstype } }))
         return 0;
+    args.name = mount_unescape(plan->arena, args.name);
+    if (args.not_change && change.old.fields[FSTAB_DEVICE]) {
+        args.device = change.old.fields[FSTAB_DEVICE];
+        args.fstype = change.old.fields[FSTAB_TYPE];
+        args.opts = WORDS(plan->arena, change.old.fields[FSTAB_OPTIONS]);
     }
-    dict_set_string(step->changes, "persist", "new");
-    step->comment = arena_printf(plan->arena, "%s entry added in %s.", args->name, args->config);
-    step->dry_comment = arena_printf(plan->arena, "%s entry will be written in %s.", args->name, args->config);
-    if (args->mount) {
-        step = plan_mount(plan, args, false);
-        step->comment = arena_printf(plan->arena, "Mounted %s on %s", args->device, args->name);
-        step->dry_comment = arena_printf(plan->arena, "Will mount %s on %s", args->device, args->name);
-    }
-    return 0;
+    return plan_listed_mount(plan, &args, &change, err);
 }
 
 static int fstab_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct mount_args *args = bound;
     struct document *fstab;
-    if (document_read(plan->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
+    const char *device;
+    if (device_convert(plan->job, plan->arena, args->device, args->mount_by, &device, err) < 0 ||
+        document_read(plan->arena, args->config, DOCUMENT_MAY_BE_MISSING, &fstab, err) < 0)
         return -1;
     manage_fstab_entry(plan, args);
-    if (fstab_remove(fstab, &(struct fstab_entry){ { args->device, path_normal(plan->arena, args->name) } }))
+    if (fstab_remove(fstab, args->name, device))
         dict_set_string(plan_fstab_removal(plan, args, fstab)->changes, "persist", "removed");
     plan_comment(plan, "%s entry removed from %s.", args->name, args->config);
     plan_dry_comment(plan, "%s entry will be removed from %s.", args->name, args->config);
@@ -381,7 +341,8 @@ static int fstab_absent(struct plan *plan, const void *bound, struct err *err)
 #define PERSIST_PARAM(fallback_) PARAM(mount_args, persist, P_BOOL, .fallback = (fallback_), .doc = "Change fstab too.")
 #define NOW_PARAM PARAM(mount_args, mount, P_BOOL, .fallback = "true", .doc = "Mount it now.")
 #define FILE_PARAM PARAM_NAMED(mount_args, name, "fs_file", P_STRING, .required = true, .doc = "The mount point.")
-#define MOUNT_BY_PARAM PARAM_UNSUPPORTED(mount_by, "give the device as UUID= or LABEL= yourself")
+#define MOUNT_BY_PARAM                                                                                                 \
+    PARAM(mount_args, mount_by, P_OPTIONAL_STRING, .doc = "Name it by device, label, uuid, partlabel or partuuid.")
 
 static const struct param mounted_params[] = {
     MOUNT_POINT_PARAM("name"),

@@ -7,6 +7,7 @@ import pytest
 from support.minion import write
 from support.paths import salt_bin
 
+SOURCE = "deb file:/srv/own stable main"
 ADVICE = "Salt's Python library would serve this call: install salt-common"
 UNSUPPORTED = "pinch does not support the argument"
 
@@ -17,9 +18,15 @@ def with_library(minion):
     return minion
 
 
-def fstab_state(fstab, *more):
-    arguments = ["name: /dev/sdz1", "fs_file: /mnt/z", "fs_vfstype: ext4", f"config: {fstab}", "mount: false"]
-    return "entry:\n  mount.fstab_present:\n" + "".join(f"    - {each}\n" for each in (*arguments, *more))
+@pytest.fixture
+def root_with_library(root_minion):
+    root_minion.configure(pinch={"python": str(salt_bin() / "python3")})
+    return root_minion
+
+
+def source_state(listing, *more):
+    arguments = [f"name: {SOURCE}", f"file: {listing}", "refresh: false"]
+    return "entry:\n  pkgrepo.managed:\n" + "".join(f"    - {each}\n" for each in (*arguments, *more))
 
 
 def failure(minion, *words):
@@ -29,13 +36,13 @@ def failure(minion, *words):
 
 
 @pytest.mark.release_only
-def test_the_library_runs_a_state_with_an_argument_that_pinch_lacks(with_library):
-    fstab = write(with_library.work / "fstab", "")
-    sls = fstab_state(fstab, "mount_by: device")
-    assert with_library.apply(sls, "test=True")["entry"]["result"] is None
-    assert fstab.read_text() == ""
-    assert with_library.apply(sls)["entry"]["result"] is True
-    assert fstab.read_text().split()[:3] == ["/dev/sdz1", "/mnt/z", "ext4"]
+def test_the_library_runs_a_state_with_an_argument_that_pinch_lacks(root, root_with_library):
+    listing = write(root.path("/etc/apt/sources.list.d/own.list"), "")
+    sls = source_state("/etc/apt/sources.list.d/own.list", "ppa_auth: login")
+    assert root_with_library.apply(sls, "test=True")["entry"]["result"] is None
+    assert listing.read_text() == ""
+    assert root_with_library.apply(sls)["entry"]["result"] is True
+    assert listing.read_text().strip() == SOURCE
 
 
 def test_the_library_runs_such_a_function(with_library):
@@ -71,21 +78,19 @@ def test_the_error_stays_where_the_library_has_no_provider_either(with_library):
     assert "No package manager for the os_family Plan9" in said and ADVICE not in said
 
 
-def test_without_the_library_the_error_names_it(minion):
-    fstab = write(minion.work / "fstab", "")
-    comment = minion.apply(fstab_state(fstab, "mount_by: device"))["entry"]["comment"]
-    assert f"{UNSUPPORTED} 'mount_by'" in comment and ADVICE in comment
-    assert ADVICE not in minion.apply(fstab_state(fstab, "colour: red"))["entry"]["comment"]
-    minion.configure(grains={"os_family": "Arch"})
-    assert ADVICE in minion.apply("lamp: pkg.installed", "test=True")["lamp"]["comment"]
+def test_without_the_library_the_error_names_it(root_minion):
+    listing = write(root_minion.work / "own.list", "")
+    comment = root_minion.apply(source_state(listing, "ppa_auth: login"))["entry"]["comment"]
+    assert f"{UNSUPPORTED} 'ppa_auth'" in comment and ADVICE in comment
+    assert ADVICE not in root_minion.apply("entry: {host.present: [ip: 10.0.0.1, colour: red]}")["entry"]["comment"]
+    root_minion.configure(grains={"os_family": "Arch"})
+    assert ADVICE in root_minion.apply("lamp: pkg.installed", "test=True")["lamp"]["comment"]
 
 
 @pytest.mark.release_only
-def test_a_misspelt_guard_is_not_handed_over(with_library):
-    fstab = write(with_library.work / "fstab", "")
-    state = with_library.apply(fstab_state(fstab, "mount_by: device", "unles: 'true'"))["entry"]
-    assert "'unles' (did you mean 'unless'?) is an invalid keyword" in state["comment"]
-    assert fstab.read_text() == ""
+def test_a_misspelt_guard_is_not_handed_over(root_with_library):
+    state = root_with_library.apply("dpkg: {pkg.installed: [pkg_verify: true, unles: 'true']}")["dpkg"]
+    assert state["result"] is False and "'unles' (did you mean 'unless'?) is an invalid keyword" in state["comment"]
 
 
 def test_an_argument_that_salt_would_mishandle_is_not_handed_over(with_library):
@@ -95,19 +100,19 @@ def test_an_argument_that_salt_would_mishandle_is_not_handed_over(with_library):
     assert not mark.exists()
 
 
-def test_the_library_is_no_way_around_the_policy(with_library):
-    fstab = write(with_library.work / "fstab", "")
-    write(with_library.config_dir / "pinch-policy.yaml", f"protect_paths: [{fstab}]")
-    state = with_library.apply(fstab_state(fstab, "mount_by: device"))["entry"]
-    assert state["result"] is False and f"{UNSUPPORTED} 'mount_by'" in state["comment"]
-    assert fstab.read_text() == ""
+def test_the_library_is_no_way_around_the_policy(root_with_library):
+    listing = write(root_with_library.work / "own.list", "")
+    write(root_with_library.config_dir / "pinch-policy.yaml", f"protect_paths: [{listing}]")
+    state = root_with_library.apply(source_state(listing, "ppa_auth: login"))["entry"]
+    assert state["result"] is False and f"{UNSUPPORTED} 'ppa_auth'" in state["comment"]
+    assert listing.read_text() == ""
 
 
 def test_check_tells_the_two_kinds_of_argument_apart(minion):
     refused = "tools:\n  pkg.latest:\n    - sources: [{lamp: /lamp.deb}]\n"
-    minion.state("main.sls", fstab_state("/etc/fstab", "mount_by: uuid") + refused)
+    minion.state("main.sls", source_state("/etc/apt/sources.list", "ppa_auth: login") + refused)
     findings = minion.pinch("check", "--out", "json", minion.file_root).json()["findings"]
     assert {each["name"]: each["status"] for each in findings if each["status"] != "native"} == {
-        "mount.fstab_present mount_by": "python",
+        "pkgrepo.managed ppa_auth": "python",
         "pkg.latest sources": "unsupported",
     }

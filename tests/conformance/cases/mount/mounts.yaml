@@ -75,5 +75,9 @@ mounts:
         - fs_file: /scratch/dropped
         - config: /scratch/fstab
   runs: [dry, real, second]
+  differences:
+    - at: [real > files > fstab > content, second > files > fstab > content, call 1 > files > fstab > content]
+      reason: An edit keeps the spacing of every line.
+      pinch: "# table\ntmpfs /scratch/changed tmpfs mode=700,noexec 0 0\ntmpfs /scratch/respelt tmpfs size=1M 0 0\ntmpfs\t\t/scratch/new\ttmpfs\tsize=1m,nodev\t0 0\n/scratch/origin\t\t/scratch/bound\tnone\tbind\t0 0\n/dev/later\t\t/scratch/later\text4\tdefaults\t0 2\n/scratch/swapfile\t\tnone\tswap\tdefaults\t0 0\n/dev/listed\t\t/scratch/listed\txfs\tdefaults\t0 0\n"
   calls:
     - mount.fstab /scratch/fstab

@@ -1,6 +1,6 @@
 settings:
   files:
-    /etc/hosts: "127.0.0.1 localhost\n127.0.1.1 testhost\n"
+    /etc/hosts: "127.0.0.1\t\tlocalhost\n127.0.1.1\t\ttesthost\n"
     /etc/aliases: "postmaster: root\n"
     fstab: ""
     answers: "demo demo/file string from a file\n"
@@ -29,7 +29,7 @@ settings:
         salt.sysctl.assign('net.ipv4.ip_forward', 1), salt.sysctl.get('net.ipv4.ip_forward'),
         salt.sysctl.persist('net.ipv4.ip_forward', 0, '/scratch/sysctl'), salt.sysctl.show('/scratch/sysctl'),
         salt.mount.set_fstab('/a', '/dev/a', 'xfs', config='/scratch/fstab'),
-        salt.mount.set_fstab('/b', '/dev/a', 'xfs', 'ro', config='/scratch/fstab'),
+        salt.mount.set_fstab('/b', '/dev/a', 'xfs', 'ro', config='/scratch/fstab', match_on='device'),
         salt.mount.set_fstab('/c', '/dev/c', 'xfs', config='/scratch/fstab'),
         salt.mount.rm_fstab('/c', '/dev/c', '/scratch/fstab'), salt.mount.mount('/mnt/m', 'tmpfs', True, 'tmpfs'),
         salt.mount.remount('/mnt/m', 'tmpfs', opts='ro,size=1m'), salt.mount.active()['/mnt/m'],
