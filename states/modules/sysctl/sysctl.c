@@ -1,16 +1,13 @@
 /* sysctl.present and the sysctl functions. */
-#include "common/base/buf.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/fs/path.h"
-#include "common/fs/read.h"
-#include "states/job/real_host.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
+#include "states/modules/sysctl/files.h"
+#include "states/modules/sysctl/setting.h"
 
-/* A setting in the running kernel, and its line in a file for the next boot. */
-static const struct kind sysctl_kind = { .name = "sysctl", .inverse = INVERSE_NONE, .is_live = true };
-REGISTER_KIND(sysctl_kind);
+/* A setting's line in a file for the next boot. */
 static const struct kind sysctl_boot_kind = { .name = "sysctl_boot", .inverse = INVERSE_FILES };
 REGISTER_KIND(sysctl_boot_kind);
 
@@ -27,140 +24,78 @@ static const char *default_config(void)
 
 /* The first separator says whether a name is dotted. If so, a slash stands for a dot, as in conf.eth0/100.forwarding.
  */
-static const char *setting_path(struct arena *arena, const char *name)
-{
-    char *path = arena_strdup(arena, name);
-    bool dotted = name[strcspn(name, "./")] == '.';
-    for (char *at = path; dotted && *at; at++) {
-        if (*at == '.')
-            *at = '/';
-        else if (*at == '/')
-            *at = '.';
-    }
-    return arena_printf(arena, "/proc/sys/%s", path);
-}
-
-static int read_setting(struct job *job, struct arena *arena, const char *name, const char **ret, struct err *err)
-{
-    const char *path = setting_path(arena, name);
-    if (strstr(path, ".."))
-        return err_set(err, "sysctl %s does not exist", name);
-    struct value *text;
-    if (job->real_host->read_proc(job, arena, path, &text, err) < 0) {
-        if (err->kind == ERR_MISSING)
-            return err_set(err, "sysctl %s does not exist", name);
-        return -1;
-    }
-    *ret = text_strip(arena, text->text);
-    return 0;
-}
-
-/* `current` is NULL where it is not known. */
-static struct effect *assign_effect(struct arena *arena, const struct sysctl_args *args, const char *current)
-{
-    /* sysctl(8) ends the name at the first equals sign. */
-    const char *name = arena_copy(arena, args->name, strcspn(args->name, "="));
-    struct value *before = current ? value_string(arena, current) : NULL;
-    struct value *after = value_string(arena, value_str(arena, args->value));
-    return effect_writes(effect_new(arena, &sysctl_kind, name, before, after), setting_path(arena, name));
-}
-
 static struct effect *boot_effect(const struct document *config, const char *name, const char *value)
 {
     struct arena *arena = config->arena;
-    struct effect *effect = effect_new(arena, &sysctl_boot_kind, name, NULL, value_string(arena, value));
+    struct effect *effect =
+        effect_new(arena, &sysctl_boot_kind, sysctl_dotted_name(arena, name), NULL, value_string(arena, value));
     effect->thing.where = dict_new(arena);
     dict_set_string(effect->thing.where, "file", config->path);
     return effect;
 }
 
-static bool same_value(struct arena *arena, const char *a, const char *b)
+static int check_setting(const char *name, const char *value, struct err *err)
 {
-    int64_t left;
-    int64_t right;
-    /* The kernel prints in decimal what may have been written as 0x10. */
-    return value_equal(text_words(arena, a), text_words(arena, b)) ||
-           (text_to_int(a, 0, &left) && text_to_int(b, 0, &right) && left == right);
+    if (!*name || strchr("-#;", *name) || strpbrk(name, "=" TEXT_WHITESPACE))
+        return err_set_kind(err, ERR_USAGE, "'%s' is not the name of a kernel setting", name);
+    return check_one_line("value", value, err);
 }
 
-static int assign(struct host *host, const struct sysctl_args *args, struct err *err)
+/* Returns 1 if the value is in force already. */
+static int plan_assignment(struct plan *plan, const struct sysctl_args *args, struct err *err)
 {
-    const char *setting = arena_printf(host->arena, "%s=%s", args->name, value_str(host->arena, args->value));
-    struct proc_spec spec = { .argv = WORDS(host->arena, "sysctl", "-w", "--", setting), .fixed_locale = true };
-    struct proc_result result;
-    if (host_run(host, &spec, &result, err) < 0)
+    const char *value = value_as_written(plan->arena, args->value);
+    const char *current;
+    /* Some, such as vm.drop_caches, are orders, which nobody may read. */
+    bool is_unreadable = sysctl_read(plan->job, plan->arena, args->name, &current, err) < 0;
+    if (is_unreadable && err->errnum != EACCES && err->errnum != EIO)
         return -1;
-    /* Some versions exit with 0 after "permission denied on key". */
-    if (result.status != 0 || result.err->length > 0)
-        return err_set(err, "sysctl -w failed: %s", tool_complaint(host->arena, &result));
+    err_clear(err);
+    if (current && sysctl_is_in_force(plan->arena, args->name, current, value))
+        return 1;
+    struct step *step = plan_sysctl(plan, args->name, current, value);
+    step->always_acts = is_unreadable;
+    step->effects.first->is_irreversible |= is_unreadable;
+    dict_set(step->changes, args->name, args->value);
     return 0;
 }
 
-static int assign_step(struct host *host, struct step *step, struct err *err)
+/* That file is not the state's to change, and the value would not last. */
+static int plan_override_failure(struct plan *plan, const char *config, const char *name, const char *value,
+                                 struct err *err)
 {
-    const struct sysctl_args *args = step->data;
-    if (assign(host, args, err) < 0)
-        return err_note(err, "Failed to set %s to %s", args->name, value_str(host->arena, args->value));
-    return 0;
-}
-
-static bool parse_line(struct arena *arena, const char *line, const char **name, const char **value)
-{
-    const char *equals = strchr(line, '=');
-    if (!equals)
-        return false;
-    *name = text_strip(arena, arena_copy(arena, line, (size_t)(equals - line)));
-    *value = text_strip(arena, equals + 1);
-    return **name != '#' && **name != ';';
-}
-
-/* Returns whether the file had the name. */
-static bool persist(struct document *config, const char *name, const char *value)
-{
-    const char *line = arena_printf(config->arena, "%s = %s", name, value);
-    bool listed = false;
-    for (size_t index = 0; index < document_lines(config)->length; index++) {
-        const char *key;
-        const char *stored;
-        if (!parse_line(config->arena, document_line(config, index)->text, &key, &stored) || !text_equal(key, name))
-            continue;
-        listed = true;
-        if (!same_value(config->arena, stored, value))
-            document_replace_line(config, index, line);
-    }
-    if (!config->exists)
-        document_set_text(config, value_string(config->arena, "#\n# Kernel sysctl configuration\n#\n"));
-    if (!listed)
-        document_append_line(config, line);
-    return listed;
+    struct sysctl_override later;
+    if (sysctl_find_override(plan->arena, config, name, &later, err) < 0)
+        return -1;
+    if (!later.path || sysctl_same_value(plan->arena, later.value, value))
+        return 0;
+    plan_dry_comment(plan,
+                     "%s will be %s after a boot, because %s is read after %s. Remove it there, or give that file or "
+                     "a later one as config.",
+                     name, later.value, later.path, config);
+    return plan_late_failure(plan, "%s", plan->dry_comment);
 }
 
 static int sysctl_present(struct plan *plan, const void *bound, struct err *err)
 {
     const struct sysctl_args *args = bound;
-    const char *value = value_str(plan->arena, args->value);
+    const char *value = value_as_written(plan->arena, args->value);
     const char *path = args->config ? args->config : default_config();
     struct document *config;
-    if (!*args->name || strpbrk(args->name, "=" TEXT_WHITESPACE))
-        return err_set_kind(err, ERR_USAGE, "'%s' is not the name of a kernel setting", args->name);
-    if (check_one_line("value", value, err) < 0 ||
+    if (check_setting(args->name, value, err) < 0 ||
         document_read(plan->arena, path, DOCUMENT_MAY_BE_MISSING, &config, err) < 0)
         return -1;
-    plan_manages(plan, &sysctl_kind, args->name, value_string(plan->arena, value));
+    plan_manages(plan, &sysctl_kind, sysctl_dotted_name(plan->arena, args->name), value_string(plan->arena, value));
     effect_list_add(&plan->managed, boot_effect(config, args->name, value));
-    const char *current = NULL;
-    bool in_force =
-        read_setting(plan->job, plan->arena, args->name, &current, err) == 0 && same_value(plan->arena, current, value);
-    bool listed = persist(config, args->name, value);
+    bool listed = sysctl_persist(config, args->name, value);
     if (document_changed(config)) {
         plan_folder(plan, path_dirname(plan->arena, config->path));
         struct step *step = step_also(plan_save_document(plan, config, NULL), boot_effect(config, args->name, value));
         dict_set(step->changes, args->name, args->value);
     }
-    if (!in_force) {
-        struct step *step = plan_step(plan, assign_effect(plan->arena, args, current), assign_step, args);
-        dict_set(step->changes, args->name, args->value);
-    }
+    int in_force = plan_assignment(plan, args, err);
+    if (in_force < 0)
+        return -1;
 
     plan_comment(plan, "Updated sysctl value %s = %s", args->name, value);
     if (listed)
@@ -172,7 +107,8 @@ static int sysctl_present(struct plan *plan, const void *bound, struct err *err)
                          args->name, value);
     else
         plan_dry_comment(plan, "Sysctl option %s set to be changed to %s", args->name, value);
-    return plan_unchanged(plan, "Sysctl value %s = %s is already set", args->name, value);
+    plan_unchanged(plan, "Sysctl value %s = %s is already set", args->name, value);
+    return plan_override_failure(plan, path, args->name, value, err);
 }
 
 #define NAME_PARAM PARAM(sysctl_args, name, P_STRING, .required = true, .doc = "The kernel setting.")
@@ -197,21 +133,30 @@ REGISTER_STATES(sysctl_states);
 
 static int get_setting(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
+    const char *name = ((const struct sysctl_args *)bound)->name;
     const char *value;
-    if (read_setting(call->job, call->arena, ((const struct sysctl_args *)bound)->name, &value, err) < 0)
+    if (sysctl_read(call->job, call->arena, name, &value, err) < 0)
         return -1;
+    if (!value)
+        return err_set(err, "sysctl %s does not exist", name);
     *ret = value_string(call->arena, value);
     return 0;
+}
+
+static int assigning(struct plan *plan, const void *bound, struct err *err)
+{
+    const struct sysctl_args *args = bound;
+    if (check_setting(args->name, NULL, err) < 0)
+        return -1;
+    return plan_assignment(plan, args, err) < 0 ? -1 : 0;
 }
 
 static int assign_setting(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct sysctl_args *args = bound;
     *ret = dict_new(call->arena);
-    dict_set_string(*ret, args->name, value_str(call->arena, args->value));
-    if (host_declare(call->host, assign_effect(call->arena, args, NULL), err) < 0)
-        return -1;
-    return assign(call->host, args, err);
+    dict_set_string(*ret, args->name, value_as_written(call->arena, args->value));
+    return call_planner(call, assigning, args, NULL, err) < 0 ? -1 : 0;
 }
 
 static int persist_setting(struct call *call, const void *bound, struct value **ret, struct err *err)
@@ -236,10 +181,9 @@ static int show_settings(struct call *call, const void *bound, struct value **re
     }
     *ret = dict_new(call->arena);
     for (size_t index = 0; index < document_lines(config)->length; index++) {
-        const char *name;
-        const char *value;
-        if (parse_line(call->arena, document_line(config, index)->text, &name, &value))
-            dict_set_string(*ret, name, value);
+        struct sysctl_line line;
+        if (sysctl_line_at(config, index, &line))
+            dict_set_string(*ret, line.name, line.value);
     }
     return 0;
 }
