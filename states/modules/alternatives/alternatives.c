@@ -1,16 +1,10 @@
 /* The alternatives states and functions. */
-#include <limits.h>
-
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "common/fs/place.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
-
-#define PROGRAM "update-alternatives"
-
-/* A group of alternatives. Its value is a dict, in which "path" is the chosen program. */
-static const struct kind alternative_kind = { .name = "alternative", .inverse = INVERSE_NONE };
-REGISTER_KIND(alternative_kind);
+#include "states/modules/alternatives/group.h"
 
 struct alternative_args {
     const char *name;
@@ -19,65 +13,58 @@ struct alternative_args {
     struct value *priority;
 };
 
-/* The chosen path, or NULL. */
-static const char *current_path(struct arena *arena, const char *name)
+static int is_registered(struct arena *arena, const struct alternative_args *args, struct err *err)
 {
-    char target[PATH_MAX] = "";
-    ssize_t length = readlink(arena_printf(arena, "/etc/alternatives/%s", name), target, sizeof target - 1);
-    return length > 0 ? arena_strdup(arena, target) : NULL;
-}
-
-static int display(struct job *job, struct arena *arena, const char *name, const char **ret, struct err *err)
-{
-    return tool_try(job, arena, WORDS(arena, PROGRAM, "--display", name), ret, err) < 0 ? -1 : 0;
-}
-
-static int is_registered(struct job *job, struct arena *arena, const struct alternative_args *args, struct err *err)
-{
-    const char *text;
-    if (display(job, arena, args->name, &text, err) < 0)
+    struct value *group;
+    if (alternatives_read(arena, args->name, &group, err) < 0)
         return -1;
-    return strstr(text, arena_printf(arena, "\n%s - ", args->path)) != NULL;
+    return dict_get(dict_get(group, "choices"), args->path) != NULL;
 }
 
 /* `verb` is install, remove, set or auto. */
 static struct value *command(struct arena *arena, const char *verb, const struct alternative_args *args)
 {
-    struct value *argv = WORDS(arena, PROGRAM, arena_printf(arena, "--%s", verb));
+    struct value *argv = WORDS(arena, ALTERNATIVES_PROGRAM, arena_printf(arena, "--%s", verb));
     words_add_if(argv, args->link, args->link);
     list_add_string(argv, args->name);
     words_add_if(argv, args->path, args->path);
     if (args->priority)
-        list_add_string(argv, value_str(arena, args->priority));
+        list_add_string(argv, value_as_written(arena, args->priority));
     return argv;
 }
 
-/* `chosen` is NULL where the tool chooses. */
 static struct effect *alternative_effect(struct arena *arena, const struct alternative_args *args, const char *chosen)
 {
-    struct value *before = dict_new(arena);
-    dict_set_string(before, "path", current_path(arena, args->name));
-    struct effect *effect = effect_new(arena, &alternative_kind, args->name, before, NULL);
-    if (chosen) {
-        effect->after = dict_new(arena);
-        dict_set_string(effect->after, "path", chosen);
-    }
-    effect_writes_link(effect, arena_printf(arena, "/etc/alternatives/%s", args->name));
-    effect_writes_link(effect, args->link);
-    /* The tool's own record, on Debian and on Red Hat. */
-    effect_writes(effect, arena_printf(arena, "/var/lib/dpkg/alternatives/%s", args->name));
-    return effect_writes(effect, arena_printf(arena, "/var/lib/alternatives/%s", args->name));
+    return alternatives_effect(arena, args->name, args->link, chosen);
+}
+
+/* `verb` is as for command. A program that is installed again keeps its slaves. */
+static int run(struct host *host, const char *verb, const struct alternative_args *args, struct value **ret,
+               struct err *err)
+{
+    struct value *argv = command(host->arena, verb, args);
+    struct value *group;
+    struct proc_result result;
+    if (alternatives_read(host->arena, args->name, &group, err) < 0)
+        return -1;
+    if (text_equal(verb, "install"))
+        alternatives_add_slaves(argv, group, args->path);
+    if (host_run_checked(host, &(struct proc_spec){ .argv = argv, .fixed_locale = true }, &result, err) < 0)
+        return -1;
+    *ret = value_string(host->arena, text_strip(host->arena, result.out->text));
+    return 0;
 }
 
 static int install_step(struct host *host, struct step *step, struct err *err)
 {
     const struct alternative_args *args = step->data;
-    const char *priority = value_str(host->arena, args->priority);
-    if (tool_run(host, command(host->arena, "install", args), NULL, err) < 0)
+    const char *priority = value_as_written(host->arena, args->priority);
+    struct value *said;
+    if (run(host, "install", args, &said, err) < 0)
         return err_note(err, "Alternative for %s not installed", args->name);
     dict_set_string(step->changes, "name", args->name);
     dict_update(step->changes, step->plan->extra);
-    if (text_equal(current_path(host->arena, args->name), args->path))
+    if (text_equal(alternatives_current_path(host->arena, args->name), args->path))
         plan_comment(step->plan, "Alternative for %s set to path %s with priority %s", args->name, args->path,
                      priority);
     else
@@ -86,19 +73,39 @@ static int install_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+/* /bin/editor is /usr/bin/editor where /bin is a link. */
+static bool is_same_link(const char *a, const char *b)
+{
+    struct stat left;
+    struct stat right;
+    return text_equal(a, b) ||
+           (fs_peek(a, FS_NO_FOLLOW, &left) && fs_peek(b, FS_NO_FOLLOW, &right) && fs_same_file(&left, &right));
+}
+
+static bool is_installed(struct arena *arena, const struct value *group, const struct alternative_args *args)
+{
+    const struct value *choice = dict_get(dict_get(group, "choices"), args->path);
+    int64_t priority;
+    int64_t wanted;
+    return choice && is_same_link(dict_text(group, "link", ""), args->link) &&
+           text_to_int(dict_text(choice, "priority", ""), 10, &priority) &&
+           text_to_int(value_as_written(arena, args->priority), 10, &wanted) && priority == wanted;
+}
+
 static int alternative_install(struct plan *plan, const void *bound, struct err *err)
 {
     const struct alternative_args *args = bound;
     dict_set_string(plan->extra, "link", args->link);
     dict_set_string(plan->extra, "path", args->path);
     dict_set(plan->extra, "priority", args->priority);
-    int registered = is_registered(plan->job, plan->arena, args, err);
-    if (registered == 0)
+    struct value *group;
+    if (alternatives_read(plan->arena, args->name, &group, err) < 0)
+        return -1;
+    if (!is_installed(plan->arena, group, args))
         plan_step(plan, alternative_effect(plan->arena, args, NULL), install_step, args);
     plan_dry_comment(plan, "Alternative will be set for %s to %s with priority %s", args->name, args->path,
-                     value_str(plan->arena, args->priority));
-    plan_unchanged(plan, "Alternative %s for %s is already registered", args->path, args->name);
-    return registered < 0 ? -1 : 0;
+                     value_as_written(plan->arena, args->priority));
+    return plan_unchanged(plan, "Alternative %s for %s is already registered", args->path, args->name);
 }
 
 static int remove_step(struct host *host, struct step *step, struct err *err)
@@ -106,7 +113,7 @@ static int remove_step(struct host *host, struct step *step, struct err *err)
     const struct alternative_args *args = step->data;
     if (tool_run(host, command(host->arena, "remove", args), NULL, err) < 0)
         return -1;
-    const char *current = current_path(host->arena, args->name);
+    const char *current = alternatives_current_path(host->arena, args->name);
     dict_set_string(step->changes, "path", current);
     if (current)
         plan_comment(step->plan, "Alternative for %s removed. Falling back to path %s", args->name, current);
@@ -119,11 +126,11 @@ static int alternative_remove(struct plan *plan, const void *bound, struct err *
 {
     const struct alternative_args *args = bound;
     dict_set_string(plan->extra, "path", args->path);
-    int registered = is_registered(plan->job, plan->arena, args, err);
+    int registered = is_registered(plan->arena, args, err);
     if (registered > 0)
         plan_step(plan, alternative_effect(plan->arena, args, NULL), remove_step, args);
     plan_dry_comment(plan, "Alternative for %s will be removed", args->name);
-    const char *current = current_path(plan->arena, args->name);
+    const char *current = alternatives_current_path(plan->arena, args->name);
     if (current)
         plan_unchanged(plan, "Alternative for %s is set to it's default path %s", args->name, current);
     else
@@ -135,9 +142,9 @@ static int alternative_set(struct plan *plan, const void *bound, struct err *err
 {
     const struct alternative_args *args = bound;
     dict_set_string(plan->extra, "path", args->path);
-    if (text_equal(current_path(plan->arena, args->name), args->path))
+    if (text_equal(alternatives_current_path(plan->arena, args->name), args->path))
         return plan_unchanged(plan, "Alternative for %s already set to %s", args->name, args->path);
-    int registered = is_registered(plan->job, plan->arena, args, err);
+    int registered = is_registered(plan->arena, args, err);
     if (registered < 0)
         return -1;
     if (!registered)
@@ -150,17 +157,6 @@ static int alternative_set(struct plan *plan, const void *bound, struct err *err
     return 0;
 }
 
-static int run(struct host *host, const char *verb, const struct alternative_args *args, struct value **ret,
-               struct err *err)
-{
-    struct proc_result result;
-    struct proc_spec spec = { .argv = command(host->arena, verb, args), .fixed_locale = true };
-    if (host_run_checked(host, &spec, &result, err) < 0)
-        return -1;
-    *ret = value_string(host->arena, text_strip(host->arena, result.out->text));
-    return 0;
-}
-
 static int auto_step(struct host *host, struct step *step, struct err *err)
 {
     struct value *said;
@@ -170,14 +166,32 @@ static int auto_step(struct host *host, struct step *step, struct err *err)
     return 0;
 }
 
+static int64_t priority_of(const struct value *choice)
+{
+    int64_t priority;
+    return text_to_int(dict_text(choice, "priority", ""), 10, &priority) ? priority : INT64_MIN;
+}
+
+static bool has_best_choice(const struct value *group)
+{
+    const struct value *choices = dict_get(group, "choices");
+    int64_t current = priority_of(dict_get(choices, dict_text(group, "path", "")));
+    struct stat status;
+    DICT_EACH (choice, choices) {
+        if (priority_of(choice->value) > current && fs_peek(choice->key->text, FS_FOLLOW, &status))
+            return false;
+    }
+    return true;
+}
+
 static int alternative_auto(struct plan *plan, const void *bound, struct err *err)
 {
     const struct alternative_args *args = bound;
-    const char *text;
-    if (display(plan->job, plan->arena, args->name, &text, err) < 0)
+    struct value *group;
+    if (alternatives_read(plan->arena, args->name, &group, err) < 0)
         return -1;
-    /* Debian's tool says the first, and Red Hat's the second. */
-    if (strstr(text, " - auto mode") || strstr(text, " - status is auto"))
+    /* The record goes on saying auto after somebody has pointed the link elsewhere. */
+    if (value_is_text(dict_get(group, "mode"), "auto") && has_best_choice(group))
         return plan_unchanged(plan, "%s already in auto mode", args->name);
     plan_step(plan, alternative_effect(plan->arena, args, NULL), auto_step, args);
     plan_dry_comment(plan, "%s will be put in auto mode", args->name);
@@ -231,7 +245,7 @@ static int get_display(struct call *call, const void *bound, struct value **ret,
 static int get_current(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     const struct alternative_args *args = bound;
-    const char *current = current_path(call->arena, args->name);
+    const char *current = alternatives_current_path(call->arena, args->name);
     if (current && !args->path)
         *ret = value_string(call->arena, current);
     else
@@ -241,7 +255,7 @@ static int get_current(struct call *call, const void *bound, struct value **ret,
 
 static int get_registered(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    int registered = is_registered(call->job, call->arena, bound, err);
+    int registered = is_registered(call->arena, bound, err);
     *ret = value_bool(registered);
     return registered < 0 ? -1 : 0;
 }

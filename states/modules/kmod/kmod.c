@@ -1,14 +1,14 @@
 /* The kmod states and functions. */
-#include "common/base/buf.h"
 #include "common/base/text.h"
+#include "common/fs/exists.h"
 #include "common/fs/path.h"
+#include "common/fs/place.h"
 #include "states/facts/grains/grains.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
+#include "states/modules/kmod/loaded.h"
 
-/* Whether a module is loaded, and whether it is listed for the next boot. */
-static const struct kind kmod_kind = { .name = "kmod", .inverse = INVERSE_NONE, .is_live = true };
-REGISTER_KIND(kmod_kind);
+/* Whether a module is listed for the next boot. */
 static const struct kind kmod_boot_kind = { .name = "kmod_boot", .inverse = INVERSE_FILES };
 REGISTER_KIND(kmod_boot_kind);
 
@@ -19,52 +19,6 @@ struct kmod_args {
     bool comment;
 };
 
-/* To the kernel, a dash in a module's name is an underscore. */
-static const char *module_name(struct arena *arena, const char *line)
-{
-    line += strspn(line, " \t");
-    return text_replace(arena, arena_copy(arena, line, strcspn(line, " \t")), "-", "_");
-}
-
-/* As kmod.lsmod. */
-static int list_loaded(struct job *job, struct arena *arena, struct value **ret, struct err *err)
-{
-    const char *output;
-    if (tool_ask(job, arena, WORDS(arena, "lsmod"), &output, err) < 0)
-        return -1;
-    *ret = list_new(arena);
-    const struct value *lines = text_lines(arena, output, strlen(output));
-    LIST_EACH (line, lines) {
-        const struct value *words = text_words(arena, line->text);
-        if (line_index == 0 || words->length < 3)
-            continue;
-        struct value *module = dict_new(arena);
-        dict_set(module, "size", words->items[1]);
-        dict_set(module, "module", words->items[0]);
-        dict_set(module, "depcount", words->items[2]);
-        dict_set(module, "deps", words->length > 3 ? text_split(arena, words->items[3]->text, ",") : list_new(arena));
-        list_add(*ret, module);
-    }
-    return 0;
-}
-
-static int loaded_names(struct job *job, struct arena *arena, struct value **ret, struct err *err)
-{
-    if (list_loaded(job, arena, ret, err) < 0)
-        return -1;
-    LIST_EACH (module, *ret)
-        list_set(*ret, module_index, dict_get(module, "module"));
-    list_sort(*ret);
-    return 0;
-}
-
-/* Only a module that was loaded has an initstate. */
-static bool is_built_in(struct arena *arena, const char *name)
-{
-    return access(arena_printf(arena, "/sys/module/%s", name), F_OK) == 0 &&
-           access(arena_printf(arena, "/sys/module/%s/initstate", name), F_OK) < 0;
-}
-
 static int boot_list_open(struct job *job, struct arena *arena, struct document **ret, struct err *err)
 {
     const char *path = job_grain(job, "systemd") ? "/etc/modules-load.d/salt_managed.conf" : "/etc/modules";
@@ -74,12 +28,12 @@ static int boot_list_open(struct job *job, struct arena *arena, struct document 
 /* Each returns whether it changed the list. */
 static bool add_to_boot(struct document *list, const char *module)
 {
-    const char *name = module_name(list->arena, module);
+    const char *name = kmod_name(list->arena, module);
     size_t count = document_lines(list)->length;
     size_t commented = count;
     for (size_t index = 0; index < count; index++) {
         const char *line = document_line(list, index)->text;
-        if (text_equal(module_name(list->arena, line), name))
+        if (text_equal(kmod_name(list->arena, line), name))
             return false;
         if (*line == '#' && text_equal(text_strip(list->arena, line + 1), module))
             commented = index;
@@ -96,7 +50,7 @@ static bool remove_from_boot(struct document *list, const char *module, bool com
     bool found = false;
     for (size_t index = document_lines(list)->length; index-- > 0;) {
         const char *line = document_line(list, index)->text;
-        if (!text_equal(module_name(list->arena, line), module_name(list->arena, module)))
+        if (!text_equal(kmod_name(list->arena, line), kmod_name(list->arena, module)))
             continue;
         found = true;
         if (comment)
@@ -107,67 +61,62 @@ static bool remove_from_boot(struct document *list, const char *module, bool com
     return found;
 }
 
-struct switching {
-    const char *module;
-    bool load;
-};
-
-/* Reports each of `names` that `others` lacks. */
-static void report_missing(struct value *changes, const struct value *names, const struct value *others,
-                           const char *word)
+/* Edits one list for all modules. Notes in `persisted` those for which it changed. */
+static void plan_boot_list(struct plan *plan, struct document *list, const struct kmod_args *args, bool load,
+                           struct value *persisted)
 {
-    LIST_EACH (name, names) {
-        if (!list_contains(others, name))
-            dict_set_string(changes, name->text, word);
+    struct value *changes = dict_new(plan->arena);
+    LIST_EACH (module, args->mods) {
+        if (load ? add_to_boot(list, module->text) : remove_from_boot(list, module->text, args->comment))
+            dict_set_string(changes, kmod_name(plan->arena, module->text), load ? "loaded" : "removed");
     }
+    if (changes->length == 0)
+        return;
+    plan_folder(plan, path_dirname(plan->arena, list->path));
+    struct step *step = plan_save_document(plan, list, NULL);
+    step->changes = changes;
+    DICT_EACH (module, changes)
+        step_also(step,
+                  effect_new(plan->arena, &kmod_boot_kind, module->key->text, value_bool(!load), value_bool(load)));
+    dict_update(persisted, changes);
 }
 
-static int switch_step(struct host *host, struct step *step, struct err *err)
+/* A module stays away only if none of the administrator's lists has it. One may be a link to another. */
+static int plan_removal_from_boot(struct plan *plan, const struct kmod_args *args, struct value *persisted,
+                                  struct err *err)
 {
-    const struct switching *work = step->data;
-    struct value *argv = WORDS(host->arena, work->load ? "modprobe" : "rmmod", "--");
-    list_extend(argv, text_words(host->arena, work->module));
-    struct value *before;
-    struct value *after;
-    if (loaded_names(host->job, host->arena, &before, err) < 0 || tool_run(host, argv, NULL, err) < 0 ||
-        loaded_names(host->job, host->arena, &after, err) < 0)
-        return err_note(err, "Failed to %s kernel module %s", work->load ? "load" : "remove", work->module);
-    /* modprobe also loads the modules that this one needs. */
-    if (work->load)
-        report_missing(step->changes, after, before, "loaded");
-    else
-        report_missing(step->changes, before, after, "removed");
+    struct value *paths;
+    if (fs_glob(plan->arena, "/etc/modules-load.d/*.conf", 0, &paths, err) < 0)
+        return -1;
+    list_add_string(paths, "/etc/modules");
+    struct value *edited = list_new(plan->arena);
+    LIST_EACH (path, paths) {
+        FS_PLACE(place);
+        struct document *list;
+        if (fs_locate(plan->arena, path->text, FS_FOLLOW, &place, err) < 0)
+            return -1;
+        if (!fs_is_file(&place) || list_contains_text(edited, place.real))
+            continue;
+        list_add_string(edited, place.real);
+        if (document_read(plan->arena, path->text, 0, &list, err) < 0)
+            return -1;
+        plan_boot_list(plan, list, args, false, persisted);
+    }
     return 0;
 }
 
-static struct effect *switch_effect(struct arena *arena, const struct kind *kind, const char *name, bool load)
+static int plan_boot(struct plan *plan, const struct kmod_args *args, bool load, struct value *persisted,
+                     struct err *err)
 {
-    return effect_new(arena, kind, name, value_bool(!load), value_bool(load));
-}
-
-/* Returns whether there is work to do. */
-static bool plan_switch(struct plan *plan, const char *module, const struct value *loaded, bool load)
-{
-    const char *name = module_name(plan->arena, module);
-    plan_manages(plan, &kmod_kind, name, value_bool(load));
-    /* A module that is built into the kernel needs no loading, and cannot be removed. */
-    bool present = list_contains_text(loaded, name) || (load && is_built_in(plan->arena, name));
-    if (present == load)
-        return false;
-    struct switching *work = ARENA_NEW(plan->arena, struct switching);
-    *work = (struct switching){ module, load };
-    plan_step(plan, switch_effect(plan->arena, &kmod_kind, name, load), switch_step, work);
-    return true;
-}
-
-/* Returns whether it changed the list. */
-static bool edit_boot_list(struct plan *plan, struct document *list, const char *module, bool load, bool comment)
-{
-    const char *name = module_name(plan->arena, module);
-    plan_manages(plan, &kmod_boot_kind, name, value_bool(load));
-    if (load)
-        return add_to_boot(list, module);
-    return remove_from_boot(list, name, comment);
+    struct document *list;
+    LIST_EACH (module, args->mods)
+        plan_manages(plan, &kmod_boot_kind, kmod_name(plan->arena, module->text), value_bool(load));
+    if (!load)
+        return plan_removal_from_boot(plan, args, persisted, err);
+    if (boot_list_open(plan->job, plan->arena, &list, err) < 0)
+        return -1;
+    plan_boot_list(plan, list, args, true, persisted);
+    return 0;
 }
 
 /* "module a" or "modules a, b". */
@@ -199,35 +148,32 @@ static void describe(struct plan *plan, bool load, const struct value *settled, 
     plan_dry_comment(plan, "%sKernel %s %s set to be loaded", others, listing(due), is_or_are(due));
 }
 
-static int plan_modules(struct plan *plan, const struct kmod_args *args, bool load, struct err *err)
+static int plan_modules(struct plan *plan, const struct kmod_args *given, bool load, struct err *err)
 {
     struct arena *arena = plan->arena;
-    const struct value *modules = args->mods ? string_items(arena, args->mods) : WORDS(arena, args->name);
+    struct kmod_args args = *given;
+    args.mods = given->mods ? string_items(arena, given->mods) : WORDS(arena, given->name);
     struct value *loaded;
-    struct document *boot;
-    if (check_one_line("A module", text_join(arena, modules, " "), err) < 0 ||
-        loaded_names(plan->job, arena, &loaded, err) < 0 || boot_list_open(plan->job, arena, &boot, err) < 0)
+    if (check_one_line("A module", text_join(arena, args.mods, " "), err) < 0 ||
+        kmod_loaded_names(plan->job, arena, &loaded, err) < 0)
+        return -1;
+    struct value *touched = dict_new(arena);
+    LIST_EACH (module, args.mods) {
+        const char *name = kmod_name(arena, module->text);
+        if (!*name)
+            return err_set_kind(err, ERR_USAGE, "A module needs a name");
+        int switches = dict_get(touched, name) ? 0 : plan_kmod_switch(plan, module->text, loaded, load, err);
+        if (switches < 0)
+            return -1;
+        if (switches)
+            dict_set_bool(touched, name, true);
+    }
+    if (args.persist && plan_boot(plan, &args, load, touched, err) < 0)
         return -1;
     struct value *settled = list_new(arena);
     struct value *due = list_new(arena);
-    struct value *persisted = dict_new(arena);
-    LIST_EACH (module, modules) {
-        const char *name = module_name(arena, module->text);
-        bool switches = plan_switch(plan, module->text, loaded, load);
-        if (args->persist && edit_boot_list(plan, boot, module->text, load, args->comment))
-            dict_set_string(persisted, name, load ? "loaded" : "removed");
-        if (switches || dict_get(persisted, name))
-            list_add(due, module);
-        else
-            list_add(settled, module);
-    }
-    if (persisted->length > 0) {
-        plan_folder(plan, path_dirname(arena, boot->path));
-        struct step *step = plan_save_document(plan, boot, NULL);
-        step->changes = persisted;
-        DICT_EACH (module, persisted)
-            step_also(step, switch_effect(arena, &kmod_boot_kind, module->key->text, load));
-    }
+    LIST_EACH (module, args.mods)
+        list_add(dict_get(touched, kmod_name(arena, module->text)) ? due : settled, module);
     describe(plan, load, settled, due);
     return 0;
 }
@@ -261,20 +207,20 @@ REGISTER_STATES(kmod_states);
 
 static int get_loaded(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return list_loaded(call->job, call->arena, ret, err);
+    return kmod_list_loaded(call->job, call->arena, ret, err);
 }
 
 static int get_names(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     struct document *boot;
     if (!((const struct kmod_args *)bound)->persist)
-        return loaded_names(call->job, call->arena, ret, err);
+        return kmod_loaded_names(call->job, call->arena, ret, err);
     if (boot_list_open(call->job, call->arena, &boot, err) < 0)
         return -1;
     *ret = list_new(call->arena);
     for (size_t index = 0; index < document_lines(boot)->length; index++) {
-        const char *name = module_name(call->arena, document_line(boot, index)->text);
-        if (*name && *name != '#')
+        const char *name = kmod_name(call->arena, document_line(boot, index)->text);
+        if (*name && *name != '#' && *name != ';')
             list_add_string(*ret, name);
     }
     list_sort(*ret);
@@ -283,9 +229,9 @@ static int get_names(struct call *call, const void *bound, struct value **ret, s
 
 static int is_loaded(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    if (loaded_names(call->job, call->arena, ret, err) < 0)
+    if (kmod_loaded_names(call->job, call->arena, ret, err) < 0)
         return -1;
-    *ret = value_bool(list_contains_text(*ret, module_name(call->arena, ((const struct kmod_args *)bound)->name)));
+    *ret = value_bool(list_contains_text(*ret, kmod_name(call->arena, ((const struct kmod_args *)bound)->name)));
     return 0;
 }
 

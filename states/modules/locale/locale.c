@@ -3,13 +3,11 @@
 #include "states/facts/grains/grains.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
+#include "states/modules/locale/generated.h"
 
 #define SUPPORTED_FILE "/usr/share/i18n/SUPPORTED"
 #define GENERATED_FILE "/etc/locale.gen"
 
-/* Whether a locale is generated. */
-static const struct kind locale_kind = { .name = "locale", .inverse = INVERSE_NONE };
-REGISTER_KIND(locale_kind);
 /* A variable in the host's default locale. */
 static const struct kind system_locale_kind = { .name = "system_locale", .inverse = INVERSE_FILES };
 REGISTER_KIND(system_locale_kind);
@@ -32,40 +30,52 @@ static int settings_open(struct job *job, struct arena *arena, struct document *
     return document_read(arena, debian ? "/etc/default/locale" : "/etc/locale.conf", DOCUMENT_MAY_BE_MISSING, ret, err);
 }
 
-/* Gives its line, which is past the end if there is none. */
-static const char *find_language(struct document *settings, size_t *place)
+/* The last line that sets LANG, which is the one that counts. */
+struct language_line {
+    size_t index;         /* past the end if there is none */
+    const char *language; /* without quotes */
+    const char *before;   /* up to the equals sign */
+    const char *after;    /* such as a comment */
+};
+
+static struct language_line find_language(struct document *settings)
 {
-    const char *language = "";
-    *place = document_lines(settings)->length;
+    struct arena *arena = settings->arena;
+    struct language_line found = { document_lines(settings)->length, "", "LANG=", "" };
     for (size_t index = 0; index < document_lines(settings)->length; index++) {
-        const char *value = text_after(document_line(settings, index)->text, "LANG=");
-        if (value) {
-            value += strspn(value, "\"'");
-            language = arena_copy(settings->arena, value, strcspn(value, "\"'"));
-            *place = index;
-        }
+        const char *line = document_line(settings, index)->text;
+        const char *start = line + strspn(line, " \t");
+        const char *value = text_after(start, text_starts_with(start, "export ") ? "export LANG=" : "LANG=");
+        if (!value)
+            continue;
+        bool is_quoted = *value == '"' || *value == '\'';
+        const char *end = is_quoted ? strchrnul(value + 1, *value) : value + strcspn(value, " \t");
+        found.index = index;
+        found.language = arena_copy(arena, value + is_quoted, (size_t)(end - value) - is_quoted);
+        found.before = arena_copy(arena, line, (size_t)(value - line));
+        found.after = is_quoted && *end ? end + 1 : end;
     }
-    return language;
+    return found;
 }
 
 static int locale_system(struct plan *plan, const void *bound, struct err *err)
 {
     const char *name = ((const struct locale_args *)bound)->name;
     struct document *settings;
-    size_t place;
     if (check_locale(name, err) < 0 || settings_open(plan->job, plan->arena, &settings, err) < 0)
         return -1;
     struct value *wanted = value_string(plan->arena, name);
     plan_manages(plan, &system_locale_kind, "LANG", wanted);
-    const char *current = find_language(settings, &place);
+    struct language_line old = find_language(settings);
+    const char *current = old.language;
     if (text_equal(current, name))
         return plan_unchanged(plan, "System locale %s already set", name);
     const char *quote = "\"";
     if (systemd_is_running() && !strchr(name, ' '))
         quote = "";
-    const char *line = arena_printf(plan->arena, "LANG=%s%s%s", quote, name, quote);
-    if (place < document_lines(settings)->length)
-        document_replace_line(settings, place, line);
+    const char *line = text_concat(plan->arena, old.before, quote, name, quote, old.after, NULL);
+    if (old.index < document_lines(settings)->length)
+        document_replace_line(settings, old.index, line);
     else
         document_append_line(settings, line);
     struct step *step = plan_save_document(plan, settings, NULL);
@@ -79,37 +89,26 @@ static int locale_system(struct plan *plan, const void *bound, struct err *err)
     return 0;
 }
 
-/* "en_US.UTF-8 UTF-8" and "en_US.utf8" are the same locale. */
-static const char *comparable(struct arena *arena, const char *name)
+/* Returns whether it changed the file. Of the commented lines it takes the last, since examples come first. */
+static bool enable_entry(struct document *generated, const char *entry)
 {
-    return text_replace(arena, text_lower(arena, arena_copy(arena, name, strcspn(name, " "))), "-", "");
-}
-
-static int list_locales(struct job *job, struct arena *arena, struct value **ret, struct err *err)
-{
-    const char *output;
-    if (tool_ask(job, arena, WORDS(arena, "locale", "-a"), &output, err) < 0)
-        return -1;
-    *ret = text_words(arena, output);
-    return 0;
-}
-
-static int is_available(struct job *job, struct arena *arena, const char *name, struct err *err)
-{
-    struct value *locales;
-    if (list_locales(job, arena, &locales, err) < 0)
-        return -1;
-    LIST_EACH (locale, locales) {
-        if (text_equal(comparable(arena, locale->text), comparable(arena, name)))
-            return 1;
+    const struct value *wanted = text_words(generated->arena, entry);
+    size_t count = document_lines(generated)->length;
+    size_t place = count;
+    for (size_t index = 0; index < count; index++) {
+        const char *line = text_strip(generated->arena, document_line(generated, index)->text);
+        if (!value_equal(text_words(generated->arena, line + strspn(line, "#")), wanted))
+            continue;
+        if (*line != '#')
+            return false;
+        place = index;
     }
-    return 0;
-}
-
-static void plan_generator(struct plan *plan, const char *name, const struct value *argv)
-{
-    struct effect *effect = effect_new(plan->arena, &locale_kind, name, value_bool(false), value_bool(true));
-    plan_tool(plan, effect_writes(effect, "/usr/lib/locale/locale-archive"), argv, NULL);
+    if (place < count)
+        list_remove(document_lines(generated), place);
+    /* The blank line, like the backup, is as Salt leaves it. */
+    document_insert_line(generated, place, entry);
+    document_insert_line(generated, place + 1, "");
+    return true;
 }
 
 static int plan_locale_gen(struct plan *plan, const char *name, struct err *err)
@@ -122,24 +121,14 @@ static int plan_locale_gen(struct plan *plan, const char *name, struct err *err)
     const char *entry = NULL;
     for (size_t index = 0; !entry && index < document_lines(supported)->length; index++) {
         const char *line = document_line(supported, index)->text;
-        if (text_equal(comparable(plan->arena, line), comparable(plan->arena, name)))
+        if (locale_same(plan->arena, line, name))
             entry = line;
     }
     if (!entry)
         return plan_late_failure(plan, "Failed to generate locale %s: " SUPPORTED_FILE " does not list it", name);
-    size_t place = 0;
-    for (; place < document_lines(generated)->length; place++) {
-        const char *line = text_strip(plan->arena, document_line(generated, place)->text);
-        if (text_equal(line + strspn(line, "# "), entry)) {
-            list_remove(document_lines(generated), place);
-            break;
-        }
-    }
-    /* The blank line and the backup are as Salt leaves them. */
-    document_insert_line(generated, place, entry);
-    document_insert_line(generated, place + 1, "");
-    plan_save_document(plan, generated, ".bak");
-    plan_generator(plan, name, WORDS(plan->arena, "locale-gen", "--keep-existing"));
+    if (enable_entry(generated, entry))
+        plan_save_document(plan, generated, ".bak");
+    plan_locale_generator(plan, name, WORDS(plan->arena, "locale-gen", "--keep-existing"));
     return 0;
 }
 
@@ -147,15 +136,18 @@ static void plan_localedef(struct plan *plan, const char *name)
 {
     const char *locale = arena_copy(plan->arena, name, strcspn(name, " "));
     const char *dot = strchr(locale, '.');
-    struct value *argv = WORDS(plan->arena, "localedef", "-i", arena_copy(plan->arena, name, strcspn(name, ". ")));
+    /* The source of de_DE.UTF-8@euro is de_DE@euro. */
+    const char *language = arena_copy(plan->arena, locale, strcspn(locale, ".@"));
+    const char *source = text_concat(plan->arena, language, strchrnul(locale, '@'), NULL);
+    struct value *argv = WORDS(plan->arena, "localedef", "-i", source);
     /* The character set follows a space, as in "de_DE ISO-8859-1", or else a dot. */
     const char *space = strchr(name, ' ');
     if (space)
         words_add_option(argv, "-f", space + 1);
     else if (dot)
-        words_add_option(argv, "-f", dot + 1);
+        words_add_option(argv, "-f", arena_copy(plan->arena, dot + 1, strcspn(dot + 1, "@")));
     list_add_string(argv, locale);
-    plan_generator(plan, name, argv);
+    plan_locale_generator(plan, name, argv);
 }
 
 static int locale_present(struct plan *plan, const void *bound, struct err *err)
@@ -163,7 +155,7 @@ static int locale_present(struct plan *plan, const void *bound, struct err *err)
     const char *name = ((const struct locale_args *)bound)->name;
     if (check_locale(name, err) < 0)
         return -1;
-    int available = is_available(plan->job, plan->arena, name, err);
+    int available = locale_is_generated(plan->job, plan->arena, name, err);
     if (available < 0)
         return -1;
     if (available)
@@ -194,21 +186,20 @@ REGISTER_STATES(locale_states);
 static int get_locale(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
     struct document *settings;
-    size_t place;
     if (settings_open(call->job, call->arena, &settings, err) < 0)
         return -1;
-    *ret = value_string(call->arena, find_language(settings, &place));
+    *ret = value_string(call->arena, find_language(settings).language);
     return 0;
 }
 
 static int get_all(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    return list_locales(call->job, call->arena, ret, err);
+    return locale_list(call->job, call->arena, ret, err);
 }
 
 static int get_available(struct call *call, const void *bound, struct value **ret, struct err *err)
 {
-    int available = is_available(call->job, call->arena, ((const struct locale_args *)bound)->name, err);
+    int available = locale_is_generated(call->job, call->arena, ((const struct locale_args *)bound)->name, err);
     *ret = value_bool(available);
     return available < 0 ? -1 : 0;
 }

@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "states/facts/grains/grains.h"
+#include "states/kit/derived.h"
 #include "states/kit/file/steps.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
@@ -18,9 +19,31 @@
 /* The files' word on "zone" and on "hwclock", which is UTC or localtime. */
 static const struct kind timezone_kind = { .name = "timezone", .inverse = INVERSE_FILES };
 REGISTER_KIND(timezone_kind);
-/* The same two as the running systemd has them. It writes the files too. */
+/* The hardware clock, which the running systemd sets. It writes the file too. */
 static const struct kind timedated_kind = { .name = "timedated", .inverse = INVERSE_NONE, .is_live = true };
 REGISTER_KIND(timedated_kind);
+
+static const struct kind timedated_zone_kind;
+
+/* The service remembers the zone, and would go on reporting the one that undo has taken out of the files. */
+static int restart_timedated(struct plan *plan, const struct restoration *restoration, struct err *err)
+{
+    if (systemd_is_running())
+        plan_tool(plan, effect_new(plan->arena, &timedated_zone_kind, "zone", NULL, NULL),
+                  WORDS(plan->arena, "systemctl", "try-restart", "systemd-timedated.service"), NULL);
+    return 0;
+}
+
+/* The zone that the running systemd has, which follows the files. */
+static const struct kind timedated_zone_kind = {
+    .name = "timedated_zone",
+    .inverse = INVERSE_RESTORE,
+    .is_live = true,
+    .read = derived_thing_read,
+    .restore = derived_thing_restore,
+    .resume = restart_timedated,
+};
+REGISTER_KIND(timedated_zone_kind);
 
 struct timezone_args {
     const char *name;
@@ -63,15 +86,17 @@ static int announce_step(struct host *host, struct step *step, struct err *err)
     return host_run(host, &(struct proc_spec){ .argv = step->data }, &result, err);
 }
 
-static void plan_announcement(struct plan *plan, const struct effect *setting, const char *verb, const char *value)
+/* Returns its effect, or NULL where there is nobody to tell. */
+static struct effect *plan_announcement(struct plan *plan, const struct kind *kind, const struct effect *setting,
+                                        const char *verb, const char *value)
 {
     if (!systemd_is_running() || !proc_which(plan->arena, "timedatectl"))
-        return;
-    struct effect *effect =
-        effect_new(plan->arena, &timedated_kind, setting->thing.name, setting->before, setting->after);
+        return NULL;
+    struct effect *effect = effect_new(plan->arena, kind, setting->thing.name, setting->before, setting->after);
     effect_writes(effect, CLOCK_FILE);
     effect_writes_link(effect, ZONE_LINK);
     plan_step(plan, effect, announce_step, WORDS(plan->arena, "timedatectl", verb, "--", value));
+    return effect;
 }
 
 static struct effect *setting_effect(struct arena *arena, const char *name, const char *before, const char *after)
@@ -82,7 +107,7 @@ static struct effect *setting_effect(struct arena *arena, const char *name, cons
 static void plan_utc_clock(struct plan *plan, struct document *clock)
 {
     struct effect *effect = setting_effect(plan->arena, "hwclock", "localtime", "UTC");
-    plan_announcement(plan, effect, "set-local-rtc", "false");
+    plan_announcement(plan, &timedated_kind, effect, "set-local-rtc", "false");
     document_replace_line(clock, CLOCK_MODE_LINE, "UTC");
     struct step *step = step_also(plan_save_document(plan, clock, NULL), effect);
     dict_set_bool(step->changes, "utc", true);
@@ -95,11 +120,38 @@ static void plan_zone(struct plan *plan, const char *current, const char *zone)
     if (strstr(zone, "..") || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         plan_late_failure(plan, "Zone does not exist: %s", path);
     struct effect *effect = setting_effect(plan->arena, "zone", current, zone);
-    plan_announcement(plan, effect, "set-timezone", zone);
+    struct effect *announcement = plan_announcement(plan, &timedated_zone_kind, effect, "set-timezone", zone);
+    if (announcement) {
+        announcement->before = NULL;
+        announcement->after = NULL;
+        announcement->reaction = "restart";
+        effect_preserves(effect_preserves(announcement, ZONE_LINK), ZONE_NAME_FILE);
+    }
     struct step *step = step_also(plan_make_symlink(plan, ZONE_LINK, path, NULL), effect);
     dict_set(step->changes, "timezone", effect->after);
     if (value_is_text(job_grain(plan->job, "os_family"), "Debian") || access(ZONE_NAME_FILE, F_OK) == 0)
         plan_write_text(plan, ZONE_NAME_FILE, value_printf(plan->arena, "%s\n", zone));
+}
+
+/* Returns 1 if all agree on the zone: /etc/timezone only names it, and a copy in place of the link has no name. */
+static int zone_is_in_force(struct arena *arena, const char *zone, struct err *err)
+{
+    struct document *named;
+    struct document *local;
+    struct document *wanted;
+    if (document_read(arena, ZONE_NAME_FILE, DOCUMENT_MAY_BE_MISSING, &named, err) < 0)
+        return -1;
+    if (named->exists && !text_equal(text_strip(arena, document_text(named)->text), zone))
+        return 0;
+    struct stat status;
+    if (lstat(ZONE_LINK, &status) < 0)
+        return text_equal(zone, "UTC");
+    if (!S_ISREG(status.st_mode))
+        return 1;
+    if (document_read(arena, ZONE_LINK, 0, &local, err) < 0 ||
+        document_read(arena, text_concat(arena, ZONE_FOLDER, zone, NULL), DOCUMENT_MAY_BE_MISSING, &wanted, err) < 0)
+        return -1;
+    return !wanted->exists || value_equal(local->stored, wanted->stored);
 }
 
 static int timezone_system(struct plan *plan, const void *bound, struct err *err)
@@ -115,7 +167,10 @@ static int timezone_system(struct plan *plan, const void *bound, struct err *err
         plan_manages(plan, &timezone_kind, "hwclock", value_string(plan->arena, "UTC"));
     struct value *done = list_new(plan->arena);
     struct value *pending = list_new(plan->arena);
-    if (!text_equal(zone, args->name)) {
+    int in_force = text_equal(zone, args->name) ? zone_is_in_force(plan->arena, zone, err) : 0;
+    if (in_force < 0)
+        return -1;
+    if (!in_force) {
         plan_zone(plan, zone, args->name);
         list_add(done, value_printf(plan->arena, "Set timezone %s", args->name));
         list_add(pending, value_printf(plan->arena, "Timezone %s needs to be set", args->name));

@@ -3,7 +3,7 @@ functions:
   files:
     loaded: "present 100 1 surplus\nsurplus 200 0\n"
     /usr/local/sbin/lsmod: {text: "#!/bin/sh\necho Module Size Used by\ncat /scratch/loaded\n", mode: "0755"}
-    /usr/local/sbin/modprobe: {text: "#!/bin/sh\nfor m; do :; done\necho $m 100 0 >>/scratch/loaded\n", mode: "0755"}
+    /usr/local/sbin/modprobe: {text: "#!/bin/sh\ncase $1 in --show-depends | --resolve-alias) exit 1 ;; esac\nfor m; do :; done\necho $m 100 0 >>/scratch/loaded\n", mode: "0755"}
     /usr/local/sbin/rmmod: {text: "#!/bin/sh\nfor m; do :; done\nsed -i /^$m/d /scratch/loaded\n", mode: "0755"}
     /etc/modules-load.d/salt_managed.conf: "surplus\n"
   config:
