@@ -8,7 +8,8 @@
 #include "states/kit/edit/document.h"
 #include "states/kit/tool.h"
 
-/* useradd and groupadd count up through this range, unless login.defs says otherwise. */
+/* The fixed numbers of a distribution are in order, and the tools count up through the regular ones. */
+#define FIXED_ID_MAX 99
 #define REGULAR_ID_MIN 1000
 #define REGULAR_ID_MAX 60000
 
@@ -82,10 +83,12 @@ static struct value *later_names(struct document *document, const char *entry)
     struct arena *arena = document->arena;
     struct value *names = dict_new(arena);
     int64_t own = id_of(arena, entry);
-    for (size_t index = 0; own >= REGULAR_ID_MIN && index < document_lines(document)->length; index++) {
+    bool is_in_order = own <= FIXED_ID_MAX || own >= REGULAR_ID_MIN;
+    int64_t last = own <= FIXED_ID_MAX ? INT64_MAX : REGULAR_ID_MAX;
+    for (size_t index = 0; is_in_order && index < document_lines(document)->length; index++) {
         const char *line = document_line(document, index)->text;
         int64_t id = id_of(arena, line);
-        if (names->length > 0 || (id > own && id <= REGULAR_ID_MAX))
+        if (names->length > 0 || (id > own && id <= last))
             dict_set_bool(names, entry_field(arena, line, ENTRY_NAME), true);
     }
     return names;

@@ -26,6 +26,7 @@ RUNS = {
     "removed": """
         ann: {user.absent: [purge: true]}
         bob: user.absent
+        www-data: user.absent
         doomed: group.absent
         """,
     "functions": """
@@ -90,3 +91,11 @@ def test_what_came_later_is_not_overwritten(root, root_minion):
     root.sh("useradd -u 4000 heir; usermod -p '$6$salt$later' bob")
     assert undo(root_minion).code == 1
     assert root.sh("grep :4000: /etc/passwd | cut -d: -f1; getent shadow bob | cut -d: -f2") == "heir\n$6$salt$later\n"
+
+
+def test_a_purged_home_that_did_not_fit_is_named(root, root_minion):
+    root_minion.configure(pinch={"undo_megabytes": 1})
+    root.sh("useradd -m ann; head -c 2M /dev/urandom >/home/ann/large")
+    apply(root_minion, "ann: {user.absent: [purge: true]}")
+    report = undo(root_minion, "--out", "json")
+    assert (report.code, list(report.json()["local"]["refused"])) == (1, ["/home/ann/large"])
