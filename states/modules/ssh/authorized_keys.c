@@ -34,7 +34,7 @@ struct auth_args {
 #define FILE_PARAMS CONFIG_PARAM, HASH_TYPE_PARAM
 
 static const struct param key_params[] = {
-    PARAM(auth_args, enc, P_STRING, .fallback = "ssh-rsa", .doc = "The key's type."),
+    PARAM(auth_args, enc, P_STRING, .fallback = "ssh-rsa", .doc = "The key's type, if the key does not tell it."),
     PARAM(auth_args, comment, P_STRING, .fallback = "", .doc = "The comment after the key."),
     PARAM(auth_args, options, P_LIST, .doc = "The options before the key."),
 };
@@ -85,6 +85,29 @@ static bool parse_line(struct arena *arena, const char *line, struct key *ret)
     return *first != '#' && ssh_is_key_type(ret->type) && *ret->key;
 }
 
+/* sshd trusts such a key only to sign certificates, so the same key without the option is another entry. */
+static bool is_authority(struct arena *arena, const struct key *key)
+{
+    struct buf unquoted = { .arena = arena };
+    bool quoted = false;
+    for (const char *at = key->options; *at; at++) {
+        if (at[0] == '\\' && at[1] == '"')
+            at++;
+        else if (*at == '"')
+            quoted = !quoted;
+        else if (!quoted)
+            buf_add_char(&unquoted, *at);
+    }
+    return list_contains_text(text_split(arena, text_lower(arena, buf_text(&unquoted)), ","), "cert-authority");
+}
+
+static const char *identity_of(struct arena *arena, const struct key *key)
+{
+    if (is_authority(arena, key))
+        return text_concat(arena, "cert-authority ", key->key, NULL);
+    return key->key;
+}
+
 static const char *format_line(struct arena *arena, const struct key *key)
 {
     return arena_printf(arena, "%s%s%s %s %s", key->options, *key->options ? " " : "", key->type, key->key,
@@ -105,6 +128,7 @@ static int wanted_key(struct arena *arena, const struct auth_args *args, const c
         ret->comment = text_strip(arena, args->comment ? args->comment : "");
     if (ret->type && ssh_key_type(ret->type, &ret->type, err) < 0)
         return -1;
+    ret->type = ssh_type_of_key(arena, ret->key, ret->type);
     if (word_length(ret->options) != strlen(ret->options))
         return err_set_kind(err, ERR_USAGE, "The options of an SSH key hold a space outside quotes");
     return check_one_line("An SSH key", arena_printf(arena, "%s%s", ret->options, ret->comment), err);
@@ -132,6 +156,8 @@ static int expand_path(struct arena *arena, const char *pattern, const struct va
             buf_add_char(&path, '%');
         else if (*at == 'u')
             buf_add_text(&path, dict_text(user, "name", ""));
+        else if (*at == 'U')
+            buf_printf(&path, "%jd", (intmax_t)dict_int(user, "uid", 0));
         else if (*at == 'h')
             buf_add_text(&path, dict_text(user, "home", ""));
         else
@@ -193,34 +219,40 @@ static const struct {
 static enum edit key_file_put(struct key_file *keys, const struct key *wanted)
 {
     const char *line = format_line(keys->arena, wanted);
+    const char *identity = identity_of(keys->arena, wanted);
     enum edit edit = ADDED;
     for (size_t index = 0; index < document_lines(keys->document)->length; index++) {
         struct key key;
-        if (!key_file_at(keys, index, &key) || !text_equal(key.key, wanted->key))
+        if (!key_file_at(keys, index, &key) || !text_equal(identity_of(keys->arena, &key), identity))
             continue;
         if (!text_equal(format_line(keys->arena, &key), line)) {
-            key_file_note(keys, key.key, format_line(keys->arena, &key), line);
-            document_replace_line(keys->document, index, line);
+            const char *old = document_line(keys->document, index)->text;
+            key_file_note(keys, identity, format_line(keys->arena, &key), line);
+            document_replace_line(keys->document, index,
+                                  arena_printf(keys->arena, "%.*s%s", (int)strspn(old, " \t"), old, line));
             edit = UPDATED;
         } else if (edit == ADDED) {
             edit = KEPT;
         }
     }
     if (edit == ADDED) {
-        key_file_note(keys, wanted->key, NULL, line);
+        key_file_note(keys, identity, NULL, line);
         document_append_line(keys->document, line);
     }
     return edit;
 }
 
-static bool key_file_remove(struct key_file *keys, const char *unwanted)
+/* A key goes in every form, unless it is named as an authority. */
+static bool key_file_remove(struct key_file *keys, const struct key *unwanted)
 {
+    bool only_authority = is_authority(keys->arena, unwanted);
     struct value *lines = document_lines(keys->document);
     size_t before = lines->length;
     for (size_t index = before; index-- > 0;) {
         struct key key;
-        if (key_file_at(keys, index, &key) && text_equal(key.key, unwanted)) {
-            key_file_note(keys, key.key, format_line(keys->arena, &key), NULL);
+        if (key_file_at(keys, index, &key) && text_equal(key.key, unwanted->key) &&
+            (!only_authority || is_authority(keys->arena, &key))) {
+            key_file_note(keys, identity_of(keys->arena, &key), format_line(keys->arena, &key), NULL);
             list_remove(lines, index);
         }
     }
@@ -281,7 +313,7 @@ static int put_line(struct plan *plan, struct key_file *keys, const struct auth_
         return -1;
     if (!ssh_key_is_valid(keys->arena, key->key))
         return err_set(err, "Invalid public ssh key, most likely has spaces or invalid syntax");
-    manage_key(plan, keys, key->key);
+    manage_key(plan, keys, identity_of(keys->arena, key));
     *ret = key_file_put(keys, key);
     return 0;
 }
@@ -339,22 +371,16 @@ static int auth_absent(struct plan *plan, const void *bound, struct err *err)
     bool from_file = !text_is_empty(args->source);
     struct key_file keys;
     struct value *lines;
-    if (key_file_open(&keys, plan->arena, args, err) < 0)
+    if (key_file_open(&keys, plan->arena, args, err) < 0 || wanted_lines(plan, args, &lines, err) < 0)
         return -1;
-    if (wanted_lines(plan, args, &lines, err) < 0) {
-        /* Formulas name a key's file here after deleting it, and Salt takes that for success. */
-        if (err->errnum != ENOENT)
-            return -1;
-        plan_warn(plan, "No key was removed: %s", err->text);
-    }
     struct buf listed = { .arena = plan->arena };
     const char *name = args->name;
     LIST_EACH (line, lines) {
         struct key key;
         if (wanted_key(plan->arena, args, line->text, &key, err) < 0)
             return -1;
-        manage_key(plan, &keys, key.key);
-        if (key_file_remove(&keys, key.key))
+        manage_key(plan, &keys, identity_of(plan->arena, &key));
+        if (key_file_remove(&keys, &key))
             buf_printf(&listed, "Set to remove: %s\n", key.key);
         if (!from_file)
             name = key.key;
@@ -363,7 +389,7 @@ static int auth_absent(struct plan *plan, const void *bound, struct err *err)
     if (from_file)
         plan->dry_unchanged = arena_printf(plan->arena, "All host keys in file %s are already absent", args->source);
     if (listed.length == 0)
-        return plan_unchanged(plan, "%s", lines->length > 0 ? "Key not present" : "");
+        return plan_unchanged(plan, "Key not present");
     struct step *step = with_changed_keys(plan_save_document(plan, keys.document, NULL), &keys);
     dict_set_string(step->changes, name, "Removed");
     plan_comment(plan, "Key removed");
@@ -406,7 +432,7 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
         /* What a template prints for a missing value passes for base64, and would lock everyone out. */
         if (text_equal(key.key, "None"))
             return err_set_kind(err, ERR_USAGE, "ssh_keys holds None in the place of a key");
-        list_add_string(wanted, key.key);
+        list_add_string(wanted, identity_of(arena, &key));
         if (edit == KEPT) {
             struct value *comment =
                 value_printf(arena, "The authorized host key %s is already present for user %s", key.key, args->user);
@@ -420,9 +446,9 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
     }
     for (size_t index = document_lines(keys.document)->length; index-- > 0;) {
         struct key key;
-        if (!key_file_at(&keys, index, &key) || list_contains_text(wanted, key.key))
+        if (!key_file_at(&keys, index, &key) || list_contains_text(wanted, identity_of(arena, &key)))
             continue;
-        key_file_note(&keys, key.key, format_line(arena, &key), NULL);
+        key_file_note(&keys, identity_of(arena, &key), format_line(arena, &key), NULL);
         list_remove(document_lines(keys.document), index);
         dict_set_string(changes, key.key, "Key removed");
         list_insert(pending, 0, value_printf(arena, "%s Key set for removal", key.key));

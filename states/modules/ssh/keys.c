@@ -45,6 +45,23 @@ bool ssh_key_is_valid(struct arena *arena, const char *key)
     return *key && strlen(key) % 4 == 0 && !strpbrk(key, TEXT_WHITESPACE) && base64_decode(&bytes, key, strlen(key));
 }
 
+const char *ssh_type_of_key(struct arena *arena, const char *key, const char *stated)
+{
+    /* The type comes first, after its length in four bytes. */
+    struct buf bytes = { .arena = arena };
+    if (!base64_decode(&bytes, key, strlen(key)) || bytes.length < 4 || memcmp(bytes.data, "\0\0\0", 3) != 0)
+        return stated;
+    size_t length = (unsigned char)bytes.data[3];
+    if (length > bytes.length - 4)
+        return stated;
+    const char *type = arena_copy(arena, bytes.data + 4, length);
+    if (!ssh_is_key_type(type) || strpbrk(type, TEXT_WHITESPACE))
+        return stated;
+    if (text_equal(type, "ssh-rsa") && stated && text_starts_with(stated, "rsa-sha2-"))
+        return stated;
+    return type;
+}
+
 int ssh_fingerprint(struct arena *arena, const char *key, const char *hash_type, const char **ret, struct err *err)
 {
     struct buf bytes = { .arena = arena };
@@ -86,16 +103,31 @@ static int create_step(struct host *host, struct step *step, struct err *err)
     return tool_run(host, WORDS(host->arena, "restorecon", path_dirname(host->arena, path), path), NULL, err);
 }
 
+static void plan_ssh_folder(struct plan *plan, const char *folder, const struct value *user)
+{
+    const char *home = path_normal(plan->arena, dict_text(user, "home", "/"));
+    struct fs_attributes shared = { .has_mode = true, .mode = 0755, .optional = FS_MODE };
+    bool in_home = !text_equal(home, "/") && path_below(folder, home);
+    bool is_own = user && (in_home || text_equal(path_basename(folder), dict_text(user, "name", NULL)) ||
+                           text_equal(folder, path_join(plan->arena, home, ".ssh")));
+    if (!is_own) {
+        plan_make_folders(plan, folder, &shared);
+        return;
+    }
+    const char *above = in_home ? home : path_dirname(plan->arena, folder);
+    if (!text_equal(above, folder) && fs_access(above, F_OK) < 0)
+        plan_make_folders(plan, above, &shared);
+    struct fs_attributes own = user_attributes(user, 0700);
+    plan_make_folders(plan, folder, &own);
+}
+
 struct step *plan_save_ssh_file(struct plan *plan, struct document *document, const struct value *user)
 {
     if (document->exists)
         return plan_save_document(plan, document, NULL);
     const char *folder = path_dirname(plan->arena, document->path);
-    if (fs_access(folder, F_OK) < 0) {
-        struct fs_attributes own = user_attributes(user, 0700);
-        plan_folder(plan, path_dirname(plan->arena, folder));
-        plan_make_folders(plan, folder, user ? &own : NULL);
-    }
+    if (fs_access(folder, F_OK) < 0)
+        plan_ssh_folder(plan, folder, user);
     struct creation *creation = ARENA_NEW(plan->arena, struct creation);
     creation->document = document;
     creation->attributes = (struct fs_attributes){ .has_mode = true, .mode = 0644 };

@@ -1,4 +1,5 @@
 /* The ssh_known_hosts states and the functions on known_hosts. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
@@ -77,8 +78,11 @@ static const char *hash_label(struct arena *arena, const char *label, const void
 static bool names_host(const struct known *known, const char *field)
 {
     const char *salt_text = text_after(field, HASHED_PREFIX);
-    if (!salt_text)
-        return list_contains_text(text_split(known->arena, text_lower(known->arena, field), ","), known->label);
+    if (!salt_text) {
+        const char *names = text_lower(known->arena, field);
+        return text_equal(names, known->label) ||
+               list_contains_text(text_split(known->arena, names, ","), known->label);
+    }
     struct buf salt = { .arena = known->arena };
     return base64_decode(&salt, salt_text, strcspn(salt_text, "|")) &&
            text_equal(field, hash_label(known->arena, known->label, buf_text(&salt), salt.length));
@@ -88,7 +92,7 @@ static bool names_host(const struct known *known, const char *field)
 static int add_entry(const struct known *known, const char *line, struct value *entries, struct err *err)
 {
     const struct value *words = text_words(known->arena, line);
-    if (words->length < 3 || !names_host(known, words->items[0]->text) ||
+    if (words->length < 3 || *words->items[0]->text == '#' || !names_host(known, words->items[0]->text) ||
         !ssh_key_is_valid(known->arena, words->items[2]->text))
         return 0;
     const char *fingerprint;
@@ -142,12 +146,37 @@ static struct value *having(const struct value *entries, const char *field, cons
     return found;
 }
 
+/* A line that names other hosts too stays for them. */
+static void remove_from_line(const struct known *known, size_t index)
+{
+    struct arena *arena = known->arena;
+    const char *line = document_line(known->document, index)->text;
+    int indent = (int)strspn(line, TEXT_WHITESPACE);
+    const char *field = arena_copy(arena, line + indent, strcspn(line + indent, TEXT_WHITESPACE));
+    const struct value *names = text_split(arena, field, ",");
+    struct value *others = list_new(arena);
+    bool serves_others = false;
+    LIST_EACH (name, names) {
+        if (names_host(known, name->text))
+            continue;
+        list_add(others, name);
+        serves_others |= name->length > 0 && *name->text != '!';
+    }
+    if (!serves_others || others->length == names->length) {
+        list_remove(document_lines(known->document), index);
+        return;
+    }
+    const char *rest = line + indent + strlen(field);
+    document_replace_line(known->document, index,
+                          arena_printf(arena, "%.*s%s%s", indent, line, text_join(arena, others, ","), rest));
+}
+
 /* Of one type, or of all if that is NULL. */
 static void remove_entries(const struct known *known, const char *type)
 {
     for (size_t index = known->entries->length; index-- > 0;) {
         if (!type || text_equal(dict_text(known->entries->items[index], "enc", NULL), type))
-            list_remove(document_lines(known->document), (size_t)known->places->items[index]->integer);
+            remove_from_line(known, (size_t)known->places->items[index]->integer);
     }
 }
 
@@ -215,7 +244,8 @@ static void plan_entries(struct plan *plan, const struct known *known, const cha
         unsigned char salt[SHA_DIGEST_LENGTH];
         randombytes_buf(salt, sizeof salt);
         const char *label = known->label;
-        if (args->hash_known_hosts)
+        /* As in ssh-keygen, a pattern or a list of names stays plain: its hash would match no host. */
+        if (args->hash_known_hosts && !strpbrk(label, "*?,"))
             label = hash_label(plan->arena, known->label, salt, sizeof salt);
         document_append_line(known->document, arena_printf(plan->arena, "%s %s %s", label, dict_text(entry, "enc", ""),
                                                            dict_text(entry, "key", "")));
@@ -255,7 +285,11 @@ static int check_key(struct arena *arena, const struct known_args *args, const c
     *type = NULL;
     if (!args->enc)
         return 0;
-    return ssh_key_type(args->enc, type, err);
+    if (ssh_key_type(args->enc, type, err) < 0)
+        return -1;
+    if (args->key)
+        *type = ssh_type_of_key(arena, args->key, *type);
+    return 0;
 }
 
 static int known_present(struct plan *plan, const void *bound, struct err *err)
@@ -282,12 +316,38 @@ static int known_present(struct plan *plan, const void *bound, struct err *err)
         list_add(wanted, given_entry(&known, type));
     else if (scan(plan->job, &known, &wanted, err) < 0)
         return plan_late_failure(plan, "%s", err->text);
-    /* The key that a fingerprint vouches for replaces only those of its own type. */
-    if (args->fingerprint)
+    /* A key replaces only those of its own type, which for `ecdsa` is one of three. */
+    if (args->fingerprint || args->enc)
         type = dict_text(wanted->items[0], "enc", NULL);
-    if (!has_same_keys(stored, wanted))
+    if (!has_same_keys(having(known.entries, "enc", type), wanted))
         plan_entries(plan, &known, type, wanted);
     return 0;
+}
+
+static bool pattern_covers_host(const struct known *known, const char *field)
+{
+    const struct value *patterns = text_split(known->arena, text_lower(known->arena, field), ",");
+    bool covers = false;
+    LIST_EACH (pattern, patterns) {
+        bool negated = *pattern->text == '!';
+        /* OpenSSH's patterns have no classes, and a bracket belongs to the port. */
+        if (fnmatch(text_replace(known->arena, pattern->text + negated, "[", "\\["), known->label, 0) != 0)
+            continue;
+        if (negated)
+            return false;
+        covers |= !text_equal(pattern->text, known->label);
+    }
+    return covers;
+}
+
+static void warn_of_patterns(struct plan *plan, const struct known *known)
+{
+    for (size_t index = 0; index < document_lines(known->document)->length; index++) {
+        const struct value *words = text_words(known->arena, document_line(known->document, index)->text);
+        if (words->length >= 3 && *words->items[0]->text != '#' && pattern_covers_host(known, words->items[0]->text))
+            plan_warn(plan, "The line for %s in %s serves other hosts too, and stays. It also matches %s.",
+                      words->items[0]->text, known->config, known->label);
+    }
 }
 
 static int known_absent(struct plan *plan, const void *bound, struct err *err)
@@ -297,6 +357,7 @@ static int known_absent(struct plan *plan, const void *bound, struct err *err)
     if (known_open(&known, plan->arena, args, err) < 0)
         return -1;
     manage_host(plan, &known);
+    warn_of_patterns(plan, &known);
     if (known.entries->length == 0)
         return plan_unchanged(plan, "Host is already absent");
     remove_entries(&known, NULL);

@@ -99,9 +99,9 @@ ssh:
   calls:
     - slsutil.renderer /srv/salt/calls.sls
   differences:
-    - at: '* > deleted-file > warnings'
-      reason: Salt does not say that it removed nothing.
-      matches: No key was removed
+    - at: ['* > deleted-file > result', '* > deleted-file > comment']
+      reason: Salt reports success though it could not know which keys to remove.
+      matches: ^False$|deleted.pub
     - at: [dry > exit, dry > not-base64! > result, dry > not-base64! > comment]
       reason: The dry run finds what the real run will refuse.
       matches: ^(2|False|Invalid public ssh key.*)$

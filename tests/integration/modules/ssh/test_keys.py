@@ -26,3 +26,22 @@ def test_ssh_finds_a_hashed_host(minion):
     )
     assert re.fullmatch(rf"\*\.example .*\n\|1\|\S+ ssh-ed25519 {re.escape(key)}\n", hosts.read_text())
     assert "found: line 2" in process.run(["ssh-keygen", "-F", "[one.example]:2222", "-f", hosts]).ok().out
+
+
+def test_only_a_users_own_folder_is_private(root, root_minion):
+    root.sh("useradd -m ann")
+    configs = ["/srv/keys/%u", "/srv/each/%u/keys", ".ssh/more/keys"]
+    converge(
+        root_minion,
+        "\n".join(f"'{path}': {{ssh_auth.present: [name: AAAA, user: ann, config: '{path}']}}" for path in configs),
+    )
+    shown = root.run(["stat", "-c", "%U %a", "/srv/keys", "/srv/each", "/srv/each/ann", "/home/ann/.ssh"]).ok().out
+    assert shown.splitlines() == ["root 755", "root 755", "ann 700", "ann 700"]
+
+
+def test_a_pattern_that_still_covers_an_absent_host_is_named(minion):
+    hosts = minion.work / "hosts"
+    hosts.write_text("*.example,!b.example ssh-ed25519 AAAA\n")
+    results = converge(minion, "\n".join(f"{x}.example: {{ssh_known_hosts.absent: [config: {hosts}]}}" for x in "ab"))
+    assert "It also matches a.example" in results["a.example"]["warnings"][0]
+    assert "warnings" not in results["b.example"]
