@@ -11,7 +11,7 @@ enum ini_kind {
     INI_OPTION,
 };
 
-/* One item of the file. An option takes in the lines below it that are indented further. */
+/* One item of the file. An option takes in the lines that continue its value. */
 struct ini_item {
     enum ini_kind kind;
     size_t start, end; /* lines */
@@ -19,6 +19,7 @@ struct ini_item {
     const char *text; /* of its first line */
     const char *key;
     const char *value;
+    bool is_ambiguous; /* its first line has no value, and all that continue it read as options */
 };
 
 static size_t indent_of(const char *line)
@@ -69,18 +70,49 @@ static const char *line_at(const struct ini *ini, size_t index)
     return arena_copy(ini->arena, line->text, line_length_without_end(line));
 }
 
-static void take_continuation(const struct ini *ini, struct ini_item *item)
+/* Unlike a requirement such as `a>=1`, a flag such as `--a=1` or a URL, which hold the separator too. */
+static bool reads_as_option(const struct ini *ini, const char *line)
+{
+    const char *key;
+    const char *value;
+    if (!split_option(ini, line, &key, &value) || *key == '-' || strpbrk(key, "<>!~?\"'(,;"))
+        return false;
+    const char *scheme_end = strstr(line, "://");
+    return *value != '=' && !(scheme_end && scheme_end < value);
+}
+
+/*
+ * To Python, every line that is indented further continues the value. To Samba, git and the shell, indentation means
+ * nothing. So a line that reads as an option is one, unless the value starts below its key or after a backslash, or the
+ * caller knows that it `is_multiline`.
+ */
+static void take_continuation(const struct ini *ini, struct ini_item *item, bool is_multiline)
 {
     struct arena *arena = ini->arena;
     struct buf value = { .arena = arena };
     buf_add_text(&value, item->value);
-    for (; item->end < document_lines(ini->document)->length; item->end++) {
-        const char *line = line_at(ini, item->end);
+    bool starts_below = !*item->value;
+    bool only_options = true;
+    for (size_t index = item->end; index < document_lines(ini->document)->length; index++) {
+        const char *line = line_at(ini, index);
         const char *stripped = text_strip(arena, line);
-        if (indent_width(line) <= indent_width(item->text) || !*stripped || is_comment(stripped) ||
-            header_end(stripped))
+        if (!*stripped || is_comment(stripped))
+            continue;
+        bool after_gap = index > item->end;
+        bool is_deeper = indent_width(line) > indent_width(item->text);
+        bool is_joined = !after_gap && text_ends_with(buf_text(&value), "\\");
+        if (header_end(stripped) || !(is_deeper || is_joined))
+            break;
+        bool is_option = reads_as_option(ini, line);
+        if (is_option && !(is_deeper && (starts_below || is_joined || is_multiline)))
+            break;
+        /* Blank lines and comments may stand within a value, but do not start one. */
+        if (after_gap && item->end == item->start + 1 && (is_option || !starts_below))
             break;
         buf_printf(&value, "\n%s", line);
+        only_options &= is_option;
+        item->is_ambiguous = starts_below && only_options;
+        item->end = index + 1;
     }
     item->value = buf_text(&value);
 }
@@ -101,7 +133,7 @@ static bool next_item(const struct ini *ini, struct ini_item *item)
         item->section = arena_copy(arena, stripped + 1, (size_t)(header_end(stripped) - stripped - 1));
     } else if (!is_comment(stripped) && split_option(ini, item->text, &item->key, &item->value)) {
         item->kind = INI_OPTION;
-        take_continuation(ini, item);
+        take_continuation(ini, item, false);
     }
     return true;
 }
@@ -145,12 +177,23 @@ void ini_add_section(const struct ini *ini, const char *section)
     document_append_line(ini->document, arena_printf(ini->arena, "[%s]", section));
 }
 
+/* Comments directly above a header are about its section. */
+static bool introduces_other_section(const struct ini *ini, struct ini_item item)
+{
+    const char *section = item.section;
+    while (item.kind == INI_OTHER && is_comment(item.text + indent_of(item.text))) {
+        if (!next_item(ini, &item))
+            return false;
+    }
+    return !text_equal(item.section, section);
+}
+
 void ini_remove_section(const struct ini *ini, const char *section)
 {
     struct ini_item item = { 0 };
     size_t kept_end = 0;
     while (next_item(ini, &item)) {
-        if (text_equal(item.section, section))
+        if (text_equal(item.section, section) && !introduces_other_section(ini, item))
             remove_item(ini, &item);
         else if (item.kind != INI_BLANK)
             kept_end = item.end;
@@ -178,20 +221,61 @@ void ini_remove_option(const struct ini *ini, const char *section, const char *k
     AUTO_ARENA struct arena *scratch = arena_scratch(ini->arena);
     struct ini reader = with_arena(ini, scratch);
     for (struct ini_item item = { 0 }; next_item(&reader, &item);) {
-        if (is_option(&item, section, key))
-            remove_item(ini, &item);
+        if (!is_option(&item, section, key))
+            continue;
+        if (item.is_ambiguous)
+            list_add_string(ini->ambiguous, key);
+        remove_item(ini, &item);
     }
 }
 
-static const char *option_line(const struct ini *ini, const char *model, const char *key, const char *value)
+/* The separator with the space that the option in `model` has around it. `model` is NULL in a file without options. */
+static const char *spaced_separator(const struct ini *ini, const char *model)
 {
     struct arena *arena = ini->arena;
-    const char *separator = text_strip(arena, ini->separator);
-    if (!*separator)
-        separator = " ";
-    else if (!ini->no_spaces)
-        separator = arena_printf(arena, " %s ", separator);
-    return arena_printf(arena, "%.*s%s%s%s", (int)indent_of(model), model, key, separator, value);
+    const char *bare = text_strip(arena, ini->separator);
+    const char *key;
+    const char *value;
+    if (ini->no_spaces)
+        return *bare ? bare : " ";
+    if (!model || !split_option(ini, model, &key, &value))
+        return *bare ? arena_printf(arena, " %s ", bare) : " ";
+    const char *start = model + indent_of(model) + strlen(key);
+    const char *spaced = arena_copy(arena, start, (size_t)(value - start));
+    /* A line such as `key =` does not show the space after. */
+    if (!*value && indent_of(spaced) > 0 && *bare && text_ends_with(spaced, bare))
+        return text_concat(arena, spaced, " ", NULL);
+    return spaced;
+}
+
+/* A new option takes from its model whether there is space, but not the padding that aligns the model's value. */
+static const char *new_separator(const struct ini *ini, const char *model)
+{
+    const char *spaced = spaced_separator(ini, model);
+    if (indent_of(spaced) > 0)
+        return spaced_separator(ini, NULL);
+    return spaced;
+}
+
+/* Further lines of the value are indented where they would otherwise be neither a part of it nor an option. */
+static struct value *option_lines(const struct ini *ini, const char *model, const char *key, const char *separator,
+                                  const char *value)
+{
+    struct arena *arena = ini->arena;
+    const char *indent = arena_copy(arena, model, indent_of(model));
+    const struct value *parts = text_split(arena, value, "\n");
+    struct value *lines = list_new(arena);
+    LIST_EACH (part, parts) {
+        const char *stripped = text_strip(arena, part->text);
+        if (part_index == 0)
+            list_add(lines, value_printf(arena, "%s%s%s%s", indent, key, separator, part->text));
+        else if (!*stripped || is_comment(stripped) || header_end(stripped) || reads_as_option(ini, part->text) ||
+                 indent_width(part->text) > indent_width(model))
+            list_add(lines, part);
+        else
+            list_add(lines, value_printf(arena, "%s    %s", indent, part->text));
+    }
+    return lines;
 }
 
 /* What a section has to say about where an option goes. */
@@ -199,19 +283,22 @@ struct ini_survey {
     struct ini_item first, last; /* that set it; their kind is INI_BLANK when none does */
     struct ini_item commented;
     size_t end;        /* below the section's last line that is not blank */
-    const char *model; /* a line to indent like */
+    const char *model; /* the section's first option, or NULL */
+    const char *first_in_file;
 };
 
 static struct ini_survey survey(const struct ini *ini, const char *section, const char *key)
 {
-    struct ini_survey seen = { .model = "" };
+    struct ini_survey seen = { 0 };
     for (struct ini_item item = { 0 }; next_item(ini, &item);) {
         const char *commented_key;
         const char *commented_value;
+        if (item.kind == INI_OPTION && !seen.first_in_file)
+            seen.first_in_file = item.text;
         if (!text_equal(item.section, section) || item.kind == INI_BLANK)
             continue;
         seen.end = item.end;
-        if (item.kind == INI_OPTION)
+        if (item.kind == INI_OPTION && !seen.model)
             seen.model = item.text;
         if (is_option(&item, section, key) && seen.first.kind == INI_BLANK)
             seen.first = item;
@@ -225,10 +312,49 @@ static struct ini_survey survey(const struct ini *ini, const char *section, cons
     return seen;
 }
 
-/* One by one, so that the next reading sees each as a line. */
-static void insert_lines(const struct ini *ini, size_t index, const char *text)
+static bool holds_value(const struct ini *ini, const struct ini_item *item, const char *value)
 {
-    const struct value *lines = text_split(ini->arena, text, "\n");
+    struct arena *arena = ini->arena;
+    if (text_equal(text_strip(arena, item->value), text_strip(arena, value)))
+        return true;
+    const struct value *lines = option_lines(ini, item->text, item->key, spaced_separator(ini, item->text), value);
+    return lines->length > 1 && item->end <= item->start + lines->length &&
+           document_holds_at(ini->document, item->start, text_join(arena, lines, "\n"));
+}
+
+/* The first line that sets the option is rewritten, and the others go. */
+static void change_option(const struct ini *ini, struct ini_item first, const char *value)
+{
+    bool is_multiline = strchr(value, '\n');
+    if (is_multiline)
+        take_continuation(ini, &first, true);
+    else if (first.is_ambiguous)
+        list_add_string(ini->ambiguous, first.key);
+    for (struct ini_item item = first; next_item(ini, &item);) {
+        if (is_option(&item, first.section, first.key))
+            remove_item(ini, &item);
+    }
+    remove_lines(ini, first.start + 1, first.end);
+    const struct value *lines = option_lines(ini, first.text, first.key, spaced_separator(ini, first.text), value);
+    LIST_EACH (line, lines) {
+        if (line_index == 0)
+            document_replace_line(ini->document, first.start, line->text);
+        else
+            document_insert_line(ini->document, first.start + line_index, line->text);
+    }
+}
+
+static void add_option(const struct ini *ini, const struct ini_survey *seen, const char *key, const char *value)
+{
+    size_t index = seen->end;
+    if (seen->commented.kind != INI_BLANK) {
+        index = seen->commented.start;
+        remove_lines(ini, index, index + 1);
+    } else if (index == 0 && document_lines(ini->document)->length > 0 && document_line(ini->document, 0)->length > 0) {
+        document_insert_line(ini->document, 0, "");
+    }
+    const char *separator = new_separator(ini, seen->model ? seen->model : seen->first_in_file);
+    const struct value *lines = option_lines(ini, seen->model ? seen->model : "", key, separator, value);
     LIST_EACH (line, lines)
         document_insert_line(ini->document, index + line_index, line->text);
 }
@@ -236,29 +362,13 @@ static void insert_lines(const struct ini *ini, size_t index, const char *text)
 bool ini_set_option(const struct ini *ini, const char *section, const char *key, const char *value)
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(ini->arena);
-    struct ini reader = with_arena(ini, scratch);
-    struct ini_survey seen = survey(&reader, section, key);
-    if (seen.first.kind == INI_OPTION) {
-        const char *line = option_line(ini, seen.first.text, key, value);
-        if (text_equal(seen.last.value, value) ||
-            (strchr(value, '\n') && document_holds_at(ini->document, seen.last.start, line)) ||
-            text_equal(seen.last.value, value + indent_of(value)))
-            return false;
-        for (struct ini_item item = seen.first; next_item(&reader, &item);) {
-            if (is_option(&item, section, key))
-                remove_item(ini, &item);
-        }
-        remove_lines(ini, seen.first.start, seen.first.end);
-        insert_lines(ini, seen.first.start, line);
-        return true;
-    }
-    size_t index = seen.end;
-    if (seen.commented.kind != INI_BLANK) {
-        index = seen.commented.start;
-        remove_lines(ini, index, index + 1);
-    } else if (index == 0 && document_lines(ini->document)->length > 0 && document_line(ini->document, 0)->length > 0) {
-        document_insert_line(ini->document, 0, "");
-    }
-    insert_lines(ini, index, option_line(ini, seen.model, key, value));
+    struct ini editor = with_arena(ini, scratch);
+    struct ini_survey seen = survey(&editor, section, key);
+    if (seen.first.kind != INI_OPTION)
+        add_option(&editor, &seen, key, value);
+    else if (holds_value(&editor, &seen.last, value))
+        return false;
+    else
+        change_option(&editor, seen.first, value);
     return true;
 }

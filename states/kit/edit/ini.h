@@ -7,7 +7,9 @@ struct ini {
     struct arena *arena; /* for what is read from the document */
     struct document *document;
     const char *separator;
-    bool no_spaces; /* around the separator, in lines that are written */
+    bool no_spaces; /* around the separator, in lines that are written; otherwise they follow the file */
+    /* Edits add the options that they removed or shortened though the lines below may be options of their own. */
+    struct value *ambiguous;
 };
 
 /* The head's options, then a dict of options for each section. All values are strings. */

@@ -84,6 +84,7 @@ static int open_ini(struct arena *arena, const struct ini_args *args, struct ini
 {
     *ret = (struct ini_edit){ .arena = arena, .changes = dict_new(arena), .report = { .arena = arena } };
     ret->ini = (struct ini){ .arena = arena, .separator = args->file.separator, .no_spaces = args->no_spaces };
+    ret->ini.ambiguous = list_new(arena);
     if (!*args->file.separator)
         return err_set_kind(err, ERR_USAGE, "reading %s: the separator is empty", args->name);
     if (document_read_encoded(arena, args->name, DOCUMENT_MAY_BE_MISSING, args->file.encoding, &ret->ini.document,
@@ -274,6 +275,16 @@ static int check_sections_stay_sections(const struct ini_edit *edit, const struc
     return 0;
 }
 
+static int check_nothing_is_ambiguous(const struct ini_edit *edit, struct err *err)
+{
+    if (edit->ini.ambiguous->length == 0)
+        return 0;
+    return err_set(err,
+                   "editing %s: the indented lines below '%s' may be its value or options of their own, so they are "
+                   "not removed. Indent them as that option, or edit them with file.replace",
+                   edit->ini.document->path, edit->ini.ambiguous->items[0]->text);
+}
+
 static int ini_plan(struct plan *plan, const void *bound, struct err *err)
 {
     const struct ini_args *args = bound;
@@ -282,6 +293,8 @@ static int ini_plan(struct plan *plan, const void *bound, struct err *err)
         (plan->state->variant == OPTIONS_PRESENT && check_sections_stay_sections(&edit, args, err) < 0))
         return -1;
     edits[plan->state->variant](&edit, args);
+    if (check_nothing_is_ambiguous(&edit, err) < 0)
+        return -1;
     bool says_nothing = edit.report.length == 0 && plan->state->variant != OPTIONS_PRESENT;
     plan->dry_unchanged = says_nothing ? "No changes detected." : buf_text(&edit.report);
     plan->dry_comment = plan->dry_unchanged;
@@ -329,6 +342,8 @@ static int ini_call(struct call *call, const void *bound, struct value **ret, st
     } else if (call->function->variant == REMOVE && section) {
         ini_remove_section(&edit.ini, section);
     }
+    if (check_nothing_is_ambiguous(&edit, err) < 0)
+        return -1;
     *ret = part ? part : value_null();
     if (!document_changed(edit.ini.document))
         return 0;

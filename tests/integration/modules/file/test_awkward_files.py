@@ -150,7 +150,7 @@ def test_an_ini_header_may_have_a_comment(minion):
     path = minion.work / "my.cnf"
     path.write_text("[client]\nport=1\n[server]  # see [client]\nport=1\n")
     settle(minion, {"ini": declare("ini.options_present", name=path, sections={"server": {"port": 2}})})
-    assert path.read_text() == "[client]\nport=1\n[server]  # see [client]\nport = 2\n"
+    assert path.read_text() == "[client]\nport=1\n[server]  # see [client]\nport=2\n"
 
 
 def test_an_ini_section_is_not_taken_for_an_option(minion):
