@@ -28,6 +28,7 @@ static struct {
     int (*filter_count)(struct archive *);
     int (*filter_code)(struct archive *, int);
     la_int64_t (*header_position)(struct archive *);
+    la_int64_t (*position)(struct archive *, int);
     const char *(*describe)(struct archive *);
     int (*free)(struct archive *);
     const char *(*name)(struct archive_entry *);
@@ -40,7 +41,9 @@ static struct {
 } library;
 
 struct archive_reader {
+    struct arena *arena;
     struct archive *archive;
+    int fd;
     const char *path;
     enum archive_kind kind;
     off_t size;
@@ -64,6 +67,7 @@ static int load_library(struct err *err)
     library.filter_count = dlsym(loaded, "archive_filter_count");
     library.filter_code = dlsym(loaded, "archive_filter_code");
     library.header_position = dlsym(loaded, "archive_read_header_position");
+    library.position = dlsym(loaded, "archive_filter_bytes");
     library.describe = dlsym(loaded, "archive_error_string");
     library.free = dlsym(loaded, "archive_read_free");
     library.name = dlsym(loaded, "archive_entry_pathname");
@@ -92,7 +96,9 @@ static int new_reader(struct arena *arena, int fd, const char *path, enum archiv
     if (size < 0 || lseek(fd, 0, SEEK_SET) < 0)
         return err_sys(err, errno, "seek", path);
     struct archive_reader *reader = ARENA_NEW(arena, struct archive_reader);
-    *reader = (struct archive_reader){ .archive = library.new(), .path = path, .kind = kind, .size = size };
+    *reader = (struct archive_reader){
+        .arena = arena, .archive = library.new(), .fd = fd, .path = path, .kind = kind, .size = size
+    };
     if (!reader->archive)
         return err_sys(err, ENOMEM, "read", path);
     library.support_filters(reader->archive);
@@ -143,6 +149,15 @@ static int check_end(const struct archive_reader *reader, struct err *err)
     return err_set(err, "reading the archive %s: it is cut short, for it lacks tar's end mark", reader->path);
 }
 
+static bool is_ascii(const char *text)
+{
+    for (; text && *text; text++) {
+        if ((unsigned char)*text >= 0x80)
+            return false;
+    }
+    return true;
+}
+
 static int next_member(struct archive_reader *reader, struct archive_member *ret, struct err *err)
 {
     struct archive_entry *entry;
@@ -160,6 +175,9 @@ static int next_member(struct archive_reader *reader, struct archive_member *ret
         .status = *library.status(entry),
         .encrypted = library.encrypted(entry),
     };
+    if (reader->kind == ARCHIVE_ZIP && !(is_ascii(ret->name) && is_ascii(ret->symlink)))
+        zip_restore_spelling(reader->arena, reader->fd, library.position(reader->archive, 0), &ret->name,
+                             &ret->symlink);
     mode_t mode = ret->status.st_mode & ALLPERMS;
     ret->has_mode = !reader->lacks_modes || (mode != 0664 && mode != 0775);
     return 1;
@@ -168,7 +186,12 @@ static int next_member(struct archive_reader *reader, struct archive_member *ret
 int archive_next(struct archive_reader *reader, struct archive_member *ret, struct err *err)
 {
     FS_WORKING_ON(reader->path);
-    /* libarchive gives names in the thread's locale. */
+    /*
+     * libarchive gives names in the thread's locale, and composes their accents on the way. In the C locale it leaves
+     * the bytes of a tar's names as they are, but has no name for a member of a zip or rar.
+     */
+    if (reader->kind == ARCHIVE_TAR)
+        return next_member(reader, ret, err);
     locale_t before = uselocale(utf8_locale());
     int found = next_member(reader, ret, err);
     uselocale(before);

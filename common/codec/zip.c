@@ -14,6 +14,9 @@
 #define SYSTEM_UNIX 3
 #define METHOD_STORED 0
 #define FLAG_ENCRYPTED 1
+#define FLAG_UTF8 (1 << 11)
+/* Enough for a header with a name and a link target of the greatest length. */
+#define HEADER_SEARCH_SIZE (3 * PATH_MAX)
 #define ZIP64_LOCATOR_SIZE 20
 
 /* Offsets in the end record, in an entry of the directory, and in the header before a member's content. */
@@ -34,6 +37,8 @@ enum {
     ENTRY_HEADER_START = 42,
     ENTRY_SIZE = 46,
 
+    HEADER_FLAGS = 6,
+    HEADER_METHOD = 8,
     HEADER_NAME_LENGTH = 26,
     HEADER_EXTRA_LENGTH = 28,
     HEADER_SIZE = 30,
@@ -60,6 +65,28 @@ bool zip_lacks_modes(struct arena *arena, int fd, off_t size)
     off_t start;
     const unsigned char *entry = find_last(scratch, fd, size, "PK\1\2", ENTRY_SIZE, &start);
     return !entry || entry[ENTRY_SYSTEM] != SYSTEM_UNIX || binary_u16(entry + ENTRY_MODE) == 0;
+}
+
+void zip_restore_spelling(struct arena *arena, int fd, off_t position, const char **name, const char **link)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(arena);
+    off_t length = position < HEADER_SEARCH_SIZE ? position : HEADER_SEARCH_SIZE;
+    const unsigned char *bytes = binary_read_at(scratch, fd, position - length, (size_t)length);
+    for (off_t at = length - HEADER_SIZE; bytes && at >= 0; at--) {
+        const unsigned char *header = bytes + at;
+        size_t name_length = binary_u16(header + HEADER_NAME_LENGTH);
+        off_t end = at + HEADER_SIZE + (off_t)name_length + binary_u16(header + HEADER_EXTRA_LENGTH);
+        /* libarchive reads the target of a link with its header. */
+        if (memcmp(header, "PK\3\4", SIGNATURE_SIZE) != 0 || end > length || (end < length && !*link))
+            continue;
+        unsigned flags = binary_u16(header + HEADER_FLAGS);
+        if (!(flags & FLAG_UTF8) || memchr(header + HEADER_SIZE, '\\', name_length))
+            return;
+        *name = arena_copy(arena, (const char *)header + HEADER_SIZE, name_length);
+        if (end < length && binary_u16(header + HEADER_METHOD) == METHOD_STORED && !(flags & FLAG_ENCRYPTED))
+            *link = arena_copy(arena, (const char *)bytes + end, (size_t)(length - end));
+        return;
+    }
 }
 
 static int verify_link(struct arena *arena, int fd, const unsigned char *entry, const char *name, off_t content,

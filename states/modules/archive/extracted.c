@@ -315,9 +315,9 @@ static int extract_step(struct host *host, struct step *step, struct err *err)
     struct value *asides = dict_new(host->arena);
     if (extract(host, step, asides, err) < 0)
         return aside_put_back(host, asides, err);
-    if (aside_discard(host, asides, err) < 0)
+    if (aside_discard(host, asides, err) < 0 || extraction_displace_others(host, step->data, err) < 0)
         return -1;
-    return extraction_record_hash(host->arena, step->data, err);
+    return extraction_record_hash(host, step->data, err);
 }
 
 /* Whether the options keep what is at this path. A file's age is not listed, so a newer one counts as replaced. */
@@ -373,6 +373,7 @@ static void plan_extracting(struct plan *plan, const struct extraction *extracti
     const struct unpacking *unpacking = &extraction->unpacking;
     int64_t limit = names_limit(extraction->args->trim_output);
     struct step *step = plan_file_step(plan, extract_step, extraction);
+    step->always_acts = extraction->args->overwrite;
     declare_extraction(step, extraction);
     if (extraction->args->clean_parent)
         dict_set(step->changes, "removed",
@@ -415,7 +416,7 @@ static int release_step(struct host *host, struct step *step, struct err *err)
 
 static int record_step(struct host *host, struct step *step, struct err *err)
 {
-    return extraction_record_hash(host->arena, step->data, err);
+    return extraction_record_hash(host, step->data, err);
 }
 
 /* The record is no change of the host, but later runs decide by it, so a dry run must not write it. */
@@ -443,6 +444,19 @@ static int look_again(struct plan *plan, const void *planned, struct err *err)
     return 0;
 }
 
+/* 1 when the folder holds another version. Without a record, as for an archive of a new name, the content tells. */
+static int is_outdated(struct plan *plan, const struct extraction *extraction, const char *recorded, struct err *err)
+{
+    const char *hash = extraction->unpacking.source.hash;
+    if (!extraction->args->source_hash_update || !hash)
+        return 0;
+    if (!recorded)
+        recorded = extraction_hash_of_salt(plan, extraction);
+    if (recorded)
+        return !text_equal(recorded, hash);
+    return unpacking_differs(plan->arena, &extraction->unpacking, err);
+}
+
 static int plan_from_listing(struct plan *plan, struct extraction *extraction, struct err *err)
 {
     const struct extracted_args *args = extraction->args;
@@ -450,9 +464,10 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
     if (compare_with_host(plan->arena, extraction, &comparison, err) < 0)
         return -1;
     const char *recorded = extraction_recorded_hash(plan->arena, extraction);
-    const char *hash = extraction->unpacking.source.hash;
     bool needed = args->overwrite || comparison.lacks_any || comparison.misfits->length > 0;
-    bool updated = !needed && args->source_hash_update && recorded && hash && !text_equal(recorded, hash);
+    int updated = needed ? 0 : is_outdated(plan, extraction, recorded, err);
+    if (updated < 0)
+        return -1;
     const char *reason = "";
     if (updated)
         reason = ", due to source_hash update";
@@ -477,7 +492,7 @@ static int plan_from_listing(struct plan *plan, struct extraction *extraction, s
         plan_check(plan, release_step, extraction);
     else
         release_source(extraction);
-    if (!recorded && !needed)
+    if (!recorded && !needed && !updated)
         plan_recording(plan, extraction);
     return 0;
 }
@@ -505,7 +520,7 @@ static int extracted_plan(struct plan *plan, const void *bound, struct err *err)
     if (ownership_resolve(plan->job, plan->arena, &args->owner, NULL, &extraction->ownership, err) < 0)
         return -1;
 
-    int recorded = is_recorded(plan, extraction, err);
+    int recorded = type == S_IFDIR ? is_recorded(plan, extraction, err) : 0;
     if (recorded > 0)
         return plan_unchanged(plan,
                               "Archive %s existing source sum is the same as the expected one and "

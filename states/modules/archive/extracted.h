@@ -41,7 +41,12 @@ struct extraction {
 /* Plans to give all that the archive holds its `user` and `group`. Once it is `extracting`, only the step can tell. */
 int extraction_plan_ownership(struct plan *plan, const struct extraction *extraction, bool extracting, struct err *err);
 
-/* The hash in the record, or NULL. */
-const char *extraction_recorded_hash(struct arena *arena, const struct extraction *extraction);
-int extraction_record_hash(struct arena *arena, const struct extraction *extraction, struct err *err);
+/* Also notes that this job wants the archive, so that one which a later state lays over it does not displace it. */
 const char *extraction_record_path(struct plan *plan, const struct extraction *extraction);
+/* The hash in the record, or NULL. A displaced archive has one that equals no hash. */
+const char *extraction_recorded_hash(struct arena *arena, const struct extraction *extraction);
+/* The hash that Salt's minion noted for this source, or NULL. */
+const char *extraction_hash_of_salt(struct plan *plan, const struct extraction *extraction);
+int extraction_record_hash(struct host *host, const struct extraction *extraction, struct err *err);
+/* Marks the archives whose files this one replaces, so that going back to one of them extracts it again. */
+int extraction_displace_others(struct host *host, const struct extraction *extraction, struct err *err);

@@ -1,3 +1,4 @@
+libstates_a_SOURCES += states/modules/archive/compare.c
 libstates_a_SOURCES += states/modules/archive/extracted.c states/modules/archive/extracted.h
 libstates_a_SOURCES += states/modules/archive/list.c
 libstates_a_SOURCES += states/modules/archive/options.c

@@ -1,20 +1,47 @@
-/* For source_hash_update and skip_files_list_verify: one line, "VERSION HASH", for each source and target. */
+/*
+ * What was extracted where, for source_hash_update and skip_files_list_verify. Each source and target has a record of
+ * one line, "VERSION HASH", and a list of its files: the version and then the paths, each ended by a NUL.
+ */
+#include "common/base/buf.h"
 #include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "states/job/opts.h"
 #include "states/modules/archive/extracted.h"
 
 #define RECORD_VERSION "1 "
 #define RECORD_SIZE_MAX 1024
+#define DISPLACED "displaced"
+#define FILE_LIST_VERSION "1"
+
+struct wanted_archives {
+    struct value *records; /* a set of their names */
+};
+
+static const char *record_named(const struct job *job, struct arena *arena, const char *name)
+{
+    return job_own_path(job, arena, text_concat(arena, "archives/", name, NULL));
+}
+
+static const char *file_lists_folder(const struct host *host, const struct extraction *extraction)
+{
+    const char *target = extraction->unpacking.target;
+    const char *name = digest_sha256(host->arena, target, strlen(target));
+    return job_own_path(host->job, host->arena, text_concat(host->arena, "archive-files/", name, NULL));
+}
 
 const char *extraction_record_path(struct plan *plan, const struct extraction *extraction)
 {
     const char *key =
         arena_printf(plan->arena, "%s\n%s", extraction->unpacking.target, extraction->unpacking.shown_source);
-    return job_own_path(plan->job, plan->arena,
-                        arena_printf(plan->arena, "archives/%s", digest_sha256(plan->arena, key, strlen(key))));
+    const char *name = digest_sha256(plan->arena, key, strlen(key));
+    struct wanted_archives *wanted = JOB_CACHE(plan->job, struct wanted_archives);
+    if (!wanted->records)
+        wanted->records = dict_new(plan->job->arena);
+    dict_set(wanted->records, name, value_null());
+    return record_named(plan->job, plan->arena, name);
 }
 
 const char *extraction_recorded_hash(struct arena *arena, const struct extraction *extraction)
@@ -26,13 +53,88 @@ const char *extraction_recorded_hash(struct arena *arena, const struct extractio
     return text_after(text_strip(arena, line->text), RECORD_VERSION);
 }
 
-int extraction_record_hash(struct arena *arena, const struct extraction *extraction, struct err *err)
+/* Salt names its note after the cached archive, and writes lines of "TYPE:HASH". */
+const char *extraction_hash_of_salt(struct plan *plan, const struct extraction *extraction)
 {
-    const char *hash = extraction->unpacking.source.hash;
-    if (!hash || text_equal(hash, extraction_recorded_hash(arena, extraction)))
-        return 0;
-    const char *line = arena_printf(arena, RECORD_VERSION "%s\n", hash);
-    if (fs_make_folders(path_dirname(arena, extraction->record), 0700, err) < 0)
+    struct arena *arena = plan->arena;
+    const struct source_file *file = &extraction->unpacking.source;
+    const char *cache = opts_text(plan->job->opts, "cachedir");
+    const char *name = text_concat(arena, "local", file->path, NULL);
+    if (file->kind == SOURCE_SALT)
+        name = arena_printf(arena, "files/%s/%s.hash", file->saltenv, file->name);
+    else if (text_after(file->path, cache))
+        name = text_concat(arena, text_after(file->path, cache), ".hash", NULL);
+    struct value *note;
+    if (fs_read_file(arena, arena_printf(arena, "%s/archive_hash/%s", cache, name), RECORD_SIZE_MAX, &note,
+                     &(struct err){ .arena = arena }) < 0)
+        return NULL;
+    return dict_text(text_fields(arena, text_lines(arena, note->text, note->length), ':'), file->hash_type, NULL);
+}
+
+static int save(struct arena *arena, const char *path, const struct buf *content, struct err *err)
+{
+    if (fs_make_folders(path_dirname(arena, path), 0700, err) < 0)
         return -1;
-    return fs_save_private(extraction->record, line, strlen(line), 0600, true, err);
+    return fs_save_private(path, content->data, content->length, 0600, true, err);
+}
+
+static int save_record(struct arena *arena, const char *path, const char *hash, struct err *err)
+{
+    struct buf line = { .arena = arena };
+    buf_printf(&line, RECORD_VERSION "%s\n", hash);
+    return save(arena, path, &line, err);
+}
+
+int extraction_record_hash(struct host *host, const struct extraction *extraction, struct err *err)
+{
+    struct arena *arena = host->arena;
+    const char *hash = extraction->unpacking.source.hash;
+    if (!hash)
+        return 0;
+    struct buf files = { .arena = arena };
+    buf_add(&files, FILE_LIST_VERSION, sizeof FILE_LIST_VERSION);
+    DICT_EACH (member, extraction->listing.types) {
+        if (member->value->integer != S_IFDIR)
+            buf_add(&files, member->key->text, member->key->length + 1);
+    }
+    const char *list = path_join(arena, file_lists_folder(host, extraction), path_basename(extraction->record));
+    if (save(arena, list, &files, err) < 0)
+        return -1;
+    return save_record(arena, extraction->record, hash, err);
+}
+
+static int shares_files(struct arena *outer, const struct extraction *extraction, const char *list, struct err *err)
+{
+    AUTO_ARENA struct arena *arena = arena_scratch(outer);
+    struct value *files;
+    if (fs_read_file(arena, list, FS_READ_MAX, &files, err) < 0)
+        return -1;
+    if (!text_equal(files->text, FILE_LIST_VERSION))
+        return 0;
+    for (size_t at = sizeof FILE_LIST_VERSION; at < files->length; at += strlen(files->text + at) + 1) {
+        if (dict_get(extraction->listing.types, files->text + at))
+            return 1;
+    }
+    return 0;
+}
+
+int extraction_displace_others(struct host *host, const struct extraction *extraction, struct err *err)
+{
+    struct arena *arena = host->arena;
+    const char *folder = file_lists_folder(host, extraction);
+    struct value *names = NULL;
+    if (fs_peek_type(folder, S_IFDIR) && fs_list_folder(arena, folder, &names, err) < 0)
+        return -1;
+    LIST_EACH (name, names) {
+        if (dict_lookup(JOB_CACHE(host->job, struct wanted_archives)->records, name))
+            continue;
+        const char *list = path_join(arena, folder, name->text);
+        int shares = shares_files(arena, extraction, list, err);
+        if (shares < 0 ||
+            (shares && save_record(arena, record_named(host->job, arena, name->text), DISPLACED, err) < 0))
+            return -1;
+        if (shares)
+            unlink(list);
+    }
+    return 0;
 }

@@ -56,6 +56,9 @@ int unpacking_list(struct arena *arena, const struct unpacking *unpacking, struc
 /* Reads all the content, so that a damaged archive is refused before anything is written too. */
 int unpacking_verify(struct arena *arena, const struct unpacking *unpacking, struct err *err);
 
+/* 1 when a file or link in the target folder holds something other than the member of its name. */
+int unpacking_differs(struct arena *arena, const struct unpacking *unpacking, struct err *err);
+
 int unpacking_run(struct host *host, const struct unpacking *unpacking, struct err *err);
 
 /* The member's path below the target: "" for the target itself, NULL when the options leave it out. */

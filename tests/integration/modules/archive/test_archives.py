@@ -2,12 +2,16 @@
 
 import hashlib
 import io
+import os
+import shutil
 import tarfile
+import zipfile
 
 import pytest
 
 from support import process
-from support.trees import one
+from support.minion import write
+from support.trees import one, sls
 
 
 def member(name, kind=tarfile.REGTYPE, link="", data=b""):
@@ -83,6 +87,59 @@ def test_a_new_hash_extracts_again(minion, flag):
         assert (minion.work / "target/app/version").read_bytes() == version
     (record,) = (minion.cache_dir / "pinch/archives").iterdir()
     assert record.read_text() == f"1 {digest}\n"
+
+
+def versioned(minion, name, *members):
+    source = minion.work / f"{name}.tar"
+    digest = pack(source, *(member(path, data=name.encode()) for path in members))
+    return {"name": f"{minion.work}/target", "source": str(source), "source_hash": digest, "source_hash_update": True}
+
+
+@pytest.mark.parametrize("skips", [False, True])
+def test_a_new_or_earlier_archive_is_extracted(minion, skips):
+    for version in ("one", "two", "one"):
+        arguments = {**versioned(minion, version, "app/version"), "skip_files_list_verify": skips}
+        assert extract(minion, **arguments)["changes"]
+        assert (minion.work / "target/app/version").read_text() == version
+        assert extract(minion, **arguments)["changes"] == {}
+    shutil.rmtree(minion.work / "target")
+    assert extract(minion, **arguments)["changes"]
+
+
+def test_archives_that_share_a_folder_settle_and_keep_local_edits(minion):
+    layers = {name: ("archive.extracted", versioned(minion, name, "app/both", f"app/{name}")) for name in ("a", "b")}
+    minion.apply(sls(**layers))
+    edited = write(minion.work / "target/app/a", "edited")
+    assert extract(minion, **versioned(minion, "c", "app/c"))["changes"]
+    assert [state["changes"] for state in minion.apply(sls(**layers)).values()] == [{}, {}]
+    assert edited.read_text() == "edited"
+
+
+def test_what_is_already_extracted_is_adopted(minion):
+    write(minion.work / "target/app/same", "same")
+    assert extract(minion, **versioned(minion, "same", "app/same"))["changes"] == {}
+    write(minion.work / "target/app/salts", "edited")
+    arguments = versioned(minion, "salts", "app/salts")
+    write(minion.cache_dir / f"archive_hash/local{arguments['source']}", f"sha256:{arguments['source_hash']}\n")
+    assert extract(minion, **arguments)["changes"] == {}
+
+
+@pytest.mark.parametrize("ending", ["tar", "zip"])
+def test_names_keep_their_spelling(minion, ending):
+    composed, decomposed = "caf\u00e9", "cafe\u0301"
+    source, link = minion.work / f"a.{ending}", f"app/{decomposed}-link"
+    if ending == "tar":
+        pack(source, member(f"app/{composed}"), member(f"app/{decomposed}"), member(link, tarfile.SYMTYPE, decomposed))
+    else:
+        with zipfile.ZipFile(source, "w") as archive:
+            for name in (composed, decomposed):
+                archive.writestr(f"app/{name}", name)
+            entry = zipfile.ZipInfo(link)
+            entry.external_attr = 0o120777 << 16
+            archive.writestr(entry, decomposed)
+    assert extract(minion, source=source)["result"]
+    assert set(os.listdir(minion.work / "target/app")) == {composed, decomposed, f"{decomposed}-link"}
+    assert os.readlink(minion.work / "target" / link) == decomposed
 
 
 def test_an_unknown_option_is_named(minion):
