@@ -80,7 +80,7 @@ static bool open_ledger(struct arena *arena)
     }
 }
 
-/* A record is a folder and "", or a path that waits aside and its original. */
+/* A record is a folder and "", or a path that waits aside and its original. The last record of a path counts. */
 static void record(struct arena *arena, const char *path, const char *original)
 {
     if (!*ledger.path || *path != '/')
@@ -116,6 +116,11 @@ const char *fs_scratch_aside(struct arena *arena, const char *original)
     const char *path = fs_scratch_beside(arena, original);
     record(arena, path, original);
     return path;
+}
+
+void fs_scratch_give_up(struct arena *arena, const char *aside)
+{
+    record(arena, aside, "");
 }
 
 char *fs_scratch_hidden_template(struct arena *arena, const char *folder)

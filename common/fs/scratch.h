@@ -22,8 +22,13 @@ void fs_scratch_end(void);
 /* A hidden name, for the folder that holds `neighbour`; and the same as a path. */
 const char *fs_scratch_name(struct arena *arena, const char *neighbour);
 const char *fs_scratch_beside(struct arena *arena, const char *neighbour);
-/* Such a path for the user's own `original` to wait at. After a kill it goes back, unless its place is taken. */
+/*
+ * Such a path for the user's own `original` to wait at. After a kill it goes back. If its place is taken, by what may
+ * be half made, it stays beside that as ".NAME.kept-MARK".
+ */
 const char *fs_scratch_aside(struct arena *arena, const char *original);
+/* The replacement is whole, so what waits at `aside` is mere scratch. */
+void fs_scratch_give_up(struct arena *arena, const char *aside);
 /* For mkostemp: a hidden name in this folder. */
 char *fs_scratch_hidden_template(struct arena *arena, const char *folder);
 /* For mkostemps or mkdtemp. A NULL `folder` stands for $TMPDIR or /tmp. */

@@ -28,13 +28,22 @@ static struct value *parse_ledger(struct arena *arena, const struct value *conte
     return pairs;
 }
 
-static int put_back(struct arena *arena, const char *aside, const char *original, struct err *err)
+static int put_back(struct arena *arena, const char *aside, const char *original, const char *mark, struct err *err)
 {
     FS_PLACE(from);
     FS_PLACE(to);
     if (fs_locate(arena, aside, FS_NO_FOLLOW, &from, err) < 0 || fs_locate(arena, original, FS_NO_FOLLOW, &to, err) < 0)
         return -1;
-    return from.exists && !to.exists ? fs_rename(&from, &to, err) : 0;
+    if (!from.exists)
+        return 0;
+    if (!to.exists)
+        return fs_rename(&from, &to, err);
+    /* Either of the two may be the only whole one, so both stay. */
+    FS_PLACE(kept);
+    const char *name = arena_printf(arena, ".%.200s.kept-%s", path_basename(original), mark);
+    if (fs_locate(arena, path_join(arena, path_dirname(arena, original), name), FS_NO_FOLLOW, &kept, err) < 0)
+        return -1;
+    return fs_rename(&from, &kept, err);
 }
 
 static int clear_folder(struct arena *outer, const char *path, const char *stem, struct err *err)
@@ -65,7 +74,8 @@ static bool clear_all(struct arena *arena, int fd, const char *path)
     if (dict_length(records) > 0 && !value_is_text(dict_remove(records, FS_LEDGER_TITLE), FS_LEDGER_VERSION))
         return false;
     DICT_EACH (record, records) {
-        if (record->value->length > 0 && put_back(arena, record->key->text, record->value->text, &err) < 0)
+        if (record->value->length > 0 &&
+            put_back(arena, record->key->text, record->value->text, path_basename(path), &err) < 0)
             return false;
     }
     const char *stem = text_concat(arena, FS_SCRATCH_PREFIX, path_basename(path), NULL);

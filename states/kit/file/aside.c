@@ -42,6 +42,8 @@ int aside_put_back(struct host *host, const struct value *asides, struct err *er
 int aside_discard(struct host *host, const struct value *asides, struct err *err)
 {
     struct fs_failures failures = { 0 };
+    DICT_EACH (aside, asides)
+        fs_scratch_give_up(host->arena, aside->value->text);
     DICT_EACH (aside, asides) {
         if (host_remove_tree(host, aside->value->text, err) == 0)
             continue;

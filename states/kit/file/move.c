@@ -56,8 +56,10 @@ static enum swap swap_in(struct host *host, const char *from, const char *to, st
     const char *aside = fs_scratch_aside(host->arena, to);
     if (host_rename(host, to, aside, err) < 0)
         return cannot_rename(err) ? SWAP_OLD_STAYS : SWAP_FAILED;
-    if (host_rename(host, from, to, err) == 0)
+    if (host_rename(host, from, to, err) == 0) {
+        fs_scratch_give_up(host->arena, aside);
         return host_remove_tree(host, aside, err) < 0 ? SWAP_FAILED : SWAP_DONE;
+    }
     if (host_rename(host, aside, to, &(struct err){ .arena = host->arena }) == 0)
         return cannot_rename(err) ? SWAP_NEW_STAYS : SWAP_FAILED;
     err->text = arena_printf(err->arena, "%s; what was at %s is now at %s", err->text, to, aside);

@@ -175,3 +175,16 @@ def test_scratch_on_a_dead_mount_holds_up_no_job(root_minion):
     finally:
         mount.switch("hang", on=False)
     process.wait_for(lambda: not scratch_in(mount.stored()), "the clearing")
+
+
+def test_the_old_folder_outlasts_a_kill_while_the_new_is_half_made(minion):
+    write(minion.work / "target/app/data", "old")
+    for name in ("a", "b"):
+        write(minion.work / "app" / name, "new")
+    process.run(["tar", "-cf", "a.tar", "app"], cwd=minion.work).ok()
+    arguments = {"name": f"{minion.work}/target", "source": f"{minion.work}/a.tar", "clean": True}
+    minion.state("main.sls", sls(only=("archive.extracted", arguments)))
+    assert process.run(traced(minion, "renameat:signal=KILL:when=2", "-P", minion.work / "target/app")).code != 0
+    minion.call("test.ping")
+    assert len(os.listdir(minion.work / "target/app")) == 1
+    assert [path.read_text() for path in minion.work.glob("target/.app.kept-*/data")] == ["old"]
