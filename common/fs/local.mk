@@ -1,3 +1,4 @@
+libcommon_a_SOURCES += common/fs/as_owner.c common/fs/as_owner.h
 libcommon_a_SOURCES += common/fs/attributes.c common/fs/attributes.h
 libcommon_a_SOURCES += common/fs/content.c common/fs/content.h
 libcommon_a_SOURCES += common/fs/edit.c common/fs/edit.h

@@ -80,11 +80,25 @@ static size_t take_header(char *line, size_t unit, size_t length, void *context)
     return length;
 }
 
+/* A login ends at the last @ before the path, but libcurl takes the first. */
+static const char *with_escaped_login(struct arena *arena, const char *url)
+{
+    const char *scheme_end = strstr(url, "://");
+    if (!scheme_end)
+        return url;
+    const char *login = scheme_end + strlen("://");
+    const char *end = memrchr(login, '@', strcspn(login, "/?#"));
+    if (!end)
+        return url;
+    const char *escaped = text_replace(arena, arena_copy(arena, login, (size_t)(end - login)), "@", "%40");
+    return arena_printf(arena, "%.*s%s%s", (int)(login - url), url, escaped, end);
+}
+
 static void configure(CURL *handle, struct transfer *transfer)
 {
     const struct http_request *request = transfer->request;
     bool stays_secure = strncasecmp(request->url, "https:", strlen("https:")) == 0 && !request->allow_downgrade;
-    curl.set(handle, CURLOPT_URL, request->url);
+    curl.set(handle, CURLOPT_URL, with_escaped_login(transfer->arena, request->url));
     curl.set(handle, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     curl.set(handle, CURLOPT_NOSIGNAL, 1L);
     curl.set(handle, CURLOPT_FAILONERROR, 1L);

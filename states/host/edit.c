@@ -2,6 +2,7 @@
 #include "states/host/edit.h"
 
 #include "common/base/buf.h"
+#include "common/fs/as_owner.h"
 #include "common/fs/edit.h"
 #include "common/fs/read.h"
 #include "common/fs/writers.h"
@@ -60,7 +61,12 @@ int host_edit_file(struct host *host, const struct host_edit *edit, struct err *
         return -1;
     struct fs_edit change = to_fs_edit(host, edit);
     journal_expect(host, &place, change.old);
+    struct fs_own_identity own;
     int status = fs_edit(host->arena, &place, &change, err);
+    if (status < 0 && !place.exists && fs_become_owner(edit->wanted, &own, err)) {
+        status = fs_edit(host->arena, &place, &change, err);
+        fs_leave_owner(&own);
+    }
     gate_close(host, &place, GATE_ENTRY, status, err);
     journal_expect(host, &place, status == FS_EDIT_OK ? change.new : change.old);
     if (status == FS_EDIT_OUTDATED)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "common/base/text.h"
+#include "common/fs/as_owner.h"
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/replace.h"
@@ -28,7 +29,13 @@ int host_write_content(struct host *host, const char *path, unsigned flags, cons
     if (gate_open(host, path, flags, GATE_ENTRY, &place, err) < 0)
         return -1;
     journal_note_source(host, content);
-    return gate_close(host, &place, GATE_ENTRY, fs_replace(host->arena, &place, content, or_nothing(wanted), err), err);
+    struct fs_own_identity own;
+    int status = fs_replace(host->arena, &place, content, or_nothing(wanted), err);
+    if (status < 0 && fs_become_owner(wanted, &own, err)) {
+        status = fs_replace(host->arena, &place, content, wanted, err);
+        fs_leave_owner(&own);
+    }
+    return gate_close(host, &place, GATE_ENTRY, status, err);
 }
 
 int host_write_file(struct host *host, const char *path, const void *bytes, size_t length, struct err *err)
@@ -87,7 +94,13 @@ static int make_folders(struct host *host, const char *path, const struct fs_att
         return -1;
     if (gate_open(host, real, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
         return -1;
-    return gate_close(host, &place, GATE_ENTRY, make_folder(&place, wanted, err), err);
+    struct fs_own_identity own;
+    int status = make_folder(&place, wanted, err);
+    if (status < 0 && fs_become_owner(wanted, &own, err)) {
+        status = make_folder(&place, wanted, err);
+        fs_leave_owner(&own);
+    }
+    return gate_close(host, &place, GATE_ENTRY, status, err);
 }
 
 int host_make_folders_as(struct host *host, const char *path, const struct fs_attributes *wanted, struct err *err)
@@ -143,8 +156,13 @@ int host_make_symlink(struct host *host, const char *path, const char *target, c
     FS_PLACE(place);
     if (gate_open(host, path, FS_NO_FOLLOW, GATE_ENTRY, &place, err) < 0)
         return -1;
-    return gate_close(host, &place, GATE_ENTRY, fs_make_symlink(host->arena, &place, target, or_nothing(wanted), err),
-                      err);
+    struct fs_own_identity own;
+    int status = fs_make_symlink(host->arena, &place, target, or_nothing(wanted), err);
+    if (status < 0 && fs_become_owner(wanted, &own, err)) {
+        status = fs_make_symlink(host->arena, &place, target, wanted, err);
+        fs_leave_owner(&own);
+    }
+    return gate_close(host, &place, GATE_ENTRY, status, err);
 }
 
 int host_make_hardlink(struct host *host, const char *path, const char *target, struct err *err)

@@ -1,6 +1,7 @@
 /* Describing what is at a path, for the journal and for undo. */
 #include "states/host/journal/snapshot.h"
 
+#include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 
@@ -38,6 +39,8 @@ static void look_inside(struct arena *arena, const struct fs_place *place, bool 
     int flags = 0;
     if (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0)
         snapshot->flags = flags_replace(0, flags);
+    /* Looking must not change the time of access, which the state may have just set. Only an owner may ask this. */
+    (void)fcntl(fd, F_SETFL, O_NOATIME | O_NONBLOCK);
     if (whole && fs_is_file(place) && place->status.st_size <= SNAPSHOT_DIGEST_SIZE_MAX)
         (void)digest_fd(arena, "sha256", fd, place->path, &snapshot->sha256, &unreadable);
 }

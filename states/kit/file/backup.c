@@ -8,6 +8,7 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "common/fs/walk.h"
 #include "states/host/declare.h"
 #include "states/host/write.h"
 #include "states/job/opts.h"
@@ -74,6 +75,33 @@ int backup_make(struct host *host, const char *path, struct err *err)
     if (host_write_content(host, copy, FS_NO_FOLLOW, &content, &wanted, err) < 0)
         return err_note(err, "making a backup");
     return 0;
+}
+
+static int backup_step(struct host *host, struct step *step, struct err *err)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(host->arena);
+    struct stat status;
+    if (!fs_peek(step->data, FS_NO_FOLLOW, &status) && fs_is_gone(errno))
+        return 0;
+    return backup_make(&(struct host){ .job = host->job, .arena = scratch }, step->data, err);
+}
+
+static int plan_backup(void *context, const struct fs_place *place, const char *relative, struct err *err)
+{
+    struct plan *plan = context;
+    if (fs_is_file(place))
+        step_makes_backup(plan_file_step(plan, backup_step, arena_strdup(plan->arena, place->real)), place);
+    return 0;
+}
+
+int plan_backups(struct plan *plan, const char *path, struct err *err)
+{
+    FS_PLACE(place);
+    if (fs_locate(plan->arena, path, FS_NO_FOLLOW, &place, err) < 0)
+        return -1;
+    if (fs_is_folder(&place))
+        return fs_walk(plan->arena, &place, &(struct fs_visitor){ plan_backup, NULL, plan }, err);
+    return plan_backup(plan, &place, "", err);
 }
 
 /* Gives [a key that sorts by time, the description], or NULL for a file that is no backup of `name`. */

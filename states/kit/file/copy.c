@@ -8,6 +8,8 @@
 #include "common/fs/scratch.h"
 #include "common/fs/vital.h"
 #include "common/fs/walk.h"
+#include "common/fs/writers.h"
+#include "states/host/edit.h"
 #include "states/host/write.h"
 #include "states/kit/file/effects.h"
 #include "states/kit/file/move.h"
@@ -88,7 +90,7 @@ static int copy_file_step(struct host *outer, struct step *step, struct err *err
     struct fs_content content = fs_content_file(fd, copy->from);
     if (fd < 0)
         return unless_vanished(-1, copy, err);
-    if (host_write_content(&host, copy->to, FS_NO_FOLLOW, &content, &copy->wanted, err) < 0)
+    if (host_rewrite_content(&host, copy->to, FS_NO_FOLLOW, &content, &copy->wanted, err) < 0)
         return -1;
     return finish_entry(&host, copy, err);
 }
@@ -216,6 +218,22 @@ struct replacement {
     const char *path;
 };
 
+static int replace_by_copying(struct host *host, const struct replacement *with, struct err *err)
+{
+    struct copying again = { .from = with->staged, .to = with->path, .exact = true, .mirror = true };
+    if (host_copy(host, &again, err) < 0)
+        return -1;
+    return host_remove_tree(host, with->staged, err);
+}
+
+static bool is_open_for_writing(struct arena *outer, const char *path)
+{
+    AUTO_ARENA struct arena *arena = arena_scratch(outer);
+    FS_PLACE(place);
+    return fs_locate(arena, path, FS_NO_FOLLOW, &place, &(struct err){ .arena = arena }) == 0 && fs_is_file(&place) &&
+           fs_has_writer(arena, &place);
+}
+
 static int replace_step(struct host *host, struct step *step, struct err *err)
 {
     const struct replacement *with = step->data;
@@ -224,6 +242,9 @@ static int replace_step(struct host *host, struct step *step, struct err *err)
     /* Its source has vanished. */
     if (!fs_peek(with->staged, FS_NO_FOLLOW, &staged))
         return errno == ENOENT ? 0 : err_sys(err, errno, "stat", with->staged);
+    /* After a rename, the other program would write to a file that has no name. */
+    if (S_ISREG(staged.st_mode) && is_open_for_writing(host->arena, with->path))
+        return replace_by_copying(host, with, err);
     bool in_one_step = fs_peek(with->path, FS_NO_FOLLOW, &old) && is_file_or_link(&old) && is_file_or_link(&staged);
     if (!in_one_step && host_remove_tree(host, with->path, err) < 0)
         return -1;
@@ -233,10 +254,7 @@ static int replace_step(struct host *host, struct step *step, struct err *err)
     if (!fs_is_refusal(err->errnum) && err->errnum != ENOTEMPTY)
         return -1;
     err_clear(err);
-    struct copying again = { .from = with->staged, .to = with->path, .exact = true, .mirror = true };
-    if (host_copy(host, &again, err) < 0)
-        return -1;
-    return host_remove_tree(host, with->staged, err);
+    return replace_by_copying(host, with, err);
 }
 
 /* Plans an entry that differs from the one at `present`, or that has none. */

@@ -5,6 +5,7 @@
 #include "states/core/second_look.h"
 #include "states/core/state.h"
 #include "states/kit/file/aside.h"
+#include "states/kit/file/backup.h"
 #include "states/kit/file/effects.h"
 #include "states/kit/file/entries.h"
 #include "states/kit/file/steps.h"
@@ -182,12 +183,22 @@ static void plan_part(struct recursion *recursion, part_planner *planner, const 
     drop_part_plan(&part);
 }
 
+/* For what `clean` is about to remove. */
+static int plan_wanted_backups(const struct recursion *recursion, struct plan *plan, const char *path, struct err *err)
+{
+    if (!backup_is_wanted(plan->job, recursion->args->options.backup))
+        return 0;
+    return plan_backups(plan, path, err);
+}
+
 static int plan_folder(struct recursion *recursion, struct plan *plan, const char *path, struct value *source,
                        struct err *err)
 {
     struct stat status;
     bool displaces = recursion->args->clean && fs_peek(path, FS_FOLLOW, &status) && !S_ISDIR(status.st_mode);
     if (displaces) {
+        if (plan_wanted_backups(recursion, plan, path, err) < 0)
+            return -1;
         plan_make_way(plan, path);
         plan_dry_comment(plan, "Replacing %s with a directory", path);
     }
@@ -213,6 +224,9 @@ static int plan_file(struct recursion *recursion, struct plan *plan, const char 
     FS_PLACE(place);
     if (managed_locate(plan, file, &place, err) < 0) {
         if (err->errnum != EISDIR || !args->clean || !args->replace)
+            return -1;
+        err_clear(err);
+        if (plan_wanted_backups(recursion, plan, path, err) < 0)
             return -1;
         plan_make_way(plan, path);
         place.exists = false;
@@ -260,6 +274,10 @@ static int plan_cleaning(struct recursion *recursion, const struct fs_place *roo
         return -1;
     if (unmanaged.all->length == 0 || recursion->failures.length > 0)
         return 0;
+    LIST_EACH (path, unmanaged.topmost) {
+        if (plan_wanted_backups(recursion, plan, path->text, err) < 0)
+            return -1;
+    }
     struct step *step = plan_remove_entries(plan, &recursion->uncleaned, unmanaged.topmost);
     dict_set(step->changes, "removed", unmanaged.topmost);
     step->dry_changes = dict_new(plan->arena);

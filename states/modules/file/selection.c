@@ -112,6 +112,8 @@ static int select_paths(const struct selector *selector, enum listing what, cons
                      value_printf(selector->arena, "salt://%s?saltenv=%s", path->text, selector->saltenv));
             destination = path_dirname(selector->arena, destination);
         }
+        /* Also an empty folder keeps its place from a later source's file. */
+        dict_set(selector->ancestors, destination, value_null());
         dict_set(selector->chosen->folders, destination, value_null());
     }
     return 0;

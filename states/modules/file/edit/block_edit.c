@@ -1,12 +1,59 @@
 /* Replacing the lines between two markers of a document. */
 #include "states/modules/file/edit/block_edit.h"
 
+#include <ctype.h>
+
 #include "common/base/text.h"
 #include "states/modules/file/edit/pattern_edit.h"
 
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || (unsigned char)character >= 0x80;
+}
+
+/* As "0" and ".example" do after "site1". */
+static bool continues_name(const char *rest)
+{
+    return is_name_character(rest[0]) || (rest[0] && strchr("-./:@", rest[0]) && is_name_character(rest[1]));
+}
+
+/* A marker may be a part of its line, but does not end within a name. */
 static const char *find_marker(const struct value *line, const char *marker)
 {
-    return memmem(line->text, line->length, marker, strlen(marker));
+    size_t length = strlen(marker);
+    const char *end = line->text + line->length;
+    for (const char *at = line->text; (at = memmem(at, (size_t)(end - at), marker, length)); at++) {
+        if (!is_name_character(marker[length - 1]) || !continues_name(at + length))
+            return at;
+    }
+    return NULL;
+}
+
+/* Nor does the start marker begin within one. The end marker may, since content without a newline is joined to it. */
+static const char *find_start_marker(const struct value *line, const char *marker)
+{
+    const char *at = find_marker(line, marker);
+    if (at && at > line->text && is_name_character(*marker) && is_name_character(at[-1]))
+        return NULL;
+    return at;
+}
+
+static const char *text_beyond(struct arena *arena, const struct value *line, const char *marker)
+{
+    return text_strip(arena, find_marker(line, marker) + strlen(marker));
+}
+
+static bool has_words(const char *text)
+{
+    while (*text && !is_name_character(*text))
+        text++;
+    return *text;
+}
+
+static int count_places(const struct block_edit *edit)
+{
+    return edit->append_if_not_found + edit->prepend_if_not_found + !text_is_empty(edit->insert_before_match) +
+           !text_is_empty(edit->insert_after_match);
 }
 
 /* What stands between the start marker's line and the end marker, with LF for line ends. */
@@ -45,22 +92,67 @@ static size_t find_block_end(struct document *document, const struct block_edit 
     return index;
 }
 
-static int replace_blocks(struct document *document, const struct block_edit *edit, const char *body, struct err *err)
+/* Whether some line has no further words after the start marker. */
+static bool has_plain_start(struct document *document, const struct block_edit *edit)
 {
     const struct value *lines = document_lines(document);
-    struct buf result = { .arena = document->arena };
+    LIST_EACH (line, lines) {
+        if (find_start_marker(line, edit->marker_start) &&
+            !has_words(text_beyond(document->arena, line, edit->marker_start)))
+            return true;
+    }
+    return false;
+}
+
+/* "BEGIN web test" to "END web test" is not the block of a state that would add "BEGIN web" to "END web". */
+static bool has_longer_name(struct arena *arena, const struct block_edit *edit, const struct value *first,
+                            const struct value *last)
+{
+    const char *more = text_beyond(arena, first, edit->marker_start);
+    return count_places(edit) > 0 && has_words(more) && text_equal(more, text_beyond(arena, last, edit->marker_end));
+}
+
+/* What stands before the end marker is old content, unless it is indentation or opens the first line too. */
+static const char *kept_of_last_line(struct arena *arena, const struct block_edit *edit, const char *body,
+                                     const struct value *first, const struct value *last)
+{
+    const char *marker = find_marker(last, edit->marker_end);
+    const char *lead = text_strip(arena, arena_copy(arena, last->text, (size_t)(marker - last->text)));
+    size_t first_length = (size_t)(find_marker(first, edit->marker_start) - first->text);
+    bool has_own_line = !*body || text_ends_with(body, "\n");
+    if (has_own_line && (!*lead || text_equal(lead, text_strip(arena, arena_copy(arena, first->text, first_length)))))
+        return last->text;
+    return marker;
+}
+
+static int replace_blocks(struct document *document, const struct block_edit *edit, const char *body, struct err *err)
+{
+    struct arena *arena = document->arena;
+    const struct value *lines = document_lines(document);
+    bool only_plain = has_plain_start(document, edit);
+    struct buf result = { .arena = arena };
     int blocks = 0;
     for (size_t index = 0; index < lines->length; index++) {
-        buf_add(&result, lines->items[index]->text, lines->items[index]->length);
-        if (!find_marker(lines->items[index], edit->marker_start))
+        const struct value *first = lines->items[index];
+        buf_add(&result, first->text, first->length);
+        if (!find_start_marker(first, edit->marker_start) ||
+            (only_plain && has_words(text_beyond(arena, first, edit->marker_start))))
             continue;
-        index = find_block_end(document, edit, body, index);
-        if (index == lines->length)
+        size_t end = find_block_end(document, edit, body, index);
+        if (end == lines->length)
             return err_set(err, "Unterminated marked block. End of file reached before marker_end.");
-        const struct value *last = lines->items[index];
-        const char *marker = find_marker(last, edit->marker_end);
+        const struct value *last = lines->items[end];
+        if (has_longer_name(arena, edit, first, last)) {
+            while (index < end) {
+                index++;
+                buf_add(&result, lines->items[index]->text, lines->items[index]->length);
+            }
+            continue;
+        }
+        const char *kept = kept_of_last_line(arena, edit, body, first, last);
         buf_add_text(&result, with_line_ends(document, body));
-        buf_add(&result, marker, last->length - (size_t)(marker - last->text));
+        buf_add(&result, kept, last->length - (size_t)(kept - last->text));
+        index = end;
         blocks++;
     }
     document_set_text(document, buf_value(&result));
@@ -90,9 +182,7 @@ static int find_new_place(struct document *document, const struct block_edit *ed
 
 int block_edit_apply(struct document *document, const struct block_edit *edit, struct err *err)
 {
-    int places = edit->append_if_not_found + edit->prepend_if_not_found + !text_is_empty(edit->insert_before_match) +
-                 !text_is_empty(edit->insert_after_match);
-    if (places > 1)
+    if (count_places(edit) > 1)
         return err_set_kind(err, ERR_USAGE,
                             "Only one of append_if_not_found, prepend_if_not_found, insert_before_match, and "
                             "insert_after_match is permitted");

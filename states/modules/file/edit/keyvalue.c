@@ -8,6 +8,8 @@
 #include "states/kit/edit/missing.h"
 #include "states/modules/file/edit/shared.h"
 
+#define BLANKS " \t"
+
 struct keyvalue_args {
     const char *name;
     const char *key;
@@ -107,16 +109,46 @@ static const char *line_for(const struct keyvalue_edit *edit, const char *key, c
                         value_as_written(arena, setting->value));
 }
 
-/* `text` is the line at `index` from its key on. Returns whether the line stays. */
-static bool set_line(struct keyvalue_edit *edit, size_t index, const char *text, struct setting *setting)
+/* A line that sets a key. The pointers lead into it. */
+struct assignment {
+    const char *mark; /* after the indentation; before the key if the line is a comment */
+    const char *key;
+    const char *value;
+};
+
+/* What follows the separator, however that is spaced; or NULL when `rest` does not start with it. */
+static const char *after_separator(const struct keyvalue_edit *edit, const char *rest)
+{
+    const char *bare = text_strip(edit->document->arena, edit->args->separator);
+    size_t space = strspn(rest, BLANKS);
+    if (!*bare)
+        return space > 0 ? rest + space : NULL;
+    const char *value = text_after(rest + space, bare);
+    return value ? value + strspn(value, BLANKS) : NULL;
+}
+
+/* A line keeps its indentation and spacing. A comment that is brought back is written anew. */
+static const char *changed_line(const struct keyvalue_edit *edit, const char *line, const struct assignment *found,
+                                const struct setting *setting)
+{
+    struct arena *arena = edit->document->arena;
+    if (found->key != found->mark || !*text_strip(arena, found->value))
+        return arena_printf(arena, "%.*s%s", (int)(found->mark - line), line, line_for(edit, found->key, setting));
+    return arena_printf(arena, "%.*s%s", (int)(found->value - line), line, value_str(arena, setting->value));
+}
+
+/* Returns whether the line stays. */
+static bool set_line(struct keyvalue_edit *edit, size_t index, const struct assignment *found, struct setting *setting)
 {
     struct arena *arena = edit->document->arena;
     const char *line = document_lines(edit->document)->items[index]->text;
     bool surplus = setting->wanted == 0;
-    bool right = !surplus && has_value(edit, text + strlen(setting->key) + strlen(edit->args->separator), setting);
-    /* A commented line is brought back only while the key needs one. */
-    if (text != line)
+    bool right = !surplus && has_value(edit, found->value, setting);
+    /* A comment is brought back only while the key needs a line. A surplus one that is indented belongs to a block. */
+    if (found->key != found->mark)
         right = setting->wanted <= 0;
+    else if (found->key != line && surplus)
+        right = true;
     setting->wanted -= setting->wanted > 0;
     if (right)
         return true;
@@ -125,7 +157,7 @@ static bool set_line(struct keyvalue_edit *edit, size_t index, const char *text,
     list_add(edit->diff, value_printf(arena, "- %s", line));
     if (surplus)
         return false;
-    line = line_for(edit, text, setting);
+    line = changed_line(edit, line, found, setting);
     document_replace_line(edit->document, index, line);
     if (value_is(setting->value, V_STRING))
         list_add(edit->diff, value_printf(arena, "+ %s\n", line));
@@ -138,13 +170,15 @@ static bool edit_line(struct keyvalue_edit *edit, size_t index)
 {
     const struct keyvalue_args *args = edit->args;
     const char *line = document_lines(edit->document)->items[index]->text;
-    const char *text = line + strspn(line, args->uncomment ? args->uncomment : TEXT_WHITESPACE);
+    struct assignment found = { .mark = line + strspn(line, BLANKS) };
+    found.key = found.mark + strspn(found.mark, args->uncomment ? args->uncomment : "");
     bool known = false;
     for (struct setting *setting = edit->settings; setting < edit->settings + edit->setting_count; setting++) {
-        if (!starts_with_key(args, text, setting->key))
+        if (!starts_with_key(args, found.key, setting->key))
             continue;
-        if (text_starts_with(text + strlen(setting->key), args->separator))
-            return set_line(edit, index, text, setting);
+        found.value = after_separator(edit, found.key + strlen(setting->key));
+        if (found.value)
+            return set_line(edit, index, &found, setting);
         known = true;
     }
     if (known || !args->prune)

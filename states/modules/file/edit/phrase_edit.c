@@ -104,13 +104,29 @@ bool phrase_is_present(const struct phrase_index *index, const struct value *phr
     return false;
 }
 
+static bool fills_lines(struct arena *arena, const struct value *text, const char *pattern)
+{
+    struct err not_a_pattern = { .arena = arena };
+    struct regex *regex;
+    const char *whole = arena_printf(arena, "^(?:%s)\r?$", pattern);
+    return regex_compile(arena, whole, REGEX_MULTILINE | REGEX_BYTES, &regex, &not_a_pattern) == 0 &&
+           regex_find(regex, REGEX_SEARCH, text->text, text->length, NULL, &not_a_pattern) > 0;
+}
+
+static bool holds_lines(const struct value *text, const char *lines)
+{
+    size_t length = strlen(lines);
+    const char *end = text->text + text->length;
+    for (const char *at = text->text; at <= end && (at = memmem(at, (size_t)(end - at), lines, length)); at++) {
+        if ((at == text->text || at[-1] == '\n') && ends_line(at + length, end))
+            return true;
+    }
+    return false;
+}
+
 bool phrase_is_present_exactly(struct arena *arena, const struct value *text, const struct value *phrase)
 {
-    if (memmem(text->text, text->length, phrase->text, phrase->length))
-        return true;
     AUTO_ARENA struct arena *scratch = arena_scratch(arena);
-    struct err not_a_pattern = { .arena = scratch };
-    struct regex *regex;
-    return regex_compile(scratch, phrase->text, REGEX_MULTILINE | REGEX_BYTES, &regex, &not_a_pattern) == 0 &&
-           regex_find(regex, REGEX_SEARCH, text->text, text->length, NULL, &not_a_pattern) > 0;
+    const char *lines = text_join(scratch, text_lines(scratch, phrase->text, phrase->length), "\n");
+    return holds_lines(text, lines) || fills_lines(scratch, text, lines);
 }

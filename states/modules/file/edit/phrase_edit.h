@@ -14,5 +14,5 @@ struct phrase_index phrase_index(struct arena *arena, const struct value *text);
 /* True when whole lines of the text consist of the words of `phrase`, whatever whitespace stands between the words. */
 bool phrase_is_present(const struct phrase_index *index, const struct value *phrase);
 
-/* True when `text` holds the phrase byte for byte or, since Salt reads it as a pattern, something that it matches. */
+/* True when whole lines of `text` are the phrase or, since Salt reads it as a pattern, something that it matches. */
 bool phrase_is_present_exactly(struct arena *arena, const struct value *text, const struct value *phrase);

@@ -52,7 +52,9 @@ def line(chance, text):
 
 def blockreplace(chance, text):
     if chance.random() < 0.5:
-        text = f"{some_text(chance, 2)}\n  # START\n{some_text(chance, 2)}# END here\n{text}"
+        # Salt drops the indentation of the end marker.
+        old = some_text(chance, 2).rstrip(" \t")
+        text = f"{some_text(chance, 2)}\n  # START\n{old}# END here\n{text}"
     place = chance.choice([{}, {"append_if_not_found": True}, {"prepend_if_not_found": True}])
     place = chance.choice([place, {"insert_before_match": "alpha"}, {"insert_after_match": "beta.*\n"}])
     markers = {"marker_start": "# START", "marker_end": "# END", "append_newline": chance.choice([None, True, False])}

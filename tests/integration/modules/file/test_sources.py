@@ -1,5 +1,6 @@
 """Downloads, from a server on loopback."""
 
+import base64
 import hashlib
 import http.server
 import signal
@@ -279,3 +280,10 @@ def test_the_second_look_downloads_nothing(minion, serve):
     result = one(minion, "file.append", name=target, **source)
     assert (result["result"], result.get("warnings"), target.read_bytes()) == (True, None, BODY)
     assert [path for path, _ in server.requests] == ["/sum", "/file"]
+
+
+def test_a_password_may_hold_an_at_sign(minion, serve):
+    server = serve()
+    url = server.url.replace("://", "://user:p@ss@")
+    assert manage(minion, source=f"{url}/file", source_hash=DIGEST)["result"]
+    assert server.requests[0][1]["Authorization"] == "Basic " + base64.b64encode(b"user:p@ss").decode()
