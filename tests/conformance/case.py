@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -77,6 +78,7 @@ class Case:
 
     oracle: int = 3008
     systemd: bool = False
+    packages: Sequence[str] = ()
     soak: bool = False
     release_only: bool = False
 

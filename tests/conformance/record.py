@@ -35,7 +35,7 @@ def _play(case: Case, call: Callable[..., Result]) -> Record:
     script_env["PINCH_SALT"] = str(salt_bin(str(case.oracle)).parent)
     with (
         tempfile.TemporaryDirectory(prefix="pinch-case-") as scratch,
-        Root(systemd=case.systemd, share={SCRATCH: Path(scratch)}) as root,
+        Root(systemd=case.systemd, packages=case.packages, share={SCRATCH: Path(scratch)}) as root,
     ):
         Path(scratch).chmod(0o755)
         tree.populate(root, case.tree())
@@ -70,6 +70,7 @@ def with_salt(case: Case, fresh: bool = False) -> Record:
     release = str(case.oracle)
     given: tuple[object, ...]
     given = (FORMAT, case.tree(), case.env, case.setup, case.steps(), case.watch, case.inspect, case.systemd)
+    given += tuple(case.packages)
     # A root starts as a copy of this host, whose accounts change when a package is installed.
     given += tuple(Path(name).read_bytes() for name in case.watch if Path(name).is_file())
     entry = CACHE / "answers" / salt_version(release) / hashlib.sha256(ascii(given).encode()).hexdigest()

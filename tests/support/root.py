@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import platform
 import shutil
@@ -41,6 +42,29 @@ def debian_image() -> Path:
     return image
 
 
+def debian_layer(packages: Sequence[str]) -> Path:
+    """What installing these packages adds to the minimal Debian, made once."""
+    image = debian_image()
+    name = hashlib.sha256(" ".join(sorted(packages)).encode()).hexdigest()[:12]
+    layer = image.with_name(f"{image.name}-{name}")
+    with locked(layer):
+        if not layer.exists():
+            partial = layer.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            with tempfile.TemporaryDirectory(dir=CACHE) as stage:
+                script = [Path(__file__).with_name("add-layer.sh"), image, partial, stage, *packages]
+                process.run(["unshare", "-m", "-p", "-u", "-i", "-f", *script], env=os.environ, timeout=1800).ok()
+            partial.rename(layer)
+    return layer
+
+
+def _lower_folders(systemd: bool, packages: Sequence[str]) -> str:
+    if packages:
+        return f"{debian_layer(packages)}:{debian_image()}"
+    return str(debian_image()) if systemd else "/"
+
+
 def _remove_cgroup(group: Path) -> None:
     process.wait_for(lambda: "populated 0" in (group / "cgroup.events").read_text(), "the cgroup to empty")
     for folder, _, _ in os.walk(group, topdown=False):
@@ -52,7 +76,8 @@ class Root:
 
     The source, the build and the cache are visible, read-only, at their usual paths. `share` names host folders to
     make writable inside: a list keeps their paths, and a mapping gives {inside: outside}. The network is a private
-    loopback unless network=True. tools=False gives a Debian with nothing of this host's but `share`.
+    loopback unless network=True. tools=False gives a Debian with nothing of this host's but `share`. `packages` are
+    installed in that Debian before it boots, so their servers start on its private loopback.
     """
 
     def __init__(
@@ -62,14 +87,16 @@ class Root:
         share: Sequence[Path] | Mapping[str, Path] = (),
         network: bool = False,
         tools: bool = True,
+        packages: Sequence[str] = (),
     ) -> None:
         assert os.geteuid() == 0, "a throwaway root needs root: run the tests with sudo"
+        assert systemd or not packages, "packages go into the Debian that boots"
         writable = dict(share) if isinstance(share, Mapping) else {str(folder): folder for folder in share}
         mounts: list[object] = self._tool_mounts(systemd) if tools else []
         for inside, outside in writable.items():
             mounts += ["rw", outside, inside]
         with ExitStack() as stack:
-            self._start(stack, systemd, network, mounts)
+            self._start(stack, _lower_folders(systemd, packages), systemd, network, mounts)
             self._cleanup = stack.pop_all()
 
     @staticmethod
@@ -84,7 +111,7 @@ class Root:
             mounts += ["rw", RUN_RECORD, RUN_RECORD]
         return [*mounts, "rw", sanitizers.report_folder(), sanitizers.report_folder()]
 
-    def _start(self, stack: ExitStack, systemd: bool, network: bool, mounts: list[object]) -> None:
+    def _start(self, stack: ExitStack, lower: str, systemd: bool, network: bool, mounts: list[object]) -> None:
         stage = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pinch-root-")))
         argv: list[object] = ["setpriv", "--pdeathsig", "KILL", "unshare", "-m", "-p", "-u", "-i", "-f", "--kill-child"]
         if not network:
@@ -95,7 +122,7 @@ class Root:
             group.mkdir()
             stack.callback(_remove_cgroup, group)
             argv = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', group, *argv, "-C"]
-        argv += [Path(__file__).with_name("enter-root.sh"), debian_image() if systemd else "/", stage]
+        argv += [Path(__file__).with_name("enter-root.sh"), lower, stage]
         argv += ["systemd" if systemd else "none", _DROP, *mounts]
 
         holder = subprocess.Popen(
