@@ -251,7 +251,10 @@ static int convert(const struct binder *binder, const struct param *param, struc
     case P_STRING:
         return to_string(binder, param, value, field);
     case P_OPTIONAL_STRING:
-        return value_truthy(value) ? to_string(binder, param, value, field) : 0;
+        /* A password such as 0000 is text, although its number is false. */
+        if (value_truthy(value) || (value->type != V_BOOL && value_spelling(value)))
+            return to_string(binder, param, value, field);
+        return 0;
     case P_PATH:
     case P_ABS_PATH:
         return to_path(binder, param, value, field);

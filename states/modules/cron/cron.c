@@ -56,7 +56,7 @@ static struct job_key job_key(struct arena *arena, const struct cron_args *args)
     if (value_is(args->identifier, V_BOOL) && !args->identifier->boolean)
         key.identifier = key.command;
     else if (!value_is_none(args->identifier) && !value_is_text(args->identifier, ""))
-        key.identifier = text_strip(arena, value_str(arena, args->identifier));
+        key.identifier = text_strip(arena, value_as_written(arena, args->identifier));
     return key;
 }
 
@@ -505,7 +505,7 @@ static int get_entry(struct call *call, const void *bound, struct value **ret, s
     const char *wanted = args->name;
     if (value_truthy(args->identifier)) {
         field = "identifier";
-        wanted = value_str(call->arena, args->identifier);
+        wanted = value_as_written(call->arena, args->identifier);
     }
     const struct value *parts = crontab_describe(&crontab);
     struct value *jobs = dict_get(parts, "crons");

@@ -99,7 +99,7 @@ static const char *answer_text(struct arena *arena, const char *type, const stru
     }
     if (value_is_none(value))
         return "";
-    return text_strip(arena, value_str(arena, value));
+    return text_strip(arena, value_as_written(arena, value));
 }
 
 static int load_answers(struct host *host, const char *lines, struct err *err)
@@ -125,7 +125,7 @@ static int debconf_set(struct plan *plan, const void *bound, struct err *err)
     struct effect_list effects = { 0 };
     const struct value *known = dict_get(selections, answer.name);
     DICT_EACH (entry, answer.data) {
-        answer.question = value_str(plan->arena, entry->key);
+        answer.question = value_as_written(plan->arena, entry->key);
         answer.type = dict_text(entry->value, "type", NULL);
         if (!answer.type || !dict_get(entry->value, "value"))
             return err_set_kind(err, ERR_USAGE, "The answer to %s needs a type and a value", answer.question);

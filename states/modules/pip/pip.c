@@ -80,7 +80,7 @@ static struct proc_spec pip_spec(struct arena *arena, const struct pip_args *arg
 {
     struct value *env = dict_new(arena);
     DICT_EACH (variable, args->env_vars)
-        dict_set_string(env, value_str(arena, variable->key), value_str(arena, variable->value));
+        dict_set_string(env, value_as_written(arena, variable->key), value_as_written(arena, variable->value));
     dict_set_string(env, "PIP_DISABLE_PIP_VERSION_CHECK", "1");
     dict_set_string(env, "PIP_NO_INPUT", "1");
     const char *program = text_if_given(args->bin_env) ? args->bin_env : "python3";
@@ -120,7 +120,7 @@ void pip_conceal_logins(struct job *job, struct arena *arena, const struct pip_a
     list_extend(texts, args->editable);
     list_extend(texts, args->requirements);
     LIST_EACH (text, texts)
-        logins_take(&(struct logins){ .job = job, .arena = arena }, value_str(arena, text));
+        logins_take(&(struct logins){ .job = job, .arena = arena }, value_as_written(arena, text));
 }
 
 int pip_list(struct job *job, struct arena *arena, const struct pip_args *args, struct value **ret, struct err *err)
@@ -301,8 +301,9 @@ int pip_run(struct host *host, const struct pip_args *args, const char *verb, co
     words_add_option(words, "--log", args->log);
     LIST_EACH (extra, args->extra_args) {
         DICT_EACH (option, extra)
-            words_add_option(words, value_str(host->arena, option->key), value_str(host->arena, option->value));
-        words_add_if(words, extra->type != V_DICT, value_str(host->arena, extra));
+            words_add_option(words, value_as_written(host->arena, option->key),
+                             value_as_written(host->arena, option->value));
+        words_add_if(words, extra->type != V_DICT, value_as_written(host->arena, extra));
     }
     AUTO_USER_COPIES struct user_copies copies = { host->job, host->arena, args->saltenv,
                                                    .user = text_if_given(args->user) };

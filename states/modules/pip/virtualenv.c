@@ -150,7 +150,7 @@ static int virtualenv_managed(struct plan *plan, const void *bound, struct err *
     plan_manages(plan, &virtualenv_kind, folder, value_bool(true));
     bool exists = virtualenv_exists(plan->arena, folder);
     if (!exists || args->clear) {
-        plan_step(plan, creation_effect(plan->arena, folder), create_step, args);
+        plan_step(plan, creation_effect(plan->arena, folder), create_step, args)->always_acts = args->clear;
         plan->comment = exists ? "Cleared existing virtualenv" : "Created new virtualenv";
         plan_dry_comment(plan, "Virtualenv %s is set to be %s", folder, exists ? "cleared" : "created");
     } else {

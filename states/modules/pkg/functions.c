@@ -88,7 +88,7 @@ static int pkg_version(struct call *call, const void *bound, struct value **ret,
     struct value *found = dict_new(call->arena);
     bool wildcard = false;
     LIST_EACH (item, args->names) {
-        const char *name = value_str(call->arena, item);
+        const char *name = value_as_written(call->arena, item);
         if (!strchr(name, '*')) {
             const struct value *versions = dict_get(packages.db->installed, name);
             dict_set(found, name, versions ? value_copy(call->arena, versions) : list_new(call->arena));
@@ -119,7 +119,7 @@ static int pkg_owner(struct call *call, const void *bound, struct value **ret, s
         return -1;
     struct value *owners = dict_new(call->arena);
     LIST_EACH (item, args->names) {
-        const char *path = value_str(call->arena, item);
+        const char *path = value_as_written(call->arena, item);
         const char *owner;
         if (packages.provider->owner(&packages, path, &owner) < 0)
             return -1;

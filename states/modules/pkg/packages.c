@@ -242,12 +242,12 @@ static int add_listed_target(struct packages *packages, struct value *targets, c
     if (item->type == V_NULL || item->type == V_LIST)
         return err_set(packages->err, "A list of packages holds %s where a name belongs", value_repr(arena, item));
     if (is_scalar(item))
-        return add_target(packages, targets, value_str(arena, item), NULL);
+        return add_target(packages, targets, value_as_written(arena, item), NULL);
     DICT_EACH (pair, item) {
-        const char *name = value_str(arena, pair->key);
+        const char *name = value_as_written(arena, pair->key);
         if (!is_scalar(pair->value))
             return err_set(packages->err, "The version of %s is a %s", name, value_type_name(pair->value));
-        const char *version = value_is_none(pair->value) ? NULL : value_str(arena, pair->value);
+        const char *version = value_is_none(pair->value) ? NULL : value_as_written(arena, pair->value);
         if (add_target(packages, targets, name, version) < 0)
             return -1;
     }

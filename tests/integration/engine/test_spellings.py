@@ -1,6 +1,7 @@
 """Where an argument wants text, it gets what YAML took for a number or a boolean as it was written."""
 
 from support.minion import write
+from support.paths import SOURCE
 
 WRITTEN = ["1.10", "010", "0x1F", "1e3", "1.0e+3", "1_000", "12:30", "+5", "0" + "9" * 24, "yes", "No", "on", "OFF"]
 WORDS = [*WRITTEN, "true", "FALSE"]
@@ -61,3 +62,16 @@ serialized: {{file.serialize: [name: {work}/serialized, dataset: [1.10, 010, yes
 """)
     assert (work / "printed").read_text() == "[1.1, 10, True] True\n"
     assert (work / "serialized").read_text() == "- 1.1\n- 10\n- true\n"
+
+
+def test_in_versions_and_cron_fields(root, root_minion):
+    packages = "".join(f"{name} 1.1\n{name} 1.10\n{name} 2\n" for name in ("one", "two"))
+    root.run(["python3", "-I", SOURCE / "tests/support/packages.py", "deb"], stdin=packages).ok()
+    results = root_minion.apply("""
+one: {pkg.installed: [version: 1.10]}
+listed: {pkg.installed: [pkgs: [two: 1.10]]}
+job: {cron.present: [minute: 05, identifier: 1.10]}
+""")
+    assert [name for name, result in results.items() if not result["result"]] == []
+    assert root.sh("dpkg-query -W -f '${Version} ' one two") == "1.10 1.10 "
+    assert root.sh("crontab -l").endswith(":1.10\n05 * * * * job\n")

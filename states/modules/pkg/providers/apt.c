@@ -20,7 +20,8 @@ static struct value *unattended_environment(const struct packages *packages)
 {
     struct value *env = dict_new(packages->arena);
     DICT_EACH (variable, packages->options->env)
-        dict_set_string(env, value_str(env->arena, variable->key), value_str(env->arena, variable->value));
+        dict_set_string(env, value_as_written(env->arena, variable->key),
+                        value_as_written(env->arena, variable->value));
     dict_set_string(env, "DEBIAN_FRONTEND", "noninteractive");
     dict_set_string(env, "APT_LISTBUGS_FRONTEND", "none");
     dict_set_string(env, "APT_LISTCHANGES_FRONTEND", "none");

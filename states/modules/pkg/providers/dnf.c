@@ -134,7 +134,7 @@ static int rpm_describe_file(struct packages *packages, const char *path, const 
 static void add_each(struct value *argv, const char *option, const struct value *values)
 {
     LIST_EACH (value, values)
-        list_add(argv, value_printf(argv->arena, "%s=%s", option, value_str(argv->arena, value)));
+        list_add(argv, value_printf(argv->arena, "%s=%s", option, value_as_written(argv->arena, value)));
 }
 
 static struct value *dnf_command(const struct packages *packages, const char *verb)

@@ -92,7 +92,7 @@ static int key_ids(struct arena *arena, const struct repo_args *args, struct val
 {
     *ret = list_new(arena);
     LIST_EACH (item, args->keyid) {
-        const char *given = value_spelling(item) ? value_spelling(item) : value_str(arena, item);
+        const char *given = value_as_written(arena, item);
         /* YAML reads an id that starts with 0x as a number. */
         if (item->type == V_INT && !value_spelling(item) && strlen(given) != KEY_ID_DIGITS_MIN)
             given = arena_printf(arena, "%08" PRIx64, item->integer);

@@ -108,7 +108,7 @@ static struct value *setting_text(struct arena *arena, const struct value *value
 {
     if (value_is(value, V_BOOL))
         return value_string(arena, value->boolean ? "1" : "0");
-    const char *text = value_is(value, V_LIST) ? text_join(arena, value, "\n") : value_str(arena, value);
+    const char *text = value_is(value, V_LIST) ? text_join(arena, value, "\n") : value_as_written(arena, value);
     text = plain_text(arena, value_spelling(value) ? value_spelling(value) : text);
     return value_is_none(value) || !*text ? value_null() : value_string(arena, text);
 }
@@ -133,7 +133,7 @@ static int wanted_settings(struct arena *arena, const struct repo_args *args, co
     struct value *wanted = dict_new(arena);
     *ret = wanted;
     DICT_EACH (setting, args->settings) {
-        const char *key = text_lower(arena, value_str(arena, setting->key));
+        const char *key = text_lower(arena, value_as_written(arena, setting->key));
         struct value *text = setting_text(arena, setting->value);
         if (!*key || strpbrk(key, "=[#;" TEXT_WHITESPACE) || (value_text(text) && strstr(text->text, "\n[")))
             return err_set_kind(err, ERR_USAGE, "dnf could not read the setting '%s'", key);
