@@ -317,7 +317,7 @@ static int extract_step(struct host *host, struct step *step, struct err *err)
         return aside_put_back(host, asides, err);
     if (aside_discard(host, asides, err) < 0 || extraction_displace_others(host, step->data, err) < 0)
         return -1;
-    return extraction_record_hash(host, step->data, err);
+    return extraction_record_hash(host, step->data, true, err);
 }
 
 /* Whether the options keep what is at this path. A file's age is not listed, so a newer one counts as replaced. */
@@ -416,7 +416,7 @@ static int release_step(struct host *host, struct step *step, struct err *err)
 
 static int record_step(struct host *host, struct step *step, struct err *err)
 {
-    return extraction_record_hash(host, step->data, err);
+    return extraction_record_hash(host, step->data, false, err);
 }
 
 /* The record is no change of the host, but later runs decide by it, so a dry run must not write it. */

@@ -47,6 +47,7 @@ const char *extraction_record_path(struct plan *plan, const struct extraction *e
 const char *extraction_recorded_hash(struct arena *arena, const struct extraction *extraction);
 /* The hash that Salt's minion noted for this source, or NULL. */
 const char *extraction_hash_of_salt(struct plan *plan, const struct extraction *extraction);
-int extraction_record_hash(struct host *host, const struct extraction *extraction, struct err *err);
+/* `extracted` is false for an archive that was found in place, which leaves nothing to undo. */
+int extraction_record_hash(struct host *host, const struct extraction *extraction, bool extracted, struct err *err);
 /* Marks the archives whose files this one replaces, so that going back to one of them extracts it again. */
 int extraction_displace_others(struct host *host, const struct extraction *extraction, struct err *err);

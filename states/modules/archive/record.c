@@ -8,6 +8,7 @@
 #include "common/fs/path.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
+#include "states/host/declare.h"
 #include "states/job/opts.h"
 #include "states/modules/archive/extracted.h"
 
@@ -44,13 +45,18 @@ const char *extraction_record_path(struct plan *plan, const struct extraction *e
     return record_named(plan->job, plan->arena, name);
 }
 
-const char *extraction_recorded_hash(struct arena *arena, const struct extraction *extraction)
+static const char *hash_in(struct arena *arena, const char *record)
 {
     struct err unusable = { .arena = arena };
     struct value *line;
-    if (fs_read_file(arena, extraction->record, RECORD_SIZE_MAX, &line, &unusable) < 0)
+    if (fs_read_file(arena, record, RECORD_SIZE_MAX, &line, &unusable) < 0)
         return NULL;
     return text_after(text_strip(arena, line->text), RECORD_VERSION);
+}
+
+const char *extraction_recorded_hash(struct arena *arena, const struct extraction *extraction)
+{
+    return hash_in(arena, extraction->record);
 }
 
 /* Salt names its note after the cached archive, and writes lines of "TYPE:HASH". */
@@ -85,7 +91,60 @@ static int save_record(struct arena *arena, const char *path, const char *hash, 
     return save(arena, path, &line, err);
 }
 
-int extraction_record_hash(struct host *host, const struct extraction *extraction, struct err *err)
+/* Undo takes a record back with the files, or the next run would take the archive for extracted. */
+static const struct kind record_kind;
+
+static struct effect *record_effect(struct arena *arena, const char *name, struct value *after)
+{
+    return effect_new(arena, &record_kind, name, NULL, after);
+}
+
+static int read_record(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
+                       struct err *err)
+{
+    const char *hash = hash_in(arena, record_named(job, arena, thing->name));
+    *ret = hash ? value_string(arena, hash) : value_null();
+    return 0;
+}
+
+static int restore_step(struct host *host, struct step *step, struct err *err)
+{
+    const struct effect *effect = step->effects.first;
+    const char *path = record_named(host->job, host->arena, effect->thing.name);
+    if (value_text(effect->after))
+        return save_record(host->arena, path, effect->after->text, err);
+    if (unlink(path) < 0 && errno != ENOENT)
+        return err_sys(err, errno, "remove", path);
+    return 0;
+}
+
+static int restore_record(struct plan *plan, const struct restoration *restoration, struct err *err)
+{
+    struct value *earlier = value_copy(plan->arena, restoration->earlier);
+    plan_step(plan, record_effect(plan->arena, restoration->thing.name, earlier), restore_step, NULL);
+    return 0;
+}
+
+static const struct kind record_kind = {
+    .name = "archive_record",
+    .inverse = INVERSE_RESTORE,
+    .read = read_record,
+    .restore = restore_record,
+};
+REGISTER_KIND(record_kind);
+
+static int change_record(struct host *host, const char *name, const char *hash, struct err *err)
+{
+    struct arena *arena = host->arena;
+    const char *path = record_named(host->job, arena, name);
+    if (text_equal(hash, hash_in(arena, path)))
+        return 0;
+    if (host_declare(host, record_effect(arena, name, value_string(arena, hash)), err) < 0)
+        return -1;
+    return save_record(arena, path, hash, err);
+}
+
+int extraction_record_hash(struct host *host, const struct extraction *extraction, bool extracted, struct err *err)
 {
     struct arena *arena = host->arena;
     const char *hash = extraction->unpacking.source.hash;
@@ -100,6 +159,8 @@ int extraction_record_hash(struct host *host, const struct extraction *extractio
     const char *list = path_join(arena, file_lists_folder(host, extraction), path_basename(extraction->record));
     if (save(arena, list, &files, err) < 0)
         return -1;
+    if (extracted)
+        return change_record(host, path_basename(extraction->record), hash, err);
     return save_record(arena, extraction->record, hash, err);
 }
 
@@ -128,13 +189,9 @@ int extraction_displace_others(struct host *host, const struct extraction *extra
     LIST_EACH (name, names) {
         if (dict_lookup(JOB_CACHE(host->job, struct wanted_archives)->records, name))
             continue;
-        const char *list = path_join(arena, folder, name->text);
-        int shares = shares_files(arena, extraction, list, err);
-        if (shares < 0 ||
-            (shares && save_record(arena, record_named(host->job, arena, name->text), DISPLACED, err) < 0))
+        int shares = shares_files(arena, extraction, path_join(arena, folder, name->text), err);
+        if (shares < 0 || (shares && change_record(host, name->text, DISPLACED, err) < 0))
             return -1;
-        if (shares)
-            unlink(list);
     }
     return 0;
 }

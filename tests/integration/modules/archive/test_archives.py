@@ -106,6 +106,16 @@ def test_a_new_or_earlier_archive_is_extracted(minion, skips):
     assert extract(minion, **arguments)["changes"]
 
 
+def test_an_archive_is_extracted_again_after_an_undo(minion):
+    first, second = (versioned(minion, name, "app/version") for name in ("one", "two"))
+    extract(minion, **first)
+    for _ in range(2):
+        assert extract(minion, **second)["changes"]
+        minion.call("pinch.undo")
+        assert (minion.work / "target/app/version").read_text() == "one"
+        assert extract(minion, **first)["changes"] == {}
+
+
 def test_archives_that_share_a_folder_settle_and_keep_local_edits(minion):
     layers = {name: ("archive.extracted", versioned(minion, name, "app/both", f"app/{name}")) for name in ("a", "b")}
     minion.apply(sls(**layers))
