@@ -1,11 +1,11 @@
 /* Recording what a thing was before an effect, and what the effect left. */
 #include "states/host/journal/effects.h"
 
-#include "common/base/log.h"
 #include "states/host/declare.h"
 #include "states/host/journal/journal.h"
 #include "states/host/journal/paths.h"
 #include "states/host/journal/writer.h"
+#include "states/job/conceal/conceal.h"
 
 struct state_at_work {
     struct journal_state given;
@@ -123,7 +123,7 @@ static int record_before(struct host *host, struct effect *effect, struct value 
     return 0;
 }
 
-/* Gives NULL for an effect that turns out to have no inverse, because the thing cannot be read. */
+/* Gives NULL if the thing cannot be read, and records that. */
 static int read_before(struct host *host, struct effect *effect, struct value **ret, struct err *err)
 {
     const struct thing *thing = &effect->thing;
@@ -133,9 +133,12 @@ static int read_before(struct host *host, struct effect *effect, struct value **
     const char *label = thing_label(host->arena, thing);
     if (journal_insists(host->job))
         return err_note(err, "Refusing a change that could not be undone: reading %s", label);
-    log_warning("A change of job %s cannot be undone: reading %s: %s", host->job->jid, label, err->text);
+    struct value *unread = dict_new(host->arena);
+    dict_set_string(unread, label, concealed_text(host->arena, err->text));
+    journal_note(host->job, host->arena, "unread", unread, true);
+    journal_of(host->job)->warning = arena_printf(
+        host->job->arena, "The change to %s cannot be undone, because it could not be read: %s", label, err->text);
     err_clear(err);
-    effect->is_irreversible = true;
     *ret = NULL;
     return 0;
 }
@@ -150,6 +153,8 @@ static int record_effect(struct host *host, struct effect *effect, struct err *e
     struct value *before = NULL;
     if (is_restored && read_before(host, effect, &before, err) < 0)
         return -1;
+    if (is_restored && !before)
+        return 0;
     if (record_before(host, effect, before, err) < 0)
         return journal_fail(host->job, err);
     return 0;

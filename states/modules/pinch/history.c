@@ -67,7 +67,7 @@ static const char *status_of(struct arena *arena, const struct history *history)
         return "undone";
     if (progress_has_begun(arena, history->folder))
         return "partial";
-    if (history->is_incomplete || history->overflowed)
+    if (history->is_incomplete || history->overflowed || history->unread->length > 0)
         return "incomplete";
     if (!history->interrupted)
         return "finished";

@@ -281,6 +281,8 @@ static void take_note(struct reader *reader, const struct value *record)
             trace->shared = true;
     } else if (copied) {
         dict_set_int(history->sources, copied, dict_int(record, "size", 0));
+    } else if (dict_get(record, "unread")) {
+        dict_update(history->unread, kept_value(reader, record, "unread"));
     } else if (dict_get(record, "overflow")) {
         history->overflowed = true;
     } else {
@@ -313,7 +315,9 @@ static void take_record(void *context, const struct value *record)
 
 int history_read(const struct job *job, struct arena *arena, const char *folder, struct history *ret, struct err *err)
 {
-    *ret = (struct history){ .folder = folder, .sources = dict_new(arena), .irreversible = list_new(arena) };
+    *ret = (struct history){
+        .folder = folder, .sources = dict_new(arena), .unread = dict_new(arena), .irreversible = list_new(arena)
+    };
     struct reader reader = {
         .arena = arena, .history = ret, .stages = dict_new(arena), .state_number = -1, .path = { .arena = arena }
     };

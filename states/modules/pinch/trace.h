@@ -65,6 +65,7 @@ struct history {
     struct stage *first, *last;
     size_t change_count;
     struct value *sources;      /* the files that it copied, to their sizes */
+    struct value *unread;       /* the labels of things whose earlier value is not known, to the cause */
     struct value *irreversible; /* dicts of function and id */
     bool interrupted, overflowed;
     bool is_incomplete; /* the journal could not be written to the end */

@@ -1,6 +1,7 @@
 /* pinch.undo: checking that a run can be taken back, doing that, and the report. */
 #include "states/modules/pinch/undo.h"
 
+#include "common/base/repr.h"
 #include "common/fs/path.h"
 #include "states/engine/lock.h"
 #include "states/host/journal/journal.h"
@@ -19,6 +20,10 @@ static void begin_report(struct undoing *undoing)
     undoing->states = dict_new(arena);
     undoing->state_numbers = dict_new(arena);
     undoing->takes_back = false;
+    DICT_EACH (unread, undoing->history.unread) {
+        dict_put(undoing->refused, unread->key,
+                 value_printf(arena, "it could not be read before the change: %s", value_str(arena, unread->value)));
+    }
     if (undoing->history.overflowed)
         dict_set_string(undoing->refused, "journal", "it was full, and lacks the later changes of the run");
     if (undoing->history.is_incomplete)

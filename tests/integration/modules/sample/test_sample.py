@@ -159,6 +159,18 @@ def test_undo_does_not_guess_at_what_it_cannot_read(minion):
     assert stored(minion.work)["colour"] == "blue"
 
 
+def test_a_thing_that_could_not_be_read_before_its_change_is_refused(minion, tmp_path, monkeypatch):
+    """The first `get` is the planner's, and the second the journal's."""
+    count = tmp_path / "count"
+    real = Path(__file__).parent / "samplectl"
+    script = f'#!/bin/sh\necho >>{count}\n[ "$(wc -l <{count})" != 2 ] && exec {real} "$@"\n'
+    write(tmp_path / "samplectl", script).chmod(0o755)
+    monkeypatch.setattr(process, "SYSTEM_PATH", f"{tmp_path}:{process.SYSTEM_PATH}")
+    assert "could not be read" in minion.apply(settings(minion.work, colour="blue"))["colour"]["warnings"][0]
+    assert list(undo(minion)["refused"]) == ["sample:colour"]
+    assert history(minion)[0]["status"] == "incomplete"
+
+
 def test_things_of_one_name_in_two_places_are_told_apart(minion):
     one, two = (write(minion.work / folder / "colour", folder).parent for folder in ("one", "two"))
     second = f"second: {{sample.setting: [name: colour, folder: {two}, value: blue]}}"
