@@ -32,10 +32,8 @@ static const char *spare_path(const struct job *job, struct arena *arena)
 
 void gap_prepare(const struct job *job, struct arena *arena)
 {
-    static const struct timespec never[2];
-    AUTO_CLOSE int fd = open(mark_path(job, arena), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0)
-        (void)futimens(fd, never);
+    /* It counts only once it is readable. */
+    AUTO_CLOSE int fd = open(mark_path(job, arena), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IWUSR);
 }
 
 static int set_mark(const char *path, const char *jid, struct err *err)
@@ -47,8 +45,8 @@ static int set_mark(const char *path, const char *jid, struct err *err)
     /* The kernel's own time for files lags by a tick, and this one is compared with the journals' headers. */
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    if (futimens(fd, (struct timespec[]){ now, now }) < 0)
-        return err_sys(err, errno, "set the times of", path);
+    if (fchmod(fd, 0600) < 0 || futimens(fd, (struct timespec[]){ now, now }) < 0)
+        return err_sys(err, errno, "mark", path);
     return 0;
 }
 
@@ -70,7 +68,7 @@ static struct gap read_mark(struct arena *arena, const char *path)
 {
     struct gap gap = { 0 };
     struct stat status;
-    if (!fs_peek(path, FS_NO_FOLLOW, &status) || !S_ISREG(status.st_mode) || status.st_uid != geteuid())
+    if (!fs_peek(path, FS_NO_FOLLOW, &status) || status.st_mode != (S_IFREG | 0600) || status.st_uid != geteuid())
         return gap;
     gap.time = (double)status.st_mtime + (double)status.st_mtim.tv_nsec / 1e9;
     struct value *jid;

@@ -309,6 +309,9 @@ static int record_entry_after(const struct recording *recording, const struct fs
 {
     bool whole = dict_flag(recording->stage->known, place->real, false);
     struct snapshot snapshot = snapshot_take(recording->arena, place, whole);
+    /* The write has reached the file's other names too. */
+    if (whole && snapshot.links > 1)
+        dict_clear(recording->journal->digests);
     if (whole)
         dict_set_string(current_digests(recording->job), place->real, snapshot.sha256);
     return record_after(recording, place->real, &snapshot, err);
