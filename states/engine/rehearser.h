@@ -10,8 +10,8 @@ typedef int rehearsal_work(void *context, struct value **ret, struct err *err);
 struct rehearser {
     const char *name;
     /* Has `work` done in a throwaway copy of the host, and nowhere else. */
-    int (*rehearse)(struct job *job, struct arena *arena, rehearsal_work *work, void *context, struct value **ret,
-                    struct err *err);
+    int (*rehearse)(struct job *job, struct arena *arena, bool lists_all_paths, rehearsal_work *work, void *context,
+                    struct value **ret, struct err *err);
 };
 
 /* There is exactly one: the program does not link without it. */

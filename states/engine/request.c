@@ -45,6 +45,7 @@ const struct param run_option_params[] = {
     PARAM(run_options, terse, P_BOOL, .doc = "Return only the states that failed or changed something."),
     PARAM(run_options, rehearse, P_BOOL,
           .doc = "With test=True: run in a throwaway copy of the host, and list the files that change."),
+    PARAM(run_options, all_paths, P_BOOL, .doc = "In a rehearsal, list every path instead of counting the many."),
     PARAM(run_options, keywords, P_KEYWORDS, .doc = "Arguments for the state, in state.single."),
 };
 
@@ -277,7 +278,7 @@ int request_serve(struct call *call, const struct run_options *options, unsigned
     in_the_copy.test = value_bool(false);
     struct deferred_request deferred = { call, &in_the_copy, flags, work, args };
     const struct rehearser *rehearser = rehearsers[0]->rows;
-    return rehearser->rehearse(call->job, call->arena, serve_deferred, &deferred, ret, err);
+    return rehearser->rehearse(call->job, call->arena, options->all_paths, serve_deferred, &deferred, ret, err);
 }
 
 struct value *request_names(struct arena *arena, const struct value *given)

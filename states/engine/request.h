@@ -9,11 +9,11 @@ struct run_options {
     struct value *test, *exclude, *queue, *sync_mods, *pillar, *pillarenv, *keywords;
     const char *saltenv, *pillar_enc;
     struct optional_bool state_events;
-    bool concurrent, mock, force, terse, rehearse;
+    bool concurrent, mock, force, terse, rehearse, all_paths;
 };
 
 /* `test` and `queue` are apart, since their places among the positional arguments vary. */
-extern const struct param run_test_param[1], run_queue_param[1], run_exclude_param[1], run_option_params[12];
+extern const struct param run_test_param[1], run_queue_param[1], run_exclude_param[1], run_option_params[13];
 
 struct request {
     struct state_run run;

@@ -71,7 +71,7 @@ int main(void)
             unlink(path);
             /* apt tries other names for an index that is absent, and only warns of a server that is down. */
             printf("400 URI Failure\nURI: %s\nMessage: %s\n%s\n", url, text_replace(arena, err.text, "\n", " "),
-                   strstr(err.text, " 404 ") ? "FailReason: HttpError404" : "Transient-Failure: true");
+                   err.kind == ERR_MISSING && err.errnum == 0 ? "FailReason: HttpError404" : "Transient-Failure: true");
         }
         putchar('\n');
     }

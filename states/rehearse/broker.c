@@ -173,8 +173,11 @@ static int fetch_with_apt(struct exchange *exchange, const char *url, const char
     struct proc_result result;
     if (host_query(exchange->job, exchange->arena, &spec, &result, err) < 0)
         return -1;
+    /* apt-helper has one exit code for all failures, and prints the server's status after the URL and two spaces. */
+    bool is_absent = strstr(result.err->text, "  404 ");
     if (result.status != 0)
-        return err_set(err, "%s", text_strip(exchange->arena, result.err->text));
+        return err_set_kind(err, is_absent ? ERR_MISSING : ERR_FAILED, "%s",
+                            text_strip(exchange->arena, result.err->text));
     exchange->file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (exchange->file < 0)
         return err_sys(err, errno, "open", path);

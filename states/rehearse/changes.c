@@ -193,6 +193,32 @@ static struct value *diff_of(struct changes *changes, struct arena *arena, const
     return diff;
 }
 
+static int survey_content(struct survey *survey, struct arena *arena, const char *path, int fd, struct err *err)
+{
+    struct value *content;
+    if (fd < 0 || !survey_wants_content(path))
+        return 0;
+    if (lseek(fd, 0, SEEK_SET) < 0)
+        return err_sys(err, errno, "seek in", path);
+    if (fs_read_fd(arena, fd, path, FS_READ_MAX, &content, err) < 0)
+        return -1;
+    survey_take_content(survey, path, content);
+    return 0;
+}
+
+/* A path is born in the overlay when it is first changed. A kernel that does not tell that gives the last change. */
+static void survey_path(struct survey *survey, const struct entry_sides *entry, const char *change)
+{
+    struct value *found = dict_child(survey->paths, entry->path);
+    dict_set_string(found, "change", change);
+    struct statx status;
+    if (!entry->after.exists ||
+        statx(entry->after.folder, entry->after.name, AT_SYMLINK_NOFOLLOW, STATX_BTIME | STATX_CTIME, &status) < 0)
+        return;
+    struct statx_timestamp time = (status.stx_mask & STATX_BTIME) ? status.stx_btime : status.stx_ctime;
+    dict_set_int(found, "time", (time.tv_sec * 1000000) + (time.tv_nsec / 1000));
+}
+
 static int compare_entry(struct changes *changes, struct arena *arena, const struct entry_sides *entry, struct err *err)
 {
     const struct side *before = &entry->before;
@@ -222,6 +248,12 @@ static int compare_entry(struct changes *changes, struct arena *arena, const str
     if (is_noise(changes, entry->path, !before->exists)) {
         list_add_string(changes->folded, entry->path);
         return 0;
+    }
+    if (changes->survey) {
+        survey_path(changes->survey, entry, dict_text(change, "change", ""));
+        if (survey_content(changes->survey, arena, entry->path, old_file, err) < 0)
+            return -1;
+        return survey_content(changes->survey, arena, entry->path, new_file, err);
     }
     struct value *diff = same_content ? NULL : diff_of(changes, arena, entry, old_file, new_file);
     if (diff && diff->length > 0)
@@ -254,7 +286,7 @@ static int compare(struct changes *changes, const struct entry_sides *entry, uns
     AUTO_ARENA struct arena *scratch = arena_scratch(changes->arena);
     if (depth > FS_DEPTH_MAX)
         return err_set(err, "%s lies more than %d folders deep", entry->path, FS_DEPTH_MAX);
-    if (compare_entry(changes, scratch, entry, err) < 0)
+    if (!dict_get(changes->grouped, entry->path) && compare_entry(changes, scratch, entry, err) < 0)
         return -1;
     AUTO_CLOSE int before = open_as(&entry->before, S_IFDIR);
     AUTO_CLOSE int after = open_as(&entry->after, S_IFDIR);

@@ -246,6 +246,8 @@ void inside_adopt(struct job *job, const char *token)
         .unattributed = dict_new(arena),
         .named = dict_new(arena),
         .secret = dict_new(arena),
+        .timeline = list_new(arena),
+        .host_changes = job->host_changes,
     };
     /* Local roots are in the copy already. */
     if (job->upstream->ask)

@@ -14,6 +14,8 @@ struct rehearsal {
     struct value *attempts;       /* as the witness has them, for what the worker notices itself */
     struct value *unattributed;   /* those made while no state was at work, as by a template */
     struct value *named, *secret; /* the paths that states name, and those whose content they keep back */
+    struct value *timeline;       /* as groups_form takes it */
+    uint64_t host_changes;        /* the job's, at the end of the timeline */
 };
 
 /* Turns the job, a fork of the one outside, into the worker. */

@@ -1,6 +1,7 @@
 libstates_a_SOURCES += states/rehearse/broker.c states/rehearse/broker.h
 libstates_a_SOURCES += states/rehearse/changes.c states/rehearse/changes.h
 libstates_a_SOURCES += states/rehearse/channel.c states/rehearse/channel.h
+libstates_a_SOURCES += states/rehearse/groups.c states/rehearse/groups.h
 libstates_a_SOURCES += states/rehearse/inside.c states/rehearse/inside.h
 libstates_a_SOURCES += states/rehearse/marks.c
 libstates_a_SOURCES += states/rehearse/processes.c states/rehearse/processes.h

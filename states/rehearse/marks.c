@@ -1,4 +1,7 @@
 /* Marking the results of states that tried what a rehearsal cannot do. */
+#include <time.h>
+
+#include "common/base/clock.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/fs/place.h"
@@ -7,6 +10,8 @@
 #include "states/rehearse/inside.h"
 
 #define PREDICTED_REMARK "Predicted, not rehearsed"
+#define TICK_WAIT_SECONDS 0.0005
+#define TICK_WAITS_MAX 40
 
 /* Runs within a state count towards that state. */
 static struct rehearsal *rehearsal_of(const struct state_run *run)
@@ -23,7 +28,7 @@ static void note_path(struct rehearsal *rehearsal, struct arena *arena, const st
     FS_PLACE(place);
     struct err ignored = { .arena = arena };
     const char *real = fs_locate(arena, name, FS_FOLLOW, &place, &ignored) < 0 ? name : place.real;
-    dict_set_bool(rehearsal->named, real, true);
+    dict_set_string(rehearsal->named, real, dict_text(low, "__id__", ""));
     if (!dict_flag(low, "show_changes", true) || !dict_flag(low, "show_diff", true) ||
         dict_flag(low, "no_log", false) || value_truthy(dict_get(low, "contents_pillar")))
         dict_set_bool(rehearsal->secret, real, true);
@@ -83,6 +88,28 @@ static void explain_attempts(struct arena *arena, const struct value *low, const
                arena_printf(arena, "%s: %s", heading, text_join(arena, dict_keys(arena, attempts), "; ")));
 }
 
+static int64_t microseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return ((int64_t)now.tv_sec * 1000000) + (now.tv_nsec / 1000);
+}
+
+/* The times of files tell which state made them. They come from a coarse clock, which must tick before the next one. */
+static void extend_timeline(struct rehearsal *rehearsal, const struct value *low, const struct value *result)
+{
+    if (rehearsal->host_changes == rehearsal->job->host_changes && !value_truthy(dict_get(result, "changes")))
+        return;
+    rehearsal->host_changes = rehearsal->job->host_changes;
+    int64_t now = microseconds(CLOCK_REALTIME);
+    struct value *period = dict_new(rehearsal->timeline->arena);
+    dict_set_string(period, "id", dict_text(low, "__id__", ""));
+    dict_set_int(period, "until", now);
+    list_add(rehearsal->timeline, period);
+    for (int waits = 0; waits < TICK_WAITS_MAX && microseconds(CLOCK_REALTIME_COARSE) <= now; waits++)
+        clock_sleep(TICK_WAIT_SECONDS);
+}
+
 /* A result comes with a mark already when its plan had an effect of a live kind. */
 static void state_end(struct state_run *run, const struct value *low, struct value *result)
 {
@@ -90,6 +117,7 @@ static void state_end(struct state_run *run, const struct value *low, struct val
     if (!rehearsal)
         return;
     AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
+    extend_timeline(rehearsal, low, result);
     struct value *attempts = inside_take_attempts(rehearsal, scratch);
     bool failed = !dict_flag(result, "result", true);
     /* Any tool may have run out of room, and only its words can tell. */

@@ -100,6 +100,7 @@ static noreturn void be_worker(const struct copy_spec *spec)
     dict_set_int(message, "retcode", job->retcode);
     dict_set(message, "unattributed", job->rehearsal->unattributed);
     dict_set(message, "named", job->rehearsal->named);
+    dict_set(message, "timeline", job->rehearsal->timeline);
     dict_set(message, "secret", job->rehearsal->secret);
     dict_set(message, "masked", value_copy(spec->arena, dict_keys(spec->arena, mask_secrets())));
     if (status < 0)

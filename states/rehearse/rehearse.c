@@ -37,6 +37,7 @@ struct outside {
     enum log_level level;
     struct witness witness;
     struct broker broker;
+    bool lists_all_paths;
 };
 
 static void outside_end(struct outside *outside)
@@ -162,22 +163,40 @@ static int serve(struct outside *outside, struct value **ret, struct err *err)
     }
 }
 
-static size_t count_changes(const struct value *files, const char *kind)
+static size_t count_changes(const struct value *files, const struct value *groups, const char *kind)
 {
     size_t count = 0;
     DICT_EACH (file, files)
         count += value_is_text(dict_get(file->value, "change"), kind);
+    DICT_EACH (group, groups)
+        count += (size_t)dict_int(group->value, kind, 0);
     return count;
 }
 
-static const char *summary(const struct outside *outside, const struct changes *changes,
+static void describe_groups(struct buf *text, const struct value *groups)
+{
+    if (dict_length(groups) > 0)
+        buf_add_text(text, "Counted by package or state (--all-paths or all_paths=True lists them):\n");
+    DICT_EACH (group, groups) {
+        struct value *counts = list_new(text->arena);
+        DICT_EACH (count, group->value) {
+            if (count->value->integer > 0)
+                list_add(counts,
+                         value_printf(text->arena, "%lld %s", (long long)count->value->integer, count->key->text));
+        }
+        buf_printf(text, "  %s: %s\n", group->key->text, text_join(text->arena, counts, ", "));
+    }
+}
+
+static const char *summary(const struct outside *outside, const struct changes *changes, const struct value *groups,
                            const struct value *unattributed)
 {
     struct arena *arena = outside->arena;
     struct buf text = { .arena = arena };
+    describe_groups(&text, groups);
     buf_printf(&text, "Files that a real run would create: %zu, change: %zu, remove: %zu",
-               count_changes(changes->files, "created"), count_changes(changes->files, "changed"),
-               count_changes(changes->files, "removed"));
+               count_changes(changes->files, groups, "created"), count_changes(changes->files, groups, "changed"),
+               count_changes(changes->files, groups, "removed"));
     if (list_length(changes->folded) > 0)
         buf_printf(&text, "\nLocks, logs and caches, not listed: %zu", list_length(changes->folded));
     if (dict_length(unattributed) > 0)
@@ -186,6 +205,35 @@ static const char *summary(const struct outside *outside, const struct changes *
     if (list_length(outside->witness.uncopied) > 0)
         buf_printf(&text, "\nMounts that could not be copied: %s", text_join(arena, outside->witness.uncopied, ", "));
     return buf_text(&text);
+}
+
+static int compare_mounts(const struct outside *outside, const struct value *points, struct changes *changes,
+                          struct err *err)
+{
+    LIST_EACH (point, points) {
+        FS_WORKING_ON(point->text);
+        if (!list_contains(outside->witness.uncopied, point) &&
+            changes_find(changes, outside->handed[HANDED_STAGE], point->text, point_index, err) < 0)
+            return err_note(err, "comparing the rehearsal's files with the host's");
+    }
+    return 0;
+}
+
+/* It comes first, so that no diff is made of a path that is only counted. */
+static int group_paths(const struct outside *outside, const struct value *points, const struct value *timeline,
+                       struct changes *changes, struct value **ret, struct err *err)
+{
+    AUTO_ARENA struct arena *scratch = arena_scratch(outside->arena);
+    struct survey survey = { dict_new(scratch), dict_new(scratch) };
+    struct changes surveying = *changes;
+    surveying.survey = &survey;
+    surveying.folded = list_new(scratch);
+    if (compare_mounts(outside, points, &surveying, err) < 0)
+        return -1;
+    struct value *grouped = dict_new(outside->arena);
+    *ret = groups_form(&survey, changes->named, timeline, grouped);
+    changes->grouped = grouped;
+    return 0;
 }
 
 /* In the shape of a state's result, so that a stock master prints it. */
@@ -201,12 +249,12 @@ static int add_files(const struct outside *outside, const struct value *points, 
         .files = dict_new(arena),
         .folded = list_new(arena),
     };
-    LIST_EACH (point, points) {
-        FS_WORKING_ON(point->text);
-        if (!list_contains(outside->witness.uncopied, point) &&
-            changes_find(&changes, outside->handed[HANDED_STAGE], point->text, point_index, err) < 0)
-            return err_note(err, "comparing the rehearsal's files with the host's");
-    }
+    struct value *groups = dict_new(arena);
+    if (!outside->lists_all_paths &&
+        group_paths(outside, points, dict_get(report, "timeline"), &changes, &groups, err) < 0)
+        return -1;
+    if (compare_mounts(outside, points, &changes, err) < 0)
+        return -1;
     int64_t last = -1;
     DICT_EACH (result, results) {
         if (dict_int(result->value, "__run_num__", 0) > last)
@@ -215,16 +263,17 @@ static int add_files(const struct outside *outside, const struct value *points, 
     struct value *entry = dict_child(results, REHEARSAL_RESULT_KEY);
     dict_set_string(entry, "name", "files");
     dict_set(entry, "changes", changes.files);
-    dict_set(entry, "result", dict_length(changes.files) > 0 ? value_null() : value_bool(true));
-    dict_set_string(entry, "comment", summary(outside, &changes, dict_get(report, "unattributed")));
+    dict_set(entry, "result", dict_length(changes.files) + dict_length(groups) > 0 ? value_null() : value_bool(true));
+    dict_set_string(entry, "comment", summary(outside, &changes, groups, dict_get(report, "unattributed")));
+    dict_set(entry, "groups", groups);
     dict_set(entry, "folded", changes.folded);
     dict_set_int(entry, "__run_num__", last + 1);
     dict_set_string(entry, "__id__", "rehearsal");
     return 0;
 }
 
-static int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, void *context, struct value **ret,
-                    struct err *err)
+static int rehearse(struct job *job, struct arena *arena, bool lists_all_paths, rehearsal_work *work, void *context,
+                    struct value **ret, struct err *err)
 {
     __attribute__((cleanup(outside_end))) struct outside outside = {
         .job = job,
@@ -234,6 +283,7 @@ static int rehearse(struct job *job, struct arena *arena, rehearsal_work *work, 
         .handed = { -1, -1, -1 },
         .unlogged.arena = arena,
         .level = LEVEL_WARNING,
+        .lists_all_paths = lists_all_paths,
     };
     if (job->rehearsal) {
         job->real_host->note_lack(job, "a rehearsal of its own");

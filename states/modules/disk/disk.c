@@ -133,8 +133,8 @@ static const struct function disk_functions[] = {
     { "disk.usage", disk_usage, SIGNATURE(disk_args, usage_params), .doc = "Return each filesystem's space.",
       .asks_running_host = true },
     { "disk.inodeusage", disk_usage, SIGNATURE(disk_args, usage_params), .doc = "Return each filesystem's inodes.",
-      .variant = REPORT_INODES },
+      .variant = REPORT_INODES, .asks_running_host = true },
     { "disk.percent", disk_percent, SIGNATURE(disk_args, percent_params), .doc = "Return how full filesystems are.",
-      .variant = REPORT_PERCENT },
+      .variant = REPORT_PERCENT, .asks_running_host = true },
 };
 REGISTER_FUNCTIONS(disk_functions);

@@ -309,9 +309,9 @@ static const struct function network_functions[] = {
     { "network.subnets6", network_subnets, SIGNATURE(query_args, subnets_params), "List IPv6 networks.",
       .variant = AF_INET6, .asks_running_host = true },
     { "network.ip_networks", network_subnets, SIGNATURE(query_args, networks_params), "List IPv4 networks.",
-      .variant = AF_INET },
+      .variant = AF_INET, .asks_running_host = true },
     { "network.ip_networks6", network_subnets, SIGNATURE(query_args, networks_params), "List IPv6 networks.",
-      .variant = AF_INET6 },
+      .variant = AF_INET6, .asks_running_host = true },
     { "network.in_subnet", network_in_subnet, SIGNATURE(query_args, in_subnet_params),
       .doc = "Say whether this host has an address in a network.", .asks_running_host = true },
     { "network.routes", network_routes, SIGNATURE(query_args, routes_params), .doc = "List the main table's routes.",
@@ -322,7 +322,7 @@ static const struct function network_functions[] = {
       .doc = "Return the gateway, interface and source address for a destination.", .asks_running_host = true },
     { "network.get_hostname", network_get_hostname, .doc = "Return the kernel's name for this host." },
     { "network.get_fqdn", network_get_fqdn, .doc = "Return its fully qualified name.", .asks_running_host = true },
-    { "network.fqdns", network_fqdns, .doc = "Return the names of this host's addresses." },
+    { "network.fqdns", network_fqdns, .doc = "Return the names of this host's addresses.", .asks_running_host = true },
     { "network.connect", network_connect, SIGNATURE(connect_args, connect_params), .doc = "Try a TCP connection." },
 };
 REGISTER_FUNCTIONS(network_functions);

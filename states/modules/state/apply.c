@@ -79,6 +79,8 @@ static const struct param single_params[] = {
     PARAM_NAMED(apply_args, options.mock, "mock", P_BOOL, .doc = "Do not call the state."),
     PARAM_NAMED(apply_args, options.rehearse, "rehearse", P_BOOL,
                 .doc = "With test=True: run in a throwaway copy of the host, and list the files that change."),
+    PARAM_NAMED(apply_args, options.all_paths, "all_paths", P_BOOL,
+                .doc = "In a rehearsal, list every path instead of counting the many."),
     PARAM_NAMED(apply_args, options.keywords, "kwargs", P_KEYWORDS, .doc = "The state's other arguments."),
 };
 
@@ -200,7 +202,7 @@ static struct value *highstate_disabled(struct arena *arena)
 static int refuse_near_misses(const struct call *call, const struct value *keywords, struct err *err)
 {
     const struct value *guarded =
-        text_words(call->arena, "test rehearse mock exclude pillar saltenv pillarenv revert_after");
+        text_words(call->arena, "test rehearse mock exclude pillar saltenv pillarenv revert_after atomic");
     DICT_EACH (pair, keywords) {
         const char *keyword = value_str(call->arena, pair->key);
         const char *meant = trial_meant_by(call->arena, keyword);

@@ -44,6 +44,6 @@ static int status_diskusage(struct call *call, const void *bound, struct value *
 
 static const struct function diskusage_functions[] = {
     { "status.diskusage", status_diskusage, SIGNATURE(diskusage_args, diskusage_params),
-      .doc = "Return total and available bytes." },
+      .doc = "Return total and available bytes.", .asks_running_host = true },
 };
 REGISTER_FUNCTIONS(diskusage_functions);

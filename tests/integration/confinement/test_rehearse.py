@@ -81,6 +81,34 @@ def test_the_rehearsed_changes_are_those_of_the_real_run(root, root_minion, web)
     assert rehearse(root_minion, WHOLE_RUN)[1] == {}
 
 
+def test_many_paths_are_counted_under_their_package_or_state(root, root_minion, web):
+    shipped = " ".join(f"/usr/share/hello/{number}=text" for number in range(100))
+    root.run([PYTHON, "-I", SOURCE / "tests/support/packages.py", "deb"], stdin=f"hello 1 {shipped}").ok()
+    root.write("/etc/apt/sources.list", f"deb [trusted=yes] {web} ./\n")
+    root.sh("mkdir /srv/old; cd /srv/old; touch $(seq 25); echo one >/etc/site.conf")
+    sls = """
+hello: pkg.installed
+first: {cmd.run: [name: 'mkdir /srv/a; cd /srv/a; touch $(seq 30); echo two >/etc/site.conf']}
+second: {cmd.run: [name: 'cd /srv/a; touch $(seq 31 70)']}
+few: {cmd.run: [name: echo one >/srv/few]}
+/usr/share/hello/7: {file.append: [text: edited]}
+/srv/old: file.absent
+"""
+    report = root_minion.apply(sls, *REHEARSE)["rehearsal"]
+    groups, listed = report["groups"], report["changes"]
+    assert set(groups) == {"pkg:hello", "state:first", "state:second", "state:/srv/old"}
+    assert (groups["state:first"]["created"], groups["state:second"]["created"]) == (31, 40)
+    assert groups["state:/srv/old"] == {"created": 0, "changed": 0, "removed": 25}
+    assert "  state:second: 40 created\n" in report["comment"]
+    assert listed["/usr/share/hello/7"]["diff"].endswith("+edited\n")
+    assert {"/etc/site.conf", "/srv/few", "/srv/old"} <= set(listed) and "/usr/share/hello/8" not in listed
+
+    flags = ("--rehearse", "--all-paths", "--out", "json")
+    whole = by_id(root_minion.pinch("apply", "-c", root_minion.config_dir, *flags, "main").json()["local"])["rehearsal"]
+    assert whole["groups"] == {}
+    assert len(whole["changes"]) == len(listed) + sum(sum(counts.values()) for counts in groups.values())
+
+
 def test_every_kind_of_change_on_every_kind_of_mount(root, root_minion, pve):
     root.sh("""
         mkdir -p /opt/t/old/deep /opt/t/moved '/opt/t/a mount' /opt/t/again; cd /opt/t
