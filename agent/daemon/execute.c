@@ -2,6 +2,7 @@
 #include "agent/daemon/execute.h"
 
 #include "agent/config/arguments.h"
+#include "agent/daemon/revert.h"
 #include "agent/daemon/worker.h"
 #include "agent/session/master.h"
 #include "common/base/log.h"
@@ -41,7 +42,9 @@ static bool is_express(const char *function)
 
 bool execute_is_express(const struct value *request)
 {
-    return is_express(dict_text(request, "fun", NULL));
+    const char *function = dict_text(request, "fun", NULL);
+    /* Jobs that wait for a lost master may hold all the other places. */
+    return is_express(function) || text_equal(function, REVERT_FUNCTION);
 }
 
 bool execute_wants_return(const struct value *request)

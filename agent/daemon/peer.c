@@ -7,6 +7,7 @@
 #include "agent/daemon/control.h"
 #include "agent/daemon/jobs.h"
 #include "agent/daemon/refresh.h"
+#include "agent/daemon/revert.h"
 #include "agent/daemon/supervisor.h"
 #include "agent/daemon/worker.h"
 #include "common/base/log.h"
@@ -152,6 +153,8 @@ void peers_reaped(struct supervisor *supervisor, pid_t pid, int status)
         jobs_died(supervisor, peer, cause);
     else if (status != 0)
         log_error("The %s (pid %d) %s", worker_title(peer->role), (int)pid, cause);
+    if (peer->role == ROLE_JOB && status != 0)
+        revert_worker_died(supervisor, peer, status);
     if (peer->role == ROLE_REFRESH)
         refresh_ended(supervisor, status == 0);
     peer->pid = 0;

@@ -1,6 +1,10 @@
 /* revert_after: taking a run back when the master cannot be reached after it. */
 #include "agent/daemon/revert.h"
 
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+
 #include "agent/daemon/control.h"
 #include "agent/daemon/execute.h"
 #include "agent/daemon/jobs.h"
@@ -13,21 +17,18 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "states/core/function.h"
+#include "states/engine/lock.h"
 #include "states/engine/run.h"
-#include "states/engine/traits.h"
 #include "states/host/journal/journal.h"
 #include "states/job/conceal/conceal.h"
 #include "states/modules/pinch/undo.h"
-#include "states/tree/compile/graph.h"
 
 #define FOLDER "revert"
-#define REPORT_FUNCTION "pinch.revert_after"
 #define TRY_MS_MAX 10000
 #define PAUSE_SECONDS 0.5
 
 struct guard {
-    /* {jid, seconds, services}. Each service has the tags of the changed states that it watches, or null. */
-    struct value *terms;
+    struct value *terms; /* {jid, seconds}; in a record of release 0.1 also `services` */
     struct spool_claim file;
 };
 
@@ -68,50 +69,61 @@ static int begin_run(struct state_run *run, struct err *err)
     return save_guard(job, guard, err);
 }
 
-static void note_service(struct state_run *run, const struct value *low)
-{
-    struct job *job = run->job;
-    struct guard *guard = JOB_CACHE(job, struct guard);
-    if (!guard->terms || !chunk_has_trait(job->arena, low, STATE_RESTARTS_SERVICE))
-        return;
-    const struct value *watched = run_changed_watches(job, job->arena);
-    bool listens = text_starts_with(dict_text(low, "__id__", ""), "listener_");
-    if (!listens && watched->length == 0)
-        return;
-    struct value *services = dict_child(guard->terms, "services");
-    const char *name = value_str(job->arena, dict_get(low, "name"));
-    LIST_EACH (chunk, watched)
-        list_add_string(dict_child_list(services, name), concealed_tag(job->arena, chunk_tag(job->arena, chunk)->text));
-    if (listens)
-        dict_set(services, name, value_null());
-    struct err err = { .arena = job->arena };
-    if (save_guard(job, guard, &err) < 0)
-        log_error("%s", err.text);
-}
-
 static const struct run_observer revert_observers[] = {
-    { "revert_after", .begin = begin_run, .state_begin = note_service },
+    { "revert_after", .begin = begin_run },
 };
 REGISTER_RUN_OBSERVERS(revert_observers);
 
-void revert_resume(struct supervisor *supervisor)
+static void take_over(struct supervisor *supervisor, struct arena *arena, const char *path)
+{
+    struct value *request = jobs_own_request(arena, REVERT_FUNCTION, NULL);
+    dict_set_string(request, "guard", path);
+    dict_set_bool(request, "return_job", false);
+    jobs_accept(supervisor, request, NULL);
+}
+
+/* With a `jid`, only those of that job. */
+static void take_over_guards(struct supervisor *supervisor, const char *jid)
 {
     AUTO_ARENA struct arena *arena = arena_new();
     const char *folder = stored_path(arena, supervisor->opts, FOLDER);
     const struct value *names = stored_names(arena, folder);
     LIST_EACH (name, names) {
-        struct value *request = jobs_own_request(arena, REPORT_FUNCTION, NULL);
-        dict_set_string(request, "guard", path_join(arena, folder, name->text));
-        dict_set_bool(request, "return_job", false);
-        jobs_accept(supervisor, request, NULL);
+        const char *path = path_join(arena, folder, name->text);
+        AUTO_CLOSE int fd = jid ? stored_open(path) : -1;
+        const struct value *terms = fd >= 0 ? dict_get(stored_read(arena, fd, path), "guard") : NULL;
+        if (!jid || text_equal(dict_text(terms, "jid", NULL), jid))
+            take_over(supervisor, arena, path);
     }
+}
+
+void revert_resume(struct supervisor *supervisor)
+{
+    take_over_guards(supervisor, NULL);
+}
+
+static const char *guard_taken_over(const struct value *request)
+{
+    return dict_get(request, "tgt") ? NULL : dict_text(request, "guard", NULL);
+}
+
+void revert_worker_died(struct supervisor *supervisor, const struct peer *worker, int status)
+{
+    const char *path = guard_taken_over(worker->request);
+    /* One that crashed on a guard would crash again. */
+    bool was_ended = WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGKILL);
+    if (!path)
+        take_over_guards(supervisor, worker->jid);
+    else if (was_ended)
+        take_over(supervisor, worker->arena, path);
 }
 
 bool revert_is_resumed(struct job *job)
 {
-    const char *path = dict_get(job->request, "tgt") ? NULL : dict_text(job->request, "guard", NULL);
+    const char *path = guard_taken_over(job->request);
     AUTO_CLOSE int fd = path ? stored_open(path) : -1;
-    if (fd >= 0 && stored_lock(fd)) {
+    /* A worker of an earlier daemon may still hold it, and nobody else would notice if that one were killed. */
+    if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0 && stored_lock(fd)) {
         struct guard *guard = JOB_CACHE(job, struct guard);
         guard->terms = dict_get(stored_read(job->arena, fd, path), "guard");
         guard->file = (struct spool_claim){ .fd = fd_take(&fd), .path = path };
@@ -151,22 +163,14 @@ static bool reaches_master(struct job *job, const struct channel *usual, int64_t
     return false;
 }
 
-static struct value *restart_services(struct job *job, const struct value *services, const struct value *restored)
+/* The journals of release 0.1 hold no services. Its records name those that watched a change. */
+static struct value *restart_recorded(struct job *job, const struct value *services)
 {
     struct value *outcomes = dict_new(job->arena);
-    /* The tags were masked at different times, when different secrets were known. */
-    struct value *tags = list_new(job->arena);
-    LIST_EACH (tag, restored)
-        list_add_string(tags, concealed_tag(job->arena, value_str(job->arena, tag)));
     DICT_EACH (service, services) {
-        bool affected = value_is_none(service->value) && list_length(restored) > 0;
-        LIST_EACH (tag, service->value)
-            affected |= list_contains_text(tags, concealed_tag(job->arena, value_str(job->arena, tag)));
         struct err err = { .arena = job->arena };
         struct value *arguments = list_of_strings(job->arena, value_str(job->arena, service->key), NULL);
         struct value *outcome;
-        if (!affected)
-            continue;
         if (function_call(job, job->arena, &(struct invocation){ "service.restart", arguments, NULL, ORIGIN_STATE },
                           &outcome, &err) < 0)
             outcome = value_string(job->arena, err.text);
@@ -175,20 +179,33 @@ static struct value *restart_services(struct job *job, const struct value *servi
     return outcomes;
 }
 
+/* The run in the way may be waiting for the very master that was lost. */
+static int undo_first_in_line(struct job *job, const struct value *terms, struct value **ret, struct err *err)
+{
+    struct undo_request request = { .jid = dict_text(terms, "jid", ""), .partial = true, .holds_lock = true };
+    if (run_lock_take(job, REVERT_FUNCTION, RUN_QUEUE_SEIZE, err) < 0)
+        return -1;
+    int status = undo_run(&(struct host){ .job = job, .arena = job->arena }, &request, ret, err);
+    if (status == 0 && dict_get(terms, "services") && dict_length(dict_get(*ret, "changes")) > 0)
+        dict_set(*ret, "restarted", restart_recorded(job, dict_get(terms, "services")));
+    run_lock_release(job);
+    return status;
+}
+
 static struct value *take_back(struct job *job, const struct value *terms)
 {
     struct arena *arena = job->arena;
     struct err err = { .arena = arena };
-    struct undo_request request = { .jid = dict_text(terms, "jid", "") };
+    const char *jid = dict_text(terms, "jid", "");
     const char *cause = arena_printf(arena, "The master could not be reached within %g seconds after job %s.",
-                                     dict_number(terms, "seconds", 0), request.jid);
+                                     dict_number(terms, "seconds", 0), jid);
     struct value *report;
-    if (undo_run(&(struct host){ .job = job, .arena = arena }, &request, &report, &err) == 0) {
-        dict_set(report, "restarted", restart_services(job, dict_get(terms, "services"), dict_get(report, "states")));
-        dict_set(report, "comment", value_printf(arena, "%s Its file changes were taken back.", cause));
+    if (undo_first_in_line(job, terms, &report, &err) == 0) {
+        const char *extent = dict_flag(report, "result", false) ? "Its changes" : "Only some of its changes";
+        dict_set(report, "comment", value_printf(arena, "%s %s were taken back.", cause, extent));
     } else {
         report = dict_new(arena);
-        dict_set_string(report, "jid", request.jid);
+        dict_set_string(report, "jid", jid);
         dict_set_bool(report, "result", false);
         dict_set(report, "comment", value_printf(arena, "%s Nothing was taken back: %s", cause, err.text));
     }
@@ -206,7 +223,7 @@ struct value *revert_unless_reached(struct job *job, struct channel *channel)
     double seconds = dict_number(guard->terms, "seconds", 0);
     if (reaches_master(job, channel, clock_monotonic_ms() + (int64_t)(seconds * 1000)))
         return NULL;
-    job->request = jobs_own_request(job->arena, REPORT_FUNCTION,
+    job->request = jobs_own_request(job->arena, REVERT_FUNCTION,
                                     list_of_strings(job->arena, dict_text(guard->terms, "jid", ""), NULL));
     struct value *load = execute_failure(job->arena, job->request, "");
     dict_set(load, "return", take_back(job, guard->terms));

@@ -12,8 +12,6 @@ enum state_trait {
     STATE_RELOADS_PYTHON = 1 << 1,
     /* It checks its own work in files, so it stands in a rehearsal even if its tool could not reach the host. */
     STATE_VERIFIES_ITS_FILES = 1 << 2,
-    /* Its reaction to a watch restarts the service that it names. */
-    STATE_RESTARTS_SERVICE = 1 << 3,
 };
 
 /* All that is true of a state. No list elsewhere names it. */

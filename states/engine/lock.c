@@ -3,15 +3,19 @@
  * and waits for all bytes before that one: so the queue is first come, first served, and no one keeps a list. These
  * are POSIX record locks, which the processes that a run forks do not inherit.
  *
+ * A run that seizes the lock holds byte 1, which comes before every arrival.
+ *
  * The lock file lies in the cache. A run that cannot write there makes a spare one beside the pid file, and every run
  * takes each of the two that exists, in that order.
  */
 #include "states/engine/lock.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <time.h>
 
 #include "common/base/clock.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
@@ -19,6 +23,12 @@
 #include "states/job/opts.h"
 
 #define LOCK_NAME "state.lock"
+
+/* When a run that is in the way gets each signal, and when it is given up on. */
+#define SEIZE_TERM_MS 2000
+#define SEIZE_KILL_MS 7000
+#define SEIZE_END_MS 60000
+#define SEIZE_PAUSE_SECONDS 0.05
 
 struct run_lock {
     bool held;
@@ -92,10 +102,42 @@ static int not_locked(int fd, const char *path, struct err *err)
     return err_sys(err, errno, "lock", path);
 }
 
-/* Only a run that may queue waits for the lock. */
-static int lock_command(int64_t queue)
+/* The pid is the kernel's word on who holds the lock at this moment. It is 0 for another namespace's process. */
+static pid_t pid_in_the_way(int fd, short type)
 {
-    return queue > 0 ? F_SETLKW : F_SETLK;
+    struct flock range = { .l_type = type, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1 };
+    if (fcntl(fd, F_GETLK, &range) < 0 || range.l_type == F_UNLCK)
+        return 0;
+    return range.l_pid;
+}
+
+static int seize(int fd, short type)
+{
+    int64_t start = clock_monotonic_ms();
+    pid_t warned = 0;
+    while (lock_range(fd, F_SETLK, type, 0, 1) < 0) {
+        int64_t waited = clock_monotonic_ms() - start;
+        if ((errno != EAGAIN && errno != EACCES) || waited > SEIZE_END_MS)
+            return -1;
+        pid_t holder = waited >= SEIZE_TERM_MS ? pid_in_the_way(fd, type) : 0;
+        if (holder > 0 && holder != warned) {
+            kill(holder, SIGTERM);
+            log_warning("Ending the run with pid %d, which holds the run lock", (int)holder);
+            warned = holder;
+        } else if (holder > 0 && waited >= SEIZE_KILL_MS) {
+            kill(holder, SIGKILL);
+        }
+        clock_sleep(SEIZE_PAUSE_SECONDS);
+    }
+    return 0;
+}
+
+/* Only a run that may queue waits for the lock. */
+static int lock_first_byte(int fd, short type, int64_t queue)
+{
+    if (queue == RUN_QUEUE_SEIZE)
+        return seize(fd, type);
+    return lock_range(fd, queue > 0 ? F_SETLKW : F_SETLK, type, 0, 1);
 }
 
 static int await_earlier_runs(int fd, off_t arrival)
@@ -107,7 +149,7 @@ static int await_earlier_runs(int fd, off_t arrival)
 
 static int take_turn(int fd, const char *path, int64_t queue, struct err *err)
 {
-    off_t arrival = 2 + (off_t)(clock_monotonic_seconds() * 1e6);
+    off_t arrival = queue == RUN_QUEUE_SEIZE ? 1 : 2 + (off_t)(clock_monotonic_seconds() * 1e6);
     int64_t ahead = count_holders(fd, 1, arrival);
     if (ahead > 0 && ahead >= queue)
         return err_set_kind(err, ERR_DENIED, "%s", describe_holder(err->arena, fd));
@@ -115,7 +157,7 @@ static int take_turn(int fd, const char *path, int64_t queue, struct err *err)
         return not_locked(fd, path, err);
     if (queue > 0 && await_earlier_runs(fd, arrival) < 0)
         return not_locked(fd, path, err);
-    if (lock_range(fd, lock_command(queue), F_WRLCK, 0, 1) < 0)
+    if (lock_first_byte(fd, F_WRLCK, queue) < 0)
         return not_locked(fd, path, err);
     return 0;
 }
@@ -142,7 +184,7 @@ static int take_without_cache(struct run_lock *lock, const char *path, const cha
     lock->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
     if (lock->fd < 0 && errno != ENOENT && errno != ENOTDIR)
         return err_sys(err, errno, "open", path);
-    if (lock->fd >= 0 && lock_range(lock->fd, lock_command(queue), F_RDLCK, 0, 1) < 0)
+    if (lock->fd >= 0 && lock_first_byte(lock->fd, F_RDLCK, queue) < 0)
         return not_locked(lock->fd, path, err);
     return take_turn(lock->spare, spare, queue, err);
 }

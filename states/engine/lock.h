@@ -4,6 +4,8 @@
 #include "states/job/job.h"
 
 #define RUN_QUEUE_ENDLESS INT64_MAX
+/* Goes before all that wait, and ends the run that holds the lock, unless that has seized it too. */
+#define RUN_QUEUE_SEIZE (-1)
 
 /*
  * Waits its turn unless `queue` or more runs are ahead. Fails with ERR_DENIED, and Salt's description of the holder,

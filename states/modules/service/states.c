@@ -462,27 +462,26 @@ static int plan_masked(struct plan *plan, const void *bound, struct err *err)
     return 0;
 }
 
-#define SERVICE_TRAITS (STATE_VERIFIES_ITS_FILES | STATE_RESTARTS_SERVICE)
-
 static const struct state service_states[] = {
     { "service.running", plan_activity, plan_reaction, SIGNATURE(service_args, activity_params), .variant = ON,
-      .manages = &service_kind, .traits = SERVICE_TRAITS | STATE_DRY_RUN_OMITS_CHANGES,
+      .manages = &service_kind, .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a service running, and restart or reload it when a watched state changes." },
     { "service.dead", plan_activity, plan_reaction, SIGNATURE(service_args, activity_params), .variant = OFF,
       .manages = &service_kind, .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a service stopped." },
     { "service.mod_watch", plan_reaction, plan_reaction, SIGNATURE(service_args, reaction_params),
-      .manages = &service_kind, .traits = SERVICE_TRAITS | STATE_DRY_RUN_OMITS_CHANGES,
+      .manages = &service_kind, .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Restart, reload or stop a service on every run, as if a watched state had changed." },
     { "service.enabled", plan_enabled, plan_enabled, SIGNATURE(service_args, boot_params), .variant = ON,
-      .manages = &service_boot_kind, .traits = SERVICE_TRAITS | STATE_DRY_RUN_OMITS_CHANGES,
+      .manages = &service_boot_kind, .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Have a service start at boot." },
     { "service.disabled", plan_enabled, plan_enabled, SIGNATURE(service_args, boot_params), .variant = OFF,
-      .manages = &service_boot_kind, .traits = SERVICE_TRAITS | STATE_DRY_RUN_OMITS_CHANGES,
+      .manages = &service_boot_kind, .traits = STATE_VERIFIES_ITS_FILES | STATE_DRY_RUN_OMITS_CHANGES,
       .doc = "Keep a service from starting at boot." },
     { "service.masked", plan_masked, plan_masked, SIGNATURE(service_args, mask_params), .variant = ON,
-      .manages = &service_mask_kind, .traits = SERVICE_TRAITS, .doc = "Keep a unit from being started at all." },
+      .manages = &service_mask_kind, .traits = STATE_VERIFIES_ITS_FILES,
+      .doc = "Keep a unit from being started at all." },
     { "service.unmasked", plan_masked, plan_masked, SIGNATURE(service_args, mask_params), .variant = OFF,
-      .manages = &service_mask_kind, .traits = SERVICE_TRAITS, .doc = "Remove a unit's mask." },
+      .manages = &service_mask_kind, .traits = STATE_VERIFIES_ITS_FILES, .doc = "Remove a unit's mask." },
 };
 REGISTER_STATES(service_states);

@@ -4,9 +4,11 @@ import os
 import signal
 from contextlib import closing, suppress
 
+import msgpack
 import pytest
 
 from support import process
+from support.minion import write
 from support.process import wait_for
 from support.relay import Relay
 
@@ -42,7 +44,7 @@ def guards(minion):
 
 def check_report(master, minion, jid):
     report = master.wait_for_request("_return", fun="pinch.revert_after", fun_args=[jid])["return"]
-    assert (report["changes"], report["restarted"]) == ({"/etc/hosts": "restored"}, {"resolver": True})
+    assert report["changes"] == {"/etc/hosts": "restored", "service:resolver": "restart"}
     assert minion.root.read("/etc/hosts") == REACHABLE
     restarts = ["resolver restart 127.0.0.9 master.test", "resolver restart 127.0.0.1 master.test"]
     assert minion.root.read("/services.log").splitlines() == restarts
@@ -80,6 +82,47 @@ def test_keeps_a_run_after_which_the_master_answers(mock_master, guarded):
     wait_for(lambda: not guards(guarded), "the guard to go")
     assert guarded.root.read("/made") == "new\n"
     assert not mock_master.received("_return", fun="pinch.revert_after")
+
+
+def start_waiting_run(master, minion, first_state):
+    """Returns the id of a guarded job that has run that state, and then waits for ever."""
+    waiting = minion.work / "waiting"
+    master.files["slow.sls"] = f"{first_state}\nwait: {{cmd.run: [name: 'touch {waiting}; sleep 600']}}"
+    jid = master.publish("state.apply", "slow", "revert_after=2")
+    wait_for(waiting.exists, "the run to wait")
+    return jid
+
+
+def test_a_run_that_was_ended_is_settled_once_the_master_answers(master, minion):
+    jid = start_waiting_run(master, minion, f"{minion.work}/made: {{file.managed: [contents: new]}}")
+    assert guards(minion)
+    master.run("saltutil.term_job", jid)
+    wait_for(lambda: not guards(minion), "the guard to go")
+    assert (minion.work / "made").exists()
+
+
+def test_a_run_that_was_killed_after_cutting_the_minion_off_is_taken_back(mock_master, guarded):
+    jid = start_waiting_run(mock_master, guarded, CUT_OFF)
+    mock_master.run("saltutil.kill_job", jid)
+    check_report(mock_master, guarded, jid)
+
+
+def test_ends_the_run_that_holds_the_lock(mock_master, guarded):
+    jid = mock_master.run("state.apply", "cut", "revert_after=5")["jid"]
+    guarded.state("main.sls", "sleep 600: cmd.run")
+    other = guarded.run("state.apply", "main", "queue=True")
+    assert other.code in (-signal.SIGTERM, 128 + signal.SIGTERM), other
+    check_report(mock_master, guarded, jid)
+
+
+def test_a_record_that_names_its_services_restarts_them(mock_master, guarded):
+    guarded.daemons[0].stop()
+    guarded.apply("/etc/hosts: {file.managed: [contents: 127.0.0.9 master.test]}")
+    terms = {"jid": guarded.call("pinch.history")[0]["jid"], "seconds": 1.0, "services": {"resolver": None}}
+    write(guarded.cache_dir / "pinch/revert/record", msgpack.packb({"version": 1, "guard": terms}))
+    guarded.start()
+    report = mock_master.wait_for_request("_return", fun="pinch.revert_after")["return"]
+    assert (report["changes"], report["restarted"]) == ({"/etc/hosts": "restored"}, {"resolver": True})
 
 
 def test_refuses_before_the_first_state_where_it_cannot_work(master, minion):
