@@ -13,6 +13,8 @@
 static const struct flag apply_flags[] = {
     { "dry-run", 'n', .doc = "Show what would change, and change nothing." },
     { "rehearse", .doc = "Really run, in a throwaway copy of this host, and list the files." },
+    { "all-paths", .doc = "With --rehearse, list also the paths that are only counted." },
+    { "atomic", .doc = "Stop at the first failure, and take the run back." },
     { "pillar", 0, "KEY=VALUE", .doc = "Set a pillar value; a:b=1 nests. May be repeated." },
     { "drift-exit-code", .doc = "Exit with 3 when something changed, or would." },
     { 0 },
@@ -180,6 +182,8 @@ static int run_apply(struct command_line *line, struct err *err)
     struct value *opts, *names;
     if (flag_given(line, "dry-run") && flag_given(line, "rehearse"))
         return err_set_kind(err, ERR_USAGE, "give --dry-run or --rehearse, not both");
+    if (flag_given(line, "all-paths") && !flag_given(line, "rehearse"))
+        return err_set_kind(err, ERR_USAGE, "--all-paths needs --rehearse");
     if (check_folders(line, "file-root", err) < 0 || check_folders(line, "pillar-root", err) < 0 ||
         read_pillar_flags(line, keywords, err) < 0 || command_settings(line, CONFIG_STANDALONE, &opts, err) < 0 ||
         resolve_targets(line, opts, &names, err) < 0)
@@ -191,12 +195,15 @@ static int run_apply(struct command_line *line, struct err *err)
         dict_set_bool(keywords, "test", true);
     if (flag_given(line, "rehearse"))
         dict_set_bool(keywords, "rehearse", true);
+    if (flag_given(line, "all-paths"))
+        dict_set_bool(keywords, "all_paths", true);
+    const char *function = flag_given(line, "atomic") ? "pinch.atomic" : "state.apply";
     struct value *arg = list_new(line->arena);
     list_add(arg, keywords);
 
     struct local_job local;
     if (command_become_user(opts, err) < 0 || local_job_prepare(line, opts, &local, err) < 0 ||
-        local_job_run(&local, "state.apply", arg, err) < 0 || local_job_show(line, &local, local.result, err) < 0)
+        local_job_run(&local, function, arg, err) < 0 || local_job_show(line, &local, local.result, err) < 0)
         return -1;
     /* Salt counts a run of no states as failed, though a template may well leave none for this host. */
     bool nothing_to_run = value_is(local.result, V_DICT) && dict_length(local.result) == 0;
@@ -215,6 +222,7 @@ const struct command apply_command = {
                "With none, the top file decides. Exits with 1 when a state fails.\n\n"
                "Examples:\n"
                "  pinch apply --dry-run motd.sls\n"
+               "  pinch apply --atomic web.sls\n"
                "  pinch apply --file-root /srv/salt --pillar web:port=8080 web\n",
     .flags = { apply_flags, config_flags, tree_flags, output_flags },
     .run = run_apply,

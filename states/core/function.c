@@ -46,13 +46,13 @@ static const struct value *own_keywords(struct arena *arena, const struct functi
     return others;
 }
 
-static bool takes_rehearse(struct job *job, const char *name)
+static bool takes_argument(struct job *job, const char *name, const char *argument)
 {
     const struct function *function = lookup_function(job, name);
     struct param rows[PARAMS_MAX];
     size_t count = function ? params_flatten(&function->signature, rows) : 0;
     for (size_t index = 0; index < count; index++) {
-        if (text_equal(rows[index].name, "rehearse"))
+        if (text_equal(rows[index].name, argument))
             return true;
     }
     return false;
@@ -62,8 +62,23 @@ static bool takes_rehearse(struct job *job, const char *name)
 static int check_rehearsal(struct job *job, const struct invocation *invocation, struct err *err)
 {
     bool applies = invocation->origin == ORIGIN_USER || text_starts_with(invocation->name, "state.");
-    if (applies && dict_flag(invocation->keywords, "rehearse", false) && !takes_rehearse(job, invocation->name))
+    if (applies && dict_flag(invocation->keywords, "rehearse", false) &&
+        !takes_argument(job, invocation->name, "rehearse"))
         return err_set_kind(err, ERR_USAGE, "only a run of states can be rehearsed, so %s was not run",
+                            invocation->name);
+    return 0;
+}
+
+/* Likewise, and nothing would be taken back. A function in Python may have an argument of that name. */
+static int check_atomic(struct job *job, const struct invocation *invocation, struct err *err)
+{
+    bool applies_states = text_starts_with(invocation->name, "state.");
+    if (!dict_flag(invocation->keywords, "atomic", false) || takes_argument(job, invocation->name, "atomic"))
+        return 0;
+    if (applies_states || (invocation->origin == ORIGIN_USER && lookup_function(job, invocation->name)))
+        return err_set_kind(err, ERR_USAGE,
+                            "%s takes no 'atomic', so it was not run; for an atomic run, call "
+                            "pinch.atomic without that argument",
                             invocation->name);
     return 0;
 }
@@ -132,7 +147,7 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
                        FUNCTION_DEPTH_MAX);
     if (policy_check_function(invocation->name, err) < 0 || unsupported_check(job->opts, invocation->name, err) < 0)
         return -1;
-    if (check_rehearsal(job, invocation, err) < 0)
+    if (check_rehearsal(job, invocation, err) < 0 || check_atomic(job, invocation, err) < 0)
         return -1;
     struct value *result = value_null();
     struct spawn_scope outer = spawn_scope_confine(job, dict_get(invocation->keywords, "sandbox"));

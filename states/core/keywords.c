@@ -16,7 +16,7 @@ static const char *const other_keywords[] = {
     "unless",        "creates",       "check_cmd",    "cmd_opts_exclude", "failhard",
     "retry",         "parallel",      "aggregate",    "reload_modules",   "force_reload_modules",
     "reload_grains", "reload_pillar", "runas",        "runas_password",   "umask",
-    "sandbox",       "no_log",        "fire_event",   "saltenv",
+    "sandbox",       "no_log",        "fire_event",   "saltenv",          "undo",
 };
 
 static bool is_among(const char *keyword, const char *const *names, size_t count)

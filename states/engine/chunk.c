@@ -10,6 +10,7 @@
 #include "states/core/lookup.h"
 #include "states/core/state.h"
 #include "states/engine/internal.h"
+#include "states/engine/reversal.h"
 #include "states/engine/settings.h"
 #include "states/engine/traits.h"
 #include "states/facts/grains/grains.h"
@@ -112,6 +113,9 @@ static struct outcome call_function(struct attempt *attempt, struct err *err)
 
     if (value_is(dict_get(arguments, "name"), V_BOOL))
         return outcome_of(arena, VERDICT_FAILED, "The slot in the name gave a bool, not a string");
+
+    if (reversal_check(attempt->call.low, err) < 0)
+        return failure(arena, err);
 
     attempt->call.arguments = arguments;
     mode_t outer_mask = given_umask ? umask((mode_t)mask) : 0;
@@ -310,6 +314,19 @@ static void reload_data(struct state_run *run, const struct value *low, struct o
     }
 }
 
+static void see_to_reversal(const struct attempt *attempt, struct outcome *outcome)
+{
+    struct err err = { .arena = attempt->arena };
+    if (attempt->call.dry_run) {
+        if (attempt->run->is_atomic && reversal_is_lacking(attempt->call.low, outcome))
+            dict_set_bool(outcome->extra, "irreversible", true);
+    } else if (dict_length(outcome->changes) > 0 &&
+               reversal_record(attempt->run->job, attempt->arena, &attempt->call, &err) < 0) {
+        outcome->verdict = VERDICT_FAILED;
+        outcome->comment = arena_printf(attempt->arena, "%s\nundo: %s", outcome->comment, err.text);
+    }
+}
+
 struct value *chunk_run(struct state_run *run, const struct value *low, enum chunk_mode mode)
 {
     AUTO_ARENA struct arena *scratch = arena_scratch(run->arena);
@@ -331,6 +348,7 @@ struct value *chunk_run(struct state_run *run, const struct value *low, enum chu
     struct outcome outcome = call_state(&attempt, mode);
     if (mode == CHUNK_PREVIEW)
         dict_set_bool(job->opts, "test", run->dry_run);
+    see_to_reversal(&attempt, &outcome);
     *spawn_scope(job) = outer_scope;
     if (mode != CHUNK_PREVIEW)
         reload_data(run, low, &outcome);

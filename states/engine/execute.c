@@ -8,7 +8,7 @@
 bool run_fails_hard(const struct state_run *run, const struct value *low, const struct value *result)
 {
     return !run->dry_run && result_verdict(result) == VERDICT_FAILED &&
-           dict_flag(low, "failhard", opts_flag(run->job->opts, "failhard"));
+           (run->is_atomic || dict_flag(low, "failhard", opts_flag(run->job->opts, "failhard")));
 }
 
 static struct value *hold_back(struct state_run *run, const struct progress *progress, const struct graph_node *node,
@@ -119,7 +119,8 @@ int run_execute(struct state_run *run, const char *only_id)
             visit(run, &progress, graph->sequence[index]);
     }
     run->node = NULL;
-    if (!only_id)
+    /* A listener would restart its service with the very changes that are about to be taken back. */
+    if (!only_id && !(run->is_atomic && run->halted))
         listeners_run(run, &progress);
     if (!run->outer)
         pause_forget(run->job, run->arena);

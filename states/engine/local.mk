@@ -12,6 +12,7 @@ libstates_a_SOURCES += states/engine/rehearser.h
 libstates_a_SOURCES += states/engine/request.c states/engine/request.h
 libstates_a_SOURCES += states/engine/requisites.c
 libstates_a_SOURCES += states/engine/results.c
+libstates_a_SOURCES += states/engine/reversal.c states/engine/reversal.h
 libstates_a_SOURCES += states/engine/run.h
 libstates_a_SOURCES += states/engine/scratch.c states/engine/scratch.h
 libstates_a_SOURCES += states/engine/settings.c states/engine/settings.h

@@ -13,6 +13,7 @@ struct state_run {
     struct state_run *outer;      /* when a state or a template started this run */
     const struct value *keywords; /* of the call, such as state.apply's, that the engine has no use for */
     bool dry_run;
+    bool is_atomic;                    /* it stops at any failure, and is then taken back */
     bool mock;                         /* no state function is called */
     struct value *pillar_override;     /* from the call, or NULL */
     const struct value *pillar_errors; /* why pillar did not render, or NULL */

@@ -43,6 +43,11 @@ void journal_state_end(struct job *job, bool reports_changes)
     enter_state(job, &(struct journal_state){ 0 });
 }
 
+void journal_state_has_inverse(struct job *job)
+{
+    state_at_work(job)->is_irreversible = false;
+}
+
 /* So that a run which is killed now lists the state as one that was not taken back. */
 static void note_start(struct host *host)
 {

@@ -18,3 +18,5 @@ struct journal_state {
 /* The changes between these two are those of one state. `reports_changes` is whether its result has any. */
 void journal_state_begin(struct job *job, const struct journal_state *state);
 void journal_state_end(struct job *job, bool reports_changes);
+/* The state at work has recorded a way to take back all that it did. */
+void journal_state_has_inverse(struct job *job);

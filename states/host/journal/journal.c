@@ -284,6 +284,23 @@ void journal_end_call(struct job *job)
         log_warning("%s", warning);
 }
 
+bool journal_has_changes(struct job *job)
+{
+    return journal_of(job)->kept_folder || journal_of(job)->has_gap;
+}
+
+int journal_check_writable(struct job *job, struct err *err)
+{
+    struct journal *journal = journal_of(job);
+    int status = journal_open(job, err->arena, err);
+    if (status == 0)
+        status = journal_flush(journal, err);
+    journal_close(job);
+    if (status < 0)
+        return err_note(err, "the journal cannot be written");
+    return 0;
+}
+
 void journal_insist(struct job *job)
 {
     journal_of(job)->insists = true;

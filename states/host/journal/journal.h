@@ -19,6 +19,10 @@ void journal_note(struct job *job, struct arena *arena, const char *key, struct 
 /* Why a change since the last call cannot be undone, as a sentence for the result; or NULL. */
 const char *journal_take_warning(struct job *job);
 
+/* Whether the job has made a change that its journal holds, or should. */
+bool journal_has_changes(struct job *job);
+int journal_check_writable(struct job *job, struct err *err);
+
 /* From now on, a change that could not be taken back fails instead. */
 void journal_insist(struct job *job);
 void journal_stop_insisting(struct job *job);

@@ -1,3 +1,4 @@
+libstates_a_SOURCES += states/modules/pinch/atomic.c
 libstates_a_SOURCES += states/modules/pinch/files.c states/modules/pinch/files.h
 libstates_a_SOURCES += states/modules/pinch/functions.c
 libstates_a_SOURCES += states/modules/pinch/history.c states/modules/pinch/history.h

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "states/core/plan.h"
+#include "states/engine/reversal.h"
 
 /* All changes of one thing. */
 struct course {
@@ -233,7 +234,9 @@ static int confirm(const struct pass *pass, struct arena *arena, const struct re
     struct plan *plan = plan_new(job, arena, NULL);
     if (plan_make(plan, plan_group, &(struct group){ .restorations = &again, .count = 1 }, err) < 0)
         return -1;
-    return plan->first ? err_set(err, "it was restored, and is still not as it was") : 0;
+    if (plan->first && !plan->first->always_acts)
+        return err_set(err, "it was restored, and is still not as it was");
+    return 0;
 }
 
 static void refuse(struct pass *pass, const struct course *course, const struct thing_change *change,
@@ -279,6 +282,9 @@ static void add_if_due(struct pass *pass, const struct course *course, const str
     if (pass->acts && (mark == MARK_BEGUN || mark == MARK_TAKEN_BACK))
         pass_note_state(pass, &change->origin);
     if (progress_is_done(progress, &change->origin))
+        return;
+    /* A run that is undone keeps no progress, and the host cannot tell that its commands have run. */
+    if (course->thing.kind == &undo_kind && progress_is_finished(arena, pass->undoing->history.folder))
         return;
     struct err err = { .arena = arena };
     struct value *now = NULL;
