@@ -21,4 +21,5 @@ libstates_a_SOURCES += states/host/policy/rules.c states/host/policy/rules.h
 libstates_a_SOURCES += states/host/scope.c
 libstates_a_SOURCES += states/host/spawn.c states/host/spawn.h
 libstates_a_SOURCES += states/host/turn.c states/host/turn.h
+libstates_a_SOURCES += states/host/undo_context.c states/host/undo_context.h
 libstates_a_SOURCES += states/host/write.c states/host/write.h

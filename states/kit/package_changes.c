@@ -1,8 +1,6 @@
 /* Turning the difference between two lists of packages into changes and effects. */
 #include "states/kit/package_changes.h"
 
-#include "common/base/text.h"
-
 void changes_add(struct value *changes, const char *name, const char *old, const char *new)
 {
     struct value *change = dict_child(changes, name);
@@ -39,7 +37,7 @@ int declare_version_changes(struct host *host, const struct kind *kind, struct v
     DICT_EACH (package, either) {
         struct value *old = version_in(before, package->key);
         struct value *new = version_in(after, package->key);
-        if (text_equal(value_text(old), value_text(new)) || dict_lookup(declared, package->key))
+        if (value_equal(old, new) || dict_lookup(declared, package->key))
             continue;
         struct effect *effect = effect_new(host->arena, kind, package->key->text, old, new);
         effect->thing.where = where;

@@ -10,7 +10,7 @@ void changes_add(struct value *changes, const char *name, const char *old, const
 struct value *declared_effects(struct host *host, const struct kind *kind);
 
 /*
- * `before` and `after` are {name: version} of all packages around a tool's run. The declared effects of the kind learn
+ * `before` and `after` are {name: value} of all packages around a tool's run. The declared effects of the kind learn
  * their real outcome, and each other package that changed is declared as having happened. `where` may be NULL.
  */
 int declare_version_changes(struct host *host, const struct kind *kind, struct value *where, const struct value *before,

@@ -5,6 +5,7 @@
 #include "states/kit/source/source.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
+#include "states/modules/debconf/question.h"
 
 #define HIDDEN "(password hidden)"
 
@@ -21,27 +22,14 @@ struct debconf_args {
     bool fetchempty;
 };
 
-/* A question. Its value is {type, value}, and is left out for a password. */
-static const struct kind debconf_kind = { .name = "debconf", .inverse = INVERSE_NONE };
-REGISTER_KIND(debconf_kind);
-
 /* Stands for the questions of a file, which only debconf parses. */
 #define ANY_QUESTION "*"
-
-static struct effect *question_effect(struct arena *arena, const char *question)
-{
-    struct effect *effect = effect_new(arena, &debconf_kind, question, NULL, NULL);
-    effect_writes(effect, "/var/cache/debconf/config.dat");
-    effect_writes(effect, "/var/cache/debconf/passwords.dat");
-    return effect_writes(effect, "/var/cache/debconf/templates.dat");
-}
 
 static struct value *answer_value(struct arena *arena, const char *type, const char *text)
 {
     if (text_equal(type, "password"))
         return NULL;
     struct value *answer = dict_new(arena);
-    dict_set_string(answer, "type", type);
     dict_set_string(answer, "value", text);
     return answer;
 }
@@ -53,6 +41,7 @@ static struct effect *answer_effect(struct arena *arena, const struct debconf_ar
     effect->thing.where = dict_new(arena);
     dict_set_string(effect->thing.where, "package", answer->name);
     effect->after = answer_value(arena, answer->type, answer->value);
+    effect->is_irreversible = text_equal(answer->type, "password");
     LIST_EACH (fields, known) {
         if (value_is_text(fields->items[0], answer->question))
             effect->before = answer_value(arena, fields->items[1]->text, fields->items[2]->text);
@@ -167,7 +156,9 @@ static int debconf_set_file(struct plan *plan, const void *bound, struct err *er
         return -1;
     text = document_text(document_from_text(plan->arena, file.path, text, 0));
     plan_manages(plan, &debconf_kind, ANY_QUESTION, NULL);
-    plan_step(plan, question_effect(plan->arena, ANY_QUESTION), load_answers_step, text->text);
+    struct effect *effect = question_effect(plan->arena, ANY_QUESTION);
+    effect->is_irreversible = true;
+    plan_step(plan, effect, load_answers_step, text->text)->always_acts = true;
     plan_comment(plan, "Debconf selections were set.");
     plan_dry_comment(plan, "Debconf selections would have been set.");
     return 0;

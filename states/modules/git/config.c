@@ -33,7 +33,81 @@ bool git_config_is_secret(const struct git *git, const char *text)
     return logins.list || !text_equal(concealed_text(git->arena, text), text);
 }
 
-static const struct kind git_config_kind = { .name = "git_config", .inverse = INVERSE_NONE };
+/* A key in the place that settings_place names. */
+struct setting {
+    struct git git;
+    struct git_access access;
+    const char *key;
+    const struct value *values;
+};
+
+static int open_setting(struct setting *setting, struct job *job, struct arena *arena, const struct thing *thing,
+                        struct err *err)
+{
+    setting->key = thing->name;
+    setting->access.user = dict_text(thing->where, "user", NULL);
+    if (git_open(&setting->git, job, arena, &setting->access, NULL, err) < 0)
+        return -1;
+    setting->git.folder = dict_text(thing->where, "repo", NULL);
+    return 0;
+}
+
+static struct value *setting_words(const struct setting *setting, const char *action)
+{
+    const struct git *git = &setting->git;
+    return GIT_WORDS(git, "config", git->folder ? "--local" : "--global", action, "--", setting->key);
+}
+
+static int read_setting(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
+                        struct err *err)
+{
+    struct setting setting = { 0 };
+    if (open_setting(&setting, job, arena, thing, err) < 0)
+        return -1;
+    struct value *words = setting_words(&setting, "--get-all");
+    const char *unused;
+    /* git exits with 1 for a key that is not set. */
+    if (git_try(&setting.git, words, &unused) == 1) {
+        *ret = value_null();
+        return 0;
+    }
+    list_insert(words, ACTION, value_string(arena, "-z"));
+    return git_ask_items(&setting.git, words, ret);
+}
+
+static int restore_step(struct host *host, struct step *step, struct err *err)
+{
+    struct setting *setting = step->data;
+    setting->git.err = err;
+    if (list_length(setting->values) == 0)
+        return git_config_write(&setting->git, host, setting_words(setting, "--unset-all"));
+    LIST_EACH (value, setting->values) {
+        struct value *words = setting_words(setting, value_index == 0 ? "--replace-all" : "--add");
+        list_add(words, value);
+        if (git_config_write(&setting->git, host, words) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int restore_setting(struct plan *plan, const struct restoration *restoration, struct err *err)
+{
+    struct setting *setting = ARENA_NEW(plan->arena, struct setting);
+    if (open_setting(setting, plan->job, plan->arena, &restoration->thing, err) < 0)
+        return -1;
+    struct value *now = value_copy(plan->arena, restoration->now);
+    struct value *earlier = value_copy(plan->arena, restoration->earlier);
+    setting->values = earlier;
+    plan_step(plan, git_config_effect(&setting->git, setting->key, now, earlier), restore_step, setting);
+    return 0;
+}
+
+static const struct kind git_config_kind = {
+    .name = "git_config",
+    .inverse = INVERSE_RESTORE,
+    .read = read_setting,
+    .restore = restore_setting,
+};
 REGISTER_KIND(git_config_kind);
 
 /* A key may hold a URL with a login. Then only its section is named. */
@@ -67,10 +141,23 @@ static const char *written_path(const struct git *git)
     return path_join(git->arena, home, ".gitconfig");
 }
 
+/* Values that are not known may be secret too. */
+static bool may_hold_secret(const struct git *git, const struct value *values)
+{
+    LIST_EACH (value, values) {
+        if (git_config_is_secret(git, value->text))
+            return true;
+    }
+    return !values;
+}
+
 struct effect *git_config_effect(const struct git *git, const char *key, struct value *before, struct value *after)
 {
     struct effect *effect = effect_new(git->arena, &git_config_kind, public_key(git->arena, key), before, after);
     effect->thing.where = settings_place(git);
+    /* The journal gets no logins. */
+    effect->is_irreversible =
+        !text_equal(effect->thing.name, key) || may_hold_secret(git, before) || may_hold_secret(git, after);
     return effect_writes(effect, written_path(git));
 }
 

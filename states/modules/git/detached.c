@@ -38,6 +38,7 @@ struct detached {
     bool clones;
     bool fetches;
     bool resets;
+    bool submodules_are_behind;
     struct value *done; /* sentences for the comment */
 };
 
@@ -64,12 +65,22 @@ static int is_behind(const struct detached *work, const char *commit)
 {
     const struct git *git = &work->git;
     const char *rev = work->args->rev;
-    const char *listing;
     if (!commit || is_hash(rev))
         return !commit;
-    if (git_ask(git, GIT_WORDS(git, "ls-remote", git->url, rev, arena_printf(git->arena, "%s^{}", rev)), &listing) < 0)
+    /* In the order of local_commit. A tag's second name gives the commit of an annotated one. */
+    const struct value *names =
+        GIT_WORDS(git, arena_printf(git->arena, "refs/heads/%s", rev), arena_printf(git->arena, "refs/tags/%s^{}", rev),
+                  arena_printf(git->arena, "refs/tags/%s", rev), rev);
+    struct value *words = GIT_WORDS(git, "ls-remote", git->url);
+    list_extend(words, names);
+    struct value *references;
+    if (git_ask_references(git, words, &references) < 0)
         return err_note(git->err, "Failed to check remote refs");
-    return strstr(listing, commit) == NULL;
+    LIST_EACH (name, names) {
+        if (dict_lookup(references, name))
+            return !value_is_text(dict_lookup(references, name), commit);
+    }
+    return 1;
 }
 
 static int fetch(struct detached *work, struct host *host)
@@ -99,18 +110,22 @@ static int check_out(struct detached *work, struct host *host, struct value *cha
     const char *commit = local_commit(work);
     if (!commit)
         return err_set(git->err, "Revision '%s' does not exist", args->rev);
-    if (text_equal(commit, work->head)) {
+    bool moves = !text_equal(commit, work->head);
+    if (moves) {
+        const char *manner = args->force_checkout ? "--force" : "--quiet";
+        if (git_run(git, host, GIT_WORDS(git, "checkout", manner, commit, "--")) < 0)
+            return -1;
+        add_head(changes, work->head, commit);
+        git_add_sentence(work->done, "Commit ID %s was checked out at %s", commit, args->target);
+    } else {
         git_add_sentence(work->done, "Already checked out at correct revision");
-        return 0;
     }
-    if (git_run(git, host, GIT_WORDS(git, "checkout", args->force_checkout ? "--force" : "--quiet", commit, "--")) < 0)
-        return -1;
-    add_head(changes, work->head, commit);
-    git_add_sentence(work->done, "Commit ID %s was checked out at %s", commit, args->target);
-    if (!args->submodules)
+    if (!args->submodules || (!moves && !work->submodules_are_behind))
         return 0;
+    if (!moves)
+        dict_set_bool(changes, "submodules", true);
     git_add_sentence(work->done, "Submodules were updated");
-    return git_run(git, host, GIT_WORDS(git, "submodule", "update", "--init", "--recursive"));
+    return git_update_submodules(git, host, work->head, work->url);
 }
 
 static int detach_step(struct host *host, struct step *step, struct err *err)
@@ -146,6 +161,7 @@ static int plan_clone(struct plan *plan, struct detached *work)
     work->clones = true;
     struct step *step =
         plan_step(plan, git_effect(plan->arena, work->args->target, value_null(), NULL), detach_step, work);
+    step->effects.first->is_irreversible = git_replaces_files(plan->arena, work->args->target);
     if (forced)
         dict_set_bool(step->changes, "forced clone", true);
     git_foresee_clone(plan, &work->git, work->args->target, forced);
@@ -156,30 +172,40 @@ static int plan_update(struct plan *plan, struct detached *work)
 {
     const struct detached_args *args = work->args;
     struct git *git = &work->git;
-    const char *edits;
+    struct value *edited;
     git->folder = args->target;
-    if (git_ask(git, GIT_WORDS(git, "status", "--porcelain", "--untracked-files=no"), &edits) < 0)
+    if (git_edited_files(git, &edited) < 0)
         return -1;
     work->head = git_commit(git, "HEAD");
     work->url = git_answer(git, GIT_WORDS(git, "config", arena_printf(git->arena, "remote.%s.url", args->remote)));
     const char *commit = local_commit(work);
-    int behind = args->fetch_remote ? is_behind(work, commit) : 0;
+    /* A push since the fetch is no failure of the state. */
+    int behind = args->fetch_remote && !plan->is_second_look ? is_behind(work, commit) : 0;
     if (behind < 0)
         return -1;
     work->fetches = behind || (args->fetch_remote && !text_equal(work->url, git->url));
-    work->resets = args->hard_reset && *edits;
+    work->resets = args->hard_reset && edited->length > 0;
+    int submodules_are_behind = args->submodules ? git_submodules_are_behind(git) : 0;
+    if (submodules_are_behind < 0)
+        return -1;
+    work->submodules_are_behind = submodules_are_behind;
     if (!commit && !work->fetches)
         return err_set(git->err, "Revision '%s' does not exist", args->rev);
-    if (!work->fetches && !work->resets && text_equal(commit, work->head))
+    if (!work->fetches && !work->resets && !submodules_are_behind && text_equal(commit, work->head))
         return plan_unchanged(plan, "Already checked out at correct revision");
 
     struct value *before = git_position(plan->arena, work->head, NULL);
     struct value *after = work->fetches ? NULL : git_position(plan->arena, commit, NULL);
-    struct step *step = plan_step(plan, git_effect(plan->arena, args->target, before, after), detach_step, work);
+    struct effect *effect = git_effect(plan->arena, args->target, before, after);
+    if (args->hard_reset || args->force_checkout)
+        git_preserves_edits(effect, edited);
+    struct step *step = plan_step(plan, effect, detach_step, work);
     if (work->fetches) {
         plan_dry_comment(plan, "Repository remote %s would be fetched", args->remote);
     } else if (work->resets) {
         plan_dry_comment(plan, "Hard reset to HEAD would be performed on %s", args->target);
+    } else if (text_equal(commit, work->head)) {
+        plan_dry_comment(plan, "Submodules would be updated");
     } else {
         step->dry_changes = dict_new(plan->arena);
         add_head(step->dry_changes, work->head, commit);

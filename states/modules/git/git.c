@@ -23,12 +23,16 @@ const struct param git_access_params[] = {
     PARAM_IGNORED(output_encoding, "git's output is taken as it is"),
 };
 
-const struct kind git_kind = { .name = "git", .inverse = INVERSE_NONE };
-REGISTER_KIND(git_kind);
-
 struct effect *git_effect(struct arena *arena, const char *folder, struct value *before, struct value *after)
 {
     return effect_writes(effect_new(arena, &git_kind, folder, before, after), folder);
+}
+
+struct effect *git_preserves_edits(struct effect *effect, const struct value *edited)
+{
+    LIST_EACH (name, edited)
+        effect_preserves(effect, path_join(effect->arena, effect->thing.name, name->text));
+    return effect;
 }
 
 struct value *git_position(struct arena *arena, const char *commit, const char *branch)
@@ -169,6 +173,31 @@ int git_ask(const struct git *git, const struct value *words, const char **ret)
     return git_try(git, words, ret) == 0 ? 0 : -1;
 }
 
+int git_ask_references(const struct git *git, const struct value *words, struct value **ret)
+{
+    const char *output;
+    if (git_ask(git, words, &output) < 0)
+        return -1;
+    const struct value *fields = text_words(git->arena, output);
+    *ret = dict_new(git->arena);
+    for (size_t index = 0; index + 1 < fields->length; index += 2)
+        dict_put(*ret, fields->items[index + 1], fields->items[index]);
+    return 0;
+}
+
+int git_ask_items(const struct git *git, const struct value *words, struct value **ret)
+{
+    struct proc_result result;
+    if (spawn(git, NULL, words, &result) < 0)
+        return -1;
+    if (result.status != 0)
+        return complain(git, words, &result);
+    *ret = list_new(git->arena);
+    for (size_t at = 0; at < result.out->length; at += strlen(result.out->text + at) + 1)
+        list_add_string(*ret, result.out->text + at);
+    return 0;
+}
+
 const char *git_answer(const struct git *git, const struct value *words)
 {
     const char *output;
@@ -200,6 +229,50 @@ const char *git_branch(const struct git *git)
     return text_after(reference, "refs/heads/");
 }
 
+int git_edited_files(const struct git *git, struct value **ret)
+{
+    const struct value *words =
+        GIT_WORDS(git, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules");
+    if (git_ask_items(git, words, ret) < 0)
+        return -1;
+    LIST_EACH (item, *ret)
+        list_set(*ret, item_index, value_string(git->arena, item->text + GIT_STATUS_WIDTH));
+    return 0;
+}
+
+int git_submodules_are_behind(const struct git *git)
+{
+    const char *output;
+    if (git_ask(git, GIT_WORDS(git, "submodule", "status", "--recursive"), &output) < 0)
+        return -1;
+    const struct value *lines = text_lines(git->arena, output, strlen(output));
+    LIST_EACH (line, lines) {
+        const struct value *words = text_words(git->arena, line->text);
+        if (*line->text == ' ' || words->length < 2)
+            continue;
+        /* An update passes over a submodule that is set to "none". */
+        const char *key = arena_printf(git->arena, "submodule.%s.update", words->items[1]->text);
+        const char *method = git_answer(git, GIT_WORDS(git, "config", key));
+        if (!method)
+            method = git_answer(git, GIT_WORDS(git, "config", "--file", ".gitmodules", key));
+        if (!text_equal(method, "none"))
+            return 1;
+    }
+    return 0;
+}
+
+int git_update_submodules(const struct git *git, struct host *host, const char *old_head, const char *old_url)
+{
+    /* A sync overwrites the URLs that were set by hand, so it needs a reason. */
+    bool have_moved = old_url && !text_equal(old_url, git->url);
+    if (old_head && !git_answer(git, GIT_WORDS(git, "diff", "--quiet", old_head, "HEAD", "--", ".gitmodules")))
+        have_moved = true;
+    if ((have_moved && git_run(git, host, GIT_WORDS(git, "submodule", "sync", "--recursive")) < 0) ||
+        git_run(git, host, GIT_WORDS(git, "submodule", "update", "--init", "--recursive")) < 0)
+        return err_note(git->err, "Failed to update submodules");
+    return 0;
+}
+
 int git_clone(struct git *git, struct host *host, struct value *options, const char *target)
 {
     list_insert(options, 0, value_string(git->arena, "clone"));
@@ -223,6 +296,12 @@ int git_check_room(struct plan *plan, const char *target, bool force, struct err
     if (entries && fs_check_path_expendable(plan->arena, target, "empty", err) < 0)
         return -1;
     return entries && force;
+}
+
+bool git_replaces_files(struct arena *arena, const char *target)
+{
+    struct value *entries;
+    return fs_list_folder(arena, target, &entries, &(struct err){ .arena = arena }) == 0 && entries->length > 0;
 }
 
 void git_foresee_clone(struct plan *plan, const struct git *git, const char *target, bool forced)

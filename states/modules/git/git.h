@@ -37,19 +37,29 @@ int git_open(struct git *git, struct job *job, struct arena *arena, const struct
 int git_open_planned(struct git *git, struct plan *plan, const struct git_access *access, const char *url,
                      struct err *err);
 
-/* A repository, by its folder. Its value is a dict that may have `commit` and `branch`. */
+/* A repository, by its folder. Its value is a dict of `commit`, `branch`, `references` and `settings`; false for a
+ * folder that is no repository, and null for none. */
 extern const struct kind git_kind;
 
 /* `before` and `after` may be NULL. */
 struct effect *git_effect(struct arena *arena, const char *folder, struct value *before, struct value *after);
+/* For a step that discards the uncommitted changes to these files. Returns the effect. */
+struct effect *git_preserves_edits(struct effect *effect, const struct value *edited);
 /* A value of that kind. Either may be NULL, for not known. */
 struct value *git_position(struct arena *arena, const char *commit, const char *branch);
+
+/* What comes before the path in a line of `status --porcelain`. */
+#define GIT_STATUS_WIDTH 3
 
 #define GIT_WORDS(git, ...) WORDS((git)->arena, __VA_ARGS__)
 
 /* Returns the exit status, or -1. `ret` gets the output, or NULL unless the status is 0. */
 int git_try(const struct git *git, const struct value *words, const char **ret);
 int git_ask(const struct git *git, const struct value *words, const char **ret);
+/* For a query that prints lines of "COMMIT NAME". Gives {name: commit}. */
+int git_ask_references(const struct git *git, const struct value *words, struct value **ret);
+/* For a query with -z. Gives its items. */
+int git_ask_items(const struct git *git, const struct value *words, struct value **ret);
 /* The output of a query whose failure is an answer, or NULL. */
 const char *git_answer(const struct git *git, const struct value *words);
 /* Its effect must be declared. */
@@ -59,12 +69,20 @@ int git_run(const struct git *git, struct host *host, const struct value *words)
 const char *git_commit(const struct git *git, const char *name);
 /* NULL when HEAD is detached. */
 const char *git_branch(const struct git *git);
+/* The paths of the tracked files that have uncommitted changes. Submodules do not count. */
+int git_edited_files(const struct git *git, struct value **ret);
+/* 1 if a submodule is not checked out, or is at another commit than the repository names; else 0, or -1. */
+int git_submodules_are_behind(const struct git *git);
+/* `old_head` and `old_url`, which may be NULL, are from before the update, and tell whether their URLs have changed. */
+int git_update_submodules(const struct git *git, struct host *host, const char *old_head, const char *old_url);
 /* Runs `words`, a clone or init, with the folder as the last word. */
 int git_make_repository(const struct git *git, struct host *host, const struct value *words, const char *target);
 /* Clones into `target`, which becomes git->folder. */
 int git_clone(struct git *git, struct host *host, struct value *options, const char *target);
 /* Fails unless `target` is empty or may be emptied. Returns 1 if `force` came into play, else 0, or -1. */
 int git_check_room(struct plan *plan, const char *target, bool force, struct err *err);
+/* Whether a new repository there takes the place of files. Undo cannot tell those from the repository's own. */
+bool git_replaces_files(struct arena *arena, const char *target);
 /* The dry run's comment for that clone. */
 void git_foresee_clone(struct plan *plan, const struct git *git, const char *target, bool forced);
 /* Sentences joined as in Salt's comments. */

@@ -37,22 +37,10 @@ static int resolve(struct latest *work)
     return 0;
 }
 
-static int list_references(const struct git *git, const struct value *words, struct value **ret)
-{
-    const char *output;
-    if (git_ask(git, words, &output) < 0)
-        return -1;
-    const struct value *fields = text_words(git->arena, output);
-    *ret = dict_new(git->arena);
-    for (size_t index = 0; index + 1 < fields->length; index += 2)
-        dict_put(*ret, fields->items[index + 1], fields->items[index]);
-    return 0;
-}
-
 int latest_inspect_remote(struct latest *work)
 {
     struct git *git = &work->git;
-    if (list_references(git, GIT_WORDS(git, "ls-remote", git->url), &work->references) < 0)
+    if (git_ask_references(git, GIT_WORDS(git, "ls-remote", git->url), &work->references) < 0)
         return err_note(git->err, "Failed to check remote refs");
     if (work->args->bare)
         return 0;
@@ -67,7 +55,8 @@ static void compare_tags(struct latest *work, const struct value *local)
     bool fetches_all = work->args->fetch_tags && !work->args->depth && text_equal(work->args->refspec_tag, "*");
     DICT_EACH (entry, work->references) {
         const char *tag = text_after(entry->key->text, "refs/tags/");
-        if (fetches_all && tag && !text_ends_with(tag, "^{}") && !dict_lookup(local, entry->key))
+        if (fetches_all && tag && !text_ends_with(tag, "^{}") &&
+            !value_is_text(dict_lookup(local, entry->key), entry->value->text))
             list_add_string(work->new_tags, tag);
     }
     if (!work->args->sync_tags || work->args->bare)
@@ -83,14 +72,13 @@ int latest_inspect_clone(struct latest *work)
     const struct latest_args *args = work->args;
     struct git *git = &work->git;
     struct value *tags;
-    const char *edits = "";
     const struct value *tag_query = GIT_WORDS(git, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags");
-    if (list_references(git, tag_query, &tags) < 0)
+    if (git_ask_references(git, tag_query, &tags) < 0)
         return -1;
-    if (!args->bare && git_ask(git, GIT_WORDS(git, "status", "--porcelain", "--untracked-files=no"), &edits) < 0)
+    if (!args->bare && git_edited_files(git, &work->edited) < 0)
         return -1;
     compare_tags(work, tags);
-    work->dirty = *edits;
+    work->dirty = list_length(work->edited) > 0;
     work->head = git_commit(git, "HEAD");
     work->branch = git_branch(git);
     work->switches = args->branch && !text_equal(args->branch, work->branch);

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
+#include "common/text/glob.h"
 
 static const struct param latest_params[] = {
     PARAM(latest_args, name, P_STRING, .required = true, .doc = "The repository's URL."),
@@ -153,15 +154,6 @@ static int move_head(struct latest *work, struct host *host, struct value *chang
     return 0;
 }
 
-static int update_submodules(const struct latest *work, struct host *host)
-{
-    const struct git *git = &work->git;
-    if (work->args->submodules &&
-        git_run(git, host, GIT_WORDS(git, "submodule", "update", "--init", "--recursive")) < 0)
-        return err_note(git->err, "Failed to update submodules");
-    return 0;
-}
-
 static bool moves_head(const struct latest *work)
 {
     return work->commit && (work->args->update_head || work->switches);
@@ -169,13 +161,21 @@ static bool moves_head(const struct latest *work)
 
 static int update_checkout(struct latest *work, struct host *host, struct value *changes)
 {
+    const char *old_head = work->head;
+    const char *old_url = work->url;
     if (latest_check_update(work) < 0)
         return -1;
     if (work->switches && switch_branch(work, host, false) < 0)
         return -1;
     if (move_head(work, host, changes) < 0)
         return -1;
-    return update_submodules(work, host);
+    if (!work->args->submodules)
+        return 0;
+    if (work->submodules_are_behind) {
+        dict_set_bool(changes, "submodules", true);
+        git_add_sentence(work->done, "Submodules were updated");
+    }
+    return git_update_submodules(&work->git, host, old_head, old_url);
 }
 
 static int update_step(struct host *host, struct step *step, struct err *err)
@@ -232,12 +232,30 @@ static void foresee_head(const struct latest *work, bool fetches, struct value *
         git_add_sentence(sentences, "Tracking branch would be %s", latest_tracking_change(work));
 }
 
+static int foresee_submodules(struct latest *work, struct value *sentences, struct value *changes)
+{
+    if (!work->args->submodules || !latest_is_at_commit(work))
+        return 0;
+    int are_behind = git_submodules_are_behind(&work->git);
+    if (are_behind <= 0)
+        return are_behind;
+    work->submodules_are_behind = true;
+    dict_set_bool(changes, "submodules", true);
+    git_add_sentence(sentences, "Submodules would be updated");
+    return 0;
+}
+
 static bool bare_clone_is_behind(const struct latest *work)
 {
-    const char *local = git_answer(&work->git, GIT_WORDS(&work->git, "show-ref", "--heads"));
+    const struct git *git = &work->git;
+    struct value *local;
+    const struct value *query = GIT_WORDS(git, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads");
+    if (git_ask_references(git, query, &local) < 0)
+        return true;
     DICT_EACH (entry, work->references) {
-        const char *line = arena_printf(work->git.arena, "%s %s", entry->value->text, entry->key->text);
-        if (text_starts_with(entry->key->text, "refs/heads/") && !(local && strstr(local, line)))
+        const char *branch = text_after(entry->key->text, "refs/heads/");
+        bool is_fetched = branch && (work->args->mirror || glob_match(work->args->refspec_branch, branch));
+        if (is_fetched && !value_is_text(dict_lookup(local, entry->key), entry->value->text))
             return true;
     }
     return false;
@@ -257,11 +275,9 @@ static int plan_update(struct plan *plan, struct latest *work)
         return err_set(work->git.err,
                        "Remote repository is empty, cannot update from a non-empty to an empty repository");
     bool always_resets = value_truthy(args->force_reset) && !value_is_text(args->force_reset, "remote-changes");
-    if (work->dirty && latest_is_at_commit(work) && !always_resets)
-        return plan_unchanged(plan,
-                              "Repository %s is up-to-date, but with uncommitted changes. Set 'force_reset' to True to "
-                              "purge uncommitted changes.",
-                              args->target);
+    bool keeps_edits = work->dirty && latest_is_at_commit(work) && !always_resets && !work->switches;
+    if (keeps_edits)
+        work->dirty = false;
     bool fetches = args->bare ? bare_clone_is_behind(work) : latest_needs_fetch(work);
     if (moves_head(work) && (work->dirty || !fetches) && latest_check_update(work) < 0)
         return -1;
@@ -278,12 +294,22 @@ static int plan_update(struct plan *plan, struct latest *work)
                          text_join(plan->arena, work->stale_tags, ", "));
     if (moves_head(work))
         foresee_head(work, fetches, sentences, changes);
+    if (moves_head(work) && foresee_submodules(work, sentences, changes) < 0)
+        return -1;
     if (sentences->length > 0) {
         struct value *before = git_position(plan->arena, work->head, work->branch);
         struct value *after = moves_head(work) ? wanted_position(work) : before;
-        plan_step(plan, git_effect(plan->arena, args->target, before, after), update_step, work)->dry_changes = changes;
+        struct effect *effect = git_effect(plan->arena, args->target, before, after);
+        if (work->dirty && moves_head(work))
+            git_preserves_edits(effect, work->edited);
+        plan_step(plan, effect, update_step, work)->dry_changes = changes;
     }
     plan->dry_comment = git_paragraph(sentences);
+    if (keeps_edits)
+        return plan_unchanged(plan,
+                              "Repository %s is up-to-date, but with uncommitted changes. Set 'force_reset' to True to "
+                              "purge uncommitted changes.",
+                              args->target);
     return plan_unchanged(plan, "Repository %s is up-to-date", args->target);
 }
 
@@ -299,7 +325,9 @@ static int settle_clone(struct latest *work, struct host *host)
     }
     if (set_tracking(work, host) < 0)
         return -1;
-    return update_submodules(work, host);
+    if (!work->args->submodules)
+        return 0;
+    return git_update_submodules(git, host, NULL, NULL);
 }
 
 static int clone_step(struct host *host, struct step *step, struct err *err)
@@ -339,11 +367,31 @@ static int plan_clone(struct plan *plan, struct latest *work)
     work->git.replaces = forced;
     struct step *step =
         plan_step(plan, git_effect(plan->arena, target, value_null(), wanted_position(work)), clone_step, work);
+    step->effects.first->is_irreversible = git_replaces_files(plan->arena, target);
     if (forced)
         dict_set_bool(step->changes, "forced clone", true);
     dict_set(step->changes, "new", value_printf(plan->arena, "%s => %s", work->git.shown_url, target));
     git_foresee_clone(plan, &work->git, target, forced);
     return 0;
+}
+
+/* It goes by what the remote had at first, so that a push in the meantime does not fail the state. */
+static int look_again(struct plan *plan, const void *args, struct err *err)
+{
+    struct latest *work = ARENA_NEW(plan->arena, struct latest);
+    *work = *(const struct latest *)args;
+    work->git.err = err;
+    /* The fetch may have brought later commits and tags than those. */
+    const char *fetched = NULL;
+    if (work->upstream)
+        fetched = git_commit(&work->git, arena_printf(plan->arena, "refs/remotes/%s", work->upstream));
+    if (work->args->bare || (fetched && !text_equal(fetched, work->commit)))
+        return 0;
+    if (latest_inspect_clone(work) < 0)
+        return -1;
+    if (!moves_head(work) || (latest_is_at_commit(work) && !work->switches))
+        return 0;
+    return plan_update(plan, work);
 }
 
 static int git_latest(struct plan *plan, const void *bound, struct err *err)
@@ -359,8 +407,12 @@ static int git_latest(struct plan *plan, const void *bound, struct err *err)
     *work = (struct latest){ .args = args, .done = list_new(plan->arena) };
     if (git_check_name("rev", args->rev, err) < 0 || git_check_name("branch", args->branch, err) < 0 ||
         git_check_name("remote", args->remote, err) < 0 ||
-        git_open_planned(&work->git, plan, &args->access, args->name, err) < 0 || latest_inspect_remote(work) < 0)
+        git_open_planned(&work->git, plan, &args->access, args->name, err) < 0)
         return -1;
+    if (latest_inspect_remote(work) < 0)
+        return -1;
+    plan->second_look = look_again;
+    plan->second_look_args = work;
     plan_manages(plan, &git_kind, args->target, wanted_position(work));
     if (fs_access(path_join(plan->arena, args->target, args->bare ? "refs" : ".git"), F_OK) < 0)
         return plan_clone(plan, work);

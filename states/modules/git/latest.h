@@ -41,10 +41,12 @@ struct latest {
     const char *branch;
     const char *tracked;
     const char *url;
-    struct value *new_tags;
+    struct value *new_tags; /* also those that have moved */
     struct value *stale_tags;
+    struct value *edited; /* files */
     bool dirty;
-    bool switches; /* to another branch */
+    bool submodules_are_behind; /* although the repository itself is at the commit */
+    bool switches;              /* to another branch */
 
     struct value *done; /* sentences for the comment */
 };

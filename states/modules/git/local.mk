@@ -5,4 +5,5 @@ libstates_a_SOURCES += states/modules/git/inspect.c
 libstates_a_SOURCES += states/modules/git/latest.c states/modules/git/latest.h
 libstates_a_SOURCES += states/modules/git/present.c
 libstates_a_SOURCES += states/modules/git/replace.c
+libstates_a_SOURCES += states/modules/git/restore.c
 libstates_a_SOURCES += states/modules/git/states.c

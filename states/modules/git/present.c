@@ -87,6 +87,7 @@ static int git_present(struct plan *plan, const void *bound, struct err *err)
     if (args->separate_git_dir)
         effect_writes(effect,
                       arena_printf(plan->arena, "/%s", args->separate_git_dir + strspn(args->separate_git_dir, "/")));
+    effect->is_irreversible = args->separate_git_dir || git_replaces_files(plan->arena, args->name);
     struct step *step = plan_step(plan, effect, init_step, args);
     dict_set_string(step->changes, "new", args->name);
     if (forced)

@@ -127,7 +127,8 @@ static int check_is_as_left(const struct pass *pass, const struct course *course
         return 0;
     if (change->after)
         return value_equal(now, change->left) || value_equal(now, change->after) ? 0 : err_set(err, UNDO_CHANGED_SINCE);
-    if (!change->planned || is_as_planned(now, change->planned))
+    /* A value with this key is one that a tool passes through, and leaves only when it is stopped. */
+    if (!change->planned || is_as_planned(now, change->planned) || dict_flag(now, "unfinished", false))
         return 0;
     return err_set(err, "its change was cut short, and it is neither as it was nor as planned");
 }

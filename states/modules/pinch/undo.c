@@ -6,6 +6,7 @@
 #include "states/engine/lock.h"
 #include "states/host/journal/journal.h"
 #include "states/host/journal/store.h"
+#include "states/host/undo_context.h"
 #include "states/modules/pinch/files.h"
 #include "states/modules/pinch/history.h"
 #include "states/modules/pinch/judge.h"
@@ -42,6 +43,7 @@ static void go_through(struct undoing *undoing, const struct things *things, boo
         .things = dict_new(arena),
         .held_things = dict_new(arena),
     };
+    *undo_context(undoing->host->job) = (struct undo_context){ undoing->history.time, undoing->last_written, !acts };
     begin_report(undoing);
     for (const struct stage *stage = undoing->history.last; stage; stage = stage->previous) {
         if (stage->rename)

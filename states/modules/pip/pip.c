@@ -8,6 +8,7 @@
 #include "common/codec/json.h"
 #include "common/fs/path.h"
 #include "common/fs/place.h"
+#include "common/fs/read.h"
 #include "states/kit/logins.h"
 #include "states/kit/source/user_copy.h"
 #include "states/modules/pip/logins.h"
@@ -216,6 +217,83 @@ static int add_requirements(struct user_copies *copies, struct value *words, con
             return -1;
         words_add_option(words, "--requirement", path);
     }
+    return 0;
+}
+
+#define INCLUDES_MAX 8
+#define PIP_USAGE_STATUS 2
+
+/* The file that a line such as "-r base.txt" or "--constraint=pins.txt" takes in, or NULL. */
+static const char *included_file(struct arena *arena, const char *line)
+{
+    static const char *const options[] = { "--requirement", "--constraint", "-r", "-c" };
+    for (size_t index = 0; index < ARRAY_LENGTH(options); index++) {
+        const char *rest = text_after(line, options[index]);
+        if (rest)
+            return value_text(list_at(text_words(arena, rest + (*rest == '=')), 0));
+    }
+    return NULL;
+}
+
+/* False for a file with a project, a path or a URL, which pip fetches or builds even in a dry run of its own. */
+static bool names_only_packages(struct arena *arena, const char *path, int depth)
+{
+    struct err unreadable = { .arena = arena };
+    struct value *text;
+    if (depth > INCLUDES_MAX || fs_read_file(arena, path, FS_READ_MAX, &text, &unreadable) < 0)
+        return false;
+    const char *start = text_after(text->text, "\xef\xbb\xbf");
+    const struct value *lines = text_split(arena, start ? start : text->text, "\n");
+    LIST_EACH (raw, lines) {
+        const char *line = text_strip(arena, arena_copy(arena, raw->text, strcspn(raw->text, "#\\")));
+        const char *included = included_file(arena, line);
+        if (included && !names_only_packages(arena, path_join(arena, path_dirname(arena, path), included), depth + 1))
+            return false;
+        if (text_starts_with(line, "-e") || text_starts_with(line, "--editable"))
+            return false;
+        if (*line && *line != '-' && (strpbrk(line, "@/") || !requirement_parse(arena, line).name))
+            return false;
+    }
+    return true;
+}
+
+int pip_judge(struct job *job, struct arena *arena, const struct pip_args *args, const struct value *packages,
+              enum pip_judgement *ret, struct err *err)
+{
+    *ret = PIP_CANNOT_TELL;
+    /* With a target, pip disregards what is installed. */
+    if (args->target)
+        return 0;
+    struct value *words = WORDS(arena, "install", "--dry-run", "--quiet", "--report=-", "--no-index", "--no-cache-dir",
+                                "--only-binary=:all:");
+    words_add_if(words, args->no_deps, "--no-deps");
+    AUTO_USER_COPIES struct user_copies copies = { job, arena, args->saltenv, .user = text_if_given(args->user) };
+    size_t first_file = words->length + 1;
+    if (add_requirements(&copies, words, args, err) < 0)
+        return -1;
+    for (size_t index = first_file; index < words->length; index += 2) {
+        if (!names_only_packages(arena, path_join(arena, args->cwd ? args->cwd : "/", words->items[index]->text), 0))
+            return 0;
+    }
+    list_add_string(words, "--");
+    list_extend(words, packages);
+    struct proc_spec spec = pip_spec(arena, args, words);
+    struct proc_result result;
+    if (pip_hide_logins(&copies, &spec, err) < 0 || host_query(job, arena, &spec, &result, err) < 0)
+        return -1;
+    /* Before version 22.2, pip has no dry run. */
+    if (result.status == PIP_USAGE_STATUS)
+        return 0;
+    *ret = PIP_UNMET;
+    /* A marker that does not apply gets a line of its own before the report. */
+    const char *json = strchr(result.out->text, '{');
+    struct value *report;
+    if (result.status != 0 || !json)
+        return 0;
+    if (json_decode(arena, json, strlen(json), "pip's report", &report, err) < 0)
+        return -1;
+    if (list_length(dict_get(report, "install")) == 0)
+        *ret = PIP_MET;
     return 0;
 }
 

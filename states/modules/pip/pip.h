@@ -59,6 +59,17 @@ int pip_freeze(struct job *job, struct arena *arena, const struct pip_args *args
 /* The versions that the index has, newest first; none if it cannot be asked. */
 struct value *pip_versions(struct job *job, struct arena *arena, const struct pip_args *args, const char *name);
 
+enum pip_judgement {
+    PIP_MET,
+    PIP_UNMET,
+    PIP_CANNOT_TELL,
+};
+
+/* Whether pip finds `packages`, which may be NULL, and the requirements files installed. It fetches and builds nothing.
+ */
+int pip_judge(struct job *job, struct arena *arena, const struct pip_args *args, const struct value *packages,
+              enum pip_judgement *ret, struct err *err);
+
 /* A Python package. Its value is the version, and `where` says in which Python it is. */
 extern const struct kind pip_kind;
 

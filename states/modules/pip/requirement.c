@@ -1,11 +1,11 @@
-/* Parsing Python's requirements, and comparing its versions. */
+/* Parsing Python's requirements, and comparing its versions by PEP 440. */
 #include "states/modules/pip/requirement.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "common/base/buf.h"
 #include "common/base/text.h"
-#include "states/kit/version.h"
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
@@ -25,7 +25,7 @@ const char *python_name(struct arena *arena, const char *name)
 
 struct requirement requirement_parse(struct arena *arena, const char *text)
 {
-    struct requirement requirement = { text, NULL, "" };
+    struct requirement requirement = { .text = text, .conditions = "" };
     const char *plain = text_replace(arena, text_lower(arena, text), " ", "");
     const char *egg = strstr(plain, "#egg=");
     const char *start = egg ? egg + strlen("#egg=") : plain;
@@ -35,6 +35,7 @@ struct requirement requirement_parse(struct arena *arena, const char *text)
     if (!egg && *rest != '@' && (is_file || !isalnum((unsigned char)*start) || !strchr("[<>=!~;(", *rest)))
         return requirement;
     requirement.name = python_name(arena, arena_copy(arena, start, length));
+    requirement.needs_pip = *rest == '[' || strchr(rest, ';');
     if (*rest == '[')
         rest += strcspn(rest, "]");
     rest += strspn(rest, "](");
@@ -43,83 +44,166 @@ struct requirement requirement_parse(struct arena *arena, const char *text)
     return requirement;
 }
 
-/* By its first letter: development releases come first, then alphas, betas and candidates, and post-releases last. */
-static const char *suffix_in_debian_terms(char kind)
+#define RELEASE_PARTS_MAX 16
+#define ABSENT (-1)
+
+enum stage {
+    STAGE_DEVELOPMENT, /* of the release itself, as in 1.0.dev1 */
+    STAGE_ALPHA,
+    STAGE_BETA,
+    STAGE_CANDIDATE,
+    STAGE_FINAL,
+};
+
+struct version {
+    int64_t epoch;
+    int64_t release[RELEASE_PARTS_MAX]; /* padded with zeros */
+    size_t release_length;
+    enum stage stage;
+    int64_t stage_number;
+    int64_t post;
+    int64_t development;
+    const char *local; /* what follows the plus, or NULL */
+};
+
+static int64_t take_number(const char **at)
 {
-    switch (kind) {
-    case 'd':
-        return "~~x";
-    case 'a':
-        return "~a";
-    case 'b':
-        return "~b";
-    case 'c':
-        return "~c";
-    default:
-        return "+x";
+    if (!isdigit((unsigned char)**at))
+        return 0;
+    int64_t number = strtoll(*at, NULL, 10);
+    *at += strspn(*at, DIGITS);
+    return number;
+}
+
+/* Takes a suffix such as "-rc.1" if its word is one of `words`, which has a space around each. */
+static bool take_suffix(struct arena *arena, const char **at, const char *words, int64_t *number)
+{
+    const char *word = *at + strspn(*at, SEPARATORS);
+    size_t length = strspn(word, LETTERS);
+    if (length == 0 || !strstr(words, arena_printf(arena, " %.*s ", (int)length, word)))
+        return false;
+    *at = word + length;
+    if (**at && strchr(SEPARATORS, **at) && isdigit((unsigned char)(*at)[1]))
+        (*at)++;
+    *number = take_number(at);
+    return true;
+}
+
+static void take_release(const char **at, struct version *version)
+{
+    if ((*at)[strspn(*at, DIGITS)] == '!') {
+        version->epoch = take_number(at);
+        (*at)++;
+    }
+    version->release[version->release_length++] = take_number(at);
+    while (**at == '.' && isdigit((unsigned char)(*at)[1]) && version->release_length < RELEASE_PARTS_MAX) {
+        (*at)++;
+        version->release[version->release_length++] = take_number(at);
     }
 }
 
-/* Spelled so that Debian's order, where a tilde comes before all else, gives Python's. */
-static const char *in_debian_terms(struct arena *arena, const char *version)
+static struct version parse_version(struct arena *arena, const char *text)
 {
-    const char *at = text_replace(arena, text_lower(arena, version), "!", ":");
+    struct version version = { .stage = STAGE_FINAL, .post = ABSENT, .development = ABSENT };
+    const char *at = text_lower(arena, text);
     at += *at == 'v';
-    size_t length = strspn(at, DIGITS ".:");
-    struct buf terms = { .arena = arena };
-    buf_add(&terms, at, length);
-    while (text_ends_with(buf_text(&terms), ".") || text_ends_with(buf_text(&terms), ".0"))
-        buf_set_length(&terms, terms.length - 1);
-    for (at += length; *at && *at != '+';) {
-        at += strspn(at, SEPARATORS);
-        char kind = *at;
-        if (text_starts_with(at, "rc") || text_starts_with(at, "pre"))
-            kind = 'c';
-        at += strspn(at, LETTERS);
-        if (*at && strchr(SEPARATORS, *at) && isdigit((unsigned char)at[1]))
-            at++;
-        size_t digits = strspn(at, DIGITS);
-        buf_printf(&terms, "%s0%.*s", suffix_in_debian_terms(kind), (int)digits, at);
-        at += digits;
-        at += *at && !strchr(LETTERS SEPARATORS "+", *at);
+    take_release(&at, &version);
+    if (take_suffix(arena, &at, " a alpha ", &version.stage_number))
+        version.stage = STAGE_ALPHA;
+    else if (take_suffix(arena, &at, " b beta ", &version.stage_number))
+        version.stage = STAGE_BETA;
+    else if (take_suffix(arena, &at, " c rc pre preview ", &version.stage_number))
+        version.stage = STAGE_CANDIDATE;
+    if (*at == '-' && isdigit((unsigned char)at[1])) {
+        at++;
+        version.post = take_number(&at);
+    } else {
+        take_suffix(arena, &at, " post rev r ", &version.post);
     }
-    return buf_text(&terms);
+    if (take_suffix(arena, &at, " dev ", &version.development) && version.stage == STAGE_FINAL &&
+        version.post == ABSENT)
+        version.stage = STAGE_DEVELOPMENT;
+    if (*at == '+')
+        version.local = python_name(arena, at + 1);
+    return version;
+}
+
+static int compare_numbers(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* By the epoch and the first `parts` numbers. */
+static int compare_releases(const struct version *a, const struct version *b, size_t parts)
+{
+    int order = compare_numbers(a->epoch, b->epoch);
+    for (size_t index = 0; order == 0 && index < parts; index++)
+        order = compare_numbers(a->release[index], b->release[index]);
+    return order;
+}
+
+static int64_t development_rank(const struct version *version)
+{
+    return version->development == ABSENT ? INT64_MAX : version->development;
+}
+
+/* Leaves the local parts out. */
+static int compare_versions(const struct version *a, const struct version *b)
+{
+    const int orders[] = {
+        compare_releases(a, b, RELEASE_PARTS_MAX),
+        compare_numbers(a->stage, b->stage),
+        compare_numbers(a->stage_number, b->stage_number),
+        compare_numbers(a->post, b->post),
+        compare_numbers(development_rank(a), development_rank(b)),
+    };
+    for (size_t index = 0; index < ARRAY_LENGTH(orders); index++) {
+        if (orders[index] != 0)
+            return orders[index];
+    }
+    return 0;
 }
 
 int python_version_compare(struct arena *arena, const char *a, const char *b)
 {
-    return deb_compare(in_debian_terms(arena, a), in_debian_terms(arena, b));
+    struct version left = parse_version(arena, a);
+    struct version right = parse_version(arena, b);
+    return compare_versions(&left, &right);
 }
 
-/* `prefix` ends in a dot. */
-static bool is_in_series(struct arena *arena, const char *version, const char *prefix)
+static bool is_pre_release(const struct version *version)
 {
-    const char *release = arena_copy(arena, version, strspn(version, DIGITS ".!"));
-    /* Zeros pad it, since version 1 is in the series 1.0.*. */
-    const char *padding = text_ends_with(release, ".") ? "0.0." : ".0.0.";
-    return text_starts_with(text_concat(arena, release, padding, NULL), prefix);
+    return version->stage != STAGE_FINAL || version->development != ABSENT;
+}
+
+static bool is_equal(const struct version *have, const struct version *wanted, bool is_series)
+{
+    if (is_series)
+        return compare_releases(have, wanted, wanted->release_length) == 0;
+    return compare_versions(have, wanted) == 0 && (!wanted->local || text_equal(have->local, wanted->local));
 }
 
 static bool meets(struct arena *arena, const char *version, const char *condition)
 {
-    const char *wanted = condition + strspn(condition, "<>=!~");
-    const char *last_dot = strrchr(wanted, '.');
-    const char *series = arena_copy(arena, wanted, last_dot ? (size_t)(last_dot + 1 - wanted) : 0);
-    if (text_ends_with(wanted, ".*"))
-        return is_in_series(arena, version, series) == (*condition == '=');
-    int order = python_version_compare(arena, version, wanted);
-    switch (*condition) {
-    case '~':
-        return order >= 0 && is_in_series(arena, version, series);
-    case '!':
-        return order != 0;
-    case '<':
-        return order < 0 || (order == 0 && condition[1] == '=');
-    case '>':
-        return order > 0 || (order == 0 && condition[1] == '=');
-    default:
-        return order == 0;
-    }
+    const char *text = condition + strspn(condition, "<>=!~");
+    if (text_starts_with(condition, "==="))
+        return text_equal(text_lower(arena, version), text);
+    struct version have = parse_version(arena, version);
+    struct version wanted = parse_version(arena, text);
+    int order = compare_versions(&have, &wanted);
+    bool is_same_release = compare_releases(&have, &wanted, RELEASE_PARTS_MAX) == 0;
+    if (text_starts_with(condition, "~="))
+        return order >= 0 && compare_releases(&have, &wanted, wanted.release_length - 1) == 0;
+    if (text_starts_with(condition, "<="))
+        return order <= 0;
+    if (text_starts_with(condition, ">="))
+        return order >= 0;
+    /* 2.0rc1 is not below 2.0, and 2.0.post1 is not above it. */
+    if (*condition == '<')
+        return order < 0 && !(is_same_release && is_pre_release(&have) && !is_pre_release(&wanted));
+    if (*condition == '>')
+        return order > 0 && !(is_same_release && (have.local || (have.post != ABSENT && wanted.post == ABSENT)));
+    return is_equal(&have, &wanted, text_ends_with(text, ".*")) == (*condition == '=');
 }
 
 bool requirement_is_met(struct arena *arena, const struct requirement *requirement, const char *version)

@@ -17,12 +17,34 @@ struct work {
     struct value *targets;
 };
 
+/* Where pip cannot be asked, it is left to the real run to say why. */
+static enum pip_judgement judge(struct plan *plan, const struct work *work, const struct value *packages)
+{
+    struct err ignored = { .arena = plan->arena };
+    enum pip_judgement judgement;
+    if (pip_judge(plan->job, plan->arena, &work->args, packages, &judgement, &ignored) < 0)
+        return PIP_CANNOT_TELL;
+    return judgement;
+}
+
+static bool reinstalls(const struct pip_args *args)
+{
+    return args->force_reinstall || args->ignore_installed;
+}
+
 static bool is_satisfied(struct plan *plan, const struct work *work, const struct requirement *requirement)
 {
     const struct pip_args *args = &work->args;
     const char *installed = requirement->name ? dict_text(work->before, requirement->name, NULL) : NULL;
-    if (!installed || args->force_reinstall || args->ignore_installed ||
-        !requirement_is_met(plan->arena, requirement, installed))
+    if (requirement->needs_pip && !reinstalls(args) && !strstr(requirement->text, "://")) {
+        enum pip_judgement judgement = judge(plan, work, WORDS(plan->arena, requirement->text));
+        if (judgement == PIP_UNMET)
+            return false;
+        /* Then its marker does not apply to this host. */
+        if (judgement == PIP_MET && (!installed || !requirement_is_met(plan->arena, requirement, installed)))
+            return true;
+    }
+    if (!installed || reinstalls(args) || !requirement_is_met(plan->arena, requirement, installed))
         return false;
     if (!args->upgrade)
         return true;
@@ -51,8 +73,13 @@ static void plan_targets(struct plan *plan, const struct work *work, step_action
     if (work->targets->length == 0)
         return;
     struct step *step = plan_check(plan, action, work);
-    LIST_EACH (target, work->targets)
+    /* The newest version on offer may be one that other packages rule out, which only pip's run shows. */
+    step->always_acts = reinstalls(&work->args) || work->args.upgrade;
+    LIST_EACH (target, work->targets) {
+        struct requirement requirement = requirement_parse(plan->arena, target->text);
+        step->always_acts |= !requirement.name || strchr(target->text, ';');
         step_also(step, pip_requirement_effect(plan->arena, &work->args, target->text, work->before));
+    }
 }
 
 static void manage(struct plan *plan, const struct work *work, const char *name, struct value *wanted)
@@ -72,7 +99,7 @@ static int install_step(struct host *host, struct step *step, struct err *err)
     LIST_EACH (target, work->targets) {
         const char *name = requirement_parse(host->arena, target->text).name;
         const char *version = name ? dict_text(after, name, NULL) : NULL;
-        bool again = args->force_reinstall || args->ignore_installed || strstr(target->text, "://");
+        bool again = reinstalls(args) || strstr(target->text, "://");
         if (!name)
             dict_set_string(step->changes, arena_printf(host->arena, "%s==???", target->text), "Installed");
         else if (version && (again || !text_equal(version, dict_text(work->before, name, NULL))))
@@ -112,7 +139,11 @@ static int install_from_files_step(struct host *host, struct step *step, struct 
 static int plan_install_from_files(struct plan *plan, const struct work *work)
 {
     manage(plan, work, "*", NULL);
-    plan_step(plan, pip_run_effect(plan->arena, &work->args), install_from_files_step, work);
+    const struct pip_args *args = &work->args;
+    bool only_fills_gaps = !args->editable && !args->upgrade && !args->extra_args && !reinstalls(args);
+    if (plan->is_second_look || (only_fills_gaps && judge(plan, work, NULL) == PIP_MET))
+        return plan_unchanged(plan, "Requirements were already installed.");
+    plan_step(plan, pip_run_effect(plan->arena, args), install_from_files_step, work)->always_acts = true;
     if (work->args.requirements)
         plan_dry_comment(plan, "Requirements file '%s' will be processed.",
                          text_join(plan->arena, work->args.requirements, ","));
@@ -179,9 +210,11 @@ static int pip_removed(struct plan *plan, const void *bound, struct err *err)
     struct work *work = begin(plan, bound);
     if (pip_list(plan->job, plan->arena, &work->args, &work->before, err) < 0)
         return err_note(err, "Error uninstalling '%s'", work->args.name);
-    const char *name = python_name(plan->arena, work->args.name);
+    struct requirement requirement = requirement_parse(plan->arena, work->args.name);
+    const char *name = requirement.name ? requirement.name : python_name(plan->arena, work->args.name);
+    const char *installed = dict_text(work->before, name, NULL);
     manage(plan, work, name, value_null());
-    if (dict_get(work->before, name)) {
+    if (installed && requirement_is_met(plan->arena, &requirement, installed)) {
         struct effect *effect = pip_package_effect(plan->arena, &work->args, name, work->before);
         effect->after = value_null();
         plan_step(plan, effect, remove_step, work);

@@ -160,7 +160,7 @@ static int virtualenv_managed(struct plan *plan, const void *bound, struct err *
         plan->dry_verdict = VERDICT_OK;
     }
     if (args->pip.requirements || list_length(args->pip.pkgs) > 0)
-        plan_step(plan, pip_run_effect(plan->arena, &args->pip), populate_step, args);
+        plan_step(plan, pip_run_effect(plan->arena, &args->pip), populate_step, args)->always_acts = true;
     return 0;
 }
 

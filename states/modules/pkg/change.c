@@ -4,21 +4,8 @@
 #include "common/text/glob.h"
 #include "states/core/function.h"
 #include "states/kit/steps.h"
-#include "states/modules/pkg/holds.h"
-
-/* Both are {name: version}. */
-static void add_differences(const struct value *before, const struct value *after, struct value *changes)
-{
-    DICT_EACH (package, after) {
-        const char *old = dict_text(before, package->key->text, "");
-        if (!text_equal(old, package->value->text))
-            changes_add(changes, package->key->text, old, package->value->text);
-    }
-    DICT_EACH (package, before) {
-        if (!dict_lookup(after, package->key))
-            changes_add(changes, package->key->text, package->value->text, "");
-    }
-}
+#include "states/modules/pkg/kept_files.h"
+#include "states/modules/pkg/packages.h"
 
 /* Lays the error out as Salt does, and says how to mend what is left unfinished. */
 static int explain_failure(struct packages *packages, const char *summary)
@@ -39,29 +26,12 @@ static int explain_failure(struct packages *packages, const char *summary)
     return err_set(packages->err, "%s", buf_text(&text));
 }
 
-int packages_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction,
-                      struct value *changes)
-{
-    if (declare_transaction(packages, host, transaction) < 0)
-        return -1;
-    const struct value *before = packages_flatten(packages->arena, packages->db->installed);
-    uint64_t host_changes = packages->job->host_changes;
-    int status = packages->provider->transact(packages, host, transaction);
-    packages_discount_changes(packages, host_changes);
-    if (packages_reload(packages) < 0)
-        return -1;
-    const struct value *after = packages_flatten(packages->arena, packages->db->installed);
-    add_differences(before, after, changes);
-    if (declare_version_changes(host, &pkg_kind, NULL, before, after, packages->err) < 0)
-        return -1;
-    return status;
-}
-
 /* The packages of one run of the package manager. */
 struct batch {
     struct value *targets;
     struct value *files;
-    struct value *names; /* of both */
+    struct value *file_versions;
+    struct value *names; /* of the targets and the files */
     bool downgrades;
 };
 
@@ -83,8 +53,7 @@ static void add_to_batch(struct packages *packages, struct batches *batches, boo
     list_add_string(batch->names, name);
     if (file)
         list_add_string(batch->files, file);
-    else
-        dict_set_string(batch->targets, name, version);
+    dict_set_string(file ? batch->file_versions : batch->targets, name, version);
     if (installed && !same && !packages_satisfy(packages, name, arena_printf(packages->arena, "<%s", version), false))
         batch->downgrades = true;
 }
@@ -100,6 +69,7 @@ static int batch_files(struct packages *packages, const struct pkg_request *requ
         if (packages_fetch(packages, target->value->text, &path) < 0 ||
             packages->provider->describe_file(packages, path, &name, &version) < 0)
             return -1;
+        kept_file_add(packages, name, version, path);
         add_to_batch(packages, batches, request->reinstall, name, version, path);
     }
     return 0;
@@ -109,11 +79,10 @@ static int choose_version(struct packages *packages, const struct value *offers,
                           const char *conditions, const char **ret)
 {
     const struct value *versions = dict_get(dict_get(offers, name), "versions");
-    struct version_rules rules = packages_rules(packages);
     *ret = conditions;
     if (list_contains_text(versions, conditions))
         return 0;
-    *ret = version_best(packages->arena, &rules, versions, conditions);
+    *ret = packages_best_offer(packages, dict_get(offers, name), conditions);
     if (!*ret && version_is_comparison(conditions))
         return err_set(packages->err, "No version matching '%s%s' could be found (available: %s)", name, conditions,
                        versions ? text_join(packages->arena, versions, ", ") : "None");
@@ -163,7 +132,8 @@ static int fill_batches(struct packages *packages, const struct pkg_request *req
 static int run_batch(struct packages *packages, struct host *host, enum pkg_action action, const struct batch *batch,
                      struct value *changes)
 {
-    struct pkg_transaction transaction = { action, batch->targets, batch->files, batch->downgrades };
+    struct pkg_transaction transaction = { action, batch->targets, batch->files, batch->downgrades,
+                                           .file_versions = batch->file_versions };
     if (batch->names->length == 0)
         return 0;
     if (packages_transact(packages, host, &transaction, changes) < 0)
@@ -177,36 +147,6 @@ static int run_batch(struct packages *packages, struct host *host, enum pkg_acti
             changes_add(changes, name->text, version, version);
     }
     return 0;
-}
-
-static int find_held_targets(struct packages *packages, const struct batches *batches, struct value *held)
-{
-    struct value *names = value_shallow_copy(packages->arena, batches->install.names);
-    list_extend(names, batches->reinstall.names);
-    struct value *holds = NULL;
-    LIST_EACH (name, names) {
-        if (!dict_lookup(packages->db->installed, name))
-            continue;
-        if (!holds && packages_holds(packages, &holds) < 0)
-            return -1;
-        if (list_contains(holds, name))
-            list_add(held, name);
-    }
-    if (held->length > 0 && !packages->provider->updates_holds && !packages->options->update_holds)
-        return err_set(packages->err,
-                       "The following package(s) could not be updated because they are being held: %s. Set "
-                       "'update_holds' to True to temporarily unhold these packages so that they can be updated.",
-                       text_join(packages->arena, held, ", "));
-    return 0;
-}
-
-static int set_holds(struct packages *packages, struct host *host, const struct value *names, bool hold)
-{
-    LIST_EACH (name, names) {
-        if (packages_set_hold(packages, host, name->text, hold) < 0)
-            return -1;
-    }
-    return packages_reload(packages);
 }
 
 static int load_answers(struct packages *packages)
@@ -226,26 +166,13 @@ static int install(struct packages *packages, struct host *host, const struct pk
 {
     struct arena *arena = packages->arena;
     struct batches batches = {
-        .install = { dict_new(arena), list_new(arena), list_new(arena) },
-        .reinstall = { dict_new(arena), list_new(arena), list_new(arena) },
+        .install = { dict_new(arena), list_new(arena), dict_new(arena), list_new(arena) },
+        .reinstall = { dict_new(arena), list_new(arena), dict_new(arena), list_new(arena) },
     };
-    struct value *held = list_new(arena);
-    if (fill_batches(packages, request, &batches) < 0 || find_held_targets(packages, &batches, held) < 0 ||
-        load_answers(packages) < 0)
+    if (fill_batches(packages, request, &batches) < 0 || load_answers(packages) < 0 ||
+        run_batch(packages, host, PKG_INSTALL, &batches.install, changes) < 0)
         return -1;
-    bool failed = set_holds(packages, host, held, false) < 0 ||
-                  run_batch(packages, host, PKG_INSTALL, &batches.install, changes) < 0 ||
-                  run_batch(packages, host, PKG_REINSTALL, &batches.reinstall, changes) < 0;
-    const char *cause = packages->err->text;
-    /* The holds come back also after a failure. */
-    bool is_held_again = set_holds(packages, host, held, true) == 0;
-    if (failed && !is_held_again)
-        return err_note(packages->err, "%s\nholding the packages again", cause);
-    if (!is_held_again)
-        return err_note(packages->err, "holding the packages again");
-    if (failed)
-        return err_set(packages->err, "%s", cause);
-    return 0;
+    return run_batch(packages, host, PKG_REINSTALL, &batches.reinstall, changes);
 }
 
 int packages_install(struct packages *packages, struct host *host, const struct pkg_request *request,
@@ -297,7 +224,7 @@ static int purge_with_configuration(struct packages *packages, struct host *host
     const struct value *before = packages_flatten(packages->arena, packages->db->leftover);
     int status = packages_transact(packages, host, transaction, dict_child(changes, "installed"));
     const struct value *after = packages_flatten(packages->arena, packages->db->leftover);
-    add_differences(before, after, dict_child(changes, "removed"));
+    packages_add_differences(before, after, dict_child(changes, "removed"));
     return status;
 }
 

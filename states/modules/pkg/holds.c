@@ -1,6 +1,8 @@
 /* Holding and releasing packages, and Salt's reports of that. */
 #include "states/modules/pkg/holds.h"
 
+#include "common/base/text.h"
+
 struct hold_work {
     struct hold_request request;
     struct value *held; /* before the work */
@@ -29,6 +31,45 @@ int packages_holds(struct packages *packages, struct value **ret)
 {
     *ret = list_new(packages->arena);
     return packages->provider->holds(packages, *ret);
+}
+
+static bool would_move(const struct packages *packages, const struct value *name, const struct value *version)
+{
+    const struct value *installed = dict_lookup(packages->db->installed, name);
+    const struct value *unfinished = dict_lookup(packages->db->unfinished, name);
+    if (!installed && !unfinished)
+        return packages->provider->holds_bar_installing && !value_is_none(version);
+    return !list_contains(installed, version) && !(unfinished && value_equal(unfinished, version));
+}
+
+int packages_check_holds(struct packages *packages, const struct value *holds, const struct value *outcome)
+{
+    struct value *moved = list_new(packages->arena);
+    LIST_EACH (name, holds) {
+        const struct value *version = dict_lookup(outcome, name);
+        if (version && would_move(packages, name, version))
+            list_add(moved, name);
+    }
+    if (moved->length == 0)
+        return 0;
+    return err_set(packages->err,
+                   "The following package(s) could not be updated because they are being held: %s. Set "
+                   "'update_holds' to True to temporarily unhold these packages so that they can be updated.",
+                   text_join(packages->arena, moved, ", "));
+}
+
+int packages_foresee_holds(struct packages *packages, const struct value *outcome)
+{
+    struct value *holds;
+    if (packages->options->update_holds || packages->options->download_only || dict_length(outcome) == 0)
+        return 0;
+    if (packages_holds(packages, &holds) < 0)
+        return -1;
+    if (packages_check_holds(packages, holds, outcome) == 0)
+        return 0;
+    /* An earlier state may release it. */
+    packages->err->kind = ERR_MISSING;
+    return -1;
 }
 
 int packages_set_hold(struct packages *packages, struct host *host, const char *name, bool hold)

@@ -16,6 +16,10 @@ struct hold_wording hold_wording(const struct pkg_provider *provider, bool hold)
 
 /* The names of the held packages. */
 int packages_holds(struct packages *packages, struct value **ret);
+/* Fails if `outcome`, which is {name: version, or null for a removal}, would move one of `holds`. */
+int packages_check_holds(struct packages *packages, const struct value *holds, const struct value *outcome);
+/* The same for a planner, so that a dry run tells of it too. It passes under update_holds. */
+int packages_foresee_holds(struct packages *packages, const struct value *outcome);
 /* For a package whose hold is known to be otherwise. Reload the database afterwards. */
 int packages_set_hold(struct packages *packages, struct host *host, const char *name, bool hold);
 

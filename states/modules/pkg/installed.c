@@ -264,17 +264,33 @@ static const char *foreseen_version(const struct installation *work, const struc
 {
     const struct value *offer = dict_lookup(work->offers, target->key);
     const char *conditions = value_text(target->value);
-    struct version_rules rules = packages_rules(&work->packages);
     if (!conditions)
         return dict_text(offer, "candidate", NULL);
     if (version_is_comparison(conditions))
         return NULL;
-    return version_best(work->packages.arena, &rules, dict_get(offer, "versions"), conditions);
+    return packages_best_offer(&work->packages, offer, conditions);
+}
+
+static int foresee_holds(struct installation *work)
+{
+    struct value *outcome = dict_new(work->packages.arena);
+    DICT_EACH (target, work->targets) {
+        if (list_contains(work->reinstalled, target->key))
+            continue;
+        /* For a file or a condition, any text that is not the installed version will do. */
+        const char *version = foreseen_version(work, target);
+        if (!version)
+            version = value_text(target->value);
+        if (version)
+            dict_set_string(outcome, target->key->text, version);
+    }
+    return packages_foresee_holds(&work->packages, outcome);
 }
 
 static void plan_installation(struct plan *plan, struct installation *work)
 {
     struct step *step = plan_check(plan, install_step, work);
+    step->always_acts = work->args->reinstall || work->options.download_only;
     struct value *fresh = list_new(plan->arena);
     struct value *again = list_new(plan->arena);
     step->dry_changes = dict_new(plan->arena);
@@ -363,6 +379,8 @@ static int pkg_installed(struct plan *plan, const void *bound, struct err *err)
     work->from_files = list_length(args->sources) > 0;
     work->options = args->options;
     work->options.saltenv = plan_saltenv(plan);
+    /* A package that is to be released may move. */
+    work->options.update_holds |= args->hold.set && !args->hold.value;
     const struct value *list = work->from_files ? args->sources : args->pkgs;
     if (packages_open(&work->packages, plan->job, plan->arena, &work->options, err) < 0 ||
         packages_targets(&work->packages, args->name, args->version, list, &work->desired) < 0 ||
@@ -375,7 +393,7 @@ static int pkg_installed(struct plan *plan, const void *bound, struct err *err)
     }
     if (work->targets->length > 0) {
         plan_installation(plan, work);
-        return 0;
+        return foresee_holds(work);
     }
     plan_unchanged(plan, "All specified packages are already installed%s",
                    work->version_checked ? " and are at the desired version" : "");

@@ -28,7 +28,7 @@ const struct param pkg_option_params[] = {
     PARAM(pkg_options, ignore_epoch, P_OPTIONAL_BOOL, .doc = "Whether versions compare without their epoch."),
     PARAM_IGNORED(normalize, "a native architecture in a name always means the same package"),
     PARAM(pkg_options, resolve_capabilities, P_BOOL, .doc = "Any installed package that provides the name will do."),
-    PARAM(pkg_options, update_holds, P_BOOL, .doc = "dnf: change held packages too, as apt always does."),
+    PARAM(pkg_options, update_holds, P_BOOL, .doc = "Change held packages too, and hold them again."),
     PARAM_NAMED(pkg_options, download_only, "downloadonly", P_BOOL, .alias = "download_only",
                 .doc = "Download, and install nothing."),
     PARAM(pkg_options, saltenv, P_STRING, .doc = "The environment of salt:// sources."),
@@ -88,6 +88,7 @@ int packages_reload(struct packages *packages)
         .installed = dict_new(arena),
         .leftover = dict_new(arena),
         .broken = dict_new(arena),
+        .unfinished = dict_new(arena),
         .selections = dict_new(arena),
         .provided = dict_new(arena),
     };
@@ -181,6 +182,14 @@ void packages_discount_changes(struct packages *packages, uint64_t host_changes_
         packages->job->host_changes - host_changes_before;
 }
 
+struct value *transaction_versions(struct arena *arena, const struct pkg_transaction *transaction)
+{
+    struct value *versions = dict_new(arena);
+    dict_update(versions, transaction->targets);
+    dict_update(versions, transaction->file_versions);
+    return versions;
+}
+
 void stamp_file(struct buf *stamp, const char *path)
 {
     struct stat status;
@@ -206,6 +215,16 @@ const char *packages_newer(const struct packages *packages, const struct value *
             return NULL;
     }
     return candidate;
+}
+
+const char *packages_best_offer(const struct packages *packages, const struct value *offer, const char *conditions)
+{
+    struct version_rules rules = packages_rules(packages);
+    const char *preferred = dict_text(offer, "preferred", NULL);
+    if (preferred &&
+        version_best(packages->arena, &rules, list_of_strings(packages->arena, preferred, NULL), conditions))
+        return preferred;
+    return version_best(packages->arena, &rules, dict_get(offer, "versions"), conditions);
 }
 
 static int add_target(struct packages *packages, struct value *targets, const char *name, const char *version)

@@ -37,6 +37,9 @@ int packages_offers(struct packages *packages, const struct value *names, struct
 /* The offered version if it is newer than all installed ones, or NULL. */
 const char *packages_newer(const struct packages *packages, const struct value *offers, const char *name);
 
+/* The version of one package's offer to install for these conditions, or NULL. */
+const char *packages_best_offer(const struct packages *packages, const struct value *offer, const char *conditions);
+
 /* {name: conditions or null} from `pkgs` or `sources`, a list of names and of {name: text}, or else from `name`. */
 int packages_targets(struct packages *packages, const char *name, const char *version, const struct value *list,
                      struct value **ret);
@@ -58,5 +61,7 @@ int packages_remove(struct packages *packages, struct host *host, const struct v
 int packages_upgrade(struct packages *packages, struct host *host, const struct value *targets, struct value *changes);
 int packages_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction,
                       struct value *changes);
+/* Both are {name: version}. */
+void packages_add_differences(const struct value *before, const struct value *after, struct value *changes);
 /* Those of `targets`, which may have wildcards, that there is something to remove of. */
 struct value *packages_removable(const struct packages *packages, const struct value *targets, bool purge);

@@ -38,6 +38,7 @@ struct pkg_db {
     struct value *installed;  /* lists of versions */
     struct value *leftover;   /* likewise, for removed packages whose configuration remains */
     struct value *broken;     /* how far the installation got, such as "half-configured" */
+    struct value *unfinished; /* the versions of those */
     struct value *selections; /* dpkg's "hold", "deinstall" or "purge"; absent for "install" */
     struct value *provided;   /* the virtual names that installed packages give, where that is cheap to know */
 };
@@ -59,7 +60,8 @@ enum pkg_action {
     PKG_PURGE,
     PKG_UPGRADE,
     PKG_AUTOREMOVE,
-    PKG_AUTOPURGE
+    PKG_AUTOPURGE,
+    PKG_RESTORE, /* installs exactly these versions and files, removes `removals`, and draws in nothing optional */
 };
 
 struct pkg_transaction {
@@ -67,6 +69,16 @@ struct pkg_transaction {
     const struct value *targets; /* names, each with an exact version or null */
     const struct value *files;
     bool downgrades;
+    const struct value *file_versions; /* {name: version} of the files */
+    const struct value *removals;      /* like `targets` */
+};
+
+/* What an installed package has on the host, as lists of paths or of lines. */
+struct pkg_contents {
+    struct value *files;
+    struct value *configuration;
+    struct value *scripts;
+    struct value *purge_script;
 };
 
 struct pkg_provider {
@@ -82,13 +94,14 @@ struct pkg_provider {
     const char *not_held;
     const char *unheld_selection;
 
-    bool updates_holds; /* a held package is changed without update_holds */
+    bool holds_bar_installing; /* a hold on an absent package keeps it absent */
     bool keeps_configuration;
     bool asks_debconf;
     version_order *compare;
     const char *source_files; /* a pattern, with braces, for the files that name repositories */
-    const char *database;     /* the file that every change of packages writes */
-    const char *hold_file;    /* NULL where the holds are in the database */
+    const char *file_suffix;
+    const char *database;  /* the file that every change of packages writes */
+    const char *hold_file; /* NULL where the holds are in the database */
 
     /* Text that changes whenever the database may have. */
     const char *(*stamp)(struct packages *packages);
@@ -102,17 +115,31 @@ struct pkg_provider {
 
     /* Fetching the lists fills a cache, so it needs no struct host. */
     int (*refresh)(struct packages *packages, struct value **ret);
-    /* Fills `offers` with {name: {candidate: VERSION, versions: [...]}}. Either key may be absent. */
+    /* Fills `offers` with {name: {candidate: VERSION, versions: [...]}}. Either key may be absent. A version under
+     * `preferred` goes before higher ones that meet the same conditions. */
     int (*offers)(struct packages *packages, const struct value *names, struct value *offers);
     int (*upgrades)(struct packages *packages, struct value *versions);
     /* What an autoremove would take. */
     int (*unneeded)(struct packages *packages, struct value *names);
     /* The package that installed the file, or "". */
     int (*owner)(struct packages *packages, const char *path, const char **ret);
+    int (*contents)(struct packages *packages, const char *name, struct pkg_contents *ret);
+    /* Makes the packages that were installed only for the sake of others keys of `names`. */
+    int (*automatic)(struct packages *packages, struct value *names);
+    /* The file of this version in the tool's cache, or NULL. */
+    const char *(*cached_file)(struct packages *packages, const char *name, const char *version);
+    /* Fills `outcome` with {name: version, or null for a removal} of all that the transaction would change. */
+    int (*foresee)(struct packages *packages, const struct pkg_transaction *transaction, struct value *outcome);
+    /* Optional: fills the tool's cache with what the transaction needs. */
+    int (*download)(struct packages *packages, const struct pkg_transaction *transaction);
 
+    int (*mark)(struct packages *packages, struct host *host, const struct value *names, bool automatic);
     int (*set_hold)(struct packages *packages, struct host *host, const char *name, bool hold);
     int (*transact)(struct packages *packages, struct host *host, const struct pkg_transaction *transaction);
 };
+
+/* The targets and the files together, as {name: version or null}. */
+struct value *transaction_versions(struct arena *arena, const struct pkg_transaction *transaction);
 
 /* Adds text that changes whenever the file does. */
 void stamp_file(struct buf *stamp, const char *path);

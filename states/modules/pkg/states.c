@@ -56,7 +56,8 @@ static const char *sorted_names(const struct value *dict)
 static void foresee_upgrade(struct step *step, const struct packages *packages, const struct entry *upgrade)
 {
     const char *name = upgrade->key->text;
-    step_also(step, package_effect(packages, name, upgrade->value));
+    step_also(step, package_install_effect(packages, name, upgrade->value->text));
+    step->always_acts = packages->options->download_only;
     changes_add(step->dry_changes, name, packages_version(packages, name), upgrade->value->text);
 }
 
@@ -150,6 +151,8 @@ static int pkg_latest(struct plan *plan, const void *bound, struct err *err)
     }
     if (unknown->length > 0)
         return err_set(err, "%s", text_join(plan->arena, unknown, " "));
+    if (packages_foresee_holds(packages, work->targets) < 0)
+        return -1;
     list_sort(work->up_to_date);
     if (work->targets->length > 0)
         plan_latest(plan, work);
@@ -279,10 +282,12 @@ static int pkg_removed(struct plan *plan, const void *bound, struct err *err)
         return plan_unchanged(plan, "All specified packages%s are already absent",
                               other_version ? " (matching specified versions)" : "");
 
+    if (packages_foresee_holds(&work->packages, targets) < 0)
+        return -1;
     struct step *step = plan_check(plan, remove_step, work);
     step->dry_changes = dict_new(plan->arena);
     DICT_EACH (target, targets) {
-        step_also(step, package_effect(&work->packages, target->key->text, value_null()));
+        step_also(step, package_removal_effect(&work->packages, target->key->text, purge));
         changes_add(step->dry_changes, target->key->text, "", verb);
     }
     plan_dry_comment(plan, "The following packages will be %s: %s.", verb, sorted_names(targets));

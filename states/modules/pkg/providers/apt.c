@@ -4,17 +4,21 @@
 #include "common/base/clock.h"
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "common/fs/read.h"
+#include "states/host/write.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
 #include "states/modules/pkg/dry_lists.h"
+#include "states/modules/pkg/packages.h"
 #include "states/modules/pkg/providers/dpkg.h"
 #include "states/modules/pkg/repo/repo.h"
 
+#define ARCHIVES_FOLDER "/var/cache/apt/archives"
 #define LISTS_FOLDER "/var/lib/apt/lists"
 
 static const char *const list_locks[] = { LISTS_FOLDER "/lock", NULL };
 static const char *const install_locks[] = { "/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock",
-                                             "/var/cache/apt/archives/lock", NULL };
+                                             ARCHIVES_FOLDER "/lock", NULL };
 
 static struct value *unattended_environment(const struct packages *packages)
 {
@@ -195,6 +199,7 @@ static int apt_upgrades(struct packages *packages, struct value *versions)
     const struct pkg_options *options = packages->options;
     struct value *argv = WORDS(packages->arena, "apt-get", "--just-print");
     words_add_option(argv, "-t", text_if_given(options->fromrepo));
+    words_add_if(argv, options->update_holds, "--ignore-hold");
     list_add_string(argv, options->dist_upgrade ? "dist-upgrade" : "upgrade");
     struct value *lines;
     if (ask_lines(packages, argv, &lines) < 0)
@@ -253,9 +258,13 @@ static void add_action(struct value *argv, const struct pkg_options *options, en
     static const char *const verbs[] = {
         [PKG_INSTALL] = "install",      [PKG_REINSTALL] = "install", [PKG_REMOVE] = "remove",
         [PKG_PURGE] = "purge",          [PKG_UPGRADE] = "upgrade",   [PKG_AUTOREMOVE] = "autoremove",
-        [PKG_AUTOPURGE] = "autoremove",
+        [PKG_AUTOPURGE] = "autoremove", [PKG_RESTORE] = "install",
     };
     words_add_if(argv, action == PKG_REINSTALL, "--reinstall");
+    if (action == PKG_RESTORE)
+        list_extend(argv, WORDS(argv->arena, "--reinstall", "--no-install-recommends", "--no-install-suggests",
+                                "--no-auto-remove", "--no-purge", "--allow-downgrades", "-o",
+                                "DPkg::Options::=--force-remove-reinstreq"));
     words_add_if(argv, action == PKG_AUTOPURGE, "--purge");
     if (action == PKG_UPGRADE && options->dist_upgrade)
         list_add_string(argv, "dist-upgrade");
@@ -282,11 +291,9 @@ static int install_with_dpkg(struct packages *packages, struct host *host, const
     return run_when_unlocked(packages, host, (struct proc_spec){ .argv = argv }, &result);
 }
 
-static int apt_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction)
+static struct value *transaction_command(const struct packages *packages, const struct pkg_transaction *transaction)
 {
     const struct pkg_options *options = packages->options;
-    if (needs_dpkg(transaction->files) && !options->download_only)
-        return install_with_dpkg(packages, host, transaction->files);
     struct value *argv = apt_command(packages, "apt-get");
     list_add_string(argv, "-y");
     if (options->force_conf_new) {
@@ -317,8 +324,170 @@ static int apt_transact(struct packages *packages, struct host *host, const stru
             list_add(argv, target->key);
     }
     list_extend(argv, transaction->files);
+    DICT_EACH (removal, transaction->removals)
+        list_add(argv, value_printf(packages->arena, "%s-", removal->key->text));
+    return argv;
+}
+
+/* "Inst NAME [OLD] (NEW ORIGIN)", "Conf NAME (NEW ORIGIN)", "Remv NAME [OLD]" or "Purg NAME [OLD]". */
+static void note_foreseen(const struct packages *packages, const char *line, struct value *outcome)
+{
+    const struct value *words = text_words(packages->arena, line);
+    if (words->length < 2)
+        return;
+    const char *name = without_native_architecture(packages, words->items[1]->text);
+    const char *version = strchr(line, '(');
+    if (text_starts_with(line, "Remv ") || text_starts_with(line, "Purg "))
+        dict_set(outcome, name, value_null());
+    else if (version && (text_starts_with(line, "Inst ") || text_starts_with(line, "Conf ")))
+        dict_set(outcome, name, value_string_n(outcome->arena, version + 1, strcspn(version + 1, " )")));
+}
+
+static int apt_foresee(struct packages *packages, const struct pkg_transaction *transaction, struct value *outcome)
+{
+    if (needs_dpkg(transaction->files))
+        return 0;
+    struct value *argv = transaction_command(packages, transaction);
+    list_insert(argv, 1, value_string(packages->arena, "--simulate"));
+    list_insert(argv, 1, value_string(packages->arena, "--allow-change-held-packages"));
+    struct proc_result result;
+    struct proc_spec spec = { .argv = argv, .env = unattended_environment(packages) };
+    if (host_query(packages->job, packages->arena, &spec, &result, packages->err) < 0)
+        return -1;
+    if (result.status != 0) {
+        /* The reasons are on standard output. */
+        const char *unmet = strstr(result.out->text, "The following packages have unmet");
+        return err_set(packages->err, "%s%s", unmet ? unmet : "", tool_complaint(packages->arena, &result));
+    }
+    const struct value *lines = text_lines(packages->arena, result.out->text, result.out->length);
+    LIST_EACH (line, lines)
+        note_foreseen(packages, line->text, outcome);
+    return 0;
+}
+
+static int apt_download(struct packages *packages, const struct pkg_transaction *transaction)
+{
+    struct value *argv = transaction_command(packages, transaction);
+    list_insert(argv, 1, value_string(packages->arena, "--download-only"));
+    list_insert(argv, 1, value_string(packages->arena, "--allow-change-held-packages"));
+    /* With its lock, apt would also refuse to download after an interrupted dpkg. */
+    if (dpkg_was_interrupted(packages->arena))
+        list_insert(argv, 1, value_string(packages->arena, "-oDebug::NoLocking=true"));
+    struct proc_result result;
+    return run_when_unlocked(packages, NULL, (struct proc_spec){ .argv = argv }, &result);
+}
+
+static const char *apt_cached_file(struct packages *packages, const char *name, const char *version)
+{
+    struct arena *arena = packages->arena;
+    const char *colon = strchr(name, ':');
+    const char *architectures[] = { colon ? colon + 1 : packages->db->architecture, "all" };
+    for (size_t index = 0; index < ARRAY_LENGTH(architectures); index++) {
+        const char *path = arena_printf(arena, ARCHIVES_FOLDER "/%.*s_%s_%s.deb", (int)strcspn(name, ":"), name,
+                                        text_replace(arena, version, ":", "%3a"), architectures[index]);
+        if (access(path, R_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+static int run(struct packages *packages, struct host *host, const struct value *argv)
+{
     struct proc_result result;
     return run_when_unlocked(packages, host, (struct proc_spec){ .argv = argv }, &result);
+}
+
+static int apt_mark(struct packages *packages, struct host *host, const struct value *names, bool automatic)
+{
+    struct value *argv = WORDS(packages->arena, "apt-mark", automatic ? "auto" : "manual", "--");
+    list_extend(argv, names);
+    return run(packages, host, argv);
+}
+
+/* A downgrade leaves the configuration files that only the later version has. Those that nobody edited go. */
+static int remove_newly_obsolete(struct packages *packages, struct host *host, const char *name,
+                                 const struct value *before)
+{
+    struct value *after;
+    if (dpkg_conffiles(packages, name, &after) < 0)
+        return -1;
+    DICT_EACH (conffile, after) {
+        const char *path = conffile->key->text;
+        const char *hash;
+        if (!dict_flag(conffile->value, "obsolete", false) || dict_flag(dict_get(before, path), "obsolete", true) ||
+            access(path, F_OK) < 0)
+            continue;
+        if (fs_digest_file(packages->arena, "md5", path, &hash, packages->err) < 0)
+            return -1;
+        if (text_equal(hash, dict_text(conffile->value, "md5", NULL)) && host_remove(host, path, packages->err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/*
+ * A script may have failed to start its service with files that are not back yet. So the packages are configured again
+ * while systemctl starts nothing, and undo starts the services last. If that does not do, the first error stands.
+ */
+static int finish_without_services(struct packages *packages, struct host *host,
+                                   const struct pkg_transaction *transaction)
+{
+    struct pkg_options options = { .env = dict_new(packages->arena) };
+    dict_set_string(options.env, "SYSTEMD_OFFLINE", "1");
+    struct packages again = *packages;
+    again.options = &options;
+    again.err = &(struct err){ .arena = packages->arena };
+    const struct value *argv =
+        WORDS(packages->arena, "dpkg", "--force-confold", "--force-confdef", "--configure", "--pending");
+    if (run(&again, host, argv) < 0 || packages_reload(&again) < 0)
+        return -1;
+    const struct value *returning = transaction_versions(packages->arena, transaction);
+    DICT_EACH (package, returning) {
+        if (!list_contains(dict_lookup(again.db->installed, package->key), package->value))
+            return -1;
+    }
+    DICT_EACH (removal, transaction->removals) {
+        if (dict_lookup(again.db->installed, removal->key))
+            return -1;
+    }
+    err_clear(packages->err);
+    return 0;
+}
+
+static int restore(struct packages *packages, struct host *host, const struct pkg_transaction *transaction)
+{
+    /* Any write to the database merges those records, and unlike --configure this one runs no script. */
+    if (dpkg_was_interrupted(packages->arena) &&
+        run(packages, host, WORDS(packages->arena, "dpkg", "--set-selections")) < 0)
+        return -1;
+    struct value *conffiles = dict_new(packages->arena);
+    const struct value *returning = transaction_versions(packages->arena, transaction);
+    DICT_EACH (package, returning) {
+        struct value *before;
+        if (!dict_lookup(packages->db->installed, package->key) && !dict_lookup(packages->db->broken, package->key))
+            continue;
+        if (dpkg_conffiles(packages, package->key->text, &before) < 0)
+            return -1;
+        if (before->length > 0)
+            dict_put(conffiles, package->key, before);
+    }
+    int status = run(packages, host, transaction_command(packages, transaction));
+    DICT_EACH (package, conffiles) {
+        if (remove_newly_obsolete(packages, host, package->key->text, package->value) < 0)
+            return -1;
+    }
+    if (status < 0)
+        return finish_without_services(packages, host, transaction);
+    return 0;
+}
+
+static int apt_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction)
+{
+    if (transaction->action == PKG_RESTORE)
+        return restore(packages, host, transaction);
+    if (needs_dpkg(transaction->files) && !packages->options->download_only)
+        return install_with_dpkg(packages, host, transaction->files);
+    return run(packages, host, transaction_command(packages, transaction));
 }
 
 const struct pkg_provider apt_provider = {
@@ -330,11 +499,12 @@ const struct pkg_provider apt_provider = {
     .unheld = "is no longer being held",
     .not_held = "is already set not to be held",
     .unheld_selection = "install",
-    .updates_holds = true,
+    .holds_bar_installing = true,
     .keeps_configuration = true,
     .asks_debconf = true,
     .compare = deb_compare,
     .source_files = "/etc/apt/{sources.list,sources.list.d/*}",
+    .file_suffix = ".deb",
     .database = DPKG_STATUS_FILE,
     .stamp = dpkg_stamp,
     .read = dpkg_read,
@@ -347,6 +517,12 @@ const struct pkg_provider apt_provider = {
     .upgrades = apt_upgrades,
     .unneeded = apt_unneeded,
     .owner = apt_owner,
+    .contents = dpkg_contents,
+    .automatic = dpkg_automatic,
+    .cached_file = apt_cached_file,
+    .foresee = apt_foresee,
+    .download = apt_download,
+    .mark = apt_mark,
     .set_hold = apt_set_hold,
     .transact = apt_transact,
 };

@@ -1,13 +1,15 @@
 /* The dnf and yum providers, with rpm for the database. */
+#include <glob.h>
 #include <inttypes.h>
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "common/fs/place.h"
 #include "states/facts/grains/grains.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
 #include "states/modules/pkg/dry_lists.h"
-#include "states/modules/pkg/provider.h"
+#include "states/modules/pkg/packages.h"
 #include "states/modules/pkg/repo/repo.h"
 
 #define RPM_FORMAT "%{NAME}.%{ARCH} %{EVR}\\n"
@@ -18,6 +20,9 @@ struct dnf_dialect {
     struct dnf_cache cache;
     const char *list_available;
     const char *list_upgrades;
+    const char *without_holds;  /* the option that shows what the holds hide, or NULL */
+    const char *mark_automatic; /* the words for `mark`, or NULL */
+    const char *mark_manual;
     bool has_solver_options; /* such as --best */
     bool install_can_downgrade;
 };
@@ -26,6 +31,8 @@ static const struct dnf_dialect dnf5_dialect = {
     .cache = { .files = "/var/cache/libdnf5/*", .subfolder = "", .log_option = "logdir", .log_name = "" },
     .list_available = "--available",
     .list_upgrades = "--upgrades",
+    .mark_automatic = "dependency",
+    .mark_manual = "user",
     .has_solver_options = true,
     .install_can_downgrade = true,
 };
@@ -39,6 +46,9 @@ static const struct dnf_dialect dnf4_dialect = {
                .further_option = "--disableplugin=generate_completion_cache" },
     .list_available = "--available",
     .list_upgrades = "--upgrades",
+    .without_holds = "--disableplugin=versionlock",
+    .mark_automatic = "remove",
+    .mark_manual = "install",
     .has_solver_options = true,
     .install_can_downgrade = true,
 };
@@ -50,6 +60,7 @@ static const struct dnf_dialect yum_dialect = {
                .log_name = "/yum.log" },
     .list_available = "available",
     .list_upgrades = "updates",
+    .without_holds = "--disableplugin=versionlock",
 };
 
 static const struct dnf_dialect *dialect_of(const struct packages *packages)
@@ -171,7 +182,11 @@ static int dnf_holds(struct packages *packages, struct value *names)
         packages, WORDS(packages->arena, packages->provider->program, "--quiet", "versionlock", "list"), &output);
     if (status < 0)
         return -1;
-    /* Without the plugin there are no holds. */
+    /* Without the plugin there are no holds, and no file of them. */
+    struct stat file;
+    if (status != 0 && fs_peek(packages->provider->hold_file, FS_FOLLOW, &file) && file.st_size > 0)
+        return err_set(packages->err, "%s has holds, but '%s versionlock list' exits with %d",
+                       packages->provider->hold_file, packages->provider->program, status);
     if (status != 0)
         return 0;
     const struct value *lines = text_lines(packages->arena, output, strlen(output));
@@ -203,10 +218,17 @@ static int dnf_refresh(struct packages *packages, struct value **ret)
     return 0;
 }
 
+static void see_past_holds(const struct packages *packages, struct value *argv)
+{
+    if (packages->options->update_holds && dialect_of(packages)->without_holds)
+        list_insert(argv, 1, value_string(packages->arena, dialect_of(packages)->without_holds));
+}
+
 /* A listing has rows of "name.arch version repository", which a long name spreads over two lines. */
 static int add_listing(struct packages *packages, struct value *argv, struct value *offers)
 {
     struct proc_result result;
+    see_past_holds(packages, argv);
     if (dry_lists_for_dnf(packages, &dialect_of(packages)->cache, argv) < 0 ||
         host_query(packages->job, packages->arena, &(struct proc_spec){ .argv = argv }, &result, packages->err) < 0)
         return -1;
@@ -228,13 +250,38 @@ static int add_listing(struct packages *packages, struct value *argv, struct val
     return 0;
 }
 
-static int dnf_offers(struct packages *packages, const struct value *names, struct value *offers)
+static int list_available(struct packages *packages, const struct value *names, bool all_versions, struct value *offers)
 {
     struct value *argv = dnf_command(packages, "list");
-    list_add_string(argv, "--showduplicates");
+    words_add_if(argv, all_versions, "--showduplicates");
     list_add_string(argv, dialect_of(packages)->list_available);
     list_extend(argv, names);
     return add_listing(packages, argv, offers);
+}
+
+static int dnf_offers(struct packages *packages, const struct value *names, struct value *offers)
+{
+    if (list_available(packages, names, true, offers) < 0)
+        return -1;
+    struct value *with_choice = list_new(packages->arena);
+    DICT_EACH (offer, offers) {
+        if (list_length(dict_get(offer->value, "versions")) > 1)
+            list_add(with_choice, offer->key);
+    }
+    /* Only the short listing follows the repositories' priorities. It leaves out a choice that is installed. */
+    struct value *chosen = dict_new(packages->arena);
+    if (with_choice->length > 0 && list_available(packages, with_choice, false, chosen) < 0)
+        return -1;
+    LIST_EACH (name, with_choice) {
+        const struct value *installed = dict_lookup(packages->db->installed, name);
+        const char *newest = value_text(list_at(installed, list_length(installed) - 1));
+        const char *choice = dict_text(dict_lookup(chosen, name), "candidate", newest);
+        if (!choice)
+            continue;
+        dict_set_string(dict_lookup(offers, name), "candidate", choice);
+        dict_set_string(dict_lookup(offers, name), "preferred", choice);
+    }
+    return 0;
 }
 
 static int dnf_upgrades(struct packages *packages, struct value *versions)
@@ -274,6 +321,57 @@ static int rpm_owner(struct packages *packages, const char *path, const char **r
     return 0;
 }
 
+static int rpm_contents(struct packages *packages, const char *name, struct pkg_contents *ret)
+{
+    const char *output;
+    const struct value *argv =
+        WORDS(packages->arena, "rpm", "-q", "--qf", "[%{FILEFLAGS:fflags}:%{FILENAMES}\\n]", "--", name);
+    if (tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+        return -1;
+    const struct value *lines = text_lines(packages->arena, output, strlen(output));
+    LIST_EACH (line, lines) {
+        const char *colon = strchr(line->text, ':');
+        if (!colon)
+            continue;
+        list_add_string(ret->files, colon + 1);
+        if (memchr(line->text, 'c', (size_t)(colon - line->text)))
+            list_add_string(ret->configuration, colon + 1);
+    }
+    return 0;
+}
+
+static int dnf_automatic(struct packages *packages, struct value *names)
+{
+    if (!dialect_of(packages)->mark_automatic)
+        return 0;
+    const char *output;
+    struct value *argv = WORDS(packages->arena, packages->provider->program, "--quiet", "--disablerepo=*", "repoquery",
+                               "--installed", "--queryformat", "%{name}.%{arch} %{reason}\\n");
+    if (dry_lists_for_dnf(packages, &dialect_of(packages)->cache, argv) < 0 ||
+        tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+        return -1;
+    const struct value *lines = text_lines(packages->arena, output, strlen(output));
+    LIST_EACH (line, lines) {
+        const char *name = arena_copy(packages->arena, line->text, strcspn(line->text, " "));
+        if (strcasestr(line->text + strlen(name), "dependency"))
+            dict_set_bool(names, without_native_architecture(packages, name), true);
+    }
+    return 0;
+}
+
+/* There are some only under the setting keepcache. */
+static const char *dnf_cached_file(struct packages *packages, const char *name, const char *version)
+{
+    const char *pattern =
+        arena_printf(packages->arena, "%s/packages/%s-%s.{%s,noarch}.rpm", dialect_of(packages)->cache.files, name,
+                     version_without_epoch(version), value_str(packages->arena, job_grain(packages->job, "osarch")));
+    glob_t found = { 0 };
+    glob(pattern, GLOB_BRACE, NULL, &found);
+    const char *path = found.gl_pathc > 0 ? arena_strdup(packages->arena, found.gl_pathv[0]) : NULL;
+    globfree(&found);
+    return path;
+}
+
 static int run(struct packages *packages, struct host *host, const struct value *argv)
 {
     struct proc_result result;
@@ -290,8 +388,19 @@ static int dnf_set_hold(struct packages *packages, struct host *host, const char
     return run(packages, host, WORDS(packages->arena, program, "versionlock", hold ? "add" : "delete", name));
 }
 
-/* name-version.architecture. A name may hold dots too, as python3.11 does. */
-static struct value *package_spec(struct arena *arena, const char *name, const char *version)
+static int dnf_mark(struct packages *packages, struct host *host, const struct value *names, bool automatic)
+{
+    const struct dnf_dialect *dialect = dialect_of(packages);
+    if (!dialect->mark_automatic)
+        return 0;
+    struct value *argv = dnf_command(packages, "mark");
+    list_add_string(argv, automatic ? dialect->mark_automatic : dialect->mark_manual);
+    list_extend(argv, names);
+    return run(packages, host, argv);
+}
+
+/* The name's last part, such as ".i686", if that is an architecture; else "". */
+static const char *architecture_suffix(const char *name)
 {
     static const char *const architectures[] = { ".i386",    ".i586",    ".i686", ".x86_64", ".aarch64", ".armv7hl",
                                                  ".ppc64le", ".riscv64", ".s390", ".s390x",  ".noarch" };
@@ -300,15 +409,33 @@ static struct value *package_spec(struct arena *arena, const char *name, const c
         if (text_ends_with(name, architectures[index]))
             suffix = architectures[index];
     }
+    return suffix;
+}
+
+/* name-version.architecture. A name may hold dots too, as python3.11 does. */
+static struct value *package_spec(struct arena *arena, const char *name, const char *version)
+{
+    const char *suffix = architecture_suffix(name);
     return value_printf(arena, "%.*s-%s%s", (int)(strlen(name) - strlen(suffix)), name, version, suffix);
 }
 
-static int dnf_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction)
+static void add_specs(struct value *argv, const struct value *targets)
+{
+    DICT_EACH (target, targets) {
+        const char *version = value_text(target->value);
+        if (version)
+            list_add(argv, package_spec(argv->arena, target->key->text, version));
+        else
+            list_add(argv, target->key);
+    }
+}
+
+static struct value *transaction_command(const struct packages *packages, const struct pkg_transaction *transaction)
 {
     static const char *const verbs[] = {
         [PKG_INSTALL] = "install",      [PKG_REINSTALL] = "reinstall", [PKG_REMOVE] = "remove",
         [PKG_PURGE] = "remove",         [PKG_UPGRADE] = "upgrade",     [PKG_AUTOREMOVE] = "autoremove",
-        [PKG_AUTOPURGE] = "autoremove",
+        [PKG_AUTOPURGE] = "autoremove", [PKG_RESTORE] = "install",
     };
     const struct pkg_options *options = packages->options;
     const struct dnf_dialect *dialect = dialect_of(packages);
@@ -322,15 +449,117 @@ static int dnf_transact(struct packages *packages, struct host *host, const stru
         list_add(argv,
                  value_printf(packages->arena, "--setopt=install_weak_deps=%d", options->install_recommends.value));
     words_add_if(argv, options->download_only, "--downloadonly");
-    words_add_if(argv, list_length(transaction->files) > 0 && !options->skip_verify, "--setopt=localpkg_gpgcheck=1");
-    DICT_EACH (target, transaction->targets) {
-        const char *version = value_text(target->value);
-        if (version)
-            list_add(argv, package_spec(packages->arena, target->key->text, version));
-        else
-            list_add(argv, target->key);
-    }
+    /* The files that undo installs were checked, or let pass, when they were first installed. */
+    bool restores = transaction->action == PKG_RESTORE;
+    if (restores && dialect->has_solver_options)
+        list_extend(argv,
+                    WORDS(packages->arena, "--allowerasing", "--setopt=install_weak_deps=0", "--setopt=obsoletes=0"));
+    if (list_length(transaction->files) > 0 && !options->skip_verify && !restores)
+        list_add_string(argv, "--setopt=localpkg_gpgcheck=1");
+    add_specs(argv, transaction->targets);
     list_extend(argv, transaction->files);
+    return argv;
+}
+
+static bool only_removes_for_undo(const struct pkg_transaction *transaction)
+{
+    return transaction->action == PKG_RESTORE && dict_length(transaction->targets) == 0 &&
+           list_length(transaction->files) == 0;
+}
+
+/* The table has headings in the first column, and rows of "name arch version ...", which may spread over two lines. */
+static void note_foreseen(const struct packages *packages, const char *table, struct value *outcome)
+{
+    struct arena *arena = packages->arena;
+    const struct value *lines = text_lines(arena, table, strlen(table));
+    struct value *row = list_new(arena);
+    const char *heading = "";
+    LIST_EACH (line, lines) {
+        if (row->length != 1)
+            row = list_new(arena);
+        if (*line->text != ' ') {
+            heading = line->text;
+            continue;
+        }
+        list_extend(row, text_words(arena, line->text));
+        if (row->length < 3 || !text_ends_with(heading, ":") || text_starts_with(heading, "Skip"))
+            continue;
+        const char *name = arena_printf(arena, "%s.%s", row->items[0]->text, row->items[1]->text);
+        if (!*architecture_suffix(name) || value_is_text(row->items[0], "replacing"))
+            continue;
+        name = without_native_architecture(packages, name);
+        if (!text_starts_with(heading, "Removing"))
+            dict_set_string(outcome, name, without_zero_epoch(row->items[2]->text));
+        else if (!dict_get(outcome, name))
+            dict_set(outcome, name, value_null());
+    }
+}
+
+/* Notes the removals, and as removed too each package that rpm says "is needed by (installed) NAME-VERSION.ARCH". */
+static int foresee_removals(struct packages *packages, const struct value *removals, struct value *outcome)
+{
+    struct value *argv = WORDS(packages->arena, "rpm", "--erase", "--test", "--");
+    add_specs(argv, removals);
+    struct proc_result result;
+    if (host_query(packages->job, packages->arena, &(struct proc_spec){ .argv = argv }, &result, packages->err) < 0)
+        return -1;
+    DICT_EACH (package, packages->db->installed) {
+        const char *name = package->key->text;
+        bool goes = dict_get(removals, name);
+        LIST_EACH (version, package->value) {
+            const char *spec = package_spec(packages->arena, name, version->text)->text;
+            goes |= strstr(result.err->text, arena_printf(packages->arena, "(installed) %s", spec)) != NULL;
+        }
+        if (goes && !dict_get(outcome, name))
+            dict_set(outcome, name, value_null());
+    }
+    return 0;
+}
+
+static int foresee_command(struct packages *packages, struct value *argv, struct value *outcome)
+{
+    /* In place of --quiet and --assumeyes. Declining makes dnf fail, so only the table tells of success. */
+    list_remove(argv, 1);
+    list_set(argv, 1, value_string(packages->arena, "--assumeno"));
+    see_past_holds(packages, argv);
+    struct proc_result result;
+    if (host_query(packages->job, packages->arena, &(struct proc_spec){ .argv = argv }, &result, packages->err) < 0)
+        return -1;
+    note_foreseen(packages, result.out->text, outcome);
+    if (result.status != 0 && outcome->length == 0)
+        return err_set(packages->err, "%s", tool_complaint(packages->arena, &result));
+    return 0;
+}
+
+static int dnf_foresee(struct packages *packages, const struct pkg_transaction *transaction, struct value *outcome)
+{
+    if (!only_removes_for_undo(transaction) &&
+        foresee_command(packages, transaction_command(packages, transaction), outcome) < 0)
+        return -1;
+    if (dict_length(transaction->removals) == 0)
+        return 0;
+    return foresee_removals(packages, transaction->removals, outcome);
+}
+
+static int dnf_transact(struct packages *packages, struct host *host, const struct pkg_transaction *transaction)
+{
+    if (!only_removes_for_undo(transaction) && run(packages, host, transaction_command(packages, transaction)) < 0)
+        return -1;
+    if (dict_length(transaction->removals) == 0)
+        return 0;
+    /* dnf cannot install and remove in one command. A conflict may have removed some already. */
+    if (packages_reload(packages) < 0)
+        return -1;
+    struct value *left = dict_new(packages->arena);
+    DICT_EACH (removal, transaction->removals) {
+        if (dict_lookup(packages->db->installed, removal->key))
+            dict_put(left, removal->key, removal->value);
+    }
+    if (left->length == 0)
+        return 0;
+    /* Unlike dnf, rpm takes no other package along. */
+    struct value *argv = WORDS(packages->arena, "rpm", "--erase", "--");
+    add_specs(argv, left);
     return run(packages, host, argv);
 }
 
@@ -343,7 +572,8 @@ static int dnf_transact(struct packages *packages, struct host *host, const stru
         .describe_file = rpm_describe_file, .refresh = dnf_refresh, .offers = dnf_offers, .upgrades = dnf_upgrades,    \
         .unneeded = dnf_unneeded, .owner = rpm_owner, .set_hold = dnf_set_hold, .source_files = "/etc/yum.repos.d/*",  \
         .transact = dnf_transact, .repos = &yum_repos, .dialect = (dialect_), .database = "/var/lib/rpm/rpmdb.sqlite", \
-        .hold_file = (hold_file_),                                                                                     \
+        .hold_file = (hold_file_), .file_suffix = ".rpm", .contents = rpm_contents, .automatic = dnf_automatic,        \
+        .cached_file = dnf_cached_file, .foresee = dnf_foresee, .mark = dnf_mark,                                      \
     }
 
 const struct pkg_provider dnf5_provider = RPM_PROVIDER("dnf5", &dnf5_dialect, "/etc/dnf/versionlock.toml");

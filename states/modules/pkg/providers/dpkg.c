@@ -1,4 +1,4 @@
-/* Reading dpkg's status file, and waiting for its locks. */
+/* Reading dpkg's database and apt's marks, and waiting for its locks. */
 #include "states/modules/pkg/providers/dpkg.h"
 
 #include <fcntl.h>
@@ -9,9 +9,12 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/fs/read.h"
+#include "states/kit/tool.h"
 
 /* What a running or interrupted dpkg has not yet merged into the status file. */
 #define JOURNAL_FOLDER "/var/lib/dpkg/updates"
+#define INFO_FOLDER "/var/lib/dpkg/info"
+#define MARKS_FILE "/var/lib/apt/extended_states"
 #define LOCK_POLL_SECONDS 0.2
 
 DEFINE_CLEANUP(FILE *, fclose);
@@ -122,6 +125,7 @@ static void add_package(struct pkg_db *db, const char *key, const struct record 
         dict_set(db->leftover, name, list_of_strings(db->arena, version, NULL));
     } else if (!text_equal(state, "not-installed")) {
         dict_set_string(db->broken, name, state);
+        dict_set_string(db->unfinished, name, version);
     }
 }
 
@@ -139,6 +143,98 @@ int dpkg_read(struct packages *packages, struct pkg_db *db)
     }
     DICT_EACH (entry, records)
         add_package(db, entry->key->text, entry->value->object);
+    return 0;
+}
+
+bool dpkg_was_interrupted(struct arena *arena)
+{
+    struct err unreadable = { .arena = arena };
+    struct value *records = dict_new(arena);
+    return read_journal(records, &unreadable) == 0 && records->length > 0;
+}
+
+/* A file that is not there adds nothing. */
+static int add_lines(struct packages *packages, const char *path, struct value *lines)
+{
+    struct err err = { .arena = packages->arena };
+    struct value *text;
+    if (fs_read_file(packages->arena, path, FS_READ_MAX, &text, &err) == 0)
+        list_extend(lines, text_lines(packages->arena, text->text, text->length));
+    else if (err.kind != ERR_MISSING)
+        return err_set(packages->err, "%s", err.text);
+    return 0;
+}
+
+int dpkg_automatic(struct packages *packages, struct value *names)
+{
+    struct value *lines = list_new(packages->arena);
+    if (add_lines(packages, MARKS_FILE, lines) < 0)
+        return -1;
+    const char *name = NULL;
+    LIST_EACH (line, lines) {
+        const char *architecture = text_after(line->text, "Architecture: ");
+        if (text_starts_with(line->text, "Package: "))
+            name = text_after(line->text, "Package: ");
+        else if (name && architecture && !text_equal(architecture, packages->db->architecture))
+            name = arena_printf(packages->arena, "%s:%s", name, architecture);
+        else if (name && text_equal(line->text, "Auto-Installed: 1"))
+            dict_set_bool(names, name, true);
+    }
+    return 0;
+}
+
+/* The files of a package that can be installed for several architectures carry the native one too. */
+static int add_info(struct packages *packages, const char *name, const char *suffix, struct value *lines)
+{
+    const char *bare = arena_copy(packages->arena, name, strcspn(name, ":"));
+    const char *architecture = strchr(name, ':') ? strchr(name, ':') + 1 : packages->db->architecture;
+    const char *path = arena_printf(packages->arena, INFO_FOLDER "/%s.%s", bare, suffix);
+    if (access(path, F_OK) < 0 && architecture)
+        path = arena_printf(packages->arena, INFO_FOLDER "/%s:%s.%s", bare, architecture, suffix);
+    return add_lines(packages, path, lines);
+}
+
+int dpkg_conffiles(struct packages *packages, const char *name, struct value **ret)
+{
+    const char *output;
+    const struct value *argv =
+        WORDS(packages->arena, "dpkg-query", "--show", "--showformat=${Conffiles}\n", "--", name);
+    if (tool_ask(packages->job, packages->arena, argv, &output, packages->err) < 0)
+        return -1;
+    *ret = dict_new(packages->arena);
+    /* " PATH HASH", which flags may follow. */
+    const struct value *lines = text_lines(packages->arena, output, strlen(output));
+    LIST_EACH (line, lines) {
+        struct value *words = text_words(packages->arena, line->text);
+        bool is_obsolete = list_contains_text(words, "obsolete");
+        size_t flags = (size_t)is_obsolete + (size_t)list_contains_text(words, "remove-on-upgrade");
+        if (words->length < flags + 2)
+            continue;
+        struct value *hash = words->items[words->length - flags - 1];
+        while (list_contains(words, hash))
+            list_remove(words, words->length - 1);
+        struct value *conffile = dict_child(*ret, text_join(packages->arena, words, " "));
+        dict_set(conffile, "md5", hash);
+        dict_set_bool(conffile, "obsolete", is_obsolete);
+    }
+    return 0;
+}
+
+int dpkg_contents(struct packages *packages, const char *name, struct pkg_contents *ret)
+{
+    struct value *listed = list_new(packages->arena);
+    if (add_info(packages, name, "list", ret->files) < 0 || add_info(packages, name, "conffiles", listed) < 0 ||
+        add_info(packages, name, "preinst", ret->scripts) < 0 ||
+        add_info(packages, name, "postinst", ret->scripts) < 0 || add_info(packages, name, "prerm", ret->scripts) < 0 ||
+        add_info(packages, name, "postrm", ret->purge_script) < 0)
+        return -1;
+    /* Most packages have none, which spares the process. */
+    if (listed->length == 0 && !dict_get(packages->db->leftover, name))
+        return 0;
+    struct value *conffiles;
+    if (dpkg_conffiles(packages, name, &conffiles) < 0)
+        return -1;
+    ret->configuration = dict_keys(packages->arena, conffiles);
     return 0;
 }
 
