@@ -87,3 +87,38 @@ def test_a_kill_at_any_call_loses_nothing(minion, seeds):
             assert last.code == 0 or "There is no run to undo" in last.err, (seed, kills, last.out, last.err, states)
             assert comparable(minion.work) == before, (seed, kills, last.out, states)
             assert {run["status"] for run in history(minion) if not run["undoes"]} <= {"undone"}, (seed, kills)
+
+
+LOOK = "sort /etc/passwd /etc/group /etc/aliases; find /srv/site -printf '%p %u %g %m\\n' | sort"
+
+
+def random_account_change(chance):
+    user, group = chance.choice(["ann", "bob"]), chance.choice(["crew", "guests"])
+    return chance.choice(
+        [
+            ("user.present", {"name": user, "shell": chance.choice(["/bin/sh", "/bin/false"]), "createhome": False}),
+            ("user.present", {"name": user, "optional_groups": [group], "createhome": False}),
+            ("user.absent", {"name": user}),
+            ("group.present", {"name": group}),
+            ("group.absent", {"name": group}),
+            ("alias.present", {"name": user, "target": group}),
+            ("file.managed", {"name": f"/srv/site/{group}", "user": user, "contents": "x"}),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 40), marks=pytest.mark.soak)])
+def test_accounts_and_their_files_come_back_after_a_killed_undo(root, root_minion, seeds):
+    root.sh("useradd ann; groupadd crew; mkdir /srv/site; echo 'ann: root' >/etc/aliases")
+    before = root.sh(LOOK)
+    undo = [root_minion.program, "undo", "-c", root_minion.config_dir]
+    for seed in seeds:
+        chance = random.Random(seed)
+        states = {f"s{index}": random_account_change(chance) for index in range(6)}
+        root_minion.apply(sls(**states))
+        # Undo saves its progress with this call, before and after each step.
+        kill = f"inject=pwrite64:signal=KILL:when={chance.randint(1, 8)}"
+        root.run(["strace", "-f", "-b", "execve", "-o", "/dev/null", "-e", "trace=pwrite64", "-e", kill, *undo])
+        last = root.run(undo)
+        assert last.code == 0 or "There is no run to undo" in last.err, (seed, last.out, last.err, states)
+        assert root.sh(LOOK) == before, (seed, last.out, states)
