@@ -10,7 +10,7 @@ TEXTS = [*WRITTEN, "True", "False"]
 
 def test_in_the_arguments_of_states(minion):
     work = minion.work
-    write(work / "keyvalue", "")
+    write(work / "keyvalue", "k0=old\n")
     items = ", ".join(WORDS)
     pairs = ", ".join(f"k{number}: {word}" for number, word in enumerate(WORDS))
     variables = " ".join(f"$k{number}" for number in range(len(WORDS)))

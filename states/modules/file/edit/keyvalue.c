@@ -134,7 +134,7 @@ static const char *changed_line(const struct keyvalue_edit *edit, const char *li
     struct arena *arena = edit->document->arena;
     if (found->key != found->mark || !*text_strip(arena, found->value))
         return arena_printf(arena, "%.*s%s", (int)(found->mark - line), line, line_for(edit, found->key, setting));
-    return arena_printf(arena, "%.*s%s", (int)(found->value - line), line, value_str(arena, setting->value));
+    return arena_printf(arena, "%.*s%s", (int)(found->value - line), line, value_as_written(arena, setting->value));
 }
 
 /* Returns whether the line stays. */
