@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "states/host/journal/writer.h"
+#include "states/host/policy/policy.h"
 #include "states/modules/pkg/contents.h"
 #include "states/modules/pkg/holds.h"
 #include "states/modules/pkg/restore.h"
@@ -139,8 +140,11 @@ static struct effect *package_effect(const struct packages *packages, const char
         effect->is_irreversible = true;
         return effect;
     }
-    LIST_EACH (path, paths)
-        effect_preserves(effect, path->text);
+    LIST_EACH (path, paths) {
+        /* A protected configuration file must not hold up its package's upgrades, and undo could not write it. */
+        if (purge || policy_check_path(packages->job, packages->arena, path->text, GATE_TREE, asking.err) == 0)
+            effect_preserves(effect, path->text);
+    }
     return effect;
 }
 

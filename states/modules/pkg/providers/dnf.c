@@ -4,7 +4,9 @@
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "common/fs/path.h"
 #include "common/fs/place.h"
+#include "common/fs/read.h"
 #include "states/facts/grains/grains.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
@@ -174,9 +176,28 @@ static int try_dnf(struct packages *packages, struct value *argv, const char **o
     return tool_try(packages->job, packages->arena, argv, output, packages->err);
 }
 
+/* Starting dnf is slow, and most hosts hold nothing. The plugin's settings may name another file for the holds. */
+static bool surely_holds_nothing(const struct packages *packages)
+{
+    struct arena *arena = packages->arena;
+    const char *hold_file = packages->provider->hold_file;
+    struct stat file;
+    if (fs_peek(hold_file, FS_FOLLOW, &file) && file.st_size > 0)
+        return false;
+    struct err err = { .arena = arena };
+    struct value *text;
+    const char *settings = path_join(arena, path_dirname(arena, hold_file), "versionlock.conf");
+    if (fs_read_file(arena, settings, FS_READ_MAX, &text, &err) < 0)
+        return err.kind == ERR_MISSING;
+    const struct value *fields = text_fields(arena, text_lines(arena, text->text, text->length), '=');
+    return text_equal(dict_text(fields, "locklist", NULL), hold_file);
+}
+
 /* dnf 4 and yum list "name-0:1.0-1.*" and "0:name-1.0-1.*"; dnf 5 has "Package name: name". */
 static int dnf_holds(struct packages *packages, struct value *names)
 {
+    if (surely_holds_nothing(packages))
+        return 0;
     const char *output;
     int status = try_dnf(
         packages, WORDS(packages->arena, packages->provider->program, "--quiet", "versionlock", "list"), &output);

@@ -9,7 +9,10 @@ HELPERS = """
     export GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@localhost GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@localhost
     commit() { echo $3 >$1/$2; git -C $1 add $2; git -C $1 commit -qm $3; }
 """
-FACTS = "cd clone; git status -s; git rev-parse --abbrev-ref HEAD @{upstream}; git show-ref --heads --tags; git remote -v; grep . *"
+FACTS = """
+    cd clone; git status -s; git rev-parse --abbrev-ref HEAD @{upstream}
+    git show-ref --heads --tags; git remote -v; grep . *
+"""
 LOCAL_SUBMODULES = "[protocol.file]\nallow = always\n"
 
 

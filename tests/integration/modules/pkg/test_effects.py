@@ -52,3 +52,11 @@ def test_the_hold_function_changes_nothing_in_a_dry_run(root, root_minion):
     report = {"name": "dpkg", "changes": {}, "result": None, "comment": "Package dpkg is set to be held."}
     assert root_minion.call("pkg.hold", "dpkg") == {"dpkg": report}
     assert root.sh("apt-mark showhold") == ""
+
+
+def test_a_protected_configuration_file_bars_a_purge_but_no_upgrade(root, root_minion):
+    build(root, "one 1 /etc/one.conf=x\none 2 /etc/one.conf=x")
+    root.sh("dpkg -i /srv/repo/one_1_all.deb")
+    write(root_minion.config_dir / "pinch-policy.yaml", "protect_paths: [/etc/one.conf]")
+    results = root_minion.apply("upgrade: {pkg.latest: [name: one]}\npurge: {pkg.purged: [name: one]}")
+    assert [state["result"] for state in results.values()] == [True, False]
