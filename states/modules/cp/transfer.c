@@ -164,18 +164,17 @@ static int cp_push(struct call *call, const void *bound, struct value **ret, str
         return 0;
     if (fs_locate(call->arena, args->path, FS_FOR_SOURCE, &place, err) < 0)
         return -1;
-    const char *path = args->keep_symlinks ? args->path : place.real;
-    if (!text_is_empty(args->upload_path))
-        path = args->upload_path;
     if (!fs_is_file(&place))
         return 0;
-    int pushed = push_file(call, &place, path, err);
+    const char *local_path = args->keep_symlinks ? args->path : place.real;
+    const char *name_on_master = text_is_empty(args->upload_path) ? local_path : args->upload_path;
+    int pushed = push_file(call, &place, name_on_master, err);
     if (pushed <= 0)
         return pushed;
     *ret = value_bool(true);
     if (!args->remove_source)
         return 0;
-    return host_remove(call->host, path, err);
+    return host_remove(call->host, local_path, err);
 }
 
 static const struct param push_dir_params[] = {

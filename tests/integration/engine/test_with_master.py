@@ -89,6 +89,14 @@ def test_push(mock_master, minion, accepts):
         assert len(mock_master.received("_file_recv", path=["up", "empty"])) == 1
 
 
+def test_push_removes_the_source_and_not_its_name_on_the_master(mock_master, minion):
+    source, namesake = write(minion.work / "report", "new\n"), write(minion.work / "namesake", "kept\n")
+    mock_master.handlers["_file_recv"] = lambda load: True
+    minion.join(mock_master)
+    assert mock_master.run("cp.push", str(source), f"upload_path={namesake}", "remove_source=True")["return"] is True
+    assert not source.exists() and namesake.read_text() == "kept\n"
+
+
 def test_an_orchestration_and_salt_cp(real_master, minion):
     real_master.join(minion, grains={"role": "orchestrated"})
     real_master.state(
