@@ -3,6 +3,7 @@
 
 #include "common/base/log.h"
 #include "states/core/dry_run_words.h"
+#include "states/core/keywords.h"
 #include "states/core/lookup.h"
 #include "states/host/policy/policy.h"
 #include "states/host/spawn.h"
@@ -47,6 +48,24 @@ static bool library_serves(struct job *job, struct arena *arena, const struct fa
     return parameters && takes_arguments(parameters, gaps) && !trial_among(arena, call->keywords, parameters);
 }
 
+/*
+ * A built-in that collects keywords rejects none while binding, and the library would swallow them too. Only slips of
+ * the global arguments count here, because a collected keyword may well resemble one of the state's own.
+ */
+static int check_guards(struct arena *arena, const struct failed_call *call, struct err *err)
+{
+    const struct signature globals = { .other_names = call->signature->other_names };
+    DICT_EACH (keyword, call->keywords) {
+        const char *name = value_text(keyword->key);
+        if (!name || keyword_is_global(name))
+            continue;
+        if (params_misspells_guard(arena, &globals, name) && params_misspells_guard(arena, call->signature, name))
+            return err_set_kind(err, ERR_USAGE, "%s is an invalid keyword argument for '%s'",
+                                params_describe_unknown(arena, call->signature, name), call->name);
+    }
+    return 0;
+}
+
 bool lookup_hands_over(struct job *job, struct arena *arena, const struct failed_call *call, struct err *err)
 {
     if (call->was_bound && !lacks_provider(call, err))
@@ -62,7 +81,7 @@ bool lookup_hands_over(struct job *job, struct arena *arena, const struct failed
                                      err->text);
         return false;
     }
-    if (!library_serves(job, arena, call, &gaps))
+    if (!library_serves(job, arena, call, &gaps) || check_guards(arena, call, err) < 0)
         return false;
     log_info("Salt's library serves %s, because the built-in cannot: %s", call->name, err->text);
     err_clear(err);

@@ -93,6 +93,14 @@ def test_a_misspelt_guard_is_not_handed_over(root_with_library):
     assert state["result"] is False and "'unles' (did you mean 'unless'?) is an invalid keyword" in state["comment"]
 
 
+@pytest.mark.parametrize("more", [(), ("ppa_auth: login",)], ids=["built-in", "library"])
+def test_a_misspelt_guard_does_not_pass_for_a_repository_setting(root, root_with_library, more):
+    listing = write(root.path("/etc/apt/sources.list.d/own.list"), "")
+    state = root_with_library.apply(source_state("/etc/apt/sources.list.d/own.list", "unles: 'true'", *more))["entry"]
+    assert state["result"] is False and "'unles' (did you mean 'unless'?) is an invalid keyword" in state["comment"]
+    assert listing.read_text() == ""
+
+
 def test_an_argument_that_salt_would_mishandle_is_not_handed_over(with_library):
     mark = with_library.work / "ran"
     said = failure(with_library, "cmd.run", f"touch {mark}", f"root={with_library.work}")

@@ -95,9 +95,26 @@ static void add_differences(struct value *changes, const struct repo_change *cha
     }
 }
 
+/* Any unknown keyword passes for a setting of dnf's, so a slip such as `unles` would let the state run unguarded. */
+static int check_settings(const struct plan *plan, const struct repo_args *args, struct err *err)
+{
+    if (!plan->state)
+        return 0;
+    struct signature signature = state_signature(plan->state);
+    DICT_EACH (setting, args->settings) {
+        const char *name = value_text(setting->key);
+        if (name && params_misspells_guard(plan->arena, &signature, name))
+            return err_set_kind(err, ERR_USAGE, "%s is an invalid keyword argument for '%s'",
+                                params_describe_unknown(plan->arena, &signature, name), plan->state->name);
+    }
+    return 0;
+}
+
 static int repo_managed(struct plan *plan, const void *bound, struct err *err)
 {
     const struct repo_args *args = bound;
+    if (check_settings(plan, args, err) < 0)
+        return -1;
     if (args->enabled.set && args->disabled.set)
         return err_set(err, "Only one of enabled/disabled is allowed");
     struct repo_change change = { 0 };
@@ -126,7 +143,8 @@ static int repo_absent(struct plan *plan, const void *bound, struct err *err)
 {
     const struct repo_args *args = bound;
     const struct repo_provider *provider;
-    if (find_provider(plan->job, &provider, err) < 0 || provider->plan_removal(plan, args, err) < 0)
+    if (check_settings(plan, args, err) < 0 || find_provider(plan->job, &provider, err) < 0 ||
+        provider->plan_removal(plan, args, err) < 0)
         return -1;
     const char *name = public_name(plan->arena, args);
     plan_manages(plan, &pkgrepo_kind, name, value_null());
