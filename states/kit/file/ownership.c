@@ -7,6 +7,7 @@
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "states/facts/accounts.h"
 
 #define NO_ID UINT32_MAX
 
@@ -144,10 +145,18 @@ int ownership_resolve(struct job *job, struct arena *arena, const struct owner_a
     wanted->has_user = is_given(owner->user);
     wanted->has_group = is_given(owner->group);
     struct buf unknown = { .arena = arena };
-    if (wanted->has_user && !user_id_of(job, owner->user, &wanted->user))
+    /* The cached look-up cannot tell an absent account from a name service that fails, so a miss is asked again. */
+    struct value *account;
+    if (wanted->has_user && !user_id_of(job, owner->user, &wanted->user)) {
+        if (user_find(arena, value_str(arena, owner->user), &account, err) < 0)
+            return -1;
         buf_printf(&unknown, "User %s is not available ", value_str(arena, owner->user));
-    if (wanted->has_group && !group_id_of(job, owner->group, &wanted->group))
+    }
+    if (wanted->has_group && !group_id_of(job, owner->group, &wanted->group)) {
+        if (group_find(arena, value_str(arena, owner->group), &account, err) < 0)
+            return -1;
         buf_printf(&unknown, "Group %s is not available", value_str(arena, owner->group));
+    }
     if (unknown.length > 0)
         return err_set_kind(err, ERR_MISSING, "%s", buf_text(&unknown));
     return 0;

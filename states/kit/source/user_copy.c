@@ -33,7 +33,10 @@ int user_copy_of_text(struct user_copies *copies, const struct value *text, cons
         copies->paths = list_new(copies->arena);
     list_add_string(copies->paths, path);
     *ret = path;
-    if (copies->user && fchown(fd, (uid_t)dict_int(user_info(copies->arena, copies->user), "uid", -1), (gid_t)-1) < 0)
+    struct value *owner = NULL;
+    if (copies->user && user_find(copies->arena, copies->user, &owner, err) < 0)
+        return -1;
+    if (owner && fchown(fd, (uid_t)dict_int(owner, "uid", -1), (gid_t)-1) < 0)
         return err_sys(err, errno, "chown", path);
     return fs_write_all(fd, text->text, text->length, path, err);
 }

@@ -4,6 +4,7 @@
 #include <pwd.h>
 
 #include "common/base/text.h"
+#include "states/facts/accounts.h"
 #include "states/host/turn.h"
 #include "states/kit/tool.h"
 
@@ -29,8 +30,11 @@ static const char *without_heading(const char *text)
 static int read_text(struct job *job, struct arena *arena, const char *user, const char **ret, struct err *err)
 {
     *ret = "";
+    struct value *account;
+    if (user_find(arena, user, &account, err) < 0)
+        return -1;
     /* An earlier state may yet add the user. If none does, installing the table fails. */
-    if (!getpwnam(user))
+    if (!account)
         return 0;
     struct proc_result result;
     if (host_query(job, arena, &(struct proc_spec){ .argv = crontab_command(arena, user, "-l") }, &result, err) < 0)

@@ -169,7 +169,10 @@ static int expand_path(struct arena *arena, const char *pattern, const struct va
 
 static int key_file_open(struct key_file *keys, struct arena *arena, const struct auth_args *args, struct err *err)
 {
-    *keys = (struct key_file){ .arena = arena, .user = user_info(arena, args->user) };
+    struct value *user;
+    if (user_find(arena, args->user, &user, err) < 0)
+        return -1;
+    *keys = (struct key_file){ .arena = arena, .user = user };
     const char *path;
     if (!keys->user) {
         keys->document = document_from_text(arena, "", value_string(arena, ""), 0);

@@ -120,7 +120,10 @@ static int known_open(struct known *known, struct arena *arena, const struct kno
         known->config = args->user ? ".ssh/known_hosts" : "/etc/ssh/ssh_known_hosts";
     if (!args->user && *known->config != '/')
         return err_set(err, "If not specifying a \"user\", specify an absolute \"config\".");
-    known->user = args->user ? user_info(arena, args->user) : NULL;
+    struct value *user = NULL;
+    if (args->user && user_find(arena, args->user, &user, err) < 0)
+        return -1;
+    known->user = user;
     known->document = document_from_text(arena, "", value_string(arena, ""), 0);
     const char *path = path_join(arena, dict_text(known->user, "home", "/"), known->config);
     if ((known->user || !args->user) && document_read(arena, path, DOCUMENT_MAY_BE_MISSING, &known->document, err) < 0)

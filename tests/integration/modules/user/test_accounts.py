@@ -81,3 +81,18 @@ def test_a_failed_look_up_is_not_absence(root, root_minion, sources):
     results = root_minion.apply("adm: group.absent\nbin: {user.present: [optional_groups: [adm]]}")
     for state in results.values():
         assert (state["result"], "Too many levels of symbolic links" in state["comment"]) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        "ssh_auth.absent: [user: bin, name: AAAAC3NzaC1lZDI1NTE5AAAAIA]",
+        "ssh_known_hosts.absent: [user: bin, name: example.org]",
+        "cron.absent: [user: bin, name: 'true']",
+        "file.managed: [user: bin, name: /srv/owned]",
+    ],
+)
+def test_other_states_do_not_take_it_for_absence_either(root, root_minion, state):
+    root.sh("rm /etc/passwd; ln -s passwd /etc/passwd")
+    result = root_minion.apply(f"it: {{{state}}}")["it"]
+    assert result["result"] is False and "Too many levels of symbolic links" in result["comment"]
