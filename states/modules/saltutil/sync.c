@@ -17,11 +17,11 @@ static const struct extension_kind {
     const char *name;
     bool masterless_only;
 } kinds[] = {
-    { "tops", true },         { "clouds", false },       { "beacons", false },   { "modules", false },
-    { "states", false },      { "sdb", false },          { "grains", false },    { "renderers", false },
-    { "returners", false },   { "output", false },       { "utils", false },     { "log_handlers", false },
-    { "executors", false },   { "proxymodules", false }, { "engines", false },   { "thorium", false },
-    { "serializers", false }, { "matchers", false },     { "resources", false }, { "pillar", true },
+    { "tops", true },         { "clouds", false },   { "beacons", false },   { "modules", false },
+    { "states", false },      { "sdb", false },      { "grains", false },    { "renderers", false },
+    { "returners", false },   { "output", false },   { "utils", false },     { "log_handlers", false },
+    { "executors", false },   { "proxy", false },    { "engines", false },   { "thorium", false },
+    { "serializers", false }, { "matchers", false }, { "resources", false }, { "pillar", true },
     { "wrapper", true },
 };
 
@@ -177,6 +177,12 @@ static int sync_kind(struct sync *sync, const char *kind, struct value **ret, st
     return 0;
 }
 
+/* Salt's functions and their results spell this one kind differently from its folder. */
+static const char *public_name(const char *kind)
+{
+    return text_equal(kind, "proxy") ? "proxymodules" : kind;
+}
+
 /* A NULL `only` syncs all kinds. Gives the changed modules by kind. */
 static int sync_kinds(struct sync *sync, const struct value *environments, const char *only, struct value **ret,
                       struct err *err)
@@ -190,13 +196,13 @@ static int sync_kinds(struct sync *sync, const struct value *environments, const
     *ret = dict_new(sync->arena);
     for (const struct extension_kind *kind = kinds; kind < kinds + ARRAY_LENGTH(kinds); kind++) {
         struct value *changed;
-        if (only && !text_equal(only, kind->name))
+        if (only && !text_equal(only, public_name(kind->name)))
             continue;
         if (!only && kind->masterless_only && sync->job->upstream->ask)
             continue;
         if (sync_kind(sync, kind->name, &changed, err) < 0)
             return -1;
-        dict_set(*ret, kind->name, changed);
+        dict_set(*ret, public_name(kind->name), changed);
     }
     if (sync->changed)
         python_bridge()->forget_modules();
@@ -303,7 +309,7 @@ static const struct function sync_functions[] = {
     SYNC_FUNCTION("output", "Fetch the tree's _output."),
     SYNC_FUNCTION("outputters", "Fetch the tree's _output."),
     SYNC_FUNCTION("pillar", "Fetch the tree's _pillar."),
-    SYNC_FUNCTION("proxymodules", "Fetch the tree's _proxymodules."),
+    SYNC_FUNCTION("proxymodules", "Fetch the tree's _proxy."),
     SYNC_FUNCTION("engines", "Fetch the tree's _engines."),
     SYNC_FUNCTION("renderers", "Fetch the tree's _renderers."),
     SYNC_FUNCTION("returners", "Fetch the tree's _returners."),

@@ -1,6 +1,6 @@
 every-kind:
   setup: |
-    for kind in beacons engines executors log_handlers matchers output pillar renderers returners sdb serializers states utils; do
+    for kind in beacons engines executors log_handlers matchers output pillar proxy renderers returners sdb serializers states utils; do
         mkdir -p /srv/salt/_$kind
         echo '"""Nothing."""' >/srv/salt/_$kind/own_$kind.py
     done
