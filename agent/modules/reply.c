@@ -1,6 +1,8 @@
 /* Turning the outcome of a function's plan into Salt's {comment, result}. */
 #include "agent/modules/reply.h"
 
+#include "states/core/dry_run.h"
+
 int reply_with_comment(struct arena *arena, struct value **ret, bool result, const char *format, ...)
 {
     va_list arguments;
@@ -44,7 +46,7 @@ int reply_from_plan(struct call *call, state_planner *planner, const void *args,
     struct plan *plan = plan_new(call->job, call->arena, NULL);
     if (plan_make(plan, planner, args, err) < 0)
         return -1;
-    struct outcome outcome = dry_run ? plan_describe(plan) : plan_apply(plan);
+    struct outcome outcome = plan_describe_or_apply(plan, dry_run);
     if (outcome.verdict == VERDICT_FAILED)
         return err_set_kind(err, outcome.failure, "%s", outcome.comment);
     reply_with_comment(call->arena, ret, true, "%s", outcome.comment);

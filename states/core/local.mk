@@ -1,5 +1,6 @@
 libstates_a_SOURCES += states/core/bridge.h
 libstates_a_SOURCES += states/core/call_summary.c states/core/call_summary.h
+libstates_a_SOURCES += states/core/dry_run.h
 libstates_a_SOURCES += states/core/dry_run_words.c states/core/dry_run_words.h
 libstates_a_SOURCES += states/core/function.c states/core/function.h
 libstates_a_SOURCES += states/core/handover.c

@@ -3,6 +3,7 @@
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/text/glob.h"
+#include "states/core/dry_run.h"
 #include "states/core/function.h"
 #include "states/job/opts.h"
 #include "states/modules/pkg/holds.h"
@@ -363,7 +364,7 @@ static int pkg_hold(struct call *call, const void *bound, struct value **ret, st
     if (plan_make(plan, plan_hold_request, &request, err) < 0)
         return -1;
     /* Salt's own states, and so custom ones, leave the dry run to this function. */
-    struct outcome outcome = opts_flag(call->job->opts, "test") ? plan_describe(plan) : plan_apply(plan);
+    struct outcome outcome = plan_describe_or_apply(plan, opts_flag(call->job->opts, "test"));
     if (outcome.verdict == VERDICT_FAILED)
         return err_set_kind(err, outcome.failure, "%s", outcome.comment);
     *ret = outcome.changes;

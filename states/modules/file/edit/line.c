@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "states/core/dry_run.h"
 #include "states/core/state.h"
 #include "states/host/edit.h"
 #include "states/job/opts.h"
@@ -133,11 +134,7 @@ static int file_line(struct call *call, const void *bound, struct value **ret, s
     /* Of Salt's editing functions, only this one heeds `test`. */
     struct plan *plan = plan_new(call->job, call->arena, NULL);
     edit_plan_ending(plan, document, &ending);
-    struct outcome outcome;
-    if (opts_flag(call->job->opts, "test"))
-        outcome = plan_describe(plan);
-    else
-        outcome = plan_apply(plan);
+    struct outcome outcome = plan_describe_or_apply(plan, opts_flag(call->job->opts, "test"));
     if (outcome.verdict == VERDICT_FAILED)
         return err_set_kind(err, outcome.failure, "%s", outcome.comment);
     *ret = dict_get(outcome.changes, "diff");
