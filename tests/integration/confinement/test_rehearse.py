@@ -109,6 +109,24 @@ few: {cmd.run: [name: echo one >/srv/few]}
     assert len(whole["changes"]) == len(listed) + sum(sum(counts.values()) for counts in groups.values())
 
 
+def test_networks_and_disks_are_those_of_the_running_host(root, root_minion):
+    root.sh("ip address add 192.0.2.1/24 dev lo; ip address add 2001:db8::1/64 dev lo")
+    root.sh(
+        "mkdir /srv/disk; mount -t tmpfs -o size=1m,nr_inodes=77 none /srv/disk; head -c 512k /dev/zero >/srv/disk/a"
+    )
+    answers = [
+        "salt['network.ip_networks'](include_loopback=True)",
+        "salt['network.ip_networks6'](include_loopback=True)",
+        "salt['disk.percent']('/srv/disk')",
+        "salt['disk.inodeusage']()['/srv/disk']",
+        "salt['status.diskusage']('/srv/disk')",
+    ]
+    sls = "ask: {test.show_notification: [text: {{ [" + ", ".join(answers) + "] | string | json }}]}"
+    real = root_minion.apply(sls)["ask"]["comment"]
+    assert "192.0.2.0/24" in real and "50%" in real
+    assert rehearse(root_minion, sls)[0]["ask"]["comment"] == real
+
+
 def test_every_kind_of_change_on_every_kind_of_mount(root, root_minion, pve):
     root.sh("""
         mkdir -p /opt/t/old/deep /opt/t/moved '/opt/t/a mount' /opt/t/again; cd /opt/t
