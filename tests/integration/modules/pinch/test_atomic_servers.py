@@ -8,14 +8,15 @@ import yaml
 
 from support.minion import Minion, by_id
 from support.root import Root
-from support.servers import BAD_SUFFIX, server_repository
+from support.servers import BAD_SUFFIX, PROGRAMS, server_repository
 
 SETUP = """
 cp -r "$repository" /srv/repo
 echo 'deb [trusted=yes] file:/srv/repo ./' >/etc/apt/sources.list
 apt-get update
 good() { dpkg-deb --show --showformat='${Package}=${Version}' /srv/repo/$1_[0-9]*.deb; }
-DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$(good nginx)" "$(good openssh-server)"
+# The image may have been made on another day than the repository.
+DEBIAN_FRONTEND=noninteractive apt-get install -y --allow-downgrades "$(good nginx)" "$(good openssh-server)"
 echo '# edited on this host' | tee -a /etc/nginx/nginx.conf /etc/ssh/sshd_config
 echo welcome >/var/www/html/index.html
 useradd -m -s /bin/sh -p '*' deploy
@@ -30,12 +31,18 @@ printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3
 grep -x welcome <&3
 ssh -n -i /root/key -o BatchMode=yes -o UserKnownHostsFile=/root/known -o UpdateHostKeys=no deploy@localhost id
 """
+# The lists of packages and accounts are compared entry by entry, since their tools may reorder them. apt also updates a
+# package's priority, and sshd's own account gets the date of its package's installation.
 SNAPSHOT = r"""
 each() {
     find /etc /usr /var /home /root /srv -xdev \( -path /var/log -o -path /var/cache -o -path /var/tmp \
         -o -path /var/lib/apt/lists -o -path '/var/lib/dpkg/*-old' -o -path '/etc/*-' -o -name ld.so.cache \
-        -o -path /etc/.pwd.lock -o -path /var/lib/systemd/linger \) -prune -o "$@"
+        -o -path /etc/.pwd.lock -o -path '/var/lib/ucf/*.[0-9]' -o -path /var/lib/dpkg/status \
+        -o -path /var/lib/apt/extended_states -o -path /etc/passwd -o -path /etc/shadow \) -prune -o "$@"
 }
+grep -hv ^Priority: /var/lib/dpkg/status /var/lib/apt/extended_states | perl -00 -pe 's/\n(?!\z)/|/g'
+sed -E 's/^(sshd:!:)[0-9]+/\1/' /etc/passwd /etc/shadow
+stat -c '%n %a %u %g' /etc/passwd /etc/shadow
 each -type f -printf '%p %m %U %G %s\n' -o -printf '%p %y %m %U %G %l\n'
 each -type f \( ! -path '/usr/*' -o -path '/usr/sbin/*' \) ! -path '/srv/repo/*' -exec md5sum {} +
 for unit in nginx ssh; do echo "$unit $(systemctl is-active $unit) $(systemctl is-enabled $unit)"; done
@@ -117,7 +124,7 @@ class Servers:
         self.stack.close()
         folder = self.folders.mktemp("servers")
         repository = server_repository()
-        self.root = self.stack.enter_context(Root(systemd=True, share=[folder]))
+        self.root = self.stack.enter_context(Root(systemd=True, packages=list(PROGRAMS), share=[folder]))
         self.minion = self.stack.enter_context(closing(Minion(folder, self.root)))
         self.root.sh(f"repository={repository}\n{SETUP}", timeout=600)
         self.root.write("/usr/local/bin/health", HEALTH, 0o755)
@@ -159,6 +166,6 @@ def test_a_bad_run_takes_itself_back(servers, fault):
     assert results["change"]["changes"], results["change"]
     assert list(results.values())[-1]["result"] is False
     assert rollback["result"] is True, rollback["comment"]
-    assert servers.snapshot() ^ servers.before == set()
+    assert sorted(servers.snapshot() ^ servers.before) == []
     assert servers.root.sh(check) == servers.answer
     servers.is_sound = True
