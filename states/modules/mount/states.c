@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
+#include "states/facts/accounts.h"
 #include "states/kit/tool.h"
 #include "states/modules/mount/device.h"
 #include "states/modules/mount/live.h"
@@ -141,6 +142,23 @@ static const char *pending_persistence(struct arena *arena, const struct mount_a
     return arena_printf(arena, "The %s fstab entry must be updated.", args->name);
 }
 
+/* The kernel shows owners as numbers. A name that cannot be looked up would seem to differ, and cost a remount. */
+static int check_owners_can_be_looked_up(struct arena *arena, const struct mount_args *args, struct err *err)
+{
+    const struct value *options = comma_items(arena, args->opts);
+    LIST_EACH (option, options) {
+        const char *user = text_after(option->text, "uid=");
+        const char *group = text_after(option->text, "gid=");
+        struct value *account;
+        int64_t number;
+        if (user && !text_to_int(user, 10, &number) && user_find(arena, user, &account, err) < 0)
+            return -1;
+        if (group && !text_to_int(group, 10, &number) && group_find(arena, group, &account, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
 {
     const struct mount_args *args = bound;
@@ -150,6 +168,8 @@ static int mount_mounted(struct plan *plan, const void *bound, struct err *err)
         (args->persist && mount_edit_fstab(plan->arena, args, &change, err) < 0))
         return -1;
     const struct value *mount = point.top;
+    if (args->mount && mount && check_owners_can_be_looked_up(plan->arena, args, err) < 0)
+        return -1;
     manage_mount(plan, args);
     plan->comment = "";
     if (args->mount && !mount)

@@ -90,6 +90,7 @@ def test_a_failed_look_up_is_not_absence(root, root_minion, sources):
         "ssh_known_hosts.absent: [user: bin, name: example.org]",
         "cron.absent: [user: bin, name: 'true']",
         "file.managed: [user: bin, name: /srv/owned]",
+        "mount.mounted: [name: /proc, device: proc, fstype: proc, opts: uid=bin, persist: false]",
     ],
 )
 def test_other_states_do_not_take_it_for_absence_either(root, root_minion, state):
