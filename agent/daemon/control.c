@@ -14,6 +14,7 @@
 
 #define SOCKET_NAME "pinch.sock"
 
+/* A worker's line to the supervisor. The pid keeps the worker's own forks from talking on it. */
 static struct wire parent;
 static pid_t parent_is_for;
 
@@ -37,7 +38,9 @@ void control_adopt(int fd)
 
 struct wire *control_parent(void)
 {
-    return parent_is_for == getpid() && !parent.ended && !parent.broken ? &parent : NULL;
+    if (parent_is_for != getpid() || parent.ended || parent.broken)
+        return NULL;
+    return &parent;
 }
 
 int control_socket(const struct value *opts, const char *name, bool binds, struct err *err)
@@ -45,6 +48,7 @@ int control_socket(const struct value *opts, const char *name, bool binds, struc
     const char *path = socket_path(err->arena, opts, name);
     struct sockaddr_un address = { .sun_family = AF_UNIX };
     AUTO_CLOSE int folder = -1;
+    /* A socket's address holds about 100 bytes, so a longer path is reached through a descriptor of its folder. */
     if (snprintf(address.sun_path, sizeof address.sun_path, "%s", path) >= (int)sizeof address.sun_path) {
         folder = open(path_dirname(err->arena, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
         if (folder < 0)
@@ -55,8 +59,10 @@ int control_socket(const struct value *opts, const char *name, bool binds, struc
     /* The file gets the socket's mode. */
     if (fd < 0 || (binds && fchmod(fd, 0600) < 0))
         return err_sys(err, errno, "make a socket for", path);
-    if (binds ? bind(fd, &address, sizeof address) < 0 : connect(fd, &address, sizeof address) < 0)
-        return err_sys(err, errno, binds ? "bind" : "connect to", path);
+    if (binds && bind(fd, &address, sizeof address) < 0)
+        return err_sys(err, errno, "bind", path);
+    if (!binds && connect(fd, &address, sizeof address) < 0)
+        return err_sys(err, errno, "connect to", path);
     return fd_take(&fd);
 }
 
@@ -68,11 +74,14 @@ void control_unlink(const struct value *opts)
 
 int control_listen(const struct value *opts, struct err *err)
 {
+    /* A killed daemon leaves its socket behind, and binding would fail on it. */
     control_unlink(opts);
     AUTO_CLOSE int fd = control_socket(opts, SOCKET_NAME, true, err);
     if (fd < 0)
         return -1;
-    return listen(fd, SOMAXCONN) < 0 ? err_sys(err, errno, "listen on", SOCKET_NAME) : fd_take(&fd);
+    if (listen(fd, SOMAXCONN) < 0)
+        return err_sys(err, errno, "listen on", SOCKET_NAME);
+    return fd_take(&fd);
 }
 
 bool control_peer_is_trusted(int fd)

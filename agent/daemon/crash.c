@@ -34,6 +34,7 @@ static void log_crash(int number)
         log_critical("  #%d %s +%#tx %s", index, place.dli_fname, (char *)frames[index] - (char *)place.dli_fbase,
                      place.dli_sname ? place.dli_sname : "");
     }
+    /* The handler has reset itself, so this ends the process by the original signal. */
     raise(number);
 }
 
@@ -41,6 +42,7 @@ void crash_log_backtraces(void)
 {
     /* A sanitizer's own report says more. */
 #ifndef __SANITIZE_ADDRESS__
+    /* The crash may be an overflow of the usual stack. */
     static char own_stack[STACK_SIZE];
     static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGSYS };
     stack_t stack = { .ss_sp = own_stack, .ss_size = sizeof own_stack };

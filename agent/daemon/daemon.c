@@ -42,7 +42,8 @@ static const char *first_changed(const struct value *before, const struct value 
     LIST_EACH (name, words) {
         const struct value *old = dict_lookup(before, name);
         const struct value *new = dict_lookup(after, name);
-        if (old && new ? !value_equal(old, new) : old != new)
+        bool is_same = old == new || (old != NULL && new != NULL &&value_equal(old, new));
+        if (!is_same)
             return name->text;
     }
     return NULL;
@@ -53,11 +54,11 @@ static int adopt_settings(struct supervisor *supervisor, struct value *opts, str
     const char *fixed = first_changed(supervisor->opts, opts, "id user cachedir sock_dir pidfile", err->arena);
     if (fixed)
         return err_set(err, "a change of '%s' needs a restart", fixed);
-    if (first_changed(
-            supervisor->opts, opts,
-            "master master_port publish_port master_type master_finger pki_dir ipv6 zmq_filtering encryption_algorithm "
-            "signing_algorithm verify_master_pubkey_sign source_address source_ret_port source_publish_port",
-            err->arena)) {
+    const char *connection_settings =
+        "master master_port publish_port master_type master_finger pki_dir ipv6 zmq_filtering encryption_algorithm "
+        "signing_algorithm verify_master_pubkey_sign source_address source_ret_port source_publish_port";
+    if (first_changed(supervisor->opts, opts, connection_settings, err->arena)) {
+        /* The new ones are made first, so that a bad setting leaves the daemon connected as it was. */
         struct uplink *uplinks;
         if (uplinks_new(supervisor, opts, &uplinks, err) < 0)
             return -1;
@@ -128,9 +129,12 @@ static void tell_systemd(struct supervisor *supervisor)
         notify(notifier, "WATCHDOG=1");
         notifier->watchdog_due = supervisor->now + notifier->watchdog_ms;
     }
+    /* The status is one line, so a master with a problem goes before one without. */
     const struct uplink *shown = supervisor->uplinks;
-    for (const struct uplink *uplink = shown; uplink; uplink = uplink->next)
-        shown = uplink->problem[0] ? uplink : shown;
+    for (const struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
+        if (uplink->problem[0])
+            shown = uplink;
+    }
     char text[1024] = "Running without a master";
     if (shown && shown->problem[0])
         snprintf(text, sizeof text, "Master %.200s: %s", shown->session->master, shown->problem);
@@ -152,6 +156,7 @@ static int sleep_ms(const struct daemon *daemon)
 static void wait_for_work(struct daemon *daemon)
 {
     struct supervisor *supervisor = &daemon->supervisor;
+    /* The signals and the control socket come first, then the peers, then the links. poll skips a descriptor of -1. */
     size_t count = 2;
     for (const struct peer *peer = supervisor->peers; peer; peer = peer->next)
         count++;
@@ -176,16 +181,19 @@ static void wait_for_work(struct daemon *daemon)
 #endif
     daemon->trimmed = ready == 0 && (daemon->trimmed || timeout == TRIM_AFTER_MS);
     supervisor->now = clock_monotonic_ms();
+    /* Each part says anew, through supervisor_due, when it next needs a turn. */
     supervisor->wake_at = INT64_MAX;
     slot = watched + 2;
-    for (struct peer *peer = supervisor->peers; peer; peer = peer->next)
-        peer->ready = slot++->revents != 0;
+    for (struct peer *peer = supervisor->peers; peer; peer = peer->next, slot++)
+        peer->ready = slot->revents != 0;
+    /* These two may add peers, which have no slot, so they come last. */
     if (watched[1].revents)
         peers_accept_caller(supervisor);
     if (watched[0].revents)
         take_signals(daemon);
 }
 
+/* One round of the loop. No part blocks, and the outbox comes after all that may fill it. */
 static void work(struct supervisor *supervisor)
 {
     peers_turn(supervisor);
@@ -208,10 +216,13 @@ static int watch_signals(struct supervisor *supervisor, struct err *err)
     sigprocmask(SIG_BLOCK, &watched, NULL);
     /* Whoever started us may have ignored it, and then children would leave no status. */
     signal(SIGCHLD, SIG_DFL);
+    /* A closed peer or a limit on file sizes must fail that one write, and not end the daemon. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     supervisor->signals = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
-    return supervisor->signals < 0 ? err_sys(err, errno, "signalfd", NULL) : 0;
+    if (supervisor->signals < 0)
+        return err_sys(err, errno, "signalfd", NULL);
+    return 0;
 }
 
 static int start(struct supervisor *supervisor, struct arena *arena, struct err *err)
@@ -221,6 +232,7 @@ static int start(struct supervisor *supervisor, struct arena *arena, struct err 
     if (watch_signals(supervisor, err) < 0 || single_instance_claim(supervisor->opts, &supervisor->lock, err) < 0 ||
         uplinks_new(supervisor, supervisor->opts, &supervisor->uplinks, err) < 0)
         return -1;
+    /* The master's jobs do not need this socket, so the daemon starts without it if it must. */
     supervisor->control = control_listen(supervisor->opts, err);
     if (supervisor->control < 0)
         log_error("pinch status and pinch call cannot reach this daemon: %s", err->text);
@@ -283,7 +295,8 @@ int daemon_run(struct value *opts, daemon_reloader *reload_settings, void *conte
         .context = context,
     };
     struct supervisor *supervisor = &daemon.supervisor;
-    supervisor->now = supervisor->refresh.grains_at = clock_monotonic_ms();
+    supervisor->now = clock_monotonic_ms();
+    supervisor->refresh.grains_at = supervisor->now;
     int status = start(supervisor, arena, err);
     while (status == 0 && !supervisor->stopping) {
         work(supervisor);

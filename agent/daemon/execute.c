@@ -26,6 +26,10 @@ struct result {
     const char *outputter;
 };
 
+/*
+ * These have places of their own, so that a busy minion still answers the master's polling and can be told to stop a
+ * job.
+ */
 static bool is_express(const char *function)
 {
     static const char *const names[] = {
@@ -47,6 +51,7 @@ bool execute_is_express(const struct value *request)
     return is_express(function) || text_equal(function, REVERT_FUNCTION);
 }
 
+/* Only a request that the master published has a target. The others are the daemon's own. */
 bool execute_wants_return(const struct value *request)
 {
     return dict_get(request, "tgt") || dict_flag(request, "return_job", true);
@@ -64,6 +69,7 @@ static bool blacks_out(const struct value *flag, const struct value *whitelist, 
 
 static int check_blackout(struct job *job, const char *function, struct err *err)
 {
+    /* It is the way out of a blackout that the pillar declares. */
     if (text_equal(function, "saltutil.refresh_pillar"))
         return 0;
     /* The daemon has no pillar while the master fails to give one. What changes nothing need not wait for that. */
@@ -80,6 +86,7 @@ static int check_blackout(struct job *job, const char *function, struct err *err
     return 0;
 }
 
+/* An executor such as sudo changes how a job runs, so ignoring it would run the job otherwise than asked. */
 static int check_executors(struct job *job, struct err *err)
 {
     struct value *executors = dict_get(job->request, "module_executors");
@@ -128,10 +135,16 @@ static struct value *new_return(struct arena *arena, struct value *request)
     struct value *load = dict_new(arena);
     dict_set_string(load, "cmd", "_return");
     /* The master chooses the id of a job that it did not publish. */
-    const char *own_jid = value_is_text(dict_get(request, "return_job"), "nocache") ? "nocache" : "req";
-    dict_set(load, "jid", dict_get(request, "tgt") ? dict_get(request, "jid") : value_string(arena, own_jid));
-    dict_set(load, "fun", dict_get(request, "fun") ? dict_get(request, "fun") : value_null());
-    dict_set(load, "fun_args", dict_get(request, "arg") ? concealed(arena, dict_get(request, "arg")) : list_new(arena));
+    if (dict_get(request, "tgt"))
+        dict_set(load, "jid", dict_get(request, "jid"));
+    else if (value_is_text(dict_get(request, "return_job"), "nocache"))
+        dict_set_string(load, "jid", "nocache");
+    else
+        dict_set_string(load, "jid", "req");
+    struct value *function = dict_get(request, "fun");
+    dict_set(load, "fun", function ? function : value_null());
+    struct value *arguments = dict_get(request, "arg");
+    dict_set(load, "fun_args", arguments ? concealed(arena, arguments) : list_new(arena));
     for (size_t index = 0; index < ARRAY_LENGTH(echoed); index++) {
         if (dict_get(request, echoed[index]))
             dict_set(load, echoed[index], dict_get(request, echoed[index]));
@@ -173,6 +186,7 @@ static void add_part(struct value *load, const char *key, const char *function, 
         dict_set(dict_child(load, key), function, value);
 }
 
+/* A job of several functions, as from `salt '*' test.ping,test.echo`. One that fails does not stop the rest. */
 static struct value *run_compound(struct job *job, const struct value *functions)
 {
     struct value *load = new_return(job->arena, job->request);
@@ -243,6 +257,7 @@ void execute_returners(struct job *job, struct value *load)
         if (dict_get(job->request, passed_on[index]))
             dict_set(load, passed_on[index], dict_get(job->request, passed_on[index]));
     }
+    /* A returner gets the job's own id and the minion's, which the master would otherwise fill in. */
     dict_remove(load, "cmd");
     dict_set_string(load, "jid", job->jid);
     dict_set(load, "id", dict_get(job->opts, "id"));

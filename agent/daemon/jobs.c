@@ -32,8 +32,12 @@ static bool has_place(const struct supervisor *supervisor, bool express)
     int64_t places = configured > 0 ? configured : JOBS_RUNNING_DEFAULT;
     if (express)
         places = JOBS_EXPRESS_MAX;
-    for (const struct peer *peer = supervisor->peers; peer; peer = peer->next)
-        places -= peer->role == ROLE_JOB && peer->pid && !peer->returned && peer->express == express;
+    for (const struct peer *peer = supervisor->peers; peer; peer = peer->next) {
+        /* A worker that has returned may only be waiting for the master's answer, so it gives up its place. */
+        bool is_working = peer->role == ROLE_JOB && peer->pid && !peer->returned;
+        if (is_working && peer->express == express)
+            places--;
+    }
     return places > 0;
 }
 
@@ -60,8 +64,10 @@ static void enqueue(struct supervisor *supervisor, struct peer *job)
         peer_free(job);
         return;
     }
+    /* The record is left unlocked, so that the next daemon reports the job if this one ends first. */
     AUTO_CLOSE int record = record_save(supervisor->opts, job->request, job->master ? job->master : "", 0);
     struct peer **place = &supervisor->waiting;
+    /* An express job goes behind the other express jobs, and any other job to the end. */
     while (*place && (!job->express || (*place)->express))
         place = &(*place)->next;
     job->next = *place;
@@ -77,6 +83,7 @@ void jobs_accept(struct supervisor *supervisor, const struct value *request, con
     job->jid = value_str(job->arena, dict_get(job->request, "jid"));
     job->master = master ? arena_strdup(job->arena, master) : NULL;
     job->express = execute_is_express(request);
+    /* Ordinary jobs start in the order of their arrival, even when a place has just come free. */
     bool may_pass = job->express || !supervisor->waiting;
     if (!may_pass || !has_place(supervisor, job->express) || !start(supervisor, job))
         enqueue(supervisor, job);
@@ -84,6 +91,7 @@ void jobs_accept(struct supervisor *supervisor, const struct value *request, con
 
 struct value *jobs_own_request(struct arena *arena, const char *function, struct value *arg)
 {
+    /* A job id is the time, so two requests in the same microsecond would share one. */
     static char last_jid[32];
     const char *jid;
     do
@@ -116,6 +124,7 @@ static bool is_ours(const struct supervisor *supervisor, const char *jid)
            outbox_has_return(&supervisor->outbox, jid);
 }
 
+/* Answers for the jobs of an earlier daemon whose workers have ended without a result. */
 static void follow_records(struct supervisor *supervisor)
 {
     AUTO_ARENA struct arena *arena = arena_new();
@@ -154,6 +163,7 @@ void jobs_turn(struct supervisor *supervisor)
             *place = behind;
             left_queue(supervisor, job);
         } else if (job->express) {
+            /* The ordinary jobs behind it have places of their own. */
             place = &job->next;
         } else {
             break;
@@ -206,9 +216,13 @@ bool jobs_cancel(struct supervisor *supervisor, const char *jid)
 static void describe_peers(struct value *jobs, const struct peer *first, const char *jid)
 {
     for (const struct peer *job = first; job; job = job->next) {
-        if (job->role == ROLE_JOB && (!jid || text_equal(job->jid, jid)))
-            dict_set(jobs, job->jid,
-                     job->returned ? value_null() : record_describe(jobs->arena, job->request, job->pid));
+        if (job->role != ROLE_JOB || (jid && !text_equal(job->jid, jid)))
+            continue;
+        /* Null keeps the record of a job that has returned from listing it as running. */
+        if (job->returned)
+            dict_set(jobs, job->jid, value_null());
+        else
+            dict_set(jobs, job->jid, record_describe(jobs->arena, job->request, job->pid));
     }
 }
 
@@ -218,7 +232,10 @@ struct value *jobs_describe(struct supervisor *supervisor, struct arena *arena, 
     describe_peers(jobs, supervisor->peers, jid);
     describe_peers(jobs, supervisor->waiting, jid);
     size_t count = 0;
-    const struct record *records = jid && jobs->length > 0 ? NULL : records_read(arena, supervisor->opts, &count);
+    const struct record *records = NULL;
+    /* The master polls for single jobs often, and one that is found already spares the disk. */
+    if (!jid || jobs->length == 0)
+        records = records_read(arena, supervisor->opts, &count);
     for (size_t index = 0; index < count; index++) {
         const struct record *record = &records[index];
         if (record->alive && !dict_get(jobs, record->jid) && (!jid || text_equal(record->jid, jid)))

@@ -18,6 +18,7 @@ static int connect_to(const char *name)
     if (length >= sizeof address.sun_path)
         return -1;
     memcpy(address.sun_path, name, length);
+    /* This is how systemd spells an address in the abstract namespace. */
     if (name[0] == '@')
         address.sun_path[0] = '\0';
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -35,6 +36,7 @@ void notify_open(struct notifier *notifier)
     *notifier = (struct notifier){ .fd = text_is_empty(name) ? -1 : connect_to(name) };
     if (period && text_to_int(period, 10, &microseconds) && microseconds > 0)
         notifier->watchdog_ms = microseconds / 1000 / BEATS + 1;
+    /* The commands of a job must not speak to systemd in the daemon's name. */
     unsetenv("NOTIFY_SOCKET");
     unsetenv("WATCHDOG_USEC");
     unsetenv("WATCHDOG_PID");

@@ -23,6 +23,7 @@ static const char *subject(const struct parcel *parcel)
     return arena_printf(parcel->arena, "the event %s", dict_text(parcel->load, "tag", "of a beacon"));
 }
 
+/* The master or the spool has the return, so the job's record and its worker are free to go. */
 static void mark_safe(struct supervisor *supervisor, struct parcel *parcel)
 {
     if (parcel->jid)
@@ -73,7 +74,10 @@ void outbox_return(struct supervisor *supervisor, const struct value *load, cons
     const struct uplink *uplink = supervisor_uplink(supervisor, master);
     parcel->is_return = true;
     parcel->jid = arena_strdup(arena, jid);
-    parcel->spool_due = supervisor->now + (uplink && uplink->connected ? SPOOL_AFTER_MS : 0);
+    parcel->spool_due = supervisor->now;
+    /* Without a connection there is no answer to wait for. */
+    if (uplink && uplink->connected)
+        parcel->spool_due += SPOOL_AFTER_MS;
 }
 
 void outbox_event(struct supervisor *supervisor, const struct value *load, const char *master)
@@ -126,12 +130,23 @@ static void spool(struct supervisor *supervisor, struct parcel *parcel)
     mark_safe(supervisor, parcel);
 }
 
-static size_t count_for(const struct uplink *uplink, bool in_flight)
+static size_t count_in_flight(const struct uplink *uplink)
 {
     size_t count = 0;
-    for (const struct parcel *parcel = uplink->supervisor->outbox.parcels; parcel; parcel = parcel->next)
-        count +=
-            in_flight ? parcel->sent_by == uplink : supervisor_uplink(uplink->supervisor, parcel->master) == uplink;
+    for (const struct parcel *parcel = uplink->supervisor->outbox.parcels; parcel; parcel = parcel->next) {
+        if (parcel->sent_by == uplink)
+            count++;
+    }
+    return count;
+}
+
+static size_t count_addressed_to(const struct uplink *uplink)
+{
+    size_t count = 0;
+    for (const struct parcel *parcel = uplink->supervisor->outbox.parcels; parcel; parcel = parcel->next) {
+        if (supervisor_uplink(uplink->supervisor, parcel->master) == uplink)
+            count++;
+    }
     return count;
 }
 
@@ -162,7 +177,8 @@ static struct parcel **oldest_in_flight(struct uplink *uplink)
 static void send_what_is_due(struct uplink *uplink)
 {
     struct supervisor *supervisor = uplink->supervisor;
-    size_t in_flight = count_for(uplink, true);
+    size_t in_flight = count_in_flight(uplink);
+    /* A suspect travels alone, so that a refusal, which names no request, can only mean that one. */
     bool open = in_flight == 0 || !(*oldest_in_flight(uplink))->is_suspect;
     for (struct parcel **place = &supervisor->outbox.parcels; *place && uplink_can_send(uplink);) {
         struct parcel *parcel = *place;
@@ -173,7 +189,8 @@ static void send_what_is_due(struct uplink *uplink)
                 finish(supervisor, place);
                 continue;
             }
-            in_flight += !must_wait;
+            if (!must_wait)
+                in_flight++;
             open = !parcel->is_suspect;
         }
         if (parcel->sent_by == uplink && supervisor_due(supervisor, parcel->answer_due)) {
@@ -184,6 +201,7 @@ static void send_what_is_due(struct uplink *uplink)
     }
 }
 
+/* A return for a master that is no longer configured goes to any other. */
 static struct uplink *uplink_for_entry(struct supervisor *supervisor, struct arena *arena, const char *name)
 {
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
@@ -193,6 +211,7 @@ static struct uplink *uplink_for_entry(struct supervisor *supervisor, struct are
     return supervisor_uplink(supervisor, NULL);
 }
 
+/* Takes only as many as can be in flight, so that a full spool costs little memory. */
 static void take_from_spool(struct supervisor *supervisor)
 {
     AUTO_ARENA struct arena *scratch = arena_new();
@@ -200,7 +219,7 @@ static void take_from_spool(struct supervisor *supervisor)
     supervisor->outbox.spool_due = names->length > 0 ? supervisor->now + SPOOL_LOOK_MS : INT64_MAX;
     LIST_EACH (name, names) {
         struct uplink *uplink = uplink_for_entry(supervisor, scratch, name->text);
-        if (!uplink_can_send(uplink) || count_for(uplink, false) >= OUTBOX_IN_FLIGHT_MAX)
+        if (!uplink_can_send(uplink) || count_addressed_to(uplink) >= OUTBOX_IN_FLIGHT_MAX)
             continue;
         struct arena *arena = arena_new();
         struct spool_claim claim;
@@ -258,6 +277,7 @@ void outbox_turn(struct supervisor *supervisor)
     put_aside(supervisor);
     if (any_can_send && supervisor_due(supervisor, supervisor->outbox.spool_due)) {
         take_from_spool(supervisor);
+        /* Only so that the loop wakes for the next look. */
         supervisor_due(supervisor, supervisor->outbox.spool_due);
     }
 }
@@ -292,7 +312,8 @@ static void give_up(struct supervisor *supervisor, struct parcel **place, const 
     dict_set_bool(load, "success", false);
     dict_set_string(load, "out", "nested");
     parcel->is_substitute = true;
-    parcel->refusals = parcel->bad_loads = 0;
+    parcel->refusals = 0;
+    parcel->bad_loads = 0;
     parcel->sent_by = NULL;
 }
 
@@ -320,7 +341,8 @@ bool outbox_answered(struct uplink *uplink, const struct reply *reply)
         give_up(uplink->supervisor, place, failure);
     else
         send_again_later(uplink, parcel, failure);
-    if (outbox->spool_due != INT64_MAX && count_for(uplink, true) == 0)
+    /* The line is free and the spool may hold more, so its next batch need not wait. */
+    if (outbox->spool_due != INT64_MAX && count_in_flight(uplink) == 0)
         outbox->spool_due = 0;
     return true;
 }
@@ -332,7 +354,7 @@ void outbox_refused(struct uplink *uplink, const char *answer)
     struct parcel *parcel = *place;
     if (!parcel)
         uplink_dropped(uplink, "a reply", "no request waits for one");
-    else if (count_for(uplink, true) == 1 && ++parcel->refusals == REFUSALS_MAX)
+    else if (count_in_flight(uplink) == 1 && ++parcel->refusals == REFUSALS_MAX)
         give_up(uplink->supervisor, place, answer);
     else
         send_again_later(uplink, parcel, answer);
@@ -346,7 +368,8 @@ static void add_probe(struct uplink *uplink)
     struct value *load = dict_new(arena);
     dict_set_string(load, "cmd", "_file_envs");
     struct parcel *probe = parcel_new(arena, load, uplink->session->master);
-    probe->is_probe = probe->is_suspect = true;
+    probe->is_probe = true;
+    probe->is_suspect = true;
     probe->next = outbox->parcels;
     outbox->parcels = probe;
     outbox->count++;

@@ -70,6 +70,7 @@ void peer_kill(struct peer *peer)
     wire_close(&peer->wire);
 }
 
+/* A caller that is not trusted, or one too many, finds its connection closed. */
 void peers_accept_caller(struct supervisor *supervisor)
 {
     AUTO_CLOSE int fd = accept4(supervisor->control, NULL, NULL, SOCK_CLOEXEC);
@@ -130,6 +131,7 @@ void peers_turn(struct supervisor *supervisor)
     }
     for (struct peer **place = &supervisor->peers; *place;) {
         struct peer *peer = *place;
+        /* A peer stays until its process is reaped and its line has closed. */
         if (peer->pid || peer->wire.fd >= 0) {
             place = &peer->next;
         } else {
@@ -146,6 +148,7 @@ void peers_reaped(struct supervisor *supervisor, pid_t pid, int status)
         peer = peer->next;
     if (!peer)
         return;
+    /* Its result may still lie unread in the socket. */
     take_frames(supervisor, peer);
     wire_close(&peer->wire);
     const char *cause = describe_exit(peer->arena, status);

@@ -21,6 +21,7 @@ static int match(struct uplink *uplink, struct arena *arena, const struct value 
     static struct upstream nowhere = { .pillar = lack_pillar };
     const char *type = dict_text(load, "tgt_type", "glob");
     struct job *job = job_new(arena, uplink->supervisor->opts, &nowhere);
+    /* These three look at the id alone, which spares unpacking grains and pillar for most jobs. */
     if (!text_equal(type, "glob") && !text_equal(type, "list") && !text_equal(type, "pcre")) {
         job->grains = packed_open(arena, uplink->supervisor->grains);
         job->pillar = packed_open(arena, uplink->pillar);
@@ -53,7 +54,7 @@ static void consider(struct uplink *uplink, struct arena *arena, const struct pu
     const char *jid = value_str(arena, dict_get(load, "jid"));
     if (seen_admit(&uplink->supervisor->seen, jid, publish->key_tag, dict_int(load, "serial", 0)))
         jobs_accept(uplink->supervisor, load, uplink->session->master);
-    else if (uplink->supervisor->uplinks->next)
+    else if (uplink->supervisor->uplinks->next) /* With several masters, the same job may well come from each. */
         log_info("Dropped job %s from %s: it is a repeat or a replay", jid, uplink->session->master);
     else
         uplink_dropped(uplink, arena_printf(arena, "job %s", jid), "it is a repeat or a replay");
@@ -75,6 +76,7 @@ static bool take(struct uplink *uplink, const char *bytes, size_t length, bool o
     return true;
 }
 
+/* Keeps a publish, still sealed, until a sign-in brings its key or the first pillar has come. */
 static void hold(struct uplink *uplink, const char *bytes, size_t length)
 {
     bool room = uplink->held_count < HELD_PUBLISHES_MAX && uplink->held_bytes + length <= HELD_BYTES_MAX;
@@ -122,6 +124,7 @@ void publishes_release(struct uplink *uplink)
     while (uplink->held && uplink->pillar_tried && !uplink->signing_in && !uplink->wants_sign_in) {
         struct held_publish *held = uplink->held;
         if (!take(uplink, held->bytes, held->length, false)) {
+            /* The master may have a new key. Only a sign-in that began after the publish came can settle that. */
             if (uplink->signed_in_at <= held->sign_ins) {
                 uplink->wants_sign_in = true;
                 return;

@@ -18,11 +18,16 @@ static struct value *describe_uplink(struct arena *arena, const struct uplink *u
     dict_set_string(master, "name", uplink->session->master);
     dict_set_bool(master, "connected", uplink_hears(uplink) && uplink->pillar_tried && uplink->refusals < 2);
     dict_set_string(master, "key", uplink->key_state);
-    dict_set(master, "last_contact",
-             uplink->last_contact > 0 ? value_float(arena, uplink->last_contact) : value_null());
-    const char *waits =
-        uplink_hears(uplink) && !uplink->pillar_tried ? "jobs wait for the first grains and pillar" : NULL;
-    dict_set_string(master, "problem", uplink->problem[0] ? uplink->problem : waits);
+    if (uplink->last_contact > 0)
+        dict_set(master, "last_contact", value_float(arena, uplink->last_contact));
+    else
+        dict_set(master, "last_contact", value_null());
+    const char *problem = NULL;
+    if (uplink->problem[0])
+        problem = uplink->problem;
+    else if (uplink_hears(uplink) && !uplink->pillar_tried)
+        problem = "jobs wait for the first grains and pillar";
+    dict_set_string(master, "problem", problem);
     return master;
 }
 
@@ -46,6 +51,7 @@ static struct value *answer_cancel(const struct asked *asked)
     return value_bool(jobs_cancel(asked->supervisor, dict_text(asked->question, "jid", "")));
 }
 
+/* Gives no answer yet: refresh_ended sends it when the work is done. */
 static struct value *answer_refresh(const struct asked *asked)
 {
     asked->supervisor->refresh.clean_cache |= dict_flag(asked->question, "clean_cache", false);

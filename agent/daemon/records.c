@@ -47,6 +47,7 @@ static bool read_record(struct arena *arena, const char *path, struct record *re
     AUTO_CLOSE int fd = stored_open(path);
     if (fd < 0)
         return false;
+    /* A worker holds the lock on its record for as long as it lives, which a reused pid cannot fake. */
     bool alive = flock(fd, LOCK_SH | LOCK_NB) < 0;
     const struct value *job = dict_get(stored_read(arena, fd, path), "job");
     struct value *request = dict_get(job, "request");
@@ -74,14 +75,17 @@ struct record *records_read(struct arena *arena, const struct value *opts, size_
     const struct value *names = stored_names(arena, folder);
     struct record *records = arena_array(arena, names->length, sizeof *records);
     *ret_count = 0;
-    LIST_EACH (name, names)
-        *ret_count += read_record(arena, path_join(arena, folder, name->text), &records[*ret_count]);
+    LIST_EACH (name, names) {
+        if (read_record(arena, path_join(arena, folder, name->text), &records[*ret_count]))
+            (*ret_count)++;
+    }
     return records;
 }
 
 struct value *record_describe(struct arena *arena, const struct value *request, pid_t pid)
 {
     struct value *job = dict_new(arena);
+    /* Set twice: so that it comes first, and so that no field of the request replaces it. */
     dict_set_int(job, "pid", pid);
     dict_update(job, value_copy(arena, request));
     dict_set_int(job, "pid", pid);

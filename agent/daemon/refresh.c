@@ -24,6 +24,7 @@ unsigned refresh_want(struct supervisor *supervisor, bool grains, bool pillar)
     refresh->pillar_asked |= pillar;
     refresh->due = 0;
     supervisor_again(supervisor);
+    /* A worker that runs already began before this request, so only the next one can answer it. */
     return refresh->started + 1;
 }
 
@@ -57,7 +58,11 @@ static void start(struct supervisor *supervisor)
     refresh->grains_pending = refresh->grains_wanted;
     refresh->pillar_lacking = refresh->pillar_asked;
     refresh->pillar_asked = false;
-    refresh->asked = refresh->grains_wanted = refresh->local_pillar_wanted = refresh->clean_cache = false;
+    /* The worker has its copy of these wishes from the fork. Any that are set from here on are for the next one. */
+    refresh->asked = false;
+    refresh->grains_wanted = false;
+    refresh->local_pillar_wanted = false;
+    refresh->clean_cache = false;
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
         uplink->pillar_pending = needs_pillar(uplink);
         uplink->pillar_wanted &= !uplink->pillar_pending;
@@ -127,6 +132,7 @@ void refresh_ended(struct supervisor *supervisor, bool succeeded)
     struct refresh *refresh = &supervisor->refresh;
     refresh->finished = refresh->started;
     refresh->grains_tried = true;
+    /* What the worker did not deliver is wanted again. */
     refresh->grains_wanted |= refresh->grains_pending;
     succeeded &= !refresh->grains_pending;
     for (struct uplink *uplink = supervisor->uplinks; uplink; uplink = uplink->next) {
@@ -135,8 +141,14 @@ void refresh_ended(struct supervisor *supervisor, bool succeeded)
         uplink->pillar_wanted |= uplink->pillar_pending;
         uplink->pillar_pending = false;
     }
-    refresh->failures = succeeded ? 0 : refresh->failures + 1;
-    refresh->due = succeeded || refresh->asked ? 0 : supervisor->now + backoff_ms(refresh->failures, AGAIN_MS_MAX);
+    if (succeeded)
+        refresh->failures = 0;
+    else
+        refresh->failures++;
+    /* Only the daemon's own retries back off. Somebody who asked meanwhile is served at once. */
+    refresh->due = 0;
+    if (!succeeded && !refresh->asked)
+        refresh->due = supervisor->now + backoff_ms(refresh->failures, AGAIN_MS_MAX);
     for (struct peer *peer = supervisor->peers; peer; peer = peer->next) {
         if (peer->awaited_refresh && peer->awaited_refresh <= refresh->finished) {
             peer->awaited_refresh = 0;
@@ -169,6 +181,7 @@ static void fetch_pillar(struct supervisor *supervisor, const char *master, stru
     job->grains = grains;
     job->pillar = NULL;
     if (channel) {
+        /* The supervisor tries again by itself, and jobs may be waiting for this attempt to end. */
         channel->patient = false;
         channel->clean_pillar_cache = supervisor->refresh.clean_cache;
     }

@@ -28,6 +28,7 @@ int running_jobs(const struct job *job, struct arena *arena, const char *jid, st
         err_clear(err);
         all = recorded_jobs(arena, job->opts, jid);
     }
+    /* As in Salt, the job that asks is not listed. */
     *ret = list_new(arena);
     LIST_EACH (other, all) {
         if (dict_int(other, "pid", 0) != getpid())

@@ -52,6 +52,10 @@ void seen_open(struct seen *seen, struct arena *arena, const char *path)
     if (fd < 0 || read(fd, header, sizeof header) != sizeof header || memcmp(header, HEADER, sizeof header) != 0 ||
         read(fd, seen->jobs, SEEN_JOBS_MAX * sizeof *seen->jobs) < 0)
         return;
+    /*
+     * The file holds no count. The highest number that lies in its proper slot gives it, so a garbled slot is passed
+     * over.
+     */
     for (size_t slot = 0; slot < SEEN_JOBS_MAX; slot++) {
         uint64_t number = seen->jobs[slot].number;
         if (number > seen->count && number < INT64_MAX && (number - 1) % SEEN_JOBS_MAX == slot)
@@ -91,6 +95,7 @@ bool seen_admit(struct seen *seen, const char *jid, uint64_t key_tag, int64_t se
     size_t slot = (size_t)(seen->count % SEEN_JOBS_MAX);
     job.number = ++seen->count;
     seen->jobs[slot] = job;
+    /* The cache may have been cleared under the daemon, and a write to the removed file would be lost. */
     struct stat file;
     bool intact =
         seen->fd >= 0 && fstat(seen->fd, &file) == 0 && file.st_nlink > 0 && file.st_size > (off_t)HEADER_SIZE;

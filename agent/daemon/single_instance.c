@@ -41,6 +41,7 @@ static struct value *describe_process(struct arena *arena, int64_t pid)
     const char *stat = read_text(arena, arena_printf(arena, "/proc/%lld/stat", (long long)pid));
     const char *boot = strstr(read_text(arena, "/proc/stat"), "\nbtime ");
     const char *name = strchr(stat, '(');
+    /* The name may itself hold spaces and parentheses. */
     const char *name_end = strrchr(stat, ')');
     const struct value *fields = name && name_end ? text_words(arena, name_end + 1) : NULL;
     if (!boot || !fields || fields->length <= STAT_START_TIME || value_is_text(fields->items[0], "Z"))
@@ -59,8 +60,13 @@ static int check_salt_minion(struct arena *arena, const struct value *opts, stru
     struct err passing = { .arena = arena };
     const char *text = read_text(arena, single_instance_record_path(arena, opts));
     struct value *record = NULL;
-    int64_t pid = json_decode(arena, text, strlen(text), "", &record, &passing) == 0 ? dict_int(record, "pid", 0) : 0;
-    const struct value *process = pid > 0 && pid != getpid() ? describe_process(arena, pid) : NULL;
+    int64_t pid = 0;
+    if (json_decode(arena, text, strlen(text), "", &record, &passing) == 0)
+        pid = dict_int(record, "pid", 0);
+    const struct value *process = NULL;
+    if (pid > 0 && pid != getpid())
+        process = describe_process(arena, pid);
+    /* Name and start time must match too, since the pid may belong to another process by now. */
     if (process && value_equal(process, record))
         return err_set(err, "a minion is running already: %s, pid %lld. Stop it first", dict_text(process, "name", ""),
                        (long long)pid);
@@ -69,7 +75,9 @@ static int check_salt_minion(struct arena *arena, const struct value *opts, stru
     const char *hash = "";
     (void)digest_bytes(arena, opts_text(opts, "hash_type"), id, strlen(id), &hash, &passing);
     AUTO_CLOSE int fd = control_socket(opts, arena_printf(arena, "minion_event_%.10s_pull.ipc", hash), false, &passing);
-    return fd < 0 ? 0 : err_set(err, "salt-minion is running already under this id. Stop it first");
+    if (fd >= 0)
+        return err_set(err, "salt-minion is running already under this id. Stop it first");
+    return 0;
 }
 
 /* In place, since an ordinary user may own the file but not its folder. */
@@ -83,7 +91,9 @@ static int save_record(struct arena *arena, const char *path, struct err *err)
         fs_make_folders(path_dirname(arena, path), 0700, err) < 0)
         return -1;
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-    return fd < 0 ? err_sys(err, errno, "open", path) : fs_write_all(fd, text.data, text.length, path, err);
+    if (fd < 0)
+        return err_sys(err, errno, "open", path);
+    return fs_write_all(fd, text.data, text.length, path, err);
 }
 
 static const char *lock_folder(const struct value *opts)

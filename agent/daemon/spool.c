@@ -33,6 +33,7 @@ bool spool_name_is_for(struct arena *arena, const char *name, const char *master
     return text_ends_with(name, master_mark(arena, master));
 }
 
+/* Counts from the newest return down, so that it is the oldest that go. */
 static void make_room(const char *folder, int64_t room)
 {
     AUTO_ARENA struct arena *arena = arena_new();
@@ -60,6 +61,7 @@ int spool_add(struct arena *arena, const struct value *opts, const char *master,
     if (room < 0)
         return err_set(err, "it is larger than the whole spool (pinch:spool_megabytes)");
     make_room(folder, room);
+    /* The padded time comes first, so that the names sort by age. */
     const char *path = arena_printf(arena, "%s/%018.6f-%d-%u%s", folder, clock_wall_seconds(), (int)getpid(), added++,
                                     master_mark(arena, master));
     if (stored_save_locked(path, bytes, true, &ret->fd, err) < 0)
@@ -72,6 +74,7 @@ struct value *spool_claim(struct arena *arena, const struct value *opts, const c
 {
     const char *path = path_join(arena, stored_path(arena, opts, FOLDER), name);
     AUTO_CLOSE int fd = stored_open(path);
+    /* Whoever holds the lock is delivering this return. */
     if (fd < 0 || !stored_lock(fd))
         return NULL;
     struct value *load = dict_get(stored_read(arena, fd, path), "load");

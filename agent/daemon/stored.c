@@ -25,6 +25,7 @@ struct value *stored_names(struct arena *arena, const char *folder)
         return list_new(arena);
     struct value *whole = list_new(arena);
     LIST_EACH (name, names) {
+        /* A name with a dot in front is a file that is still being written. */
         if (name->text[0] != '.')
             list_add(whole, name);
     }
@@ -48,6 +49,7 @@ int stored_save_locked(const char *path, const struct value *bytes, bool durable
     AUTO_CLOSE int fd = mkostemp(staged, O_CLOEXEC);
     if (fd < 0)
         return err_sys(err, errno, "create", path);
+    /* Locked before it gets its name, so that nobody ever finds it unlocked and takes it for abandoned. */
     (void)flock(fd, LOCK_EX);
     int status = fs_write_all(fd, bytes->text, bytes->length, path, err);
     if (status == 0 && durable)
@@ -73,6 +75,7 @@ int stored_open(const char *path)
 bool stored_lock(int fd)
 {
     struct stat file;
+    /* The former holder may have removed or replaced the file before it let go. */
     return flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &file) == 0 && file.st_nlink > 0;
 }
 

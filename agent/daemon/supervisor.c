@@ -43,6 +43,7 @@ int64_t backoff_ms(unsigned failures, int64_t longest)
 {
     int64_t doubled = (int64_t)BACKOFF_FIRST_MS << (failures < 16 ? failures : 16);
     int64_t half = (doubled < longest ? doubled : longest) / 2;
+    /* Half of the wait is random, so that a master's minions do not all come back at the same moment. */
     return half + 1 + randombytes_uniform((uint32_t)half + 1);
 }
 

@@ -52,6 +52,7 @@ int uplinks_new(struct supervisor *supervisor, const struct value *opts, struct 
     struct uplink **place = &first;
     if (session_masters(arena, opts, &masters, err) < 0)
         return -1;
+    /* Each master gets an uplink of its own, except with failover, where one uplink takes them in turn. */
     size_t count = masters->length;
     if (text_equal(type, "disable"))
         count = 0;
@@ -109,6 +110,7 @@ static void back_off(struct uplink *uplink)
     double longest = usual > 0 ? usual : 0;
     if (most > usual)
         longest = most;
+    /* The wait grows only once every master on the list has been tried. */
     unsigned rounds = uplink->failures++ / (unsigned)uplink->masters->length;
     uplink->due = uplink->supervisor->now + backoff_ms(rounds, (int64_t)(longest * 1000));
 }
@@ -118,11 +120,15 @@ static void disconnect(struct uplink *uplink)
     if (uplink->up_since && uplink->supervisor->now - uplink->up_since > STABLE_MS)
         uplink->failures = 0;
     link_stop(&uplink->link);
-    uplink->connected = uplink->subscribing = uplink->subscribed = uplink->signing_in = false;
+    uplink->connected = false;
+    uplink->subscribing = false;
+    uplink->subscribed = false;
+    uplink->signing_in = false;
     uplink->session->signed_in = false;
     uplink->up_since = 0;
     outbox_unsend(uplink);
     back_off(uplink);
+    /* Failover. The next master has its own pillar, and has not heard of this minion's start. */
     if (uplink->masters->length > 1) {
         uplink->current = (uplink->current + 1) % uplink->masters->length;
         uplink->session->master = uplink->masters->items[uplink->current]->text;
@@ -186,7 +192,9 @@ static void accepted(struct uplink *uplink, struct arena *arena, bool new_key)
     uplink->last_contact = clock_wall_seconds();
     uplink->signed_in_at = uplink->sign_ins;
     /* A sign-in that brought nothing must not be repeated at the pace of whoever provoked it. */
-    uplink->due = uplink->supervisor->now + (new_key ? 0 : backoff_ms(uplink->refusals, 10000));
+    uplink->due = uplink->supervisor->now;
+    if (!new_key)
+        uplink->due += backoff_ms(uplink->refusals, 10000);
 }
 
 /* False when the reply is to another request. */
@@ -230,6 +238,7 @@ static void take_refusal(struct uplink *uplink)
     uplink->session->signed_in = false;
     uplink->wants_sign_in = !uplink->signing_in;
     outbox_bad_load(uplink);
+    /* One refusal is the usual sign of a new key. A second, after a sign-in, has another cause. */
     if (++uplink->refusals > 1)
         report(uplink, LEVEL_ERROR, CHANNEL_SKEW_HINT);
 }
@@ -263,7 +272,8 @@ static void take_frame(struct uplink *uplink, const struct frame *frame)
     snprintf(text, sizeof text, "%.*s", (int)frame->length, frame->bytes);
     switch (frame->kind) {
     case LINK_CONNECTED:
-        uplink->connected = uplink->wants_sign_in = true;
+        uplink->connected = true;
+        uplink->wants_sign_in = true;
         uplink->due = 0;
         break;
     case LINK_SUBSCRIBED:
@@ -297,6 +307,7 @@ static void take_frames(struct uplink *uplink)
     for (int count = 0; uplink->link.pid && wire_receive(&uplink->link.wire, &frame); count++) {
         uplink->heard_at = uplink->supervisor->now;
         take_frame(uplink, &frame);
+        /* A flood from one master must not starve the rest of the loop. */
         if (count == FRAMES_PER_TURN) {
             supervisor_again(uplink->supervisor);
             return;
@@ -317,8 +328,10 @@ void uplink_turn(struct uplink *uplink)
         supervisor_due(supervisor, uplink->heard_at + 2 * uplink->heartbeat_ms + LINK_GRACE_MS))
         uplink_lose(uplink, "the link to it hangs");
     publishes_release(uplink);
+    /* Those grains go with the sign-in, so it has to wait for them. */
     if (!supervisor->refresh.grains_tried && list_length(dict_get(supervisor->opts, "autosign_grains")) > 0)
         return;
+    /* `due` is the end of the back-off before a step, and then the deadline of that step. */
     while ((!uplink->connected || uplink->signing_in || uplink->wants_sign_in) &&
            supervisor_due(supervisor, uplink->due)) {
         if (!uplink->link.pid)

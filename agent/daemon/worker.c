@@ -82,6 +82,7 @@ void worker_send_event(struct job *job, struct value *load)
         log_warning("An event was not sent: %s", err.text);
 }
 
+/* Waits until the return is safe. If the supervisor ends before that, this worker still has it. */
 static bool hand_to_supervisor(const struct value *bytes)
 {
     struct wire *parent = control_parent();
@@ -128,6 +129,7 @@ static int check_size(const struct value *bytes, struct err *err)
     if (bytes->length > RETURN_BYTES_MAX)
         return err_set(err, "its result of %zu MiB is over the limit of %zu MiB", bytes->length >> 20,
                        REQUEST_BYTES_MAX >> 20);
+    /* Each value takes at least a byte, so only a long result can hold more values than the supervisor would decode. */
     AUTO_ARENA struct arena *arena = arena_new();
     struct value *decoded;
     if (bytes->length > MSGPACK_VALUES_MAX && msgpack_decode(arena, bytes->text, bytes->length, &decoded, err) < 0)
@@ -141,6 +143,7 @@ static void deliver(struct job *job, struct value *load)
     struct value *bytes = msgpack_bytes(job->arena, wanted ? load : value_null());
     struct err err = { .arena = job->arena };
     if (check_size(bytes, &err) < 0) {
+        /* The arguments are echoed in the return, and may be what made it too large. */
         dict_set(job->request, "arg", list_new(job->arena));
         load = execute_failure(job->arena, job->request, arena_printf(job->arena, "The job ran, but %s.", err.text));
         bytes = msgpack_bytes(job->arena, load);
@@ -156,6 +159,7 @@ static noreturn void finish(struct job *job, struct value *load, bool is_stuck)
 {
     fs_stall_watch(0, NULL, NULL);
     deliver(job, load);
+    /* A revert puts its own request in the job, and the returners need the original one. */
     struct job returned = *job;
     struct value *report = revert_unless_reached(job, way_to_master(job));
     if (report)
@@ -192,11 +196,15 @@ static noreturn void run_job(struct supervisor *supervisor, const struct peer *s
     fs_scratch_sweep(ledgers);
     fs_scratch_begin(ledgers);
     fs_stall_watch(job_mount_timeout(job), report_stall, job);
-    finish(job, revert_is_resumed(job) ? dict_new(job->arena) : execute_request(job), false);
+    /* A job that only takes over a revert_after has no function to call. */
+    if (revert_is_resumed(job))
+        finish(job, dict_new(job->arena), false);
+    finish(job, execute_request(job), false);
 }
 
 void worker_main(struct supervisor *supervisor, struct peer *self, int fd)
 {
+    /* The supervisor blocks the signals that it reads from a descriptor, and a fork inherits that. */
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -209,6 +217,7 @@ void worker_main(struct supervisor *supervisor, struct peer *self, int fd)
     control_adopt(fd);
     if (self->role == ROLE_JOB)
         run_job(supervisor, self);
+    /* Unlike a job, these workers are of no use without their supervisor. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     int status = self->role == ROLE_REFRESH ? refresh_work(supervisor) : beacons_work(supervisor);
     proc_finish();

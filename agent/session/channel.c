@@ -26,7 +26,9 @@ struct pending {
 
 static const struct value *grains_for_sign_in(struct arena *arena, struct value *opts)
 {
-    return list_length(dict_get(opts, "autosign_grains")) > 0 ? job_grains(job_new(arena, opts, NULL)) : NULL;
+    if (list_length(dict_get(opts, "autosign_grains")) == 0)
+        return NULL;
+    return job_grains(job_new(arena, opts, NULL));
 }
 
 void channel_disconnect(struct channel *channel)
@@ -38,8 +40,9 @@ void channel_disconnect(struct channel *channel)
 
 static int await(struct channel *channel, enum link_frame kind, int64_t deadline, struct frame *ret, struct err *err)
 {
-    bool sooner = channel->deadline && channel->deadline < deadline;
-    return link_await(&channel->link, kind, sooner ? channel->deadline : deadline, ret, err);
+    if (channel->deadline && channel->deadline < deadline)
+        deadline = channel->deadline;
+    return link_await(&channel->link, kind, deadline, ret, err);
 }
 
 static int sign_in(struct channel *channel, struct err *err)
@@ -75,6 +78,7 @@ static int connect_session(struct channel *channel, struct err *err)
     return 0;
 }
 
+/* A daemon's job has the session of its master. A call from the command line takes the first master that answers. */
 static int connect_any(struct channel *channel, struct err *err)
 {
     if (channel->session)
@@ -129,6 +133,7 @@ static int send_request(struct channel *channel, struct pending *pending, struct
     return 0;
 }
 
+/* Fills the free slots with expected requests, so that the master works on them while this job waits for another. */
 static int send_ahead(struct channel *channel, struct err *err)
 {
     for (size_t slot = 0; slot < CHANNEL_AHEAD_IN_FLIGHT_MAX; slot++) {
@@ -160,15 +165,30 @@ static int file_reply(struct channel *channel, const struct pending *awaited, co
             return 0;
         }
     }
-    return *ret_is_ours ? 0 : err_set(err, "the reply does not carry our nonce");
+    if (!*ret_is_ours)
+        return err_set(err, "the reply does not carry our nonce");
+    return 0;
+}
+
+/* An expected request serves once. Asking the same again must reach the master, whose answer may have changed. */
+static struct pending *find_expected(const struct channel *channel, struct arena *arena, const struct value *load)
+{
+    if (!channel->ahead)
+        return NULL;
+    const struct value *expected = dict_lookup(channel->ahead, msgpack_bytes(arena, load));
+    if (!expected)
+        return NULL;
+    struct pending *pending = expected->object;
+    return pending->used ? NULL : pending;
 }
 
 static int exchange(struct channel *channel, struct arena *arena, const struct value *load, struct reply *ret,
                     struct err *err)
 {
-    const struct value *expected = channel->ahead ? dict_lookup(channel->ahead, msgpack_bytes(arena, load)) : NULL;
     struct pending own = { .load = load };
-    struct pending *pending = expected && !((struct pending *)expected->object)->used ? expected->object : &own;
+    struct pending *pending = find_expected(channel, arena, load);
+    if (!pending)
+        pending = &own;
     pending->used = true;
     if (pending->answer) {
         *ret = (struct reply){ .kind = REPLY_ANSWER, .value = pending->answer };
@@ -202,6 +222,7 @@ static int attempt(struct channel *channel, struct arena *arena, const struct va
         return 0;
     if (exchange(channel, arena, load, &reply, err) < 0)
         return -1;
+    /* The master may have a new key, which one more sign-in brings. */
     if (reply.kind == REPLY_STALE && (sign_in(channel, err) < 0 || exchange(channel, arena, load, &reply, err) < 0))
         return -1;
     if (reply.kind == REPLY_STALE)
@@ -213,13 +234,25 @@ static int attempt(struct channel *channel, struct arena *arena, const struct va
     return 0;
 }
 
+/* Up to twice as long by chance, so that many minions do not retry in step. */
+static void pause_after(unsigned failures)
+{
+    double seconds = 2;
+    if (failures < 5)
+        seconds = 0.1 * failures;
+    clock_sleep(seconds * (1 + randombytes_uniform(100) / 100.0));
+}
+
 static int persist(struct channel *channel, struct arena *arena, const struct value *load, struct value **ret,
                    struct err *err)
 {
     int64_t now = clock_monotonic_ms();
     if (channel->patient && now < channel->away_until)
         return err_set(err, "it was out of reach a moment ago");
-    int64_t patient_until = channel->patient && !channel->away_until ? now + session_patience_ms(channel->opts, 0) : 0;
+    /* A patient job sits out a restart of the master, but not again before the master has been back. */
+    int64_t patient_until = 0;
+    if (channel->patient && !channel->away_until)
+        patient_until = now + session_patience_ms(channel->opts, 0);
     int64_t tries = opts_int(channel->opts, "request_channel_tries");
     for (unsigned failures = 1; attempt(channel, arena, load, ret, err) < 0; failures++) {
         channel_disconnect(channel);
@@ -231,7 +264,7 @@ static int persist(struct channel *channel, struct arena *arena, const struct va
         }
         log_debug("Asking the master again: %s", err->text);
         if (failures > 1)
-            clock_sleep((failures < 5 ? 0.1 * failures : 2) * (1 + randombytes_uniform(100) / 100.0));
+            pause_after(failures);
     }
     channel->away_until = 0;
     err_clear(err);
@@ -240,7 +273,9 @@ static int persist(struct channel *channel, struct arena *arena, const struct va
 
 int channel_connect(struct channel *channel, struct err *err)
 {
-    return persist(channel, channel->arena, NULL, NULL, err) < 0 ? err_note(err, "signing in to the master") : 0;
+    if (persist(channel, channel->arena, NULL, NULL, err) < 0)
+        return err_note(err, "signing in to the master");
+    return 0;
 }
 
 bool channel_reaches_publishes(struct channel *channel)

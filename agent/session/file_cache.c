@@ -56,6 +56,7 @@ static struct value *file_request(struct arena *arena, const char *command, cons
  */
 static const char *cache_name(struct arena *arena, const char *saltenv, const char *path)
 {
+    /* The length in front keeps the environment and the path from running into each other. */
     const char *whole = arena_printf(arena, "%zu:%s%s", strlen(saltenv), saltenv, path);
     const char *tail = basename(path);
     if (strlen(tail) > NAME_TAIL_MAX)
@@ -77,10 +78,12 @@ static int64_t stat_field(const struct value *status, size_t place)
 
 static int ask_hash(struct arena *arena, struct wanted *file, struct err *err)
 {
-    struct value *request = file_hash_request(arena, file->saltenv, file->path), *answer;
+    struct value *request = file_hash_request(arena, file->saltenv, file->path);
+    struct value *answer;
     if (channel_request(file->cache->channel, arena, request, &answer, err) < 0)
         return -1;
-    const struct value *hash = list_at(answer, 0), *status = list_at(answer, 1);
+    const struct value *hash = list_at(answer, 0);
+    const struct value *status = list_at(answer, 1);
     if (value_is_text(hash, "") && value_is_none(status))
         return err_set_kind(err, ERR_MISSING, "there is no such file");
     file->hash = dict_text(hash, "hsum", NULL);
@@ -89,7 +92,9 @@ static int ask_hash(struct arena *arena, struct wanted *file, struct err *err)
     file->size = stat_field(status, STAT_SIZE);
     file->mtime = stat_field(status, STAT_MTIME);
     file->ctime = stat_field(status, STAT_CTIME);
-    return file->hash ? 0 : err_set(err, "the master gives no hash for it");
+    if (!file->hash)
+        return err_set(err, "the master gives no hash for it");
+    return 0;
 }
 
 static bool size_fits(const struct wanted *file, int64_t size)
@@ -208,6 +213,7 @@ static int bring_up_to_date(struct arena *arena, struct wanted *file, const char
     *ret = path;
     if (copy_is_current(arena, file, path) || download_to_cache(arena, file, folder, path, err) == 0)
         return 0;
+    /* Only a failed system call can be the cache's fault. Memory is no cure for a failure of the master. */
     if (!err->errnum)
         return -1;
     log_at(file->cache->descriptors == 0 ? LEVEL_WARNING : LEVEL_DEBUG, "Holding salt://%s in memory: %s", file->path,

@@ -102,7 +102,9 @@ int keys_load_public(const struct value *opts, const char *name, EVP_PKEY **ret,
     struct value *pem;
     if (fs_read_file(arena, path, KEY_FILE_MAX, &pem, err) < 0)
         return -1;
-    return rsa_read_public(pem, ret, err) < 0 ? err_note(err, "%s", path) : 0;
+    if (rsa_read_public(pem, ret, err) < 0)
+        return err_note(err, "%s", path);
+    return 0;
 }
 
 int keys_pin_master(const struct value *opts, const struct value *pem, struct err *err)
@@ -116,6 +118,7 @@ int keys_pin_master(const struct value *opts, const struct value *pem, struct er
 int keys_fingerprint(struct arena *arena, const struct value *pem, const char *hash_type, const char **ret,
                      struct err *err)
 {
+    /* Salt hashes the lines between the armour's first and last, with their line ends. */
     struct buf body = { .arena = arena };
     const struct value *lines = text_lines(arena, pem->text, pem->length);
     LIST_EACH (line, lines) {
@@ -138,6 +141,7 @@ bool keys_whole_text_has_fingerprint(struct arena *arena, const struct value *pe
     struct err err = { .arena = arena };
     const char *ended = arena_printf(arena, "%s\n", text_strip(arena, pem->text));
     const char *wanted_hex = text_replace(arena, text_lower(arena, wanted), ":", "");
+    /* Once without the last line end, and once with it. */
     for (size_t length = strlen(ended) - 1; length <= strlen(ended); length++) {
         const char *hex;
         if (digest_bytes(arena, hash_type, ended, length, &hex, &err) == 0 && text_equal(hex, wanted_hex))

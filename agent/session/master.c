@@ -47,7 +47,10 @@ static int fetch_once(struct master *master, const char *saltenv, const char *pa
         }
     }
     *ret = known;
-    return known->length > 0 ? 0 : err_set_kind(err, ERR_MISSING, "salt://%s is not in saltenv '%s'", path, saltenv);
+    /* An empty dict remembers that the master lacks the file. */
+    if (known->length == 0)
+        return err_set_kind(err, ERR_MISSING, "salt://%s is not in saltenv '%s'", path, saltenv);
+    return 0;
 }
 
 static int master_get_file(struct upstream *self, struct arena *arena, const char *saltenv, const char *path,
@@ -94,7 +97,8 @@ static int list_once(struct master *master, enum listing what, const char *salte
     *ret = dict_get(master->answers, key);
     if (*ret)
         return 0;
-    struct value *load = dict_new(scratch), *answer;
+    struct value *load = dict_new(scratch);
+    struct value *answer;
     dict_set_string(load, "cmd", commands[what]);
     if (what != LISTING_ENVIRONMENTS) {
         dict_set_string(load, "saltenv", saltenv);
@@ -124,8 +128,10 @@ static int master_list(struct upstream *self, struct arena *arena, enum listing 
                        const char *prefix, struct value **ret, struct err *err)
 {
     struct master *master = master_of(self);
-    saltenv = what == LISTING_ENVIRONMENTS ? "" : saltenv;
-    prefix = what == LISTING_ENVIRONMENTS || !prefix ? "" : prefix;
+    if (what == LISTING_ENVIRONMENTS)
+        saltenv = "";
+    if (what == LISTING_ENVIRONMENTS || !prefix)
+        prefix = "";
     bool is_content = what == LISTING_FILES || what == LISTING_FOLDERS;
     struct value *answer;
     if (list_once(master, what, saltenv, prefix, &answer, err) < 0 ||
@@ -133,14 +139,15 @@ static int master_list(struct upstream *self, struct arena *arena, enum listing 
         return upstream_failed(self);
 
     /* Callers rely on text, whatever the master sent. */
-    *ret = what == LISTING_SYMLINKS ? dict_new(arena) : list_new(arena);
     if (what == LISTING_SYMLINKS) {
+        *ret = dict_new(arena);
         DICT_EACH (pair, answer) {
             if (value_text(pair->key) && value_text(pair->value))
                 dict_set_string(*ret, pair->key->text, pair->value->text);
         }
         return 0;
     }
+    *ret = list_new(arena);
     LIST_EACH (name, answer) {
         if (value_text(name))
             list_add_string(*ret, name->text);
@@ -200,7 +207,9 @@ static int master_ask(struct upstream *self, struct arena *arena, const char *co
 {
     struct value *load = fields ? value_shallow_copy(arena, fields) : dict_new(arena);
     dict_set_string(load, "cmd", command);
-    return channel_request(&master_of(self)->channel, arena, load, ret, err) < 0 ? upstream_failed(self) : 0;
+    if (channel_request(&master_of(self)->channel, arena, load, ret, err) < 0)
+        return upstream_failed(self);
+    return 0;
 }
 
 struct value *master_event_load(struct arena *arena, const char *tag, struct value *data)
@@ -246,7 +255,10 @@ struct upstream *master_upstream(struct arena *arena, struct value *opts)
 
 struct channel *master_channel(struct upstream *upstream)
 {
-    return upstream && upstream->ask == master_ask ? &master_of(upstream)->channel : NULL;
+    /* Local roots and a rehearsal are upstreams too, and only their functions tell them apart. */
+    if (!upstream || upstream->ask != master_ask)
+        return NULL;
+    return &master_of(upstream)->channel;
 }
 
 void master_drop_files(struct upstream *upstream)

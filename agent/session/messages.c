@@ -120,8 +120,13 @@ int session_open_reply(struct session *session, struct arena *arena, const void 
     *ret = (struct reply){ .kind = REPLY_ANSWER };
     if (msgpack_decode_limited(arena, bytes, length, ENVELOPE_VALUES_MAX, &envelope, err) < 0)
         return -1;
-    if (dict_get(envelope, "key"))
-        return open_pillar(session, arena, envelope, ret, err) < 0 ? err_note(err, "the pillar") : 0;
+    /* A reply has no tag. A pillar comes under a key of its own, any other answer sealed, and a refusal in the clear.
+     */
+    if (dict_get(envelope, "key")) {
+        if (open_pillar(session, arena, envelope, ret, err) < 0)
+            return err_note(err, "the pillar");
+        return 0;
+    }
     if (value_is(envelope, V_BYTES))
         return open_sealed(arena, &session->secrets->requests, envelope, &ret->nonce, &ret->value, err);
     ret->kind = value_is_text(envelope, "bad load") ? REPLY_STALE : REPLY_FAILURE;
@@ -199,5 +204,8 @@ int session_open_publish(struct session *session, struct arena *arena, const voi
     if (status < 0 && err->kind != ERR_DENIED)
         return -1;
     err_clear(err);
-    return status < 0 || value_is(ret->load, V_DICT) ? 0 : err_set(err, "it holds no job");
+    /* A key that we lack is no failure: the load stays NULL, and the caller signs in again. */
+    if (status >= 0 && !value_is(ret->load, V_DICT))
+        return err_set(err, "it holds no job");
+    return 0;
 }

@@ -15,7 +15,10 @@ static int expect_sources(struct state_run *run, struct err *err)
     JOB_CACHE(run->job, struct prefetch)->host_changes = run->job->host_changes;
     LIST_EACH (low, run->chunks) {
         const struct value *source = dict_get(low, "source");
-        const char *url = value_text(value_is(source, V_LIST) ? list_at(source, 0) : source);
+        /* Of several sources, the later ones are asked for only if the first is missing. */
+        if (value_is(source, V_LIST))
+            source = list_at(source, 0);
+        const char *url = value_text(source);
         const char *path = url ? text_after(url, "salt://") : NULL;
         if (path && !strchr(path, '?') && !value_is_text(dict_get(low, "fun"), "recurse"))
             master_expect_file(upstream, dict_text(low, "saltenv", dict_text(low, "__env__", "base")), path);

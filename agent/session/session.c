@@ -25,7 +25,9 @@ static int check_settings(const struct value *opts, struct err *err)
     const char *type = opts_text(opts, "master_type");
     if (strcmp(type, "str") != 0 && strcmp(type, "failover") != 0 && strcmp(type, "disable") != 0)
         return err_set(err, "master_type '%s' is not supported: use str, failover or disable", type);
-    return sodium_init() < 0 ? err_set(err, "libsodium cannot start") : 0;
+    if (sodium_init() < 0)
+        return err_set(err, "libsodium cannot start");
+    return 0;
 }
 
 int session_masters(struct arena *arena, const struct value *opts, struct value **ret, struct err *err)
@@ -45,7 +47,9 @@ int session_masters(struct arena *arena, const struct value *opts, struct value 
     LIST_EACH (name, named) {
         if (!value_is(name, V_STRING) || name->length == 0)
             return err_set(err, "the setting 'master' holds %s, which is no host name", value_repr(arena, name));
-        size_t place = shuffle ? randombytes_uniform((uint32_t)masters->length + 1) : masters->length;
+        size_t place = masters->length;
+        if (shuffle)
+            place = randombytes_uniform((uint32_t)masters->length + 1);
         if (!list_contains(masters, name))
             list_insert(masters, place, value_copy(arena, name));
     }
@@ -116,6 +120,7 @@ void session_free(struct session *session)
 
 void session_after_fork(struct session *session)
 {
+    /* A fork does not inherit locks on memory. */
     (void)sodium_mlock(session->secrets, sizeof *session->secrets);
 }
 
@@ -225,7 +230,9 @@ static void take_keys(struct session *session, const struct session_secrets *fre
     uint64_t tag;
     crypto_hash_sha256(hash, (const unsigned char *)&fresh->publishes, sizeof fresh->publishes);
     memcpy(&tag, hash, sizeof tag);
+    /* Zero stands for no key. */
     tag |= 1;
+    /* Publishes that were sealed just before the master changed its key may still be on their way. */
     if (tag != session->key_tag) {
         session->secrets->former = session->secrets->publishes;
         session->former_key_tag = session->key_tag;
@@ -255,6 +262,7 @@ static int accept_keys(struct session *session, struct arena *arena, const struc
         decrypt_key(session, arena, answer, "aes", offered, &fresh.publishes, err) < 0 ||
         decrypt_key(session, arena, answer, "session", NULL, &fresh.requests, err) < 0)
         return -1;
+    /* Pinned only now that the key has passed every check. */
     if (!(pinned && rsa_same_public(pinned, offered)) &&
         keys_pin_master(session->opts, dict_get(answer, "pub_key"), err) < 0)
         return -1;
@@ -329,6 +337,7 @@ int session_sign_in_reply(struct session *session, struct arena *arena, const vo
     rsa_free(session->master_key);
     session->master_key = offered;
     offered = NULL;
+    /* A replay of this reply must not find its nonce again. */
     session->sign_in_nonce = nonce_new();
     *ret = SIGN_IN_ACCEPTED;
     return 0;
