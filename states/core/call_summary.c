@@ -42,7 +42,9 @@ static const char *describe_item(struct arena *arena, const struct value *value,
         return value_str(arena, value);
     if (!is_shown || value_is(value, V_LIST) || value_is(value, V_DICT))
         return LEFT_OUT;
-    return value_text(value) ? plain_text(arena, value) : value_str(arena, value);
+    if (value_text(value))
+        return plain_text(arena, value);
+    return value_str(arena, value);
 }
 
 /* Of a dict, such as a pillar or the files of salt-cp, only the keys. */
@@ -69,6 +71,7 @@ struct value *call_summary(struct arena *arena, const struct invocation *invocat
     LIST_EACH (argument, invocation->positional) {
         const char *name = argument_index < row_count ? rows[argument_index].name : "";
         list_add_string(words, describe(arena, argument, names_an_object(name)));
+        /* The arguments from here on all belong to this row, so the later rows do not name them. */
         if (argument_index < row_count && rows[argument_index].type == P_REST)
             row_count = 0;
     }

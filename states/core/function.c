@@ -49,8 +49,10 @@ static const struct value *own_keywords(struct arena *arena, const struct functi
 static bool takes_argument(struct job *job, const char *name, const char *argument)
 {
     const struct function *function = lookup_function(job, name);
+    if (!function)
+        return false;
     struct param rows[PARAMS_MAX];
-    size_t count = function ? params_flatten(&function->signature, rows) : 0;
+    size_t count = params_flatten(&function->signature, rows);
     for (size_t index = 0; index < count; index++) {
         if (text_equal(rows[index].name, argument))
             return true;
@@ -100,6 +102,7 @@ static int run_built_in(struct job *job, struct arena *arena, const struct funct
     struct host host = { .job = job, .arena = arena };
     struct call call = { .job = job, .arena = arena, .host = &host, .function = function };
     call.origin = invocation->origin;
+    /* A function has no plan, so its scope starts empty and it declares each effect as it goes. */
     struct effect_list effects = { 0 };
     struct effect_scope scope;
     int status = effect_scope_begin(&host, &scope, &effects, err);
@@ -125,6 +128,7 @@ static int dispatch(struct job *job, struct arena *arena, const struct invocatio
     call.was_bound = params_bind(arena, call.name, call.signature, call.positional, call.keywords, &binding, err) == 0;
     if (call.was_bound && run_built_in(job, arena, function, invocation, &binding, ret, err) == 0)
         return 0;
+    /* Once the built-in has changed something, the library would do that part of the work a second time. */
     if (job->host_changes == changes_before && lookup_hands_over(job, arena, &call, err))
         return python_bridge()->function(job, arena, invocation, ret, err);
     return -1;
@@ -158,6 +162,7 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
     }
     job->call_depth++;
     int status = dispatch(job, arena, invocation, &result, err);
+    /* Another writer changed a file between reading and saving, so the call starts over on the new content. */
     for (int tries = 0; turn_start_over(job, status < 0, &tries);) {
         err_clear(err);
         result = value_null();
@@ -177,6 +182,7 @@ int function_call(struct job *job, struct arena *arena, const struct invocation 
 
 int function_retcode(const struct job *job, const struct value *result)
 {
+    /* Salt reads both keys of any function's result in this way. */
     const struct value *verdict = dict_get(result, "result");
     const struct value *success = dict_get(result, "success");
     bool failed = (verdict && !value_truthy(verdict)) || (success && !value_truthy(success));

@@ -71,6 +71,7 @@ bool lookup_hands_over(struct job *job, struct arena *arena, const struct failed
     if (call->was_bound && !lacks_provider(call, err))
         return false;
     struct param_gaps gaps = params_find_gaps(arena, call->signature, call->positional, call->keywords);
+    /* A call that was bound gets this far only for lack of a provider. */
     bool salt_has_more = call->was_bound || gaps.unsupported->length > 0;
     if (gaps.has_refused || (!salt_has_more && gaps.rejected->length == 0) || is_guarded(job))
         return false;

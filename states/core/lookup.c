@@ -21,13 +21,17 @@ bool lookup_tree_has(struct job *job, enum name_kind kind, const char *name)
 const struct function *lookup_function(struct job *job, const char *name)
 {
     const struct function *function = function_find(name);
-    return function && !lookup_tree_has(job, NAME_FUNCTION, name) ? function : NULL;
+    if (!function || lookup_tree_has(job, NAME_FUNCTION, name))
+        return NULL;
+    return function;
 }
 
 const struct state *lookup_state(struct job *job, const char *name)
 {
     const struct state *state = state_find(name);
-    return state && !lookup_tree_has(job, NAME_STATE, name) ? state : NULL;
+    if (!state || lookup_tree_has(job, NAME_STATE, name))
+        return NULL;
+    return state;
 }
 
 bool lookup_is_built_in(enum name_kind kind, const char *name)

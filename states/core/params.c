@@ -21,6 +21,7 @@ struct binder {
     struct err *err;
 };
 
+/* The offsets in a group count from the group's own struct, so `base` moves them into the whole one. */
 static size_t flatten(const struct param *table, size_t table_count, size_t base, struct param *rows, size_t count)
 {
     for (const struct param *row = table; table_count > 0; row++, table_count--) {
@@ -95,6 +96,7 @@ static int take_positional(struct binder *binder, const struct value *positional
     return 0;
 }
 
+/* A table collects such keywords, ignores them with a warning, or by default refuses them. */
 static int take_unknown_keyword(struct binder *binder, const char *name, const struct entry *keyword)
 {
     bool tolerated = false;
@@ -130,10 +132,12 @@ static int take_keyword(struct binder *binder, const struct entry *keyword, size
         if (row < positional_rows)
             return err_set_kind(binder->err, ERR_USAGE, "%s got multiple values for argument '%s'", binder->owner,
                                 param->name);
+        /* The proper name wins over its alias, whichever comes first. */
         if (!by_alias || !binder->given[row])
             binder->given[row] = keyword->value;
         return 0;
     }
+    /* Salt adds such keys itself, as with __pub_jid. */
     if (text_starts_with(name, "__"))
         return 0;
     return take_unknown_keyword(binder, name, keyword);
@@ -154,7 +158,10 @@ static int to_string(const struct binder *binder, const struct param *param, con
         return wrong_type(binder, param, "a string", value);
     if (value_text(value) && strlen(value->text) != value->length)
         return wrong_type(binder, param, "free of NUL bytes", value);
-    *ret = value->type == V_BYTES ? value->text : value_as_written(binder->arena, value);
+    if (value->type == V_BYTES)
+        *ret = value->text;
+    else
+        *ret = value_as_written(binder->arena, value);
     return 0;
 }
 
@@ -175,7 +182,10 @@ static const char *expand_home(struct arena *arena, const char *path)
 {
     size_t end = strcspn(path, "/");
     const char *home = home_of(arena_copy(arena, path + 1, end - 1));
-    return home ? arena_printf(arena, "%s%s", home, path + end) : path;
+    /* As in Python, the tilde of an unknown user stays. */
+    if (!home)
+        return path;
+    return arena_printf(arena, "%s%s", home, path + end);
 }
 
 static int to_path(const struct binder *binder, const struct param *param, const struct value *value, const char **ret)
@@ -189,6 +199,7 @@ static int to_path(const struct binder *binder, const struct param *param, const
     return 0;
 }
 
+/* A template often renders a boolean as text, and by Python's rule "false" would be true. */
 static bool to_bool(const struct value *value)
 {
     static const char *const false_words[] = { "false", "no", "off", "0" };
@@ -227,11 +238,16 @@ static struct value *to_list(struct arena *arena, struct value *value)
     return list;
 }
 
+/* An SLS often spells a mapping as a list of mappings with one key each. */
 static int to_dict(const struct binder *binder, const struct param *param, struct value *value, struct value **ret)
 {
-    *ret = value->type == V_DICT ? value : dict_new(binder->arena);
-    if (value->type != V_DICT && value->type != V_LIST)
+    if (value->type == V_DICT) {
+        *ret = value;
+        return 0;
+    }
+    if (value->type != V_LIST)
         return wrong_type(binder, param, "a mapping", value);
+    *ret = dict_new(binder->arena);
     LIST_EACH (part, value) {
         if (part->type != V_DICT)
             return wrong_type(binder, param, "a mapping", value);
@@ -280,6 +296,7 @@ static int convert(const struct binder *binder, const struct param *param, struc
     case P_DICT:
         return to_dict(binder, param, value, field);
     case P_UNSUPPORTED:
+        /* Turning off what pinch lacks asks for nothing. */
         if (!value_truthy(value))
             return 0;
         return err_set_kind(binder->err, ERR_UNAVAILABLE, "%s: pinch does not support the argument '%s': %s",
@@ -289,6 +306,7 @@ static int convert(const struct binder *binder, const struct param *param, struc
     }
 }
 
+/* A table spells each default as text, so that the reference can print it. */
 static struct value *fallback_value(struct arena *arena, const struct param *param)
 {
     int64_t integer;
@@ -302,6 +320,7 @@ static struct value *fallback_value(struct arena *arena, const struct param *par
 
 static int fill(const struct binder *binder, const struct param *param, struct value *value, char *args)
 {
+    /* None means "not given", except for the types to which it is a value of its own. */
     if (value_is(value, V_NULL) && param->type != P_ANY && param->type != P_BOOL && param->type != P_OPTIONAL_STRING)
         value = NULL;
     if (!value && param->fallback)

@@ -21,6 +21,7 @@ struct plan *plan_new(struct job *job, struct arena *arena, const struct value *
 
 int plan_make(struct plan *plan, state_planner *planner, const void *args, struct err *err)
 {
+    /* The gate is shut while this is set. A planner may call a function that makes a plan of its own. */
     bool was_planning = plan->job->is_planning;
     plan->job->is_planning = true;
     int status = planner(plan, args, err);
@@ -98,6 +99,7 @@ void plan_lacks(struct plan *plan, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    /* The first lack is kept, since later ones may only follow from it. */
     if (!plan->lacking)
         plan->lacking = arena_vprintf(plan->arena, format, arguments);
     va_end(arguments);
@@ -122,8 +124,17 @@ static struct outcome conclude(const struct plan *plan, enum verdict verdict, co
 
 static void add_comment(struct buf *comments, const char *comment)
 {
-    if (comment)
-        buf_printf(comments, "%s%s", comments->length > 0 ? "\n" : "", comment);
+    if (!comment)
+        return;
+    if (comments->length > 0)
+        buf_add_char(comments, '\n');
+    buf_add_text(comments, comment);
+}
+
+/* A planner's comment on the whole plan replaces those of its steps. */
+static const char *chosen_comment(const char *of_plan, struct buf *of_steps)
+{
+    return of_plan ? of_plan : buf_text(of_steps);
 }
 
 struct outcome plan_failure(struct plan *plan, const struct err *err)
@@ -138,7 +149,9 @@ static const struct value *foreseen_changes(const struct step *step)
     if (step->dry_changes)
         return step->dry_changes;
     const struct state *state = step->plan->state;
-    return state && (state->traits & STATE_DRY_RUN_OMITS_CHANGES) ? NULL : step->changes;
+    if (state && (state->traits & STATE_DRY_RUN_OMITS_CHANGES))
+        return NULL;
+    return step->changes;
 }
 
 /* A real run would be refused at the gate, which a dry run never reaches. */
@@ -176,7 +189,7 @@ static struct outcome describe_steps(struct plan *plan)
         dict_merge(plan->changes, foreseen_changes(step));
         add_comment(&comments, step->dry_comment);
     }
-    return conclude(plan, plan->dry_verdict, plan->dry_comment ? plan->dry_comment : buf_text(&comments));
+    return conclude(plan, plan->dry_verdict, chosen_comment(plan->dry_comment, &comments));
 }
 
 static struct outcome fail_for_lack(struct plan *plan)
@@ -189,6 +202,7 @@ struct outcome plan_describe(struct plan *plan)
 {
     if (!plan->lacking)
         return describe_steps(plan);
+    /* Only the engine knows whether an earlier state may provide what is lacking, so it gets both outcomes. */
     struct outcome *if_provided = ARENA_NEW(plan->arena, struct outcome);
     *if_provided = describe_steps(plan);
     struct outcome outcome = fail_for_lack(plan);
@@ -205,6 +219,7 @@ static bool is_live(const struct step *step)
     return false;
 }
 
+/* The scope takes the step's effects past the policy and into the journal, and is ended even after a failure. */
 static int run_step(struct step *step, struct err *err)
 {
     struct host host = { .job = step->plan->job, .arena = step->plan->arena };
@@ -234,10 +249,11 @@ struct outcome plan_apply(struct plan *plan)
         }
         if (run_step(step, &err) < 0)
             return plan_failure(plan, &err);
+        /* Step by step, so that a failure still reports the changes that were made before it. */
         dict_merge(plan->changes, step->changes);
         add_comment(&comments, step->comment);
     }
     if (dict_get(plan->extra, "rehearsal"))
-        return conclude(plan, VERDICT_PENDING, plan->dry_comment ? plan->dry_comment : buf_text(&comments));
-    return conclude(plan, VERDICT_OK, plan->comment ? plan->comment : buf_text(&comments));
+        return conclude(plan, VERDICT_PENDING, chosen_comment(plan->dry_comment, &comments));
+    return conclude(plan, VERDICT_OK, chosen_comment(plan->comment, &comments));
 }

@@ -41,6 +41,7 @@ bool state_module_reacts(struct job *job, const struct value *low)
     const struct state *state = lookup_state(job, name);
     if (state && state->watch)
         return true;
+    /* Salt's library is asked for a reaction only when it also serves the state. */
     if (state || lookup_tree_has(job, NAME_STATE, name))
         return lookup_tree_has(job, NAME_STATE, reaction);
     return lookup_exists(job, NAME_STATE, reaction);
@@ -54,6 +55,7 @@ static int make_plan(struct plan *plan, const struct state_call *call, const str
         planner = plan->state->watch;
     if (plan_make(plan, planner, binding->args, err) < 0)
         return -1;
+    /* A planner that has not said what it manages leaves that to its row and the state's name. */
     if (!plan->managed.first && plan->state->manages)
         plan_manages(plan, plan->state->manages, dict_text(call->arguments, "name", ""), NULL);
     return 0;

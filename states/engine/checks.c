@@ -84,6 +84,7 @@ static int run_function(const struct checker *checker, const struct value *check
     if (!name)
         return err_set(checker->err, "no `fun` argument");
     struct invocation invocation = { value_str(arena, name), positional, keywords, ORIGIN_STATE };
+    /* A function such as cmd.run tells of its failure only through the job's code. */
     checker->job->retcode = RETCODE_OK;
     if (slots_fill(checker->job, arena, positional, checker->err) < 0 ||
         slots_fill(checker->job, arena, keywords, checker->err) < 0 ||
@@ -147,6 +148,7 @@ static int all_hold(const struct checker *checker, const char *keyword, const ch
             break;
     }
     *comment = arena_printf(checker->arena, "%s condition is %s", keyword, holds ? "true" : "false");
+    /* `unless` holds the state back when all its checks hold, and `onlyif` when one does not. */
     *holds_back |= checks->length > 0 && holds == is_unless;
     return 0;
 }
@@ -207,7 +209,13 @@ int checks_after(struct job *job, struct arena *arena, const struct value *low, 
         if (run_command(&checker, commands->items[index], false, &succeeded) < 0)
             return err_note(err, "check_cmd");
     }
-    outcome->verdict = succeeded ? VERDICT_OK : VERDICT_FAILED;
-    outcome->comment = succeeded ? "check_cmd determined the state succeeded" : "check_cmd determined the state failed";
+    /* As in Salt, the check has the last word, even over a state that failed. */
+    if (succeeded) {
+        outcome->verdict = VERDICT_OK;
+        outcome->comment = "check_cmd determined the state succeeded";
+    } else {
+        outcome->verdict = VERDICT_FAILED;
+        outcome->comment = "check_cmd determined the state failed";
+    }
     return 0;
 }

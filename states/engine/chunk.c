@@ -103,6 +103,7 @@ static struct outcome call_function(struct attempt *attempt, struct err *err)
     bool allowed;
     if (run->mock)
         return outcome_of(arena, VERDICT_OK, "Not called, mocked");
+    /* The digits are octal, also where YAML has read them as a decimal number. */
     if (given_umask && (!text_to_int(value_str(arena, given_umask), 8, &mask) || mask < 0 || mask > ALLPERMS))
         return outcome_of(arena, VERDICT_FAILED,
                           arena_printf(arena, "Invalid umask: %s\n", value_str(arena, given_umask)));
@@ -122,6 +123,7 @@ static struct outcome call_function(struct attempt *attempt, struct err *err)
     struct outcome outcome = state_call(run->job, arena, &attempt->call);
     if (given_umask)
         umask(outer_mask);
+    /* A slot gave the name, and the result shows what it came to. */
     if (dict_get(arguments, "name") != dict_get(attempt->call.low, "name") && !dict_get(outcome.extra, "name"))
         dict_set(outcome.extra, "name", dict_get(arguments, "name"));
     return outcome;
@@ -276,6 +278,7 @@ static struct outcome call_state(struct attempt *attempt, enum chunk_mode mode)
         return outcome;
     bool has_changes = dict_length(outcome.changes) > 0;
     bool is_still_due = outcome.plan && outcome.plan->leaves_watch_due;
+    /* A state that changed something itself, such as a service that was just started, needs no reaction. */
     if (has_changes && !is_still_due)
         return outcome;
     /* Salt counts the reaction as a call of its own. */

@@ -32,12 +32,20 @@ static struct value *hold_back(struct state_run *run, const struct progress *pro
     return result_held_back(run, node->low, VERDICT_FAILED, requisites_failure_comment(scratch, progress, node));
 }
 
+static enum chunk_mode mode_for(const struct graph_node *node, enum decision decision)
+{
+    if (node->kind == NODE_PREVIEW)
+        return CHUNK_PREVIEW;
+    return decision == DECISION_REACT ? CHUNK_RUN_AND_REACT : CHUNK_RUN;
+}
+
 static void visit(struct state_run *run, struct progress *progress, struct graph_node *node)
 {
     if (node->kind == NODE_GROUP) {
         requisites_sum_group(progress, node);
         return;
     }
+    /* It was settled along with its preview. */
     if (progress->results[node->number])
         return;
     if (!pause_lets_pass(run->job, run->arena, dict_text(node->low, "__id__", ""))) {
@@ -48,9 +56,9 @@ static void visit(struct state_run *run, struct progress *progress, struct graph
     struct value *result;
     run->node = node;
     if (decision == DECISION_RUN || decision == DECISION_REACT || decision == DECISION_RUN_WITHOUT_REACTING) {
-        enum chunk_mode mode = decision == DECISION_REACT ? CHUNK_RUN_AND_REACT : CHUNK_RUN;
-        result = chunk_run(run, node->low, node->kind == NODE_PREVIEW ? CHUNK_PREVIEW : mode);
+        result = chunk_run(run, node->low, mode_for(node, decision));
         progress->results[node->number] = result;
+        /* A preview only informs a prereq. The state's own turn gives the result that users see. */
         if (node->kind == NODE_PREVIEW)
             return;
         if (decision == DECISION_RUN_WITHOUT_REACTING)
@@ -59,7 +67,9 @@ static void visit(struct state_run *run, struct progress *progress, struct graph
                                   "%s mod_watch was not run because requisites were skipped by another state",
                                   dict_text(result, "comment", "")));
     } else {
-        result = progress->results[node->number] = hold_back(run, progress, node, decision);
+        result = hold_back(run, progress, node, decision);
+        progress->results[node->number] = result;
+        /* What holds the preview back holds the state back too. */
         if (node->kind == NODE_PREVIEW)
             progress->results[node->twin->number] = result;
     }
@@ -67,6 +77,7 @@ static void visit(struct state_run *run, struct progress *progress, struct graph
     run->halted = run_fails_hard(run, node->low, result);
 }
 
+/* That state and all that it waits for. Sources come earlier in the sequence, so one pass backwards finds them. */
 static bool *select_id(struct arena *arena, const struct graph *graph, const char *id)
 {
     bool *selected = arena_array(arena, graph->count, sizeof(bool));
@@ -99,11 +110,15 @@ static int retcode_of(const struct state_run *run, const struct progress *progre
     size_t handled = 0;
     DICT_EACH (result, run->results)
         failed += result_verdict(result->value) == VERDICT_FAILED;
-    for (size_t number = 0; failed > 0 && number < run->chunks->length; number++)
-        handled += result_verdict(progress->results[number]) == VERDICT_FAILED &&
-                   is_handled(progress, run->graph->nodes[number]);
+    for (size_t number = 0; failed > 0 && number < run->chunks->length; number++) {
+        bool has_failed = result_verdict(progress->results[number]) == VERDICT_FAILED;
+        if (has_failed && is_handled(progress, run->graph->nodes[number]))
+            handled++;
+    }
     /* Salt counts a run without states as failed. */
-    return failed > handled || run->results->length == 0 ? RETCODE_STATE_FAILED : RETCODE_OK;
+    if (failed > handled || run->results->length == 0)
+        return RETCODE_STATE_FAILED;
+    return RETCODE_OK;
 }
 
 int run_execute(struct state_run *run, const char *only_id)
@@ -127,6 +142,7 @@ int run_execute(struct state_run *run, const char *only_id)
     return retcode_of(run, &progress);
 }
 
+/* A node without a chunk is a group, and stands for its members. */
 static void collect_sources(const struct graph_node *node, enum requisite requisite, struct value *seen,
                             struct value *chunks)
 {

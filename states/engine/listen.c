@@ -15,8 +15,13 @@ struct listening {
 static struct chunk_set find(const struct listening *listening, const struct value *item)
 {
     const struct entry *pair = dict_at(item, 0);
-    const char *module = pair ? value_str(listening->scratch, pair->key) : "id";
-    const char *target = value_str(listening->scratch, pair ? pair->value : item);
+    /* A reference is either `module: target`, or a bare ID. */
+    const char *module = "id";
+    if (pair) {
+        module = value_str(listening->scratch, pair->key);
+        item = pair->value;
+    }
+    const char *target = value_str(listening->scratch, item);
     struct chunk_set set = chunk_index_find(listening->run->graph->index, module, target);
     if (set.count == 0)
         dict_put(listening->missing, list_of_strings(listening->scratch, module, target, NULL), value_null());
@@ -28,6 +33,7 @@ static bool has_changed(const struct listening *listening, size_t position)
     return result_has_changes(listening->progress->results[position]);
 }
 
+/* A state reacts once, however many of those that it listens to have changed. */
 static void enqueue(struct listening *listening, size_t position)
 {
     if (!listening->queued[position])
@@ -76,6 +82,7 @@ static struct value *react(struct state_run *run, const struct value *declared)
     struct value *low = value_shallow_copy(run->arena, declared);
     dict_set(low, "__id__", value_printf(run->arena, "listener_%s", dict_text(declared, "__id__", "")));
     struct value *result = chunk_run(run, low, CHUNK_REACT);
+    /* Salt files the result under that name, but the reaction is found by the state's own. */
     dict_set_string(low, "fun", "mod_watch");
     result_record(run, low, result);
     return result;

@@ -118,6 +118,7 @@ static void take_lock(struct request *request)
     struct job *job = request->run.job;
     struct err err = { .arena = request->run.arena };
     const struct value *queue = request->options->queue;
+    /* A nested run works under the lock of the run around it. */
     if (request->run.outer || request->options->concurrent)
         return;
     if (value_is_none(queue))
@@ -226,12 +227,15 @@ static int serve_here(struct call *call, const struct run_options *options, unsi
         .outer_opts = job->opts,
         .outer_pillar = job->pillar,
     };
+    /* A run changes settings such as `test` and `saltenv`, which must not outlast it in a template or an outer run. */
     job->opts = value_shallow_copy(job->arena, job->opts);
     job->run = &request.run;
     bool outer_is_forced = job->ignores_pillar_errors;
     job->ignores_pillar_errors = options->force;
     int status = prepare(&request, flags, err);
-    struct value *answer = status == 0 && !request_failed(&request) ? work(&request, args) : NULL;
+    struct value *answer = NULL;
+    if (status == 0 && !request_failed(&request))
+        answer = work(&request, args);
     if (request.locked)
         run_lock_release(job);
     run_scratch_end(&request.run);
@@ -243,6 +247,7 @@ static int serve_here(struct call *call, const struct run_options *options, unsi
         job->retcode = request.error_retcode;
     if (status == 0 && request_failed(&request) && (flags & REQUEST_RAISES))
         return err_set(err, "%s", text_join(call->arena, request.errors, "\n"));
+    /* Salt returns the errors of compiling as a list, in place of the results. */
     *ret = request_failed(&request) ? request.errors : answer;
     return status;
 }
@@ -332,6 +337,7 @@ void request_link(struct request *request, const struct value *high)
     if (request_failed(request))
         return;
     run->chunks = high_to_low(run->arena, high);
+    /* The rendered tree is far larger than its chunks, so it is freed before the states run. */
     const struct value *rendered = value_copy(run->arena, request->tree->rendered);
     arena_free(request->tree->arena);
     request->tree = NULL;

@@ -5,6 +5,7 @@
 /* A longer list helps nobody, and many states may wait for many that failed. */
 #define FAILURES_NAMED_MAX 100
 
+/* What one target's result says to the state that waits for it. The signals of many targets add up as bits. */
 enum signal {
     SIGNAL_MET = 1 << 0,
     SIGNAL_FAILED = 1 << 1,
@@ -21,6 +22,7 @@ enum signal {
 static unsigned signal_of(enum requisite requisite, const struct value *result)
 {
     bool failed = result_verdict(result) == VERDICT_FAILED;
+    /* A target that was itself held back meets nothing, although it has not failed. */
     unsigned met = dict_flag(result, "__state_ran__", true) ? SIGNAL_MET : 0;
     switch (requisite) {
     case REQUISITE_ONFAIL:
@@ -29,11 +31,16 @@ static unsigned signal_of(enum requisite requisite, const struct value *result)
         return failed ? met : SIGNAL_NO_FAILURE;
     case REQUISITE_ONCHANGES:
     case REQUISITE_ONCHANGES_ANY:
-        return !failed && result_has_changes(result) ? SIGNAL_CHANGED : SIGNAL_UNCHANGED;
+        if (!failed && result_has_changes(result))
+            return SIGNAL_CHANGED;
+        return SIGNAL_UNCHANGED;
     case REQUISITE_PREREQ:
         if (failed)
             return SIGNAL_FAILED;
-        return result_verdict(result) == VERDICT_PENDING ? SIGNAL_WILL_CHANGE : SIGNAL_WILL_NOT_CHANGE;
+        /* This result is that of a preview, which is a dry run. */
+        if (result_verdict(result) == VERDICT_PENDING)
+            return SIGNAL_WILL_CHANGE;
+        return SIGNAL_WILL_NOT_CHANGE;
     case REQUISITE_WATCH:
     case REQUISITE_WATCH_ANY:
         if (!failed && result_has_changes(result))
@@ -57,6 +64,7 @@ static unsigned edge_signals(const struct progress *progress, const struct edge 
     return signals;
 }
 
+/* Summed once, so that many states that wait for the same many cost no more than both numbers together. */
 void requisites_sum_group(struct progress *progress, const struct graph_node *group)
 {
     for (const struct edge *edge = group->first_in; edge; edge = edge->next_in)
@@ -91,6 +99,7 @@ enum decision requisites_decide(const struct progress *progress, const struct gr
     for (enum requisite requisite = 0; requisite < REQUISITE_COUNT; requisite++)
         signals |= forgive(requisite, by_requisite[requisite]);
 
+    /* The order of these tests decides between requisites that disagree. */
     if (signals & SIGNAL_FAILED)
         return DECISION_FAILED_REQUISITE;
     if ((signals & SIGNAL_WAIVED) && (signals & (SIGNAL_CHANGED | SIGNAL_WILL_CHANGE)))

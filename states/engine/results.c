@@ -52,13 +52,17 @@ struct value *result_new(struct state_run *run, const struct value *low, const s
     struct value *result = dict_new(arena);
     set(run, result, "name", dict_get(low, "name"));
     set(run, result, "changes", value_copy(arena, outcome->changes));
-    set(run, result, "result", outcome->verdict == VERDICT_PENDING ? NULL : value_bool(outcome->verdict == VERDICT_OK));
+    if (outcome->verdict == VERDICT_PENDING)
+        set(run, result, "result", value_null());
+    else
+        set(run, result, "result", value_bool(outcome->verdict == VERDICT_OK));
     set(run, result, "comment", value_string(arena, outcome->comment));
     if (list_length(outcome->warnings) > 0)
         set(run, result, "warnings", value_copy(arena, outcome->warnings));
     DICT_EACH (pair, outcome->extra)
         set(run, result, value_str(arena, pair->key), value_copy(arena, pair->value));
     set(run, result, "__sls__", dict_get(low, "__sls__"));
+    /* The number comes when the result is recorded. This keeps its place among the keys. */
     set(run, result, "__run_num__", NULL);
     set(run, result, "start_time", time_of_day(arena, started->wall));
     set(run, result, "duration",

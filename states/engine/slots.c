@@ -46,8 +46,11 @@ static const char *take_argument(struct arena *arena, const char *at, struct slo
         } else if (*at == '\\' && at[1]) {
             buf_add_char(&word, *++at);
         } else if (!strchr(TEXT_WHITESPACE, *at)) {
-            depth += strchr("[{(", *at) != NULL;
-            depth -= depth > 0 && strchr("]})", *at);
+            /* Between brackets, a comma belongs to the argument. */
+            if (strchr("[{(", *at))
+                depth++;
+            else if (depth > 0 && strchr("]})", *at))
+                depth--;
             buf_add_char(&word, *at);
         }
         at++;
@@ -70,8 +73,10 @@ static bool parse(struct arena *arena, const char *text, struct slot *ret)
                           .keywords = dict_new(arena) };
     while (at && *at != ')')
         at = take_argument(arena, at + 1, ret);
-    ret->rest = at ? at + 1 : NULL;
-    return at != NULL;
+    if (!at)
+        return false;
+    ret->rest = at + 1;
+    return true;
 }
 
 static const char *unquote(struct arena *arena, const char *text)
@@ -110,14 +115,19 @@ static struct value **member_at(const struct value *container, size_t index)
 {
     if (index < list_length(container))
         return &container->items[index];
-    return index < dict_length(container) ? &container->entries[index].value : NULL;
+    if (index < dict_length(container))
+        return &container->entries[index].value;
+    return NULL;
 }
 
 /* Slots count in an argument, in its members, and in the dicts of a list. `*value` is replaced, never changed. */
 static int fill(struct job *job, struct arena *arena, struct value **value, unsigned depth, struct err *err)
 {
-    if (value_text(*value))
-        return text_starts_with((*value)->text, SLOT_PREFIX) ? evaluate(job, arena, (*value)->text, value, err) : 0;
+    if (value_text(*value)) {
+        if (!text_starts_with((*value)->text, SLOT_PREFIX))
+            return 0;
+        return evaluate(job, arena, (*value)->text, value, err);
+    }
     const struct value *original = *value;
     for (size_t index = 0; member_at(original, index); index++) {
         struct value *member = *member_at(original, index);

@@ -75,12 +75,14 @@ static void end_effect(struct host *host, struct effect_scope *scope, struct eff
 
 void effect_scope_end(struct host *host, struct effect_scope *scope)
 {
+    /* Only those that were begun. The policy may have refused the next one. */
     for (struct effect *effect = scope->effects->first; effect && scope->last_begun; effect = effect->next) {
         end_effect(host, scope, effect);
         if (effect == scope->last_begun)
             break;
     }
     host->job->effect_scope = scope->outer;
+    /* A call that contains something irreversible is irreversible as a whole. */
     if (scope->has_irreversible_part)
         effect_scope_note_unknown(host->job);
 }

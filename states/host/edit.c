@@ -99,6 +99,7 @@ int host_rewrite_content(struct host *host, const char *path, unsigned flags, co
     FS_PLACE(place);
     if (fs_locate(host->arena, path, flags, &place, err) < 0)
         return -1;
+    /* A program that has the file open would go on writing to the old one after a rename, so that case is an edit. */
     if (!fs_is_file(&place) || !fs_has_writer(host->arena, &place))
         return host_write_content(host, path, flags, content, wanted, err);
     struct value *old;

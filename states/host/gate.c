@@ -11,6 +11,7 @@
 #include "states/host/policy/policy.h"
 #include "states/host/turn.h"
 
+/* Owners' numbers are cached until a write that could have changed them. */
 static bool may_hold_accounts(const char *name)
 {
     return strstr(name, "passwd") || strstr(name, "group") || strstr(name, "nsswitch");
@@ -25,6 +26,7 @@ int gate_take_turn(struct host *host, const struct fs_place *place, struct err *
 {
     if (!fs_is_file(place) || place->status.st_nlink == 1)
         return turn_take(host->job, place->real, err);
+    /* Jobs may reach a file with hard links by different names, so its turn goes by the inode. */
     const char *inode = arena_printf(host->arena, "inode %llu of device %llu", (unsigned long long)place->status.st_ino,
                                      (unsigned long long)place->status.st_dev);
     if (turn_take(host->job, inode, err) < 0)
@@ -38,6 +40,9 @@ static int admit(struct host *host, const char *path, unsigned flags, enum gate_
     if (effect_scope_allow_change(host->job, path, err) < 0 || fs_locate(host->arena, path, flags, place, err) < 0 ||
         policy_check_place(host->job, host->arena, place, scope, err) < 0)
         return -1;
+    /*
+     * A caller that makes many new files syncs them together afterwards. A file that is replaced cannot wait for that.
+     */
     fs_set_syncing(gate_syncs(host) && (place->exists || !host->syncs_later));
     host->job->host_changes++;
     host->job->plain_writes += scope != GATE_TREE && !may_hold_accounts(place->name);

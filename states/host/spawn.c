@@ -63,6 +63,7 @@ static int spawn(struct job *job, struct arena *arena, struct proc_spec spec, st
     return 0;
 }
 
+/* Nobody can say what a user's command will change, so it needs no effect, and is noted as not reversible. */
 int host_run_given(struct host *host, const struct proc_spec *spec, struct proc_result *ret, struct err *err)
 {
     if (effect_scope_allow_change(host->job, "the host with a command", err) < 0)
@@ -83,6 +84,7 @@ int host_run(struct host *host, const struct proc_spec *spec, struct proc_result
 static const char *quoted_output(struct arena *arena, const struct proc_result *result)
 {
     const char *text = text_strip(arena, result->err->text);
+    /* Some tools complain on their standard output. */
     if (!*text)
         text = text_strip(arena, result->out->text);
     size_t length = strlen(text);
@@ -122,6 +124,7 @@ int host_query(struct job *job, struct arena *arena, const struct proc_spec *spe
 {
     if (job->real_host->query && live_query_is_registered(spec->argv))
         return job->real_host->query(job, arena, spec, ret, err);
+    /* pinch parses the answer, so it must be in English and whole. */
     struct proc_spec query = *spec;
     query.fixed_locale = true;
     if (spawn(job, arena, query, ret, err) < 0)

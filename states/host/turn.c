@@ -59,6 +59,7 @@ static pid_t parent_of(struct arena *scratch, pid_t pid)
     const char *path = arena_printf(scratch, "/proc/%d/stat", (int)pid);
     if (fs_read_file(scratch, path, STAT_SIZE_MAX, &status, &(struct err){ .arena = scratch }) < 0)
         return 0;
+    /* The process's name may itself hold parentheses. The state and the parent's pid follow the last one. */
     const char *after_name = strrchr(status->text, ')');
     if (after_name)
         return (pid_t)strtol(after_name + strlen(") S "), NULL, 10);
@@ -146,6 +147,7 @@ bool turn_start_over(struct job *job, bool failed, int *tries)
             clock_sleep(randombytes_uniform((uint32_t)(PAUSE_MAX_MS * *tries)) / 1000.0);
         return true;
     }
+    /* The turn belongs to an outer call that is starting over, and that one will end it. */
     bool is_of_outer_call = turn->covers_reading && *tries == 0;
     if (!is_of_outer_call)
         turn_end(job);

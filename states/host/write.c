@@ -51,6 +51,7 @@ static int append(const struct fs_place *place, const struct fs_content *content
         return -1;
     if (fs_content_write(content, fd, place->path, NULL, err) == 0)
         return fs_close_written(&fd, place->path, err);
+    /* Half an addition is worse than none, so the file is cut back to its old size. */
     if (ftruncate(fd, place->status.st_size) < 0)
         return err_note(err, "the file is left with a part of the addition");
     return -1;

@@ -31,6 +31,7 @@ struct job *job_new(struct arena *arena, struct value *opts, struct upstream *up
     return job;
 }
 
+/* Each module keeps its own zeroed struct here by name, so that struct job need not know of it. */
 void *job_cache(struct job *job, const char *name, size_t size)
 {
     static const struct object_class cache_class = { .name = "cache" };

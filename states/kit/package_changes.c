@@ -32,6 +32,7 @@ int declare_version_changes(struct host *host, const struct kind *kind, struct v
         struct effect *effect = entry->value->object;
         effect->after = version_in(after, entry->key);
     }
+    /* The tool also changes packages that nobody named, such as dependencies. Those are declared after the fact. */
     struct value *either = value_shallow_copy(host->arena, before);
     dict_update(either, after);
     DICT_EACH (package, either) {

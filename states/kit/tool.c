@@ -72,6 +72,7 @@ bool systemd_is_running(void)
     return access("/run/systemd/system", F_OK) == 0;
 }
 
+/* systemd cannot be asked what it has read, so the value never changes and undo always reloads. */
 static int read_nothing(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
                         struct err *err)
 {
