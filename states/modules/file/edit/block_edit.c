@@ -104,12 +104,20 @@ static bool has_plain_start(struct document *document, const struct block_edit *
     return false;
 }
 
-/* "BEGIN web test" to "END web test" is not the block of a state that would add "BEGIN web" to "END web". */
-static bool has_longer_name(struct arena *arena, const struct block_edit *edit, const struct value *first,
-                            const struct value *last)
+/*
+ * "BEGIN web test" to "END web test" is not the block "web", where that has a block of its own or may get one. Words
+ * that differ between the two lines, or stand in parentheses, are a remark and no name.
+ */
+static bool has_longer_name(struct arena *arena, const struct block_edit *edit, bool has_plain,
+                            const struct value *first, const struct value *last)
 {
     const char *more = text_beyond(arena, first, edit->marker_start);
-    return count_places(edit) > 0 && has_words(more) && text_equal(more, text_beyond(arena, last, edit->marker_end));
+    const char *more_at_end = text_beyond(arena, last, edit->marker_end);
+    if (!has_words(more))
+        return false;
+    if (has_plain)
+        return text_equal(more, more_at_end) || !has_words(more_at_end);
+    return count_places(edit) > 0 && text_equal(more, more_at_end) && *more != '(';
 }
 
 /* What stands before the end marker is old content, unless it is indentation or opens the first line too. */
@@ -129,20 +137,19 @@ static int replace_blocks(struct document *document, const struct block_edit *ed
 {
     struct arena *arena = document->arena;
     const struct value *lines = document_lines(document);
-    bool only_plain = has_plain_start(document, edit);
+    bool has_plain = has_plain_start(document, edit);
     struct buf result = { .arena = arena };
     int blocks = 0;
     for (size_t index = 0; index < lines->length; index++) {
         const struct value *first = lines->items[index];
         buf_add(&result, first->text, first->length);
-        if (!find_start_marker(first, edit->marker_start) ||
-            (only_plain && has_words(text_beyond(arena, first, edit->marker_start))))
+        if (!find_start_marker(first, edit->marker_start))
             continue;
         size_t end = find_block_end(document, edit, body, index);
         if (end == lines->length)
             return err_set(err, "Unterminated marked block. End of file reached before marker_end.");
         const struct value *last = lines->items[end];
-        if (has_longer_name(arena, edit, first, last)) {
+        if (has_longer_name(arena, edit, has_plain, first, last)) {
             while (index < end) {
                 index++;
                 buf_add(&result, lines->items[index]->text, lines->items[index]->length);

@@ -88,6 +88,13 @@ blockreplace:
     g: *two
     h: *two
     open: "#-- start managed zone --\nold\n"
+  differences:
+    - at: [real > files > a > content, second > files > a > content]
+      reason: Salt drops the indentation of the end marker.
+      pinch: "top\n  # START here\nx\ny\n  # END there\nmiddle\n# START\nx\ny\n# END\n"
+    - at: [dry > replaced > changes > diff, real > replaced > changes > diff]
+      reason: So that line is no part of the change.
+      matches: '\n-old\n\+x\n\+y\n   # END there\n'
 
 comment:
   sls: |
@@ -150,3 +157,13 @@ keyvalue:
     e: *pairs
     sshd: "#PermitRootLogin yes\nPermitRootLogin yes\n  Port 22\nUseDNS no\n#UseDNS yes\n"
   unforeseen: [all]
+  differences:
+    - at: [real > files > sshd > content, second > files > sshd > content]
+      reason: Salt drops the indentation of a line whose value is right.
+      pinch: "PermitRootLogin no\n  Port 22\nUseDNS no\n#UseDNS yes\nNew x y\n"
+    - at: [dry > several > changes > diff, real > several > changes > diff]
+      reason: So that line is no part of the change.
+      matches: '- PermitRootLogin yes\n- <EOF>'
+    - at: [dry > several > comment, real > several > comment]
+      reason: Nor is it counted.
+      matches: '3 lines modified|Changed 3,'

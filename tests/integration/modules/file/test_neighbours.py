@@ -24,6 +24,10 @@ def test_a_block_is_found_by_its_whole_name(minion):
     cases = [(other, given, other + "start a1\nnew\nend a1\n") for other in others]
     for frame in ("  <!-- start a1 -->\n{}\n  <!-- end a1 -->\n", "start a1 (do not edit)\n{}\n\tend a1\n"):
         cases.append((frame.format("old"), given, frame.format("new")))
+    remarked = "start a1 (managed)\n{}\nend a1 (managed)\n"
+    cases.append((remarked.format("old"), given, remarked.format("new")))
+    beside = "start a1 test\nold\nend a1\nstart a1 here\n{0}\nend a1 there\nstart a1\n{0}\nend a1\n"
+    cases.append((beside.format("old"), given, beside.format("new")))
     edits(minion, "file.blockreplace", cases)
 
 
