@@ -236,7 +236,8 @@ static int apt_plan_repo(struct plan *plan, const struct repo_args *args, struct
     if (!request.named.disabled) {
         if (apt_boolean(dict_text(found->options, "trusted", ""), false) && !dict_get(request.named.options, "trusted"))
             plan_warn(plan, "The source keeps its trusted=yes, so apt checks no signature. `trusted: False` ends that");
-        if (apt_plan_key(plan, args, found, apt_sources(files), err) < 0)
+        bool names_keyring = dict_get(request.named.options, "signed-by") != NULL;
+        if (apt_plan_key(plan, args, found, names_keyring, apt_sources(files), err) < 0)
             return -1;
     }
     /* A source that moves is written to its new file before it leaves the old one. */

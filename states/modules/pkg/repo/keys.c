@@ -109,10 +109,11 @@ static int key_ids(struct arena *arena, const struct repo_args *args, struct val
 struct key_work {
     const struct repo_args *args;
     struct keyring_file target;
-    bool keeps_others;     /* the keyring also serves other repositories */
-    struct value *ids;     /* to get from the keyserver */
-    struct value *content; /* of key_url or key_text */
-    struct value *keys;    /* in that content */
+    bool keeps_others;         /* the keyring also serves other repositories */
+    struct value *ids;         /* to get from the keyserver */
+    struct value *content;     /* of key_url or key_text */
+    struct value *keys;        /* in that content */
+    const char *fetch_failure; /* set when the content is that of an earlier download */
 };
 
 static int write_keyring(struct host *host, const struct key_work *work, const struct value *keys, struct err *err)
@@ -174,15 +175,35 @@ static int write_received_keys_step(struct host *host, struct step *step, struct
     return write_keyring(host, work, keys, err);
 }
 
+/*
+ * A vendor's server may be down, or out of this host's reach. The last download from that very URL then says which key
+ * is meant. It only confirms a keyring: no keyring is written from it.
+ */
+static int fetch_key(struct plan *plan, struct key_work *work, struct source_file *ret, struct err *err)
+{
+    const char *url = work->args->key_url;
+    const char *saltenv = work->args->saltenv ? work->args->saltenv : plan_saltenv(plan);
+    if (source_fetch_plain(plan->job, plan->arena, url, saltenv, ret, err) == 0)
+        return 0;
+    struct err unusable = { .arena = plan->arena };
+    if (source_parse(plan->job, plan->arena, url, saltenv, ret, &unusable) < 0 || ret->kind != SOURCE_REMOTE)
+        return -1;
+    ret->path = source_cache_path(plan->job, plan->arena, ret);
+    if (access(ret->path, R_OK) < 0)
+        return -1;
+    work->fetch_failure = err->text;
+    err_clear(err);
+    return 0;
+}
+
 static int read_given_key(struct plan *plan, struct key_work *work, struct err *err)
 {
     const struct repo_args *args = work->args;
     const char *argument = args->key_url ? "key_url" : "key_text";
-    const char *saltenv = args->saltenv ? args->saltenv : plan_saltenv(plan);
     struct source_file file;
     if (!args->key_url)
         work->content = value_string(plan->arena, args->key_text);
-    else if (source_fetch_plain(plan->job, plan->arena, args->key_url, saltenv, &file, err) < 0 ||
+    else if (fetch_key(plan, work, &file, err) < 0 ||
              source_text(plan->job, plan->arena, &file, NULL, NULL, &work->content, err) < 0)
         return -1;
     if (keyring_parse(plan->arena, work->content, &work->keys, err) < 0)
@@ -224,7 +245,7 @@ static int check_key_arguments(struct plan *plan, const struct repo_args *args, 
     return 0;
 }
 
-int apt_plan_key(struct plan *plan, const struct repo_args *args, const struct apt_source *source,
+int apt_plan_key(struct plan *plan, const struct repo_args *args, const struct apt_source *source, bool names_keyring,
                  const struct value *sources, struct err *err)
 {
     struct arena *arena = plan->arena;
@@ -243,11 +264,17 @@ int apt_plan_key(struct plan *plan, const struct repo_args *args, const struct a
     if (is_global && list_global_keyrings(arena, &paths, err) < 0)
         return -1;
     const char *path = paths->items[0]->text;
-    work->keeps_others = is_global || args->keyid || paths->length > 1 || is_in_use(path, sources, source) ||
-                         text_equal(path, APT_KEYRING);
+    /* A keyring that the state does not name, such as the distribution's own, is not the state's to empty. */
+    work->keeps_others = !names_keyring || is_global || args->keyid || paths->length > 1 ||
+                         is_in_use(path, sources, source) || text_equal(path, APT_KEYRING);
     int suffice = keyrings_suffice(arena, paths, work, err);
+    if (suffice > 0 && work->fetch_failure)
+        plan_warn(plan, "The keyring has the key that key_url gave last, but asking for a newer one failed: %s",
+                  work->fetch_failure);
     if (suffice != 0)
         return suffice < 0 ? -1 : 0;
+    if (work->fetch_failure)
+        return err_set(err, "%s", work->fetch_failure);
     /* An apt that comes without apt-key does not read its keyring either. */
     if (is_global && !(args->aptkey && proc_which(arena, "apt-key")))
         return err_set(err, "Without apt-key, the source needs a signed-by option that says where its key goes");

@@ -99,3 +99,30 @@ def test_a_key_id_that_yaml_reads_as_a_number_keeps_its_digits(root, root_minion
     (state,) = root_minion.apply(f"deb file:/a b c: {{pkgrepo.managed: {arguments}}}").values()
     assert root.read("/tmp/asked").endswith(" 0x0a0b0c0d 0x12345678\n")
     assert "gave no key with the id 0a0b0c0d" in state["comment"]
+
+
+def test_a_keyring_that_the_state_does_not_name_keeps_its_keys(root, root_minion, keys):
+    root.sh(f"cp {root_minion.file_root}/other.gpg {RING}.gpg")
+    root.write("/etc/apt/sources.list", f"deb [signed-by={RING}.gpg] file:/vendor s m\n")
+    apply(root_minion, "pkgrepo.managed", "deb file:/vendor s m", key_url="salt://new.gpg")
+    assert fingerprints(root, f"{RING}.gpg") == {keys["other"], keys["new"]}
+
+
+def test_a_server_that_is_down_fails_only_a_state_whose_key_is_not_in_place(root, root_minion, keys):
+    """Nothing listens on the root's own loopback. The cache holds what an earlier download leaves."""
+    root.sh(f"""
+        install -D {root_minion.file_root}/old.gpg {root_minion.cache_dir}/extrn_files/base/127.0.0.1/old.gpg
+        cp {root_minion.file_root}/old.gpg {RING}.gpg
+    """)
+
+    def outcome(key):
+        name = f"deb [signed-by={RING}.gpg] file:/vendor s m"
+        state = as_state("pkgrepo.managed", refresh=False, key_url=f"http://127.0.0.1/{key}")
+        return root_minion.apply(json.dumps({name: state}))[name]
+
+    known = outcome("old.gpg")
+    assert known["result"] is True and "Failed to cache" in known["warnings"][0]
+    assert outcome("new.gpg")["result"] is False
+    root.sh(f"cp {root_minion.file_root}/other.gpg {RING}.gpg")
+    assert outcome("old.gpg")["result"] is False
+    assert fingerprints(root, f"{RING}.gpg") == {keys["other"]}
