@@ -399,6 +399,7 @@ static int whole_table(struct plan *plan, const void *bound, struct err *err)
         return -1;
     /* To cron, a carriage return is part of the command, and a last line without an end is an error. */
     text = document_text(document_from_text(plan->arena, file.path, text, 0));
+    text = value_string(plan->arena, text_replace(plan->arena, text->text, "\r\n", "\n"));
     if (text->length > 0 && !text_ends_with(text->text, "\n"))
         text = value_printf(plan->arena, "%s\n", text->text);
     if (text_equal(text->text, crontab.text))

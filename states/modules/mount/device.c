@@ -55,6 +55,14 @@ static int find_path(struct job *job, struct arena *arena, const char *device, c
     return ask_blkid(job, arena, WORDS(arena, "-o", "device", "-t", *ret), ret, err);
 }
 
+int device_is_absent(struct job *job, struct arena *arena, const char *device, struct err *err)
+{
+    const char *path;
+    if (find_path(job, arena, device, &path, err) < 0)
+        return -1;
+    return !path || (text_starts_with(path, "/dev/") && fs_access(path, F_OK) < 0 && errno == ENOENT);
+}
+
 int device_convert(struct job *job, struct arena *arena, const char *device, const char *mount_by, const char **ret,
                    struct err *err)
 {

@@ -290,6 +290,21 @@ static void plan_listing(struct plan *plan, const struct mount_args *args, const
                                      is_new ? "written" : "updated", args->config);
 }
 
+/* An entry for a disc or a backup drive is not meant to be mounted at all times. Returns 1 for such a one, or -1. */
+static int may_stay_unmounted(struct plan *plan, const struct mount_args *args, const struct fstab_change *change,
+                              struct err *err)
+{
+    const struct value *options = comma_items(plan->arena, args->opts);
+    if (change->edit != FSTAB_NEW && list_contains_text(options, "noauto"))
+        return 1;
+    if (!list_contains_text(options, "nofail"))
+        return 0;
+    int absent = device_is_absent(plan->job, plan->arena, args->device, err);
+    if (absent > 0)
+        plan_warn(plan, "%s is not mounted, because there is no device %s", args->name, args->device);
+    return absent;
+}
+
 /* Unlike mount.mounted, it leaves another device in place. */
 static int plan_listed_mount(struct plan *plan, const struct mount_args *args, const struct fstab_change *change,
                              struct err *err)
@@ -298,9 +313,9 @@ static int plan_listed_mount(struct plan *plan, const struct mount_args *args, c
     if (mount_find(plan->job, plan->arena, args->name, &point, err) < 0)
         return -1;
     if (!point.top) {
-        /* An entry for a disc or a backup drive is not meant to be mounted at all times. */
-        if (change->edit != FSTAB_NEW && list_contains_text(comma_items(plan->arena, args->opts), "noauto"))
-            return 0;
+        int optional = may_stay_unmounted(plan, args, change, err);
+        if (optional != 0)
+            return optional < 0 ? -1 : 0;
         struct step *step = plan_mount(plan, args, false);
         if (change->edit != FSTAB_NEW)
             dict_set_bool(step->changes, "mount", true);

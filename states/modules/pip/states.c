@@ -1,9 +1,12 @@
 /* The states that keep Python packages installed, removed or up to date. */
 #include "common/base/buf.h"
 #include "common/base/text.h"
+#include "common/fs/path.h"
 #include "states/kit/package_changes.h"
 #include "states/modules/pip/pip.h"
 #include "states/modules/pip/requirement.h"
+
+#define WHEEL_NAME_PARTS_MIN 5
 
 static const struct param state_params[] = {
     PARAM(pip_args, name, P_STRING, .required = true,
@@ -32,9 +35,22 @@ static bool reinstalls(const struct pip_args *args)
     return args->force_reinstall || args->ignore_installed;
 }
 
+/* A wheel's file is named NAME-VERSION-TAGS.whl, and pip passes over one whose version is installed. */
+static bool is_installed_wheel(struct arena *arena, const struct work *work, const char *location)
+{
+    const struct value *parts = text_split(arena, path_basename(location), "-");
+    if (!text_ends_with(location, ".whl") || parts->length < WHEEL_NAME_PARTS_MIN)
+        return false;
+    const char *name = requirement_parse(arena, parts->items[0]->text).name;
+    const char *installed = name ? dict_text(work->before, name, NULL) : NULL;
+    return installed && text_equal(installed, parts->items[1]->text);
+}
+
 static bool is_satisfied(struct plan *plan, const struct work *work, const struct requirement *requirement)
 {
     const struct pip_args *args = &work->args;
+    if (!requirement->name && !reinstalls(args) && is_installed_wheel(plan->arena, work, requirement->text))
+        return true;
     const char *installed = requirement->name ? dict_text(work->before, requirement->name, NULL) : NULL;
     if (requirement->needs_pip && !reinstalls(args) && !strstr(requirement->text, "://")) {
         enum pip_judgement judgement = judge(plan, work, WORDS(plan->arena, requirement->text));

@@ -309,6 +309,23 @@ static int wanted_lines(struct plan *plan, const struct auth_args *args, struct 
     return 0;
 }
 
+/* A key that is listed twice has one line, so the last listing counts. Else each would undo the other on every run. */
+static int drop_repeated_keys(const struct auth_args *args, struct value **lines, struct err *err)
+{
+    struct arena *arena = (*lines)->arena;
+    struct value *by_identity = dict_new(arena);
+    LIST_EACH (line, *lines) {
+        struct key key;
+        if (wanted_key(arena, args, text_strip(arena, line->text), &key, err) < 0)
+            return -1;
+        dict_set(by_identity, identity_of(arena, &key), line);
+    }
+    *lines = list_new(arena);
+    DICT_EACH (entry, by_identity)
+        list_add(*lines, entry->value);
+    return 0;
+}
+
 static int put_line(struct plan *plan, struct key_file *keys, const struct auth_args *args, const char *line,
                     struct key *key, enum edit *ret, struct err *err)
 {
@@ -340,6 +357,8 @@ static int auth_present(struct plan *plan, const void *bound, struct err *err)
         return -1;
     if (from_file)
         args.comment = "";
+    if (drop_repeated_keys(&args, &lines, err) < 0)
+        return -1;
     struct buf listed = { .arena = plan->arena };
     enum edit most = KEPT;
     LIST_EACH (line, lines) {
@@ -427,6 +446,8 @@ static int auth_manage(struct plan *plan, const void *bound, struct err *err)
     if (!text_is_empty(args->source) && wanted_lines(plan, args, &lines, err) < 0)
         return -1;
     list_extend(lines, string_items(arena, args->ssh_keys));
+    if (drop_repeated_keys(args, &lines, err) < 0)
+        return -1;
     LIST_EACH (line, lines) {
         struct key key;
         enum edit edit;

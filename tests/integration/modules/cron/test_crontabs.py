@@ -126,3 +126,9 @@ def test_a_table_that_was_only_reordered_comes_back(root, root_minion):
     converge(root_minion, "salt://table: cron.file")
     undo(root_minion)
     assert listed(root) == "A=1\n@daily job\n"
+
+
+def test_a_table_with_mixed_line_ends_has_no_carriage_return(root, root_minion):
+    root_minion.state("table", "@daily one\r\n@daily two\n")
+    converge(root_minion, "salt://table: cron.file")
+    assert listed(root) == "@daily one\n@daily two\n"

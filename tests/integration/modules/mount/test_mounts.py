@@ -124,3 +124,16 @@ def test_undo_brings_back_swap_areas(root, root_minion):
     )
     sls = "/opt/new: mount.swap\nold: {module.run: [mount.swapoff: [/opt/old]]}"
     assert_undo_restores(root_minion, sls, "cat /proc/swaps /etc/fstab")
+
+
+def test_an_entry_with_nofail_may_lack_its_device(root, root_minion):
+    root.sh("mkdir /mnt/a /mnt/b /mnt/c")
+    sls = """
+    /dev/unplugged: {mount.fstab_present: [fs_file: /mnt/a, fs_vfstype: ext4, fs_mntops: nofail]}
+    LABEL=unplugged: {mount.fstab_present: [fs_file: /mnt/b, fs_vfstype: ext4, fs_mntops: nofail]}
+    tmpfs: {mount.fstab_present: [fs_file: /mnt/c, fs_vfstype: tmpfs, fs_mntops: nofail]}
+    """
+    results = converge(root_minion, sls)
+    assert results["/dev/unplugged"]["warnings"] == ["/mnt/a is not mounted, because there is no device /dev/unplugged"]
+    assert root.sh("findmnt --fstab -no TARGET").split() == ["/mnt/a", "/mnt/b", "/mnt/c"]
+    assert root.sh("findmnt -no FSTYPE /mnt/c") == "tmpfs\n"

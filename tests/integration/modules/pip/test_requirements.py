@@ -62,6 +62,8 @@ def test_pip_judges_extras_markers_and_requirements_files(minion):
         unmet: {{pip.installed: [bin_env: {work}/env, requirements: {work}/unmet.txt]}}
         extra: {{pip.installed: [bin_env: {work}/env, name: "base[more]"]}}
         marker: {{pip.installed: [bin_env: {work}/env, name: "addon; sys_platform == 'win32'"]}}
+        file: {{pip.installed: [bin_env: {work}/env, name: {work}/base-1-py3-none-any.whl]}}
+        newer: {{pip.installed: [bin_env: {work}/env, name: {work}/base-2-py3-none-any.whl]}}
     """
     results = {name: state["result"] for name, state in minion.apply(sls, "test=True").items()}
-    assert results == {"met": True, "unmet": None, "extra": None, "marker": True}
+    assert results == {"met": True, "unmet": None, "extra": None, "marker": True, "file": True, "newer": None}

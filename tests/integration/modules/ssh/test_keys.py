@@ -45,3 +45,15 @@ def test_a_pattern_that_still_covers_an_absent_host_is_named(minion):
     results = converge(minion, "\n".join(f"{x}.example: {{ssh_known_hosts.absent: [config: {hosts}]}}" for x in "ab"))
     assert "It also matches a.example" in results["a.example"]["warnings"][0]
     assert "warnings" not in results["b.example"]
+
+
+def test_a_key_that_is_listed_twice_settles(root, root_minion):
+    key = "ssh-ed25519 " + base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(32)).decode()
+    root.sh("useradd -m ann; useradd -m bob")
+    root_minion.state("keys", f"{key} desk\n{key} laptop\n")
+    sls = f"""
+    ann: {{ssh_auth.present: [user: ann, source: salt://keys]}}
+    bob: {{ssh_auth.manage: [user: bob, ssh_keys: [{key} desk, {key} laptop]]}}
+    """
+    converge(root_minion, sls)
+    assert root.sh("cat /home/ann/.ssh/authorized_keys /home/bob/.ssh/authorized_keys") == f"{key} laptop\n" * 2
