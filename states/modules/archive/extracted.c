@@ -521,7 +521,7 @@ static int extracted_plan(struct plan *plan, const void *bound, struct err *err)
         return -1;
 
     int recorded = type == S_IFDIR ? is_recorded(plan, extraction, err) : 0;
-    if (recorded > 0)
+    if (recorded > 0 && !extraction_is_gone(plan, extraction))
         return plan_unchanged(plan,
                               "Archive %s existing source sum is the same as the expected one and "
                               "skip_files_list_verify argument was set to True. Extraction is not needed",

@@ -49,5 +49,7 @@ const char *extraction_recorded_hash(struct arena *arena, const struct extractio
 const char *extraction_hash_of_salt(struct plan *plan, const struct extraction *extraction);
 /* `extracted` is false for an archive that was found in place, which leaves nothing to undo. */
 int extraction_record_hash(struct host *host, const struct extraction *extraction, bool extracted, struct err *err);
+/* Whether the archive is known to have had files, and none of them is left. It stops at the first that it finds. */
+bool extraction_is_gone(struct plan *plan, const struct extraction *extraction);
 /* Marks the archives whose files this one replaces, so that going back to one of them extracts it again. */
 int extraction_displace_others(struct host *host, const struct extraction *extraction, struct err *err);

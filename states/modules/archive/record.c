@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/crypto/digest.h"
 #include "common/fs/path.h"
+#include "common/fs/place.h"
 #include "common/fs/private.h"
 #include "common/fs/read.h"
 #include "states/host/declare.h"
@@ -26,11 +27,11 @@ static const char *record_named(const struct job *job, struct arena *arena, cons
     return job_own_path(job, arena, text_concat(arena, "archives/", name, NULL));
 }
 
-static const char *file_lists_folder(const struct host *host, const struct extraction *extraction)
+static const char *file_lists_folder(const struct job *job, struct arena *arena, const struct extraction *extraction)
 {
     const char *target = extraction->unpacking.target;
-    const char *name = digest_sha256(host->arena, target, strlen(target));
-    return job_own_path(host->job, host->arena, text_concat(host->arena, "archive-files/", name, NULL));
+    const char *name = digest_sha256(arena, target, strlen(target));
+    return job_own_path(job, arena, text_concat(arena, "archive-files/", name, NULL));
 }
 
 const char *extraction_record_path(struct plan *plan, const struct extraction *extraction)
@@ -156,12 +157,30 @@ int extraction_record_hash(struct host *host, const struct extraction *extractio
         if (member->value->integer != S_IFDIR)
             buf_add(&files, member->key->text, member->key->length + 1);
     }
-    const char *list = path_join(arena, file_lists_folder(host, extraction), path_basename(extraction->record));
+    const char *list =
+        path_join(arena, file_lists_folder(host->job, arena, extraction), path_basename(extraction->record));
     if (save(arena, list, &files, err) < 0)
         return -1;
     if (extracted)
         return change_record(host, path_basename(extraction->record), hash, err);
     return save_record(arena, extraction->record, hash, err);
+}
+
+bool extraction_is_gone(struct plan *plan, const struct extraction *extraction)
+{
+    AUTO_ARENA struct arena *arena = arena_scratch(plan->arena);
+    const char *folder = file_lists_folder(plan->job, arena, extraction);
+    const char *list = path_join(arena, folder, path_basename(extraction->record));
+    struct value *files;
+    if (fs_read_file(arena, list, FS_READ_MAX, &files, &(struct err){ .arena = arena }) < 0 ||
+        !text_equal(files->text, FILE_LIST_VERSION))
+        return false;
+    for (size_t at = sizeof FILE_LIST_VERSION; at < files->length; at += strlen(files->text + at) + 1) {
+        struct stat status;
+        if (fs_peek(path_join(arena, extraction->unpacking.target, files->text + at), FS_NO_FOLLOW, &status))
+            return false;
+    }
+    return files->length > sizeof FILE_LIST_VERSION;
 }
 
 static int shares_files(struct arena *outer, const struct extraction *extraction, const char *list, struct err *err)
@@ -182,7 +201,7 @@ static int shares_files(struct arena *outer, const struct extraction *extraction
 int extraction_displace_others(struct host *host, const struct extraction *extraction, struct err *err)
 {
     struct arena *arena = host->arena;
-    const char *folder = file_lists_folder(host, extraction);
+    const char *folder = file_lists_folder(host->job, arena, extraction);
     struct value *names = NULL;
     if (fs_peek_type(folder, S_IFDIR) && fs_list_folder(arena, folder, &names, err) < 0)
         return -1;

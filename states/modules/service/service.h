@@ -16,6 +16,7 @@ enum service_boot {
     BOOT_UNTIL_REBOOT, /* enabled only in /run, so it is neither enabled nor disabled */
     BOOT_ON_DEMAND,    /* there is nothing to enable or disable, so it counts as both */
     BOOT_ALWAYS,       /* a package or a generator has it start, and only a mask can prevent that */
+    BOOT_BY_PACKAGE,   /* likewise, but systemctl calls it disabled, and can enable it */
 };
 
 struct service {

@@ -170,6 +170,11 @@ static int plan_settled(struct plan *plan, const char *comment)
     return 0;
 }
 
+static bool needs_mask(enum service_boot boot, bool enable)
+{
+    return !enable && (boot == BOOT_ALWAYS || boot == BOOT_BY_PACKAGE);
+}
+
 static int refuse_to_disable(const struct work *work, struct err *err)
 {
     return err_set(err, "Service %s cannot be disabled: a package or a generator has it start. Use service.masked",
@@ -196,7 +201,7 @@ static int boot_step(struct host *host, struct step *step, struct err *err)
     enum service_boot boot;
     if (service->provider->read_boot(&real, &boot) < 0)
         return -1;
-    if (!enable && boot == BOOT_ALWAYS)
+    if (needs_mask(boot, enable))
         return refuse_to_disable(work, err);
     if (!service_boot_is(boot, enable))
         return err_set(err, "Service %s is still not %s, although its init system reported no error", work->args->name,
@@ -216,10 +221,10 @@ static int plan_boot(struct plan *plan, struct work *work, bool enable, const ch
     *ret = arena_printf(plan->arena, "Service %s %s %s", work->args->name, differs ? "has been" : "is already", word);
     if (!differs)
         return 0;
-    if (boot == BOOT_ALWAYS && !plan->first)
+    if (needs_mask(boot, enable) && !plan->first)
         return refuse_to_disable(work, work->service.err);
     plan->dry_verdict = VERDICT_PENDING;
-    if (boot == BOOT_ALWAYS) {
+    if (needs_mask(boot, enable)) {
         /* The service is still stopped first. */
         plan_check(plan, refusal_step, work);
         return 1;

@@ -135,6 +135,8 @@ static bool boot_of_answer(struct arena *arena, const char *unit, const char *an
 {
     if (text_equal(answer, "enabled"))
         *ret = BOOT_ENABLED;
+    else if (text_equal(answer, "disabled") && unit_is_pulled_in_by_package(arena, unit))
+        *ret = BOOT_BY_PACKAGE;
     else if (is_among(arena, answer, "disabled linked linked-runtime masked masked-runtime not-found"))
         *ret = BOOT_DISABLED;
     else if (is_among(arena, answer, "static generated transient"))

@@ -347,15 +347,28 @@ void unit_add_present_links(struct value *links, const char *unit, bool runtime)
     }
 }
 
+static bool is_pulled_in_from(struct arena *arena, const char *folder, const char *unit)
+{
+    const struct value *names = names_in(arena, folder);
+    LIST_EACH (name, names) {
+        if (is_dependency_folder(name->text) &&
+            service_link_target(arena, arena_printf(arena, "%s/%s/%s", folder, name->text, unit)))
+            return true;
+    }
+    return false;
+}
+
 bool unit_is_pulled_in(struct arena *arena, const char *unit)
 {
     for (size_t index = 0; index < ARRAY_LENGTH(load_path); index++) {
-        const struct value *names = names_in(arena, load_path[index]);
-        LIST_EACH (name, names) {
-            if (is_dependency_folder(name->text) &&
-                service_link_target(arena, arena_printf(arena, "%s/%s/%s", load_path[index], name->text, unit)))
-                return true;
-        }
+        if (is_pulled_in_from(arena, load_path[index], unit))
+            return true;
     }
     return false;
+}
+
+bool unit_is_pulled_in_by_package(struct arena *arena, const char *unit)
+{
+    return is_pulled_in_from(arena, "/lib/systemd/system", unit) ||
+           is_pulled_in_from(arena, "/usr/lib/systemd/system", unit);
 }

@@ -26,3 +26,5 @@ struct value *unit_install_links(struct arena *arena, const char *unit);
 void unit_add_present_links(struct value *links, const char *unit, bool runtime);
 /* Whether any link, also one of a package or a generator, has another unit start it. */
 bool unit_is_pulled_in(struct arena *arena, const char *unit);
+/* The same for a package's links alone, which `systemctl is-enabled` overlooks. */
+bool unit_is_pulled_in_by_package(struct arena *arena, const char *unit);

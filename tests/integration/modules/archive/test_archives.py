@@ -102,8 +102,9 @@ def test_a_new_or_earlier_archive_is_extracted(minion, skips):
         assert extract(minion, **arguments)["changes"]
         assert (minion.work / "target/app/version").read_text() == version
         assert extract(minion, **arguments)["changes"] == {}
-    shutil.rmtree(minion.work / "target")
-    assert extract(minion, **arguments)["changes"]
+    for gone in ("target/app", "target"):
+        shutil.rmtree(minion.work / gone)
+        assert extract(minion, **arguments)["changes"]
 
 
 def test_an_archive_is_extracted_again_after_an_undo(minion):

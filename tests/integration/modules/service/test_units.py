@@ -140,3 +140,14 @@ def test_a_service_of_another_init_system_is_not_called_dead(root, root_minion):
     results = root_minion.apply("app: service.dead\nunknown: service.dead")
     assert (results["app"]["result"], results["unknown"]["result"]) == (False, True)
     assert "/etc/sv/app" in results["app"]["comment"]
+
+
+def test_a_link_of_a_package_starts_a_unit_that_systemctl_calls_disabled(systemd_root, systemd_minion):
+    wants = "/lib/systemd/system/multi-user.target.wants"
+    systemd_root.sh(f"mkdir -p {wants}; ln -s ../shipped.service {wants}")
+    add_units(systemd_root, {"shipped.service": SLEEPER + INSTALL})
+    assert "shipped.service" in systemd_root.sh("systemctl show --value -p Wants multi-user.target").split()
+    state = systemd_minion.apply("shipped: service.disabled")["shipped"]
+    assert (state["result"], "service.masked" in state["comment"]) == (False, True)
+    converge(systemd_minion, "shipped: service.enabled")
+    assert ask(systemd_root, "is-enabled", "shipped") == ["enabled"]
