@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from bench.figure import FLOOR, FULL, PINCH, QUICK, Effort, Figure
 from bench.measure import GROUPS
 from support import process
 from support.paths import BUILD, SOURCE, salt_version
+from support.postgres import postgres_root
 from support.root import Root
 
 
@@ -55,6 +57,13 @@ def measure(root: Root, folder: str, effort: Effort, groups: list[str]) -> Itera
         sys.exit("a measurement failed")
 
 
+def measure_all(root: Root, folder: str, effort: Effort, groups: list[str]) -> Iterator[Figure]:
+    """The database server runs only for its own group, in a root of its own."""
+    for group in groups:
+        with postgres_root(Path(folder)) if group == "databases" else nullcontext(root) as place:
+            yield from measure(place, folder, effort, [group])
+
+
 def main() -> None:
     arguments = parse_arguments()
     effort = QUICK if arguments.quick else FULL
@@ -68,7 +77,7 @@ def main() -> None:
             peers.unpack(root)
             setting.update(Salt=salt_version(), **peers.versions(root))
         print(report.head(), flush=True)
-        for figure in measure(root, folder, effort, arguments.only or list(GROUPS)):
+        for figure in measure_all(root, folder, effort, arguments.only or list(GROUPS)):
             print(report.row(figure), flush=True)
             figures.append(figure)
     (BUILD / "bench.json").write_text(report.as_json(figures, setting))

@@ -10,6 +10,7 @@ from bench import workloads
 from bench.figure import CFENGINE, FLOOR, PINCH, PUPPET, SALT, Effort, Figure
 from bench.runner import FLOOR_PROGRAM, Runner, call_command, seconds
 from bench.workloads import Workload
+from support import process
 from support.minion import Minion
 
 
@@ -92,6 +93,19 @@ def commands(folder: Path, effort: Effort) -> Iterator[Figure]:
 
 def packages(folder: Path, effort: Effort) -> Iterator[Figure]:
     yield _nothing_to_do("50 packages", folder, effort, workloads.packages(50)).beats(SALT, 50)
+
+
+def databases(folder: Path, effort: Effort) -> Iterator[Figure]:
+    """Needs a root in which PostgreSQL runs."""
+    runners = {
+        tool: Runner(tool, folder / tool, workloads.databases(100)) for tool in (PINCH, SALT) if tool in effort.tools
+    }
+    runners[PINCH].run()
+    for tool, runner in runners.items():
+        states = process.run([*runner.argv, "--out", "json"], timeout=600).ok().json()["local"].values()
+        assert [state["changes"] for state in states] == [{}] * 100, f"{tool} has not converged"
+    samples = effort.interleave({tool: runner.run for tool, runner in runners.items()})
+    yield Figure("100 converged database states", "s", samples).beats(SALT, 20)
 
 
 def templates(folder: Path, effort: Effort) -> Iterator[Figure]:

@@ -22,6 +22,7 @@ GROUPS = {
     "commands": masterless.commands,
     "packages": masterless.packages,
     "templates": masterless.templates,
+    "databases": masterless.databases,
     "scaling": scaling.figures,
 }
 

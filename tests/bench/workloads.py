@@ -68,6 +68,26 @@ def commands(count: int) -> Workload:
     )
 
 
+_APPLICATIONS = """
+{% for application in range(COUNT) %}
+{% set database = 'application' ~ application %}
+{{ database }}:
+  postgres_database.present: []
+  postgres_schema.present: [dbname: {{ database }}]
+{% for user in range(4) %}
+{{ database }}_user{{ user }}:
+  postgres_user.present: [password: secret{{ user }}, encrypted: scram-sha-256]
+  postgres_privileges.present: [object_name: {{ database }}, object_type: database, privileges: [CONNECT]]
+{% endfor %}
+{% endfor %}
+"""
+
+
+def databases(count: int) -> Workload:
+    """Each ten states are a database, a schema in it, and four users with a password and a privilege."""
+    return Workload(leaves={}, states={"main.sls": _APPLICATIONS.replace("COUNT", str(count // 10))})
+
+
 _DPKG_METHOD = r"""
 body package_method dpkg {
     package_changes => "bulk";

@@ -27,7 +27,7 @@ motd:
     - unless:
       - fun: file.serach
 db:
-  postgres_user:
+  zabbix_host:
     - present
 short: file.mnaged
 reload:
@@ -47,7 +47,7 @@ def test_states_and_arguments(minion, tag, newline):
         (4, "misspelt", "argument", "file.managed mdoe"),
         (6, "misspelt", "argument", "file.managed requires"),
         (8, "unsupported", "function", "file.serach"),
-        (10, "python", "state", "postgres_user.present"),
+        (10, "python", "state", "zabbix_host.present"),
         (12, "unsupported", "state", "file.mnaged"),
         (15, "unsupported", "function", "nothing.here"),
         (18, "ignored", "argument", "cmd.run colour"),

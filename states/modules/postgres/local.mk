@@ -1,0 +1,15 @@
+libstates_a_SOURCES += states/modules/postgres/catalog.c states/modules/postgres/catalog.h
+libstates_a_SOURCES += states/modules/postgres/cluster.c
+libstates_a_SOURCES += states/modules/postgres/database.c
+libstates_a_SOURCES += states/modules/postgres/extension.c
+libstates_a_SOURCES += states/modules/postgres/initdb.c
+libstates_a_SOURCES += states/modules/postgres/language.c
+libstates_a_SOURCES += states/modules/postgres/lists.c
+libstates_a_SOURCES += states/modules/postgres/object.c states/modules/postgres/object.h
+libstates_a_SOURCES += states/modules/postgres/privileges.c
+libstates_a_SOURCES += states/modules/postgres/psql.c states/modules/postgres/psql.h
+libstates_a_SOURCES += states/modules/postgres/query.c
+libstates_a_SOURCES += states/modules/postgres/role.c
+libstates_a_SOURCES += states/modules/postgres/schema.c
+libstates_a_SOURCES += states/modules/postgres/tablespace.c
+libstates_a_SOURCES += states/modules/postgres/verifier.c states/modules/postgres/verifier.h
