@@ -4,6 +4,8 @@
 declare -A salt_releases=([3008]=3008.6 [3007]=3007.17 [3006]=3006.30)
 # What Salt expects of any Python. uv installs them in a fraction of the time that venv takes.
 salt_companions=(pip==23.2.1 setuptools==65.5.0)
+# What Salt's mysql module needs. Only 3006 has that module.
+salt_mysql_companions=(pymysql==1.1.1 sqlparse==0.5.3)
 uv_version=0.13.15
 cache=${PINCH_CACHE:-$HOME/.cache/pinch}
 
@@ -71,6 +73,13 @@ need_salt() {
     "$venv/bin/salt-call" --version >/dev/null
 }
 
+need_salt_mysql() {
+    local venv=$cache/salt-3006 requirement
+    for requirement in "${salt_mysql_companions[@]}"; do
+        has_python_package "$venv" "${requirement%==*}" "${requirement#*==}" || pip_install "$venv" "$requirement"
+    done
+}
+
 need_debian_image() {
     [ "$(id -u)" != 0 ] || python3 -c 'import support.root; support.root.debian_image()'
 }
@@ -88,5 +97,6 @@ need_peers() {
     for release in "${!salt_releases[@]}"; do
         need_salt "$release"
     done
+    need_salt_mysql
     wait "$image"
 }

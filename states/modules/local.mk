@@ -22,6 +22,7 @@ include states/modules/log/local.mk
 include states/modules/match/local.mk
 include states/modules/module/local.mk
 include states/modules/mount/local.mk
+include states/modules/mysql/local.mk
 include states/modules/nacl/local.mk
 include states/modules/network/local.mk
 include states/modules/pillar/local.mk

@@ -6,6 +6,7 @@ EXTRA_DIST += tests/unit/unit.h
 
 if HAVE_CMOCKA
 unit_tests += tests/unit/chain_test
+unit_tests += tests/unit/mysql_password_test
 unit_tests += tests/unit/params_test
 unit_tests += tests/unit/plan_test
 unit_tests += tests/unit/value_test

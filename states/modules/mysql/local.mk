@@ -1,0 +1,12 @@
+libstates_a_SOURCES += states/modules/mysql/client.c states/modules/mysql/client.h
+libstates_a_SOURCES += states/modules/mysql/database.c
+libstates_a_SOURCES += states/modules/mysql/grants.c
+libstates_a_SOURCES += states/modules/mysql/login.c states/modules/mysql/login.h
+libstates_a_SOURCES += states/modules/mysql/password.c states/modules/mysql/password.h
+libstates_a_SOURCES += states/modules/mysql/privileges.c states/modules/mysql/privileges.h
+libstates_a_SOURCES += states/modules/mysql/query.c
+libstates_a_SOURCES += states/modules/mysql/reports.c
+libstates_a_SOURCES += states/modules/mysql/server.c states/modules/mysql/server.h
+libstates_a_SOURCES += states/modules/mysql/sql.c states/modules/mysql/sql.h
+libstates_a_SOURCES += states/modules/mysql/tls.c states/modules/mysql/tls.h
+libstates_a_SOURCES += states/modules/mysql/user.c
