@@ -16,6 +16,9 @@ pytestmark = pytest.mark.release_only
 # Modules that share the folder of another.
 FAMILIES = {
     "alias": "aliases",
+    "apache_conf": "apache",
+    "apache_module": "apache",
+    "apache_site": "apache",
     "beacon": "beacons",
     "defaults": "slsutil",
     "group": "user",

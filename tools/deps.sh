@@ -7,6 +7,7 @@ salt_companions=(pip==23.2.1 setuptools==65.5.0)
 # What Salt's mysql module needs. Only 3006 has that module.
 salt_mysql_companions=(pymysql==1.1.1 sqlparse==0.5.3)
 uv_version=0.13.15
+vault_version=2.0.1
 cache=${PINCH_CACHE:-$HOME/.cache/pinch}
 
 as_root() {
@@ -80,6 +81,14 @@ need_salt_mysql() {
     done
 }
 
+# Debian has no Vault. Where it cannot be had, the tests that need its server skip.
+need_vault() {
+    [ ! -x "$cache/vault/bin/vault" ] && command -v micromamba >/dev/null || return 0
+    say "Installing Vault $vault_version into $cache/vault"
+    micromamba create -q -y -p "$cache/vault" -c conda-forge "vault=$vault_version" ||
+        say "Vault could not be installed, so its tests will skip"
+}
+
 need_debian_image() {
     [ "$(id -u)" != 0 ] || python3 -c 'import support.root; support.root.debian_image()'
 }
@@ -94,6 +103,7 @@ need_peers() {
     need_debian_image &
     image=$!
     need_tools
+    need_vault
     for release in "${!salt_releases[@]}"; do
         need_salt "$release"
     done

@@ -12,5 +12,5 @@ enum sdb_scope {
     SDB_ALL,
 };
 
-/* Replaces each in the job's settings, through Salt's library. An error names the setting. */
+/* Replaces each in the job's settings, through sdb.get. An error names the setting. */
 int sdb_resolve_settings(struct job *job, enum sdb_scope scope, struct err *err);

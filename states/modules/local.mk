@@ -1,5 +1,6 @@
 include states/modules/aliases/local.mk
 include states/modules/alternatives/local.mk
+include states/modules/apache/local.mk
 include states/modules/archive/local.mk
 include states/modules/cmd/local.mk
 include states/modules/config/local.mk
@@ -15,6 +16,7 @@ include states/modules/git/local.mk
 include states/modules/grains/local.mk
 include states/modules/hashutil/local.mk
 include states/modules/hosts/local.mk
+include states/modules/http/local.mk
 include states/modules/ini/local.mk
 include states/modules/kmod/local.mk
 include states/modules/locale/local.mk
@@ -25,6 +27,7 @@ include states/modules/mount/local.mk
 include states/modules/mysql/local.mk
 include states/modules/nacl/local.mk
 include states/modules/network/local.mk
+include states/modules/nginx/local.mk
 include states/modules/pillar/local.mk
 include states/modules/pinch/local.mk
 include states/modules/pip/local.mk
@@ -32,6 +35,7 @@ include states/modules/pkg/local.mk
 include states/modules/postgres/local.mk
 include states/modules/random/local.mk
 include states/modules/saltutil/local.mk
+include states/modules/sdb/local.mk
 include states/modules/service/local.mk
 include states/modules/slsutil/local.mk
 include states/modules/ssh/local.mk
@@ -43,3 +47,5 @@ include states/modules/system/local.mk
 include states/modules/test/local.mk
 include states/modules/timezone/local.mk
 include states/modules/user/local.mk
+include states/modules/vault/local.mk
+include states/modules/webutil/local.mk

@@ -98,7 +98,7 @@ static void examine_python(struct examination *exam)
     else if (python_interpreter(exam->job, exam->arena, &interpreter, &err) < 0)
         found_fault(exam, HEALTH_WARNING, "Python", err.text,
                     "install python3 and pinch-python, if 'pinch check' says that your tree needs Python");
-    else if (lookup_exists(exam->job, NAME_FUNCTION, "sdb.get"))
+    else if (python_bridge()->has_library(exam->job))
         found_ok(exam, "Python", "%s, with Salt's library", interpreter);
     else
         found_ok(exam, "Python", "%s, for a tree's own modules; Salt's library was not found", interpreter);

@@ -18,7 +18,7 @@
 static const char *const salt_lists[] = {
     "disable_modules",    "whitelist_modules",  "disable_states",  "whitelist_state_modules",
     "cmd_blacklist_glob", "cmd_whitelist_glob", "disable_grains",  "disable_renders",
-    "disable_matchers",   "disable_returners",  "disable_beacons",
+    "disable_matchers",   "disable_returners",  "disable_beacons", "disable_sdbs",
 };
 
 static const char *const own_file_settings[] = { "extension_modules", "log_file", "pidfile", "sock_dir" };

@@ -12,6 +12,7 @@
 #include "common/net/http.h"
 #include "states/job/opts.h"
 #include "states/job/real_host.h"
+#include "states/kit/http_settings.h"
 #include "states/kit/source/internal.h"
 
 #define PARTIAL_PREFIX ".part-"
@@ -54,30 +55,13 @@ const char *source_cache_path(const struct job *job, struct arena *arena, const 
                         plain_or_hashed(arena, host), plain_or_hashed(arena, name));
 }
 
-static const char *setting_or_null(const struct job *job, const char *name)
-{
-    const char *text = dict_text(job->opts, name, NULL);
-    return text_is_empty(text) ? NULL : text;
-}
-
 static struct http_request request_for(const struct job *job, struct arena *arena, const struct source_checks *checks,
                                        const struct source_file *file)
 {
-    const char *proxy = setting_or_null(job, "proxy_host");
-    long long port = dict_int(job->opts, "proxy_port", 0);
-    return (struct http_request){
-        .url = file->url,
-        .ca_bundle = setting_or_null(job, "ca_bundle"),
-        .proxy = proxy && port ? arena_printf(arena, "%s:%lld", proxy, port) : NULL,
-        .proxy_user = setting_or_null(job, "proxy_username"),
-        .proxy_password = setting_or_null(job, "proxy_password"),
-        .no_proxy = text_join(arena, dict_get(job->opts, "no_proxy"), ","),
-        .connect_seconds = dict_number(job->opts, "http_connect_timeout", 20),
-        .total_seconds = dict_number(job->opts, "http_request_timeout", 3600),
-        .size_max = dict_int(job->opts, "http_max_body", (int64_t)100 << 30),
-        .skip_certificate_check = checks->verify_ssl.set && !checks->verify_ssl.value,
-        .allow_downgrade = file->hash,
-    };
+    struct http_request request = http_request_by_settings(arena, job->opts, file->url);
+    request.skip_certificate_check = checks->verify_ssl.set && !checks->verify_ssl.value;
+    request.allow_downgrade = file->hash;
+    return request;
 }
 
 static const char *stored_etag(struct arena *arena, const char *path)

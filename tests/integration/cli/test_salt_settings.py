@@ -151,13 +151,13 @@ def test_id_function_is_refused_only_where_it_would_choose_the_id(minion):
 
 
 def test_sdb_values_are_looked_up_or_refused(minion, secret):
-    minion.configure(database={"passwords": ["sdb://shop/SHOP_TOKEN"]}, shop={"driver": "env"})
+    minion.configure(database={"passwords": ["sdb://shop/SHOP_TOKEN"]}, shop={"driver": "sqlite3"})
     minion.pillar("password: {{ opts.database.passwords[0] }}")
     assert "the setting 'database'" in minion.run("state.apply").out
     assert "the setting 'database'" in minion.run("config.option", "database").err
     assert "the setting 'database'" in doctor(minion)
     assert secret.read_text() == "real\n"
-    minion.configure(pinch={"python": str(salt_bin() / "python3")})
+    minion.configure(shop={"driver": "env"})
     minion.call("state.apply", env={"SHOP_TOKEN": "found"})
     assert secret.read_text() == "found\n"
     minion.configure(grains={"role": "sdb://shop/ROLE"})
