@@ -47,8 +47,8 @@ static const char contents_query[] =
 
 static const char available_query[] =
     "SELECT json_build_object('extensions', json_object_agg(name, json_build_object("
-    " 'name', name, 'default_version', default_version, 'installed_version', coalesce(installed_version, ''),"
-    " 'comment', coalesce(comment, '')))) FROM pg_available_extensions;";
+    " 'name', name, 'default_version', default_version, 'comment', coalesce(comment, ''))))"
+    " FROM pg_available_extensions();";
 
 /* Each of these defines `objects`. `target` is the name for GRANT, and `letter` the type for acldefault. */
 #define OBJECTS "WITH objects (name, target, owner, acl, letter) AS (SELECT "

@@ -9,6 +9,8 @@ from support.paths import salt_bin
 FAMILIES = ["alias", "alternatives", "cron", "debconf", "environ", "git", "group", "host", "kmod", "locale", "mount"]
 FAMILIES += ["pip", "pkg", "pkgrepo", "service", "ssh_auth", "ssh_known_hosts", "sysctl", "timezone", "user"]
 FAMILIES += ["virtualenv"]
+FAMILIES += [f"postgres_{name}" for name in ("cluster", "database", "extension", "group", "initdb", "language")]
+FAMILIES += [f"postgres_{name}" for name in ("privileges", "schema", "tablespace", "user")]
 FILE_NAMES = {"debconf": "debconfmod", "pip": "pip_state", "virtualenv": "virtualenv_mod"}
 LEFT_TO_PYTHON = {"pkg.downloaded", "pkg.group_installed", "pkg.patch_downloaded", "pkg.patch_installed"}
 NO_STATES = {"pip.purge_pip", "pip.pip_has_exceptions_mod", "pip.pip_has_internal_exceptions_mod"}
