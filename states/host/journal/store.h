@@ -4,7 +4,7 @@
 #include "common/base/buf.h"
 #include "states/job/job.h"
 
-#define STORE_VERSION 3
+#define STORE_VERSION 2
 #define STORE_JOURNALS_MAX 200
 #define STORE_DEFAULT_MEGABYTES 256
 

@@ -73,7 +73,7 @@ static struct open_stage *add_stage(struct reader *reader)
     return open;
 }
 
-/* A journal before version 3 names no stages, and is one. */
+/* A journal of version 1 names no stages, and is one. */
 static struct open_stage *selected_stage(struct reader *reader)
 {
     if (!reader->selected)

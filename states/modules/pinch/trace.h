@@ -59,7 +59,7 @@ struct stage {
 struct history {
     const char *jid, *folder;
     const char *undoes;          /* for the journal of an undo: the job that it took back */
-    const char *function, *user; /* these three are NULL in a journal before version 3 */
+    const char *function, *user; /* these three are NULL in a journal of version 1 */
     struct value *arguments;
     double time;
     struct stage *first, *last;
