@@ -182,7 +182,9 @@ static struct value *restart_recorded(struct job *job, const struct value *servi
 /* The run in the way may be waiting for the very master that was lost. */
 static int undo_first_in_line(struct job *job, const struct value *terms, struct value **ret, struct err *err)
 {
-    struct undo_request request = { .jid = dict_text(terms, "jid", ""), .partial = true, .holds_lock = true };
+    struct undo_request request = {
+        .jid = dict_text(terms, "jid", ""), .partial = true, .starts_stopped = true, .holds_lock = true
+    };
     if (run_lock_take(job, REVERT_FUNCTION, RUN_QUEUE_SEIZE, err) < 0)
         return -1;
     int status = undo_run(&(struct host){ .job = job, .arena = job->arena }, &request, ret, err);

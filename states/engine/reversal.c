@@ -69,6 +69,7 @@ static int read_as_due(struct job *job, struct arena *arena, const struct thing 
 const struct kind undo_kind = {
     .name = "undo",
     .inverse = INVERSE_RESTORE,
+    .runs_scripts = true,
     .read = read_as_due,
     .restore = plan_command,
 };

@@ -26,6 +26,9 @@ struct kind {
     enum inverse inverse;
     bool is_live;        /* part of the running system (a process, the kernel), so a rehearsal can only predict it */
     bool name_is_secret; /* such as a command line */
+    bool runs_scripts;   /* taking it back may end any process, and remove any file or account */
+    /* A key of the value, such as "held", that is not restored. Undo refuses if it has appeared since the run. */
+    const char *guard;
 
     /* Asks the host for the thing's value: null when it is absent, and a failure when that cannot be found out. */
     int (*read)(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret, struct err *err);
@@ -42,6 +45,8 @@ struct kind {
      * planned last, also for a thing that is as it was but has a `reaction`. `restore` then does only what cannot wait.
      */
     int (*resume)(struct plan *plan, const struct restoration *restoration, struct err *err);
+    /* Optional, for a thing that may have died of the run. Undo keeps one that somebody has stopped instead. */
+    bool (*was_stopped)(struct job *job, struct arena *arena, const struct thing *thing);
 };
 
 #define REGISTER_KIND(kind) REGISTER_ROW("pinch_kinds", kind)
@@ -71,6 +76,7 @@ struct restoration {
     const struct value *now;     /* as `read` gives it at this moment */
     const struct value *earlier; /* as `read` gave it before the change */
     const char *reaction;        /* the effect's, if what it reacted to has been taken back; else NULL */
+    const struct value *made;    /* as `read` gave it right after the change; NULL if that is not known */
 };
 
 /* "KIND:NAME", or the path of a file. */

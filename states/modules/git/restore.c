@@ -83,10 +83,17 @@ static int read_repository(struct job *job, struct arena *arena, const struct th
 static bool is_local_work(const struct git *git, const char *name)
 {
     const struct undo_context *context = undo_context(git->job);
-    struct stat status;
-    if (!fs_peek(path_join(git->arena, git->folder, name), FS_NO_FOLLOW, &status))
+    const char *path = path_normal(git->arena, path_join(git->arena, git->folder, name));
+    /* The journal knows a file by its path without links. */
+    FS_PLACE(place);
+    if (fs_locate(git->arena, path, FS_NO_FOLLOW, &place, &(struct err){ .arena = git->arena }) < 0)
+        return true;
+    if (!place.exists)
         return false;
-    return !context->is_checking || undo_is_after_run(context, &status);
+    if (context->is_checking && dict_get(context->changes, place.real))
+        return false;
+    return undo_is_after_run(context, &place.status) ||
+           !(undo_may_clear(context, path) || undo_may_clear(context, place.real));
 }
 
 static int check_untouched(const struct repository *repository)
@@ -103,6 +110,35 @@ static int check_untouched(const struct repository *repository)
         if (is_local_work(git, item->text + GIT_STATUS_WIDTH))
             return err_set(git->err, "the clone holds %s, which is not as git made it", item->text + GIT_STATUS_WIDTH);
     }
+    return 0;
+}
+
+/* The clone's removal is not journaled, so a commit that no remote has would be lost. `made` may be NULL. */
+static int check_has_no_own_commits(const struct repository *repository, const struct value *made)
+{
+    const struct git *git = &repository->git;
+    const char *head = dict_text(repository->now, "commit", NULL);
+    const char *first_head = dict_text(made, "commit", NULL);
+    struct value *tips = list_new(git->arena);
+    if (head && !text_equal(head, first_head))
+        list_add_string(tips, head);
+    DICT_EACH (reference, dict_get(repository->now, "references")) {
+        if (!value_is_text(dict_lookup(dict_get(made, "references"), reference->key), reference->value->text))
+            list_add(tips, reference->value);
+    }
+    if (tips->length == 0)
+        return 0;
+    struct value *query = GIT_WORDS(git, "rev-list", "--max-count=1");
+    list_extend(query, tips);
+    list_extend(query, WORDS(git->arena, "--not", "--remotes"));
+    if (first_head)
+        list_add_string(query, first_head);
+    list_add_string(query, "--");
+    const char *own;
+    if (git_ask(git, query, &own) < 0)
+        return -1;
+    if (*own)
+        return err_set(git->err, "the clone holds the commit %.7s, which may exist nowhere else: move it away", own);
     return 0;
 }
 
@@ -250,7 +286,7 @@ static int restore_repository(struct plan *plan, const struct restoration *resto
     if (!value_is(restoration->earlier, V_DICT)) {
         if (!repository->exists)
             return 0;
-        if (check_untouched(repository) < 0)
+        if (check_untouched(repository) < 0 || check_has_no_own_commits(repository, restoration->made) < 0)
             return -1;
         effect->is_irreversible = true;
         plan_step(plan, effect, remove_step, repository);

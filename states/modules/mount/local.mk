@@ -8,3 +8,4 @@ libstates_a_SOURCES += states/modules/mount/restore.c
 libstates_a_SOURCES += states/modules/mount/seen.c states/modules/mount/seen.h
 libstates_a_SOURCES += states/modules/mount/states.c
 libstates_a_SOURCES += states/modules/mount/tables.c states/modules/mount/tables.h
+libstates_a_SOURCES += states/modules/mount/users.c states/modules/mount/users.h

@@ -2,10 +2,12 @@
 #include "common/base/text.h"
 #include "common/fs/path.h"
 #include "common/fs/read.h"
+#include "states/host/undo_context.h"
 #include "states/kit/tool.h"
 #include "states/modules/mount/device.h"
 #include "states/modules/mount/live.h"
 #include "states/modules/mount/options.h"
+#include "states/modules/mount/users.h"
 
 static const char *type_of(const struct value *mount)
 {
@@ -113,7 +115,39 @@ bool mount_can_come_back(struct arena *arena, const struct mount_point *point)
     return is_whole_device(point->top) || value_is_text(dict_get(described, "root"), "/");
 }
 
-/* The run's own files have left by now, so the check cannot come earlier. */
+/* Whether a folder goes depends on what it holds. */
+static int check_entry_goes(void *context, const struct fs_place *place, const char *relative, struct err *err)
+{
+    if (undo_may_clear(context, place->real))
+        return FS_SKIP;
+    if (fs_is_folder(place))
+        return 0;
+    return err_set(err, "unmounting would lose the files that it holds in memory, such as %s", place->real);
+}
+
+/* For undo's first check, when the run's own files and services are still there. */
+static int foresee_unmount(struct plan *plan, const struct restoration *restoration, struct err *err)
+{
+    struct arena *arena = plan->arena;
+    struct undo_context *context = undo_context(plan->job);
+    const char *name = restoration->thing.name;
+    struct mount_point point;
+    /* What a later step of the run mounted there is another mount. */
+    if (!context->is_checking || undo_may_clear(context, name))
+        return 0;
+    if (mount_find(plan->job, arena, name, &point, err) < 0)
+        return -1;
+    const char *user = point.top ? mount_find_user(arena, point.top) : NULL;
+    if (user)
+        return err_set(err, "it is busy: process %s uses it", user);
+    if (!holds_only_copies(arena, name, restoration->now))
+        return 0;
+    FS_PLACE(top);
+    if (fs_locate(arena, name, FS_FOLLOW, &top, err) < 0)
+        return -1;
+    return fs_walk(arena, &top, &(struct fs_visitor){ .enter = check_entry_goes, .context = context }, err);
+}
+
 static int unmount_step(struct host *host, struct step *step, struct err *err)
 {
     const struct thing *thing = &step->effects.first->thing;
@@ -213,8 +247,11 @@ static int restore_mount(struct plan *plan, const struct restoration *restoratio
     bool same_options = same_in(now, earlier, "superopts");
     bool stays = same_in(now, earlier, "device") && same_in(now, earlier, "fstype") && same_in(now, earlier, "root") &&
                  same_in(now, earlier, "bind") && (same_options || live_can_remount(type_of(now)));
-    if (!stays && !value_is_none(now))
+    if (!stays && !value_is_none(now)) {
+        if (foresee_unmount(plan, restoration, err) < 0)
+            return -1;
         plan_step(plan, mount_effect(arena, point, value_null()), unmount_step, NULL);
+    }
     if (value_is_none(earlier))
         return 0;
     /* With a device named, mount leaves fstab's options out. */

@@ -172,6 +172,13 @@ static const char *reason_to_hold(const struct pass *pass, struct arena *arena, 
     return dict_text(pass->held, real, NULL);
 }
 
+/* A later command of the run has mounted something over it. A mount that undo takes back first is no obstacle. */
+static bool is_on_another_filesystem(const struct pass *pass, const struct trace *trace, const struct snapshot *now)
+{
+    return !pass->has_restored_things && trace->after && S_ISREG(trace->after->mode) && S_ISREG(now->mode) &&
+           trace->left->filesystem != trace->after->filesystem && now->filesystem == trace->left->filesystem;
+}
+
 /* What the first pass alone asks, since nothing that the second does changes the answer. */
 static const char *first_objection(struct pass *pass, struct arena *arena, const struct trace *trace,
                                    const struct snapshot *now, enum view_source source)
@@ -181,6 +188,8 @@ static const char *first_objection(struct pass *pass, struct arena *arena, const
         return NULL;
     if (has_changed_since(pass, arena, trace, now, source))
         return UNDO_CHANGED_SINCE;
+    if (source == VIEW_HOST && is_on_another_filesystem(pass, trace, now))
+        return "another filesystem has been mounted over it";
     return trace->shared ? "another program wrote to it during the run" : NULL;
 }
 

@@ -11,8 +11,9 @@
 /* What the first pass found out about one change. */
 struct finding {
     const char *refusal;
-    bool is_back;   /* a thing that is as it was before the run */
-    bool must_save; /* a file whose present content may exist nowhere else */
+    bool is_back;       /* a thing that is as it was before the run */
+    bool stays_stopped; /* a thing that somebody stopped after the run */
+    bool must_save;     /* a file whose present content may exist nowhere else */
 };
 
 struct undoing {
@@ -39,6 +40,7 @@ struct pass {
     struct value *held_trees; /* likewise, with all below them */
     struct value *things;     /* keys, to their values after the stages so far */
     struct value *held_things;
+    struct value *removed_names; /* keys: those of the things that the first pass would have removed */
     bool has_restored_things;
 };
 

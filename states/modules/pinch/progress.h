@@ -10,6 +10,7 @@ enum progress_mark {
     MARK_BEGUN,
     MARK_TAKEN_BACK,
     MARK_NOT_NEEDED,
+    MARK_LEFT_STOPPED,
 };
 
 struct progress {

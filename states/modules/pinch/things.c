@@ -6,6 +6,7 @@
 #include "common/fs/path.h"
 #include "states/core/plan.h"
 #include "states/engine/reversal.h"
+#include "states/host/undo_context.h"
 
 /* All changes of one thing. */
 struct course {
@@ -74,6 +75,31 @@ static void tell_namesakes_apart(struct things *things, struct arena *arena)
     }
 }
 
+/* An earlier undo that was killed may have stopped the thing itself, so only the first can tell. */
+static bool was_stopped_since(const struct undoing *undoing, const struct course *course)
+{
+    const struct kind *kind = course->thing.kind;
+    const struct thing_change *last = change_at(course, course->changes->length - 1);
+    const struct progress *progress = &undoing->progress;
+    if (!kind || !kind->was_stopped || undoing->request->force || undoing->request->starts_stopped)
+        return false;
+    if (undoing->history.interrupted || !value_truthy(change_at(course, 0)->before) || !value_truthy(last->left))
+        return false;
+    if (progress->saved_at.tv_sec != 0 && progress_of(progress, &last->origin) != MARK_LEFT_STOPPED)
+        return false;
+    return kind->was_stopped(undoing->host->job, undoing->host->arena, &course->thing);
+}
+
+static void find_stopped(const struct undoing *undoing, const struct things *things)
+{
+    DICT_EACH (pair, things->courses) {
+        const struct course *course = pair->value->object;
+        bool stays_stopped = was_stopped_since(undoing, course);
+        for (size_t index = 0; index < course->changes->length; index++)
+            undoing->findings[change_at(course, index)->origin.index].stays_stopped = stays_stopped;
+    }
+}
+
 struct things *things_survey(const struct undoing *undoing)
 {
     struct arena *arena = undoing->host->arena;
@@ -86,7 +112,21 @@ struct things *things_survey(const struct undoing *undoing)
         }
     }
     tell_namesakes_apart(things, arena);
+    find_stopped(undoing, things);
     return things;
+}
+
+/* Apart from the kind's guard. */
+static bool is_same(const struct kind *kind, const struct value *a, const struct value *b)
+{
+    if (!kind->guard || !value_is(a, V_DICT) || !value_is(b, V_DICT))
+        return value_equal(a, b);
+    AUTO_ARENA struct arena *scratch = arena_new();
+    struct value *left = value_shallow_copy(scratch, a);
+    struct value *right = value_shallow_copy(scratch, b);
+    dict_remove(left, kind->guard);
+    dict_remove(right, kind->guard);
+    return value_equal(left, right);
 }
 
 /* A planned dict may hold only the keys that change. */
@@ -111,7 +151,7 @@ static bool is_work_of_an_undo(const struct pass *pass, const struct course *cou
         return false;
     for (size_t index = 0; index < course->changes->length; index++) {
         const struct thing_change *other = change_at(course, index);
-        if (progress_of(progress, &other->origin) == MARK_BEGUN || value_equal(now, other->before))
+        if (progress_of(progress, &other->origin) == MARK_BEGUN || is_same(course->thing.kind, now, other->before))
             return true;
     }
     return course->thing.kind->is_live;
@@ -120,13 +160,20 @@ static bool is_work_of_an_undo(const struct pass *pass, const struct course *cou
 static int check_is_as_left(const struct pass *pass, const struct course *course, const struct thing_change *change,
                             const struct value *now, struct err *err)
 {
+    const struct kind *kind = course->thing.kind;
     if (pass->undoing->request->force || is_work_of_an_undo(pass, course, change, now))
         return 0;
     /* A service may die of what the run did at any later time, and that is when undo is wanted most. */
-    if (course->thing.kind->is_live && course->thing.kind->resume)
+    if (kind->is_live && kind->resume)
         return 0;
+    /* Of a run that was killed it is not known whether its own later steps set the guard. */
+    if (kind->guard && dict_get(now, kind->guard) && !dict_get(change->left, kind->guard) &&
+        !pass->undoing->history.interrupted)
+        return err_set(err, "it has been %s since", kind->guard);
+    if (change->after && !is_same(kind, now, change->left) && !is_same(kind, now, change->after))
+        return err_set(err, UNDO_CHANGED_SINCE);
     if (change->after)
-        return value_equal(now, change->left) || value_equal(now, change->after) ? 0 : err_set(err, UNDO_CHANGED_SINCE);
+        return 0;
     /* A value with this key is one that a tool passes through, and leaves only when it is stopped. */
     if (!change->planned || is_as_planned(now, change->planned) || dict_flag(now, "unfinished", false))
         return 0;
@@ -154,14 +201,14 @@ static int judge(struct pass *pass, struct arena *arena, const struct course *co
         return 0;
     *ret_now = dict_get(pass->things, change->key);
     if (*ret_now)
-        return !value_equal(*ret_now, change->before);
+        return !is_same(course->thing.kind, *ret_now, change->before);
     if (read_now(pass, arena, course, ret_now, err) < 0)
         return -1;
-    if (value_equal(*ret_now, change->before))
+    if (is_same(course->thing.kind, *ret_now, change->before))
         return 0;
     if (pass->acts || check_is_as_left(pass, course, change, *ret_now, err) == 0)
         return 1;
-    findings[first->origin.index].is_back = value_equal(*ret_now, first->before);
+    findings[first->origin.index].is_back = is_same(course->thing.kind, *ret_now, first->before);
     return findings[first->origin.index].is_back ? 0 : -1;
 }
 
@@ -176,13 +223,13 @@ static int plan_group(struct plan *plan, const void *args, struct err *err)
     return kind->restore ? kind->restore(plan, group->restorations, err) : 0;
 }
 
-/* Whether the first pass has noted the path as taken back, by itself or with a folder of this kind. */
-static bool is_taken_back(const struct pass *pass, struct arena *arena, const struct kind *kind, const char *path)
+/* Whether the first pass has noted the path as taken back, by itself or with a folder such as a git clone. */
+static bool is_taken_back(const struct pass *pass, struct arena *arena, const char *path)
 {
     if (dict_get(pass->undoing->changes, path))
         return true;
     for (; strlen(path) > 1; path = path_dirname(arena, path)) {
-        if (dict_get(pass->undoing->changes, thing_label(arena, &(struct thing){ .kind = kind, .name = path })))
+        if (dict_get(pass->removed_names, path))
             return true;
     }
     return false;
@@ -192,10 +239,10 @@ static bool is_taken_back(const struct pass *pass, struct arena *arena, const st
  * A kind keeps a folder by planning no step, and naming with plan_manages the files that would be lost with it. The
  * first pass still finds those that it has only noted as taken back. Returns one that stays, or NULL.
  */
-static const char *file_that_stays(const struct pass *pass, const struct kind *kind, const struct plan *plan)
+static const char *file_that_stays(const struct pass *pass, const struct plan *plan)
 {
     for (const struct effect *file = plan->managed.first; file && !plan->first; file = file->next) {
-        if (file->thing.kind == &file_kind && (pass->acts || !is_taken_back(pass, plan->arena, kind, file->thing.name)))
+        if (file->thing.kind == &file_kind && (pass->acts || !is_taken_back(pass, plan->arena, file->thing.name)))
             return file->thing.name;
     }
     return NULL;
@@ -206,7 +253,7 @@ static int carry_out(const struct pass *pass, struct arena *arena, const struct 
     struct plan *plan = plan_new(pass->undoing->host->job, arena, NULL);
     if (plan_make(plan, plan_group, group, err) < 0)
         return -1;
-    const char *stays = file_that_stays(pass, group->restorations->thing.kind, plan);
+    const char *stays = file_that_stays(pass, plan);
     if (stays) {
         dict_set_string(pass->undoing->kept, thing_label(arena, &group->restorations->thing),
                         arena_printf(arena, "it holds %s, which the run did not make", stays));
@@ -228,7 +275,7 @@ static int confirm(const struct pass *pass, struct arena *arena, const struct re
         return 0;
     if (kind->read(job, arena, &done->thing, &now, err) < 0)
         return -1;
-    if (value_equal(now, done->earlier))
+    if (is_same(kind, now, done->earlier))
         return 0;
     struct restoration again = *done;
     again.now = now;
@@ -251,8 +298,14 @@ static void note_restored(struct pass *pass, const struct course *course, const 
 {
     pass_note_change(pass, &change->origin, course->label, value_is_none(change->before) ? "removed" : "restored");
     pass->has_restored_things = true;
-    if (!pass->acts)
-        dict_set(pass->things, change->key, change->before);
+    if (pass->acts)
+        return;
+    struct undo_context *context = undo_context(pass->undoing->host->job);
+    dict_set(pass->things, change->key, change->before);
+    dict_set(context->things, change->name, value_null());
+    if (value_is_none(change->before))
+        dict_set(pass->removed_names, change->name, value_null());
+    context->has_run_scripts |= course->thing.kind->runs_scripts;
 }
 
 static void restore_group(struct pass *pass, const struct things *things, struct arena *arena,
@@ -282,7 +335,7 @@ static void add_if_due(struct pass *pass, const struct course *course, const str
     enum progress_mark mark = progress_of(progress, &change->origin);
     if (pass->acts && (mark == MARK_BEGUN || mark == MARK_TAKEN_BACK))
         pass_note_state(pass, &change->origin);
-    if (progress_is_done(progress, &change->origin))
+    if (progress_is_done(progress, &change->origin) || pass->undoing->findings[change->origin.index].stays_stopped)
         return;
     /* A run that is undone keeps no progress, and the host cannot tell that its commands have run. */
     if (course->thing.kind == &undo_kind && progress_is_finished(arena, pass->undoing->history.folder))
@@ -296,7 +349,9 @@ static void add_if_due(struct pass *pass, const struct course *course, const str
         pass_mark(pass, &change->origin, MARK_NOT_NEEDED);
     } else {
         group->changes[group->count] = change;
-        group->restorations[group->count++] = (struct restoration){ course->thing, now, change->before, NULL };
+        group->restorations[group->count++] = (struct restoration){
+            .thing = course->thing, .now = now, .earlier = change->before, .made = change->after
+        };
     }
 }
 
@@ -360,10 +415,20 @@ static const char *reaction_of(const struct undoing *undoing, const struct cours
     return reaction;
 }
 
+/* A package that came back may have started it. */
+static int keep_stopped(struct pass *pass, struct arena *arena, const struct course *course, struct err *err)
+{
+    struct restoration stopped = { .thing = course->thing, .now = value_bool(true), .earlier = value_bool(false) };
+    dict_set_string(pass->undoing->kept, course->label, "it was stopped after the run, and stays stopped");
+    return carry_out(pass, arena, &(struct group){ .restorations = &stopped, .count = 1 }, err);
+}
+
 static int resume(struct pass *pass, struct arena *arena, const struct course *course, struct err *err)
 {
     struct undoing *undoing = pass->undoing;
     const struct thing_change *first = change_at(course, 0);
+    if (undoing->findings[first->origin.index].stays_stopped)
+        return keep_stopped(pass, arena, course, err);
     const char *reaction = reaction_of(undoing, course);
     if (!reaction && !course->thing.kind->resume)
         return 0;
@@ -373,7 +438,9 @@ static int resume(struct pass *pass, struct arena *arena, const struct course *c
     bool differs = !value_equal(now, first->before);
     if (!reaction && !differs && !dict_get(undoing->changes, course->label))
         return 0;
-    struct restoration restoration = { course->thing, now, first->before, reaction };
+    struct restoration restoration = {
+        .thing = course->thing, .now = now, .earlier = first->before, .reaction = reaction
+    };
     if (carry_out(pass, arena, &(struct group){ .restorations = &restoration, .count = 1, .resumes = true }, err) < 0)
         return -1;
     if (!dict_get(undoing->changes, course->label))

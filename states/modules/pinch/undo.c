@@ -42,9 +42,16 @@ static void go_through(struct undoing *undoing, const struct things *things, boo
         .held_trees = dict_new(arena),
         .things = dict_new(arena),
         .held_things = dict_new(arena),
+        .removed_names = dict_new(arena),
     };
-    *undo_context(undoing->host->job) = (struct undo_context){ undoing->history.time, undoing->last_written, !acts };
     begin_report(undoing);
+    *undo_context(undoing->host->job) = (struct undo_context){
+        .run_began = undoing->history.time,
+        .run_ended = undoing->last_written,
+        .is_checking = !acts,
+        .changes = undoing->changes,
+        .things = dict_new(arena),
+    };
     for (const struct stage *stage = undoing->history.last; stage; stage = stage->previous) {
         if (stage->rename)
             files_rename_back(&pass, stage->rename);
@@ -52,6 +59,7 @@ static void go_through(struct undoing *undoing, const struct things *things, boo
         files_restore(&pass, stage, refused ? arena_printf(arena, "it waits for %s", refused) : NULL);
     }
     things_resume(&pass, things);
+    *undo_context(undoing->host->job) = (struct undo_context){ 0 };
 }
 
 /* Before anything changes, so that an undo which is killed has passed on the outcome of its check. */
@@ -59,7 +67,9 @@ static void save_refusals(struct undoing *undoing)
 {
     for (size_t index = 0; index < undoing->history.change_count; index++) {
         const struct origin change = { .index = index };
-        if (progress_of(&undoing->progress, &change) < MARK_BEGUN)
+        if (undoing->findings[index].stays_stopped)
+            progress_set(&undoing->progress, &change, MARK_LEFT_STOPPED);
+        else if (progress_of(&undoing->progress, &change) < MARK_BEGUN)
             progress_set(&undoing->progress, &change, undoing->findings[index].refusal ? MARK_REFUSED : MARK_PENDING);
     }
     progress_save(&undoing->progress);

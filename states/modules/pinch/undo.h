@@ -11,7 +11,8 @@ struct undo_request {
     bool partial;    /* take back what can be, although something is refused */
     bool force;      /* the same, and restore also what has changed since */
     bool dry_run;
-    bool holds_lock; /* the caller has taken the run lock; within a state run that goes without saying */
+    bool starts_stopped; /* services that were stopped after the run, as `force` does */
+    bool holds_lock;     /* the caller has taken the run lock; within a state run that goes without saying */
 };
 
 /*

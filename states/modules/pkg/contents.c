@@ -95,6 +95,29 @@ static bool lies_within(struct arena *arena, const struct value *folders, const 
     return false;
 }
 
+/* dpkg puts the shipped version beside an edited file. A purge also deletes the backups of editors and people. */
+static void add_dpkg_companions(struct value *paths, const char *path, bool purge)
+{
+    static const char *const backups[] = { "~", ".bak", "%", ".dpkg-old", ".dpkg-new", ".dpkg-tmp" };
+    dict_set_bool(paths, text_concat(paths->arena, path, ".dpkg-dist", NULL), true);
+    for (size_t index = 0; purge && index < ARRAY_LENGTH(backups); index++) {
+        const char *backup = text_concat(paths->arena, path, backups[index], NULL);
+        struct stat status;
+        if (fs_peek(backup, FS_NO_FOLLOW, &status))
+            dict_set_bool(paths, backup, true);
+    }
+}
+
+static void add_configuration(const struct packages *packages, const struct pkg_contents *contents, bool purge,
+                              struct value *paths)
+{
+    LIST_EACH (path, contents->configuration) {
+        dict_put(paths, path, value_bool(true));
+        if (packages->provider->keeps_configuration)
+            add_dpkg_companions(paths, path->text, purge);
+    }
+}
+
 int package_settings(struct packages *packages, const char *name, bool purge, struct value **ret)
 {
     struct arena *arena = packages->arena;
@@ -102,8 +125,7 @@ int package_settings(struct packages *packages, const char *name, bool purge, st
     if (package_contents(packages, name, &contents) < 0)
         return -1;
     struct value *paths = dict_new(arena);
-    LIST_EACH (path, contents.configuration)
-        dict_put(paths, path, value_bool(true));
+    add_configuration(packages, &contents, purge, paths);
     const struct value *patterns = purge_patterns(arena, &contents);
     LIST_EACH (pattern, patterns) {
         /* A variable right below a shared folder would take in all other packages. */
@@ -161,8 +183,7 @@ int package_find_data(struct packages *packages, const char *name, const char **
     if (package_contents(packages, name, &contents) < 0)
         return -1;
     struct value *paths = dict_new(arena);
-    LIST_EACH (path, contents.configuration)
-        dict_put(paths, path, value_bool(true));
+    add_configuration(packages, &contents, true, paths);
     struct value *patterns = purge_patterns(arena, &contents);
     /* A script may leave the deleting to a tool, as postgresql-15 does for /var/lib/postgresql. */
     if (contents.purge_script->length > 0)

@@ -10,10 +10,13 @@
 #include "states/modules/pkg/holds.h"
 #include "states/modules/pkg/restore.h"
 
+#define HELD "held"
+
 struct marks_cache {
     struct arena *arena;
     const char *stamp;
     struct value *automatic;
+    struct value *holds; /* NULL until they are asked for */
 };
 
 static int automatic_packages(struct packages *packages, const struct value **ret)
@@ -30,6 +33,7 @@ static int automatic_packages(struct packages *packages, const struct value **re
         cache->arena = arena_scratch(packages->job->arena);
         cache->stamp = arena_strdup(cache->arena, stamp);
         cache->automatic = value_copy(cache->arena, names);
+        cache->holds = NULL;
     }
     *ret = cache->automatic;
     return 0;
@@ -79,6 +83,21 @@ int package_values(struct packages *packages, struct value **ret)
     return 0;
 }
 
+/* For after automatic_packages, which keeps the cache fresh. */
+static int note_hold(struct packages *packages, const char *name, struct value *value)
+{
+    struct marks_cache *cache = JOB_CACHE(packages->job, struct marks_cache);
+    if (!cache->holds) {
+        struct value *holds;
+        if (packages_holds(packages, &holds) < 0)
+            return -1;
+        cache->holds = value_copy(cache->arena, holds);
+    }
+    if (!value_is_none(value) && list_contains_text(cache->holds, name))
+        dict_set_bool(value, HELD, true);
+    return 0;
+}
+
 static int read_package(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
                         struct err *err)
 {
@@ -87,7 +106,7 @@ static int read_package(struct job *job, struct arena *arena, const struct thing
     if (packages_open(&packages, job, arena, NULL, err) < 0 || automatic_packages(&packages, &automatic) < 0)
         return -1;
     *ret = package_value(&packages, thing->name, automatic);
-    return 0;
+    return note_hold(&packages, thing->name, *ret);
 }
 
 static int read_hold(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
@@ -104,6 +123,8 @@ static int read_hold(struct job *job, struct arena *arena, const struct thing *t
 const struct kind pkg_kind = {
     .name = "pkg",
     .inverse = INVERSE_RESTORE,
+    .runs_scripts = true,
+    .guard = HELD,
     .read = read_package,
     .restore_together = packages_restore,
 };

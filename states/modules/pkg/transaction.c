@@ -61,7 +61,8 @@ static int run(struct packages *packages, struct host *host, const struct pkg_tr
     if (packages_reload(packages) < 0)
         return -1;
     packages_add_differences(before, packages_flatten(packages->arena, packages->db->installed), changes);
-    if (declare_outcome(packages, host, values) < 0 || units_note_restarts(packages, host, units) < 0)
+    if (declare_outcome(packages, host, values) < 0 || units_note_restarts(packages, host, units) < 0 ||
+        units_note_arrivals(packages, host, values) < 0)
         return -1;
     return status;
 }

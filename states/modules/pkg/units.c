@@ -13,12 +13,18 @@ struct unit_watch {
     struct value *processes; /* from ask_processes */
 };
 
-/* A unit that cannot be enabled is started by others, and a template stands for no unit by itself. */
+/* A template stands for no unit by itself. */
+static bool is_runnable(const char *unit)
+{
+    return !strpbrk(unit, "@/") &&
+           (text_ends_with(unit, ".service") || text_ends_with(unit, ".socket") || text_ends_with(unit, ".timer"));
+}
+
+/* A unit that cannot be enabled is started by others. */
 static bool is_unit_to_watch(struct arena *arena, const char *unit)
 {
     static const char *const folders[] = { "/lib/systemd/system", "/usr/lib/systemd/system" };
-    if (strpbrk(unit, "@/") ||
-        !(text_ends_with(unit, ".service") || text_ends_with(unit, ".socket") || text_ends_with(unit, ".timer")))
+    if (!is_runnable(unit))
         return false;
     for (size_t index = 0; index < ARRAY_LENGTH(folders); index++) {
         struct err unreadable = { .arena = arena };
@@ -98,11 +104,16 @@ static int find_units(struct packages *packages, const struct value *outcome, st
     return 0;
 }
 
+static bool watches_units(const struct packages *packages)
+{
+    return journal_is_wanted(packages->job) && !packages->job->rehearsal && systemd_is_running();
+}
+
 int units_declare(struct packages *packages, struct host *host, const struct value *outcome, struct unit_watch **ret)
 {
     struct arena *arena = packages->arena;
     struct unit_watch *watch = *ret = ARENA_NEW(arena, struct unit_watch);
-    if (!journal_is_wanted(packages->job) || packages->job->rehearsal || !systemd_is_running())
+    if (!watches_units(packages))
         return 0;
     struct value *units = dict_new(arena);
     if (find_units(packages, outcome, units) < 0)
@@ -132,6 +143,49 @@ int units_note_restarts(struct packages *packages, struct host *host, const stru
             continue;
         struct effect *effect = unit_effect(packages->arena, "service", before->key->text, "restart");
         effect->before = value_bool(true);
+        effect->has_happened = true;
+        if (host_declare(host, effect, packages->err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* systemd makes a unit of an init script. One of the same name that the host's owner wrote may have run before. */
+static void add_shipped_units(const struct pkg_contents *contents, struct value *units)
+{
+    struct arena *arena = units->arena;
+    LIST_EACH (path, contents->files) {
+        const char *folder = path_dirname(arena, path->text);
+        const char *unit = path_basename(path->text);
+        if (text_equal(folder, "/etc/init.d"))
+            unit = text_concat(arena, unit, ".service", NULL);
+        else if (!text_ends_with(folder, "/lib/systemd/system"))
+            continue;
+        if (is_runnable(unit) && !fs_peek_type(path_join(arena, "/etc/systemd/system", unit), S_IFREG))
+            dict_set(units, unit, value_null());
+    }
+}
+
+int units_note_arrivals(struct packages *packages, struct host *host, const struct value *before)
+{
+    struct arena *arena = packages->arena;
+    if (!watches_units(packages))
+        return 0;
+    struct value *units = dict_new(arena);
+    DICT_EACH (package, packages->db->installed) {
+        struct pkg_contents contents;
+        if (dict_get(dict_lookup(before, package->key), "version"))
+            continue;
+        if (package_contents(packages, package->key->text, &contents) < 0)
+            return -1;
+        add_shipped_units(&contents, units);
+    }
+    struct value *active = NULL;
+    if (units->length > 0 && ask_processes(packages, dict_keys(arena, units), &active) < 0)
+        return -1;
+    DICT_EACH (unit, active) {
+        struct effect *effect = unit_effect(arena, "service", unit->key->text, NULL);
+        effect->before = value_bool(false);
         effect->has_happened = true;
         if (host_declare(host, effect, packages->err) < 0)
             return -1;

@@ -49,6 +49,13 @@ static int read_activity(struct job *job, struct arena *arena, const struct thin
     return 0;
 }
 
+static bool was_stopped(struct job *job, struct arena *arena, const struct thing *thing)
+{
+    struct service service;
+    struct err unreadable = { .arena = arena };
+    return open_thing(&service, job, arena, thing, &unreadable) == 0 && unit_was_stopped(&service);
+}
+
 static int stop_step(struct host *host, struct step *step, struct err *err)
 {
     const struct service *service = &work_of_step(step, err)->service;
@@ -191,6 +198,15 @@ static int restore_boot(struct plan *plan, const struct restoration *restoration
     return 0;
 }
 
+/* The links that a new package made have gone with it. */
+static int resume_boot(struct plan *plan, const struct restoration *restoration, struct err *err)
+{
+    struct service_work *work;
+    if (begin(plan, restoration, &work, err) < 0 || work->service.provider->inspect(&work->service) < 0)
+        return -1;
+    return work->service.available ? restore_boot(plan, restoration, err) : 0;
+}
+
 static int read_mask(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
                      struct err *err)
 {
@@ -220,9 +236,11 @@ const struct kind service_kind = {
     .name = "service",
     .inverse = INVERSE_RESTORE,
     .is_live = true,
+    .runs_scripts = true,
     .read = read_activity,
     .restore = restore_activity,
     .resume = resume_activity,
+    .was_stopped = was_stopped,
 };
 REGISTER_KIND(service_kind);
 
@@ -232,7 +250,7 @@ const struct kind service_boot_kind = {
     .inverse = INVERSE_RESTORE,
     .read = read_boot,
     .restore = restore_boot,
-    .resume = restore_boot,
+    .resume = resume_boot,
 };
 REGISTER_KIND(service_boot_kind);
 

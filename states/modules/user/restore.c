@@ -3,6 +3,7 @@
 
 #include "common/base/repr.h"
 #include "common/base/text.h"
+#include "states/host/undo_context.h"
 #include "states/host/write.h"
 #include "states/kit/tool.h"
 #include "states/modules/user/effects.h"
@@ -79,8 +80,16 @@ static int find_other(struct arena *arena, const char *file, enum entry_field fi
     return 0;
 }
 
+/* `name` may be NULL. While undo only checks, the account may be one that it takes back first. */
+static bool is_in_the_way(struct job *job, struct arena *arena, const struct kind *kind, const char *name)
+{
+    return name &&
+           !undo_may_clear(undo_context(job), thing_label(arena, &(struct thing){ .kind = kind, .name = name }));
+}
+
 /* Two accounts with one number have each other's rights. */
-static int check_number_is_free(struct arena *arena, const struct restoration *restoration, struct err *err)
+static int check_number_is_free(struct job *job, struct arena *arena, const struct restoration *restoration,
+                                struct err *err)
 {
     const char *key = restoration->thing.kind == &user_kind ? "uid" : "gid";
     const struct value *number = dict_get(restoration->earlier, key);
@@ -91,7 +100,7 @@ static int check_number_is_free(struct arena *arena, const struct restoration *r
     const char *other;
     if (find_other(arena, file, ENTRY_ID, number, restoration->thing.name, &other, err) < 0)
         return -1;
-    if (other)
+    if (is_in_the_way(job, arena, restoration->thing.kind, other))
         return err_set(err, "its %s %s has been given to %s", key, value_str(arena, number), other);
     return 0;
 }
@@ -163,12 +172,9 @@ static int remove_empty_mailbox(struct host *host, const struct restoration *res
     return host_remove(host, path, err);
 }
 
-/* The checks are part of the steps, because an account that is in the way may be one that undo removes first. */
 static int user_step(struct host *host, struct step *step, struct err *err)
 {
     const struct restoration *restoration = step->data;
-    if (check_number_is_free(host->arena, restoration, err) < 0)
-        return -1;
     if (value_is_none(restoration->earlier)) {
         if (leave_groups(host, restoration->thing.name, err) < 0 || remove_empty_mailbox(host, restoration, err) < 0)
             return -1;
@@ -180,23 +186,28 @@ static int user_step(struct host *host, struct step *step, struct err *err)
 
 static int group_step(struct host *host, struct step *step, struct err *err)
 {
-    const struct restoration *restoration = step->data;
-    if (check_number_is_free(host->arena, restoration, err) < 0)
+    return restore_lines(host, step->data, err);
+}
+
+static int check_group_can_go(struct plan *plan, const struct restoration *restoration, struct err *err)
+{
+    if (!value_is_none(restoration->earlier) || dict_flag(restoration->now, "shares_id", false))
+        return 0;
+    /* The user of the same name came with the group, and goes next. */
+    const char *user;
+    if (find_other(plan->arena, "passwd", PASSWD_GID, dict_get(restoration->now, "gid"), restoration->thing.name, &user,
+                   err) < 0)
         return -1;
-    if (value_is_none(restoration->earlier) && !dict_flag(restoration->now, "shares_id", false)) {
-        /* The user of the same name came with the group, and goes next. */
-        const char *user;
-        if (find_other(host->arena, "passwd", PASSWD_GID, dict_get(restoration->now, "gid"), restoration->thing.name,
-                       &user, err) < 0)
-            return -1;
-        if (user)
-            return err_set(err, "it has become the primary group of %s", user);
-    }
-    return restore_lines(host, restoration, err);
+    if (is_in_the_way(plan->job, plan->arena, &user_kind, user))
+        return err_set(err, "it has become the primary group of %s", user);
+    return 0;
 }
 
 static int restore_account(struct plan *plan, const struct restoration *given, struct err *err)
 {
+    if (check_number_is_free(plan->job, plan->arena, given, err) < 0 ||
+        (given->thing.kind == &group_kind && check_group_can_go(plan, given, err) < 0))
+        return -1;
     struct restoration *restoration = ARENA_NEW(plan->arena, struct restoration);
     *restoration = *given;
     const char *name = given->thing.name;

@@ -224,6 +224,27 @@ static int refuse_to_act(const struct service *service, struct host *host, const
                    verb, service->name, service->name);
 }
 
+static int64_t moment_of(const struct value *facts, const char *property)
+{
+    int64_t microseconds;
+    return text_to_int(dict_text(facts, property, ""), 10, &microseconds) ? microseconds : 0;
+}
+
+bool unit_was_stopped(const struct service *service)
+{
+    struct arena *arena = service->arena;
+    const char *properties = "--property=ActiveState,ActiveExitTimestampMonotonic,ExecMainExitTimestampMonotonic";
+    const struct value *argv = WORDS(arena, "systemctl", "show", properties, "--", service->unit);
+    const char *output;
+    if (service->provider != &systemd_provider || tool_ask(service->job, arena, argv, &output, service->err) < 0)
+        return false;
+    const struct value *facts = text_fields(arena, text_lines(arena, output, strlen(output)), '=');
+    /* A stop deactivates the unit before its process ends. systemd forgets both times of a unit that none wants. */
+    int64_t process_ended = moment_of(facts, "ExecMainExitTimestampMonotonic");
+    bool ended_by_itself = process_ended > 0 && process_ended <= moment_of(facts, "ActiveExitTimestampMonotonic");
+    return text_equal(dict_text(facts, "ActiveState", ""), "inactive") && !ended_by_itself;
+}
+
 int unit_forget_failures(const struct service *service, struct host *host)
 {
     if (service->provider != &systemd_provider)

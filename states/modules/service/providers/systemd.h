@@ -14,6 +14,8 @@ struct value *systemd_unit_names(struct arena *arena);
 
 /* Whether systemd must read its units again before this one, which has been inspected, is started or reloaded. */
 bool unit_is_outdated(const struct service *service);
+/* Whether it is inactive, and has neither failed nor is known to have ended by itself. False without systemd. */
+bool unit_was_stopped(const struct service *service);
 /* Clears the failed state and the count of starts. It needs a declared effect, and does nothing without systemd. */
 int unit_forget_failures(const struct service *service, struct host *host);
 

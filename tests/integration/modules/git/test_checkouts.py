@@ -84,6 +84,26 @@ def test_undo_spares_later_work(minion, latest):
     assert not (minion.work / "clone").exists()
 
 
+def test_undo_keeps_a_new_clone_with_a_commit_of_its_own(minion, latest):
+    commit = "git -c user.name=a -c user.email=a@localhost commit -q --allow-empty -m own"
+    minion.apply(f"{latest()}\nwork: {{cmd.run: [name: {commit}, cwd: {minion.work}/clone]}}")
+    assert "may exist nowhere else" in undo(minion)[f"git:{minion.work}/clone"]
+    sh(minion, "git -C clone reset -q --hard origin/main; echo edit >clone/file; git -C clone stash -q")
+    assert "may exist nowhere else" in minion.pinch("undo", "-c", minion.config_dir, "--force").out
+    sh(minion, "git -C clone stash drop -q; commit up file two; git -C clone pull -q")
+    minion.pinch("undo", "-c", minion.config_dir, "--force").ok()
+    assert not (minion.work / "clone").exists()
+
+
+def test_undo_sees_at_once_what_a_command_left_in_a_new_clone(minion, latest):
+    minion.apply(f"""{latest()}
+{minion.work}/clone/settings: {{file.managed: [contents: a]}}
+touch {minion.work}/clone/zbuilt: cmd.run""")
+    assert "holds zbuilt" in undo(minion)[f"git:{minion.work}/clone"]
+    sh(minion, "test -e clone/settings; rm clone/zbuilt")
+    assert undo(minion) == {}
+
+
 def test_undo_restores_settings(minion, latest):
     sh(minion, "git -C up config --add a.many 1; git -C up config --add a.many 2")
     before = sh(minion, "git -C up config --local --list")

@@ -113,6 +113,32 @@ def test_undo_keeps_a_tmpfs_that_holds_later_files(root, root_minion):
     assert root.read("/mnt/a/later") == "data"
 
 
+def test_undo_names_a_mount_that_cannot_go_before_it_changes_anything(root, root_minion):
+    # The first process works in the folder that the mount will hide, which does not make the mount busy.
+    start = "cd /mnt/busy; sleep 600 >/dev/null 2>&1 & echo $!"
+    root.sh(f"mkdir /mnt/busy; {start}")
+    root_minion.apply("""
+        mounts: {mount.mounted: [names: [/mnt/busy, /mnt/full], device: tmpfs, fstype: tmpfs, mkmnt: true]}
+        /mnt/full/folder/own: {file.managed: [contents: a, makedirs: true]}
+    """)
+    user = root.sh(f"touch /mnt/full/folder/later; {start}").strip()
+    report = root_minion.pinch("undo", "-c", root_minion.config_dir, "--out", "json").json()["local"]
+    assert f"process {user} uses it" in report["refused"]["mount:/mnt/busy"]
+    assert "/mnt/full/folder/later" in report["refused"]["mount:/mnt/full"]
+    assert report["changes"] == {}
+    root.sh(f"rm /mnt/full/folder/later; kill {user}; while test -e /proc/{user}/cwd; do sleep 0.05; done")
+    root_minion.pinch("undo", "-c", root_minion.config_dir).ok()
+
+
+def test_undo_spares_a_filesystem_that_a_command_mounted_over_a_file(root, root_minion):
+    root.sh("mkdir /mnt/volume /mnt/point; mount -t tmpfs none /mnt/volume; echo data >/mnt/volume/file")
+    root_minion.apply("/mnt/point/file: {file.managed: [contents: a]}\nmount --bind /mnt/volume /mnt/point: cmd.run")
+    assert "mounted over it" in root_minion.pinch("undo", "-c", root_minion.config_dir).out
+    root.sh("umount /mnt/point")
+    root_minion.pinch("undo", "-c", root_minion.config_dir).ok()
+    assert root.sh("ls /mnt/point; cat /mnt/volume/file") == "data\n"
+
+
 def test_undo_brings_back_swap_areas(root, root_minion):
     # Swap belongs to the whole machine, so scripts stand in for the real tools.
     root.write("/opt/swaps", "Filename Type Size Used Priority\n/opt/old file 1020 0 5\n")

@@ -83,6 +83,22 @@ def test_the_only_copy_stays(small, function, arguments, command):
         assert (work / "new").read_bytes() == LARGE
 
 
+def test_a_move_to_another_filesystem_loses_nothing(root, root_minion):
+    root_minion.configure(pinch={"undo_megabytes": 1})
+    root.sh("mkdir /srv/data /mnt/other; mount -t tmpfs none /mnt/other; seq 300000 >/srv/data/large")
+    content = root.read("/srv/data/large")
+    move = "/mnt/other/data: {file.rename: [source: /srv/data]}"
+    root_minion.state("main.sls", move)
+    assert root_minion.run("pinch.atomic", "main").code != 0
+    assert (root.read("/srv/data/large"), root.sh("ls -A /mnt/other")) == (content, "")
+    assert "cannot be undone" in root_minion.apply(move)["/mnt/other/data"]["warnings"][0]
+    assert list(undo(root_minion, "--force")["refused"]) == ["/mnt/other/data/large", "/srv/data/large"]
+    assert root.read("/mnt/other/data/large") == content
+    root.sh("mv /mnt/other/data/large /srv/data")
+    assert undo(root_minion)["result"]
+    assert (root.read("/srv/data/large"), root.sh("ls -A /mnt/other")) == (content, "")
+
+
 def test_a_large_file_that_came_and_went_does_not_stop_undo(small):
     work = small.work
     write(work / "source", LARGE)

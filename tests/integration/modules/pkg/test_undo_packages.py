@@ -26,13 +26,14 @@ def test_versions_marks_holds_and_edits_come_back(root, root_minion):
         old 1
         new 1 /etc/new.conf=x
         plugin 1 Depends=new
-        purged 1 /etc/purged/conf=x postrm='[ $1 != purge ] || rm -rf /etc/purged'
+        purged 1 /etc/purged.conf=x /etc/purged/conf=x postrm='[ $1 != purge ] || rm -rf /etc/purged'
         fragile 1 postinst=false
     """
     build(root, spec)
     install(root, "app=1 purged && apt-mark hold app")
     root.sh("echo edited >/etc/purged/conf; echo mine >/etc/purged/extra")
-    facts = f"{LISTING}; grep -r . /etc/app* /etc/new* /etc/purged 2>/dev/null | sort"
+    root.sh("echo edited >/etc/app.conf; echo mine >/etc/purged.conf.bak")
+    facts = f"{LISTING}; grep -r . /etc/app* /etc/new* /etc/purged* 2>/dev/null | sort"
     before = root.sh(facts)
     sls = """
         app: {pkg.latest: [update_holds: true]}
@@ -61,6 +62,20 @@ def test_what_cannot_be_done_is_named_before_anything_changes(root, root_minion)
     root.sh("dpkg -P later && cp /srv/repo/app_1_all.deb /var/cache/apt/archives")
     assert undo(root_minion)["refused"] == {}
     assert root_minion.call("pkg.list_pkgs") == {"dpkg": "1", "app": "1"}
+
+
+@pytest.mark.release_only
+def test_a_later_hold_stops_undo(root, root_minion):
+    build(root, "app 1\napp 2\nmended 1\nmended 2\nown 1")
+    install(root, "app=1 mended=1")
+    root_minion.apply("both: {pkg.latest: [pkgs: [app, mended]]}\nown: pkg.installed\napt-mark hold own: cmd.run")
+    root.sh("apt-get -qy --allow-downgrades install mended=1; apt-mark hold app mended")
+    before = root.sh(LISTING)
+    assert undo(root_minion)["refused"] == {"pkg:app": "it has been held since"}
+    assert root.sh(LISTING) == before
+    root.sh("apt-mark unhold app")
+    assert undo(root_minion)["refused"] == {}
+    assert root_minion.call("pkg.list_pkgs") == {"dpkg": "1", "app": "1", "mended": "1"}
 
 
 @pytest.mark.release_only

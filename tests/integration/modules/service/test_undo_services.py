@@ -84,6 +84,26 @@ def test_a_service_that_died_of_the_run_a_while_later_comes_back(systemd_root, s
     assert systemd_root.sh("systemctl is-active app") == "active\n"
 
 
+def test_a_service_that_was_stopped_after_the_run_stays_stopped(systemd_root, systemd_minion):
+    ending = "[Service]\nExecStart=/bin/sh -c 'until rm /run/end; do sleep 0.1; done'\n"
+    for name, text in {"stopped": SLEEPER + INSTALL, "unwanted": SLEEPER, "ended": ending + INSTALL}.items():
+        systemd_root.write(f"/etc/systemd/system/{name}.service", text)
+    systemd_root.sh("systemctl enable --now stopped ended; systemctl start unwanted")
+    systemd_minion.apply("""
+        files: {file.managed: [names: [/etc/app.conf, /etc/edited], contents: a]}
+        all: {service.running: [names: [stopped, unwanted, ended], watch: [files]]}
+    """)
+    systemd_root.sh("""
+        systemctl stop stopped unwanted; echo b >/etc/edited
+        touch /run/end; while systemctl -q is-active ended; do sleep 0.05; done
+    """)
+    for flag, left in [("--partial", "inactive"), ("--partial", "inactive"), ("--force", "active")]:
+        report = systemd_minion.pinch("undo", "-c", systemd_minion.config_dir, "--out", "json", flag).json()["local"]
+        assert list(report["kept"]) == (["service:stopped", "service:unwanted"] if left == "inactive" else [])
+        states = systemd_root.run(["systemctl", "is-active", "stopped", "unwanted", "ended"]).out
+        assert states.split() == [left, left, "active"]
+
+
 def test_systemd_reads_a_restored_unit_that_nothing_restarted(systemd_root, systemd_minion):
     systemd_root.write("/etc/systemd/system/app.service", SLEEPER)
     systemd_root.sh("systemctl start app")

@@ -93,6 +93,23 @@ def test_what_came_later_is_not_overwritten(root, root_minion):
     assert root.sh("grep :4000: /etc/passwd | cut -d: -f1; getent shadow bob | cut -d: -f2") == "heir\n$6$salt$later\n"
 
 
+def test_a_number_that_was_taken_stops_undo_before_it_changes_anything(root, root_minion):
+    root.sh("useradd -u 4000 ann")
+    apply(root_minion, "ann: user.absent\ncrew: group.present\n/srv/later: {file.managed: [contents: a]}")
+    root.sh("useradd -u 4000 -g crew heir")
+    report = undo(root_minion, "--out", "json").json()["local"]
+    assert (list(report["refused"]), report["changes"]) == (["group:crew", "user:ann"], {})
+    assert root.path("/srv/later").exists()
+
+
+def test_a_number_that_the_run_gave_to_another_comes_back(root, root_minion):
+    root.sh("useradd -u 4000 ann")
+    before = host(root)
+    apply(root_minion, "ann: user.absent\ncrew: group.present\nheir: {user.present: [uid: 4000, gid: crew]}")
+    undo(root_minion).ok()
+    assert root.sh("getent passwd 4000").startswith("ann:") and sorted(host(root).split()) == sorted(before.split())
+
+
 def test_a_purged_home_that_did_not_fit_is_named(root, root_minion):
     root_minion.configure(pinch={"undo_megabytes": 1})
     root.sh("useradd -m ann; head -c 2M /dev/urandom >/home/ann/large")
