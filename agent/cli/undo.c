@@ -181,6 +181,7 @@ const struct command undo_command = {
     .usage = "[JID]",
     .summary = "Take back the changes of a run.",
     .details = "Without a JID, the latest run that is not undone yet; 'pinch history' lists them all.\n"
+               "Files, packages, services, accounts and host settings come back.\n"
                "Commands are listed, not taken back, unless their state has an 'undo' command.\n"
                "When anything is refused, it changes nothing unless told to go on, and exits with 1.\n",
     .flags = { undo_flags, config_flags, data_flags },
