@@ -76,7 +76,7 @@ static void roll_back(struct state_run *run)
 {
     struct job *job = run->job;
     struct err err = { .arena = run->arena };
-    struct undo_request request = { .jid = job->jid, .partial = true };
+    struct undo_request request = { .jid = job->jid, .partial = true, .starts_stopped = true };
     struct value *report;
     if (undo_run(&(struct host){ .job = job, .arena = run->arena }, &request, &report, &err) == 0) {
         struct value *entry =
