@@ -79,7 +79,7 @@ site-{{ name }}:
         a.b: {{ name | no_such_filter }}
 {% endfor %}
 """,
-        "web/map.jinja": "{% set web = salt.grains.filter_by({}) %}\n{{ salt.mysql.query() }}",
+        "web/map.jinja": "{% set web = salt.grains.filter_by({}) %}\n{{ salt.mysql.slave_lag() }}",
         "web/site.conf": "ok\n{% if %}",
         "web/other.conf": "{% not a template",
     }
@@ -87,7 +87,7 @@ site-{{ name }}:
         ("web/init.sls", 1, "unknown", "import", "{{...}}"),
         ("web/init.sls", 9, "unknown", "state", "file.{{...}}"),
         ("web/init.sls", 20, "unsupported", "filter", "no_such_filter"),
-        ("web/map.jinja", 2, "python", "function", "mysql.query"),
+        ("web/map.jinja", 2, "python", "function", "mysql.slave_lag"),
         ("web/site.conf", 2, "error", "syntax", ""),
     ]
     assert ("web/init.sls", 6, "native", "function", "pillar.get") in findings(minion, {}, native=True)
