@@ -46,9 +46,9 @@ def test_every_kind(tool, real_master, tree, minion, request):
         write(minion.folder / "site" / name, text)
     real_master.enrol(minion)
     minion.configure(pinch={"python": str(salt_bin() / "python3")}, notebook=str(notebook), work=str(minion.work))
-    minion.configure(token="sdb://shop/SHOP_TOKEN", shop={"driver": "env"})
+    minion.configure(token="sdb://shop/SHOP_GREETING", shop={"driver": "env"})
     program = [PINCH, "minion"] if tool == "pinch" else [salt_bin() / "salt-minion"]
-    daemon = minion.start(program=program, env={"PYTHONPATH": str(minion.folder / "site"), "SHOP_TOKEN": "hello"})
+    daemon = minion.start(program=program, env={"PYTHONPATH": str(minion.folder / "site"), "SHOP_GREETING": "hello"})
     request.addfinalizer(lambda: daemon.stop(signal.SIGKILL))
     daemon.wait_for_log("Connected to the master" if tool == "pinch" else "Minion is ready to receive requests")
 

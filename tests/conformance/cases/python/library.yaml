@@ -21,9 +21,9 @@ states:
     secret:
       test.show_notification: [{text: "{{ salt['config.get']('token') }}"}]
   config:
-    token: sdb://shop/SHOP_TOKEN
+    token: sdb://shop/SHOP_GREETING
     shop: {driver: env}
-  env: {SHOP_TOKEN: opensesame}
+  env: {SHOP_GREETING: opensesame}
   files: {a.xml: "<a><weeks>9</weeks></a>", logrotate.conf: "rotate 4\n", merged: "a: 1\n"}
   unforeseen: [after]
 

@@ -8,6 +8,7 @@ import pytest
 
 from integration.confinement.test_rehearse import rehearse
 from support import process
+from support.paths import salt_bin
 from support.web_server import WebServer
 
 
@@ -105,3 +106,11 @@ def test_bad_requests_are_not_sent(minion, server):
     assert "no HTTP method" in minion.run("http.query", server.url, "method=GET /x").err
     assert "must start with http" in minion.run("http.query", f"file://{minion.config_dir}/minion").err
     assert not server.requests
+
+
+def test_the_library_serves_what_pinch_lacks(minion, server):
+    saved = minion.work / "saved"
+    assert "library" in minion.run("http.query", server.url, f"text_out={saved}").err
+    minion.configure(pinch={"python": str(salt_bin() / "python3")})
+    minion.call("http.query", server.url, f"text_out={saved}")
+    assert (saved.read_text(), len(server.requests)) == ("fine", 1)
