@@ -1,6 +1,9 @@
 /* Running psql. The SQL goes to its standard input and the password into its environment. */
 #include "states/modules/postgres/psql.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 #include "common/base/repr.h"
 #include "common/base/text.h"
 #include "common/base/utf8.h"
@@ -205,16 +208,84 @@ static int take_output(struct arena *arena, const struct proc_result *result, co
     return 0;
 }
 
+/*
+ * On Debian, psql is a Perl script that chooses a cluster and a client, and takes several times as long as the query.
+ * So the first query of a login tells what was chosen, and later ones go there directly until the host changes.
+ */
+#define ROUTE_SCRIPT "\\echo :VERSION_NUM\n\\echo :HOST\n\\echo :PORT\n"
+#define VERSION_NUM_PER_MAJOR 10000
+
+struct pg_routes {
+    struct value *by_login;
+    uint64_t host_changes;
+};
+
+/* A dict with `program`, `host` and `port`, or an empty one. */
+static struct value *route_of(struct job *job, struct arena *arena, const struct value *connection)
+{
+    struct pg_routes *routes = JOB_CACHE(job, struct pg_routes);
+    if (!routes->by_login || routes->host_changes != job->host_changes)
+        *routes = (struct pg_routes){ dict_new(job->arena), job->host_changes };
+    const char *login =
+        text_concat(arena, account_of(arena, connection), "\n", dict_text(connection, "runas", ""), NULL);
+    return dict_child(routes->by_login, login);
+}
+
+static void follow_route(struct arena *arena, const struct value *route, struct proc_spec *spec)
+{
+    if (route->length == 0)
+        return;
+    struct value *argv = value_copy(arena, spec->argv);
+    struct value *env = value_copy(arena, spec->env);
+    list_set(argv, 0, dict_get(route, "program"));
+    dict_set(env, "PGHOST", dict_get(route, "host"));
+    dict_set(env, "PGPORT", dict_get(route, "port"));
+    spec->argv = argv;
+    spec->env = env;
+}
+
+static const char *take_line(struct arena *arena, const char **text)
+{
+    size_t length = strcspn(*text, "\n");
+    const char *line = arena_copy(arena, *text, length);
+    *text += (*text)[length] ? length + 1 : length;
+    return line;
+}
+
+/* Takes the lines of ROUTE_SCRIPT off the output. */
+static void learn_route(struct arena *arena, const char *program, const char **output, struct value *route)
+{
+    const char *version = take_line(arena, output);
+    const char *host = take_line(arena, output);
+    const char *port = take_line(arena, output);
+    char target[PATH_MAX];
+    int64_t number;
+    if (!realpath(program, target) || !text_ends_with(target, "/pg_wrapper") || !text_to_int(version, 10, &number))
+        return;
+    const char *client = arena_printf(arena, "/usr/lib/postgresql/%d/bin/psql", (int)(number / VERSION_NUM_PER_MAJOR));
+    if (fs_access(client, X_OK) < 0)
+        return;
+    dict_set_string(route, "program", client);
+    dict_set_string(route, "host", host);
+    dict_set_string(route, "port", port);
+}
+
 int pg_ask(struct job *job, struct arena *arena, const struct value *connection, const char *script, const char **ret,
            struct err *err)
 {
     struct proc_spec spec;
     struct proc_result result;
     /* Whoever may create objects in a database could otherwise have their functions run in place of the server's. */
-    script = text_concat(arena, "SET search_path = pg_catalog, pg_temp; SET datestyle = ISO;\n", script, NULL);
-    if (make_spec(job, arena, connection, script, &spec, err) < 0 || host_query(job, arena, &spec, &result, err) < 0)
+    script =
+        text_concat(arena, ROUTE_SCRIPT "SET search_path = pg_catalog, pg_temp; SET datestyle = ISO;\n", script, NULL);
+    if (make_spec(job, arena, connection, script, &spec, err) < 0)
         return -1;
-    return take_output(arena, &result, ret, err);
+    struct value *route = route_of(job, arena, connection);
+    follow_route(arena, route, &spec);
+    if (host_query(job, arena, &spec, &result, err) < 0 || take_output(arena, &result, ret, err) < 0)
+        return -1;
+    learn_route(arena, list_at(spec.argv, 0)->text, ret, route);
+    return 0;
 }
 
 int pg_run(struct host *host, const struct value *connection, const char *script, const char **ret, struct err *err)

@@ -303,5 +303,13 @@ def test_clusters_and_data_directories(server, minion):
     control = f"runuser -u postgres -- {server.bins}/pg_ctl -D '{folder}' -l /tmp/own.log -o '-p 5441'"
     login = f"PGPASSWORD='first secret' {server.bins}/psql -wAt -h 127.0.0.1 -p 5441 -U postgres -c 'SELECT 7'"
     assert server.root.sh(f"{control} -s start; {login}; {control} -s stop") == "7\n"
+
+    # Debian's psql chooses the cluster, and each later query must go to the same.
+    minion.configure(**{"postgres.bins_dir": None})
+    server.root.sh(f"pg_ctlcluster {server.version} second start")
+    server.root.write("/etc/postgresql-common/user_clusters", f"* * {server.version} second *\n")
+    server.root.sh("runuser -u postgres -- psql -p 5440 -c 'CREATE SCHEMA only_here'")
+    assert answers(minion, "db_exists('postgres')", "schema_exists('postgres', 'only_here')") == [True, True]
+    server.root.write("/etc/postgresql-common/user_clusters", "")
     converge(minion, sls(("postgres_cluster.absent", cluster)))
     assert "second" not in server.root.sh("pg_lsclusters")
