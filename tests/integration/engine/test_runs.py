@@ -82,7 +82,7 @@ def test_a_state_that_cannot_run_fails_when_it_is_reached(minion):
         """
         fine: test.nop
         unknown: {nothing.here: [check_cmd: ["true"]]}
-        number: {test.nop: [names: [5]]}
+        boolean: {test.nop: [names: [true]]}
         slot: {test.show_notification: [text: "__slot__:salt:test.echo"]}
         check: {test.nop: [unless: [fun: nothing.here]]}
         umask: {test.nop: [umask: 99]}
@@ -90,7 +90,7 @@ def test_a_state_that_cannot_run_fails_when_it_is_reached(minion):
     )
     assert [name for name, result in results.items() if result["result"]] == ["fine"]
     assert "'nothing.here' is not available" in results["unknown"]["comment"]
-    assert "not formed as a string" in results["number"]["comment"]
+    assert "not formed as a string" in results["boolean"]["comment"]
     assert "Malformed slot" in results["slot"]["comment"]
     assert results["check"]["comment"].startswith("unless: 'nothing.here' is not available")
     assert results["umask"]["comment"].startswith("Invalid umask: 99")

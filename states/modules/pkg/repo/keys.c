@@ -175,21 +175,31 @@ static int write_received_keys_step(struct host *host, struct step *step, struct
     return write_keyring(host, work, keys, err);
 }
 
+static const char *key_saltenv(const struct plan *plan, const struct repo_args *args)
+{
+    return args->saltenv ? args->saltenv : plan_saltenv(plan);
+}
+
+/* Whether the cache holds an earlier download from that very URL. */
+static bool find_last_download(struct plan *plan, const struct repo_args *args, struct source_file *ret)
+{
+    struct err unusable = { .arena = plan->arena };
+    if (source_parse(plan->job, plan->arena, args->key_url, key_saltenv(plan, args), ret, &unusable) < 0 ||
+        ret->kind != SOURCE_REMOTE)
+        return false;
+    ret->path = source_cache_path(plan->job, plan->arena, ret);
+    return access(ret->path, R_OK) == 0;
+}
+
 /*
- * A vendor's server may be down, or out of this host's reach. The last download from that very URL then says which key
- * is meant. It only confirms a keyring: no keyring is written from it.
+ * A vendor's server may be down, or out of this host's reach. The last download then says which key is meant. It only
+ * confirms a keyring: no keyring is written from it.
  */
 static int fetch_key(struct plan *plan, struct key_work *work, struct source_file *ret, struct err *err)
 {
-    const char *url = work->args->key_url;
-    const char *saltenv = work->args->saltenv ? work->args->saltenv : plan_saltenv(plan);
-    if (source_fetch_plain(plan->job, plan->arena, url, saltenv, ret, err) == 0)
+    if (source_fetch_plain(plan->job, plan->arena, work->args->key_url, key_saltenv(plan, work->args), ret, err) == 0)
         return 0;
-    struct err unusable = { .arena = plan->arena };
-    if (source_parse(plan->job, plan->arena, url, saltenv, ret, &unusable) < 0 || ret->kind != SOURCE_REMOTE)
-        return -1;
-    ret->path = source_cache_path(plan->job, plan->arena, ret);
-    if (access(ret->path, R_OK) < 0)
+    if (!find_last_download(plan, work->args, ret))
         return -1;
     work->fetch_failure = err->text;
     err_clear(err);
@@ -234,6 +244,21 @@ static int keyrings_suffice(struct arena *arena, const struct value *paths, cons
     return keyring_includes(keys, work->keys) && (work->keeps_others || keys->length == work->keys->length);
 }
 
+/* Anyone on the way can answer for an unencrypted URL, so it gets no further chance once its key is in place. */
+static bool has_key_of_unencrypted_url(struct plan *plan, const struct value *paths, const struct key_work *work)
+{
+    const char *url = work->args->key_url;
+    if (work->args->keyid || !url || !(text_starts_with(url, "http:") || text_starts_with(url, "ftp:")))
+        return false;
+    struct key_work last = *work;
+    struct source_file file;
+    struct err unusable = { .arena = plan->arena };
+    return find_last_download(plan, work->args, &file) &&
+           source_text(plan->job, plan->arena, &file, NULL, NULL, &last.content, &unusable) == 0 &&
+           keyring_parse(plan->arena, last.content, &last.keys, &unusable) == 0 && last.keys->length > 0 &&
+           keyrings_suffice(plan->arena, paths, &last, &unusable) > 0;
+}
+
 static int check_key_arguments(struct plan *plan, const struct repo_args *args, struct err *err)
 {
     if (!!args->key_url + !!args->key_text + !!args->keyid > 1)
@@ -255,8 +280,7 @@ int apt_plan_key(struct plan *plan, const struct repo_args *args, const struct a
         return err_set(err, "The source holds its key in Signed-By. Give signed-by, to name a keyring in its place");
     struct key_work *work = ARENA_NEW(arena, struct key_work);
     work->args = args;
-    if (check_key_arguments(plan, args, err) < 0 ||
-        (args->keyid ? key_ids(arena, args, &work->ids, err) : read_given_key(plan, work, err)) < 0)
+    if (check_key_arguments(plan, args, err) < 0)
         return -1;
 
     struct value *paths = keyrings_of(arena, source);
@@ -267,6 +291,10 @@ int apt_plan_key(struct plan *plan, const struct repo_args *args, const struct a
     /* A keyring that the state does not name, such as the distribution's own, is not the state's to empty. */
     work->keeps_others = !names_keyring || is_global || args->keyid || paths->length > 1 ||
                          is_in_use(path, sources, source) || text_equal(path, APT_KEYRING);
+    if (has_key_of_unencrypted_url(plan, paths, work))
+        return 0;
+    if ((args->keyid ? key_ids(arena, args, &work->ids, err) : read_given_key(plan, work, err)) < 0)
+        return -1;
     int suffice = keyrings_suffice(arena, paths, work, err);
     if (suffice > 0 && work->fetch_failure)
         plan_warn(plan, "The keyring has the key that key_url gave last, but asking for a newer one failed: %s",

@@ -115,14 +115,17 @@ def test_a_server_that_is_down_fails_only_a_state_whose_key_is_not_in_place(root
         cp {root_minion.file_root}/old.gpg {RING}.gpg
     """)
 
-    def outcome(key):
+    def outcome(key, scheme="https"):
         name = f"deb [signed-by={RING}.gpg] file:/vendor s m"
-        state = as_state("pkgrepo.managed", refresh=False, key_url=f"http://127.0.0.1/{key}")
+        state = as_state("pkgrepo.managed", refresh=False, key_url=f"{scheme}://127.0.0.1/{key}")
         return root_minion.apply(json.dumps({name: state}))[name]
 
     known = outcome("old.gpg")
     assert known["result"] is True and "Failed to cache" in known["warnings"][0]
+    not_asked_again = outcome("old.gpg", "http")
+    assert not_asked_again["result"] is True and "warnings" not in not_asked_again
     assert outcome("new.gpg")["result"] is False
+    assert outcome("new.gpg", "http")["result"] is False
     root.sh(f"cp {root_minion.file_root}/other.gpg {RING}.gpg")
     assert outcome("old.gpg")["result"] is False
     assert fingerprints(root, f"{RING}.gpg") == {keys["other"]}
