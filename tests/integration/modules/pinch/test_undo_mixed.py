@@ -15,9 +15,10 @@ ORIGIN = f"""
 SHOP_PACKAGES = """
     for version in 1 2; do
         mkdir -p /tmp/shop/DEBIAN /tmp/shop/etc/shop /tmp/shop/lib/systemd/system; cd /tmp/shop
-        printf 'Package: shop\\nVersion: %s\\nArchitecture: all\\nMaintainer: t\\nDescription: t\\n' $version >DEBIAN/control
-        printf '[Service]\\nExecStartPre=cp /etc/shop/conf /run/took\\nExecStart=sleep 600\\n' >lib/systemd/system/shop.service
-        printf '[Install]\\nWantedBy=multi-user.target\\n' >>lib/systemd/system/shop.service
+        printf 'Package: shop\\nArchitecture: all\\nMaintainer: t\\nDescription: t\\n' >DEBIAN/control
+        echo Version: $version >>DEBIAN/control; unit=lib/systemd/system/shop.service
+        printf '[Service]\\nExecStartPre=cp /etc/shop/conf /run/took\\nExecStart=sleep 600\\n' >$unit
+        printf '[Install]\\nWantedBy=multi-user.target\\n' >>$unit
         echo shipped $version >etc/shop/conf; echo /etc/shop/conf >DEBIAN/conffiles
         printf '#!/bin/sh\\nsystemctl daemon-reload; systemctl enable shop; systemctl restart shop\\n' >DEBIAN/postinst
         printf '#!/bin/sh\\n[ $1 != remove ] || systemctl disable --now shop\\n' >DEBIAN/prerm; chmod 755 DEBIAN/p*

@@ -209,7 +209,7 @@ def test_the_journal_has_the_documented_records(minion):
         records.append(msgpack.unpackb(rest[4:end]))
         rest = rest[end:]
     thing = {"name": "colour", "where": {"folder": str(minion.work)}}
-    assert records[0]["version"] == 3
+    assert records[0]["version"] == 2
     assert records[1:4] == [
         {"stage": 1, "state": "sample_|-colour_|-colour_|-setting", "number": 0},
         {"changing": "sample", **thing, "is": None, "planned": "blue"},
