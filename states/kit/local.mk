@@ -1,3 +1,4 @@
+libstates_a_SOURCES += states/kit/cached_query.c states/kit/cached_query.h
 libstates_a_SOURCES += states/kit/derived.c states/kit/derived.h
 libstates_a_SOURCES += states/kit/edit/columns.c states/kit/edit/columns.h
 libstates_a_SOURCES += states/kit/edit/document.c states/kit/edit/document.h
@@ -31,4 +32,5 @@ libstates_a_SOURCES += states/kit/source/user_copy.c states/kit/source/user_copy
 libstates_a_SOURCES += states/kit/steps.c states/kit/steps.h
 libstates_a_SOURCES += states/kit/tool.c states/kit/tool.h
 libstates_a_SOURCES += states/kit/vault_client.c states/kit/vault_client.h
+libstates_a_SOURCES += states/kit/unasked.c states/kit/unasked.h
 libstates_a_SOURCES += states/kit/version.c states/kit/version.h

@@ -12,6 +12,7 @@ include states/modules/disk/local.mk
 include states/modules/dnsutil/local.mk
 include states/modules/environ/local.mk
 include states/modules/file/local.mk
+include states/modules/gem/local.mk
 include states/modules/git/local.mk
 include states/modules/grains/local.mk
 include states/modules/hashutil/local.mk
@@ -28,6 +29,7 @@ include states/modules/mysql/local.mk
 include states/modules/nacl/local.mk
 include states/modules/network/local.mk
 include states/modules/nginx/local.mk
+include states/modules/npm/local.mk
 include states/modules/pillar/local.mk
 include states/modules/pinch/local.mk
 include states/modules/pip/local.mk
