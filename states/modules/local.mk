@@ -43,6 +43,7 @@ include states/modules/slsutil/local.mk
 include states/modules/ssh/local.mk
 include states/modules/state/local.mk
 include states/modules/status/local.mk
+include states/modules/supervisord/local.mk
 include states/modules/sys/local.mk
 include states/modules/sysctl/local.mk
 include states/modules/system/local.mk
