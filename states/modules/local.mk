@@ -35,6 +35,7 @@ include states/modules/pinch/local.mk
 include states/modules/pip/local.mk
 include states/modules/pkg/local.mk
 include states/modules/postgres/local.mk
+include states/modules/rabbitmq/local.mk
 include states/modules/random/local.mk
 include states/modules/saltutil/local.mk
 include states/modules/sdb/local.mk
