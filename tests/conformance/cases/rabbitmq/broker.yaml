@@ -14,3 +14,6 @@ rabbitmq-broker:
     - at: dry > new > changes > perms
       reason: Salt's dry run leaves out the permissions of a new user.
       pinch: {new: {/: {configure: a, write: b, read: c}}}
+    - at: real > short > comment
+      reason: rabbitmqctl repeats the definition, which pinch passes without spaces.
+      pinch: 'Setting policy "short" for pattern "^q" to "{"max-length":5}" with priority "0" for vhost "/" ...'
