@@ -5,6 +5,8 @@
 
 #define MODULE_FILES_MAX 6
 
+struct job;
+
 /* A Python file that holds the module in Salt. disable_modules and test.provider go by its name. */
 struct module_file {
     const char *name;
@@ -20,6 +22,8 @@ struct module {
     struct module_file files[MODULE_FILES_MAX];
     /* ERR_UNAVAILABLE from its planners and functions says that pinch has no provider for this host. */
     bool has_providers;
+    /* Salt loads it only where its program is, and trees learn that from `'x.y' in salt`. NULL when it always does. */
+    bool (*is_installed)(struct job *job, struct arena *arena);
 };
 
 #define REGISTER_MODULES(table) REGISTER_TABLE("pinch_modules", table)

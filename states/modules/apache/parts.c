@@ -5,6 +5,7 @@
 #include "common/fs/exists.h"
 #include "common/fs/place.h"
 #include "common/fs/read.h"
+#include "common/proc/proc.h"
 #include "states/facts/grains/grains.h"
 #include "states/job/module.h"
 #include "states/kit/tool.h"
@@ -21,8 +22,14 @@ static const struct {
     [PART_CONF] = { "conf", "conf", ".conf", "a2enconf", "a2disconf" },
 };
 
+static bool is_installed(struct job *job, struct arena *arena)
+{
+    return proc_which(arena, "apache2ctl") || proc_which(arena, "apachectl");
+}
+
 static const struct module apache_modules[] = {
-    { "apache", .files = { { "deb_apache", .marker = "/etc/debian_version" } }, .has_providers = true },
+    { "apache", .files = { { "deb_apache", .marker = "/etc/debian_version" } }, .has_providers = true,
+      .is_installed = is_installed },
     { "apache_conf", .has_providers = true },
     { "apache_module", .has_providers = true },
     { "apache_site", .has_providers = true },

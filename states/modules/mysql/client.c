@@ -11,6 +11,8 @@
 #include "common/base/cleanup.h"
 #include "common/base/text.h"
 #include "common/base/utf8.h"
+#include "common/proc/proc.h"
+#include "states/job/module.h"
 #include "states/job/real_host.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
@@ -263,3 +265,13 @@ bool mysql_plan_rehearsed(struct plan *plan, const struct kind *kind, const char
     plan_dry_comment(plan, "A rehearsal does not ask the MySQL server. A dry run tells what this state would change.");
     return true;
 }
+
+static bool is_installed(struct job *job, struct arena *arena)
+{
+    return proc_which(arena, "mariadb") || proc_which(arena, "mysql");
+}
+
+static const struct module mysql_modules[] = {
+    { "mysql", .is_installed = is_installed },
+};
+REGISTER_MODULES(mysql_modules);

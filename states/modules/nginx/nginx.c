@@ -1,7 +1,9 @@
 /* Asking nginx about itself, and signalling it. */
 #include "common/base/text.h"
 #include "common/net/http_exchange.h"
+#include "common/proc/proc.h"
 #include "common/text/regex.h"
+#include "states/job/module.h"
 #include "states/kit/http_settings.h"
 #include "states/kit/signal_tool.h"
 #include "states/kit/tool.h"
@@ -145,3 +147,13 @@ static const struct function nginx_functions[] = {
       .doc = "Return nginx's counts of connections and requests." },
 };
 REGISTER_FUNCTIONS(nginx_functions);
+
+static bool is_installed(struct job *job, struct arena *arena)
+{
+    return proc_which(arena, "nginx") != NULL;
+}
+
+static const struct module nginx_modules[] = {
+    { "nginx", .is_installed = is_installed },
+};
+REGISTER_MODULES(nginx_modules);

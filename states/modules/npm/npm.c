@@ -5,6 +5,8 @@
 #include "common/base/text.h"
 #include "common/codec/json.h"
 #include "common/fs/path.h"
+#include "common/proc/proc.h"
+#include "states/job/module.h"
 #include "states/kit/cached_query.h"
 #include "states/kit/logins.h"
 #include "states/kit/steps.h"
@@ -182,3 +184,13 @@ static const struct function npm_functions[] = {
     { "npm.list", npm_list, .signature = SIGNATURE(list_args, list_params), .doc = "List the installed npm packages." },
 };
 REGISTER_FUNCTIONS(npm_functions);
+
+static bool is_installed(struct job *job, struct arena *arena)
+{
+    return proc_which(arena, "npm") != NULL;
+}
+
+static const struct module npm_modules[] = {
+    { "npm", .is_installed = is_installed },
+};
+REGISTER_MODULES(npm_modules);

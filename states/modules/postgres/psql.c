@@ -9,10 +9,12 @@
 #include "common/base/utf8.h"
 #include "common/fs/path.h"
 #include "common/fs/stall.h"
+#include "common/proc/proc.h"
 #include "states/facts/grains/grains.h"
 #include "states/facts/pillar.h"
 #include "states/facts/sdb.h"
 #include "states/job/conceal/conceal.h"
+#include "states/job/module.h"
 #include "states/kit/tool.h"
 
 #define PSQL_NO_CONNECTION 2
@@ -308,3 +310,14 @@ const char *pg_literal(struct arena *arena, const char *text)
 {
     return text_concat(arena, "E'", text_replace(arena, text_replace(arena, text, "\\", "\\\\"), "'", "''"), "'", NULL);
 }
+
+static bool is_installed(struct job *job, struct arena *arena)
+{
+    const char *psql;
+    return pg_program(job, arena, "psql", &psql, &(struct err){ .arena = arena }) == 0;
+}
+
+static const struct module postgres_modules[] = {
+    { "postgres", .is_installed = is_installed },
+};
+REGISTER_MODULES(postgres_modules);

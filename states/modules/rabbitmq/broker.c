@@ -6,7 +6,9 @@
 #include "common/base/text.h"
 #include "common/codec/json.h"
 #include "common/os/environment.h"
+#include "common/proc/proc.h"
 #include "states/facts/accounts.h"
+#include "states/job/module.h"
 #include "states/kit/cached_query.h"
 
 struct broker broker_for(struct plan *plan, const char *runas)
@@ -174,3 +176,13 @@ void report_old_and_new(struct value *changes, const char *old, const char *new)
     dict_set_string(changes, "old", old);
     dict_set_string(changes, "new", new);
 }
+
+static bool is_installed(struct job *job, struct arena *arena)
+{
+    return proc_which(arena, "rabbitmqctl") != NULL;
+}
+
+static const struct module rabbitmq_modules[] = {
+    { "rabbitmq", .is_installed = is_installed },
+};
+REGISTER_MODULES(rabbitmq_modules);

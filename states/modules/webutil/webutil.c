@@ -2,7 +2,9 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/proc/proc.h"
 #include "states/job/conceal/conceal.h"
+#include "states/job/module.h"
 #include "states/kit/steps.h"
 #include "states/kit/tool.h"
 
@@ -244,3 +246,13 @@ static const struct function webutil_functions[] = {
       .doc = "Say whether a user has this password." },
 };
 REGISTER_FUNCTIONS(webutil_functions);
+
+static bool is_installed(struct job *job, struct arena *arena)
+{
+    return proc_which(arena, "htpasswd") != NULL;
+}
+
+static const struct module webutil_modules[] = {
+    { "webutil", .is_installed = is_installed },
+};
+REGISTER_MODULES(webutil_modules);

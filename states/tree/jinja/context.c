@@ -6,6 +6,7 @@
 #include "states/facts/grains/grains.h"
 #include "states/facts/pillar.h"
 #include "states/host/policy/policy.h"
+#include "states/job/module.h"
 #include "states/tree/jinja/python/object.h"
 
 /* A view or a generator means nothing to a function, and an undefined value must not pass for data. */
@@ -112,14 +113,23 @@ static bool salt_attribute(struct jinja *jinja, struct value *self, struct value
     return true;
 }
 
+/* A call needs no such test, because the function itself says which program it lacks. */
+static bool offers_function(struct jinja *jinja, const char *name)
+{
+    const struct module *module = module_of_name(name);
+    if (module && module->is_installed && lookup_function(jinja->job, name))
+        return module->is_installed(jinja->job, jinja->arena);
+    return has_function(jinja, name);
+}
+
 static int salt_contains(struct jinja *jinja, struct value *self, struct value *wanted)
 {
-    return value_text(wanted) && has_function(jinja, wanted->text);
+    return value_text(wanted) && offers_function(jinja, wanted->text);
 }
 
 static struct value *salt_get(struct jinja *jinja, struct value **arg, int variant)
 {
-    if (has_function(jinja, arg[1]->text))
+    if (offers_function(jinja, arg[1]->text))
         return function_named(jinja, arg[1]->text);
     return arg[2];
 }
