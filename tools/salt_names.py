@@ -7,6 +7,7 @@ import ast
 import json
 import subprocess
 import sys
+import tempfile
 import textwrap
 from collections import defaultdict
 from pathlib import Path
@@ -41,7 +42,12 @@ def names_in(path: Path) -> tuple[str, set[str]]:
 def native_names(pinch: str, function: str | None) -> set[str]:
     if function is None:
         return set()
-    answer = subprocess.run([pinch, "call", "--local", "--out=json", function], check=True, capture_output=True)
+    # With this host's own settings, pinch would also list the names of Salt's library, and write to /etc/salt.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "minion").write_text(f"id: names\nroot_dir: {folder}\n")
+        Path(folder, "pinch-policy.yaml").write_text("python_bridge: false\n")
+        argv = [pinch, "call", "--local", "-c", folder, "--out=json", function]
+        answer = subprocess.run(argv, check=True, capture_output=True)
     return set(json.loads(answer.stdout)["local"])
 
 
