@@ -49,13 +49,16 @@ int host_declare(struct host *host, struct effect *effect, struct err *err)
 {
     if (begin_effect(host, effect, err) < 0)
         return -1;
-    effect_list_add(host->job->effect_scope->effects, effect);
+    struct effect_scope *scope = host->job->effect_scope;
+    /* The scope reads the effect once more when it ends, and a caller may have made it in a scratch arena. */
+    arena_pin(effect->arena, scope->arena);
+    effect_list_add(scope->effects, effect);
     return 0;
 }
 
 int effect_scope_begin(struct host *host, struct effect_scope *scope, struct effect_list *effects, struct err *err)
 {
-    *scope = (struct effect_scope){ .outer = host->job->effect_scope, .effects = effects };
+    *scope = (struct effect_scope){ .outer = host->job->effect_scope, .arena = host->arena, .effects = effects };
     host->job->effect_scope = scope;
     for (struct effect *effect = effects->first; effect; effect = effect->next) {
         if (begin_effect(host, effect, err) < 0)

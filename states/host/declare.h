@@ -8,6 +8,7 @@
 
 struct effect_scope {
     struct effect_scope *outer;
+    struct arena *arena; /* outlives the scope */
     struct effect_list *effects;
     const struct effect *last_begun;
     int64_t journal_stage;      /* the journal's own */
