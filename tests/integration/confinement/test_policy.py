@@ -1,6 +1,7 @@
 """The host's policy holds by every route."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -199,7 +200,11 @@ def test_each_tool_is_held_by_the_files_that_it_writes(root, root_minion):
             set_policy(root_minion, f"protect_paths: [{protected}]")
             root.sh(": >/opt/calls; rm -f /etc/aliases /etc/apt/sources.list.d/own.list")
             answer = root.run(argv)
-            ran = any(line.startswith(f"{tool} ") for line in root.read("/opt/calls").splitlines())
+            # dnf is first asked what it would do, which changes nothing.
+            calls = [
+                line for line in root.read("/opt/calls").splitlines() if not re.search("--assumeno|repoquery", line)
+            ]
+            ran = any(line.startswith(f"{tool} ") for line in calls)
             assert (ran, "policy protects" in str(answer)) == (protected != path, protected == path), str(answer)
 
 

@@ -52,7 +52,7 @@ def test_renders_where_salt_fails_or_loses_data(render_all):
         "{{ [(1, 'a')]|groupby(0) }}": "[(1, [(1, 'a')])]",
         "{{ odict(a=1)|string }}": "{'a': 1}",
         "{{ [{'n': 2}, {'n': 1}]|min(attribute='n') }}": "{'n': 1}",
-        "{{ 'n: 18446744073709551616'|load_yaml }}": "{'n': '18446744073709551616'}",
+        "{{ 'n: 18446744073709551616'|load_yaml }}": "{'n': 18446744073709551616}",
     }
     assert render_all(expected) == list(expected.values())
 

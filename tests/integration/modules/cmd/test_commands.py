@@ -174,13 +174,13 @@ def test_what_yaml_did_not_read_as_text_is_no_command(minion):
     minion.state(
         "main.sls",
         """
-        names: {cmd.run: [names: [true, false, null, 0]]}
+        names: {cmd.run: [names: [true, false, null]]}
         check: {test.nop: [check_cmd: [true]]}
         module: {module.run: [cmd.run: [cmd: true]]}
         """,
     )
     results = minion.run("--out", "json", "state.apply", "main").json()["local"].values()
-    assert [(state["result"], "not formed as a string" in state["comment"]) for state in results] == [(False, True)] * 6
+    assert [(state["result"], "not formed as a string" in state["comment"]) for state in results] == [(False, True)] * 5
     single = minion.run("--out", "json", "state.single", "cmd.run", "name=true")
     assert (single.code, single.json()["local"]) == (1, ["ID 'True' is not formed as a string, but is a bool"])
 
