@@ -1,4 +1,5 @@
 /* Tells the undo journal which state is at work, and when a run ends. */
+#include "common/base/text.h"
 #include "states/engine/run.h"
 #include "states/host/journal/effects.h"
 #include "states/host/journal/journal.h"
@@ -19,8 +20,10 @@ static bool is_journaled(const struct state_run *run)
 static struct value *summarize(struct arena *arena, const struct value *low)
 {
     struct value *state = dict_new(arena);
-    dict_set(state, "function", value_printf(arena, "%s.%s", dict_text(low, "state", ""), dict_text(low, "fun", "")));
-    dict_set(state, "id", dict_get(low, "__id__") ? concealed(arena, dict_get(low, "__id__")) : value_null());
+    struct value *id = dict_get(low, "__id__");
+    const char *function = text_concat(arena, dict_text(low, "state", ""), ".", dict_text(low, "fun", ""), NULL);
+    dict_set(state, "function", value_string_borrowed(arena, function, strlen(function)));
+    dict_set(state, "id", id ? concealed(arena, id) : value_null());
     return state;
 }
 

@@ -36,13 +36,24 @@ static void set(struct state_run *run, struct value *result, const char *name, s
     dict_put(result, key, value ? value : value_null());
 }
 
+/* printf would take a fiftieth of a run that has nothing to do. */
+static void put_digits(char *at, int count, int number)
+{
+    for (; count > 0; count--, number /= 10)
+        at[count - 1] = (char)('0' + number % 10);
+}
+
 static struct value *time_of_day(struct arena *arena, double wall)
 {
     time_t seconds = (time_t)wall;
     struct tm local;
     localtime_r(&seconds, &local);
-    return value_printf(arena, "%02d:%02d:%02d.%06d", local.tm_hour, local.tm_min, local.tm_sec,
-                        (int)((wall - (double)seconds) * 1e6));
+    char text[] = "HH:MM:SS.uuuuuu";
+    put_digits(text, 2, local.tm_hour);
+    put_digits(text + strlen("HH:"), 2, local.tm_min);
+    put_digits(text + strlen("HH:MM:"), 2, local.tm_sec);
+    put_digits(text + strlen("HH:MM:SS."), 6, (int)((wall - (double)seconds) * 1e6));
+    return value_string(arena, text);
 }
 
 struct value *result_new(struct state_run *run, const struct value *low, const struct outcome *outcome,

@@ -8,6 +8,16 @@
 #include "states/job/opts.h"
 #include "states/job/real_host.h"
 
+#define RECENT_COUNT 127
+
+/* Each state asks for the same few caches dozens of times. Their names are literals, so an address stands for one. */
+static struct recent_cache {
+    const struct job *job;
+    const struct value *caches;
+    const char *name;
+    void *object;
+} recent_caches[RECENT_COUNT];
+
 /* Salt's job ids are the time in UTC, to the microsecond. */
 static const char *jid_now(struct arena *arena)
 {
@@ -28,6 +38,8 @@ struct job *job_new(struct arena *arena, struct value *opts, struct upstream *up
     job->real_host = &real_host_direct;
     job->jid = jid_now(arena);
     job->caches = dict_new(arena);
+    /* An earlier job may have had this address. */
+    memset(recent_caches, 0, sizeof recent_caches);
     return job;
 }
 
@@ -35,11 +47,15 @@ struct job *job_new(struct arena *arena, struct value *opts, struct upstream *up
 void *job_cache(struct job *job, const char *name, size_t size)
 {
     static const struct object_class cache_class = { .name = "cache" };
+    struct recent_cache *recent = &recent_caches[(uintptr_t)name % RECENT_COUNT];
+    if (recent->name == name && recent->job == job && recent->caches == job->caches)
+        return recent->object;
     struct value *cache = dict_get(job->caches, name);
     if (!cache) {
         cache = value_object(job->arena, &cache_class, arena_zero(job->arena, size));
         dict_set(job->caches, name, cache);
     }
+    *recent = (struct recent_cache){ job, job->caches, name, cache->object };
     return cache->object;
 }
 

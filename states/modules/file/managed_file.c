@@ -283,8 +283,9 @@ int managed_plan(struct plan *plan, const struct managed_file *file, const struc
         managed_plan_flags(plan, file, place, !same, err) < 0)
         return -1;
     if (!plan->first) {
-        plan->dry_unchanged = arena_printf(plan->arena, "The file %s is in the correct state", file->name);
-        return plan_unchanged(plan, "File %s is in the correct state", file->name);
+        plan->dry_unchanged = text_concat(plan->arena, "The file ", file->name, " is in the correct state", NULL);
+        plan->unchanged_comment = text_concat(plan->arena, "File ", file->name, " is in the correct state", NULL);
+        return 0;
     }
     if (!plan->comment)
         plan_comment(plan, "File %s updated", file->name);
