@@ -16,12 +16,20 @@ from support.paths import BUILD, ORACLE, RELEASES, RUN_RECORD
 from support.real_master import RealMaster
 from support.root import Root
 
+# Their tests spend their time in the servers, whichever build they run.
+SERVER_MODULES = {"apache", "gem", "mysql", "npm", "postgres", "rabbitmq", "supervisord"}
+
 
 def pytest_configure(config):
     os.umask(0o022)
     sanitizers.redirect_reports()
     if BUILD.is_dir():
         RUN_RECORD.mkdir(exist_ok=True)
+
+
+def is_left_to_the_sanitizer_pass(item):
+    runs_there = not item.get_closest_marker("release_only") and not item.get_closest_marker("soak")
+    return runs_there and item.path.parent.name in SERVER_MODULES
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,6 +43,8 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker("release_only")
     if sanitizers.sanitized():
         items[:] = [item for item in items if not item.get_closest_marker("release_only")]
+    elif hasattr(config, "workerinput"):
+        items[:] = [item for item in items if not is_left_to_the_sanitizer_pass(item)]
 
 
 @pytest.hookimpl(wrapper=True)

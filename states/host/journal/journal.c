@@ -12,6 +12,7 @@
 #include "states/host/journal/gap.h"
 #include "states/host/journal/writer.h"
 #include "states/job/conceal/conceal.h"
+#include "states/job/opts.h"
 
 #define FLUSH_SIZE ((size_t)256 << 10)
 
@@ -91,7 +92,7 @@ static const char *user_of(const struct job *job, struct arena *arena)
         return named;
     if (!job->request && !text_is_empty(getenv("SUDO_USER")))
         return text_concat(arena, "sudo_", getenv("SUDO_USER"), NULL);
-    return dict_text(job->opts, "user", "root");
+    return opts_text(job->opts, "user");
 }
 
 static struct value *header_of(struct job *job, struct arena *arena, const char *jid)
