@@ -224,6 +224,16 @@ int mysql_server_account(const struct mysql_server *server, struct arena *arena,
     return 0;
 }
 
+int mysql_recall_account(struct job *job, struct arena *arena, const struct value *where, struct value **ret,
+                         struct err *err)
+{
+    struct mysql_server server;
+    if (mysql_server_recall(job, arena, where, &server, err) < 0)
+        return -1;
+    const char *user = dict_text(where, "user", "");
+    return mysql_server_account(&server, arena, user, dict_text(where, "user_host", ""), ret, err);
+}
+
 int mysql_server_grants(const struct mysql_server *server, struct arena *arena, const char *user, const char *host,
                         const char *database, const char *table, struct value **ret, struct err *err)
 {

@@ -38,6 +38,9 @@ struct value *mysql_server_database(const struct mysql_server *server, struct ar
  */
 int mysql_server_account(const struct mysql_server *server, struct arena *arena, const char *user, const char *host,
                          struct value **ret, struct err *err);
+/* The same for the server and account that a thing's `where` names. */
+int mysql_recall_account(struct job *job, struct arena *arena, const struct value *where, struct value **ret,
+                         struct err *err);
 
 /*
  * Gives the sorted privileges that an account holds on exactly this object, such as "INSERT", "SELECT (`column`)" and

@@ -52,11 +52,8 @@ static void plan_requirement(struct plan *plan, const struct mysql_login *login,
 static int read_requirement(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
                             struct err *err)
 {
-    struct mysql_server server;
     struct value *account;
-    if (mysql_server_recall(job, arena, thing->where, &server, err) < 0 ||
-        mysql_server_account(&server, arena, dict_text(thing->where, "user", ""),
-                             dict_text(thing->where, "user_host", ""), &account, err) < 0)
+    if (mysql_recall_account(job, arena, thing->where, &account, err) < 0)
         return -1;
     *ret = requirement_of(arena, account);
     return 0;

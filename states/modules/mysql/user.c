@@ -94,11 +94,8 @@ static struct step *plan_account(struct plan *plan, const struct mysql_server *s
 static int read_user(struct job *job, struct arena *arena, const struct thing *thing, struct value **ret,
                      struct err *err)
 {
-    struct mysql_server server;
     struct value *account;
-    if (mysql_server_recall(job, arena, thing->where, &server, err) < 0 ||
-        mysql_server_account(&server, arena, dict_text(thing->where, "user", ""),
-                             dict_text(thing->where, "user_host", ""), &account, err) < 0)
+    if (mysql_recall_account(job, arena, thing->where, &account, err) < 0)
         return -1;
     *ret = credential_of(arena, account);
     return 0;
