@@ -92,6 +92,8 @@ class Case:
         steps += [_call_step(number, entry) for number, entry in enumerate(self.calls, 1)]
         if not steps or len({step.name for step in steps}) != len(steps):
             raise ValueError("a case needs at least one step, and each step a name of its own")
+        if self.sls is not None and self.runs is None and not runs and "main" not in str(self.calls):
+            raise ValueError("no step would apply `sls`: beside `calls`, give `apply` or `runs`")
         return steps
 
     def tree(self) -> dict[str, Any]:

@@ -46,5 +46,6 @@ switches-passwords-and-questions:
       nothing: apache_module.enabled
   setup: echo 'ServerName localhost' >>/etc/apache2/apache2.conf
   inspect: find /etc/apache2/*-enabled /var/lib/apache2 ! -type d | sort
+  apply: state.apply main
   calls:
     - state.apply functions

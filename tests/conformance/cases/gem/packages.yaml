@@ -14,6 +14,7 @@ gems-and-sources:
     gone: gem.removed
     http://127.0.0.1:8808/mirror/: gem.sources_add
     http://127.0.0.1:8808/old/: gem.sources_remove
+  apply: state.apply main
   calls:
     - gem.list
     - gem.sources_list

@@ -11,5 +11,6 @@ npm-packages:
     plain: npm.installed
     pinned@1.0.0: npm.installed
     gone: npm.removed
+  apply: state.apply main
   calls:
     - npm.list

@@ -86,5 +86,6 @@ clusters:
   sls: |
     second: {postgres_cluster.present: [version: "15", port: 5440]}
     third: {postgres_cluster.absent: [version: "15"]}
+  apply: state.apply main
   calls:
     - postgres.cluster_list verbose=true

@@ -20,6 +20,17 @@ supervisord-processes:
     pool:*: supervisord.running
     new: supervisord.running
     unwanted: supervisord.dead
+  apply: state.apply main
   calls:
     - supervisord.restart active
     - supervisord.reread
+  differences:
+    - at: dry > active > result
+      reason: supervisorctl exits with 3 while any program is stopped, and Salt then takes every program for unknown.
+      pinch: true
+    - at: ["* > active > comment"]
+      reason: The same.
+      matches: already running
+    - at: ["* > active > changes > active"]
+      reason: The same.
+      absent: true
